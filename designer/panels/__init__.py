@@ -1,0 +1,1 @@
+"""Views that each watch the document and know no other view."""

@@ -1,0 +1,1 @@
+"""The open document, its undo commands and its background jobs."""

@@ -1,0 +1,1 @@
+"""The main window: assembles the views and owns the menus."""

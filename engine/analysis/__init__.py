@@ -1,0 +1,1 @@
+"""Scores, baselines, the verdict and importance."""

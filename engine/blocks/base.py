@@ -1,0 +1,104 @@
+"""What every block is: settings, a shape rule, parameters, kernels, and a description for export."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import msgspec
+
+from engine.data.features import Shape
+from engine.language import N_
+
+if TYPE_CHECKING:
+    from engine.blocks.primitives import Operations, Value, Weights
+    from engine.compute.layer import Layer
+
+Role = Literal["input", "hidden", "output"]
+
+
+class Context(msgspec.Struct, frozen=True):
+    """What Input, Output and automatic settings take from the data and the recipe."""
+
+    input_shape: Shape
+    output_shape: Shape
+    classifies: bool = False
+    units: int = 128
+    dropout: float = 0.0
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """An array that a block keeps. Matrices start random and decay; the others start at `fill`."""
+
+    shape: tuple[int, ...]
+    kind: Literal["matrix", "vector", "statistic"] = "vector"
+    fill: float = 0.0
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A one-click cure for a fault: a block to insert before the faulty one, or one to put in its place."""
+
+    label: str
+    block: Block
+    action: Literal["insert", "replace"] = "insert"
+
+
+class ShapeFault(Exception):
+    """A block cannot take what arrives. The message says what arrived and what is needed."""
+
+    def __init__(self, message: str, fix: Fix | None = None) -> None:
+        super().__init__(message)
+        self.fix = fix
+
+
+class Block(msgspec.Struct, frozen=True, tag=True, tag_field="kind", forbid_unknown_fields=True):
+    """A block's fields are its settings, in the order in which the notation takes them."""
+
+    icon: ClassVar[str]
+    help: ClassVar[str]
+    family: ClassVar[str] = N_("Layers")
+    role: ClassVar[Role] = "hidden"
+    merges: ClassVar[bool] = False
+
+    @property
+    def name(self) -> str:
+        """The word for this block in the notation and in files."""
+        return type(self).__name__
+
+    def summary(self) -> str:
+        """The main settings in a few words, for the face of the block."""
+        return ""
+
+    def fitted(self, context: Context | None) -> Block:
+        """This block with its automatic settings filled in. The methods below are called on the result."""
+        return self
+
+    def output_shape(self, inputs: Sequence[Shape]) -> Shape:
+        """Raises `ShapeFault` for any input that the kernels could not take: they check no bounds."""
+        return inputs[0]
+
+    def shape_alone(self) -> Shape | None:
+        """The output shape, if the settings fix it whatever arrives."""
+        return None
+
+    def parameters(self, inputs: Sequence[Shape]) -> Mapping[str, Parameter]:
+        return {}
+
+    def forward(self, layer: Layer) -> None:
+        """Add the kernels that fill `layer.y`."""
+        raise NotImplementedError
+
+    def backward(self, layer: Layer) -> None:
+        """Add the kernels that fill `layer.dx` and `layer.gradients`. They may overwrite `layer.dy`."""
+        raise NotImplementedError
+
+    def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
+        """The block's prediction-time arithmetic in primitive operations, which each export translates."""
+        raise NotImplementedError
+
+
+def shape_text(shape: Shape) -> str:
+    return " × ".join(f"{size:,}" for size in shape)

@@ -1,0 +1,1 @@
+"""Kernels, the programs made of them, and the threads that run those."""

@@ -1,0 +1,1 @@
+"""The graph as plain data: rules, shapes, notation and lowering."""

@@ -1,0 +1,19 @@
+"""How slow jobs report their progress and are cancelled."""
+
+from collections.abc import Callable
+
+Report = Callable[[float], None]
+"""Called with the fraction done. Raising `Cancelled` from it ends the job."""
+
+
+class Cancelled(Exception):
+    """The user no longer wants the job's result."""
+
+
+def ignore(fraction: float) -> None:
+    """The report of a job that nobody watches."""
+
+
+def part(report: Report, start: float, end: float) -> Report:
+    """The report for the stage of a job that runs from `start` to `end`."""
+    return lambda fraction: report(start + (end - start) * fraction)

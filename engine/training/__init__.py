@@ -1,0 +1,1 @@
+"""The recipe, losses, optimizers and the trainer."""

@@ -1,0 +1,20 @@
+"""Opens the window, or runs a subcommand."""
+
+import sys
+
+
+def main() -> int:
+    from engine.cli.dispatch import is_subcommand
+
+    arguments = sys.argv[1:]
+    if is_subcommand(arguments):
+        from engine.cli.app import main as run_subcommand
+
+        return run_subcommand(arguments)
+    from designer.window.launch import open_window
+
+    return open_window(arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

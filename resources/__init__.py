@@ -1,0 +1,5 @@
+"""Icons, samples, lessons and translations."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
