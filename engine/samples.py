@@ -1,0 +1,41 @@
+"""The small tables that ship with the program."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import resources
+from engine.errors import UserError
+from engine.language import N_, _
+
+FOLDER = Path(resources.__file__).parent / "samples"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`title` and `description` are untranslated. `target` is the column that opening the file proposes."""
+
+    name: str
+    title: str
+    description: str
+    target: str
+
+    @property
+    def path(self) -> Path:
+        return FOLDER / f"{self.name}.csv"
+
+
+SAMPLES = (
+    Sample("penguins", N_("Penguins"), N_("Tell three species apart by beak, flipper and weight."), "species"),
+    Sample("iris", N_("Iris"), N_("Name a flower from four measurements."), "species"),
+    Sample("wine", N_("Wine"), N_("Find the grape from a chemical analysis."), "cultivar"),
+    Sample("digits", N_("Digits"), N_("Read handwritten digits of 8×8 pixels."), "digit"),
+    Sample("diabetes", N_("Diabetes"), N_("Predict a number: how far the disease goes in a year."), "progression"),
+)
+
+
+def find_sample(name: str) -> Sample:
+    for sample in SAMPLES:
+        if sample.name == name:
+            return sample
+    message = _("There is no sample {name}. The samples are: {names}.")
+    raise UserError(message.format(name=name, names=", ".join(sample.name for sample in SAMPLES)))
