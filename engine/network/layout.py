@@ -1,0 +1,119 @@
+"""Places the cards: the flow runs from left to right, branches lie side by side, and a long chain wraps."""
+
+import math
+from collections.abc import Collection
+from statistics import fmean
+
+from engine.network.graph import Graph
+from engine.network.levels import Level, Point, level_of, placed, position_of, shown_as, units_on
+
+CARD_WIDTH = 188.0
+CARD_HEIGHT = 88.0
+COLUMN = 240.0
+ROW = 136.0
+_ASPECT = 2.4
+"""Width over height of the canvas in a small window."""
+_UNWRAPPED_COLUMNS = 5
+
+
+def tidy(graph: Graph) -> Graph:
+    """Every level laid out afresh."""
+    for level in (None, *graph.groups):
+        graph = tidy_level(graph, level)
+    return graph
+
+
+def tidy_level(graph: Graph, level: Level) -> Graph:
+    sources = _unit_sources(graph, level)
+    columns: dict[str, int] = {}
+    for unit, feeds in sources.items():
+        columns[unit] = max((columns[feed] + 1 for feed in feeds), default=0)
+    rows, single_wires = _rows(sources, columns)
+    positions: dict[str, Point] = {}
+    top = 0.0
+    for line in _lines(max(columns.values(), default=-1) + 1, single_wires, rows.values()):
+        units = [unit for unit in sources if columns[unit] in line]
+        highest = min(rows[unit] for unit in units)
+        for unit in units:
+            positions[unit] = ((columns[unit] - line.start) * COLUMN, top + round((rows[unit] - highest) * ROW))
+        top = max(positions[unit][1] for unit in units) + ROW
+    return placed(graph, positions)
+
+
+def make_room(graph: Graph, start: str) -> Graph:
+    """Push the cards that follow `start` to the right, where they would crowd the one before."""
+    sources = _unit_sources(graph, level_of(graph, start))
+    positions = {start: position_of(graph, start)}
+    for unit, feeds in sources.items():
+        x, y = position_of(graph, unit)
+        crowding = [positions[feed] for feed in feeds if feed in positions and abs(positions[feed][1] - y) < ROW]
+        needed = max((left + COLUMN for left, _top in crowding), default=x)
+        if needed > x and unit != start:
+            positions[unit] = (needed, y)
+    return placed(graph, positions)
+
+
+def free_spot(graph: Graph, level: Level, wanted: Point, size: Point = (CARD_WIDTH, CARD_HEIGHT)) -> Point:
+    """The wanted corner for an area of that size, moved down until the area covers no card."""
+    x, y = wanted
+    for left, top in sorted((position_of(graph, unit) for unit in units_on(graph, level)), key=lambda at: at[1]):
+        if x - CARD_WIDTH < left < x + size[0] and y - CARD_HEIGHT < top < y + size[1]:
+            y = top + ROW
+    return x, y
+
+
+def _unit_sources(graph: Graph, level: Level) -> dict[str, list[str]]:
+    """Wires that leave a group and return to it make a loop of cards; the backward ones are left out."""
+    units = shown_as(graph, level)
+    order = {unit: index for index, unit in enumerate(units_on(graph, level))}
+    sources: dict[str, list[str]] = {unit: [] for unit in order}
+    for link in graph.links:
+        if link.source in units and link.target in units and order[units[link.source]] < order[units[link.target]]:
+            sources[units[link.target]].append(units[link.source])
+    return sources
+
+
+def _rows(sources: dict[str, list[str]], columns: dict[str, int]) -> tuple[dict[str, float], set[int]]:
+    """Each unit's row, and the columns that one wire alone enters. A wire that passes a column keeps a lane in it."""
+    last_use = dict(columns)
+    for unit, feeds in sources.items():
+        for feed in feeds:
+            last_use[feed] = max(last_use[feed], columns[unit])
+    rows: dict[str, float] = {}
+    lanes: dict[str, float] = {}
+    single_wires = set()
+    for column in range(max(columns.values(), default=-1) + 1):
+        units = [unit for unit in sources if columns[unit] == column]
+        wanted = {unit: row for unit, row in lanes.items() if last_use[unit] > column}
+        if not wanted and sum(len(sources[unit]) for unit in units) == 1:
+            single_wires.add(column)
+        wanted |= {unit: fmean([lanes[feed] for feed in sources[unit]] or [0.0]) for unit in units}
+        lanes = _spread(wanted)
+        rows |= {unit: lanes[unit] for unit in units}
+    return rows, single_wires
+
+
+def _spread(wanted: dict[str, float]) -> dict[str, float]:
+    """Rows at least one apart, as near to the wanted ones as can be: runs that collide share their mean."""
+    runs: list[tuple[float, list[str]]] = []
+    for unit in sorted(wanted, key=wanted.__getitem__):
+        top, run = wanted[unit], [unit]
+        while runs and runs[-1][0] + len(runs[-1][1]) > top:
+            above, before = runs.pop()
+            top = (above * len(before) + (top - len(before)) * len(run)) / (len(before) + len(run))
+            run = before + run
+        runs.append((top, run))
+    return {unit: top + index for top, run in runs for index, unit in enumerate(run)}
+
+
+def _lines(count: int, breaks: set[int], rows: Collection[float]) -> list[range]:
+    """The columns of each line, broken only where one wire crosses, so that the whole fills a wide view."""
+    if count <= _UNWRAPPED_COLUMNS:
+        return [range(count)] if count else []
+    height = (max(rows) - min(rows) + 1) * ROW
+    lines = min(range(1, count), key=lambda n: max(math.ceil(count / n) * COLUMN, n * height * _ASPECT))
+    starts = [0]
+    for column in sorted(breaks):
+        if column - starts[-1] >= math.ceil(count / lines):
+            starts.append(column)
+    return [range(start, stop) for start, stop in zip(starts, [*starts[1:], count], strict=True)]
