@@ -1,0 +1,121 @@
+"""A table as it was read: named columns of text, and the guesses that the reading took."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.data.cells.spelling import cell_text, label_key
+from engine.errors import UserError
+from engine.language import _, ngettext
+
+if TYPE_CHECKING:
+    import polars as pl
+
+LISTED = 5
+
+
+class ReadOptions(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How to read a file. None means "guess"."""
+
+    missing: tuple[str, ...] = ()
+    """Words or numbers that stand for a gap, besides the usual ones."""
+    encoding: str | None = None
+    separator: str | None = None
+    """One character, or its name such as "tab". A space means columns lined up with spaces."""
+    decimal: str | None = None
+    sheet: str | None = None
+    """A sheet's name, or else its 1-based position."""
+    header: int | None = None
+    """The 1-based line that holds the column names, or 0 if none does."""
+    dates: Literal["dmy", "mdy"] | None = None
+    """The order of dates such as 01/02/2024, in columns that do not show it themselves."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    cells: pl.DataFrame
+    """String columns with unique names. An empty cell is null."""
+    lines: NDArray[np.int32]
+    """The 1-based line of the source on which each row begins."""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    """The options as they were taken, guesses included. To read the file again, pass `given`."""
+    has_header: bool = True
+    sheets: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    digest: str = ""
+    folder: Path | None = None
+    given: ReadOptions = field(default_factory=ReadOptions)
+    """The options that the user chose."""
+    marks: str = ""
+    """The decimal marks that the first rows show beyond doubt, commonest first."""
+    path: Path | None = None
+
+    @property
+    def rows(self) -> int:
+        return self.cells.height
+
+    @property
+    def names(self) -> list[str]:
+        return self.cells.columns
+
+    def place(self, rows: NDArray[np.integer[Any]] | Sequence[int]) -> str:
+        """Where these rows are in the source, such as "lines 4, 9"."""
+        return name_lines(self.lines[np.asarray(rows, dtype=np.int64)])
+
+
+def name_lines(lines: NDArray[np.integer[Any]] | Sequence[int]) -> str:
+    return ngettext("line {numbers}", "lines {numbers}", len(lines)).format(numbers=list_some(lines))
+
+
+def list_some(items: NDArray[Any] | Sequence[object]) -> str:
+    """The first few items, and how many more there are."""
+    first = ", ".join(str(item) for item in items[:LISTED])
+    if len(items) <= LISTED:
+        return first
+    return _("{items} and {count} more").format(items=first, count=len(items) - LISTED)
+
+
+def unique_names(written: Iterable[str]) -> list[str]:
+    """Names that differ by more than padding or letter case. A nameless column is named by its position."""
+    names = [" ".join(name.split()) or str(position) for position, name in enumerate(written, 1)]
+    taken = {label_key(name) for name in names}
+    copies: dict[str, int] = {}
+    for index, name in enumerate(names):
+        key = label_key(name)
+        copies[key] = copies.get(key, 0) + 1
+        if copies[key] > 1:
+            while label_key(f"{name} ({copies[key]})") in taken:
+                copies[key] += 1
+            names[index] = f"{name} ({copies[key]})"
+            taken.add(label_key(names[index]))
+    return names
+
+
+def table_from_columns(columns: Mapping[Any, Iterable[object]], name: str = "table") -> Table:
+    """A table from values in memory: text, numbers, dates, or None for a gap."""
+    import hashlib
+
+    import polars as pl
+
+    texts = [[cell_text(value) or None for value in values] for _name, values in columns.items()]
+    if len({len(column) for column in texts}) > 1:
+        raise UserError(_("The columns differ in length. Give every column one value for each row."))
+    names = unique_names(str(key) for key in columns)
+    cells = pl.DataFrame([pl.Series(key, column, dtype=pl.String) for key, column in zip(names, texts, strict=True)])
+    digest = hashlib.sha256(msgspec.json.encode([names, texts])).hexdigest()
+    return Table(name, cells, np.arange(1, cells.height + 1, dtype=np.int32), digest=digest)
+
+
+def table_from_rows(rows: Iterable[Mapping[str, object]], name: str = "table") -> Table:
+    """A table from one dict of cells for each row. A cell that a row lacks is a gap."""
+    rows = list(rows)
+    names = dict.fromkeys(key for row in rows for key in row)
+    return table_from_columns({key: [row.get(key) for row in rows] for key in names}, name)
