@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 Role = Literal["input", "hidden", "output"]
 
+DEFAULT_UNITS = 128
+
 
 class Context(msgspec.Struct, frozen=True):
     """What Input, Output and automatic settings take from the data and the recipe."""
@@ -24,7 +26,7 @@ class Context(msgspec.Struct, frozen=True):
     input_shape: Shape
     output_shape: Shape
     classifies: bool = False
-    units: int = 128
+    units: int = DEFAULT_UNITS
     dropout: float = 0.0
 
 

@@ -1,0 +1,64 @@
+from collections.abc import Mapping, Sequence
+from typing import Annotated
+
+from msgspec import Meta
+
+from engine.blocks import neurons
+from engine.blocks.base import DEFAULT_UNITS, Block, Context, Parameter
+from engine.blocks.dropout import DropoutRate, drop, drop_gradient
+from engine.blocks.flatten import require_vector
+from engine.blocks.neurons import ActivationSetting
+from engine.blocks.primitives import Operations, Value, Weights
+from engine.compute.arrays import Floats
+from engine.compute.layer import Layer
+from engine.data.features import Shape
+from engine.language import N_, _
+
+Units = Annotated[int, Meta(title=N_("Neurons"), description=N_("How many neurons the layer has."), ge=1, le=65536)]
+
+
+class Dense(Block, frozen=True):
+    icon = "mdi6.graph-outline"
+    help = N_("A fully connected layer: every neuron weighs all of the values that arrive.")
+
+    units: Units | None = None
+    activation: ActivationSetting = "relu"
+    dropout: DropoutRate | None = None
+
+    def summary(self) -> str:
+        parts = [str(self.units or _("auto")), self.activation]
+        if self.dropout:
+            parts.append(_("dropout {rate:.0%}").format(rate=self.dropout))
+        return " · ".join(parts)
+
+    def fitted(self, context: Context | None) -> Block:
+        units, dropout = (context.units, context.dropout) if context else (DEFAULT_UNITS, 0.0)
+        return Dense(self.units or units, self.activation, dropout if self.dropout is None else self.dropout)
+
+    def shape_alone(self) -> Shape:
+        return (self.units or DEFAULT_UNITS,)
+
+    def output_shape(self, inputs: Sequence[Shape]) -> Shape:
+        require_vector(inputs[0])
+        return self.shape_alone()
+
+    def parameters(self, inputs: Sequence[Shape]) -> Mapping[str, Parameter]:
+        return neurons.neuron_parameters(*inputs[0], *self.shape_alone())
+
+    def forward(self, layer: Layer) -> None:
+        neurons.fire(layer, neurons.dense_inputs(layer), self.activation, self._fired(layer))
+        if layer.training and self.dropout:
+            drop(layer, self._fired(layer), self.dropout)
+
+    def backward(self, layer: Layer) -> None:
+        if self.dropout:
+            drop_gradient(layer)
+        neurons.through_activation(layer, self.activation, self._fired(layer))
+        neurons.dense_gradients(layer)
+
+    def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
+        return ops.activate(ops.linear(inputs[0], weights["weights"], weights["bias"]), self.activation)
+
+    def _fired(self, layer: Layer) -> Floats:
+        """The neurons' outputs before dropout, which their slopes need."""
+        return layer.scratch("fired", layer.y.shape) if layer.training and self.dropout else layer.y

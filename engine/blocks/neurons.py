@@ -1,0 +1,73 @@
+"""What Dense, Output and the convolutions share: weighted sums, an activation, and their gradients."""
+
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from engine.blocks.base import Parameter
+from engine.compute.activations import ACTIVATIONS, ActivationName, apply_softmax_slope, softmax
+from engine.compute.arrays import Floats
+from engine.compute.elementary import copy, sum_rows
+from engine.compute.layer import Layer
+from engine.compute.products import View, as_rows
+from engine.language import N_
+
+ActivationSetting = Annotated[
+    ActivationName,
+    Meta(
+        title=N_("Activation"),
+        description=N_(
+            "The function that each neuron applies to its weighted sum. "
+            "Sign has no slope, so it trains with a straight-through estimate."
+        ),
+    ),
+]
+
+
+def neuron_parameters(*shape: int) -> dict[str, Parameter]:
+    """The last axis counts the neurons."""
+    return {"weights": Parameter(shape, "matrix"), "bias": Parameter(shape[-1:])}
+
+
+def fire(layer: Layer, inputs: View, activation: ActivationName, y: Floats) -> None:
+    """y = activation(inputs · weights + bias), with one row of `inputs` for each row of neurons."""
+    bias = layer.weights["bias"]
+    floor = 0.0 if activation == "relu" else -np.inf
+    layer.multiply(inputs, layer.weights["weights"], as_rows(y, len(bias)), bias=bias, floor=floor)
+    if activation == "softmax":
+        layer.add(softmax(y, len(bias)))
+    elif activation not in ("relu", "linear"):
+        if layer.training and ACTIVATIONS[activation].slope_needs_sum:
+            layer.add(copy(y, layer.scratch("sums", y.shape)))
+        layer.add(ACTIVATIONS[activation].activate(y))
+
+
+def through_activation(layer: Layer, activation: ActivationName, y: Floats) -> None:
+    """Turn `layer.dy` into the gradient of the weighted sums."""
+    width = len(layer.weights["bias"])
+    if activation == "softmax":
+        layer.add(apply_softmax_slope(layer.dy.reshape(-1, width), y.reshape(-1, width)))
+    elif activation != "linear":
+        kept = layer.scratch("sums", y.shape) if ACTIVATIONS[activation].slope_needs_sum else y
+        layer.add(ACTIVATIONS[activation].apply_slope(layer.dy, kept))
+
+
+def weight_gradients(layer: Layer, inputs: View) -> None:
+    if layer.gradients:
+        bias = layer.gradients["bias"]
+        layer.add(sum_rows(layer.dy, bias))
+        layer.multiply(inputs.transposed(), layer.dy, as_rows(layer.gradients["weights"], len(bias)))
+
+
+def dense_inputs(layer: Layer) -> View:
+    return as_rows(layer.x, layer.x.shape[-1])
+
+
+def dense_gradients(layer: Layer) -> None:
+    """The backward pass of fully connected neurons, once `layer.dy` has gone through their activation."""
+    weights = layer.weights["weights"]
+    inputs, neurons = weights.shape
+    weight_gradients(layer, dense_inputs(layer))
+    if layer.dx is not None:
+        layer.multiply(as_rows(layer.dy, neurons), weights, as_rows(layer.dx, inputs), transposed=True)

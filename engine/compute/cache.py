@@ -1,0 +1,30 @@
+"""Where compiled kernels are kept between launches."""
+
+import atexit
+import hashlib
+import os
+import shutil
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from engine.compute.strips import WIDTH
+
+
+@cache
+def cache_folder() -> Path:
+    """Numba misses changes to helpers in other files and to bounds checking, so both are in the folder's name."""
+    key = hashlib.sha256(repr((sys.prefix, __file__, WIDTH, os.environ.get("NUMBA_BOUNDSCHECK"))).encode())
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        key.update(source.read_bytes())
+    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("neuroblocks")) / key.hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        folder = Path(tempfile.mkdtemp(prefix="neuroblocks-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder

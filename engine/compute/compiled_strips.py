@@ -1,0 +1,192 @@
+"""Teaches Numba the operations of `strips`, as the compiler's portable vector instructions."""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, config
+from numba.core.typing.templates import AbstractTemplate, infer_global, signature
+from numba.extending import lower_builtin, models, register_model
+
+from engine.compute import strips
+from engine.compute.strips import WIDTH
+
+INTEGER, INDEX = ir.IntType(64), ir.IntType(32)
+REGISTER = ir.VectorType(ir.FloatType(), WIDTH)
+ZEROS = ir.Constant(REGISTER, None)
+ALIGNMENT = 4
+
+
+class StripType(types.Type):
+    def __init__(self, registers: int) -> None:
+        self.registers = registers
+        super().__init__(f"Strip{registers}")
+
+
+@register_model(StripType)
+class StripModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, strip: StripType) -> None:
+        super().__init__(manager, strip, ir.ArrayType(REGISTER, strip.registers))
+
+
+class Site:
+    """One use of an operation in a kernel: its arguments, and the builder that writes its instructions."""
+
+    def __init__(self, context: Any, builder: Any, call: Any, values: Sequence[Any]) -> None:
+        self.context, self.builder, self.types, self.values = context, builder, call.args, values
+        self.result = call.return_type
+
+    def integer(self, place: int) -> Any:
+        return self.context.cast(self.builder, self.values[place], self.types[place], types.int64)
+
+    def registers(self, place: int) -> list[Any]:
+        """An argument's registers. A number fills as many as the result has."""
+        if isinstance(self.types[place], StripType):
+            return cgutils.unpack_tuple(self.builder, self.values[place])
+        number = self.context.cast(self.builder, self.values[place], self.types[place], types.float32)
+        return [self.repeated(number)] * self.result.registers
+
+    def repeated(self, number: Any) -> Any:
+        vector = self.builder.insert_element(ir.VectorType(number.type, WIDTH)(None), number, INDEX(0))
+        return self.shuffled(vector, vector, [0] * WIDTH)
+
+    def shuffled(self, first: Any, second: Any, places: list[int]) -> Any:
+        return self.builder.shuffle_vector(first, second, ir.VectorType(INDEX, WIDTH)(places))
+
+    def instruction(self, name: str, result: Any, *arguments: Any) -> Any:
+        shape = ir.FunctionType(result, [argument.type for argument in arguments])
+        return self.builder.call(cgutils.get_or_insert_function(self.builder.module, shape, name), arguments)
+
+    def pointer(self, place: int, start: Any, count: Any) -> Any:
+        """Where a register's worth of an array begins, of which `count` values are used."""
+        builder = self.builder
+        array = self.context.make_array(self.types[place])(self.context, builder, self.values[place])
+        if config.BOUNDSCHECK:
+            used = builder.select(builder.icmp_signed("<", count, INTEGER(WIDTH)), count, INTEGER(WIDTH))
+            with builder.if_then(builder.icmp_signed(">", used, INTEGER(0))):
+                for index in (start, builder.add(start, builder.sub(used, INTEGER(1)))):
+                    cgutils.do_boundscheck(self.context, builder, index, array.nitems)
+        return builder.bitcast(builder.gep(array.data, [start]), REGISTER.as_pointer())
+
+    def for_registers(self, place: int, registers: int, whole: Callable[..., Any], masked: Callable[..., Any]) -> None:
+        """Visit the registers of (array, start, count), with masks only if `count` cuts the strip short."""
+        builder, start, count = self.builder, self.integer(place + 1), self.integer(place + 2)
+        counts = [builder.sub(count, INTEGER(part * WIDTH)) for part in range(registers)]
+        pointers = [self.pointer(place, builder.add(start, INTEGER(n * WIDTH)), left) for n, left in enumerate(counts)]
+        with builder.if_else(builder.icmp_signed(">=", counts[-1], INTEGER(WIDTH)), likely=True) as (full, short):
+            with full:
+                for part, pointer in enumerate(pointers):
+                    whole(part, pointer)
+            with short:
+                places = ir.VectorType(INDEX, WIDTH)(list(range(WIDTH)))
+                for part, (pointer, left) in enumerate(zip(pointers, counts, strict=True)):
+                    masked(part, pointer, builder.icmp_signed("<", places, self.repeated(builder.trunc(left, INDEX))))
+
+
+def teach(function: Any, result: Callable[..., Any], emit: Callable[[Site], Any], *patterns: tuple[Any, ...]) -> None:
+    """Give `function` a result type (None where it does not apply) and the instructions that compute it."""
+
+    @infer_global(function)
+    class Typing(AbstractTemplate):
+        prefer_literal = function is strips.blank
+
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            returned = result(*arguments)
+            return returned and signature(returned, *arguments)
+
+    def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        registers = emit(Site(context, builder, call, values))
+        return cgutils.pack_array(builder, registers) if registers else context.get_dummy_value()
+
+    for pattern in patterns or [(types.VarArg(types.Any),)]:
+        lower_builtin(function, *pattern)(lower)
+
+
+def first_strip(*arguments: Any) -> StripType | None:
+    return next((argument for argument in arguments if isinstance(argument, StripType)), None)
+
+
+def elementwise(compute: Callable[..., Any]) -> Callable[[Site], Any]:
+    def emit(site: Site) -> list[Any]:
+        arguments = [site.registers(place) for place in range(len(site.values))]
+        return [compute(site, *registers) for registers in zip(*arguments, strict=True)]
+
+    return emit
+
+
+def arithmetic(name: str) -> Callable[[Site], Any]:
+    # "contract" lets a product and a sum become one instruction.
+    return elementwise(lambda site, left, right: getattr(site.builder, name)(left, right, flags=["contract"]))
+
+
+def unary(name: str) -> Callable[[Site], Any]:
+    return elementwise(lambda site, values: site.instruction(f"llvm.{name}.v{WIDTH}f32", REGISTER, values))
+
+
+def choice(test: str) -> Callable[[Site], Any]:
+    def choose(site: Site, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+        return site.builder.select(site.builder.fcmp_ordered(test, left, right), then, otherwise)
+
+    return elementwise(choose)
+
+
+def emit_load(site: Site) -> list[Any]:
+    builder, name = site.builder, f"llvm.masked.load.v{WIDTH}f32.p0"
+    cells = [cgutils.alloca_once(builder, REGISTER) for _ in range(site.result.registers)]
+    site.for_registers(
+        len(site.values) - 3,
+        len(cells),
+        lambda part, at: builder.store(builder.load(at, align=ALIGNMENT), cells[part]),
+        lambda part, at, mask: builder.store(
+            site.instruction(name, REGISTER, at, INDEX(ALIGNMENT), mask, ZEROS), cells[part]
+        ),
+    )
+    return [builder.load(cell) for cell in cells]
+
+
+def emit_store(site: Site) -> None:
+    registers, name = site.registers(3), f"llvm.masked.store.v{WIDTH}f32.p0"
+    site.for_registers(
+        0,
+        len(registers),
+        lambda part, at: site.builder.store(registers[part], at, align=ALIGNMENT),
+        lambda part, at, mask: site.instruction(name, ir.VoidType(), registers[part], at, INDEX(ALIGNMENT), mask),
+    )
+
+
+def emit_transpose(site: Site) -> None:
+    builder, half = site.builder, WIDTH // 2
+
+    def row(place: int, index: int) -> Any:
+        start = builder.add(site.integer(place + 1), builder.mul(site.integer(place + 2), INTEGER(index)))
+        return site.pointer(place, start, INTEGER(WIDTH))
+
+    rows = [builder.load(row(0, index), align=ALIGNMENT) for index in range(WIDTH)]
+    # Interleaving the upper rows with the lower ones log2(WIDTH) times transposes the square.
+    zipped = [[side * WIDTH + first + place for place in range(half) for side in (0, 1)] for first in (0, half)]
+    for _ in range(half.bit_length()):
+        rows = [site.shuffled(rows[index], rows[index + half], places) for index in range(half) for places in zipped]
+    for index, values in enumerate(rows):
+        builder.store(values, row(3, index), align=ALIGNMENT)
+
+
+for _name, _operators in {
+    "fadd": (operator.add, operator.iadd),
+    "fsub": (operator.sub, operator.isub),
+    "fmul": (operator.mul, operator.imul),
+    "fdiv": (operator.truediv, operator.itruediv),
+}.items():
+    for _operator in _operators:
+        _mixes = (StripType, StripType), (StripType, types.Number), (types.Number, StripType)
+        teach(_operator, first_strip, arithmetic(_name), *_mixes)
+teach(abs, first_strip, unary("fabs"), (StripType,))
+teach(strips.root, first_strip, unary("sqrt"))
+teach(strips.where_less, first_strip, choice("<"))
+teach(strips.where_equal, first_strip, choice("=="))
+teach(strips.blank, lambda count: StripType(count.literal_value), lambda site: [ZEROS] * site.result.registers)
+teach(strips.load, lambda *arguments: StripType(1), emit_load)
+teach(strips.load_like, first_strip, emit_load)
+teach(strips.store, lambda *arguments: types.none, emit_store)
+teach(strips.transpose_square, lambda *arguments: types.none, emit_transpose)

@@ -1,0 +1,56 @@
+"""Small kernels that many blocks share."""
+
+from engine.compute.arrays import Flat
+from engine.compute.kernels import kernel
+from engine.compute.strips import WIDTH, blank, load, store
+
+
+@kernel
+def fill(target: Flat, value: float) -> None:
+    for i in range(len(target)):
+        target[i] = value
+
+
+@kernel
+def rescale(source: Flat, gain: float, shift: float, target: Flat) -> None:
+    for i in range(len(target)):
+        target[i] = source[i] * gain + shift
+
+
+@kernel
+def copy(source: Flat, target: Flat) -> None:
+    for i in range(len(target)):
+        target[i] = source[i]
+
+
+@kernel
+def add_to(target: Flat, source: Flat, gain: float) -> None:
+    for i in range(len(target)):
+        target[i] += source[i] * gain
+
+
+@kernel
+def multiply_by(target: Flat, source: Flat) -> None:
+    for i in range(len(target)):
+        target[i] *= source[i]
+
+
+@kernel
+def copy_runs(
+    source: Flat, start: int, stride: int, target: Flat, to: int, target_stride: int, runs: int, length: int
+) -> None:
+    """Copy `runs` evenly spaced runs of `length` values."""
+    for run in range(runs):
+        for j in range(0, length, WIDTH):
+            values = load(source, start + run * stride + j, length - j)
+            store(target, to + run * target_stride + j, length - j, values)
+
+
+@kernel
+def sum_rows(rows: Flat, total: Flat) -> None:
+    width = len(total)
+    for j in range(0, width, WIDTH):
+        strip = blank(1)
+        for start in range(j, len(rows), width):
+            strip = strip + load(rows, start, width - j)
+        store(total, j, width - j, strip)

@@ -1,0 +1,57 @@
+"""Strips: as many floats as one processor register holds, worked on at once.
+
+The compiler vectorises long flat loops by itself, but not short ones, such as a loop over 16 channels, and it keeps no
+sums in registers. Kernels of that kind use strips, which take + - * / and abs, mixed freely with numbers.
+These are the NumPy definitions; `compiled_strips` teaches Numba the same.
+"""
+
+import numpy as np
+
+from engine.compute.arrays import Flat, Floats
+
+Strip = Floats
+
+_EXTENSIONS = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
+HAS_AVX512 = any(name == "X86_V4" or name.startswith("AVX512") for name in _EXTENSIONS)
+WIDTH = 16 if HAS_AVX512 else 8
+
+
+def blank(registers: int) -> Strip:
+    """Zeros. `registers` must be a constant."""
+    return np.zeros(registers * WIDTH, np.float32)
+
+
+def load_like(model: Strip, array: Flat, start: int, count: int) -> Strip:
+    """Up to `count` values from `start` on, filled up with zeros to the length of `model`."""
+    strip = np.zeros_like(model)
+    taken = np.arange(min(count, len(strip)))
+    strip[taken] = array[int(start) + taken]
+    return strip
+
+
+def load(array: Flat, start: int, count: int) -> Strip:
+    return load_like(blank(1), array, start, count)
+
+
+def store(array: Flat, start: int, count: int, strip: Strip) -> None:
+    """Write the strip, or only its first `count` values."""
+    taken = np.arange(min(count, len(strip)))
+    array[int(start) + taken] = strip[taken]
+
+
+def root(strip: Strip) -> Strip:
+    return np.sqrt(strip)
+
+
+def where_less(left: Strip | float, right: Strip | float, then: Strip | float, otherwise: Strip | float) -> Strip:
+    return np.where(left < right, then, otherwise).astype(np.float32)
+
+
+def where_equal(left: Strip | float, right: Strip | float, then: Strip | float, otherwise: Strip | float) -> Strip:
+    return np.where(left == right, then, otherwise).astype(np.float32)
+
+
+def transpose_square(source: Flat, start: int, stride: int, target: Flat, to: int, target_stride: int) -> None:
+    """Copy WIDTH rows of WIDTH values, turning rows into columns."""
+    rows, columns = np.ogrid[:WIDTH, :WIDTH]
+    target[to + columns * target_stride + rows] = source[start + rows * stride + columns]
