@@ -1,0 +1,210 @@
+"""The open document: what every view watches and edits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoStack
+
+from designer.state.data import DataLoader
+from designer.state.draft import Draft, Edit
+from designer.state.jobs import Jobs
+from designer.state.planner import Planner
+from designer.state.training import TrainingSession
+from engine.data.choices import DataSettings
+from engine.network.shapes import check_network
+from engine.training.recipe import TrainingSettings
+from engine.training.starters import starter_network
+
+if TYPE_CHECKING:
+    from engine.analysis.run import Run
+    from engine.blocks.base import Context
+    from engine.data.dataset import Dataset
+    from engine.data.table import Table
+    from engine.model import Model
+    from engine.network.graph import Graph
+    from engine.training.plan import Plan
+
+
+def new_draft() -> Draft:
+    return Draft(starter_network(None), TrainingSettings(), DataSettings(), untouched=True)
+
+
+class Document(QObject):
+    """Holds values and announces their changes. `data`, `planner`, `training` and `jobs` do the slow work."""
+
+    graph_changed = Signal()
+    selection_changed = Signal()
+    network_changed = Signal()
+    """The graph or its context changed, so shapes and faults may have."""
+    data_changed = Signal()
+    """The table, the dataset or `data.problem`."""
+    data_settings_changed = Signal()
+    settings_changed = Signal()
+    plan_changed = Signal()
+    runs_changed = Signal()
+    run_changed = Signal()
+    """The current run or model."""
+    stale_changed = Signal()
+    replaced = Signal()
+    """Another project or model took the place of what was on the canvas."""
+    said = Signal(str, bool)
+    """A message for the status line, and whether it tells of a problem."""
+    requested = Signal(str)
+    """A view asks the window for a tab, such as "results", or a command, such as "open_data"."""
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.undo_stack = QUndoStack(self)
+        self.draft = new_draft()
+        self.selection: tuple[str, ...] = ()
+        self.network = check_network(self.graph, None)
+        self.runs: tuple[Run, ...] = ()
+        self.run: Run | None = None
+        self.model: Model | None = None
+        """The model that predicts and is exported: the current run's, or one that came from a file."""
+        self.stale = False
+        self.extras: dict[str, Any] = {}
+        """What views keep in the project file, as JSON values."""
+        self._start: Model | None = None
+        self.jobs = Jobs(self)
+        self.jobs.complained.connect(self.complain)
+        self.data = DataLoader(self)
+        self.planner = Planner(self)
+        self.training = TrainingSession(self)
+        self.plan_changed.connect(self._check_network)
+        self.data_changed.connect(self._check_stale)
+
+    @property
+    def graph(self) -> Graph:
+        return self.draft.graph
+
+    @property
+    def settings(self) -> TrainingSettings:
+        return self.draft.settings
+
+    @property
+    def data_settings(self) -> DataSettings:
+        return self.draft.data_settings
+
+    @property
+    def table(self) -> Table | None:
+        return self.data.loaded.table
+
+    @property
+    def dataset(self) -> Dataset | None:
+        return self.data.loaded.dataset
+
+    @property
+    def plan(self) -> Plan | None:
+        """The latest plan. It lags behind an edit until `plan_changed`."""
+        return self.planner.plan
+
+    @property
+    def context(self) -> Context | None:
+        shaped = self.plan or self.model
+        return shaped.context if shaped else None
+
+    @property
+    def start(self) -> Model | None:
+        """The model whose weights the frozen blocks keep. With none frozen, Train starts afresh."""
+        return (self._start or self.model) if any(node.frozen for node in self.graph.nodes.values()) else None
+
+    def set_graph(self, graph: Graph, text: str, gesture: object = None) -> None:
+        """`text` names the edit in the Undo menu. Edits in a row with the same `gesture` are undone as one."""
+        untouched = self.draft.untouched and graph.design() == self.graph.design()
+        self.edit(replace(self.draft, graph=graph, untouched=untouched), text, gesture)
+
+    def set_settings(self, settings: TrainingSettings, text: str) -> None:
+        self.edit(replace(self.draft, settings=settings), text)
+
+    def set_data_settings(self, settings: DataSettings, text: str) -> None:
+        """The data is prepared again in the background, and read again if the read options changed."""
+        self.data.change_settings(settings, text)
+
+    def edit(self, draft: Draft, text: str, gesture: object = None) -> None:
+        if draft != self.draft:
+            self.undo_stack.push(Edit(text, self.draft, draft, self._show, gesture))
+
+    def reset(self, draft: Draft) -> None:
+        """Begin again from `draft`, with nothing to undo and no results."""
+        self.training.discard()
+        self.undo_stack.clear()
+        self.extras, self._start = {}, None
+        self.set_runs((), None)
+        self.data.unload()
+        self._show(draft)
+
+    def set_selection(self, nodes: Iterable[str]) -> None:
+        selection = tuple(key for key in nodes if key in self.graph.nodes or key in self.graph.groups)
+        if selection != self.selection:
+            self.selection = selection
+            self.selection_changed.emit()
+
+    def set_start(self, model: Model | None) -> None:
+        self._start = model
+        self.planner.update()
+
+    def set_runs(self, runs: Iterable[Run], current: Run | None) -> None:
+        self.runs = tuple(runs)
+        self._set_result(current, current.model if current else None)
+        self.runs_changed.emit()
+
+    def set_run(self, run: Run) -> None:
+        """Make `run` the current one. It takes the place of the run with its id, or else is added."""
+        runs = {kept.id: kept for kept in self.runs} | {run.id: run}
+        self.set_runs(runs.values(), run)
+
+    def set_model(self, model: Model) -> None:
+        """Use a model that is no run's, such as an imported one."""
+        self._set_result(None, model)
+
+    def tell(self, text: str) -> None:
+        self.said.emit(text, False)
+
+    def complain(self, text: str) -> None:
+        self.said.emit(text, True)
+
+    def close(self) -> None:
+        """End the background work. The document is of no use afterwards."""
+        self.training.discard()
+        self.jobs.close()
+
+    def _show(self, draft: Draft) -> None:
+        before, self.draft = self.draft, draft
+        self.data.update()
+        self.planner.update()
+        if draft.graph is not before.graph:
+            self.network = check_network(self.graph, self.context)
+            self.set_selection(self.selection)
+            self.graph_changed.emit()
+            self.network_changed.emit()
+        if draft.settings != before.settings:
+            self.settings_changed.emit()
+        if draft.data_settings != before.data_settings:
+            self.data_settings_changed.emit()
+        self._check_stale()
+
+    def _set_result(self, run: Run | None, model: Model | None) -> None:
+        self.run, self.model = run, model
+        self.planner.update()
+        self._check_network()
+        self._check_stale()
+        self.run_changed.emit()
+
+    def _check_network(self) -> None:
+        self.network = check_network(self.graph, self.context)
+        self.network_changed.emit()
+
+    def _check_stale(self) -> None:
+        run, model, table = self.run, self.model, self.table
+        stale = model is not None and model.graph.design() != self.graph.design()
+        if run:
+            other_data = table is not None and run.model.origin is not None and run.model.origin.digest != table.digest
+            stale = stale or other_data or (run.settings, run.data_settings) != (self.settings, self.data_settings)
+        if stale != self.stale:
+            self.stale = stale
+            self.stale_changed.emit()

@@ -1,0 +1,164 @@
+"""The training session: train, pause, step, resume, train further and stop."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from designer.state.training_loop import Command, Snapshot, TrainingLoop
+from engine.language import _
+
+if TYPE_CHECKING:
+    from designer.state.document import Document
+    from engine.analysis.run import Run
+    from engine.model import Model
+    from engine.training.history import History
+    from engine.training.trainer import Progress
+
+Phase = Literal["idle", "preparing", "running", "paused", "scoring"]
+FRAME_MILLISECONDS = 40
+
+
+class TrainingSession(QObject):
+    """A run trains on the document as it was when it began, so edits meanwhile only make its result stale."""
+
+    started = Signal()
+    phase_changed = Signal()
+    progressed = Signal()
+    """`progress` and `history` moved on."""
+    finished = Signal()
+    """The run is now the document's current one."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._document = document
+        self.phase: Phase = "idle"
+        self._loop: TrainingLoop | None = None
+        self._snapshot: Snapshot | None = None
+        self._waiting: tuple[Command, Model | None] | None = None
+        self._frames = QTimer(self, interval=FRAME_MILLISECONDS)
+        self._frames.timeout.connect(self._look)
+
+    @property
+    def active(self) -> bool:
+        return self.phase != "idle"
+
+    @property
+    def progress(self) -> Progress | None:
+        return self._snapshot.progress if self._snapshot else None
+
+    @property
+    def history(self) -> History | None:
+        """The curves of the run in progress, or else of the current one."""
+        shown = self._snapshot if self.active else self._document.run
+        return shown.history if shown else None
+
+    @property
+    def checkpoint(self) -> Model | None:
+        return self._loop.checkpoint if self._loop else None
+
+    def obstacle(self) -> str:
+        """Why the document cannot train, if there is a reason."""
+        document = self._document
+        if document.dataset is None:
+            return document.data.problem or _("Open your data first, or try a sample.")
+        return document.network.problem() or document.planner.problem
+
+    def train(self) -> None:
+        """Start a run, or resume the paused one."""
+        self._give("run")
+
+    def step(self) -> None:
+        """Train to the end of the epoch, then pause."""
+        self._give("step")
+
+    def further(self) -> None:
+        """Start a run from the current model's weights."""
+        if not self.active:
+            self._ask("run", self._document.model)
+
+    def pause(self) -> None:
+        if self.active:
+            self._give("pause")
+
+    def stop(self) -> None:
+        """End the run, keeping its best weights."""
+        if self._loop:
+            self._give("stop")
+        else:
+            self._end()
+
+    def discard(self) -> None:
+        """End the run and keep nothing of it."""
+        if self._loop:
+            self._loop.give("discard")
+            self._document.jobs.cancel(self)
+        self._end()
+
+    def _give(self, command: Command) -> None:
+        if self._loop:
+            self._loop.give(command)
+            self._look()
+        else:
+            self._ask(command, self._waiting[1] if self._waiting else None)
+
+    def _ask(self, command: Command, start: Model | None) -> None:
+        data = self._document.data
+        if not data.loading and data.loaded.dataset and not data.ready:
+            data.reload(data.loaded)  # The last change of its settings was cancelled.
+        self._waiting = command, start
+        self._frames.start()
+        self._look()
+
+    def _begin(self, command: Command, start: Model | None) -> None:
+        document = self._document
+        self._waiting = None
+        order = document.planner.order()
+        if (obstacle := self.obstacle()) or order is None or not document.data.ready:
+            self._fail(obstacle or _("The data is not ready. Press Train to read it again."))
+            return
+        order = replace(order, start=start or order.start)
+        self._loop = TrainingLoop(order, document.planner.ready_plan(order), command)
+        document.jobs.start("", self._loop.run, self._finish, self._fail, key=self)
+        self._set_phase("preparing")
+        self.started.emit()
+
+    def _look(self) -> None:
+        """Polled, so that a fast trainer cannot flood the GUI thread with signals."""
+        if self._waiting and self._document.data.loading:
+            self._set_phase("preparing")
+        elif self._waiting:
+            self._begin(*self._waiting)
+        elif loop := self._loop:
+            moved, self._snapshot = loop.snapshot is not self._snapshot, loop.snapshot
+            if loop.scoring or loop.command == "stop":
+                self._set_phase("scoring")
+            elif loop.command == "pause":
+                self._set_phase("paused")
+            else:
+                self._set_phase("running" if self._snapshot else "preparing")
+            if moved:
+                self.progressed.emit()
+
+    def _finish(self, run: Run | None) -> None:
+        if run:
+            self._document.set_run(run)
+        self._end()
+        if run:
+            self.finished.emit()
+
+    def _fail(self, problem: str) -> None:
+        self._end()
+        self._document.complain(problem)
+
+    def _end(self) -> None:
+        self._frames.stop()
+        self._loop = self._snapshot = self._waiting = None
+        self._set_phase("idle")
+
+    def _set_phase(self, phase: Phase) -> None:
+        if phase != self.phase:
+            self.phase = phase
+            self.phase_changed.emit()

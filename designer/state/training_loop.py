@@ -1,0 +1,85 @@
+"""Drives a trainer in a worker thread. The GUI thread gives orders and reads what is published, and never waits."""
+
+from __future__ import annotations
+
+import threading
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from engine.progress import Cancelled, Report
+
+if TYPE_CHECKING:
+    from designer.state.planner import Order
+    from engine.analysis.run import Run
+    from engine.model import Model
+    from engine.training.history import History
+    from engine.training.plan import Plan
+    from engine.training.trainer import Progress, Trainer
+
+Command = Literal["run", "step", "pause", "stop", "discard"]
+CHECKPOINT_SECONDS = 3.0
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    progress: Progress
+    history: History
+
+
+class TrainingLoop:
+    def __init__(self, order: Order, plan: Plan | None, command: Command) -> None:
+        self._order, self._plan = order, plan
+        self._commanded = threading.Condition()
+        self.command = command
+        self.snapshot: Snapshot | None = None
+        self.checkpoint: Model | None = None
+        """The best weights as they were a moment ago, for recovery after a crash."""
+        self.scoring = False
+        self._checkpoint_due = 0.0
+
+    def give(self, command: Command) -> None:
+        with self._commanded:
+            if self.command not in ("stop", "discard") or command == "discard":
+                self.command = command
+            self._commanded.notify()
+
+    def run(self, report: Report) -> Run | None:
+        """None if it was stopped before the first step."""
+        from engine.analysis.run import finish_run
+        from engine.training.trainer import Trainer
+
+        plan = self._plan or self._order.plan()
+        with Trainer(plan) as trainer:
+            self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
+            while trainer.history().ending not in ("finished", "diverged") and (command := self._next()) != "stop":
+                self._advance(trainer, command)
+            if self.snapshot is None and trainer.history().ending != "diverged":
+                return None
+            self.scoring = True
+            return finish_run(plan, trainer, report)
+
+    def _next(self) -> Command:
+        with self._commanded:
+            self._commanded.wait_for(lambda: self.command != "pause")
+            if self.command == "discard":
+                raise Cancelled
+            return self.command
+
+    def _advance(self, trainer: Trainer, command: Command) -> None:
+        until = len(trainer.history().training_loss) + 1 if command == "step" else None
+        for progress in trainer.run(until):
+            self.snapshot = Snapshot(progress, trainer.history())
+            if self.command != command:
+                break
+            if time.monotonic() > self._checkpoint_due:
+                self._keep_best(trainer)
+        with self._commanded:
+            if self.command == command == "step":
+                self.command = "pause"
+        if self.command == "pause":
+            self._keep_best(trainer)
+
+    def _keep_best(self, trainer: Trainer) -> None:
+        self.checkpoint = trainer.model()
+        self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS

@@ -1,0 +1,45 @@
+"""A tinted strip for a notice that does not interrupt."""
+
+from typing import Literal
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QPushButton
+
+from designer.look.theme import SMALL, TINY
+from designer.widgets.buttons import Slot, button
+from designer.widgets.labels import IconLabel, label, set_role
+from designer.widgets.layouts import row
+
+Tone = Literal["note", "good", "warning", "problem"]
+TONES = {
+    "note": ("mdi6.information-outline", "accent"),
+    "good": ("mdi6.check-circle-outline", "good"),
+    "warning": ("mdi6.alert-outline", "warning"),
+    "problem": ("mdi6.alert-circle-outline", "problem"),
+}
+"""Each tone has an icon of its own, so that none is told by colour alone."""
+
+
+class Banner(QFrame):
+    """Hidden while it has no text."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._icon = IconLabel(*TONES["note"])
+        self.text = label(wrap=True)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.row = row(self._icon, self.text, grow=self.text)
+        self.row.setContentsMargins(SMALL, TINY, SMALL, TINY)
+        self.setLayout(self.row)
+        self.hide()
+
+    def say(self, text: str, tone: Tone = "note") -> None:
+        self.text.setText(text)
+        self._icon.set_icon(*TONES[tone])
+        set_role(self, tone, "tone")
+        self.setVisible(bool(text))
+
+    def add_button(self, text: str, clicked: Slot) -> QPushButton:
+        made = button(text, clicked)
+        self.row.addWidget(made)
+        return made

@@ -1,0 +1,57 @@
+"""Asking for files. Call these as `file_dialogs.ask_open(...)`, so that tests can answer in the user's place."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from designer.state.preferences import preferences
+from engine.language import N_, _
+
+Kinds = Mapping[str, Sequence[str]]
+"""File kinds by untranslated name, each with its suffixes: {N_("Pictures"): (".png", ".svg")}."""
+
+TABLES: Kinds = {N_("Tables"): (".csv", ".tsv", ".txt", ".dat", ".data", ".gz", ".xlsx", ".xlsm", ".xls", ".ods")}
+
+
+def ask_open(parent: QWidget, title: str, kinds: Kinds = TABLES) -> Path | None:
+    dialog = _dialog(parent, title, [*_filters(kinds), _("All files") + " (*)"])
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    return _answer(dialog)
+
+
+def ask_folder(parent: QWidget, title: str) -> Path | None:
+    dialog = _dialog(parent, title, [])
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    return _answer(dialog)
+
+
+def ask_save(parent: QWidget, title: str, name: str, kinds: Kinds) -> Path | None:
+    """`name` is the proposed file name. A name typed without a suffix takes that of the chosen kind."""
+    suffixes = {text: endings[0] for text, endings in zip(_filters(kinds), kinds.values(), strict=True)}
+    dialog = _dialog(parent, title, list(suffixes))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    # The dialog adds the suffix itself, so that it asks before replacing the file that is really written.
+    dialog.setDefaultSuffix(next(iter(suffixes.values())))
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
+    dialog.selectFile(name)
+    return _answer(dialog)
+
+
+def _filters(kinds: Kinds) -> list[str]:
+    return [f"{_(name)} ({' '.join('*' + suffix for suffix in suffixes)})" for name, suffixes in kinds.items()]
+
+
+def _dialog(parent: QWidget, title: str, filters: list[str]) -> QFileDialog:
+    dialog = QFileDialog(parent, title, str(preferences().value("folder", "")))
+    dialog.setNameFilters(filters)
+    return dialog
+
+
+def _answer(dialog: QFileDialog) -> Path | None:
+    path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    if path:
+        preferences().setValue("folder", str(path.parent))
+    return path

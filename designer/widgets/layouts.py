@@ -1,0 +1,48 @@
+"""Rows and columns on the spacing scale."""
+
+from typing import TypeVar
+
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QVBoxLayout, QWidget
+
+from designer.look.theme import SMALL
+
+Box = TypeVar("Box", bound=QBoxLayout)
+Item = QWidget | QLayout | None
+"""None is a stretch."""
+
+
+def row(*items: Item, gap: int = SMALL, margin: int = 0, grow: Item = None) -> QHBoxLayout:
+    """`grow` is the item that takes the spare room."""
+    return _fill(QHBoxLayout(), items, gap, margin, grow)
+
+
+def column(*items: Item, gap: int = SMALL, margin: int = 0, grow: Item = None) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), items, gap, margin, grow)
+
+
+def holding(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)
+
+
+def _fill(box: Box, items: tuple[Item, ...], gap: int, margin: int, grow: Item) -> Box:
+    box.setSpacing(gap)
+    box.setContentsMargins(margin, margin, margin, margin)
+    for item in items:
+        if item is None:
+            box.addStretch(1)
+        elif isinstance(item, QLayout):
+            box.addLayout(item, int(item is grow))
+        else:
+            box.addWidget(item, int(item is grow))
+    return box
