@@ -93,6 +93,8 @@ def respell(cells: pl.Series, kind: Kind, saved: Spelling, table: Table | None =
         return spelling
     if table and table.given.decimal:
         return replace(spelling, decimal=table.given.decimal)
+    if table and table.sheets:
+        return replace(spelling, decimal="," if decimal_marks(take_apart(sample(cells))) == "," else ".")
     marks = table.marks if table else ""
     if saved.mixed or marks == saved.decimal:
         return spelling

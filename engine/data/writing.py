@@ -1,0 +1,143 @@
+"""Writing a table so that it opens correctly in the spreadsheet that its input came from."""
+
+import codecs
+import datetime
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from engine.data.table import ReadOptions, Table
+from engine.errors import UserError
+from engine.files import refuse_overwriting, replacing
+from engine.language import _
+from engine.progress import Report, ignore
+
+SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL_LENGTH = 1_048_576, 16_384, 32_767
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+_CELLS_AT_ONCE = 500_000
+_FORMULA_START = r"^(?:[\t\r]|\s*[-=+@＝＋－＠])"
+_HARMLESS = r"^\s*(?:[-+]?\p{Sc}? ?[.,]?[0-9][0-9.,'\s]*(?:[eE][-+]?[0-9]+)?\s*[\p{L}\p{Sc}%°]{0,8}|[-+]+|-inf)$"
+_PLAIN_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+][0-9]{1,2})?$"
+_PLAIN_DATE = r"^(?:19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}(?: [0-9]{2}:[0-9]{2}:[0-9]{2})?$"
+
+
+def write_table(frame: pl.DataFrame, path: Path, like: Table | None = None, report: Report = ignore) -> None:
+    """Write .xlsx, or text with the separator, decimal mark and encoding of `like`, which is never overwritten.
+
+    String columns are written as they are, except that no spreadsheet will take them for formulas.
+    """
+    suffix = path.suffix.lower()
+    if suffix not in (*_TEXT_SUFFIXES, ".xlsx"):
+        raise UserError(_("Cannot write a table as {name}. End the name with .csv or .xlsx.").format(name=path.name))
+    refuse_overwriting(path, like.path if like else None)
+    options = like.options if like else ReadOptions()
+    with replacing(path) as scratch:
+        if suffix == ".xlsx":
+            _write_workbook(frame, scratch, options.decimal == "," and not (like and like.sheets), report)
+            return
+        separator = "\t" if suffix == ".tsv" else (options.separator or ",").replace(" ", ",")
+        comma = like is not None and _uses_decimal_comma(like)
+        try:
+            _write_text(frame, scratch, separator, comma, _encoding_for(like), report)
+        except UnicodeEncodeError:
+            _write_text(frame, scratch, separator, comma, "utf-8-sig", report)
+
+
+def _encoding_for(table: Table | None) -> str:
+    """Spreadsheets need a byte-order mark to see UTF-8, while programs that read plain CSV may trip over one."""
+    options = table.options if table else ReadOptions()
+    if options.encoding in (None, "ascii") and options.separator in (None, ",") and not options.sheet:
+        return "utf-8"
+    return options.encoding or "utf-8-sig"
+
+
+def _uses_decimal_comma(table: Table) -> bool:
+    """A file of whole numbers shows no mark, but semicolons are what a spreadsheet with the comma writes."""
+    unmarked = not table.marks and not table.given.decimal
+    return not table.sheets and (table.options.decimal == "," or (unmarked and table.options.separator == ";"))
+
+
+def _pieces(frame: pl.DataFrame, report: Report) -> Iterator[pl.DataFrame]:
+    step = 1 + _CELLS_AT_ONCE // max(1, frame.width)
+    for start in range(0, frame.height, step):
+        report(start / frame.height)
+        yield frame.slice(start, step)
+
+
+def _write_text(frame: pl.DataFrame, path: Path, separator: str, comma: bool, encoding: str, report: Report) -> None:
+    header = pl.DataFrame([pl.Series(name, [name]) for name in frame.columns])
+    encoder = codecs.getincrementalencoder(encoding)()
+    with path.open("wb") as stream:
+        for piece in chain([header], _pieces(frame, report)):
+            cells = pl.DataFrame([_as_text(column, comma) for column in piece])
+            text = cells.write_csv(include_header=False, separator=separator if separator.isascii() else ",")
+            stream.write(encoder.encode(text))
+
+
+def _as_text(column: pl.Series, comma: bool) -> pl.Series:
+    if column.dtype.is_float():
+        text = column.fill_nan(None).cast(pl.String)
+        return text.str.replace(".", ",", literal=True) if comma else text
+    text = column.cast(pl.String)
+    if (empty := text == "").any():
+        text = text.set(empty, None)
+    risky = text.str.contains(_FORMULA_START)
+    if column.dtype.is_numeric() or not risky.any():
+        return text
+    # A leading apostrophe is how spreadsheets mark text.
+    return ("'" + text).zip_with(risky & ~text.str.contains(_HARMLESS), text).alias(column.name)
+
+
+def _write_workbook(frame: pl.DataFrame, path: Path, comma: bool, report: Report) -> None:
+    import xlsxwriter
+
+    if frame.height >= SHEET_ROWS or frame.width > SHEET_COLUMNS:
+        message = _("A sheet holds at most {rows:,} rows and {columns:,} columns. Save this table as .csv.")
+        raise UserError(message.format(rows=SHEET_ROWS - 1, columns=SHEET_COLUMNS))
+    settings = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False, "use_zip64": True}
+    with path.open("wb") as stream, xlsxwriter.Workbook(stream, settings) as book:
+        sheet = book.add_worksheet()
+        day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
+        bold = book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        for index, name in enumerate(frame.columns):
+            sheet.set_column(index, index, min(40, max(12, len(name) + 2)))
+            sheet.write_string(0, index, name, bold)
+        rows = (
+            row
+            for piece in _pieces(frame, report)
+            for row in zip(*(_as_values(column, comma) for column in piece), strict=True)
+        )
+        for line, row in enumerate(rows, 1):
+            for index, value in enumerate(row):
+                if isinstance(value, str):
+                    sheet.write_string(line, index, value)
+                elif isinstance(value, datetime.datetime):
+                    sheet.write_datetime(line, index, value, day if value.time() == datetime.time() else moment)
+                elif value is not None:
+                    sheet.write_number(line, index, value)
+
+
+def _as_values(column: pl.Series, comma: bool) -> list[Any]:
+    """Plain numbers and dates become true ones. Codes with leading zeros or over 15 digits stay text."""
+    if column.dtype.is_numeric():
+        # Through text, so that a float32 0.1 does not become 0.10000000149.
+        numbers = column.cast(pl.String).cast(pl.Float64)
+        return numbers.set(~numbers.is_finite().fill_null(True), None).to_list()
+    text = column.cast(pl.String)
+    if (text.str.len_chars() > SHEET_CELL_LENGTH).any():
+        message = _("A cell in {name} is too long for a sheet. Save this table as .csv.")
+        raise UserError(message.format(name=column.name))
+    plain = text.str.replace_many([",", "."], [".", "?"]) if comma else text
+    values: list[Any] = text.to_list()
+    rows = plain.str.contains(_PLAIN_NUMBER).arg_true()
+    for row, number in zip(rows, plain.gather(rows).cast(pl.Float64), strict=True):
+        values[row] = number
+    for row in text.str.contains(_PLAIN_DATE).arg_true():
+        with suppress(ValueError):
+            values[row] = datetime.datetime.fromisoformat(values[row])
+    return values
