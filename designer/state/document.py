@@ -69,7 +69,6 @@ class Document(QObject):
         self.stale = False
         self.extras: dict[str, Any] = {}
         """What views keep in the project file, as JSON values."""
-        self._start: Model | None = None
         self.jobs = Jobs(self)
         self.jobs.complained.connect(self.complain)
         self.data = DataLoader(self)
@@ -110,8 +109,8 @@ class Document(QObject):
 
     @property
     def start(self) -> Model | None:
-        """The model whose weights the frozen blocks keep. With none frozen, Train starts afresh."""
-        return (self._start or self.model) if any(node.frozen for node in self.graph.nodes.values()) else None
+        """The model whose weights Train begins from: the one that was set, or the current one if blocks are frozen."""
+        return self.draft.start or (self.model if any(node.frozen for node in self.graph.nodes.values()) else None)
 
     def set_graph(self, graph: Graph, text: str, gesture: object = None) -> None:
         """`text` names the edit in the Undo menu. Edits in a row with the same `gesture` are undone as one."""
@@ -125,6 +124,9 @@ class Document(QObject):
         """The data is prepared again in the background, and read again if the read options changed."""
         self.data.change_settings(settings, text)
 
+    def set_start(self, model: Model | None, text: str = "") -> None:
+        self.edit(replace(self.draft, start=model), text)
+
     def edit(self, draft: Draft, text: str, gesture: object = None) -> None:
         if draft != self.draft:
             self.undo_stack.push(Edit(text, self.draft, draft, self._show, gesture))
@@ -133,7 +135,7 @@ class Document(QObject):
         """Begin again from `draft`, with nothing to undo and no results."""
         self.training.discard()
         self.undo_stack.clear()
-        self.extras, self._start = {}, None
+        self.extras = {}
         self.set_runs((), None)
         self.data.unload()
         self._show(draft)
@@ -143,10 +145,6 @@ class Document(QObject):
         if selection != self.selection:
             self.selection = selection
             self.selection_changed.emit()
-
-    def set_start(self, model: Model | None) -> None:
-        self._start = model
-        self.planner.update()
 
     def set_runs(self, runs: Iterable[Run], current: Run | None) -> None:
         self.runs = tuple(runs)

@@ -1,14 +1,20 @@
 """All that undo covers, as one value, and the command that swaps one such value for another."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QUndoCommand
 
 from engine.data.choices import DataSettings
 from engine.network.graph import Graph
 from engine.training.recipe import TrainingSettings
+
+if TYPE_CHECKING:
+    from engine.model import Model
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class Draft:
     settings: TrainingSettings
     data_settings: DataSettings
     source: Source | None = None
+    start: Model | None = None
     untouched: bool = False
     """The graph is a starter that nobody has changed, so it may give way to one that suits the data."""
 

@@ -14,8 +14,7 @@ if TYPE_CHECKING:
     from designer.state.document import Document
     from engine.analysis.run import Run
     from engine.model import Model
-    from engine.training.history import History
-    from engine.training.trainer import Progress
+    from engine.training.history import History, Progress
 
 Phase = Literal["idle", "preparing", "running", "paused", "scoring"]
 FRAME_MILLISECONDS = 40

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from designer.state.planner import Order
     from engine.analysis.run import Run
     from engine.model import Model
-    from engine.training.history import History
+    from engine.training.history import History, Progress
     from engine.training.plan import Plan
-    from engine.training.trainer import Progress, Trainer
+    from engine.training.trainer import Trainer
 
 Command = Literal["run", "step", "pause", "stop", "discard"]
 CHECKPOINT_SECONDS = 3.0
@@ -67,7 +67,7 @@ class TrainingLoop:
             return self.command
 
     def _advance(self, trainer: Trainer, command: Command) -> None:
-        until = len(trainer.history().training_loss) + 1 if command == "step" else None
+        until = trainer.history().epochs + 1 if command == "step" else None
         for progress in trainer.run(until):
             self.snapshot = Snapshot(progress, trainer.history())
             if self.command != command:
