@@ -9,6 +9,8 @@ from itertools import pairwise
 from typing import Literal
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from engine.data.cells.spelling import Kind, Spelling
 from engine.data.choices import SoundForm, Task
@@ -17,6 +19,9 @@ from engine.language import N_, _
 
 OTHER = -1
 """The slot of a category that is not in the list, because it was rare or unseen."""
+
+SLOT_LIMIT = 1e18
+"""Only absurd cells reach this. It keeps a slot's square finite in float32."""
 
 Cycle = Literal["year", "week", "day"]
 CYCLE_DAYS: dict[Cycle, float] = {"year": 365.2425, "week": 7.0, "day": 1.0}
@@ -41,9 +46,15 @@ class Slot(msgspec.Struct, frozen=True, omit_defaults=True):
     edges: tuple[float, ...] = ()
     bin_centres: tuple[float, ...] = ()
 
+    def of(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+        if self.cycle:
+            numbers = (numbers - CYCLE_START) % CYCLE_DAYS[self.cycle]
+        with np.errstate(over="ignore"):
+            return np.clip((numbers - self.centre) / self.scale, -SLOT_LIMIT, SLOT_LIMIT)
+
 
 class NumberInput(msgspec.Struct, frozen=True, tag="number", omit_defaults=True):
-    """A column of numbers, or of dates as days since 1970. `low` and `high` are its range in the training rows."""
+    """A column of numbers, or of dates as days since 1970. `low` to `complete` describe its training rows."""
 
     name: str
     kind: Kind
@@ -53,6 +64,7 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number", omit_defaults=True)
     low: float | None = None
     high: float | None = None
     whole: bool = False
+    complete: bool = True
 
     @property
     def width(self) -> int:

@@ -75,3 +75,8 @@ def quantile_strata(values: NDArray[np.float64]) -> Rows:
     """Up to ten bands of a numeric target, so that each side gets low and high values alike."""
     bands = int(np.clip(len(values) // 20, 1, 10))
     return np.searchsorted(np.quantile(values, np.linspace(0, 1, bands + 1)[1:-1]), values).astype(np.int64)
+
+
+def evenly(rows: Rows, most: int) -> Rows:
+    """At most `most` of the rows, from all over."""
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most, dtype=np.int64)]

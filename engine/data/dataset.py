@@ -1,0 +1,117 @@
+"""A table made ready for training: its targets, its inputs and its split.
+
+The window imports this module as it starts, so whatever needs polars is imported late.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.data.cells.spelling import Kind
+from engine.data.choices import DataSettings, SoundForm, Task
+from engine.data.features import Shape
+from engine.data.media.kinds import media_kind
+from engine.data.splitting import Split
+from engine.data.table import ReadOptions, Table
+from engine.progress import Report, ignore, part
+
+if TYPE_CHECKING:
+    from engine.data.columns import Column
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`table` is the opened table with its labels corrected and a control file's rows appended.
+
+    `left_out` gives the reason for each column that is neither an input nor a target. `notices` include the table's.
+    """
+
+    table: Table
+    columns: tuple[Column, ...]
+    settings: DataSettings
+    task: Task
+    inputs: tuple[str, ...]
+    targets: tuple[str, ...]
+    left_out: dict[str, str]
+    constants: tuple[str, ...]
+    """The columns that are left out only for being constant. A shaped Input keeps them."""
+    split: Split
+    proposed_shape: Shape | None
+    notices: tuple[str, ...]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def column(self, name: str) -> Column:
+        return self._by_name[name]
+
+    @property
+    def media(self) -> Kind | None:
+        """PICTURE or SOUND for a folder of files, and None for a table."""
+        return self.column(self.inputs[0]).kind if self.table.folder else None
+
+    @property
+    def sound_form(self) -> SoundForm:
+        return sound_form(self.settings, self.task)
+
+
+def sound_form(settings: DataSettings, task: Task) -> SoundForm:
+    """An autoencoder takes waveforms, since only those can be played back."""
+    return settings.sound_form or ("waveform" if task is Task.AUTOENCODER else "spectrogram")
+
+
+def open_data(path: Path, options: ReadOptions | None = None, report: Report = ignore) -> Table:
+    """Read a table, a folder of pictures or sounds, or one such file."""
+    if path.is_dir() or (media_kind(path) and path.is_file()):
+        from engine.data.media.folders import read_folder
+
+        return read_folder(path, report)
+    from engine.data.reading.read import read_table
+
+    return read_table(path, options or ReadOptions(), report)
+
+
+def prepare_dataset(
+    table: Table, settings: DataSettings | None = None, report: Report = ignore, split: Split | None = None
+) -> Dataset:
+    """Take the settings and propose the rest. Pass `split` to pin the rows of each side."""
+    from engine.data.amending import append_control_rows, correct_labels, profile_once
+    from engine.data.dealing import deal_rows
+    from engine.data.roles import choose_inputs
+    from engine.data.targets import choose_targets
+
+    settings = settings or DataSettings()
+    columns = profile_once(table, settings.kinds, part(report, 0, 0.8))
+    targets, task, target_notices = choose_targets(table, columns, settings)
+    if settings.labels and targets:
+        table, columns = correct_labels(table, columns, targets[0], settings)
+    own_rows = table.rows
+    if settings.split.control_file:
+        control = open_data(Path(settings.split.control_file), ReadOptions(missing=table.given.missing))
+        table = append_control_rows(table, columns, targets, control)
+    split_notices: list[str] = []
+    if split is None:
+        split, split_notices = deal_rows(table, columns, targets, task, settings.split, own_rows)
+    report(0.9)
+    roles = choose_inputs(table, columns, targets, task, settings, split.training, sound_form(settings, task))
+    used = {*roles.inputs, *targets}
+    cell_notices = [notice for column in columns if column.name in used for notice in column.notices]
+    notices = (*table.notices, *cell_notices, *target_notices, *roles.notices, *split_notices)
+    report(1)
+    return Dataset(
+        table,
+        columns,
+        settings,
+        task,
+        roles.inputs,
+        targets,
+        roles.left_out,
+        roles.constants,
+        split,
+        roles.shape,
+        notices,
+    )

@@ -1,0 +1,165 @@
+"""Splits a table's rows as the settings ask, and says what was special about it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from engine.data import splitting
+from engine.data.cells.spelling import Kind
+from engine.data.cells.values import read_labels, read_numbers
+from engine.data.choices import SplitSettings, Task
+from engine.data.columns import Column
+from engine.data.matching import find_columns
+from engine.data.media.folders import file_copies
+from engine.data.splitting import Rows, Split
+from engine.data.table import Table, list_some
+from engine.data.targets import label_spelling, read_target
+from engine.errors import UserError
+from engine.language import _, ngettext
+
+RARE_CLASS = 5
+_LEAST_TRAINING_SHARE = 0.05
+
+
+def deal_rows(
+    table: Table, columns: Sequence[Column], targets: Sequence[str], task: Task, settings: SplitSettings, own_rows: int
+) -> tuple[Split, list[str]]:
+    """Rows from `own_rows` on came from a control file."""
+    by_name = {column.name: column for column in columns}
+    answers = [read_target(table, by_name[name], task) for name in targets]
+    blank = np.isnan(answers).any(axis=0) if answers else np.zeros(table.rows, bool)
+    rows = np.flatnonzero(~blank[:own_rows])
+    if len(rows) < 2:
+        raise UserError(_("Training needs at least two rows with a target. Add rows, or fill in their targets."))
+    notices = _unlabelled_notices(table, np.flatnonzero(blank))
+    validation, control = _shares(settings, len(rows))
+    strata = _strata(answers, task, rows)
+    if not validation and not control:
+        sides = rows, rows[:0], rows[:0]
+    else:
+        turns = _turns(table, by_name, rows, strata, settings, notices)
+        sides = splitting.cut_queue(rows, turns, validation, control)
+    from_file = own_rows + np.flatnonzero(~blank[own_rows:])
+    split = Split(sides[0], sides[1], np.concatenate([sides[2], from_file]), np.flatnonzero(blank))
+    if not len(split.control) and settings.control is None:
+        message = _("{count} rows are too few to set control rows aside, so the score is not a control score.")
+        notices.append(message.format(count=len(rows)))
+    if task is Task.CLASSIFICATION:
+        notices += _class_notices(table, by_name[targets[0]], answers[0], split)
+    return split, notices
+
+
+def _shares(settings: SplitSettings, rows: int) -> tuple[float, float]:
+    enough = rows >= splitting.FEWEST_TO_SPLIT
+    control = splitting.DEFAULT_CONTROL * enough if settings.control is None else settings.control
+    control = 0.0 if settings.control_file else control
+    usual = min(splitting.DEFAULT_VALIDATION, (1 - control) / 4)
+    validation = usual * enough if settings.validation is None else settings.validation
+    if min(control, validation) < 0 or not round(1 - control - validation, 9) >= _LEAST_TRAINING_SHARE:
+        message = _(
+            "Control ({control}) and validation ({validation}) must each be 0 or more, and 0.95 at most in all."
+        )
+        raise UserError(message.format(control=control, validation=validation))
+    return validation, control
+
+
+def _strata(answers: Sequence[NDArray[np.float64]], task: Task, rows: Rows) -> Rows:
+    if task is Task.AUTOENCODER:
+        return np.zeros(len(rows), np.int64)
+    values = answers[0][rows]
+    return values.astype(np.int64) if task is Task.CLASSIFICATION else splitting.quantile_strata(values)
+
+
+def _turns(
+    table: Table, columns: dict[str, Column], rows: Rows, strata: Rows, settings: SplitSettings, notices: list[str]
+) -> Rows:
+    """Each row's turn in the queue that is cut into training, validation and control."""
+    order = columns[find_columns(table, [settings.order])[0]] if settings.order else None
+    in_order = _turns_in_order(table, order, rows) if order or settings.in_order else None
+    if settings.group:
+        group = columns[find_columns(table, [settings.group])[0]]
+        units = _group_units(table, group, rows)
+        if in_order is None:
+            return splitting.shuffled_order(units, strata, settings.seed)
+        latest = np.zeros(len(rows), np.int64)
+        np.maximum.at(latest, units, in_order)
+        return np.unique(latest[units], return_inverse=True)[1]
+    if in_order is not None:
+        return in_order
+    units = splitting.copies_as_units(file_copies(table, rows) if table.folder else _row_hashes(table, rows))
+    if copies := np.count_nonzero(units != np.arange(len(rows))):
+        message = ngettext(
+            "{count} row repeats another. Copies stay on one side of the split.",
+            "{count} rows repeat others. Copies stay on one side of the split.",
+            int(copies),
+        )
+        notices.append(message.format(count=copies))
+    return splitting.shuffled_order(units, strata, settings.seed)
+
+
+def _row_hashes(table: Table, rows: Rows) -> Rows:
+    """Hashed a column at a time, since hashing whole rows copies all their text."""
+    hashes = np.zeros(table.rows, np.uint64)
+    for cells in table.cells.iter_columns():
+        hashes = hashes * np.uint64(1_000_003) + cells.hash().to_numpy()
+    return hashes.view(np.int64)[rows]
+
+
+def _turns_in_order(table: Table, column: Column | None, rows: Rows) -> Rows:
+    """Rows of the same moment share a turn. Rows without one go first, into training."""
+    if column is None:
+        return np.arange(len(rows))
+    if column.reads_as not in (Kind.NUMBER, Kind.DATE):
+        message = _(
+            "{name} holds neither dates nor numbers, so it cannot put the rows in order. Choose another column."
+        )
+        raise UserError(message.format(name=column.name))
+    moments = read_numbers(table.cells[column.name], column.reads_as, column.spelling).values[rows]
+    turns = np.unique(np.nan_to_num(moments, nan=-np.inf), return_inverse=True)[1]
+    _require_three(column, int(turns.max()) + 1)
+    return turns
+
+
+def _group_units(table: Table, column: Column, rows: Rows) -> Rows:
+    """Each row's unit is the first row of its group. A row without a group stands alone."""
+    codes = read_labels(table.cells[column.name], label_spelling(column)).codes[rows]
+    _codes, first_rows, which = np.unique(codes, return_index=True, return_inverse=True)
+    units = np.where(codes < 0, np.arange(len(rows)), first_rows[which])
+    _require_three(column, pl.Series(units).n_unique())
+    return units
+
+
+def _require_three(column: Column, distinct: int) -> None:
+    if distinct < 3:
+        message = _("{name} has fewer than three different values, so it cannot split the rows. Choose another column.")
+        raise UserError(message.format(name=column.name))
+
+
+def _unlabelled_notices(table: Table, rows: Rows) -> list[str]:
+    message = ngettext(
+        "{count} row has no target, so it is left out of training and can be predicted ({place}).",
+        "{count} rows have no target, so they are left out of training and can be predicted ({place}).",
+        len(rows),
+    )
+    place = list_some(table.cells[table.names[0]].gather(rows).to_list()) if table.folder else table.place(rows)
+    return [message.format(count=len(rows), place=place)] if len(rows) else []
+
+
+def _class_notices(table: Table, target: Column, codes: NDArray[np.float64], split: Split) -> list[str]:
+    counts = np.bincount(codes[~np.isnan(codes)].astype(np.int64))
+    trained = np.bincount(codes[split.training].astype(np.int64), minlength=len(counts))
+    if np.count_nonzero(trained) < 2:
+        message = _("The training rows hold only one class of {name}. Add rows of another, or choose a shuffled split.")
+        raise UserError(message.format(name=target.name))
+    rare = (trained > 0) & (counts < RARE_CLASS) & (len(split.training) >= splitting.FEWEST_TO_SPLIT)
+    absent = (counts > 0) & (trained == 0)
+    if not (rare | absent).any():
+        return []
+    names = np.array(read_labels(table.cells[target.name], label_spelling(target)).names)[: len(counts)]
+    messages = (
+        (rare, _("These classes have fewer than five rows, too few to learn or score well: {names}.")),
+        (absent, _("These classes are not among the training rows, so they cannot be learned: {names}.")),
+    )
+    return [message.format(names=list_some(names[chosen])) for chosen, message in messages if chosen.any()]

@@ -1,0 +1,150 @@
+"""Turns a table's rows into float32 slots by a schema, and a network's outputs back into the table's terms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from engine.data.cells.spelling import Kind, Spelling, label_key
+from engine.data.cells.values import doubt_notice, read_labels, read_numbers, respell
+from engine.data.choices import Task
+from engine.data.features import SOFT_LIMIT
+from engine.data.flags import Flag, Problem, far_outside, flag_notices
+from engine.data.matching import match_columns
+from engine.data.media.loading import encode_media
+from engine.data.schema import OTHER, SLOT_LIMIT, CategoryInput, NumberInput, Schema
+from engine.data.splitting import Rows
+from engine.data.table import Table, list_some
+from engine.errors import UserError
+from engine.language import _
+from engine.progress import Report, ignore
+
+Problems = dict[Problem, NDArray[np.bool_]]
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """`values` is float32[rows, slots], C-contiguous. NaN is a gap among numbers, except in a shaped schema."""
+
+    values: NDArray[np.float32]
+    flags: tuple[Flag, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+def encode_inputs(schema: Schema, table: Table, rows: Rows | None = None, report: Report = ignore) -> Encoded:
+    """Encode these rows, or all. Cells are read by the kinds in the schema, whatever they look like."""
+    if schema.media:
+        return Encoded(encode_media(schema.media, table, rows, report))
+    if table.folder:
+        raise UserError(_("This model takes a table, not pictures or sounds. Give it a file with its columns."))
+    names = match_columns(schema, table, schema.input_names)
+    values = np.empty((table.rows if rows is None else len(rows), schema.slot_count), np.float32)
+    flags: list[Flag] = []
+    notices: list[str | None] = []
+    if schema.by_position and len(names) < len(table.names):
+        notices.append(_("The model takes these columns, in order: {names}.").format(names=list_some(names)))
+    first = 0
+    for done, (column, name) in enumerate(zip(schema.column_inputs, names, strict=True), 1):
+        slots = values[:, first : first + column.width]
+        first += column.width
+        kind = column.kind if isinstance(column, NumberInput) else Kind.CATEGORY
+        cells, spelling = _cells(table, name, rows, kind, column.spelling)
+        if isinstance(column, NumberInput):
+            problems = _encode_numbers(column, cells, spelling, slots, fill=schema.shape is not None)
+        else:
+            problems = _encode_category(column, cells, spelling, slots)
+        flags += [Flag(problem, name, np.flatnonzero(found)) for problem, found in problems.items() if found.any()]
+        notices.append(doubt_notice(name, kind, spelling))
+        report(done / len(names))
+    return Encoded(values, tuple(flags), (*filter(None, notices), *flag_notices(flags, table, rows)))
+
+
+def true_answers(schema: Schema, table: Table, rows: Rows | None = None) -> NDArray[np.float64]:
+    """[rows, targets] in the targets' units, or one column of class indices with -1 for a class that the model lacks.
+
+    NaN marks a row without a readable target. An autoencoder has no columns here.
+    """
+    names = match_columns(schema, table, schema.target_names) if schema.targets else []
+    answers = np.empty((table.rows if rows is None else len(rows), len(names)))
+    kind = Kind.CATEGORY if schema.task is Task.CLASSIFICATION else Kind.NUMBER
+    for answer, target, name in zip(answers.T, schema.targets, names, strict=True):
+        cells, spelling = _cells(table, name, rows, kind, target.spelling)
+        if kind is Kind.CATEGORY:
+            answer[:] = _indices(cells, spelling, schema.classes, gap=np.nan)
+        else:
+            answer[:] = read_numbers(cells, kind, spelling).values
+    return answers
+
+
+def encode_targets(schema: Schema, table: Table, rows: Rows | None = None) -> NDArray[np.float32]:
+    """`true_answers` as the network learns them: class indices as they are, and numbers standardised."""
+    centres, scales = _target_scales(schema)
+    return ((true_answers(schema, table, rows) - centres) / scales).clip(-SLOT_LIMIT, SLOT_LIMIT).astype(np.float32)
+
+
+def decode_numbers(schema: Schema, outputs: NDArray[np.float32]) -> NDArray[np.float64]:
+    """A regression's outputs [rows, targets] in the targets' own units."""
+    centres, scales = _target_scales(schema)
+    return outputs * scales + centres
+
+
+def decode_inputs(schema: Schema, features: NDArray[np.float32]) -> list[NDArray[np.float64] | list[str | None]]:
+    """An autoencoder's reconstruction as one array of numbers, or one list of labels, for each input column."""
+    decoded: list[NDArray[np.float64] | list[str | None]] = []
+    first = 0
+    for column in schema.column_inputs:
+        own = features[:, first : first + len(list(column.features(0)))].astype(np.float64)
+        first += own.shape[1]
+        if isinstance(column, CategoryInput):
+            labels = [*column.categories, None, None]
+            decoded.append([labels[index] for index in own.argmax(axis=1)])
+            continue
+        slot, value = column.slots[0], own[:, 0]
+        if slot.soft_clip:
+            share = np.clip(value / SOFT_LIMIT, -0.9999, 0.9999)
+            # Undoing the clip magnifies small errors near its limit, so stay within what training saw.
+            numbers = SOFT_LIMIT * share / np.sqrt(1 - share**2) * slot.scale + slot.centre
+            decoded.append(numbers.clip(column.low, column.high))
+        else:
+            decoded.append(value * slot.scale + slot.centre)
+    return decoded
+
+
+def _cells(table: Table, name: str, rows: Rows | None, kind: Kind, saved: Spelling) -> tuple[pl.Series, Spelling]:
+    """The spelling is settled on the whole column, so that a row reads the same in any selection."""
+    cells = table.cells[name]
+    return cells if rows is None else cells.gather(rows), respell(cells, kind, saved, table)
+
+
+def _encode_numbers(
+    column: NumberInput, cells: pl.Series, spelling: Spelling, slots: NDArray[np.float32], fill: bool
+) -> Problems:
+    numbers, unreadable = read_numbers(cells, column.kind, spelling)
+    gaps = np.isnan(numbers)
+    for index, slot in enumerate(column.slots):
+        slots[:, index] = slot.of(numbers)
+    if fill:
+        slots[gaps] = 0
+    problems = {Problem.UNREADABLE: unreadable, Problem.FAR: far_outside(column, numbers)}
+    return problems | {Problem.GAP: gaps & ~unreadable} if column.complete else problems
+
+
+def _encode_category(
+    column: CategoryInput, cells: pl.Series, spelling: Spelling, slots: NDArray[np.float32]
+) -> Problems:
+    slots[:, 0] = indices = _indices(cells, spelling, column.categories, gap=len(column.categories))
+    problems = {Problem.RARE if column.pooled else Problem.UNSEEN: indices == OTHER}
+    return problems if column.gap_flag else problems | {Problem.GAP: indices == len(column.categories)}
+
+
+def _indices(cells: pl.Series, spelling: Spelling, known: Sequence[str], gap: float) -> NDArray[np.float32]:
+    labels = read_labels(cells, spelling)
+    index_of = {label_key(label): index for index, label in enumerate(known)}
+    # The code of a gap is -1, which picks the last entry.
+    return np.array([*(index_of.get(label_key(label), OTHER) for label in labels.names), gap], np.float32)[labels.codes]
+
+
+def _target_scales(schema: Schema) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    return np.array([target.centre for target in schema.targets]), np.array([target.scale for target in schema.targets])

@@ -1,0 +1,76 @@
+"""Tells a column that copies the target from one that merely predicts it well.
+
+Both arrays hold numbers or label codes of the same shuffled training rows, with NaN for a gap.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+
+FEWEST_ROWS = 8
+"""In fewer rows, as in a truth table, a column can equal the target by chance."""
+_FEWEST_ROWS_TO_WARN = 30
+_LEFT_UNEXPLAINED = 0.03
+
+
+def renames(column: Values, target: Values) -> bool:
+    """Whether each value stands for one value of the target and the reverse, but for a rare slip."""
+    filled = ~np.isnan(column)
+    if _one_to_one(np.nan_to_num(column, nan=np.inf), target):
+        return True
+    return bool(0.5 <= filled.mean() < 1) and _one_to_one(column[filled], target[filled])
+
+
+def rescales(column: Values, target: Values) -> bool:
+    """Whether the column is the target in other units or on a log scale, to within the rounding of both."""
+    filled = ~np.isnan(column)
+    x, y = column[filled], target[filled]
+    if len(x) < max(FEWEST_ROWS, len(column) / 2):
+        return False
+    with np.errstate(all="ignore"):
+        pairs = [(x, y, 1.0, 1.0), (np.log(x), y, 1 / x, 1.0), (x, np.log(y), 1.0, 1 / y)]
+        pairs += [(np.log1p(x), y, 1 / (1 + x), 1.0), (x, np.log1p(y), 1.0, 1 / (1 + y))]
+        for across, up, x_slope, y_slope in pairs:
+            across, up = across - across.mean(), up - up.mean()
+            slope = (across @ up) / (across @ across)
+            misses = np.abs(up - slope * across)
+            if misses @ misses < 1e-3 * (up @ up):
+                allowed = 0.6 * (_rounding(y) * y_slope + abs(slope) * _rounding(x) * x_slope) + 1e-5 * up.std()
+                if np.mean(misses <= allowed + 0.1 * np.mean(allowed)) >= 0.99:
+                    return True
+    return False
+
+
+def nearly_decides(column: Values, target: Values, classifies: bool) -> bool:
+    """Whether rows that are neighbours in this column nearly always agree on the target."""
+    if len(column) < _FEWEST_ROWS_TO_WARN:
+        return False
+    with np.errstate(all="ignore"):
+        in_order, by_chance = np.diff(target[np.argsort(column, kind="stable")]), np.diff(target)
+        if classifies:
+            return bool(np.count_nonzero(in_order) < _LEFT_UNEXPLAINED * np.count_nonzero(by_chance))
+        return bool(in_order @ in_order < _LEFT_UNEXPLAINED * (by_chance @ by_chance))
+
+
+def _one_to_one(column: Values, target: Values) -> bool:
+    values = np.unique(column)
+    if len(column) < max(FEWEST_ROWS, 3 * len(values)) or len(values) < 2:
+        return False
+    _answers, answer_codes, answer_counts = np.unique(target, return_inverse=True, return_counts=True)
+    pair_codes = np.searchsorted(values, column) * len(answer_counts) + answer_codes
+    pairs, counts = np.unique(pair_codes, return_counts=True)
+    slips = 0
+    for side in divmod(pairs, len(answer_counts)):
+        best = np.zeros(side.max() + 1, np.int64)
+        np.maximum.at(best, side, counts)
+        slips = max(slips, len(column) - int(best.sum()))
+    return bool(slips <= 0.005 * (len(column) - answer_counts.max())) and len(answer_counts) > 1
+
+
+def _rounding(values: Values) -> float:
+    """The place of the last digit that these numbers use, such as 0.01 for prices."""
+    for step in 10.0 ** np.arange(3, -7, -1):
+        if np.allclose(values / step, np.rint(values / step), rtol=0, atol=1e-4) and step <= np.ptp(values):
+            return float(step)
+    return 0.0

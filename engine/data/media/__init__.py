@@ -1,0 +1,1 @@
+"""Pictures and sounds: folders of files as tables, and files as arrays."""

@@ -1,0 +1,92 @@
+"""WAV files as waveforms and spectrograms, and back."""
+
+import math
+import struct
+import warnings
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.io import wavfile
+from scipy.signal import resample_poly
+
+from engine.data.choices import SoundForm
+from engine.data.features import Shape
+from engine.data.schema import SoundInput
+
+Samples = NDArray[np.float32]
+
+FAULTS = (OSError, ValueError, struct.error, UnboundLocalError, ZeroDivisionError)
+"""What SciPy raises for a file that it cannot read. The last two come from a header without data or channels."""
+
+RATES: dict[SoundForm, int] = {"spectrogram": 16_000, "waveform": 8_000}
+LONGEST_SECONDS: dict[SoundForm, float] = {"spectrogram": 10.0, "waveform": 2.048}
+SPECTROGRAM_SHAPE = (32, 32, 1)
+WINDOW, HOP = 512, 160
+SILENCE = 0.02
+FLOOR = 1e-5
+"""The faintest power that a spectrogram tells from silence, against its loudest: 50 dB."""
+
+# Editors add chunks of their own, which SciPy skips with a warning.
+warnings.filterwarnings("ignore", category=wavfile.WavFileWarning)
+
+
+def read_sound(path: Path) -> tuple[int, Samples]:
+    """The rate and the mono samples, at a peak of 1 and without the silence at either end."""
+    rate, stored = wavfile.read(path)
+    if not stored.size or not 1_000 <= rate <= 768_000:
+        raise ValueError("no sound")
+    samples = np.nan_to_num(stored.astype(np.float32).reshape(len(stored), -1), posinf=0, neginf=0).mean(axis=1)
+    if stored.dtype == np.uint8:
+        samples -= 128
+    samples /= np.abs(samples).max() or 1
+    heard = np.flatnonzero(np.abs(samples) > SILENCE)
+    return rate, samples[heard[0] : heard[-1] + 1] if len(heard) else samples
+
+
+def load_sound(path: Path, sound: SoundInput) -> Samples:
+    """The file in the form and shape that `sound` describes, cut or padded to its length, before scaling."""
+    rate, samples = read_sound(path)
+    samples = samples[: math.ceil(sound.seconds * rate) + 1]
+    resampled = resample_poly(samples, sound.rate, rate)
+    wave = np.zeros(round(sound.seconds * sound.rate), np.float32)
+    wave[: len(resampled)] = resampled[: len(wave)]
+    if sound.form == "waveform":
+        return wave.reshape(sound.shape)
+    return _spectrogram(wave, sound.rate, *sound.shape[:2]).reshape(sound.shape)
+
+
+def usual_seconds(paths: Sequence[Path], form: SoundForm) -> float:
+    """A length that holds nearly all of these sounds whole."""
+    lengths = [len(samples) / rate for rate, samples in map(read_sound, paths)]
+    return float(np.clip(np.quantile(lengths, 0.95), 0.1, LONGEST_SECONDS[form]))
+
+
+def propose_sound_shape(paths: Sequence[Path], form: SoundForm) -> Shape:
+    if form == "spectrogram":
+        return SPECTROGRAM_SHAPE
+    # A multiple of 256 survives pooling and upsampling unchanged.
+    return (math.ceil(usual_seconds(paths, form) * RATES[form] / 256) * 256, 1)
+
+
+def save_sound(wave: Samples, rate: int, path: Path) -> None:
+    wavfile.write(path, rate, (np.clip(wave.ravel(), -1, 1) * 32767).astype(np.int16))
+
+
+def _spectrogram(wave: Samples, rate: int, bands: int, frames: int) -> Samples:
+    """Log power by mel band and time, with high notes at the top as in a picture."""
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(wave, WINDOW // 2), WINDOW)[::HOP]
+    power = np.abs(np.fft.rfft(windows * np.hanning(WINDOW))) ** 2 @ _mel_filters(rate, bands)
+    starts = np.arange(frames) * len(power) // frames
+    pooled = np.add.reduceat(power, starts) / np.maximum(np.diff(starts, append=len(power)), 1)[:, None]
+    return np.log10(pooled / (pooled.max() or 1) + FLOOR).T[::-1].astype(np.float32)
+
+
+@cache
+def _mel_filters(rate: int, bands: int) -> NDArray[np.float64]:
+    """Overlapping triangles, evenly spaced in pitch as the ear hears it."""
+    pitch = np.log1p(np.fft.rfftfreq(WINDOW, 1 / rate) / 700)
+    peaks, step = np.linspace(0, pitch[-1], bands + 2, retstep=True)
+    return np.maximum(0, 1 - np.abs(pitch[:, None] - peaks[1:-1]) / step)

@@ -1,0 +1,197 @@
+"""Decides which columns are inputs, and says why the others are left out. Values are judged on training rows only."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from engine.data import leaks
+from engine.data.cells.spelling import Kind
+from engine.data.cells.values import read_labels, read_numbers
+from engine.data.choices import DataSettings, SoundForm, Task
+from engine.data.columns import Column
+from engine.data.features import Shape
+from engine.data.leaks import Values
+from engine.data.matching import find_columns
+from engine.data.media.kinds import CLASS_COLUMN, FILE_COLUMN
+from engine.data.media.loading import propose_media_shape
+from engine.data.splitting import Rows
+from engine.data.table import Table, list_some
+from engine.data.targets import label_spelling, propose_target, propose_task, read_target
+from engine.errors import UserError
+from engine.language import N_, _
+
+_ROWS_JUDGED = 5000
+_CELLS_JUDGED = 1_000_000
+_PIXEL_NAME = re.compile(r"pix|px|пикс|^\d+x\d+$", re.IGNORECASE)
+
+IGNORED = N_("You left it out.")
+IDENTIFIER = N_("It names or numbers the rows, so it says nothing about new ones.")
+TEXT = N_("It is free text.")
+CONSTANT = N_("It has the same value in every training row.")
+EMPTY = N_("It is empty.")
+COPY = N_("It copies the target, so it would give the answer away.")
+GROUP = N_("It groups the rows for the split.")
+LABEL = N_("It is a label, and an autoencoder learns without labels.")
+_REASONS = {Kind.IDENTIFIER: IDENTIFIER, Kind.TEXT: TEXT, Kind.EMPTY: EMPTY}
+_LAST_RESORTS = (COPY, IDENTIFIER, GROUP, TEXT)
+
+
+@dataclass(frozen=True)
+class Roles:
+    inputs: tuple[str, ...]
+    left_out: dict[str, str]
+    constants: tuple[str, ...] = ()
+    shape: Shape | None = None
+    notices: tuple[str, ...] = ()
+
+
+def choose_inputs(
+    table: Table,
+    columns: Sequence[Column],
+    targets: Sequence[str],
+    task: Task,
+    settings: DataSettings,
+    training: Rows,
+    form: SoundForm,
+) -> Roles:
+    if table.folder:
+        unused = {CLASS_COLUMN: _(LABEL)} if len(columns) > 1 and not targets else {}
+        return Roles((FILE_COLUMN,), unused, shape=propose_media_shape(table, training, form))
+    included = set(find_columns(table, settings.included))
+    others = [column for column in columns if column.name not in targets]
+    reasons = _reasons_by_name(table, others, task, settings, included)
+    judged = np.random.default_rng(0).permutation(training)[: np.clip(_CELLS_JUDGED // len(columns), 200, _ROWS_JUDGED)]
+    cells = table.cells[judged]
+    values = {column.name: _values(cells[column.name], column) for column in others if column.name not in reasons}
+    candidates = [column for column in others if column.name in values]
+    shape = _pixel_shape(candidates, list(values.values()))
+    notices = []
+    if shape:
+        message = _("The input columns look like pictures of {height}×{width} pixels, and share one scale.")
+        notices.append(message.format(height=shape[0], width=shape[1]))
+    else:
+        for column in candidates:
+            if column.name not in included and _is_constant(table, column, values[column.name], training):
+                reasons[column.name] = CONSTANT
+        for target in (column for column in columns if column.name in targets):
+            answers = read_target(Table(table.name, cells, table.lines[judged]), target, task)
+            suspects = [column for column in candidates if column.name not in reasons]
+            copies, strong = _find_leaks(suspects, values, answers, task)
+            reasons |= {name: COPY for name in copies if name not in included}
+            notices += _strong_notices([*strong, *included.intersection(copies)], target.name)
+    notices += _keep_last_input(others, reasons)
+    ordered = {column.name: reasons[column.name] for column in others if column.name in reasons}
+    return Roles(
+        tuple(column.name for column in others if column.name not in reasons),
+        {name: _(reason) for name, reason in ordered.items()},
+        tuple(name for name, reason in ordered.items() if reason == CONSTANT),
+        shape,
+        (*_left_out_notices(ordered), *notices),
+    )
+
+
+def _reasons_by_name(
+    table: Table, columns: Sequence[Column], task: Task, settings: DataSettings, included: set[str]
+) -> dict[str, str]:
+    """The columns that their kind or the settings leave out."""
+    reasons = {column.name: _REASONS[column.kind] for column in columns if column.kind in _REASONS}
+    if settings.split.group:
+        reasons[find_columns(table, [settings.split.group])[0]] = GROUP
+    if task is Task.AUTOENCODER:
+        reasons |= dict.fromkeys(find_columns(table, settings.targets or _proposed_labels(table, columns)), LABEL)
+    reasons = {name: reason for name, reason in reasons.items() if name not in included}
+    return reasons | dict.fromkeys(find_columns(table, settings.ignored), IGNORED)
+
+
+def _proposed_labels(table: Table, columns: Sequence[Column]) -> list[str]:
+    """The class column of a labelled table, unless it is just one category among others."""
+    target = propose_target(columns)
+    rest = [column for column in columns if column is not target]
+    numbers_only = len(rest) > 1 and all(column.kind is not Kind.CATEGORY for column in rest)
+    # In a table of pixels alone, the last pixel is no label.
+    whole_picture = len(columns) >= 64 and math.isqrt(len(columns)) ** 2 == len(columns)
+    is_label = numbers_only and not whole_picture and propose_task(target, table.rows) is Task.CLASSIFICATION
+    return [target.name] if is_label else []
+
+
+def _values(cells: pl.Series, column: Column) -> Values:
+    if column.reads_as is not Kind.CATEGORY:
+        return read_numbers(cells, column.reads_as, column.spelling).values
+    codes = read_labels(cells, label_spelling(column)).codes
+    return np.where(codes < 0, np.nan, codes)
+
+
+def _is_constant(table: Table, column: Column, some: Values, training: Rows) -> bool:
+    """One value beside gaps is not constant: a tick or a blank tells rows apart."""
+
+    def alike(values: Values) -> bool:
+        return bool((values == values[0]).all() or np.isnan(values).all())
+
+    if not alike(some):
+        return False
+    return len(some) == len(training) or alike(_values(table.cells[column.name].gather(training), column))
+
+
+def _find_leaks(
+    columns: Sequence[Column], values: dict[str, Values], answers: Values, task: Task
+) -> tuple[list[str], list[str]]:
+    """The columns that copy the target, and those that nearly decide it."""
+    copies, strong = [], []
+    for column in columns:
+        own = values[column.name]
+        scalable = task is Task.REGRESSION and column.reads_as is Kind.NUMBER
+        if leaks.renames(own, answers) or (scalable and leaks.rescales(own, answers)):
+            copies.append(column.name)
+        elif leaks.nearly_decides(own, answers, task is Task.CLASSIFICATION):
+            strong.append(column.name)
+    return copies, strong
+
+
+def _pixel_shape(columns: Sequence[Column], values: list[Values]) -> Shape | None:
+    """A square of levels from 0 to 255 that are named as pixels, or that resemble the ones below them."""
+    if len(columns) < 64 or any(column.reads_as is not Kind.NUMBER for column in columns):
+        return None
+    for channels in (1, 3):
+        side = math.isqrt(len(columns) // channels)
+        if side < 8 or side * side * channels != len(columns):
+            continue
+        levels = np.nan_to_num(np.stack(values, axis=1))
+        if levels.min() < 0 or levels.max() > 255:
+            return None
+        levels -= levels.mean(axis=0)
+        below, aside = (np.vdot(levels[:, lag:], levels[:, :-lag]) for lag in (side * channels, side // 2 * channels))
+        named = channels == 1 and all(_PIXEL_NAME.search(column.name) for column in columns)
+        if named or below - max(aside, 0) > 0.15 * np.vdot(levels, levels):
+            return (side, side, channels)
+    return None
+
+
+def _keep_last_input(columns: Sequence[Column], reasons: dict[str, str]) -> list[str]:
+    """Take back the most useful column if none is left: Celsius to Fahrenheit is a fair task."""
+    if any(column.name not in reasons for column in columns):
+        return []
+    for reason in _LAST_RESORTS:
+        fallen = [column for column in columns if reasons[column.name] == reason]
+        if fallen:
+            kept = min(reversed(fallen), key=lambda column: column.reads_as is Kind.CATEGORY)
+            del reasons[kept.name]
+            return [_("{name} stays, because no other input is left.").format(name=kept.name)]
+    raise UserError(_("No column is left to learn from. Add or include a column whose values vary."))
+
+
+def _strong_notices(names: Sequence[str], target: str) -> list[str]:
+    message = _("{name} almost decides {target} by itself. Leave it out if it will not be known when you predict.")
+    return [message.format(name=name, target=target) for name in names[:5]]
+
+
+def _left_out_notices(reasons: dict[str, str]) -> list[str]:
+    names: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        if reason != IGNORED:
+            names.setdefault(reason, []).append(name)
+    message = _("Left out: {names}. {reason}")
+    return [message.format(names=list_some(group), reason=_(reason)) for reason, group in names.items()]

@@ -1,0 +1,154 @@
+"""Proposes what to predict, and whether it is classes or numbers."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from engine.data.cells.spelling import Kind, Spelling
+from engine.data.cells.values import read_labels, read_numbers
+from engine.data.choices import DataSettings, Task
+from engine.data.columns import Column
+from engine.data.matching import find_columns
+from engine.data.table import Table
+from engine.errors import UserError
+from engine.language import _
+
+MAX_CLASSES = 1000
+FEW_CLASSES = 10
+
+_ROLE_WORDS = {"target", "label", "labels", "class", "outcome", "цель", "метка", "класс"}
+_ANSWER_WORDS = {
+    *("churn", "churned", "exited", "attrition", "survived", "fraud", "spam", "diagnosis", "species", "digit"),
+    *("response", "result", "answer", "output", "quality", "price", "saleprice", "mpg"),
+    *("отток", "диагноз", "результат", "ответ", "цена", "стоимость"),
+}
+_CLASS_WORDS = {"label", "labels", "class", "category", "digit", "type", "code", "метка", "класс", "категория", "тип"}
+_AMOUNT_WORDS = {
+    *("price", "cost", "amount", "count", "cnt", "total", "sum", "quantity", "qty", "age", "salary", "sales"),
+    *("score", "quality", "rating", "цена", "стоимость", "сумма", "количество", "возраст", "оценка"),
+}
+_USABLE = (Kind.NUMBER, Kind.CATEGORY)
+
+
+def choose_targets(
+    table: Table, columns: Sequence[Column], settings: DataSettings
+) -> tuple[tuple[str, ...], Task, list[str]]:
+    """The targets, the task and the notices that name what was proposed. An autoencoder has no targets."""
+    if settings.task is Task.AUTOENCODER:
+        return (), Task.AUTOENCODER, []
+    notices = []
+    if settings.targets:
+        names = find_columns(table, settings.targets)
+    elif table.folder and len(columns) == 1 and settings.task is None:
+        return (), Task.AUTOENCODER, [_("The folder has no subfolders to name classes, so it trains an autoencoder.")]
+    else:
+        taken = find_columns(table, (*settings.ignored, *filter(None, [settings.split.group, settings.split.order])))
+        names = (propose_target([column for column in columns if column.name not in taken]).name,)
+        notices.append(_("The target is {name}. Choose another column if that is wrong.").format(name=names[0]))
+    targets = [columns[table.names.index(name)] for name in names]
+    task = settings.task or (Task.REGRESSION if len(targets) > 1 else propose_task(targets[0], table.rows))
+    if settings.task is None and task is Task.CLASSIFICATION and targets[0].kind is Kind.NUMBER:
+        message = _("The {count} values of {name} are taken for classes. Choose regression if they are amounts.")
+        notices.append(message.format(count=targets[0].distinct, name=names[0]))
+    if task is Task.CLASSIFICATION and len(targets) > 1:
+        raise UserError(_("Classification takes one target. Choose one column, or choose regression."))
+    for target in targets:
+        _check_target(target, task)
+    return names, task, notices
+
+
+def propose_target(columns: Sequence[Column]) -> Column:
+    """The column named like an answer; else the only labels at either end of a table of numbers; else the last."""
+    usable = [column for column in columns if column.kind in _USABLE and _could_be_predicted(column)]
+    if not usable:
+        # Let the checks say what is wrong with the likeliest column.
+        if not columns or columns[-1].kind in (Kind.PICTURE, Kind.SOUND):
+            raise UserError(_("No column is left to predict. Choose a target, or train an autoencoder."))
+        return columns[-1]
+    if named := [column for column in columns if _words(column.name) in ({word} for word in _ROLE_WORDS)]:
+        return named[-1] if named[-1].kind is not Kind.TEXT else usable[-1]
+    first, last = usable[0], usable[-1]
+    if _words(last.name) & (_ROLE_WORDS | _ANSWER_WORDS | {"y"}):
+        return last
+    if named := [column for column in usable if _words(column.name) <= _ANSWER_WORDS and _words(column.name)]:
+        return named[-1]
+    if named := [column for column in usable if _words(column.name) & {"target", "label", "price"}]:
+        return named[-1]
+    return first if _labels_come_first(columns, usable) else last
+
+
+def propose_task(target: Column, rows: int) -> Task:
+    if target.kind is Kind.CATEGORY or target.reads_as is not Kind.NUMBER:
+        return Task.CLASSIFICATION
+    if target.distinct == 2:
+        return Task.CLASSIFICATION
+    if not target.whole or target.spelling.unit or target.low is None or target.high is None:
+        return Task.REGRESSION
+    words = _words(target.name)
+    repeats = rows - target.missing >= 2 * target.distinct
+    if words & _CLASS_WORDS and repeats and target.distinct <= MAX_CLASSES / 4:
+        return Task.CLASSIFICATION
+    numbered = target.distinct <= FEW_CLASSES and target.low >= -1 and target.high <= FEW_CLASSES
+    return Task.CLASSIFICATION if numbered and repeats and not words & _AMOUNT_WORDS else Task.REGRESSION
+
+
+def label_spelling(column: Column) -> Spelling:
+    """How to read a column as labels, even if it holds numbers: words such as NA stay gaps."""
+    return replace(column.spelling, missing=tuple(dict.fromkeys((*column.spelling.missing, *column.gap_words))))
+
+
+def read_target(table: Table, column: Column, task: Task) -> NDArray[np.float64]:
+    """Each row's number or class code, and NaN for a row without a readable target."""
+    cells = table.cells[column.name]
+    if task is Task.REGRESSION:
+        return read_numbers(cells, Kind.NUMBER, column.spelling).values
+    codes = read_labels(cells, label_spelling(column)).codes
+    blank = codes < 0
+    if column.reads_as is Kind.NUMBER:
+        blank |= np.isnan(read_numbers(cells, Kind.NUMBER, column.spelling).values)
+    return np.where(blank, np.nan, codes)
+
+
+def _could_be_predicted(column: Column) -> bool:
+    return column.kind is Kind.NUMBER or column.distinct <= MAX_CLASSES
+
+
+def _labels_come_first(columns: Sequence[Column], usable: Sequence[Column]) -> bool:
+    first, rest = usable[0], usable[1:]
+    if len(rest) < 4 or any(column.kind is not Kind.NUMBER for column in rest):
+        return False
+    if first.kind is Kind.CATEGORY:
+        # Under a header, two or three labels in front are more often a trait such as sex than the answer.
+        return first.distinct > 3 or first.name == "1"
+    side = math.isqrt(len(columns) - 1)
+    is_picture = side >= 8 and side * side == len(columns) - 1 and first is columns[0]
+    # A picture's corner is mostly background, while labels are spread evenly.
+    return is_picture and _commonest_share(first) < _commonest_share(columns[-1]) and first.distinct <= 100
+
+
+def _commonest_share(column: Column) -> float:
+    return max(column.histogram, default=1) / max(sum(column.histogram), 1)
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+
+
+def _check_target(target: Column, task: Task) -> None:
+    if target.kind in (Kind.PICTURE, Kind.SOUND):
+        message = _("The files in {name} cannot be a target. To reconstruct them, train an autoencoder.")
+    elif target.distinct == 0:
+        message = _("The target {name} is empty. Fill it in, or choose another column.")
+    elif target.distinct == 1:
+        message = _("The target {name} has only one value, so there is nothing to learn. Add rows with other values.")
+    elif task is Task.REGRESSION and target.mean is None:
+        message = _("The target {name} does not hold numbers. Choose another column, or classify it on its own.")
+    elif task is Task.CLASSIFICATION and (target.distinct > MAX_CLASSES or target.kind in (Kind.TEXT, Kind.IDENTIFIER)):
+        message = _("The target {name} has {count:,} different values: too many for classes. Choose another column.")
+    else:
+        return
+    raise UserError(message.format(name=target.name, count=target.distinct))
