@@ -1,6 +1,6 @@
 """Small kernels that many blocks share."""
 
-from engine.compute.arrays import Flat
+from engine.compute.arrays import Flat, Offsets
 from engine.compute.kernels import kernel
 from engine.compute.strips import WIDTH, blank, load, store
 
@@ -36,14 +36,11 @@ def multiply_by(target: Flat, source: Flat) -> None:
 
 
 @kernel
-def copy_runs(
-    source: Flat, start: int, stride: int, target: Flat, to: int, target_stride: int, runs: int, length: int
-) -> None:
-    """Copy `runs` evenly spaced runs of `length` values."""
-    for run in range(runs):
+def copy_runs(source: Flat, starts: Offsets, target: Flat, places: Offsets, length: int) -> None:
+    """Copy `length` values from each of `starts` to the matching one of `places`."""
+    for run in range(len(starts)):
         for j in range(0, length, WIDTH):
-            values = load(source, start + run * stride + j, length - j)
-            store(target, to + run * target_stride + j, length - j, values)
+            store(target, places[run] + j, length - j, load(source, starts[run] + j, length - j))
 
 
 @kernel

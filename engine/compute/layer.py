@@ -26,6 +26,8 @@ class Lane:
     count: int = 1
     first_row: int = 0
     batch_rows: int = 0
+    is_remainder: bool = False
+    """Whether the batch is the short one that ends an epoch."""
     phases: list[list[Call]] = field(default_factory=lambda: [[]])
 
     def add(self, *calls: Call) -> None:
@@ -78,9 +80,9 @@ class Layer:
         """This layer's own array. The same name gives the backward pass what the forward pass left."""
         return self.lane.take((self.position, name), shape, dtype)
 
-    def shared(self, name: str, size: int) -> NDArray[np.float64]:
+    def shared(self, name: str, size: int) -> Floats:
         """A row for each lane, which the others may read after a barrier."""
-        return self.lane.arena.take((self.position, name), (self.lane.count, size), np.float64)
+        return self.lane.arena.take((self.position, name), (self.lane.count, size))
 
     def pass_forward(self) -> None:
         """Let the output be the input itself, in the output's shape."""

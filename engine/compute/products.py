@@ -46,7 +46,7 @@ class View(NamedTuple):
         return View(self.values, self.columns, self.rows)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=64)
 def offsets(*axes: tuple[int, int]) -> Offsets:
     """The offsets of a grid given as (count, stride) for each axis, with the last axis running fastest."""
     return np.ravel(sum(np.ix_(*(np.arange(count) * stride for count, stride in axes)))).astype(np.uint32)

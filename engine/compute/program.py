@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from engine.compute.kernels import Call
+from engine.compute.layer import Lane
 
 Phase = list[list[Call]]
 """The calls of each lane. Lanes run in any order or at once, and all finish before the next phase starts."""
@@ -18,3 +19,7 @@ class Section:
 
 def alone(*calls: Call) -> Phase:
     return [list(calls)]
+
+
+def phases_of(lanes: list[Lane]) -> list[Phase]:
+    return [list(phase) for phase in zip(*(lane.phases for lane in lanes), strict=True)]

@@ -92,6 +92,11 @@ class Runner:
         return thread
 
 
+def prepare_runner() -> None:
+    _leader()
+    _follower()
+
+
 def _interpret(call: Any) -> bool:
     with np.errstate(all="ignore"):
         call.kernel.body(*call.operands)

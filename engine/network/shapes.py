@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from engine.blocks.base import Block, Context, Fix, Parameter, ShapeFault, shape_text
 from engine.data.features import Shape
@@ -13,6 +14,8 @@ from engine.network.graph import Graph
 MAX_VALUES = 2**24
 """The most values that one block may put out for one row."""
 MAX_PARAMETERS = 250_000_000
+PLAIN_WORK = 8
+"""What a value of a block without a matrix costs, in a product's multiplications."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,15 @@ class Network:
     @property
     def parameter_count(self) -> int:
         return sum(node.parameter_count for node in self.nodes.values())
+
+    @cached_property
+    def work_per_row(self) -> int:
+        """About how many multiplications the forward pass takes for one row."""
+        work = 0
+        for node in self.nodes.values():
+            matrices = [each.shape for each in node.parameters.values() if each.kind == "matrix"]
+            work += math.prod(node.shape or ()) * (math.prod(matrices[0][:-1]) if matrices else PLAIN_WORK)
+        return work
 
     @property
     def input(self) -> CheckedNode:

@@ -1,0 +1,108 @@
+from collections.abc import Iterator, Sequence
+from functools import reduce
+
+from engine.blocks.base import Block, Fix, ShapeFault, shape_text
+from engine.blocks.primitives import Operations, Value, Weights
+from engine.compute.arrays import Offsets
+from engine.compute.elementary import add_to, copy, copy_runs, multiply_by, rescale
+from engine.compute.layer import Layer
+from engine.compute.products import offsets
+from engine.data.features import Shape
+from engine.language import N_, _
+
+
+class Merge(Block, frozen=True):
+    family = N_("Merges")
+    merges = True
+
+    def output_shape(self, inputs: Sequence[Shape]) -> Shape:
+        if len(set(inputs)) > 1:
+            fix = Fix(_("Use Concat"), Concat(), "replace") if _can_be_joined(inputs) else None
+            message = _("Its branches need the same shape, but these arrive: {shapes}.")
+            raise ShapeFault(message.format(shapes=_listed(inputs)), fix)
+        return inputs[0]
+
+
+class Concat(Merge, frozen=True):
+    icon = "mdi6.call-merge"
+    help = N_("Joins its branches side by side: the values of vectors, or the channels of pictures.")
+
+    def output_shape(self, inputs: Sequence[Shape]) -> Shape:
+        if not _can_be_joined(inputs):
+            message = _("Its branches may differ only in their last size, but these arrive: {shapes}.")
+            raise ShapeFault(message.format(shapes=_listed(inputs)))
+        return (*inputs[0][:-1], sum(shape[-1] for shape in inputs))
+
+    def forward(self, layer: Layer) -> None:
+        for x, (own, joined, length) in zip(layer.inputs, _places(layer), strict=True):
+            layer.add(copy_runs(x, own, layer.y, joined, length))
+
+    def backward(self, layer: Layer) -> None:
+        for dx, (own, joined, length) in zip(layer.input_gradients, _places(layer), strict=True):
+            if dx is not None:
+                layer.add(copy_runs(layer.dy, joined, dx, own, length))
+
+    def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
+        return ops.concatenate(inputs)
+
+
+class Add(Merge, frozen=True):
+    icon = "mdi6.plus-circle-outline"
+    help = N_("Adds its branches value by value. With a bare wire as one branch, it makes a skip connection.")
+
+    def share(self, branches: int) -> float:
+        return 1.0
+
+    def forward(self, layer: Layer) -> None:
+        share = self.share(len(layer.inputs))
+        layer.add(rescale(layer.x, share, 0, layer.y), *(add_to(layer.y, x, share) for x in layer.inputs[1:]))
+
+    def backward(self, layer: Layer) -> None:
+        share = self.share(len(layer.inputs))
+        layer.add(*(rescale(layer.dy, share, 0, dx) for dx in layer.input_gradients if dx is not None))
+
+    def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
+        total, share = reduce(ops.add, inputs), self.share(len(inputs))
+        return total if share == 1 else ops.rescale(total, share, 0.0)
+
+
+class Average(Add, frozen=True):
+    icon = "mdi6.division"
+    help = N_("Takes the average of its branches, value by value.")
+
+    def share(self, branches: int) -> float:
+        return 1 / branches
+
+
+class Multiply(Merge, frozen=True):
+    icon = "mdi6.close-circle-outline"
+    help = N_("Multiplies its branches value by value, so that one can act as a gate for another.")
+
+    def forward(self, layer: Layer) -> None:
+        layer.add(copy(layer.x, layer.y), *(multiply_by(layer.y, x) for x in layer.inputs[1:]))
+
+    def backward(self, layer: Layer) -> None:
+        for port, dx in enumerate(layer.input_gradients):
+            if dx is not None:
+                others = layer.inputs[:port] + layer.inputs[port + 1 :]
+                layer.add(copy(layer.dy, dx), *(multiply_by(dx, x) for x in others))
+
+    def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
+        return reduce(ops.multiply, inputs)
+
+
+def _can_be_joined(inputs: Sequence[Shape]) -> bool:
+    return len({shape[:-1] for shape in inputs}) == 1
+
+
+def _listed(inputs: Sequence[Shape]) -> str:
+    return "; ".join(map(shape_text, inputs))
+
+
+def _places(layer: Layer) -> Iterator[tuple[Offsets, Offsets, int]]:
+    """For each branch: where its runs of channels lie in itself and in the output, and their length."""
+    width, first = layer.y.shape[-1], 0
+    runs = layer.y.size // width
+    for x in layer.inputs:
+        yield offsets((runs, x.shape[-1])), offsets((runs, width)) + first, x.shape[-1]
+        first += x.shape[-1]

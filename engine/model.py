@@ -1,0 +1,105 @@
+"""A trained model: a column schema, a graph and its weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.blocks.base import Context
+from engine.blocks.output import FittedOutput
+from engine.compute.arrays import Floats
+from engine.data.choices import SplitSettings, Task
+from engine.data.schema import Schema
+from engine.network.feeding import Feed
+from engine.network.graph import Graph
+from engine.network.predictor import Predictor
+from engine.network.shapes import Network, check_network
+from engine.network.weights import NetworkWeights
+from engine.progress import Report, ignore
+
+LEAST_PROBABILITY = 1e-7
+
+
+class Origin(msgspec.Struct, frozen=True):
+    """The data that the weights learned from, and what decided its split. It holds no path.
+
+    `saw_other_data` marks weights that began on another table, which may share rows with this one.
+    """
+
+    digest: str
+    task: Task
+    targets: tuple[str, ...]
+    split: SplitSettings
+    saw_other_data: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Its methods take rows as `engine.data.encoding` makes them. `scores` are for people, and decide nothing."""
+
+    graph: Graph
+    context: Context
+    schema: Schema
+    weights: NetworkWeights
+    threshold: float = 0.5
+    origin: Origin | None = None
+    scores: dict[str, Any] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Compiled programs hold addresses, which mean nothing in a copy or in another process."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @cached_property
+    def network(self) -> Network:
+        return check_network(self.graph, self.context)
+
+    @property
+    def output(self) -> FittedOutput:
+        assert isinstance(self.network.output.block, FittedOutput)
+        return self.network.output.block
+
+    def answers(self, values: Floats, report: Report = ignore) -> Floats:
+        """For each row: a probability for each class, scaled numbers for `decode_numbers`, or the reconstruction."""
+        [outputs] = self._predictor.outputs(values, self.graph.with_role("output"), report)
+        return self._probabilities(outputs) if self.context.classifies else outputs
+
+    def labels(self, probabilities: Floats) -> NDArray[np.int64]:
+        """The index of each row's class. Of two classes, the second wins above the threshold."""
+        if probabilities.shape[1] == 2:
+            return (probabilities[:, 1] > self.threshold).astype(np.int64)
+        return probabilities.argmax(axis=1)
+
+    def activations(
+        self, values: Floats, nodes: Sequence[str] | None = None, disturbed: bool = False, report: Report = ignore
+    ) -> dict[str, Floats]:
+        """The outputs of `nodes`, or of all. `disturbed` applies noise and dropout as in training."""
+        keys = list(self.network.nodes if nodes is None else nodes)
+        predictor = self._new_predictor(disturbed=True) if disturbed else self._predictor
+        return dict(zip(keys, predictor.outputs(values, keys, report), strict=True))
+
+    def features(self, values: Floats) -> Floats:
+        """What Input puts out, which is also what an autoencoder should give back."""
+        return self._predictor.outputs(values, self.graph.with_role("input"), ignore)[0]
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return self._new_predictor(disturbed=False)
+
+    def _new_predictor(self, disturbed: bool) -> Predictor:
+        self.network.require_whole()
+        return Predictor(self.network, Feed(self.schema), self.weights, disturbed)
+
+    def _probabilities(self, outputs: Floats) -> Floats:
+        """Outputs other than softmax are mapped from no…yes to 0…1, and made to add up to 1."""
+        if self.output.activation == "softmax":
+            return outputs
+        shares = (outputs - self.output.no) / (1 - self.output.no)
+        if shares.shape[1] == 1:
+            second = shares.clip(0, 1)
+            return np.concatenate([1 - second, second], axis=1)
+        shares = np.maximum(shares, LEAST_PROBABILITY)
+        return shares / shares.sum(axis=1, keepdims=True)

@@ -1,0 +1,89 @@
+"""The forward pass over any number of rows, a chunk at a time."""
+
+import math
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from engine.compute.arena import Arena
+from engine.compute.arrays import Floats
+from engine.compute.cores import core_count
+from engine.compute.layer import Lane
+from engine.compute.program import Section, phases_of
+from engine.compute.randomness import CLOCK_SIZE, STEP
+from engine.network.feeding import Feed
+from engine.network.lowering import lower_forward
+from engine.network.shapes import Network
+from engine.network.weights import NetworkWeights
+from engine.progress import Report
+
+# A chunk's activations should fit in a core's cache.
+CHUNK_VALUES = 200_000
+# Below this many multiplications, starting threads costs more than it gains.
+THREADED_WORK = 2e9
+
+
+class Predictor:
+    """Safe to share between threads. `disturbed` turns on what only training does, such as noise and dropout."""
+
+    def __init__(self, network: Network, feed: Feed, weights: NetworkWeights, disturbed: bool = False) -> None:
+        self._network, self._feed, self._weights, self._disturbed = network, feed, weights, disturbed
+        self._shapes = {key: node.shape or () for key, node in network.nodes.items()}
+        values_in_a_row = sum(math.prod(shape) for shape in self._shapes.values())
+        self._chunk = min(max(CHUNK_VALUES // values_in_a_row // 8 * 8, 8), 2048)
+        self._passes = threading.local()
+
+    def outputs(self, values: Floats, nodes: Sequence[str], report: Report) -> list[Floats]:
+        """What each of `nodes` puts out for the encoded rows."""
+        if values.shape[1:] != (self._feed.slots,):
+            raise ValueError(f"A row must have {self._feed.slots} slots, not {values.shape[1:]}.")
+        results = [np.empty((len(values), *self._shapes[key]), np.float32) for key in nodes]
+
+        def fill(first: int, end: int) -> None:
+            for start in range(first, end, self._chunk):
+                rows = slice(start, min(start + self._chunk, end))
+                outputs = self._pass(rows.stop - start).run(values[rows], start)
+                for result, key in zip(results, nodes, strict=True):
+                    result[rows] = outputs[key][: rows.stop - start]
+
+        share = self._chunk * 16
+        starts = range(0, len(values), share)
+        if len(values) * self._network.work_per_row < THREADED_WORK:
+            fill(0, len(values))
+            return results
+        with ThreadPoolExecutor(core_count()) as pool:
+            try:
+                jobs = pool.map(lambda start: fill(start, min(start + share, len(values))), starts)
+                for done, _ in enumerate(jobs, 1):
+                    report(done / len(starts))
+            finally:
+                pool.shutdown(cancel_futures=True)
+        return results
+
+    def _pass(self, rows: int) -> "_Pass":
+        """This thread's program for so many rows. Sizes are rounded up, so that there are few of them."""
+        size = min(1 << (rows - 1).bit_length(), self._chunk)
+        passes = vars(self._passes)
+        if str(size) not in passes:
+            lane = Lane(Arena(), np.zeros(CLOCK_SIZE, np.int64), size, self._disturbed)
+            passes[str(size)] = _Pass(self._network, self._feed, self._weights, lane)
+        return passes[str(size)]
+
+
+class _Pass:
+    def __init__(self, network: Network, feed: Feed, weights: NetworkWeights, lane: Lane) -> None:
+        from engine.compute.runner import Runner
+
+        self._clock = lane.clock
+        self._slots = lane.take("slots", (lane.rows, feed.slots))
+        layers = lower_forward(network, lane, feed.expand(lane, self._slots), weights)
+        self._outputs = {key: layer.y for key, layer in layers.items()}
+        self._runner = Runner([Section(phases_of([lane]))])
+
+    def run(self, values: Floats, step: int) -> dict[str, Floats]:
+        self._slots[: len(values)] = values
+        self._clock[STEP] = step
+        self._runner.run(self._runner.rounds + 1)
+        return self._outputs

@@ -1,0 +1,71 @@
+"""A network's weights: their first values, and their places in one span that an optimizer crosses in one pass."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from engine.blocks.base import Parameter
+from engine.compute.arena import CACHE_LINE
+from engine.compute.arrays import Floats
+from engine.network.shapes import Network
+
+NetworkWeights = Mapping[str, Mapping[str, Floats]]
+"""By node id, then by parameter name."""
+
+LINE = CACHE_LINE // 4
+DECAYED, UNDECAYED, FIXED = range(3)
+
+
+def initial_weights(network: Network, seed: int) -> dict[str, dict[str, Floats]]:
+    """Each block draws by its place in the network, not by its id, so that equal designs start alike."""
+    weights = {}
+    for position, (key, node) in enumerate(network.nodes.items()):
+        if node.parameters:
+            random = np.random.default_rng([seed, position])
+            weights[key] = {name: _draw(parameter, random) for name, parameter in node.parameters.items()}
+    return weights
+
+
+def _draw(parameter: Parameter, random: np.random.Generator) -> Floats:
+    if parameter.kind != "matrix":
+        return np.full(parameter.shape, parameter.fill, np.float32)
+    # Glorot's uniform range, as in Keras.
+    *window, inputs, outputs = parameter.shape
+    limit = math.sqrt(6 / (math.prod(window) * (inputs + outputs)))
+    return (random.random(parameter.shape, np.float32) * 2 - 1) * np.float32(limit)
+
+
+class WeightLayout:
+    """Matrices come first, up to `decayed`; then the other weights that train, up to `trained`; then the rest."""
+
+    def __init__(self, network: Network) -> None:
+        self._places: dict[tuple[str, str], tuple[int, tuple[int, ...]]] = {}
+        ends, end = [], 0
+        for part in (DECAYED, UNDECAYED, FIXED):
+            for key, node in network.nodes.items():
+                for name, parameter in node.parameters.items():
+                    if _part_of(parameter, network.graph.nodes[key].frozen) == part:
+                        self._places[key, name] = (end, parameter.shape)
+                        end += math.ceil(math.prod(parameter.shape) / LINE) * LINE
+            ends.append(end)
+        self.decayed, self.trained, self.size = ends
+
+    def views(self, span: Floats) -> dict[str, dict[str, Floats]]:
+        """The arrays that lie in `span`. One of length `trained` holds only the weights that train."""
+        views: dict[str, dict[str, Floats]] = {}
+        for (key, name), (start, shape) in self._places.items():
+            if start < len(span):
+                views.setdefault(key, {})[name] = span[start : start + math.prod(shape)].reshape(shape)
+        return views
+
+    def fill(self, span: Floats, weights: NetworkWeights) -> None:
+        for key, arrays in self.views(span).items():
+            for name, array in arrays.items():
+                array[...] = weights[key][name]
+
+
+def _part_of(parameter: Parameter, frozen: bool) -> int:
+    if frozen or parameter.kind == "statistic":
+        return FIXED
+    return DECAYED if parameter.kind == "matrix" else UNDECAYED
