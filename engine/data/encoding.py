@@ -14,7 +14,7 @@ from engine.data.features import SOFT_LIMIT
 from engine.data.flags import Flag, Problem, far_outside, flag_notices
 from engine.data.matching import match_columns
 from engine.data.media.loading import encode_media
-from engine.data.schema import OTHER, SLOT_LIMIT, CategoryInput, NumberInput, Schema
+from engine.data.schema import OTHER, CategoryInput, NumberInput, Schema, scale_numbers
 from engine.data.splitting import Rows
 from engine.data.table import Table, list_some
 from engine.errors import UserError
@@ -80,8 +80,7 @@ def true_answers(schema: Schema, table: Table, rows: Rows | None = None) -> NDAr
 
 def encode_targets(schema: Schema, table: Table, rows: Rows | None = None) -> NDArray[np.float32]:
     """`true_answers` as the network learns them: class indices as they are, and numbers standardised."""
-    centres, scales = _target_scales(schema)
-    return ((true_answers(schema, table, rows) - centres) / scales).clip(-SLOT_LIMIT, SLOT_LIMIT).astype(np.float32)
+    return scale_numbers(true_answers(schema, table, rows), *_target_scales(schema)).astype(np.float32)
 
 
 def decode_numbers(schema: Schema, outputs: NDArray[np.float32]) -> NDArray[np.float64]:

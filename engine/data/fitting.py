@@ -16,7 +16,18 @@ from engine.data.dataset import Dataset
 from engine.data.features import Shape
 from engine.data.matching import match_columns
 from engine.data.media.loading import fit_media
-from engine.data.schema import CYCLE_DAYS, CategoryInput, ColumnInput, Cycle, Input, NumberInput, Schema, Slot, Target
+from engine.data.schema import (
+    CYCLE_DAYS,
+    CategoryInput,
+    ColumnInput,
+    Cycle,
+    Input,
+    NumberInput,
+    Schema,
+    Slot,
+    Target,
+    cycle_position,
+)
 from engine.data.splitting import FEWEST_TO_SPLIT, Rows
 from engine.data.table import list_some
 from engine.data.targets import label_spelling
@@ -152,7 +163,7 @@ def _cycles(days: Values) -> list[Cycle]:
 
 def _fit_slot(ordered: Values, cycle: Cycle | None, encoding: Encoding) -> Slot:
     if cycle:
-        ordered = np.sort(Slot(cycle=cycle).of(ordered))
+        ordered = np.sort(cycle_position(ordered, cycle))
     if encoding.scaling == "robust":
         low, centre, high = (float(ordered[round(share * (len(ordered) - 1))]) for share in (0.25, 0.5, 0.75))
         scale = high - low or float(ordered[-1] / 2 - ordered[0] / 2) or 1.0

@@ -39,16 +39,14 @@ def match_columns(schema: Schema, table: Table, wanted: Sequence[str]) -> list[s
 
 def align_columns(file_columns: Sequence[str], targets: Sequence[str], table: Table) -> dict[str, str]:
     """The table's columns, by the label key of the training file's column that each stands for."""
-    by_name = {label_key(name): name for name in table.names}
-    nameless = all(name == str(position) for position, name in enumerate(file_columns, 1))
-    if table.has_header and (not nameless or not file_columns or all(key.isdecimal() for key in by_name)):
-        return by_name
+    if table.has_header:
+        return {label_key(name): name for name in table.names}
     for layout in (file_columns, [name for name in file_columns if name not in targets]):
         if len(layout) == len(table.names):
             return dict(zip(map(label_key, layout), table.names, strict=True))
     message = _(
-        "The columns of {file} can only be matched by position, and it has {found}. "
-        "Give it the training file's {all} columns in their order, with or without the targets, or the same header."
+        "{file} has no header and {found} columns, so they cannot be matched. "
+        "Add a header, or give it the training file's {all} columns in their order, with or without the targets."
     )
     raise UserError(message.format(file=table.name, found=len(table.names), all=len(file_columns)))
 

@@ -177,7 +177,10 @@ def _keep_last_input(columns: Sequence[Column], reasons: dict[str, str]) -> list
     for reason in _LAST_RESORTS:
         fallen = [column for column in columns if reasons[column.name] == reason]
         if fallen:
-            kept = min(reversed(fallen), key=lambda column: column.reads_as is Kind.CATEGORY)
+            # Copies tend to be added at the end of a table, and row numbers at its start.
+            kept = min(
+                fallen if reason == COPY else reversed(fallen), key=lambda column: column.reads_as is Kind.CATEGORY
+            )
             del reasons[kept.name]
             return [_("{name} stays, because no other input is left.").format(name=kept.name)]
     raise UserError(_("No column is left to learn from. Add or include a column whose values vary."))

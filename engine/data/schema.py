@@ -10,7 +10,7 @@ from typing import Literal
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from engine.data.cells.spelling import Kind, Spelling
 from engine.data.choices import SoundForm, Task
@@ -47,10 +47,18 @@ class Slot(msgspec.Struct, frozen=True, omit_defaults=True):
     bin_centres: tuple[float, ...] = ()
 
     def of(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
-        if self.cycle:
-            numbers = (numbers - CYCLE_START) % CYCLE_DAYS[self.cycle]
-        with np.errstate(over="ignore"):
-            return np.clip((numbers - self.centre) / self.scale, -SLOT_LIMIT, SLOT_LIMIT)
+        return scale_numbers(cycle_position(numbers, self.cycle) if self.cycle else numbers, self.centre, self.scale)
+
+
+def cycle_position(days: NDArray[np.float64], cycle: Cycle) -> NDArray[np.float64]:
+    return (days - CYCLE_START) % CYCLE_DAYS[cycle]
+
+
+def scale_numbers(numbers: NDArray[np.float64], centre: ArrayLike, scale: ArrayLike) -> NDArray[np.float64]:
+    with np.errstate(over="ignore"):
+        scaled = np.subtract(numbers, centre)
+        scaled /= scale
+    return scaled.clip(-SLOT_LIMIT, SLOT_LIMIT, out=scaled)
 
 
 class NumberInput(msgspec.Struct, frozen=True, tag="number", omit_defaults=True):

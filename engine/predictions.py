@@ -1,0 +1,203 @@
+"""A model's answers for a table's rows, or for one row, in the terms of the training file."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from engine.data.cells.dates import date_text
+from engine.data.cells.spelling import Kind
+from engine.data.choices import Task
+from engine.data.encoding import decode_inputs, decode_numbers, encode_inputs
+from engine.data.flags import row_notices
+from engine.data.media.kinds import FILE_COLUMN
+from engine.data.previews import is_pictured, slots_preview, unscale
+from engine.data.schema import NumberInput, Schema, SoundInput
+from engine.data.single_row import RowEncoder
+from engine.data.splitting import Rows
+from engine.data.table import Table, unique_names
+from engine.data.writing import write_table
+from engine.errors import UserError
+from engine.files import replacing
+from engine.language import _
+from engine.model import Model
+from engine.progress import Report, ignore, part
+
+NOTICE = "notice"
+ERROR = "reconstruction_error"
+_DIGITS = 7
+"""What float32 arithmetic can vouch for."""
+_ROWS_AT_ONCE = 1024
+
+Answers = dict[str, NDArray[np.floating] | list[str | None]]
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """`frame` has the table's own columns, then the `added` ones. `answers` is what `Model.answers` gave."""
+
+    frame: pl.DataFrame
+    added: tuple[str, ...]
+    notices: tuple[str, ...]
+    flagged: Rows
+    """The rows of `frame` that have a notice."""
+    answers: NDArray[np.float32]
+    schema: Schema
+    table: Table
+    rows: Rows
+    """The table's row for each row of `frame`."""
+
+    @property
+    def are_files(self) -> bool:
+        """Whether the answers are pictures or sounds that can be saved in a folder."""
+        return self.schema.task is Task.AUTOENCODER and is_pictured(self.schema)
+
+
+def predict_table(model: Model, table: Table, report: Report = ignore, rows: Rows | None = None) -> Predictions:
+    """Predict these rows, or all. A doubtful row still gets an answer, with a notice beside it."""
+    schema = model.schema
+    encoded = encode_inputs(schema, table, rows, part(report, 0, 0.4))
+    answers = model.answers(encoded.values, part(report, 0.4, 0.95))
+    added = [pl.Series(name, values) for name, values in _answer_columns(model, encoded.values, answers).items()]
+    if schema.task is Task.CLASSIFICATION:
+        labels = pl.Series(predicted_name(schema.target_names[0]), schema.classes)
+        added.insert(0, labels.gather(model.labels(answers)))
+    notices = row_notices(encoded.flags, len(answers)).alias(NOTICE)
+    if encoded.flags:
+        added.append(notices)
+    own = table.cells if rows is None else table.cells[rows]
+    own, renaming = _make_room(own, [column.name for column in added])
+    return Predictions(
+        own.hstack(added),
+        tuple(column.name for column in added),
+        (*table.notices, *encoded.notices, *renaming),
+        np.flatnonzero(notices.is_not_null().to_numpy()),
+        answers,
+        schema,
+        table,
+        np.arange(table.rows) if rows is None else rows,
+    )
+
+
+class RowPredictor:
+    """Call it with one row as a dict of cells, to get the cells that `predict_table` would add."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._encoder = RowEncoder(model.schema)
+
+    def __call__(self, row: Mapping[str, object]) -> dict[str, str | float | None]:
+        model, schema = self._model, self._model.schema
+        values, notices = self._encoder.read(row)
+        slots = self._encoder.encode([values])
+        answers = model.answers(slots)
+        cells: dict[str, str | float | None] = {}
+        if schema.task is Task.CLASSIFICATION:
+            cells[predicted_name(schema.target_names[0])] = schema.classes[model.labels(answers)[0]]
+        for name, column in _answer_columns(model, slots, answers).items():
+            cells[name] = column[0] if isinstance(column, list) else float(column[0])
+        return cells | {NOTICE: " ".join(notices)} if notices else cells
+
+
+def save_predictions(predictions: Predictions, path: Path, report: Report = ignore) -> None:
+    """Write a table like the one that was read, or reconstructed pictures or sounds if `path` is a folder's name."""
+    if predictions.are_files and (path.is_dir() or not path.suffix):
+        _save_files(predictions, path, report)
+    else:
+        write_table(predictions.frame, path, predictions.table, report)
+
+
+def predicted_name(target: str) -> str:
+    return f"predicted_{target}"
+
+
+def _answer_columns(model: Model, slots: NDArray[np.float32], answers: NDArray[np.float32]) -> Answers:
+    """Every added column but the class label and the notice."""
+    schema = model.schema
+    if schema.task is Task.CLASSIFICATION:
+        return {f"probability_{label}": answers[:, index] for index, label in enumerate(schema.classes)}
+    if schema.task is Task.AUTOENCODER:
+        return _reconstructed_columns(schema, answers) | {ERROR: _reconstruction_errors(model, slots, answers)}
+    numbers = answers if schema.by_position else decode_numbers(schema, answers)
+    return {
+        predicted_name(target.name): column if schema.by_position else _without_noise(column, target.scale)
+        for target, column in zip(schema.targets, numbers.T, strict=True)
+    }
+
+
+def _reconstructed_columns(schema: Schema, answers: NDArray[np.float32]) -> Answers:
+    columns: Answers = {}
+    for column, values in zip(schema.column_inputs, decode_inputs(schema, answers), strict=True):
+        name = predicted_name(column.name)
+        if not isinstance(column, NumberInput) or isinstance(values, list):
+            columns[name] = values
+        elif column.kind is Kind.DATE:
+            days = values.clip(column.low, column.high)
+            columns[name] = [date_text(day) for day in (days if column.spelling.clock else days.round())]
+        else:
+            columns[name] = _without_noise(values, column.slots[0].scale)
+    return columns
+
+
+def _reconstruction_errors(
+    model: Model, slots: NDArray[np.float32], answers: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """Each row's root mean square miss, in the scaled units that the network works in."""
+    errors = np.empty(len(slots), np.float32)
+    for start in range(0, len(slots), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        errors[rows] = np.sqrt(np.square(answers[rows] - model.features(slots[rows])).mean(axis=1))
+    return errors
+
+
+def _without_noise(numbers: NDArray[np.float64], scale: float) -> NDArray[np.float64]:
+    places = _DIGITS - math.floor(math.log10(scale))
+    return numbers.round(places) if 0 <= places <= 20 else numbers
+
+
+def _make_room(own: pl.DataFrame, added: list[str]) -> tuple[pl.DataFrame, list[str]]:
+    """The answers keep their names, so a column that has one already, as in earlier results, gives way."""
+    if set(added).isdisjoint(own.columns):
+        return own, []
+    free = unique_names([*added, *own.columns])[len(added) :]
+    renamed = {old: new for old, new in zip(own.columns, free, strict=True) if old in added}
+    message = _("The file's own column {old} is now named {new}, to make room for the answer.")
+    return own.rename(renamed), [message.format(old=old, new=new) for old, new in renamed.items()]
+
+
+def _save_files(predictions: Predictions, folder: Path, report: Report) -> None:
+    schema, table, media = predictions.schema, predictions.table, predictions.schema.media
+    if table.folder and table.folder.resolve() == folder.resolve():
+        raise UserError(_("{name} holds the originals. Save the result in another folder.").format(name=folder))
+    is_wave = isinstance(media, SoundInput) and media.form == "waveform"
+    paths = [folder / name for name in _file_names(predictions, ".wav" if is_wave else ".png")]
+    for done, (path, slots) in enumerate(zip(paths, predictions.answers, strict=True)):
+        report(done / len(paths))
+        with replacing(path) as scratch:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if is_wave and isinstance(media, SoundInput):
+                from engine.data.media.sounds import save_sound
+
+                save_sound(unscale(media, slots), media.rate, scratch)
+            elif (picture := slots_preview(schema, slots)) is not None:
+                from engine.data.media.pictures import save_picture
+
+                save_picture(picture, scratch)
+
+
+def _file_names(predictions: Predictions, suffix: str) -> list[PurePath]:
+    """Named after the originals, or the rows. Originals that differ only by their suffix keep it in the name."""
+    if not predictions.table.folder:
+        digits = len(str(predictions.table.rows))
+        return [PurePath(f"{row + 1:0{digits}}{suffix}") for row in predictions.rows]
+    originals = [PurePath(name) for name in predictions.table.cells[FILE_COLUMN].gather(predictions.rows)]
+    # The files of a control folder are listed by their whole path, which must not lead out of the new folder.
+    originals = [PurePath(*name.parts[-2:]) if name.is_absolute() else name for name in originals]
+    names = [name.with_suffix(suffix) for name in originals]
+    if len({str(name).casefold() for name in names}) == len(names):
+        return names
+    return [name.with_name(name.name + suffix) for name in originals]
