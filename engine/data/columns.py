@@ -24,6 +24,7 @@ BARS = 16
 MOST_LABELS = 50_000
 """Past this many different cells, they are counted as written, without merging letter case."""
 _ROWS_WORTH_THREADS = 50_000
+_SORTED_VALUES = 25_000
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid|ид)$|^id[\W_]|^(?:index|idx|row|row.?(?:num|number|no|names?)|no\.?|nr\.?|#|№.*"
     r"|номер|unnamed: 0|s\.? ?no\.?|serial.?(?:no\.?|number)|(?:customer|user|client|patient|order|row)id)$)|[a-z]I[dD]$"
@@ -38,6 +39,7 @@ class Column:
     missing: int
     """Cells that give no value, unreadable ones included."""
     distinct: int
+    """Exact, except that more than `MOST_LABELS` fractions are estimated."""
     reads_as: Kind = Kind.CATEGORY
     """NUMBER, DATE or CATEGORY: how to read the cells if the column is used, even as a constant or an identifier."""
     mean: float | None = None
@@ -47,7 +49,7 @@ class Column:
     whole: bool = False
     """Whether every value is a whole number."""
     histogram: tuple[int, ...] = ()
-    """Counts in equal steps from `low` to `high`, or else of each of `labels`."""
+    """Counts in equal steps from `low` to `high`, from a sample if the column is long; or else of `labels`."""
     labels: tuple[str, ...] = ()
     """The commonest labels, commonest first."""
     gap_words: tuple[str, ...] = ()
@@ -96,33 +98,43 @@ def profile_column(cells: pl.Series, table: Table, kind: Kind | None = None) -> 
 
 def _profile_values(cells: pl.Series, reading: Reading, table: Table) -> Column:
     values, unreadable = reading.numbers
-    ordered = np.sort(values)
-    ordered = ordered[: np.searchsorted(ordered, np.nan)]
-    missing = len(values) - len(ordered)
+    absent = np.isnan(values)
+    missing = int(np.count_nonzero(absent))
+    filled = values[~absent] if missing else values
     notices = [doubt_notice(cells.name, reading.kind, reading.spelling), _stray_notice(cells, reading, table)]
     column = Column(cells.name, reading.kind, reading.spelling, missing, 0, reading.kind)
     column = replace(column, notices=tuple(filter(None, notices)))
     if missing > cells.null_count():
-        words = {label_key(text) for text in cells.filter(np.isnan(values) & ~unreadable).drop_nulls().unique()}
+        words = {label_key(text) for text in cells.filter(absent & ~unreadable).drop_nulls().unique()}
         column = replace(column, gap_words=tuple(sorted(words & NUMBER_GAP_WORDS)))
-    if not len(ordered):
+    if not len(filled):
         return column
-    distinct = 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
-    low, high = float(ordered[0]), float(ordered[-1])
-    whole = low.is_integer() and high.is_integer() and bool((ordered == np.rint(ordered)).all())
-    bars = int(min(BARS, high - low + 1)) if whole else BARS
-    column = replace(column, distinct=distinct, low=low, high=high, whole=whole, histogram=_histogram(ordered, bars))
-    if reading.kind is Kind.NUMBER:
-        column = replace(column, mean=float((ordered / len(ordered)).sum() if high - low > 1e300 else ordered.mean()))
+    column = _with_summary(column, filled)
     if _is_constant(column, len(values)):
         return replace(column, kind=Kind.CONSTANT)
     return replace(column, kind=Kind.IDENTIFIER) if _numbers_identify(column, values) else column
 
 
-def _histogram(ordered: NDArray[np.float64], bars: int) -> tuple[int, ...]:
+def _with_summary(column: Column, filled: NDArray[np.float64]) -> Column:
+    low, high = float(filled.min()), float(filled.max())
+    step = 1 + len(filled) // _SORTED_VALUES
+    some = np.sort(filled[::step])
+    whole = all(np.array_equal(values, np.rint(values)) for values in (some, filled))
+    bars = int(min(BARS, high - low + 1)) if whole else BARS
     shares = np.arange(1, bars) / bars
-    inner_edges = ordered[0] * (1 - shares) + ordered[-1] * shares
-    return tuple(np.diff([0, *np.searchsorted(ordered, inner_edges), len(ordered)]).tolist())
+    counts = np.diff([0, *np.searchsorted(some, low * (1 - shares) + high * shares), len(some)])
+    distinct = 1 + int(np.count_nonzero(some[1:] != some[:-1])) if step == 1 else _count_distinct(filled, whole)
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean = float(np.clip(np.nan_to_num(filled.mean()), low, high)) if column.kind is Kind.NUMBER else None
+    histogram = tuple((counts * step).tolist())
+    return replace(column, distinct=distinct, mean=mean, low=low, high=high, whole=whole, histogram=histogram)
+
+
+def _count_distinct(values: NDArray[np.float64], whole: bool) -> int:
+    """Whole numbers may be identifiers, which takes an exact count. For a mass of fractions an estimate will do."""
+    series = pl.Series(values)
+    estimate = 0 if whole else int(series.approx_n_unique())
+    return min(estimate, len(values)) if estimate > MOST_LABELS else series.n_unique()
 
 
 def _stray_notice(cells: pl.Series, reading: Reading, table: Table) -> str | None:

@@ -17,7 +17,6 @@ def check_size(size: int) -> None:
     if size > MAX_BYTES:
         message = _("The file holds more than {limit} GB when unpacked, which is the limit. Save a part of its rows.")
         raise UserError(message.format(limit=MAX_BYTES >> 30))
-    _check_memory(size)
 
 
 def check_shape(lines: int, columns: int) -> None:

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import msgspec
 import polars as pl
 
 from engine.data.cells.numbers import decimal_marks, take_apart
+from engine.data.reading import limits
 from engine.data.reading.body import Body
 from engine.data.reading.dialect import SEPARATOR_TITLES
 from engine.data.reading.source import survey
@@ -31,16 +33,18 @@ def read_table(path: Path, options: ReadOptions = GUESS, report: Report = ignore
         if not path.is_file():
             message = _("There is no file {name}. Check its name and folder.")
             raise UserError(message.format(name=path))
-        with path.open("rb") as stream:
-            is_workbook = stream.read(4) in _WORKBOOK_SIGNS
-        table = _read_workbook(path, options, report) if is_workbook else _read_text(path, options, report)
+        limits.check_size(path.stat().st_size)
+        with path.open("rb") as stream, ThreadPoolExecutor(1) as pool:
+            read = _read_workbook if stream.read(4) in _WORKBOOK_SIGNS else _read_text
+            stream.seek(0)
+            digest = pool.submit(hashlib.file_digest, stream, "sha256")
+            return replace(read(path, options, report), path=path, digest=digest.result().hexdigest())
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
         message = _("{name} is damaged or cut short, and cannot be unpacked. Copy or download it again.")
         raise UserError(message.format(name=path.name)) from error
     except OSError as error:
         message = _("Cannot read {name}: {reason}. Close any program that has it open, and try again.")
         raise UserError(message.format(name=path, reason=error.strerror or error)) from error
-    return replace(table, path=path)
 
 
 def read_pasted(text: str, options: ReadOptions = GUESS) -> Table:
@@ -50,11 +54,11 @@ def read_pasted(text: str, options: ReadOptions = GUESS) -> Table:
     if body is None:
         raise UserError(_("The clipboard holds no cells. Copy a table with its header, then paste again."))
     taken = msgspec.structs.replace(options, separator=separator)
-    return _assemble(_("Pasted table"), body, options, taken, hashlib.sha256(data).hexdigest())
+    return replace(_assemble(_("Pasted table"), body, options, taken), digest=hashlib.sha256(data).hexdigest())
 
 
 def _read_text(path: Path, options: ReadOptions, report: Report) -> Table:
-    source = survey(path, options.encoding)
+    source = survey(path, options.encoding, part(report, 0, 0.1))
     try:
         with source.open() as stream:
             body, separator = split_text(stream, source.lines, options, part(report, 0.1, 1))
@@ -62,17 +66,15 @@ def _read_text(path: Path, options: ReadOptions, report: Report) -> Table:
         message = _("{name} is not text in the encoding {encoding}. Choose another encoding, or save it as UTF-8.")
         raise UserError(message.format(name=path.name, encoding=source.encoding)) from error
     taken = msgspec.structs.replace(options, encoding=source.encoding, separator=separator)
-    return _assemble(path.name, body, options, taken, source.digest)
+    return _assemble(path.name, body, options, taken)
 
 
 def _read_workbook(path: Path, options: ReadOptions, report: Report) -> Table:
     from engine.data.reading.workbook import split_workbook
 
     body, sheet, sheets = split_workbook(path, options, report)
-    with path.open("rb") as stream:
-        digest = hashlib.file_digest(stream, "sha256").hexdigest()
     taken = msgspec.structs.replace(options, sheet=sheet, encoding=None, separator=None)
-    table = _assemble(path.name, body, options, taken, digest)
+    table = _assemble(path.name, body, options, taken)
     notices = table.notices
     if len(sheets) > 1 and not options.sheet:
         message = _("The sheet {name} was read. The sheets are: {names}.")
@@ -81,7 +83,7 @@ def _read_workbook(path: Path, options: ReadOptions, report: Report) -> Table:
     return replace(table, sheets=sheets, notices=notices, marks="." + table.marks.replace(".", ""))
 
 
-def _assemble(name: str, body: Body | None, given: ReadOptions, taken: ReadOptions, digest: str) -> Table:
+def _assemble(name: str, body: Body | None, given: ReadOptions, taken: ReadOptions) -> Table:
     if given.decimal not in (None, ".", ","):
         raise UserError(_("The decimal mark must be a point or a comma, not “{text}”.").format(text=given.decimal))
     if body is None:
@@ -96,7 +98,7 @@ def _assemble(name: str, body: Body | None, given: ReadOptions, taken: ReadOptio
         taken, header=header.line if header else 0, decimal=given.decimal or marks[:1] or "."
     )
     notices = [*_guess_notices(given, taken), *notices]
-    return Table(name, cells, lines, taken, header is not None, (), tuple(notices), digest, given=given, marks=marks)
+    return Table(name, cells, lines, taken, header is not None, (), tuple(notices), given=given, marks=marks)
 
 
 def _decimal_marks(cells: pl.DataFrame) -> str:

@@ -1,10 +1,8 @@
-"""A text file on disk, gzipped or not: its size, hash and encoding."""
+"""A text file on disk, gzipped or not: its size and encoding."""
 
 import codecs
 import gzip
-import hashlib
 import io
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
@@ -15,11 +13,12 @@ import numpy as np
 from engine.data.reading import limits
 from engine.errors import UserError
 from engine.language import _
+from engine.progress import Report
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030")
 _GZIP = b"\x1f\x8b"
-_TIGHTEST_PACKING = 1032  # deflate's highest ratio
-_STRIDE = 1 << 20
+_PIECE = 1 << 20
+_TELLING_PIECES = 4
 
 
 @dataclass(frozen=True)
@@ -27,27 +26,34 @@ class Source:
     path: Path
     encoding: str
     lines: int
-    digest: str
 
     def open(self) -> TextIO:
         """The text, with every kind of line end as a line feed."""
         return io.TextIOWrapper(_open_bytes(self.path), self.encoding)
 
 
-def survey(path: Path, encoding: str | None) -> Source:
-    """Look the whole file over. Its bytes are let go again, so that they and the table never share the memory."""
-    limits.check_size(_unpacked_size(path))
+def survey(path: Path, encoding: str | None, report: Report) -> Source:
+    """Look the whole file over piece by piece, so that one past the limits is refused before it takes any memory."""
+    size = lines = 0
+    first, telling = b"", list[bytes]()
     with _open_bytes(path) as stream:
-        data = stream.read()
-    lines = _count(data, "\n") or _count(data, "\r")
-    limits.check_shape(lines, 1)
-    with ThreadPoolExecutor(1) as pool:
-        hashed = pool.submit(hashlib.sha256, data)
-        encoding = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)["encoding"]
+        while piece := stream.read(_PIECE) + stream.readline(_PIECE):
+            size += len(piece)
+            codes = np.frombuffer(piece, np.uint8)
+            lines += int(np.count_nonzero(codes == ord("\n")) or np.count_nonzero(codes == ord("\r")))
+            limits.check_size(size)
+            limits.check_shape(lines, 0)
+            report(min(1.0, size / path.stat().st_size))
+            first = first or piece
+            # Plain ASCII says nothing about the encoding, and the first accent may come late.
+            if len(telling) < _TELLING_PIECES and not piece.isascii():
+                telling.append(piece)
+    data = b"".join(telling) or first
+    encoding = encoding or chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
         message = _("{name} is not a table: it holds binary data. Open a CSV file or a workbook (.xlsx, .xls, .ods).")
         raise UserError(message.format(name=path.name))
-    return Source(path, _codec_name(encoding), lines, hashed.result().hexdigest())
+    return Source(path, _codec_name(encoding), lines)
 
 
 def _codec_name(encoding: str) -> str:
@@ -63,21 +69,3 @@ def _open_bytes(path: Path) -> BinaryIO:
     with path.open("rb") as stream:
         packed = stream.read(2) == _GZIP
     return cast(BinaryIO, gzip.open(path)) if packed else path.open("rb")
-
-
-def _unpacked_size(path: Path) -> int:
-    """Or less, for a gzipped file so small that it cannot pass the limit."""
-    size = path.stat().st_size
-    with _open_bytes(path) as stream:
-        if not isinstance(stream, gzip.GzipFile) or size * _TIGHTEST_PACKING <= limits.MAX_BYTES // 8:
-            return size
-        size = 0
-        while size <= limits.MAX_BYTES and (piece := stream.read(_STRIDE)):
-            size += len(piece)
-    return size
-
-
-def _count(data: bytes, character: str) -> int:
-    # Unlike bytes.count, NumPy lets the window run meanwhile.
-    codes = np.frombuffer(data, np.uint8)
-    return sum(int(np.count_nonzero(codes[at : at + _STRIDE] == ord(character))) for at in range(0, len(data), _STRIDE))

@@ -2,10 +2,14 @@
 
 import io
 import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TextIO
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from engine.data.reading import limits
 from engine.data.reading.body import Body
@@ -36,17 +40,42 @@ def split_text(stream: TextIO, lines: int, options: ReadOptions, report: Report)
     limits.check_shape(lines, layout.width)
     body = Body(layout)
     line += taken
-    while block := stream.read(BLOCK) + _read_line(stream):
-        report(min(1.0, line / max(1, lines)))
-        frame = _split_regular(block, dialect, body.schema)
-        if frame is None:
-            records, taken = dialect.records(io.StringIO(block).readlines(), line, stream)
-            body.add_records(records)
-        else:
-            taken = frame.height
-            body.add_frame(frame, np.arange(line, line + taken, dtype=np.int32))
-        line += taken
+    with ThreadPoolExecutor(1) as pool:
+        blocks = _Blocks(stream, pool)
+        while block := blocks.take():
+            report(min(1.0, line / max(1, lines)))
+            frame = _split_regular(block, dialect, body.schema)
+            if frame is None:
+                records, taken = dialect.records(io.StringIO(block.decode()).readlines(), line, blocks.lines())
+                body.add_records(records)
+            else:
+                taken = frame.height
+                body.add_frame(frame, np.arange(line, line + taken, dtype=np.int32))
+            line += taken
     return body, dialect.separator
+
+
+class _Blocks:
+    """Whole lines as UTF-8. The next block is decoded while the last one is split."""
+
+    def __init__(self, stream: TextIO, pool: ThreadPoolExecutor) -> None:
+        self._read_ahead = partial(pool.submit, lambda: (stream.read(BLOCK) + _read_line(stream)).encode())
+        self._next = self._read_ahead()
+        self._begun = io.BytesIO()
+
+    def take(self) -> bytes:
+        if rest := self._begun.read():
+            return rest
+        block = self._next.result()
+        self._next = self._read_ahead()
+        return block
+
+    def lines(self) -> Iterator[str]:
+        """Single lines, for a quoted cell that runs past its block."""
+        while block := self.take():
+            self._begun = io.BytesIO(block)
+            while line := self._begun.readline():
+                yield line.decode()
 
 
 def _read_head(stream: TextIO, header_line: int) -> list[str]:
@@ -68,19 +97,19 @@ def _read_line(stream: TextIO) -> str:
     return line
 
 
-def _split_regular(block: str, dialect: Dialect, schema: pl.Schema) -> pl.DataFrame | None:
+def _split_regular(block: bytes, dialect: Dialect, schema: pl.Schema) -> pl.DataFrame | None:
     """The block's cells if each line is one full row, which polars splits fast. Otherwise None."""
-    separator = dialect.separator
-    quoted = '"' in block
-    if separator == " " or not separator.isascii() or "\0" in block or (quoted and f'{separator} "' in block):
+    separator = dialect.separator.encode()
+    quoted = b'"' in block
+    if separator == b" " or len(separator) > 1 or b"\0" in block or (quoted and separator + b' "' in block):
         return None
-    data = block.encode()
     try:
-        frame = pl.read_csv(data, has_header=False, separator=separator, schema=schema)
+        frame = pl.read_csv(block, has_header=False, separator=dialect.separator, schema=schema)
     except pl.exceptions.PolarsError:
         return None
-    codes = np.frombuffer(data, np.uint8)
-    if frame.height != np.count_nonzero(codes[:-1] == ord("\n")) + 1:
+    codes = np.frombuffer(block, np.uint8)
+    blanks = np.flatnonzero(codes[:-1] <= ord(" "))
+    if frame.height != np.count_nonzero(codes[blanks] == ord("\n")) + 1:
         return None
     if frame.to_series(-1).has_nulls():
         # polars fills up a short row without a word, so count the separators.
@@ -89,7 +118,18 @@ def _split_regular(block: str, dialect: Dialect, schema: pl.Schema) -> pl.DataFr
             splits &= ~np.logical_xor.accumulate(codes == ord('"'))
         if np.count_nonzero(splits) != frame.height * (frame.width - 1):
             return None
-    if quoted or " " in block or not block.isascii() or (separator != "\t" and "\t" in block):
+    if _has_padding(codes, blanks, separator) or (quoted and b'""' in block) or _has_wide_spaces(block):
         cells = pl.all().str.strip_chars()
         frame = frame.select(pl.when(cells != "").then(cells))
-    return frame.rechunk()
+    return frame
+
+
+def _has_padding(codes: NDArray[np.uint8], blanks: NDArray[np.intp], separator: bytes) -> bool:
+    edge = np.zeros(256, dtype=bool)
+    edge[list(separator + b'\n"')] = True
+    inside = blanks[~edge[codes[blanks]]]
+    return bool(edge[codes[inside - 1]].any() or edge[codes[inside + 1]].any() or codes[-1] == ord(" "))
+
+
+def _has_wide_spaces(block: bytes) -> bool:
+    return not block.isascii() and any(space.encode() in block for space in "\u00a0\u202f\u3000")
