@@ -19,7 +19,7 @@ def choose_threshold(truth: Array, probabilities: Array) -> float:
 
     def switched(rows: Array) -> Array:
         """How many rows get the first class at each candidate but not at 0.5 (negative: the other way)."""
-        return np.searchsorted(rows, _CANDIDATES, "left") - np.searchsorted(rows, DEFAULT_THRESHOLD, "left")
+        return np.searchsorted(rows, _CANDIDATES, "right") - np.searchsorted(rows, DEFAULT_THRESHOLD, "right")
 
     gains = switched(first) - switched(second)
     changed = np.abs(switched(first) + switched(second))

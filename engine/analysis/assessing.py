@@ -1,0 +1,56 @@
+"""Scores a trained model on each part of its data, beside the baselines."""
+
+import numpy as np
+
+from engine.analysis.assessment import PARTS, Assessment, Part
+from engine.analysis.baselines import constant_guess, linear_baseline
+from engine.analysis.comparison import beats, follows_truth
+from engine.analysis.findings import FEWEST_TO_JUDGE, with_findings
+from engine.analysis.outcome import Outcome, answer_rows
+from engine.data.dataset import Dataset
+from engine.model import Model
+from engine.progress import Report, ignore, part
+from engine.training.history import History
+
+_MOST_TRAINING_CELLS = 2**25
+"""Beyond so many answers, the training score comes from a sample: an autoencoder's answers are as wide as its rows."""
+
+
+def outcomes_by_part(model: Model, dataset: Dataset, report: Report = ignore) -> dict[Part, Outcome]:
+    """The parts that have rows. They are encoded together, since the cost lies mostly in each column."""
+    from engine.data.encoding import encode_inputs, true_answers
+
+    parts = {name: rows for name in PARTS if len(rows := getattr(dataset.split, name))}
+    most = max(1000, _MOST_TRAINING_CELLS // int(np.prod(model.schema.output_shape)))
+    if len(parts["training"]) > most:
+        parts["training"] = np.sort(np.random.default_rng(0).permutation(parts["training"])[:most])
+    every = np.concatenate(list(parts.values()))
+    values = encode_inputs(model.schema, dataset.table, every, part(report, 0, 0.4)).values
+    targets = true_answers(model.schema, dataset.table, every)
+    outcomes, first = {}, 0
+    for name, rows in parts.items():
+        span = slice(first, first := first + len(rows))
+        stage = part(report, 0.4 + 0.6 * span.start / len(every), 0.4 + 0.6 * span.stop / len(every))
+        outcomes[name] = answer_rows(model, rows, values[span], targets[span], stage)
+    return outcomes
+
+
+def assess(outcomes: dict[Part, Outcome], history: History, report: Report = ignore) -> Assessment:
+    training = outcomes["training"]
+    judged = outcomes.get("control") or outcomes.get("validation") or training
+    model, scores = judged.model, {name: outcome.scores() for name, outcome in outcomes.items()}
+    constant = constant_guess(training, judged)
+    # On its own training rows a linear model is no yardstick, since it may have memorised them too.
+    linear = None if judged is training else linear_baseline(training, judged, report)
+    scored = Assessment(scores["training"], scores.get("validation"), scores.get("control"), constant.scores(), linear)
+    if len(judged.rows) < FEWEST_TO_JUDGE:
+        learned = scored.scores.headline > scored.constant.headline + 0.05
+    else:
+        learned = beats(judged, constant) and follows_truth(judged)
+    return with_findings(
+        scored,
+        history,
+        learned=learned,
+        has_hidden_layer=any(node.parameters for node in model.network.nodes.values() if node.block.role == "hidden"),
+        seen_before=model.origin is not None and model.origin.saw_other_data,
+    )

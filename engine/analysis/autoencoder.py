@@ -1,0 +1,81 @@
+"""What an autoencoder has learned: its bottleneck, a map of it, and its reconstructions."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.analysis.linear import fit_components
+from engine.analysis.scores import Array
+from engine.errors import UserError
+from engine.language import _
+from engine.progress import Report, ignore
+
+if TYPE_CHECKING:
+    from engine.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Reconstructions:
+    """Arrays of [rows, *input shape]. With a noise block, `rebuilt` is made from `noisy`."""
+
+    inputs: Array
+    noisy: Array | None
+    rebuilt: Array
+
+
+def bottleneck(model: Model) -> str | None:
+    """The hidden node that puts out the fewest values. Among equals, the first that has learned something."""
+    hidden = {key: node for key, node in model.network.nodes.items() if node.block.role == "hidden"}
+    return min(hidden, key=lambda key: (_size(model, key), not hidden[key].parameters), default=None)
+
+
+def bottleneck_size(model: Model) -> int:
+    return _size(model, bottleneck(model) or model.graph.with_role("input")[0])
+
+
+def learned_features(model: Model, values: Array, report: Report = ignore) -> Array:
+    """The bottleneck's values [rows, size] for encoded rows."""
+    key = bottleneck(model)
+    if key is None:
+        raise UserError(_("This network has no hidden layer, so it has no learned features. Add one and train again."))
+    return model.activations(values, [key], report=report)[key].reshape(len(values), _size(model, key))
+
+
+def feature_map(features: Array) -> Array:
+    """Points [rows, 2]: the features themselves if there are two, and else their two main directions."""
+    if features.shape[1] > 2:
+        mean, directions = fit_components(features, 2)
+        features = (features - mean) @ directions.T
+    return np.pad(features, ((0, 0), (0, 2 - features.shape[1])))
+
+
+def reconstruct(model: Model, values: Array) -> Reconstructions:
+    inputs = model.features(values)
+    front = _front_nodes(model)
+    output = model.graph.with_role("output")[0]
+    calm, disturbed = (model.activations(values, [*front, output], disturbed) for disturbed in (False, True))
+    if not front or np.array_equal(calm[front[-1]], disturbed[front[-1]]):
+        return Reconstructions(inputs, None, calm[output].reshape(inputs.shape))
+    noisy = inputs + disturbed[front[-1]] - calm[front[-1]]
+    # Shaped rows are their own features, so the noisy ones can go through again with dropout off.
+    rebuilt = model.answers(noisy.reshape(values.shape)) if model.schema.shape else disturbed[output]
+    return Reconstructions(inputs, noisy, rebuilt.reshape(inputs.shape))
+
+
+def _front_nodes(model: Model) -> list[str]:
+    """The chain after Input of blocks that change the values but neither their shape nor any weights."""
+    network, chain = model.network, model.graph.with_role("input")
+    while len(following := model.graph.targets(chain[-1])) == 1:
+        node = network.nodes[following[0]]
+        if node.parameters or node.shape != network.input.shape:
+            break
+        chain += following
+    return chain[1:]
+
+
+def _size(model: Model, key: str) -> int:
+    return math.prod(model.network.nodes[key].shape or ())

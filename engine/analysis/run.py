@@ -1,0 +1,94 @@
+"""A finished training run: the model, how it was made, and how good it is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from engine.analysis.assessing import assess, outcomes_by_part
+from engine.analysis.assessment import Assessment, Part
+from engine.analysis.outcome import Outcome
+from engine.analysis.threshold import DEFAULT_THRESHOLD, choose_threshold
+from engine.analysis.verdict import Verdict, verdict_of
+from engine.network.graph import new_id
+from engine.progress import Report, ignore, part
+
+if TYPE_CHECKING:
+    from engine.data.choices import DataSettings
+    from engine.data.dataset import Dataset
+    from engine.model import Model
+    from engine.training.history import History
+    from engine.training.plan import Plan
+    from engine.training.recipe import Recipe, TrainingSettings
+    from engine.training.trainer import Trainer
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    id: str
+    name: str
+    created: datetime
+    model: Model
+    settings: TrainingSettings
+    recipe: Recipe
+    data_settings: DataSettings
+    history: History
+    assessment: Assessment
+    notices: tuple[str, ...] = ()
+    pinned: bool = False
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.assessment)
+
+
+def finish_run(plan: Plan, trainer: Trainer, report: Report = ignore) -> Run:
+    """Set the threshold on validation rows, then score the best weights. A run that had not ended counts as stopped."""
+    history = trainer.history()
+    if history.ending == "running":
+        history = msgspec.structs.replace(history, ending="stopped")
+    return make_run(plan, trainer.model(), history, report)
+
+
+def make_run(plan: Plan, model: Model, history: History, report: Report = ignore) -> Run:
+    dataset = plan.dataset
+    outcomes = outcomes_by_part(model, dataset, part(report, 0, 0.7))
+    threshold = DEFAULT_THRESHOLD
+    if len(model.schema.classes) == 2 and (validation := outcomes.get("validation")):
+        threshold = choose_threshold(validation.truth, validation.answers[:, 1])
+    model, assessment = _judge(replace(model, threshold=threshold), outcomes, history, part(report, 0.7, 1))
+    return Run(
+        id=new_id(),
+        name=dataset.table.name,
+        created=datetime.now(UTC),
+        model=model,
+        settings=plan.settings,
+        recipe=plan.recipe,
+        data_settings=dataset.settings,
+        history=history,
+        assessment=assessment,
+        notices=tuple(dict.fromkeys((*dataset.notices, *plan.notices))),
+    )
+
+
+def with_threshold(run: Run, dataset: Dataset, threshold: float, report: Report = ignore) -> Run:
+    """The run with another threshold in its model, scored anew. `dataset` is the one that it trained on."""
+    outcomes = outcomes_by_part(run.model, dataset, part(report, 0, 0.7))
+    model, assessment = _judge(replace(run.model, threshold=threshold), outcomes, run.history, part(report, 0.7, 1))
+    return replace(run, model=model, assessment=assessment)
+
+
+def _judge(model: Model, outcomes: dict[Part, Outcome], history: History, report: Report) -> tuple[Model, Assessment]:
+    assessment = assess({name: replace(outcome, model=model) for name, outcome in outcomes.items()}, history, report)
+    return replace(model, scores=msgspec.to_builtins(assessment)), assessment
+
+
+def saved_assessment(model: Model) -> Assessment | None:
+    """How good the model was found to be when it was trained, if it was trained here."""
+    try:
+        return msgspec.convert(model.scores, Assessment, strict=False)
+    except msgspec.ValidationError:
+        return None

@@ -1,0 +1,144 @@
+"""An assessment in words: the verdict, and the table of scores that the window and the command line both show."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from engine.analysis.assessment import Assessment, Finding, Step
+from engine.analysis.scores import Scores
+from engine.language import N_, _, ngettext
+
+PART_TITLES = {"training": N_("Training"), "validation": N_("Validation"), "control": N_("Control")}
+STEP_TITLES = {
+    Step.LOWER_RATE: N_("Lower the learning rate"),
+    Step.CHECK_DATA: N_("Check the target and the inputs"),
+    Step.RESTRAIN: N_("Add dropout and keep the best epoch"),
+    Step.TRAIN_FURTHER: N_("Train further"),
+    Step.ENLARGE: N_("Enlarge the network"),
+    Step.ADD_ROWS: N_("Open a file with more rows"),
+    Step.HOLD_OUT: N_("Set control rows aside"),
+    Step.USE: N_("Predict on new data"),
+}
+SCORE_TITLES = {
+    "accuracy": N_("Accuracy"),
+    "balanced_accuracy": N_("Balanced accuracy"),
+    "f1": N_("F1 (mean of classes)"),
+    "auc": N_("ROC AUC"),
+    "cross_entropy": N_("Q: cross-entropy"),
+    "r2": N_("R²"),
+    "rmse": N_("RMSE"),
+    "mae": N_("Q: MAE"),
+    "mse": N_("Q: MSE"),
+    "root_sum": N_("Q: √Σe² / m"),
+}
+_AGAINST = {
+    "better": N_("That beats a linear model ({linear}); a constant guess gets {constant}."),
+    "level": N_("That is level with a linear model ({linear}); a constant guess gets {constant}."),
+    "worse": N_("That is behind a linear model ({linear}); a constant guess gets {constant}."),
+}
+_FINDINGS = {
+    Finding.DIVERGED: N_("Training diverged, and these are the last good weights."),
+    Finding.NOTHING_LEARNED: N_("Nothing was learned: the answers are not clearly better than a constant guess."),
+    Finding.OVERFITTING: N_("The network is overfitting: it scores {training} on its own training rows."),
+    Finding.STILL_IMPROVING: N_("It was still improving when training ended."),
+    Finding.UNDERFITTING: N_("The network is underfitting: it scores only {training} on its own training rows."),
+    Finding.TOO_FEW_ROWS: N_("There are too few rows for a firm score."),
+    Finding.SEEN_BEFORE: N_("The reused weights were trained elsewhere, so the score may include rows seen before."),
+    Finding.NOT_CONTROL: N_("This is not a control score: new rows may do worse."),
+}
+_PROBLEMS = (Finding.DIVERGED, Finding.NOTHING_LEARNED)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    text: str
+    tone: Literal["good", "warning", "problem"]
+    step: Step
+
+    @property
+    def step_title(self) -> str:
+        return _(STEP_TITLES[self.step])
+
+
+def verdict_of(assessment: Assessment) -> Verdict:
+    """Problems lead; then come the score, the baselines and the cautions."""
+    training = headline_text(assessment.training)
+    said = {finding: _(_FINDINGS[finding]).format(training=training) for finding in assessment.findings}
+    if assessment.overfit_epoch is not None:
+        message = _(
+            "The network is overfitting: it scores {training} on its own training rows, "
+            "and the validation loss rose after epoch {epoch}."
+        )
+        said[Finding.OVERFITTING] = message.format(training=training, epoch=assessment.overfit_epoch)
+    problems = [said.pop(finding) for finding in _PROBLEMS if finding in said]
+    text = " ".join([*problems, _score_sentence(assessment), _baseline_sentence(assessment), *said.values()])
+    return Verdict(text, "problem" if problems else "warning" if said else "good", assessment.step)
+
+
+def score_table(columns: dict[str, Scores]) -> list[list[str]]:
+    """Rows of text under a header row: each score that any column has, then those of each target alone."""
+    table = [["", *columns]]
+    for name, title in SCORE_TITLES.items():
+        if any(getattr(scores, name) is not None for scores in columns.values()):
+            table.append([_(title), *(score_text(name, getattr(scores, name)) for scores in columns.values())])
+    for target in next(iter(columns.values())).targets:
+        alone = score_table({title: scores.targets[target] for title, scores in columns.items()})
+        table += [[f"{target}: {row[0]}", *row[1:]] for row in alone[1:-1]]
+    return [*table, [_("Rows"), *(f"{scores.rows:,}" for scores in columns.values())]]
+
+
+def assessment_table(assessment: Assessment) -> list[list[str]]:
+    """The judged rows first, then the other parts, then the baselines on the judged rows."""
+    columns = {_(PART_TITLES[part]): assessment.parts[part] for part in (assessment.judged, *assessment.parts)}
+    if assessment.linear:
+        columns[_("Linear")] = assessment.linear.scores
+    return score_table(columns | {_("Constant"): assessment.constant})
+
+
+def score_text(name: str, value: float | None) -> str:
+    if value is None:
+        return "–"
+    if name in ("accuracy", "balanced_accuracy"):
+        return f"{value:.1%}"
+    return f"{value:z.3f}" if name in ("f1", "auc", "r2") and abs(value) < 100 else number_text(value)
+
+
+def number_text(value: float) -> str:
+    """About four significant digits, with an exponent only for extremes."""
+    return f"{value:,.0f}" if math.isfinite(value) and 1000 <= abs(value) < 1e12 else f"{value:z.4g}"
+
+
+def headline_text(scores: Scores) -> str:
+    return score_text(_headline_name(scores), getattr(scores, _headline_name(scores)))
+
+
+def _headline_name(scores: Scores) -> str:
+    return "r2" if scores.accuracy is None else "accuracy"
+
+
+def _score_sentence(assessment: Assessment) -> str:
+    scores, name = assessment.scores, _headline_name(assessment.scores)
+    score, rows = headline_text(scores), scores.rows
+    if scores.interval and assessment.judged != "training":
+        low, high = (score_text(name, end) for end in scores.interval)
+        score = _("{score} (likely {low} to {high})").format(score=score, low=low, high=high)
+    messages = {
+        "training": ngettext(
+            "{name} is {score} on {rows:,} training row.", "{name} is {score} on {rows:,} training rows.", rows
+        ),
+        "validation": ngettext(
+            "{name} is {score} on {rows:,} validation row.", "{name} is {score} on {rows:,} validation rows.", rows
+        ),
+        "control": ngettext(
+            "{name} is {score} on {rows:,} control row.", "{name} is {score} on {rows:,} control rows.", rows
+        ),
+    }
+    return messages[assessment.judged].format(name=_(SCORE_TITLES[name]), score=score, rows=rows)
+
+
+def _baseline_sentence(assessment: Assessment) -> str:
+    constant = headline_text(assessment.constant)
+    if assessment.linear is None:
+        return _("A constant guess gets {constant}.").format(constant=constant)
+    linear = headline_text(assessment.linear.scores)
+    return _(_AGAINST[assessment.linear.standing]).format(linear=linear, constant=constant)
