@@ -1,0 +1,171 @@
+"""Draws one block or group, with its ports and its fault. A card never edits the graph."""
+
+from functools import cache
+
+from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
+from PySide6.QtWidgets import QGraphicsRectItem, QStyleOptionGraphicsItem, QWidget
+
+from designer.canvas.faces import Face
+from designer.look.theme import blend, colours, icon
+from designer.widgets.labels import tooltip
+from engine.network.layout import CARD_HEIGHT, CARD_WIDTH
+
+BODY = QRectF(0, 0, CARD_WIDTH, CARD_HEIGHT)
+IN_PORT = QPointF(0, CARD_HEIGHT / 2)
+OUT_PORT = QPointF(CARD_WIDTH, CARD_HEIGHT / 2)
+_HEADER, _PADDING, _RADIUS, _PORT_RADIUS, _ICON, _FIX_HEIGHT = 30, 12, 9, 5.5, 16, 20
+_BADGE_TEXT = QMarginsF(26, 5, 6, 5)
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_cached_icon = cache(icon)
+
+
+class Card(QGraphicsRectItem):
+    """`unit` is the node or group shown. Wires to the card enter the nodes `inlets`, and leave from `outlet`."""
+
+    def __init__(self, unit: str, face: Face) -> None:
+        super().__init__()
+        self.unit, self.face = unit, face
+        self.inlets: tuple[str, ...] = ()
+        self.outlet: str | None = None
+        self.chosen = False
+        self.lit_port: QPointF | None = None
+        self.setCacheMode(QGraphicsRectItem.CacheMode.DeviceCoordinateCache)
+        self._measure()
+
+    def show_face(self, face: Face, inlets: tuple[str, ...], outlet: str | None) -> None:
+        if (face, inlets, outlet) != (self.face, self.inlets, self.outlet):
+            self.face, self.inlets, self.outlet = face, inlets, outlet
+            self._measure()
+            self.update()
+
+    def choose(self, chosen: bool) -> None:
+        if chosen != self.chosen:
+            self.chosen = chosen
+            self._stack()
+            self.update()
+
+    def light(self, port: QPointF | None) -> None:
+        self.lit_port = port
+        self.update()
+
+    def body(self) -> QRectF:
+        return BODY.translated(self.pos())
+
+    def ports(self) -> list[QPointF]:
+        return [IN_PORT] * bool(self.inlets) + [OUT_PORT] * bool(self.outlet)
+
+    def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._paint_frame(painter)
+        self._paint_words(painter)
+        theme = colours()
+        for port in self.ports():
+            lit = port is self.lit_port
+            painter.setPen(QPen(QColor(theme.accent if lit or self.chosen else theme.muted), 1.5))
+            painter.setBrush(QColor(theme.accent if lit else theme.surface))
+            painter.drawEllipse(port, _PORT_RADIUS + lit, _PORT_RADIUS + lit)
+        if self.face.fault:
+            self._paint_fault(painter)
+
+    def _stack(self) -> None:
+        self.setZValue(1 + bool(self.face.fault) + 2 * self.chosen)
+
+    def _measure(self) -> None:
+        self.badge = self.fix_button = QRectF()
+        if self.face.fault:
+            room = QRectF(0, 0, CARD_WIDTH, 0).marginsRemoved(_BADGE_TEXT)
+            words = QFontMetricsF(_font(11)).boundingRect(room, Qt.TextFlag.TextWordWrap, self.face.fault)
+            self.badge = QRectF(0, CARD_HEIGHT + 7, CARD_WIDTH, words.height() + 2 * _BADGE_TEXT.top())
+            if self.face.fix:
+                self.fix_button = QRectF(6, self.badge.bottom(), CARD_WIDTH - 12, _FIX_HEIGHT)
+                self.badge.setBottom(self.fix_button.bottom() + 6)
+        self.setRect(BODY.united(self.badge).adjusted(-9, -9, 9, 9))
+        self.setToolTip(tooltip(f"{self.face.spoken()}\n{self.face.help}".strip()))
+        self._stack()
+
+    def _paint_frame(self, painter: QPainter) -> None:
+        theme, terminal = colours(), self.face.kind == "terminal"
+        tint = getattr(theme, self.face.role)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(0, 0, 0, 30 if theme.dark else 7))
+        for spread in () if terminal else (1, 2, 3.5):
+            shadow = BODY.adjusted(-spread, 2 - spread, spread, 2 + spread)
+            painter.drawRoundedRect(shadow, _RADIUS + spread, _RADIUS + spread)
+        if self.face.kind == "group":
+            for depth, share in ((2, 0.3), (1, 0.55)):
+                painter.setBrush(QColor(blend(tint, theme.canvas, share)))
+                painter.drawRoundedRect(BODY.adjusted(8 * depth, -4 * depth, -8 * depth, -40), 6, 6)
+        outline, band = QPainterPath(), QPainterPath()
+        outline.addRoundedRect(BODY, _RADIUS, _RADIUS)
+        band.addRect(0, 0, CARD_WIDTH, _HEADER)
+        painter.fillPath(outline, QColor(theme.canvas if terminal else theme.surface))
+        style = Qt.PenStyle.DashLine if terminal else Qt.PenStyle.SolidLine
+        painter.strokePath(outline, QPen(QColor(theme.disabled if terminal else theme.border), 1, style))
+        painter.fillPath(outline.intersected(band), QColor(blend(tint, theme.canvas, 0.18) if terminal else tint))
+        if self.chosen:
+            painter.setPen(QPen(QColor(theme.accent), 2))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRoundedRect(BODY.adjusted(-2, -2, 2, 2), _RADIUS + 2, _RADIUS + 2)
+
+    def _paint_words(self, painter: QPainter) -> None:
+        face, terminal = self.face, self.face.kind == "terminal"
+        ink = "muted" if terminal else "on_block"
+        top, inner = (_HEADER - _ICON) / 2, CARD_WIDTH - 2 * _PADDING
+        _draw_icon(painter, face.icon, ink, _PADDING - 2, top)
+        for number, mark in enumerate(face.marks, 1):
+            _draw_icon(painter, mark, ink, CARD_WIDTH - 6 - number * (_ICON + 2), top)
+        title = QRectF(_PADDING + _ICON + 5, 0, inner - (1 + len(face.marks)) * (_ICON + 2), _HEADER)
+        _draw_text(painter, title, face.title, _font(13, QFont.Weight.DemiBold), ink)
+        line = QRectF(_PADDING, _HEADER + 8, inner, 20)
+        _draw_text(painter, line, face.line, _fitting_font(face.line, inner), "muted" if terminal else "text")
+        foot = line.translated(0, 21)
+        taken = _draw_text(painter, foot, face.weights, _font(11), "muted", _RIGHT)
+        _draw_text(painter, foot.adjusted(0, 0, -taken - 4 * bool(taken), 0), face.note, _font(11), "muted")
+
+    def _paint_fault(self, painter: QPainter) -> None:
+        theme = colours()
+        painter.setPen(QPen(QColor(blend(theme.warning, theme.surface, 0.45)), 1))
+        painter.setBrush(QColor(blend(theme.input, theme.surface, 0.14)))
+        painter.drawRoundedRect(self.badge, 6, 6)
+        _draw_icon(painter, "mdi6.alert-outline", "warning", 6, self.badge.top() + 4)
+        painter.setFont(_font(11))
+        painter.setPen(QColor(theme.text))
+        painter.drawText(self.badge.marginsRemoved(_BADGE_TEXT), Qt.TextFlag.TextWordWrap, self.face.fault)
+        if self.face.fix:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(theme.primary))
+            painter.drawRoundedRect(self.fix_button, 5, 5)
+            font = _font(11, QFont.Weight.DemiBold)
+            _draw_text(painter, self.fix_button, self.face.fix, font, "on_primary", Qt.AlignmentFlag.AlignCenter)
+
+
+def _font(pixels: int, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
+    """Unhinted, so that text keeps its width at every zoom."""
+    font = QFont()
+    font.setPixelSize(pixels)
+    font.setWeight(weight)
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    return font
+
+
+def _fitting_font(text: str, width: float) -> QFont:
+    fonts = [_font(pixels) for pixels in (13, 12, 11)]
+    return next((font for font in fonts if QFontMetricsF(font).horizontalAdvance(text) <= width), fonts[-1])
+
+
+def _draw_text(
+    painter: QPainter, area: QRectF, text: str, font: QFont, colour: str, alignment: Qt.AlignmentFlag = _LEFT
+) -> float:
+    """One line, cut short if need be. Returns its width."""
+    metrics = QFontMetricsF(font)
+    shown = metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, area.width())
+    painter.setFont(font)
+    painter.setPen(QColor(getattr(colours(), colour)))
+    painter.drawText(area, alignment, shown)
+    return metrics.horizontalAdvance(shown)
+
+
+def _draw_icon(painter: QPainter, name: str, colour: str, x: float, y: float) -> None:
+    _cached_icon(name, colour).paint(painter, QRectF(x, y, _ICON, _ICON).toRect())

@@ -1,0 +1,152 @@
+"""The words and marks on each card."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from designer.state.offers import GROUP_ICON, TRAINED_ICON
+from designer.state.workbench import Workbench
+from engine.blocks.base import Role, shape_text
+from engine.data.choices import Task
+from engine.data.schema import Schema
+from engine.language import _, ngettext
+from engine.network.levels import name_of
+from engine.network.shapes import CheckedNode, Network
+
+_FROZEN, _LOCKED = "mdi6.snowflake", "mdi6.lock-outline"
+
+
+@dataclass(frozen=True)
+class Face:
+    """A terminal stands, inside a group, for a block outside it. `faulty` is the node that `fault` and `fix` are for."""
+
+    title: str
+    icon: str
+    role: Role
+    line: str
+    note: str = ""
+    weights: str = ""
+    marks: tuple[str, ...] = ()
+    fault: str = ""
+    fix: str = ""
+    faulty: str | None = None
+    help: str = ""
+    kind: Literal["block", "group", "terminal"] = "block"
+
+    def calm(self) -> "Face":
+        """Without the fault that a block has until it is wired."""
+        return replace(self, fault="", fix="", faulty=None)
+
+    def spoken(self) -> str:
+        """Everything on the card, for screen readers and tooltips."""
+        parts = [self.title, self.line, self.note, self.weights, _("frozen") if _FROZEN in self.marks else ""]
+        return " · ".join(part for part in parts if part) + (f"\n{self.fault}" if self.fault else "")
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What the cards tell. `trained` holds the nodes that start from trained weights."""
+
+    network: Network
+    schema: Schema | None = None
+    data_name: str = ""
+    trained: Collection[str] = ()
+
+    def block_face(self, key: str) -> Face:
+        node = self.network.nodes[key]
+        block = node.block
+        line, note = block.summary(), _shape_note(node)
+        if block.role == "input":
+            line, note = self._input_line(node), self.data_name
+        elif block.role == "output":
+            line, note = self._output_line(), block.summary() if self.schema else ""
+        return Face(
+            block.name,
+            block.icon,
+            block.role,
+            line or _(block.family),
+            note,
+            weights_text(node.parameter_count),
+            self._marks([key]),
+            fault=node.fault.message if node.fault else "",
+            fix=node.fault.fix.label if node.fault and node.fault.fix else "",
+            faulty=key if node.fault else None,
+            help=_(block.help),
+        )
+
+    def group_face(self, key: str, members: list[str]) -> Face:
+        nodes = [self.network.nodes[member] for member in members]
+        faulty = next((member for member, node in zip(members, nodes, strict=True) if node.fault), None)
+        culprit = self.block_face(faulty) if faulty else None
+        return Face(
+            name_of(self.network.graph, key),
+            GROUP_ICON,
+            "hidden",
+            blocks_text(len(nodes)),
+            _shape_note(nodes[-1]),
+            weights_text(sum(node.parameter_count for node in nodes)),
+            self._marks(members),
+            fault=f"{culprit.title}: {culprit.fault}" if culprit else "",
+            fix=culprit.fix if culprit else "",
+            faulty=faulty,
+            help=_("Double-click to open this group."),
+            kind="group",
+        )
+
+    def terminal_face(self, key: str, feeds: bool) -> Face:
+        node = self.network.nodes[key]
+        line = _("Comes from outside") if feeds else _("Follows outside")
+        note = _shape_note(node) if feeds else ""
+        return Face(node.block.name, node.block.icon, node.block.role, line, note, kind="terminal")
+
+    def _marks(self, keys: list[str]) -> tuple[str, ...]:
+        nodes = [self.network.graph.nodes[key] for key in keys]
+        marks = {
+            _FROZEN: all(node.frozen for node in nodes),
+            TRAINED_ICON: any(key in self.trained for key in keys),
+            _LOCKED: any(node.locked for node in nodes),
+        }
+        return tuple(mark for mark, shown in marks.items() if shown)
+
+    def _input_line(self, node: CheckedNode) -> str:
+        if self.schema is None or node.shape is None:
+            return node.block.summary() or _("Waiting for data")
+        count = node.shape[0]
+        result = ngettext("{count:,} feature", "{count:,} features", count).format(count=count)
+        result = result if len(node.shape) == 1 else shape_text(node.shape)
+        if self.schema.media:
+            return _("Files → {shape}").format(shape=result)
+        columns = len(self.schema.inputs)
+        text = ngettext("{count:,} column → {result}", "{count:,} columns → {result}", columns)
+        return text.format(count=columns, result=result)
+
+    def _output_line(self) -> str:
+        if self.schema is None:
+            return _("Waiting for a target")
+        if self.schema.task is Task.AUTOENCODER:
+            return _("Rebuilds the input")
+        count = len(self.schema.classes or self.schema.targets)
+        if self.schema.classes:
+            text = ngettext("{count} class · {target}", "{count} classes · {target}", count)
+        else:
+            text = ngettext("{count} number · {target}", "{count} numbers · {target}", count)
+        return text.format(count=count, target=", ".join(self.schema.target_names))
+
+
+def facts_of(bench: Workbench) -> Facts:
+    document = bench.document
+    shaped = document.plan or document.model
+    data_name = document.table.name if document.table else ""
+    return Facts(document.network, shaped.schema if shaped else None, data_name, bench.trained)
+
+
+def blocks_text(count: int) -> str:
+    return ngettext("{count} block", "{count} blocks", count).format(count=count)
+
+
+def weights_text(count: int) -> str:
+    return ngettext("{count:,} weight", "{count:,} weights", count).format(count=count) if count else ""
+
+
+def _shape_note(node: CheckedNode) -> str:
+    return f"→ {shape_text(node.shape)}" if node.shape else ""

@@ -1,0 +1,42 @@
+"""The type-to-add list."""
+
+from PySide6.QtCore import QPointF, QRect, QSize, Qt
+from PySide6.QtWidgets import QFrame
+
+from designer.canvas.stage import Stage
+from designer.look.theme import SMALL, TINY
+from designer.state.offers import Offer
+from designer.state.workbench import Placing
+from designer.widgets.layouts import column
+from designer.widgets.offer_list import OfferList
+from engine.blocks.base import Role
+
+_SIZE = QSize(220, 270)
+
+
+class Picker(QFrame):
+    """Opens at a point of the scene, and lists only what can be added there."""
+
+    def __init__(self, stage: Stage, point: QPointF, placing: Placing | None = None, *unfit: Role) -> None:
+        super().__init__(stage, Qt.WindowType.Popup)
+        self._bench, self._placing = stage.bench, placing
+        ends: tuple[Role, ...] = ("input", "output")
+        excluded = {None, *unfit, *(role for role in ends if stage.graph.with_role(role))}
+        self.list = OfferList()
+        self.list.show_offers([offer for offer in stage.bench.offers() if offer.role not in excluded])
+        self.list.setCurrentRow(1)
+        self.list.chosen.connect(self._add)
+        self.list.itemClicked.connect(self.list.choose)
+        self.setProperty("role", "card")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setLayout(column(self.list.search, self.list, gap=TINY, margin=SMALL))
+        area, screen = QRect(stage.mapToGlobal(stage.mapFromScene(point)), _SIZE), stage.screen().availableGeometry()
+        area.moveRight(min(area.right(), screen.right()))
+        area.moveBottom(min(area.bottom(), screen.bottom()))
+        self.setGeometry(area)
+        self.show()
+        self.list.search.setFocus()
+
+    def _add(self, offer: Offer) -> None:
+        self.close()
+        self._bench.add(offer, self._placing)

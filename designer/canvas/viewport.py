@@ -1,0 +1,108 @@
+"""An endless dotted sheet that can be zoomed and panned."""
+
+import math
+
+from PySide6.QtCore import QEvent, QMarginsF, QPoint, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QNativeGestureEvent, QPainter, QResizeEvent, QTransform, QWheelEvent
+from PySide6.QtWidgets import QGraphicsScene, QGraphicsView
+
+from designer.canvas.wires import wire_pen
+from designer.look.theme import colours
+
+MIN_ZOOM, MAX_ZOOM, ZOOM_STEP = 0.1, 2.5, 1.2
+_LARGEST_FIT = 1.0
+_FIT_MARGINS = QMarginsF(24, 28, 24, 44)
+"""Room for the breadcrumb above and the tools below."""
+_DOT_SPACING = 24
+_SHEET = QRectF(-2e7, -2e7, 4e7, 4e7)
+
+
+class Viewport(QGraphicsView):
+    """It keeps everything in view until the user zooms or pans, and again after a fit."""
+
+    zoomed = Signal()
+
+    def __init__(self, scene: QGraphicsScene) -> None:
+        super().__init__(scene)
+        self.keeps_all_in_view = True
+        self.setSceneRect(_SHEET)
+        self.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setTransformationAnchor(QGraphicsView.ViewportAnchor.NoAnchor)
+        self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.BoundingRectViewportUpdate)
+        self.setCacheMode(QGraphicsView.CacheModeFlag.CacheBackground)
+
+    @property
+    def zoom(self) -> float:
+        return self.transform().m11()
+
+    def scene_point(self, point: QPointF | QPoint) -> QPointF:
+        return self.viewportTransform().inverted()[0].map(QPointF(point))
+
+    def seen(self) -> QRectF:
+        return self.mapToScene(self.viewport().rect()).boundingRect()
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        """`about` is the point of the view that stays where it is."""
+        about = QRectF(self.viewport().rect()).center() if about is None else about
+        self.keeps_all_in_view = False
+        self._look(self.zoom * factor, self.scene_point(about), about)
+
+    def pan_by(self, pixels: QPoint) -> None:
+        self.keeps_all_in_view = False
+        self._scroll(-pixels)
+
+    def fit(self) -> None:
+        self.keeps_all_in_view = True
+        area = self.scene().itemsBoundingRect()
+        room = QRectF(self.viewport().rect()).marginsRemoved(_FIT_MARGINS)
+        zoom = min(room.width() / max(area.width(), 1), room.height() / max(area.height(), 1), _LARGEST_FIT)
+        self._look(zoom if self.scene().items() else _LARGEST_FIT, area.center(), room.center())
+
+    def reveal(self, area: QRectF) -> None:
+        """Bring everything into view, or else this area, moving only if need be."""
+        everything = self.scene().itemsBoundingRect()
+        if self.keeps_all_in_view and not everything.isEmpty() and not self.seen().contains(everything):
+            self.fit()
+        if not area.isEmpty() and not self.seen().contains(area) and not area.contains(self.seen().center()):
+            self.ensureVisible(area, 32, 32)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.keeps_all_in_view:
+            self.fit()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """A wheel zooms. Two fingers on a touchpad pan, and zoom with Ctrl."""
+        touchpad = event.phase() != Qt.ScrollPhase.NoScrollPhase or event.angleDelta().x() != 0
+        if touchpad and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.pan_by(event.angleDelta() / 2 if event.pixelDelta().isNull() else event.pixelDelta())
+        else:
+            self.zoom_by(ZOOM_STEP ** (event.angleDelta().y() / 120), event.position())
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+            self.zoom_by(1 + event.value(), event.position())
+            return True
+        return super().viewportEvent(event)
+
+    def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        painter.fillRect(rect, QColor(colours().canvas))
+        step = _DOT_SPACING * 2 ** max(0, math.ceil(-math.log2(self.zoom * 1.4)))
+        xs = range(math.floor(rect.left() / step) * step, math.ceil(rect.right()) + step, step)
+        ys = range(math.floor(rect.top() / step) * step, math.ceil(rect.bottom()) + step, step)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(wire_pen(colours().grid if colours().dark else colours().border, 2 / self.zoom))
+        painter.drawPoints([QPointF(x, y) for x in xs for y in ys])
+
+    def _look(self, zoom: float, at: QPointF, through: QPointF) -> None:
+        """Show the scene's point `at` at the view's point `through`."""
+        zoom = min(max(zoom, MIN_ZOOM), MAX_ZOOM)
+        self.setTransform(QTransform.fromScale(zoom, zoom))
+        self._scroll((self.viewportTransform().map(at) - through).toPoint())
+        self.zoomed.emit()
+
+    def _scroll(self, pixels: QPoint) -> None:
+        self.horizontalScrollBar().setValue(self.horizontalScrollBar().value() + pixels.x())
+        self.verticalScrollBar().setValue(self.verticalScrollBar().value() + pixels.y())

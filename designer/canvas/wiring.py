@@ -1,0 +1,100 @@
+"""Drawing a wire, by the mouse or by the arrow keys."""
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QGraphicsPathItem
+
+from designer.canvas.cards import IN_PORT, OUT_PORT, Card
+from designer.canvas.gestures import ABOVE_CARDS, Gesture
+from designer.canvas.picker import Picker
+from designer.canvas.stage import Stage
+from designer.canvas.wires import Wire, wire_path, wire_pen
+from designer.look.theme import colours
+from engine.errors import UserError
+from engine.language import _
+from engine.network import edits
+from engine.network.graph import Graph
+from engine.network.pieces import Site
+
+
+class Wiring(Gesture):
+    """Pulling at a left port that has its one wire lifts that wire's end instead of starting another."""
+
+    def __init__(self, stage: Stage, card: Card, port: QPointF) -> None:
+        super().__init__(stage)
+        arriving = [wire for wire in self.sheet.wires.values() if wire.target is card]
+        merges = any(stage.graph.nodes[node].block.merges for node in card.inlets)
+        self._lifted: Wire | None = arriving[0] if port is IN_PORT and len(arriving) == 1 and not merges else None
+        self.anchor = self._lifted.source if self._lifted else card
+        self.aimed: Card | None = None
+        self._forward = port is OUT_PORT or self._lifted is not None
+        self._item = QGraphicsPathItem()
+        self._item.setZValue(ABOVE_CARDS)
+        self.sheet.addItem(self._item)
+
+    def move(self, point: QPointF) -> None:
+        port = self.sheet.port_at(point)
+        card = port[0] if port else self.sheet.card_at(point)
+        self.aim(None if card is self.anchor else card, point)
+
+    def aim(self, card: Card | None, point: QPointF) -> None:
+        if self._lifted:
+            self._lifted.hide()
+        if self.aimed:
+            self.aimed.light(None)
+        self.aimed = card
+        near, far = (OUT_PORT, IN_PORT) if self._forward else (IN_PORT, OUT_PORT)
+        pen = wire_pen(colours().accent, 2.5)
+        self.stage.say()
+        if card:
+            try:
+                self.stage.say(self._consequence(self._wired(card)), card.body())
+                card.light(far)
+                point = card.pos() + far
+            except UserError as error:
+                self.stage.say(str(error), card.body(), "problem")
+                pen = wire_pen(colours().problem, 2.5, Qt.PenStyle.DashLine)
+        ends = self.anchor.pos() + near, point
+        self._item.setPen(pen)
+        self._item.setPath(wire_path(*(ends if self._forward else ends[::-1])))
+
+    def clear(self) -> None:
+        self.sheet.removeItem(self._item)
+        self.stage.say()
+        if self.aimed:
+            self.aimed.light(None)
+        if self._lifted:
+            self._lifted.show()
+
+    def finish(self, point: QPointF) -> None:
+        if self.aimed:
+            if not (self._lifted and self._lifted.target is self.aimed):
+                with self.bench.explaining():
+                    self.bench.commit(self._wired(self.aimed), _("Connect"))
+        elif self._lifted:
+            self.bench.commit(self._before(), _("Disconnect"))
+        elif self.sheet.card_at(point) is None:
+            corner = point - (IN_PORT if self._forward else OUT_PORT)
+            after, before = (self.anchor.outlet, ()) if self._forward else (None, self.anchor.inlets)
+            site = Site(self.bench.level, (round(corner.x()), round(corner.y())), (), after, before)
+            Picker(self.stage, point, lambda _graph, _piece: site, "input" if self._forward else "output")
+
+    def _before(self) -> Graph:
+        return edits.disconnect(self.stage.graph, self._lifted.links if self._lifted else ())
+
+    def _wired(self, card: Card) -> Graph:
+        source, target = (self.anchor, card) if self._forward else (card, self.anchor)
+        if source.outlet is None:
+            raise UserError(_("Nothing can follow {block} here.").format(block=source.face.title))
+        if not target.inlets:
+            raise UserError(_("Nothing can lead into {block} here.").format(block=target.face.title))
+        graph = self._before()
+        for inlet in target.inlets:
+            graph = edits.connect(graph, source.outlet, inlet)
+        return graph
+
+    def _consequence(self, wired: Graph) -> str:
+        lost = set(self._before().links) - set(wired.links)
+        if not lost:
+            return ""
+        message = _("Replaces the wire from {block}. To keep both, join them with a merge block.")
+        return message.format(block=wired.nodes[lost.pop().source].block.name)

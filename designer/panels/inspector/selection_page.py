@@ -1,0 +1,143 @@
+"""One block, one group, or several of them: what it is, what is wrong, and what can be changed."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QWidget
+
+from designer.look.theme import TINY
+from designer.state.offers import GROUP_ICON
+from designer.state.workbench import Workbench
+from designer.widgets.banner import Banner
+from designer.widgets.buttons import button, tool_button
+from designer.widgets.labels import ElidedLabel, IconLabel, label, tooltip
+from designer.widgets.layouts import column, holding, row
+from designer.widgets.settings_form import SettingsForm
+from engine.blocks.base import Block, shape_text
+from engine.language import _, ngettext
+from engine.network import edits
+from engine.network.groups import rename_group
+from engine.network.levels import name_of, nodes_in
+from engine.network.rules import MAX_NAME
+from engine.network.shapes import CheckedNode
+from engine.settings import settings_of
+
+
+class SelectionPage(QWidget):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.bench = bench
+        self._unit = ""
+        """The unit that the fields belong to. They may report an edit just after the selection has moved on."""
+        self._faulty: str | None = None
+        self.picture, self.title = IconLabel(GROUP_ICON), ElidedLabel(role="heading")
+        self.locks = tool_button("mdi6.lock-open-variant-outline", _("Lock settings against a search"), self._ask_locks)
+        self.help = label(role="muted", wrap=True)
+        self.fault = Banner()
+        self.fix = button("", lambda: bench.fix(self._faulty), "mdi6.auto-fix", primary=True)
+        self.form = SettingsForm()
+        self.form.edited.connect(self._change_block)
+        self.name = QLineEdit(maxLength=MAX_NAME, placeholderText=_("Name"), accessibleName=_("Group name"))
+        self.name.editingFinished.connect(self._rename)
+        self.frozen = QCheckBox(_("Frozen"))
+        self.frozen.setToolTip(tooltip(_("Training leaves the weights of frozen blocks as they are.")))
+        self.frozen.clicked.connect(bench.freeze)
+        self.facts = label(role="muted", wrap=True)
+        self.make_group = button(_("Group"), bench.group, GROUP_ICON)
+        open_group = button(_("Open"), lambda: bench.open(self._unit), "mdi6.arrow-expand")
+        ungroup = button(_("Ungroup"), bench.ungroup, "mdi6.ungroup")
+        save = button(_("Save to the palette"), bench.save_group, "mdi6.bookmark-plus-outline")
+        self.group_buttons = holding(column(open_group, ungroup, save, gap=TINY))
+        heading = row(self.picture, self.title, self.locks, grow=self.title)
+        fields = (self.name, self.form, self.frozen, self.facts, self.make_group, self.group_buttons)
+        self.setLayout(column(heading, self.fault, self.fix, self.help, *fields))
+
+    def show_units(self, units: list[str]) -> None:
+        network = self.bench.document.network
+        graph = network.graph
+        unit = units[0] if len(units) == 1 else ""
+        nodes = {key: network.nodes[key] for key in nodes_in(graph, units)}
+        node = graph.nodes.get(unit)
+        if unit != self._unit or not self.name.isModified():
+            self.name.setText(graph.groups[unit].name if unit in graph.groups else "")
+        self._unit = unit
+        count = ngettext("{count} block", "{count} blocks", len(nodes)).format(count=len(nodes))
+        self.title.setText(name_of(graph, unit) if unit else count)
+        self.picture.set_icon(node.block.icon if node else GROUP_ICON)
+        self.help.setText(_(node.block.help) if node else count)
+        has_settings = bool(node and settings_of(type(node.block)))
+        if node:
+            self.form.show_values(node.block, nodes[unit].block)
+        self.frozen.setChecked(self.bench.is_frozen())
+        self.facts.setText("\n".join(self._facts(nodes)))
+        self._show_fault(nodes, named=node is None)
+        shown: dict[QWidget, bool] = {
+            self.help: bool(unit),
+            self.form: has_settings,
+            self.locks: has_settings and nodes[unit].block.role == "hidden",
+            self.name: unit in graph.groups,
+            self.group_buttons: unit in graph.groups,
+            self.make_group: not unit,
+            self.frozen: any(checked.block.role != "input" for checked in nodes.values()),
+        }
+        for widget, visible in shown.items():
+            widget.setVisible(visible)
+
+    def focus_first(self) -> None:
+        fields = [self.name, *self.form.editors.values(), self.frozen]
+        if field := next((field for field in fields if field.isVisible()), None):
+            field.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _facts(self, nodes: dict[str, CheckedNode]) -> list[str]:
+        checked = list(nodes.values())
+        lines = []
+        if checked[0].inputs and checked[0].block.role != "input":
+            lines.append(_("Takes: {shape}").format(shape=", ".join(map(shape_text, checked[0].inputs))))
+        if checked[-1].shape:
+            lines.append(_("Gives: {shape}").format(shape=shape_text(checked[-1].shape)))
+        if count := sum(node.parameter_count for node in checked):
+            lines.append(_("Weights: {count:,}").format(count=count))
+            if not self.bench.trained.isdisjoint(nodes):
+                lines.append(_("Starts from trained weights."))
+            elif self.frozen.isChecked():
+                lines.append(_("It has no trained weights, so it keeps random ones."))
+        if node := self.bench.document.graph.nodes.get(self._unit):
+            titles = [_(setting.title) for setting in settings_of(type(node.block)) if setting.name in node.locked]
+            lines += [_("A search keeps: {settings}").format(settings=", ".join(titles))] if titles else []
+        return lines
+
+    def _show_fault(self, nodes: dict[str, CheckedNode], named: bool) -> None:
+        self._faulty = next((key for key, node in nodes.items() if node.fault), None)
+        node = nodes[self._faulty] if self._faulty else None
+        fault = node.fault if node else None
+        message = fault.message if fault else ""
+        self.fault.say(f"{node.block.name}: {message}" if node and named else message, "warning")
+        self.fix.setVisible(bool(fault and fault.fix))
+        if fault and fault.fix:
+            self.fix.setText(fault.fix.label)
+            self.fix.setAccessibleName(fault.fix.label)
+
+    def _change_block(self, block: Block, title: str) -> None:
+        graph = self.bench.document.graph
+        if self._unit in graph.nodes:
+            self.bench.commit(edits.set_block(graph, self._unit, block), _("Change {setting}").format(setting=title))
+
+    def _rename(self) -> None:
+        graph = self.bench.document.graph
+        if self._unit in graph.groups and self.name.isModified():
+            self.name.setModified(False)
+            self.bench.commit(rename_group(graph, self._unit, self.name.text()), _("Rename the group"))
+
+    def _ask_locks(self) -> None:
+        node = self.bench.document.graph.nodes[self._unit]
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(_("A search must keep:")).setEnabled(False)
+        for setting in settings_of(type(node.block)):
+            item = menu.addAction(_(setting.title), lambda name=setting.name: self._toggle_lock(name))
+            item.setCheckable(True)
+            item.setChecked(setting.name in node.locked)
+        menu.popup(self.locks.mapToGlobal(self.locks.rect().bottomLeft()))
+
+    def _toggle_lock(self, name: str) -> None:
+        graph = self.bench.document.graph
+        locked = tuple(sorted({name} ^ set(graph.nodes[self._unit].locked)))
+        self.bench.commit(edits.change_nodes(graph, [self._unit], locked=locked), _("Change a lock"))

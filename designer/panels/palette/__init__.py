@@ -1,0 +1,1 @@
+"""The list of blocks to drag onto the canvas."""

@@ -1,0 +1,134 @@
+"""Blocks, saved groups, trained blocks and whole networks, to drag onto the canvas."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QMouseEvent, QShortcut
+from PySide6.QtWidgets import QApplication, QMenu
+
+from designer.look.theme import SMALL, TINY
+from designer.state.document import Document
+from designer.state.offers import SAVED, Offer
+from designer.state.workbench import Workbench, workbench
+from designer.widgets import file_dialogs
+from designer.widgets.buttons import tool_button
+from designer.widgets.layouts import column, row
+from designer.widgets.offer_list import OfferList
+from designer.widgets.panel import Panel
+from engine.language import N_, _
+from engine.network.extractors import cut_points
+from engine.progress import Report
+
+if TYPE_CHECKING:
+    from engine.model import Model
+
+
+class PalettePanel(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.bench = workbench(document)
+        self.list = _DragList(self.bench)
+        self.list.chosen.connect(self._add)
+        self.more = tool_button("mdi6.dots-vertical", _("Trained blocks"), self._show_sources)
+        self.setProperty("role", "surface")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.setLayout(column(row(self.list.search, self.more, gap=0), self.list, gap=TINY, margin=SMALL))
+        QShortcut(QKeySequence("Ctrl+K"), self).activated.connect(self.list.search.setFocus)
+        self.watch(self.bench.offers_changed)
+
+    def refresh(self) -> None:
+        self.list.show_offers(self.bench.offers())
+
+    def borrow_model(self) -> None:
+        title = _("Take trained blocks from a model")
+        if path := file_dialogs.ask_open(self, title, {N_("Models"): (".nbmodel",)}):
+            self.document.jobs.start(
+                _("Opening the model"), partial(_load, path), partial(self._offer_model, path.stem)
+            )
+
+    def _add(self, offer: Offer) -> None:
+        self.list.search.clear()
+        self.bench.add(offer)
+
+    def _show_sources(self) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(_("Take trained blocks from a model file…"), self.borrow_model)
+        current = menu.addAction(_("Take trained blocks from the current model"), lambda: self.bench.borrow(None))
+        current.setEnabled(self.bench.borrowed is not None)
+        menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
+
+    def _offer_model(self, name: str, model: Model) -> None:
+        if cut_points(model.network):
+            self.bench.borrow((model, name))
+            self.list.search.setText(_("Trained blocks"))
+            self.document.tell(_("The trained blocks of {name} are in the palette.").format(name=name))
+        else:
+            self.document.complain(_("{name} has no hidden layer to reuse. Choose a deeper model.").format(name=name))
+
+
+def _load(path: Path, _report: Report) -> Model:
+    from engine.formats.model_file import load_model
+
+    return load_model(path)
+
+
+class _DragList(OfferList):
+    """Drags by following the mouse itself. The system's drag and drop would stop the event loop until the drop."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._held: Offer | None = None
+        self._pressed_at = QPoint()
+        self._dragging = False
+        self.itemDoubleClicked.connect(self.choose)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        self._give_up()
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._pressed_at = event.position().toPoint()
+            self._held = self.offer_of(self.itemAt(self._pressed_at))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not event.buttons():
+            super().mouseMoveEvent(event)
+        elif self._held:
+            moved = (event.position().toPoint() - self._pressed_at).manhattanLength()
+            self._dragging = self._dragging or moved >= QApplication.startDragDistance()
+            if self._dragging:
+                self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
+                self._bench.dragged.emit(self._held, event.globalPosition().toPoint())
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if self._dragging:
+            self._bench.dropped.emit(event.globalPosition().toPoint())
+        self._give_up()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._give_up()
+        else:
+            super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
+        if offer := self.offer_of(self.itemAt(event.pos()) if by_mouse else self.currentItem()):
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addAction(_("Add to the canvas"), lambda: self.chosen.emit(offer))
+            if offer.section == SAVED:
+                menu.addAction(_("Remove from the palette"), lambda: self._bench.forget_group(offer.name))
+            menu.popup(event.globalPos())
+
+    def _give_up(self) -> None:
+        if self._dragging:
+            self._bench.dragged.emit(None, QPoint())
+        self._held, self._dragging = None, False
+        self.viewport().unsetCursor()
