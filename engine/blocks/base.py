@@ -64,6 +64,7 @@ class Block(msgspec.Struct, frozen=True, tag=True, tag_field="kind", forbid_unkn
     family: ClassVar[str] = N_("Layers")
     role: ClassVar[Role] = "hidden"
     merges: ClassVar[bool] = False
+    has_neurons: ClassVar[bool] = False
 
     @property
     def name(self) -> str:

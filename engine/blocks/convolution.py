@@ -29,6 +29,7 @@ Padding = Annotated[
 
 class Convolution(Block, frozen=True):
     family = N_("Pictures and sound")
+    has_neurons = True
     axes: ClassVar[int]
 
     filters: Filters = 16

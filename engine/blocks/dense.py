@@ -20,6 +20,7 @@ Units = Annotated[int, Meta(title=N_("Neurons"), description=N_("How many neuron
 class Dense(Block, frozen=True):
     icon = "mdi6.graph-outline"
     help = N_("A fully connected layer: every neuron weighs all of the values that arrive.")
+    has_neurons = True
 
     units: Units | None = None
     activation: ActivationSetting = "relu"

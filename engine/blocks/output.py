@@ -18,6 +18,7 @@ class Output(Block, frozen=True):
     icon = "mdi6.target"
     help = N_("The last fully connected layer. It has a neuron for each class or number, and one for yes or no.")
     role = "output"
+    has_neurons = True
 
     activation: ActivationSetting | None = None
 
@@ -62,7 +63,9 @@ class FittedOutput(Output, frozen=True):
         if inputs[0][:-1] != self.shape[:-1]:
             require_vector(inputs[0])
         if self.activation == "softmax" and self.shape[-1] == 1:
-            raise ShapeFault(_("Softmax of one value is always 1."), Fix(_("Use the automatic activation"), Output(), "replace"))
+            raise ShapeFault(
+                _("Softmax of one value is always 1."), Fix(_("Use the automatic activation"), Output(), "replace")
+            )
         return self.shape
 
     def parameters(self, inputs: Sequence[Shape]) -> Mapping[str, Parameter]:

@@ -94,4 +94,6 @@ class Slide:
 
     def windows(self, rows: int) -> Windows:
         _height, width, channels = self.picture
-        return Windows(self.origins(rows), offsets((self.size[0], width * channels), (self.size[1], channels)), channels)
+        return Windows(
+            self.origins(rows), offsets((self.size[0], width * channels), (self.size[1], channels)), channels
+        )

@@ -37,7 +37,9 @@ class Arena:
         if self._bytes > ALWAYS_AFFORDABLE:
             self._limit = self._limit or psutil.virtual_memory().available
             if self._bytes > self._limit or size > MAX_ARRAY_VALUES:
-                message = _("This network needs more than the {free:.1f} GB of free memory. Make it or its batch smaller.")
+                message = _(
+                    "This network needs more than the {free:.1f} GB of free memory. Make it or its batch smaller."
+                )
                 raise UserError(message.format(free=self._limit / 1e9))
         # Whole cache lines keep the lanes from slowing each other, and strips from straddling two lines.
         raw = np.zeros(size * dtype.itemsize + 2 * CACHE_LINE, np.uint8)

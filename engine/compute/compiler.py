@@ -115,8 +115,12 @@ def call_fails(typing: Any, address: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         words = builder.inttoptr(arguments[0], context.get_value_type(WORDS))
-        entry = builder.inttoptr(builder.load(words), context.call_conv.get_function_type(types.none, [WORDS]).as_pointer())
-        status, _ = context.call_conv.call_function(builder, entry, types.none, [WORDS], [cgutils.gep(builder, words, 1)])
+        entry = builder.inttoptr(
+            builder.load(words), context.call_conv.get_function_type(types.none, [WORDS]).as_pointer()
+        )
+        status, _ = context.call_conv.call_function(
+            builder, entry, types.none, [WORDS], [cgutils.gep(builder, words, 1)]
+        )
         return status.is_error
 
     return types.boolean(types.int64), emit

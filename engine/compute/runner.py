@@ -49,6 +49,7 @@ class Runner:
                 lane_sizes += [len(lane) for lane in phase]
                 self._calls += [call for lane in phase for call in lane]
             phases[-1][REPEATS] = section.repeats
+        self._lead = _leader()
         self._cursor = np.zeros(3, np.int64)
         self._tables = (np.array(phases, np.int64), np.array([0, *accumulate(lane_sizes)], np.int64), self._encode())
         widest = max(phase[END_LANE] - phase[FIRST_LANE] for phase in phases)
@@ -61,7 +62,7 @@ class Runner:
 
     def run(self, until_round: int, phases: int = 2**62) -> None:
         """Go on until so many rounds are done in all, but for no more than `phases` phases."""
-        if not _leader()(self._tables, self._mailboxes, self._cursor, until_round, phases):
+        if not self._lead(self._tables, self._mailboxes, self._cursor, until_round, phases):
             raise RuntimeError("A kernel raised an exception. NUMBA_DISABLE_JIT=1 shows where.")
 
     def close(self) -> None:

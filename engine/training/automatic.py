@@ -1,0 +1,76 @@
+"""The rules by which a recipe fills in the settings that the user left open."""
+
+import math
+from dataclasses import dataclass
+
+import msgspec
+
+from engine.blocks.base import DEFAULT_UNITS
+from engine.training.recipe import MAX_EPOCHS, Recipe, TrainingSettings
+
+# A table of four rows needs about this many steps, however few rows each of them sees.
+LEAST_STEPS = 1200
+EPOCHS = 60
+# Larger tables get fewer epochs, so that a million rows finish in minutes.
+MOST_ROWS_SHOWN = 20_000_000
+PICTURE_EPOCHS = 15
+# Tables this small are exercises, in which every row counts and nothing needs taming.
+EXERCISE_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What the rules may know. `shaped` inputs are pictures or sounds."""
+
+    rows: int
+    shaped: bool
+    has_hidden_layer: bool
+    reconstructs: bool
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The recipe, and what Dense blocks take for their automatic settings."""
+
+    recipe: Recipe
+    units: int = DEFAULT_UNITS
+    dropout: float = 0.0
+
+
+def choose(problem: Problem, settings: TrainingSettings) -> Choices:
+    choices = _automatic(problem) if settings.recipe == "auto" else Choices(Recipe())
+    overrides = {name: value for name, value in msgspec.structs.asdict(settings).items() if value is not None}
+    recipe = msgspec.structs.replace(choices.recipe, **overrides)
+    batch_size = min(recipe.batch_size, problem.rows)
+    recipe = msgspec.structs.replace(
+        recipe, batch_size=batch_size, epochs=settings.epochs or _epochs(problem, batch_size)
+    )
+    return Choices(recipe, choices.units, choices.dropout)
+
+
+def _epochs(problem: Problem, batch_size: int) -> int:
+    usual = min(PICTURE_EPOCHS if problem.shaped else EPOCHS, math.ceil(MOST_ROWS_SHOWN / problem.rows))
+    return min(max(usual, math.ceil(LEAST_STEPS / math.ceil(problem.rows / batch_size))), MAX_EPOCHS)
+
+
+def _automatic(problem: Problem) -> Choices:
+    exercise = problem.rows < EXERCISE_ROWS
+    # Bins let even a single layer draw curves, which would hide why hidden layers are needed.
+    binned = problem.has_hidden_layer and not (problem.shaped or problem.reconstructs or exercise)
+    recipe = Recipe(
+        batch_size=_clamp(problem.rows // 40, 16, 64 if problem.shaped else 256),
+        learning_rate=0.003 if problem.has_hidden_layer and not exercise else 0.02,
+        weight_decay=0.1 if problem.has_hidden_layer and not exercise else 0.0,
+        schedule="cosine",
+        averaging=True,
+        keep="best",
+        scaling="standard" if problem.reconstructs else "robust",
+        bins=_clamp(round(math.sqrt(problem.rows) / 4), 4, 32) if binned else 0,
+        gap_flags=not problem.reconstructs,
+        beta2=0.95,
+    )
+    return Choices(recipe, dropout=0.0 if exercise or problem.reconstructs else 0.1)
+
+
+def _clamp(value: int, low: int, high: int) -> int:
+    return max(low, min(value, high))

@@ -1,0 +1,126 @@
+"""A whole epoch as one program: shuffle, train, validate, record the curves and keep the best weights."""
+
+import numpy as np
+
+from engine.compute.arena import Arena
+from engine.compute.arrays import Flat, Integers, Sums, SumTable
+from engine.compute.elementary import copy
+from engine.compute.kernels import kernel
+from engine.compute.program import Section, alone, phases_of
+from engine.compute.randomness import CLOCK_SIZE, EPOCH, NEXT_ROW, SEED, STEP, shuffle
+from engine.network.feeding import Feed
+from engine.network.weights import WeightLayout
+from engine.training.batches import BatchMaker, Examples, lane_count
+from engine.training.optimizers import Optimizer
+from engine.training.plan import Plan
+
+# An epoch's record holds the summed loss and score of the training rows, then of the validation rows.
+TRAINING, VALIDATION, RECORD_SIZE = 0, 2, 4
+# The standing is what the epochs so far have come to.
+BEST_EPOCH, BEST_LOSS, DIVERGED = range(3)
+# A loss this many times that of answering zero has blown up, even if it is still finite.
+BLOW_UP = 1e6
+LEAST_VALIDATION_BATCH = 64
+
+
+class EpochProgram:
+    def __init__(self, plan: Plan, training: Examples, validation: Examples) -> None:
+        recipe, arena = plan.recipe, Arena()
+        self._training, self._validation = training, validation
+        self.steps = -(-len(training.order) // recipe.batch_size)
+        lanes = lane_count(plan.network, recipe.batch_size)
+        self.layout = WeightLayout(plan.network)
+        self.optimizer = Optimizer(recipe, self.layout, lanes, self.steps * recipe.epochs, arena)
+        self.best = arena.take("best", (self.layout.size,))
+        self.clock = arena.take("clock", (CLOCK_SIZE,), np.int64)
+        self.clock[SEED] = recipe.seed
+        self.records = arena.take("records", (recipe.epochs, RECORD_SIZE), np.float64)
+        self.standing = arena.take("standing", (3,), np.float64)
+        # A row of 16 keeps each lane's totals on cache lines of their own.
+        self._totals = arena.take("totals", (lanes, 16), np.float64)
+        self._maker = BatchMaker(
+            plan.network, Feed(plan.schema), recipe.loss, plan.context.classifies, recipe.batch_size, arena, self.clock
+        )
+
+        weights, average, trained = self.optimizer.weights, self.optimizer.average, self.layout.trained
+        keeps_best = recipe.keep == "best" and len(validation.order) > 0
+        largest = 1.0 if training.targets is None else float(np.abs(training.targets).max(initial=1))
+        limit = min(BLOW_UP * len(training.order) * largest**2, float(np.finfo(np.float32).max))
+        closing = close_epoch(
+            self._totals, self.records, self.clock, self.standing, limit, keeps_best, average, self.best
+        )
+        self.sections = [
+            Section([alone(shuffle(training.order, self.clock))]),
+            *(self._step(*each) for each in _batches(len(training.order), recipe.batch_size)),
+            # Batch statistics are not averaged, but validation needs them.
+            Section([alone(rewind(self.clock), copy(weights[trained:], average[trained:]))]),
+            *(
+                self._check(*each)
+                for each in _batches(len(validation.order), max(recipe.batch_size, LEAST_VALIDATION_BATCH))
+            ),
+            Section([alone(rewind(self.clock), closing)]),
+        ]
+
+    def _step(self, rows: int, repeats: int) -> Section:
+        optimizer, views = self.optimizer, self.layout.views
+        totals = [row[TRAINING:] for row in self._totals]
+        gradients = [views(span) for span in optimizer.gradients]
+        lanes = self._maker.lanes(self._training, rows, views(optimizer.weights), totals, [*gradients])
+        lanes[0].add(optimizer.set_rates(self.clock))
+        for lane in lanes:
+            lane.barrier()
+            lane.add(*optimizer.update(lane.number, len(lanes)))
+        lanes[0].add(advance(self.clock, rows, 1))
+        return Section(phases_of(lanes), repeats)
+
+    def _check(self, rows: int, repeats: int) -> Section:
+        totals = [row[VALIDATION:] for row in self._totals]
+        lanes = self._maker.lanes(self._validation, rows, self.layout.views(self.optimizer.average), totals)
+        return Section([*phases_of(lanes), alone(advance(self.clock, rows, 0))], repeats)
+
+
+def _batches(rows: int, size: int) -> list[tuple[int, int]]:
+    """(rows, repeats) of the full batches and of a short last one."""
+    return [(count, repeats) for count, repeats in ((size, rows // size), (rows % size, 1)) if count and repeats]
+
+
+@kernel
+def advance(clock: Integers, rows: int, steps: int) -> None:
+    clock[NEXT_ROW] += rows
+    clock[STEP] += steps
+
+
+@kernel
+def rewind(clock: Integers) -> None:
+    clock[NEXT_ROW] = 0
+
+
+@kernel
+def close_epoch(
+    totals: SumTable,
+    records: SumTable,
+    clock: Integers,
+    standing: Sums,
+    loss_limit: float,
+    keeps_best: int,
+    weights: Flat,
+    best: Flat,
+) -> None:
+    if standing[DIVERGED]:
+        return
+    epoch = clock[EPOCH]
+    for lane in range(len(totals)):
+        for column in range(RECORD_SIZE):
+            records[epoch, column] += totals[lane, column]
+            totals[lane, column] = 0
+    wild = 0
+    for i in range(len(weights)):
+        wild += not abs(weights[i]) < np.inf
+    if wild or not records[epoch, TRAINING] < loss_limit:
+        standing[DIVERGED] = 1
+        return
+    clock[EPOCH] += 1
+    if not keeps_best or not standing[BEST_EPOCH] or not records[epoch, VALIDATION] >= standing[BEST_LOSS]:
+        standing[BEST_EPOCH], standing[BEST_LOSS] = epoch + 1, records[epoch, VALIDATION]
+        for i in range(len(weights)):
+            best[i] = weights[i]

@@ -1,0 +1,123 @@
+"""Adam, SGD with momentum and RMSprop, as Keras defines them, each one pass over the weights."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from engine.compute.arena import Arena
+from engine.compute.arrays import Flat, Floats, Integers
+from engine.compute.kernels import Call, Kernel, helper, kernel
+from engine.compute.randomness import STEP
+from engine.compute.strips import WIDTH, Strip, load, root, store, where_less
+from engine.network.weights import LINE, WeightLayout
+from engine.training.recipe import Recipe
+
+MOMENTUM = 0.9
+RMSPROP_MEMORY = 0.9
+EPSILON = 1e-7
+WARM_UP_SHARE = 0.05
+# The running average reaches back over this share of the whole run.
+AVERAGED_SHARE = 0.05
+
+# The rates that change from step to step.
+RATE, ADAM_RATE, AVERAGING_RATE = range(3)
+
+Rule = Callable[[Strip, Flat, Flat, int, Flat, float], Strip]
+
+
+class Optimizer:
+    """Owns the weights, each lane's gradients, and their running `average`, which without averaging is the weights."""
+
+    def __init__(self, recipe: Recipe, layout: WeightLayout, lanes: int, steps: int, arena: Arena) -> None:
+        self._recipe, self.layout, self._steps = recipe, layout, steps
+        self.weights = arena.take("weights", (layout.size,))
+        self.average = arena.take("average", (layout.size,)) if recipe.averaging else self.weights
+        self.gradients = arena.take("gradients", (lanes, layout.trained))
+        self._moments = arena.take("moments", (2, layout.trained))
+        self._rates = arena.take("rates", (3,))
+
+    def set_rates(self, clock: Integers) -> Call:
+        recipe = self._recipe
+        return set_rates(
+            self._rates, clock, recipe.learning_rate, recipe.beta2, recipe.schedule == "cosine", self._steps
+        )
+
+    def update(self, lane: int, lanes: int) -> list[Call]:
+        """Move this lane's share of the weights by the gradients of the first `lanes` lanes."""
+        layout, recipe = self.layout, self._recipe
+        first, last = (layout.trained // LINE * edge // lanes * LINE for edge in (lane, lane + 1))
+        parts = ((first, min(last, layout.decayed), recipe.weight_decay), (max(first, layout.decayed), last, 0.0))
+        average: Floats = self.average if recipe.averaging else self.average[:0]
+        state = (self.weights, average, self.gradients[:lanes], *self._moments, self._rates, recipe.beta2)
+        return [UPDATES[recipe.optimizer](*state, decay, start, end) for start, end, decay in parts if start < end]
+
+
+@kernel
+def set_rates(rates: Flat, clock: Integers, rate: float, beta2: float, cosine: int, steps: int) -> None:
+    step = clock[STEP] + 1
+    share = 1.0
+    if cosine:
+        share = min(step / (WARM_UP_SHARE * steps), 1.0) * (1 + math.cos(math.pi * (step - 1) / steps)) / 2
+    rates[RATE] = rate * share
+    rates[ADAM_RATE] = rate * share * math.sqrt(1 - np.float64(beta2) ** float(step)) / (1 - MOMENTUM ** float(step))
+    # Early on the average is short, so that it does not cling to the random start.
+    rates[AVERAGING_RATE] = min(max(1 / (AVERAGED_SHARE * steps), 10 / (step + 9)), 1.0)
+
+
+@helper
+def _blend(moments: Flat, at: int, kept: float, fresh: Strip) -> Strip:
+    """Update a moment. On dead neurons it would decay into denormal numbers, which are slow, so it is flushed."""
+    moment = load(moments, at, WIDTH) * kept + fresh
+    moment = where_less(abs(moment), 1e-30, 0, moment)
+    store(moments, at, WIDTH, moment)
+    return moment
+
+
+def _adam(gradient: Strip, first: Flat, second: Flat, at: int, rates: Flat, beta2: float) -> Strip:
+    mean = _blend(first, at, MOMENTUM, gradient * (1 - MOMENTUM))
+    square = _blend(second, at, beta2, gradient * gradient * (1 - beta2))
+    return mean * rates[ADAM_RATE] / (root(square) + EPSILON)
+
+
+def _sgd(gradient: Strip, first: Flat, second: Flat, at: int, rates: Flat, beta2: float) -> Strip:
+    return _blend(first, at, MOMENTUM, gradient * rates[RATE])
+
+
+def _rmsprop(gradient: Strip, first: Flat, second: Flat, at: int, rates: Flat, beta2: float) -> Strip:
+    square = _blend(second, at, RMSPROP_MEMORY, gradient * gradient * (1 - RMSPROP_MEMORY))
+    return gradient * rates[RATE] / root(square + EPSILON)
+
+
+def _update_by(rule: Rule, name: str) -> Kernel:
+    helper(rule)
+
+    def update(
+        weights: Flat,
+        average: Flat,
+        gradients: Flat,
+        first: Flat,
+        second: Flat,
+        rates: Flat,
+        beta2: float,
+        decay: float,
+        start: int,
+        end: int,
+    ) -> None:
+        shrink, averaging = 1 - rates[RATE] * decay, rates[AVERAGING_RATE]
+        for at in range(start, end, WIDTH):
+            gradient = load(gradients, at, WIDTH)
+            other = at + len(first)
+            while other < len(gradients):
+                gradient = gradient + load(gradients, other, WIDTH)
+                other += len(first)
+            moved = load(weights, at, WIDTH) * shrink - rule(gradient, first, second, at, rates, beta2)
+            store(weights, at, WIDTH, moved)
+            if len(average):
+                earlier = load(average, at, WIDTH)
+                store(average, at, WIDTH, earlier + (moved - earlier) * averaging)
+
+    return Kernel(update, name)
+
+
+UPDATES = {name: _update_by(rule, name) for name, rule in {"adam": _adam, "sgd": _sgd, "rmsprop": _rmsprop}.items()}

@@ -1,0 +1,93 @@
+"""Everything that is decided before training starts, so that the canvas can show what will train."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from engine.blocks.base import Context
+from engine.blocks.input import Input
+from engine.blocks.output import FittedOutput
+from engine.data.choices import Encoding, Task
+from engine.data.dataset import Dataset
+from engine.data.features import Shape
+from engine.data.schema import Schema
+from engine.errors import UserError
+from engine.language import _
+from engine.model import Model, Origin
+from engine.network.graph import Graph
+from engine.network.shapes import Network, check_network
+from engine.training import reuse
+from engine.training.automatic import Problem, choose
+from engine.training.losses import CROSS_ENTROPY_ACTIVATIONS
+from engine.training.recipe import Recipe, TrainingSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """`start` is the model that lends its weights, if any does."""
+
+    dataset: Dataset
+    graph: Graph
+    settings: TrainingSettings
+    recipe: Recipe
+    schema: Schema
+    context: Context
+    network: Network
+    notices: tuple[str, ...]
+    start: Model | None = None
+
+    @property
+    def origin(self) -> Origin:
+        return reuse.origin_of(self.dataset, self.start)
+
+    def require_trainable(self) -> None:
+        self.network.require_whole()
+        reuse.refuse_frozen_misfits(self.network, self.schema, self.start)
+        if all(self.graph.nodes[key].frozen for key, node in self.network.nodes.items() if node.parameters):
+            raise UserError(_("Every block with weights is frozen, so nothing can learn. Unfreeze one."))
+        if self.recipe.loss == "cross_entropy" and not _gives_probabilities(self.network, self.context):
+            raise UserError(
+                _("Cross-entropy needs classes, and softmax or sigmoid in Output. Choose the loss mse or mae.")
+            )
+
+
+def plan_training(
+    dataset: Dataset, graph: Graph, settings: TrainingSettings | None = None, start: Model | None = None
+) -> Plan:
+    """Fit the schema and fill in the recipe. An unfinished graph gets a plan too, but a trainer refuses it.
+
+    Nodes that have an id in `start` begin from its weights, and then its encoding of the inputs is kept.
+    """
+    from engine.data.fitting import fit_schema
+
+    settings = settings or TrainingSettings()
+    start = start if reuse.lends_weights(start, graph) else None
+    dataset = reuse.with_earlier_split(dataset, start.origin if start else None)
+    shape = _input_shape(graph)
+    problem = Problem(
+        rows=len(dataset.split.training),
+        shaped=shape is not None or dataset.media is not None,
+        has_hidden_layer=any(node.block.role == "hidden" and node.block.has_neurons for node in graph.nodes.values()),
+        reconstructs=dataset.task is Task.AUTOENCODER,
+    )
+    choices = choose(problem, settings)
+    recipe = choices.recipe
+    encoding = Encoding(recipe.scaling, recipe.bins, recipe.gap_flags)
+    schema = fit_schema(dataset, encoding, shape, reuse=start.schema if start else None)
+    units = start.context.units if start else choices.units
+    classifies = dataset.task is Task.CLASSIFICATION
+    context = Context(schema.input_shape, schema.output_shape, classifies, units, choices.dropout)
+    network = check_network(graph, context)
+    if settings.loss is None and _gives_probabilities(network, context):
+        recipe = msgspec.structs.replace(recipe, loss="cross_entropy")
+    notices = tuple(reuse.reuse_notices(network, schema, start))
+    return Plan(dataset, graph, settings, recipe, schema, context, network, notices, start)
+
+
+def _input_shape(graph: Graph) -> Shape | None:
+    return next((node.block.shape for node in graph.nodes.values() if isinstance(node.block, Input)), None)
+
+
+def _gives_probabilities(network: Network, context: Context) -> bool:
+    outputs = (node.block for node in network.nodes.values() if isinstance(node.block, FittedOutput))
+    return context.classifies and all(output.activation in CROSS_ENTROPY_ACTIVATIONS for output in outputs)

@@ -1,0 +1,49 @@
+"""The network that is offered for a data set until the user draws another."""
+
+import json
+import math
+
+from engine.data.choices import Task
+from engine.data.dataset import Dataset
+from engine.data.features import Shape
+from engine.network.graph import Graph
+from engine.network.notation import parse_notation
+
+TABLE_STARTER = ["Input", "Dense", "Dense", "Output"]
+# Convolutions and pools alternate until a picture's side, or a sound's length, is about this small.
+SMALL_SIDE = 7
+SHORT_LENGTH = 64
+
+
+def starter_network(dataset: Dataset | None = None) -> Graph:
+    return parse_notation(json.dumps(TABLE_STARTER if dataset is None else _blocks_for(dataset)))
+
+
+def _blocks_for(dataset: Dataset) -> list[str]:
+    shape = dataset.proposed_shape
+    if shape is None:
+        return _table_autoencoder(len(dataset.inputs)) if dataset.task is Task.AUTOENCODER else TABLE_STARTER
+    hidden = _shaped_autoencoder(shape) if dataset.task is Task.AUTOENCODER else _convolutional(shape)
+    return [f"Input({', '.join(map(str, shape))})", *hidden, "Output"]
+
+
+def _table_autoencoder(columns: int) -> list[str]:
+    bottleneck = min(max(columns // 3, 2), 32)
+    return ["Input", "Dense", f"Dense({bottleneck}, linear)", "Dense", "Output"]
+
+
+def _convolutional(shape: Shape) -> list[str]:
+    if len(shape) == 2:
+        stages = max(math.ceil(math.log(shape[0] / SHORT_LENGTH, 4)), 1)
+        pairs = [(f"Conv1D({min(16 << n, 64)}, 9, relu, 1, same)", "MaxPool(4)") for n in range(stages)]
+    else:
+        stages = max(round(math.log2(min(shape[:2]) / SMALL_SIDE)), 1)
+        pairs = [(f"Conv2D({min(16 << n, 64)}, 3, relu, 1, same)", "MaxPool(2)") for n in range(stages)]
+    return [*(block for pair in pairs for block in pair), "Flatten", "Dense"]
+
+
+def _shaped_autoencoder(shape: Shape) -> list[str]:
+    if len(shape) == 2 and shape[0] % 8 == 0:
+        convolution = "Conv1D(16, 9, relu, 1, same)"
+        return [convolution, "MaxPool(8)", "Conv1D(4, 9, linear, 1, same)", "Upsample(8)", convolution]
+    return ["Flatten", "Dense(256)", f"Dense({min(max(math.prod(shape) // 6, 2), 32)}, linear)", "Dense(256)"]
