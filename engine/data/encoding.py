@@ -61,6 +61,19 @@ def encode_inputs(schema: Schema, table: Table, rows: Rows | None = None, report
     return Encoded(values, tuple(flags), (*filter(None, notices), *flag_notices(flags, table, rows)))
 
 
+def row_values(schema: Schema, table: Table, row: int) -> list[float]:
+    """One row before scaling: each input's number, day count or category index."""
+    values = []
+    for column, name in zip(schema.column_inputs, match_columns(schema, table, schema.input_names), strict=True):
+        kind = column.kind if isinstance(column, NumberInput) else Kind.CATEGORY
+        cells, spelling = _cells(table, name, np.array([row]), kind, column.spelling)
+        if isinstance(column, NumberInput):
+            values.append(float(read_numbers(cells, kind, spelling).values[0]))
+        else:
+            values.append(float(_indices(cells, spelling, column.categories, gap=len(column.categories))[0]))
+    return values
+
+
 def true_answers(schema: Schema, table: Table, rows: Rows | None = None) -> NDArray[np.float64]:
     """[rows, targets] in the targets' units, or one column of class indices with -1 for a class that the model lacks.
 

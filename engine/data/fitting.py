@@ -18,6 +18,7 @@ from engine.data.matching import match_columns
 from engine.data.media.loading import fit_media
 from engine.data.schema import (
     CYCLE_DAYS,
+    OTHER,
     CategoryInput,
     ColumnInput,
     Cycle,
@@ -127,9 +128,11 @@ def _fit_category(dataset: Dataset, column: Column, rows: Rows, most: int) -> Ca
     tiny = len(rows) < FEWEST_TO_SPLIT and column.kind is Kind.CATEGORY
     fewest = 1 if tiny else 2 if len(rows) < 1000 else 3
     commonest = np.argsort(-counts, kind="stable")[:most]
-    categories = tuple(labels.names[index] for index in np.sort(commonest[counts[commonest] >= fewest]))
+    kept = np.sort(commonest[counts[commonest] >= fewest])
+    categories = tuple(labels.names[index] for index in kept)
+    usual = int(counts[kept].argmax()) if len(kept) else OTHER
     has_gaps = bool(counts.sum() < len(rows))
-    return CategoryInput(column.name, spelling, categories, len(categories) < len(counts), has_gaps)
+    return CategoryInput(column.name, spelling, categories, len(categories) < len(counts), has_gaps, usual)
 
 
 def _fit_number(dataset: Dataset, column: Column, rows: Rows, encoding: Encoding) -> NumberInput:

@@ -5,11 +5,13 @@ from numpy.typing import NDArray
 
 from engine.data.cells.spelling import Kind
 from engine.data.cells.values import read_numbers
+from engine.data.choices import SoundForm
 from engine.data.dataset import Dataset
 from engine.data.features import Shape
-from engine.data.media.folders import file_paths
+from engine.data.media.folders import file_paths, kind_of_folder
 from engine.data.media.kinds import FILE_COLUMN
 from engine.data.schema import NumberInput, PictureInput, Schema, SoundInput
+from engine.data.table import Table
 
 Image = NDArray[np.uint8]
 
@@ -20,7 +22,7 @@ _WAVE_HEIGHT, _WAVE_WIDTH = 48, 96
 def row_preview(dataset: Dataset, row: int, side: int = THUMBNAIL_SIDE) -> Image | None:
     """A row as its file or its pixels show it. None for an ordinary table, and for a file that is gone."""
     if dataset.media:
-        return _file_preview(dataset, row, side)
+        return file_preview(dataset.table, row, dataset.sound_form, side)
     if dataset.proposed_shape is None:
         return None
     columns = [dataset.column(name) for name in dataset.inputs]
@@ -62,9 +64,10 @@ def _picture_shape(schema: Schema) -> Shape | None:
     return (side, side, 1) if side >= 8 and side * side == shape[0] else None
 
 
-def _file_preview(dataset: Dataset, row: int, side: int) -> Image | None:
-    [path] = file_paths(dataset.table, np.array([row]))
-    if dataset.media is Kind.PICTURE:
+def file_preview(table: Table, row: int, form: SoundForm = "spectrogram", side: int = THUMBNAIL_SIDE) -> Image | None:
+    """A row of a folder. None if its file is gone."""
+    [path] = file_paths(table, np.array([row]))
+    if kind_of_folder(table) is Kind.PICTURE:
         from engine.data.media import pictures
 
         try:
@@ -74,7 +77,6 @@ def _file_preview(dataset: Dataset, row: int, side: int) -> Image | None:
     from engine.data.media import sounds
 
     try:
-        form = dataset.sound_form
         seconds, rate = sounds.usual_seconds([path], form), sounds.RATES[form]
         shape = (round(seconds * rate), 1) if form == "waveform" else (_WAVE_HEIGHT, _WAVE_WIDTH, 1)
         sound = SoundInput(FILE_COLUMN, shape, form, rate, seconds)

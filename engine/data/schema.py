@@ -93,6 +93,7 @@ class CategoryInput(msgspec.Struct, frozen=True, tag="category", omit_defaults=T
     """One slot, never NaN: the label's index in `categories`, `len(categories)` for a gap, or else OTHER.
 
     `pooled` says that rare training labels share a feature, and `gap_flag` that gaps have one.
+    `commonest` is the slot of the commonest label.
     """
 
     name: str
@@ -100,6 +101,7 @@ class CategoryInput(msgspec.Struct, frozen=True, tag="category", omit_defaults=T
     categories: tuple[str, ...]
     pooled: bool = False
     gap_flag: bool = False
+    commonest: int = 0
 
     @property
     def width(self) -> int:

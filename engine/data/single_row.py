@@ -51,7 +51,7 @@ class RowEncoder:
         """The row's values, and a sentence for each of its problems."""
         values, notices = [], []
         for column, (name, cell) in zip(self._columns, self._cells(row), strict=True):
-            value, problem = _number(column, cell) if isinstance(column, NumberInput) else self._index(column, cell)
+            value, problem = read_number(column, cell) if isinstance(column, NumberInput) else self._index(column, cell)
             values.append(value)
             if problem:
                 notices.append(problem.sentence(name))
@@ -89,7 +89,7 @@ class RowEncoder:
         return index, None if index != OTHER else Problem.RARE if column.pooled else Problem.UNSEEN
 
 
-def _number(column: NumberInput, cell: object) -> tuple[float, Problem | None]:
+def read_number(column: NumberInput, cell: object) -> tuple[float, Problem | None]:
     spelling, text = column.spelling, cell_text(cell)
     if isinstance(cell, float | np.floating):
         text = text.replace(".", spelling.decimal)

@@ -1,0 +1,68 @@
+"""The answer for the "what if" row."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtWidgets import QFrame, QGridLayout, QProgressBar
+
+from designer.look.theme import MEDIUM, SMALL, TINY
+from designer.panels.predict.sheet import number_text
+from designer.widgets.banner import Banner
+from designer.widgets.labels import ElidedLabel, label
+from designer.widgets.layouts import column
+from engine.language import _
+from engine.model import Model
+
+WIDTH = 250
+_LINES = 3
+
+
+class AnswerCard(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.setFixedWidth(WIDTH)
+        self.target, self.figure = ElidedLabel(role="muted"), ElidedLabel(role="figure")
+        self.figure.setAccessibleName(_("Answer"))
+        self.warning = Banner()
+        self._lines = [(ElidedLabel(), QProgressBar(textVisible=False), label()) for _line in range(_LINES)]
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(SMALL)
+        for number, line in enumerate(self._lines):
+            line[1].setAccessibleName(_("Probability"))
+            line[1].setMaximumWidth(WIDTH // 3)
+            for place, widget in enumerate(line):
+                grid.addWidget(widget, number, place)
+        grid.setColumnStretch(0, 1)
+        grid.setColumnMinimumWidth(2, self.fontMetrics().horizontalAdvance("100.0%"))
+        self.setLayout(column(self.target, self.figure, grid, None, self.warning, gap=TINY, margin=MEDIUM))
+
+    def show_answer(self, model: Model, answers: NDArray[np.float64], followed: int) -> None:
+        """`followed` is the class or target that the curves show."""
+        schema = model.schema
+        if schema.classes:
+            self.target.setText(schema.target_names[0])
+            self.figure.setText(schema.classes[model.labels(answers[None].astype(np.float32))[0]])
+            likeliest = sorted(np.argsort(-answers)[:_LINES])
+            lines = [(schema.classes[index], f"{answers[index]:.1%}", answers[index]) for index in likeliest]
+        else:
+            names = output_names(model)
+            self.target.setText(names[followed])
+            self.figure.setText(number_text(answers[followed]))
+            others = [index for index in range(len(names)) if index != followed]
+            lines = [(names[index], number_text(answers[index]), 0) for index in others]
+        for number, (name, bar, value) in enumerate(self._lines):
+            used = number < len(lines)
+            name.setVisible(used)
+            value.setVisible(used)
+            bar.setVisible(used and bool(schema.classes))
+            if used:
+                name.setText(lines[number][0])
+                value.setText(lines[number][1])
+                bar.setValue(round(100 * np.nan_to_num(lines[number][2])))
+
+
+def output_names(model: Model) -> list[str]:
+    schema = model.schema
+    if schema.classes:
+        return [_("Probability of {label}").format(label=name) for name in schema.classes]
+    return [f"predicted_{name}" if schema.by_position else name for name in schema.target_names]

@@ -1,0 +1,173 @@
+"""One card for each input of the "what if" row: its control, and the answer's response to it."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QFrame, QLineEdit, QSlider
+
+from designer.look.theme import SMALL, TINY
+from designer.panels.predict.curve import ResponseCurve
+from designer.widgets.labels import ElidedLabel, IconLabel
+from designer.widgets.layouts import column, row
+from designer.widgets.settings_form import Choice
+from engine.data.cells.spelling import Kind
+from engine.data.schema import OTHER, CategoryInput, ColumnInput, NumberInput
+from engine.language import _
+
+CARD_WIDTH, CARD_HEIGHT = 220, 104
+_POINTS, _STEPS, _EDITOR_WIDTH = 33, 200, 84
+_UNKNOWN_RANGE = (-3.0, 3.0)
+"""For an imported model, which does not say what it was trained on."""
+
+
+def typical_value(source: ColumnInput) -> float:
+    if isinstance(source, CategoryInput):
+        return source.commonest
+    low, high = _span(source, math.nan)
+    return _rounded(source, float(np.clip(source.slots[0].centre, low, high)), high - low)
+
+
+def range_warning(source: ColumnInput, value: float) -> str | None:
+    if not isinstance(source, NumberInput) or source.low is None or source.high is None:
+        return None
+    if not (value < source.low or value > source.high):
+        return None
+    message = _("{name} is outside the training range, {low} to {high}.")
+    return message.format(name=source.name, low=_text(source, source.low), high=_text(source, source.high))
+
+
+class Card(QFrame):
+    changed = Signal(int, float)
+    """The input's index and its new value."""
+
+    def __init__(self, index: int, name: str, bars: bool) -> None:
+        super().__init__()
+        self.index = index
+        self.setProperty("role", "card")
+        self.setFixedHeight(CARD_HEIGHT)
+        self.title = ElidedLabel(name)
+        self.curve = ResponseCurve(_("Response to {name}").format(name=name), bars)
+
+    def show_value(self, value: float) -> None:
+        raise NotImplementedError
+
+    def sweep(self) -> NDArray[np.float64]:
+        """The values at which the curve is drawn."""
+        raise NotImplementedError
+
+
+class NumberCard(Card):
+    def __init__(self, index: int, source: NumberInput) -> None:
+        super().__init__(index, source.name, bars=False)
+        self._source, self._value = source, math.nan
+        self._low, self._high = _span(source, math.nan)
+        self.warning = IconLabel("mdi6.alert-outline", "warning")
+        self.editor = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight, placeholderText=_("gap"))
+        self.editor.setAccessibleName(source.name)
+        self.editor.setFixedWidth(_EDITOR_WIDTH * 3 // 2 if source.kind is Kind.DATE else _EDITOR_WIDTH)
+        self.editor.editingFinished.connect(self._typed)
+        self.slider = _Slider(Qt.Orientation.Horizontal)
+        self.slider.setAccessibleName(_("Slider for {name}").format(name=source.name))
+        self.slider.valueChanged.connect(lambda step: self._moved(step / self.slider.maximum()))
+        self.curve.picked.connect(self._moved)
+        top = row(self.title, self.warning, self.editor, gap=TINY, grow=self.title)
+        self.setLayout(column(top, self.curve, self.slider, gap=0, grow=self.curve))
+        self.setContentsMargins(SMALL, TINY, TINY, TINY)
+
+    def show_value(self, value: float) -> None:
+        self._value = value
+        if not self._low <= value <= self._high:
+            self._low, self._high = _span(self._source, value)
+        span = self._high - self._low
+        share = (value - self._low) / span
+        with QSignalBlocker(self.slider):
+            self.slider.setMaximum(max(1, round(min(span, _STEPS))) if self._source.whole else _STEPS)
+            self.slider.setValue(0 if math.isnan(share) else round(share * self.slider.maximum()))
+        self.editor.setText(_text(self._source, value))
+        self.editor.setCursorPosition(0)
+        self.warning.setVisible(range_warning(self._source, value) is not None)
+        self.curve.set_mark(share)
+
+    def sweep(self) -> NDArray[np.float64]:
+        values = np.linspace(self._low, self._high, _POINTS)
+        return values.round() if self._source.whole and self._source.kind is Kind.DATE else values
+
+    def _moved(self, share: float) -> None:
+        span = self._high - self._low
+        self.changed.emit(
+            self.index, np.clip(_rounded(self._source, self._low + share * span, span), self._low, self._high)
+        )
+
+    def _typed(self) -> None:
+        from engine.data.flags import Problem
+        from engine.data.single_row import read_number
+
+        if self.editor.isModified():
+            text = self.editor.text()
+            # The card writes a decimal point whatever the training file did, and must read its own text back.
+            own = text if "," in text else text.replace(".", self._source.spelling.decimal)
+            value, problem = read_number(self._source, own if self._source.kind is Kind.NUMBER else text)
+            self.changed.emit(self.index, self._value if problem is Problem.UNREADABLE else value)
+
+
+class CategoryCard(Card):
+    def __init__(self, index: int, source: CategoryInput) -> None:
+        super().__init__(index, source.name, bars=True)
+        self._source = source
+        self.choice = Choice(source.name)
+        for value, label in enumerate(source.categories):
+            self.choice.addItem(label, value)
+        if source.gap_flag:
+            self._add(len(source.categories))
+        if source.pooled:
+            self._add(OTHER)
+        self.choice.activated.connect(self._chosen)
+        self.curve.picked.connect(lambda share: self._chosen(int(min(share, 0.9999) * self.choice.count())))
+        top = row(self.title, self.choice, gap=TINY)
+        self.setLayout(column(top, self.curve, gap=TINY, grow=self.curve))
+        self.setContentsMargins(SMALL, TINY, TINY, TINY)
+
+    def show_value(self, value: float) -> None:
+        if self.choice.findData(int(value)) < 0:
+            self._add(int(value))
+        self.choice.setCurrentIndex(self.choice.findData(int(value)))
+        self.curve.set_mark((self.choice.currentIndex() + 0.5) / self.choice.count())
+
+    def sweep(self) -> NDArray[np.float64]:
+        return np.array([self.choice.itemData(item) for item in range(self.choice.count())], np.float64)
+
+    def _add(self, value: int) -> None:
+        self.choice.addItem(_("(other)") if value == OTHER else _("(gap)"), value)
+
+    def _chosen(self, item: int) -> None:
+        self.changed.emit(self.index, self.choice.itemData(item))
+
+
+class _Slider(QSlider):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling past the cards must not change them."""
+        event.ignore()
+
+
+def _span(source: NumberInput, value: float) -> tuple[float, float]:
+    """The training range, widened to hold `value`."""
+    low, high = _UNKNOWN_RANGE if source.low is None or source.high is None else (source.low, source.high)
+    low, high = float(np.fmin(low, value)), float(np.fmax(high, value))
+    return low, high if high > low else low + max(1.0, abs(low))
+
+
+def _rounded(source: NumberInput, value: float, span: float) -> float:
+    if source.whole:
+        return float(round(value))
+    return round(value * 1440) / 1440 if source.kind is Kind.DATE else round(value, 2 - math.floor(math.log10(span)))
+
+
+def _text(source: NumberInput, value: float) -> str:
+    from engine.data.cells.dates import date_text
+
+    if math.isnan(value):
+        return ""
+    return date_text(value) if source.kind is Kind.DATE else f"{value:.12g}"

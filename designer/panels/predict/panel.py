@@ -1,0 +1,72 @@
+"""Switches between the two ways to use a model, and takes files dropped on it."""
+
+from pathlib import Path
+
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QStackedLayout, QStackedWidget, QTabBar
+
+from designer.look.theme import LARGE, SMALL, TINY
+from designer.panels.predict.rows import RowsPage
+from designer.panels.predict.what_if import WhatIfPage
+from designer.state.document import Document
+from designer.widgets.empty_state import EmptyState
+from designer.widgets.labels import ElidedLabel
+from designer.widgets.layouts import column, holding, row
+from designer.widgets.panel import Panel
+from engine.language import _
+
+_OPENED_BY_THE_WINDOW = (".nbmodel", ".nbproj", ".onnx", ".keras")
+
+
+class PredictPanel(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.empty = EmptyState(
+            "mdi6.lightning-bolt-outline",
+            _("No model yet"),
+            _("Train a network or open a saved model. Then predict new rows here, or ask “what if?”."),
+        )
+        self.empty.add_button(_("Open a model…"), lambda: document.requested.emit("open_model"), "mdi6.import")
+        self.rows, self.what_if = RowsPage(document), WhatIfPage(document)
+        self.rows.row_chosen.connect(self._explore)
+        self.modes = QTabBar(expanding=False)
+        self.modes.setAccessibleName(_("Ways to predict"))
+        pages, bars = QStackedWidget(), QStackedWidget()
+        for title, page in ((_("Rows"), self.rows), (_("What if"), self.what_if)):
+            self.modes.addTab(title)
+            pages.addWidget(page)
+            bars.addWidget(page.bar)
+        self.modes.currentChanged.connect(pages.setCurrentIndex)
+        self.modes.currentChanged.connect(bars.setCurrentIndex)
+        self.stale = ElidedLabel(_("This model was trained before your last changes."), "warning")
+        top = row(self.modes, bars, self.stale, gap=LARGE, grow=bars)
+        self._content = holding(column(top, pages, gap=TINY, grow=pages))
+        self._content.setContentsMargins(SMALL, TINY, SMALL, SMALL)
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(self._content)
+        self.watch(document.run_changed, document.stale_changed)
+
+    def refresh(self) -> None:
+        has_model = self.document.model is not None
+        self._stack.setCurrentWidget(self._content if has_model else self.empty)
+        self.stale.setVisible(self.document.stale)
+        self.setAcceptDrops(has_model)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(_dropped_data(event) is not None)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if path := _dropped_data(event):
+            event.acceptProposedAction()
+            self.modes.setCurrentIndex(0)
+            self.rows.predict_file(path)
+
+    def _explore(self, values: list[float]) -> None:
+        self.modes.setCurrentIndex(1)
+        self.what_if.start_from(values)
+
+
+def _dropped_data(event: QDropEvent) -> Path | None:
+    paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+    return paths[0] if len(paths) == 1 and paths[0].suffix.lower() not in _OPENED_BY_THE_WINDOW else None

@@ -1,0 +1,235 @@
+"""Predicts a file or the open table's unlabelled rows, shows the flagged ones, and saves the result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QModelIndex, Signal
+from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QStackedLayout, QTableView
+
+from designer.look.theme import HUGE, TINY
+from designer.panels.predict.sheet import THUMBNAIL_SIDE, PredictionSheet
+from designer.state.document import Document
+from designer.widgets import file_dialogs
+from designer.widgets.buttons import button
+from designer.widgets.empty_state import EmptyState
+from designer.widgets.labels import ElidedLabel
+from designer.widgets.layouts import holding, row
+from designer.widgets.panel import Panel
+from designer.widgets.settings_form import Choice
+from engine.data.dataset import open_data
+from engine.data.media.kinds import PICTURE_SUFFIXES, SOUND_SUFFIXES
+from engine.data.schema import PictureInput
+from engine.data.splitting import Rows
+from engine.data.table import ReadOptions, Table, list_some
+from engine.files import refuse_overwriting
+from engine.language import N_, _, ngettext
+from engine.progress import Report
+
+if TYPE_CHECKING:
+    from engine.model import Model
+    from engine.predictions import Predictions
+
+Source = Callable[[Report], tuple[Table, Rows | None]]
+"""Gives the table to predict, and which of its rows if not all."""
+
+RESULTS = {N_("CSV table"): (".csv",), N_("Excel workbook"): (".xlsx",)}
+_NOTICES_WIDTH, _WIDEST_COLUMN, _COLUMNS_SIZED = 300, 320, 30
+
+
+class RowsPage(Panel):
+    row_chosen = Signal(object)
+    """The values of a row that the user wants to explore."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.predictions: Predictions | None = None
+        self._model: Model | None = None
+        self._source: Source | None = None
+        self._path: Path | None = None
+        self._build_bar()
+        self.empty = EmptyState("mdi6.file-table-outline", "")
+        self.view = QTableView(wordWrap=False, selectionBehavior=QTableView.SelectionBehavior.SelectRows)
+        self.view.setAccessibleName(_("Predictions"))
+        self.view.setTabKeyNavigation(False)
+        self.view.horizontalHeader().setResizeContentsPrecision(20)
+        self.view.activated.connect(self._choose_row)
+        self.notices = QPlainTextEdit(readOnly=True)
+        self.notices.setAccessibleName(_("Notices"))
+        self.notices.setFixedWidth(_NOTICES_WIDTH)
+        self._results = holding(row(self.view, self.notices, grow=self.view))
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(self._results)
+        document.replaced.connect(self._forget)
+        self.watch(document.run_changed, document.data_changed)
+
+    def _build_bar(self) -> None:
+        self.open_file = button(_("Predict a file…"), self._ask_file, "mdi6.file-outline", primary=True)
+        self.open_folder = button(_("Predict a folder…"), self._ask_folder, "mdi6.folder-outline")
+        self.unlabelled = button(_("Predict unlabelled rows"), self._predict_unlabelled, "mdi6.tag-off-outline")
+        self.sheets = Choice(_("Sheet"))
+        self.sheets.textActivated.connect(self._choose_sheet)
+        self.summary = ElidedLabel(role="muted")
+        self.only_flagged = QCheckBox()
+        self.only_flagged.setAccessibleName(_("Only flagged rows"))
+        self.only_flagged.toggled.connect(self._fill_view)
+        self.save_files = button(_("Save as files…"), self._ask_save_files, "mdi6.folder-download-outline")
+        self.save = button(_("Save…"), self._ask_save, "mdi6.content-save-outline")
+        sources = (self.open_file, self.open_folder, self.unlabelled, self.sheets)
+        self.bar = holding(
+            row(*sources, self.summary, self.only_flagged, self.save_files, self.save, grow=self.summary)
+        )
+
+    def refresh(self) -> None:
+        model, dataset = self.document.model, self.document.dataset
+        self.open_folder.setVisible(bool(model and model.schema.media))
+        self.unlabelled.setVisible(bool(dataset and len(dataset.split.unlabelled)))
+        if model is not self._model:
+            self._model = model
+            self._predict(self._source)
+
+    def predict_file(self, path: Path, options: ReadOptions | None = None) -> None:
+        self._path = path
+        self._predict(lambda report: (open_data(path, options, report), None))
+
+    def _predict_unlabelled(self) -> None:
+        if dataset := self.document.dataset:
+            self._path = None
+            self._predict(lambda report: (dataset.table, dataset.split.unlabelled))
+
+    def _predict(self, source: Source | None) -> None:
+        """The earlier answers go at once, so that they can never be taken for the new ones."""
+        self._source, model = source, self._model
+        self.document.jobs.cancel(self)
+        self._show(None)
+        self.sheets.hide()
+        if model and source:
+            self.document.jobs.start(_("Reading the rows to predict"), source, self._answer, self._fail, key=self)
+
+    def _answer(self, chosen: tuple[Table, Rows | None]) -> None:
+        (table, rows), model = chosen, self._model
+        assert model
+        # The sheets are offered even if this one cannot be predicted: another may hold the rows.
+        self.sheets.clear()
+        self.sheets.addItems(table.sheets)
+        self.sheets.setCurrentText(table.options.sheet or "")
+        self.sheets.setVisible(len(table.sheets) > 1 and self._path is not None)
+
+        def predict(report: Report) -> Predictions:
+            from engine.predictions import predict_table
+
+            return predict_table(model, table, report, rows)
+
+        self.document.jobs.start(_("Predicting"), predict, self._show, self._fail, key=self)
+
+    def _show(self, predictions: Predictions | None) -> None:
+        self.predictions = predictions
+        flagged = len(predictions.flagged) if predictions else 0
+        self.only_flagged.setChecked(False)
+        self.only_flagged.setText(_("Only flagged rows ({count:,})").format(count=flagged))
+        self.only_flagged.setVisible(flagged > 0)
+        self.save.setVisible(predictions is not None)
+        self.save_files.setVisible(bool(predictions and predictions.are_files))
+        self.summary.setText(_summary(predictions) if predictions else "")
+        self.notices.setPlainText("\n\n".join(predictions.notices) if predictions else "")
+        self.notices.setVisible(bool(predictions and predictions.notices))
+        self._stack.setCurrentWidget(self._results if predictions else self.empty)
+        self._fill_view()
+        if self._model:
+            self.empty.set_text(_("Drop new data here to predict it"), _needs(self._model))
+
+    def _fail(self, message: str) -> None:
+        self.empty.set_text(_("This data cannot be predicted"), message)
+
+    def _forget(self) -> None:
+        self._predict(None)
+
+    def _fill_view(self) -> None:
+        predictions = self.predictions
+        self.sheet = PredictionSheet(predictions, self.only_flagged.isChecked()) if predictions else None
+        self.view.setModel(self.sheet)
+        if self.sheet and predictions:
+            pictured = predictions.table.folder or predictions.are_files
+            self.view.verticalHeader().setDefaultSectionSize(THUMBNAIL_SIDE + TINY if pictured else HUGE)
+            for index in range(min(self.sheet.columnCount(), _COLUMNS_SIZED)):
+                self.view.resizeColumnToContents(index)
+                self.view.setColumnWidth(index, min(self.view.columnWidth(index), _WIDEST_COLUMN))
+
+    def _choose_sheet(self, name: str) -> None:
+        if self._path:
+            self.predict_file(self._path, ReadOptions(sheet=name))
+
+    def _choose_row(self, index: QModelIndex) -> None:
+        from engine.data.encoding import row_values
+
+        predictions = self.predictions
+        if predictions and self.sheet and predictions.schema.targets and not predictions.schema.media:
+            chosen = int(predictions.rows[self.sheet.rows[index.row()]])
+            self.document.jobs.start(
+                "", lambda report: row_values(predictions.schema, predictions.table, chosen), self.row_chosen.emit
+            )
+
+    def _ask_file(self) -> None:
+        media = self._model.schema.media if self._model else None
+        files = (
+            {N_("Pictures"): PICTURE_SUFFIXES} if isinstance(media, PictureInput) else {N_("Sounds"): SOUND_SUFFIXES}
+        )
+        if path := file_dialogs.ask_open(self, _("Predict a file"), files if media else file_dialogs.TABLES):
+            self.predict_file(path)
+
+    def _ask_folder(self) -> None:
+        if path := file_dialogs.ask_folder(self, _("Predict a folder")):
+            self.predict_file(path)
+
+    def _ask_save(self) -> None:
+        if self.predictions:
+            name = f"{Path(self.predictions.table.name).stem}_predictions"
+            self._save(file_dialogs.ask_save(self, _("Save the predictions"), name, RESULTS))
+
+    def _ask_save_files(self) -> None:
+        folder = file_dialogs.ask_folder(self, _("Save the reconstructions in a new folder inside"))
+        if folder and self.predictions:
+            # A folder dialog never asks before replacing files, so they go where there are none.
+            stem, number = f"{Path(self.predictions.table.name).stem}_reconstructed", 1
+            while (path := folder / f"{stem.replace('.', '_')}_{number}").exists():
+                number += 1
+            self._save(path)
+
+    def _save(self, path: Path | None) -> None:
+        from engine.predictions import save_predictions
+
+        predictions, training_data = self.predictions, self.document.data.path
+        if path is None or predictions is None:
+            return
+
+        def write(report: Report) -> str:
+            refuse_overwriting(path, training_data)
+            save_predictions(predictions, path, report)
+            return _("Saved the predictions as {name}.").format(name=path.name)
+
+        self.document.jobs.start(_("Saving the predictions"), write, self.document.tell)
+
+
+def _summary(predictions: Predictions) -> str:
+    count = predictions.frame.height
+    words = ngettext("{count:,} row of {name}.", "{count:,} rows of {name}.", count)
+    summary = words.format(count=count, name=predictions.table.name)
+    if predictions.schema.targets and not predictions.schema.media:
+        return " ".join([summary, _("Double-click a row to ask “what if?”.")])
+    return summary
+
+
+def _needs(model: Model) -> str:
+    schema = model.schema
+    if isinstance(schema.media, PictureInput):
+        return _("The model takes a picture or a folder of pictures, of any size.")
+    if schema.media:
+        return _("The model takes a WAV file or a folder of them.")
+    if schema.by_position:
+        return _("The model takes a table's numeric columns in order. It needs {count}.").format(
+            count=len(schema.inputs)
+        )
+    return _("The model needs these columns, in any order: {names}.").format(names=list_some(schema.input_names))

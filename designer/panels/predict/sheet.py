@@ -1,0 +1,104 @@
+"""Predictions as a table for Qt, with the answers in front. Only the cells on screen are ever looked at."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor, QImage, QPixmap
+
+from designer.look.theme import blend, colours, icon
+from designer.widgets.labels import tooltip
+
+if TYPE_CHECKING:
+    from engine.predictions import Predictions
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+THUMBNAIL_SIDE = 40
+_MOST_CLASSES_IN_FRONT = 4
+
+
+class PredictionSheet(QAbstractTableModel):
+    def __init__(self, predictions: Predictions, only_flagged: bool) -> None:
+        from engine.predictions import NOTICE
+
+        super().__init__()
+        self.predictions = predictions
+        frame, added = predictions.frame, predictions.added
+        self.rows = predictions.flagged if only_flagged else np.arange(frame.height)
+        self._notice = NOTICE if NOTICE in added else None
+        answers = [name for name in added if name != NOTICE]
+        # Many probabilities, or a whole reconstruction, would push the row's own cells out of sight.
+        front = (
+            answers
+            if len(answers) <= 1 + _MOST_CLASSES_IN_FRONT
+            else [answers[0 if predictions.schema.targets else -1]]
+        )
+        self.names = list(dict.fromkeys([*front, *filter(None, [self._notice]), *frame.columns]))
+        self._added = set(added)
+        self._thumbnails: dict[tuple[int, int], QPixmap | None] = {}
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.names)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Horizontal:
+            return {Role.DisplayRole: self.names[section], Role.ToolTipRole: tooltip(self.names[section])}.get(
+                Role(role)
+            )
+        line = self.predictions.table.lines[self.predictions.rows[self.rows[section]]]
+        return str(line) if role == Role.DisplayRole else None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        name, row = self.names[index.column()], int(self.rows[index.row()])
+        if role == Role.BackgroundRole and name in self._added:
+            return QColor(blend(colours().accent_soft, colours().surface, 0.5))
+        if role not in (Role.DisplayRole, Role.ToolTipRole, Role.DecorationRole, Role.TextAlignmentRole):
+            return None
+        cell = self.predictions.frame[row, name]
+        if role == Role.DecorationRole:
+            is_notice = name == self._notice and cell
+            return icon("mdi6.alert-outline", "warning") if is_notice else self._thumbnail(row, index.column())
+        if role == Role.TextAlignmentRole:
+            side = Qt.AlignmentFlag.AlignRight if isinstance(cell, float) else Qt.AlignmentFlag.AlignLeft
+            return side | Qt.AlignmentFlag.AlignVCenter
+        text = self._text(cell)
+        return tooltip(text) if role == Role.ToolTipRole else text
+
+    def _text(self, cell: object) -> str:
+        if isinstance(cell, float):
+            return f"{cell:.1%}" if self.predictions.schema.classes else number_text(cell)
+        return "" if cell is None else str(cell)
+
+    def _thumbnail(self, row: int, column: int) -> QPixmap | None:
+        """A folder's file beside its name, and a reconstruction beside its error."""
+        from engine.data.media.kinds import FILE_COLUMN
+        from engine.data.previews import file_preview, slots_preview
+
+        predictions, key = self.predictions, (row, column)
+        if key not in self._thumbnails:
+            if column == 0 and predictions.are_files:
+                levels = slots_preview(predictions.schema, predictions.answers[row])
+            elif predictions.table.folder and self.names[column] == FILE_COLUMN:
+                levels = file_preview(predictions.table, int(predictions.rows[row]), side=THUMBNAIL_SIDE)
+            else:
+                return None
+            self._thumbnails[key] = None if levels is None else _pixmap(levels)
+        return self._thumbnails[key]
+
+
+def number_text(value: float) -> str:
+    """Five significant digits, but every digit of a large number's whole part."""
+    return f"{value:,.0f}".replace(",", "\u202f") if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"
+
+
+def _pixmap(levels: np.typing.NDArray[np.uint8]) -> QPixmap:
+    height, width, _channels = levels.shape
+    colour = np.broadcast_to(levels, (height, width, 3)).tobytes()
+    image = QImage(colour, width, height, 3 * width, QImage.Format.Format_RGB888)
+    return QPixmap.fromImage(image.scaled(THUMBNAIL_SIDE, THUMBNAIL_SIDE, Qt.AspectRatioMode.KeepAspectRatio).copy())

@@ -1,0 +1,198 @@
+"""One row set by hand: the answer follows at once, and each input shows what moving it would do."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QScrollArea, QStackedLayout
+
+from designer.look.theme import SMALL
+from designer.panels.predict import answer
+from designer.panels.predict.answer import AnswerCard, output_names
+from designer.panels.predict.cards import CARD_WIDTH, Card, CategoryCard, NumberCard, range_warning, typical_value
+from designer.panels.predict.sheet import number_text
+from designer.state.document import Document
+from designer.widgets.buttons import button
+from designer.widgets.empty_state import EmptyState
+from designer.widgets.labels import ElidedLabel, label
+from designer.widgets.layouts import clear, column, holding, row
+from designer.widgets.panel import Panel
+from designer.widgets.settings_form import Choice
+from engine.data.schema import NumberInput
+from engine.language import _
+from engine.progress import Report
+
+if TYPE_CHECKING:
+    from designer.panels.predict.responses import Numbers, Responses
+    from engine.model import Model
+
+MOST_CARDS = 40
+
+
+class WhatIfPage(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.cards: list[Card] = []
+        self.values = np.zeros(0)
+        self._model: Model | None = None
+        self._responses: Responses | None = None
+        self._across = 0
+        self._curves_wanted = False
+        self._build_bar()
+        self.answer = AnswerCard()
+        self._grid = QGridLayout()
+        self._grid.setSpacing(SMALL)
+        scroller = QScrollArea(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setWidget(holding(column(self._grid, None, gap=0)))
+        self._content = holding(row(self.answer, scroller, grow=scroller))
+        self.empty = EmptyState("mdi6.tune-variant", "")
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(self._content)
+        self.watch(document.run_changed)
+
+    def _build_bar(self) -> None:
+        self.followed = Choice(_("What the curves show"))
+        self.followed.setMinimumContentsLength(20)
+        self.followed.activated.connect(self._update)
+        self.scale = ElidedLabel(role="muted")
+        self.search = QLineEdit(placeholderText=_("Find a column"), clearButtonEnabled=True)
+        self.search.setAccessibleName(_("Find a column"))
+        self.search.setMaximumWidth(CARD_WIDTH)
+        self.search.textChanged.connect(self._deal_cards)
+        reset = button(_("Typical row"), self._reset, "mdi6.restore")
+        curves = label(_("Curves show"), "muted")
+        self.bar = holding(row(curves, self.followed, self.scale, self.search, reset, grow=self.scale))
+
+    def refresh(self) -> None:
+        model, before = self.document.model, self._model
+        if model is before:
+            return
+        self._model, self._responses = model, None
+        self.document.jobs.cancel(self)
+        self.bar.setEnabled(False)
+        self._stack.setCurrentWidget(self.empty)
+        if model is None or model.schema.media or not model.schema.targets:
+            self.empty.set_text(_("Nothing to set by hand"), _("“What if” is for models that predict from columns."))
+            return
+        if before is None or before.schema.inputs != model.schema.inputs or not len(self.values):
+            self.values = _typical_row(model)
+        self.empty.set_text(_("Getting the model ready…"))
+        values = self.values.copy()
+
+        def prepare(report: Report) -> Responses:
+            """The first answer loads the compiled kernels, which is too slow for the window's thread."""
+            from designer.panels.predict.responses import Responses
+
+            responses = Responses(model)
+            responses.answers(values[None])
+            return responses
+
+        self.document.jobs.start("", prepare, self._begin, self._fail, key=self)
+
+    def start_from(self, values: Sequence[float]) -> None:
+        if len(values) == len(self.values):
+            self.values = np.array(values, np.float64)
+            self._deal_cards()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._arrange()
+
+    def _begin(self, responses: Responses) -> None:
+        self._responses = responses
+        classes = responses.model.schema.classes
+        self.followed.clear()
+        self.followed.addItems(output_names(responses.model))
+        likeliest = int(responses.answers(self.values[None]).argmax())
+        self.followed.setCurrentIndex(likeliest if len(classes) > 2 else int(len(classes) == 2))
+        self.bar.setEnabled(True)
+        self.search.clear()
+        self._stack.setCurrentWidget(self._content)
+        self._deal_cards()
+
+    def _fail(self, message: str) -> None:
+        self._stack.setCurrentWidget(self.empty)
+        self.empty.set_text(_("This model cannot answer"), message)
+
+    def _reset(self) -> None:
+        if self._model:
+            self.start_from(_typical_row(self._model).tolist())
+
+    def _deal_cards(self) -> None:
+        if self._responses is None:
+            return
+        wanted = self.search.text().strip().casefold()
+        inputs = self._responses.model.schema.column_inputs
+        found = [(index, source) for index, source in enumerate(inputs) if wanted in source.name.casefold()]
+        clear(self._grid)
+        self.cards = [
+            NumberCard(index, source) if isinstance(source, NumberInput) else CategoryCard(index, source)
+            for index, source in found[:MOST_CARDS]
+        ]
+        for card in self.cards:
+            card.show_value(self.values[card.index])
+            card.changed.connect(self._set_value)
+        hint = _("Find among {count:,} columns") if len(inputs) > MOST_CARDS else _("Find a column")
+        self.search.setPlaceholderText(hint.format(count=len(inputs)))
+        self._across = 0
+        self._arrange()
+        self._update()
+
+    def _arrange(self) -> None:
+        across = max(1, (self.width() - answer.WIDTH - SMALL) // (CARD_WIDTH + SMALL))
+        if across != self._across:
+            self._across = across
+            for place, card in enumerate(self.cards):
+                self._grid.removeWidget(card)
+                self._grid.addWidget(card, *divmod(place, across))
+            for place in range(max(across, self._grid.columnCount())):
+                self._grid.setColumnStretch(place, int(place < across))
+
+    def _set_value(self, index: int, value: float) -> None:
+        self.values[index] = value
+        for card in self.cards:
+            if card.index == index:
+                card.show_value(value)
+        self._update()
+
+    def _update(self) -> None:
+        if self._responses is None:
+            return
+        model = self._responses.model
+        self.answer.show_answer(model, self._responses.answers(self.values[None])[0], self.followed.currentIndex())
+        warnings = filter(None, map(range_warning, model.schema.column_inputs, self.values))
+        self.answer.warning.say(next(warnings, ""), "warning")
+        self._curves_wanted = True
+        self._ask_for_curves()
+
+    def _ask_for_curves(self) -> None:
+        """One job at a time, and then one for the latest row, so that curves keep up during a long drag."""
+        responses, cards, values = self._responses, self.cards, self.values.copy()
+        if responses and self._curves_wanted and not self.document.jobs.running(self):
+            self._curves_wanted = False
+            sweeps = [(card.index, card.sweep()) for card in cards]
+            self.document.jobs.start(
+                "", lambda report: responses.curves(values, sweeps), lambda curves: self._draw(cards, curves), key=self
+            )
+
+    def _draw(self, cards: list[Card], curves: list[Numbers]) -> None:
+        """All curves share one scale, so that the columns that matter stand out."""
+        if cards and cards is self.cards and self._model:
+            heights = [curve[:, self.followed.currentIndex()] for curve in curves]
+            low, high = min(map(np.min, heights)), max(map(np.max, heights))
+            ends = number_text(low), number_text(high)
+            if self._model.schema.classes:
+                low, high, ends = 0, 1, ("0%", "100%")
+            self.scale.setText(_("from {low} to {high}").format(low=ends[0], high=ends[1]))
+            for card, height in zip(cards, heights, strict=True):
+                card.curve.set_heights((height - low) / ((high - low) or 1))
+        self._ask_for_curves()
+
+
+def _typical_row(model: Model) -> Numbers:
+    return np.array([typical_value(source) for source in model.schema.column_inputs], np.float64)
