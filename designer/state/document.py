@@ -109,8 +109,10 @@ class Document(QObject):
 
     @property
     def start(self) -> Model | None:
-        """The model whose weights Train begins from: the one that was set, or the current one if blocks are frozen."""
-        return self.draft.start or (self.model if any(node.frozen for node in self.graph.nodes.values()) else None)
+        """The model whose weights Train begins from: one that has the frozen blocks', or else the one that was set."""
+        frozen = {key for key, node in self.graph.nodes.items() if node.frozen}
+        lenders = (model for model in (self.draft.start, self.model) if model and frozen & model.weights.keys())
+        return next(lenders, self.draft.start)
 
     def set_graph(self, graph: Graph, text: str, gesture: object = None) -> None:
         """`text` names the edit in the Undo menu. Edits in a row with the same `gesture` are undone as one."""
@@ -198,7 +200,8 @@ class Document(QObject):
         self.network_changed.emit()
 
     def _check_stale(self) -> None:
-        run, model, table = self.run, self.model, self.table
+        run, model = self.run, self.model
+        table = self.dataset.table if self.dataset else self.table
         stale = model is not None and model.graph.design() != self.graph.design()
         if run:
             other_data = table is not None and run.model.origin is not None and run.model.origin.digest != table.digest

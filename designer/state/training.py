@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from designer.state.training_loop import Command, Snapshot, TrainingLoop
+from designer.state.training_loop import Checkpoint, Command, Snapshot, TrainingLoop
 from engine.language import _
 
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ class TrainingSession(QObject):
     phase_changed = Signal()
     progressed = Signal()
     """`progress` and `history` moved on."""
-    finished = Signal()
-    """The run is now the document's current one."""
+    ended = Signal()
+    """The session is idle again. If a run came of it, that is now the document's current one."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -55,7 +55,7 @@ class TrainingSession(QObject):
         return shown.history if shown else None
 
     @property
-    def checkpoint(self) -> Model | None:
+    def checkpoint(self) -> Checkpoint | None:
         return self._loop.checkpoint if self._loop else None
 
     def obstacle(self) -> str:
@@ -145,8 +145,6 @@ class TrainingSession(QObject):
         if run:
             self._document.set_run(run)
         self._end()
-        if run:
-            self.finished.emit()
 
     def _fail(self, problem: str) -> None:
         self._end()
@@ -155,7 +153,9 @@ class TrainingSession(QObject):
     def _end(self) -> None:
         self._frames.stop()
         self._loop = self._snapshot = self._waiting = None
-        self._set_phase("idle")
+        if self.active:
+            self._set_phase("idle")
+            self.ended.emit()
 
     def _set_phase(self, phase: Phase) -> None:
         if phase != self.phase:

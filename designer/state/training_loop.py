@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 Command = Literal["run", "step", "pause", "stop", "discard"]
 CHECKPOINT_SECONDS = 3.0
+REST_PER_EPOCH = 1e-5
+"""Seconds. Copying and drawing the curves costs more the longer they are, so long ones are published less often."""
 
 
 @dataclass(frozen=True)
@@ -27,14 +29,22 @@ class Snapshot:
     history: History
 
 
+@dataclass(frozen=True)
+class Checkpoint:
+    """The best weights as they were a moment ago, for recovery after a crash."""
+
+    model: Model
+    history: History
+    order: Order
+
+
 class TrainingLoop:
     def __init__(self, order: Order, plan: Plan | None, command: Command) -> None:
         self._order, self._plan = order, plan
         self._commanded = threading.Condition()
         self.command = command
         self.snapshot: Snapshot | None = None
-        self.checkpoint: Model | None = None
-        """The best weights as they were a moment ago, for recovery after a crash."""
+        self.checkpoint: Checkpoint | None = None
         self.scoring = False
         self._checkpoint_due = 0.0
 
@@ -52,10 +62,11 @@ class TrainingLoop:
         plan = self._plan or self._order.plan()
         with Trainer(plan) as trainer:
             self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
-            while trainer.history().ending not in ("finished", "diverged") and (command := self._next()) != "stop":
+            while trainer.ending == "running" and (command := self._next()) != "stop":
                 self._advance(trainer, command)
-            if self.snapshot is None and trainer.history().ending != "diverged":
+            if self.snapshot is None:
                 return None
+            trainer.stop()
             self.scoring = True
             return finish_run(plan, trainer, report)
 
@@ -67,13 +78,17 @@ class TrainingLoop:
             return self.command
 
     def _advance(self, trainer: Trainer, command: Command) -> None:
-        until = trainer.history().epochs + 1 if command == "step" else None
+        until = trainer.progress().epoch + 1 if command == "step" else None
+        due = 0.0
         for progress in trainer.run(until):
-            self.snapshot = Snapshot(progress, trainer.history())
             if self.command != command:
                 break
+            if time.monotonic() >= due:
+                self.snapshot = Snapshot(progress, trainer.history())
+                due = time.monotonic() + progress.epoch * REST_PER_EPOCH
             if time.monotonic() > self._checkpoint_due:
                 self._keep_best(trainer)
+        self.snapshot = Snapshot(trainer.progress(), trainer.history())
         with self._commanded:
             if self.command == command == "step":
                 self.command = "pause"
@@ -81,5 +96,5 @@ class TrainingLoop:
             self._keep_best(trainer)
 
     def _keep_best(self, trainer: Trainer) -> None:
-        self.checkpoint = trainer.model()
+        self.checkpoint = Checkpoint(trainer.model(), trainer.history(), self._order)
         self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS

@@ -78,7 +78,7 @@ class SettingsForm(QWidget):
     def _build(self, settings: list[Setting]) -> None:
         for editor in self.editors.values():
             editor.blockSignals(True)  # Losing the focus must not send typed text to another struct.
-        clear(self._form)
+        clear(self._form)  # Not removeRow, which would delete an editor that is still sending its signal.
         while self._form.rowCount():
             self._form.removeRow(0)
         self._settings = settings

@@ -1,1 +1,1 @@
-from tests.support.window import document, dressed, files, private_home  # noqa: F401
+from tests.support.window import document, dressed, files, open_window, private_home, window  # noqa: F401

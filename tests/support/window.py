@@ -1,9 +1,10 @@
 """Fixtures and gestures for tests of the window. tests/designer/conftest.py hands the fixtures to every test there."""
 
 import pytest
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QMimeData, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from designer.look.style import dress
 from designer.look.theme import theme
@@ -98,3 +99,63 @@ def said_by(document):
     messages = []
     document.said.connect(lambda text, is_problem: messages.append(text))
     return messages
+
+
+@pytest.fixture
+def open_window(qtbot):
+    """Opens main windows of 1280×720, and closes them without asking when the test ends."""
+    from designer.window.main_window import MainWindow
+
+    windows = []
+
+    def open_one():
+        window = MainWindow()
+        windows.append(window)
+        window.showNormal()
+        window.resize(1280, 720)
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow)
+        return window
+
+    yield open_one
+    for window in windows:
+        window.close_without_asking()
+        window.deleteLater()
+
+
+@pytest.fixture
+def window(open_window):
+    return open_window()
+
+
+def drop_file(window, path):
+    """Drop a file from the desktop on the middle of the canvas."""
+    content = QMimeData()
+    content.setUrls([QUrl.fromLocalFile(str(path))])
+    canvas = window.workspace.canvas
+    place = canvas.mapTo(window, canvas.rect().center())
+    how = Qt.DropAction.CopyAction, content, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    for event in (QDragEnterEvent(place, *how), QDragMoveEvent(place, *how), QDropEvent(place, *how)):
+        QApplication.sendEvent(window.windowHandle(), event)
+
+
+def press(window, keys):
+    QTest.keySequence(window.windowHandle(), QKeySequence(keys))
+
+
+def question(window):
+    """The box that asks about unsaved work, if it is up."""
+    return next((box for box in window.findChildren(QMessageBox) if box.isVisible()), None)
+
+
+def answer(window, text):
+    [choice] = [button for button in question(window).buttons() if button.text() == text]
+    click(choice)
+
+
+def train_endlessly(qtbot, document):
+    """Start a run that only Stop will end, and wait for its first epochs."""
+    set_training(document, epochs=1_000_000, keep="best")
+    session = document.training
+    session.train()
+    qtbot.waitUntil(lambda: session.phase == "running" and session.history.epochs > 2, timeout=PATIENCE)

@@ -1,0 +1,1 @@
+"""The live curves of a training run."""

@@ -1,0 +1,152 @@
+"""The Training tab: loss and score as they stream in, with progress and what came of the run."""
+
+from msgspec.structs import replace
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QProgressBar, QStackedLayout
+
+from designer.look.theme import HUGE, MEDIUM, SMALL, TINY
+from designer.panels.training import wording
+from designer.panels.training.curves import CurvePlot
+from designer.panels.training.saving import CURVE_FILES, save_numbers, save_plots
+from designer.state.document import Document
+from designer.widgets import file_dialogs
+from designer.widgets.banner import Banner
+from designer.widgets.buttons import button, tool_button
+from designer.widgets.empty_state import EmptyState
+from designer.widgets.labels import ElidedLabel, label, tooltip
+from designer.widgets.layouts import column, holding, row
+from designer.widgets.panel import Panel
+from engine.errors import UserError
+from engine.files import refuse_overwriting
+from engine.language import _
+from engine.training.history import History
+
+BAR_STEPS = 1000
+
+
+class TrainingPanel(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        session = document.training
+        self._hovered = 0
+        self._drawn: History | None = None
+        self.empty = EmptyState(
+            "mdi6.chart-line", _("No curves yet"), _("Press Train to watch the error fall, epoch by epoch.")
+        )
+        self.empty.add_button(_("Train"), session.train, "mdi6.play", primary=True)
+        self.state = label(role="heading")
+        self.bar = QProgressBar(maximum=BAR_STEPS, accessibleName=_("Training progress"))
+        self.bar.setFixedWidth(160)
+        self.log_scale = QCheckBox(_("Log scale"), accessibleName=_("Log scale"))
+        self.further = button(_("Train further"), session.further, "mdi6.fast-forward")
+        self.further.setToolTip(tooltip(_("Start a new run from the weights that this one kept.")))
+        self.results = button(_("See results"), lambda: document.requested.emit("results"), "mdi6.chart-box-outline")
+        self.save = tool_button("mdi6.tray-arrow-down", _("Save the curves…"), self.save_curves)
+        self.notice = Banner()
+        self.retry = self.notice.add_button(_("Lower it and train again"), self._train_slower)
+        self.loss = CurvePlot(_("Loss by epoch"), (-HUGE, 1))
+        self.score = CurvePlot(_("Score by epoch"), (-HUGE, -1))
+        self.read_outs = {plot: ElidedLabel(role="muted") for plot in (self.loss, self.score)}
+        self._lay_out()
+        self.log_scale.toggled.connect(self._set_log_scale)
+        self.watch(session.progressed, session.phase_changed, document.run_changed, document.stale_changed)
+
+    def _lay_out(self) -> None:
+        header = row(self.state, self.further, self.results, self.bar, None, self.log_scale, self.save, gap=MEDIUM)
+        header.addStrut(self.further.sizeHint().height())
+        plots = row(gap=MEDIUM)
+        for plot, read_out in self.read_outs.items():
+            read_out.setAlignment(Qt.AlignmentFlag.AlignRight)
+            read_out.setContentsMargins(0, 0, SMALL, 0)
+            plots.addLayout(column(read_out, plot, gap=0, grow=plot), 1)
+            plot.hovered.connect(self._hover)
+        content = column(header, self.notice, plots, gap=TINY, grow=plots)
+        content.setContentsMargins(MEDIUM, SMALL, MEDIUM, 0)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self.empty)
+        self._pages.addWidget(holding(content))
+
+    def refresh(self) -> None:
+        session = self.document.training
+        self._pages.setCurrentIndex(int(session.active or session.history is not None))
+        history = session.history or History()
+        self.state.setText(self._state_text(history))
+        self.bar.setVisible(session.active)
+        self.bar.setValue(round(session.progress.fraction * BAR_STEPS) if session.progress else 0)
+        self.further.setVisible(not session.active and history.ending != "diverged")
+        self.results.setVisible(not session.active)
+        self.save.setEnabled(history.epochs > 0)
+        self._show_notice(history)
+        if history is not self._drawn:
+            self._draw(history)
+
+    def save_curves(self) -> None:
+        document, history = self.document, self.document.training.history
+        path = file_dialogs.ask_save(self, _("Save the curves"), "curves", CURVE_FILES)
+        if path is None or history is None:
+            return
+        try:
+            refuse_overwriting(path, document.data.path)
+            if path.suffix.lower() == ".csv":
+                saved = _("Saved {name}.").format(name=path.name)
+                document.jobs.start(
+                    _("Saving the curves…"),
+                    lambda report: save_numbers(history, path),
+                    lambda nothing: document.tell(saved),
+                    must_finish=True,
+                )
+            else:
+                save_plots((self.loss, self.score), path)
+                document.tell(_("Saved {name}.").format(name=path.name))
+        except UserError as error:
+            document.complain(str(error))
+
+    def _state_text(self, history: History) -> str:
+        session = self.document.training
+        if session.phase == "scoring":
+            return _("Scoring the kept weights…")
+        if session.progress:
+            return wording.progress_text(session.progress, session.phase == "paused")
+        return _("Getting ready…") if session.active else wording.ending_text(history)
+
+    def _show_notice(self, history: History) -> None:
+        run = None if self.document.training.active else self.document.run
+        self.retry.setVisible(history.ending == "diverged" and not self.document.stale)
+        if run and self.document.stale:
+            words = _("The network, its settings or the data changed after this run. Train again to update the curves.")
+            self.notice.say(words, "warning")
+        elif run and history.ending == "diverged":
+            self.notice.say(wording.divergence_advice(run.recipe.learning_rate), "problem")
+        else:
+            self.notice.say("")
+
+    def _draw(self, history: History) -> None:
+        self._drawn, kept = history, history.best_epoch
+        loss, score = (_(wording.MEASURES[name]) if history.epochs else "" for name in (history.loss, history.score))
+        self.loss.show_curves(loss, history.training_loss, history.validation_loss, kept)
+        self.score.show_curves(score, history.training_score, history.validation_score, kept)
+        losses = history.validation_loss
+        is_best = bool(kept and losses) and losses[kept - 1] <= min(losses)
+        for plot in self.read_outs:
+            plot.name_mark(_("best") if is_best else _("kept"))
+        self._hover(self._hovered)
+
+    def _hover(self, epoch: int) -> None:
+        """Away from the mouse, the read-outs follow the latest epoch of a live run and the kept one of an ended run."""
+        self._hovered = epoch
+        history = self._drawn or History()
+        resting = history.epochs if history.ending == "running" else history.best_epoch
+        for plot, read_out in self.read_outs.items():
+            plot.show_cursor(epoch)
+            read_out.setText(wording.read_out(epoch or resting, *plot.values))
+
+    def _set_log_scale(self, on: bool) -> None:
+        self.loss.plotItem.setLogMode(y=on)
+        self._drawn = None
+        self.outdate()
+
+    def _train_slower(self) -> None:
+        if run := self.document.run:
+            slower = replace(self.document.settings, learning_rate=run.recipe.learning_rate / 10)
+            self.document.set_settings(slower, _("Lower the learning rate"))
+            self.document.training.train()

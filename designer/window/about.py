@@ -1,0 +1,45 @@
+"""The About box, with credits."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QLabel, QTextBrowser, QWidget
+
+from designer.look.style import application_icon
+from designer.look.theme import HUGE, LARGE, TINY
+from designer.widgets.buttons import button
+from designer.widgets.labels import label
+from designer.widgets.layouts import column, row
+from engine import samples
+from engine.language import _
+
+LIBRARIES = (
+    "Qt for Python (LGPL 3), pyqtgraph, QtAwesome, NumPy, Numba, SciPy, Polars, CleverCSV, chardet, python-calamine, "
+    "Pillow, msgspec, safetensors, ONNX, h5py, XlsxWriter, Jinja, Optuna, Typer, Rich"
+)
+
+
+def version() -> str:
+    from importlib import metadata
+
+    return metadata.version("neuroblocks")
+
+
+class AboutDialog(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(_("About Neuroblocks"))
+        logo = QLabel()
+        logo.setPixmap(application_icon().pixmap(64))
+        purpose = label(_("Design a neural network from blocks, train it on your table, and take the model anywhere."))
+        heading = column(None, label(f"Neuroblocks {version()}", "title"), purpose, None, gap=TINY)
+        self.credits = QTextBrowser(openExternalLinks=True, accessibleName=_("Credits"))
+        paragraphs = (
+            _("Built with {libraries}.").format(libraries=LIBRARIES),
+            _("The icons are Material Design Icons by Pictogrammers (Apache 2.0)."),
+            "##" + (samples.FOLDER / "CREDITS.md").read_text(encoding="utf-8"),
+        )
+        self.credits.setMarkdown("\n\n".join(paragraphs))
+        close = row(None, button(_("Close"), self.close, primary=True))
+        top = row(logo, heading, gap=LARGE, grow=heading)
+        self.setLayout(column(top, self.credits, close, gap=LARGE, margin=HUGE, grow=self.credits))
+        self.resize(720, 520)

@@ -1,0 +1,112 @@
+"""Every command of the window, by name, and when it can be used."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QKeySequence
+
+from designer.look.theme import icon
+from designer.widgets.buttons import Shortcut, Slot, action
+from designer.widgets.labels import tooltip
+from designer.window.about import AboutDialog
+from designer.window.tabs import TABS
+from engine.language import _
+
+if TYPE_CHECKING:
+    from designer.window.main_window import MainWindow
+
+Key = QKeySequence.StandardKey
+
+
+class Commands(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window, self._document = window, window.document
+        self._actions: dict[str, QAction] = {}
+        add, files, session, undo = self._add, window.files, window.document.training, window.document.undo_stack
+        add("new", _("&New project"), files.new, "mdi6.file-outline", Key.New)
+        add("open_data", _("&Open…"), files.open, "mdi6.folder-open-outline", Key.Open)
+        add("open_folder", _("Open a &folder of pictures or sounds…"), files.open_folder, "mdi6.folder-image")
+        add("paste_data", _("&Paste a table"), files.paste_data, "mdi6.table-arrow-left", "Ctrl+Shift+V")
+        add("save", _("&Save"), files.save, "mdi6.content-save-outline", Key.Save)
+        add("save_as", _("Save &as…"), files.save_as, shortcut="Ctrl+Shift+S")
+        add("open_model", _("&Import model…"), files.open_model, "mdi6.tray-arrow-down", "Ctrl+I")
+        add("export_model", _("&Export model…"), files.export_model, "mdi6.export-variant", "Ctrl+E")
+        add("quit", _("&Quit"), window.close, shortcut="Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+        add("undo", _("Undo"), undo.undo, "mdi6.undo", Key.Undo)
+        add("redo", _("Redo"), undo.redo, "mdi6.redo", Key.Redo)
+        add("train", _("Train"), session.train, "mdi6.play").setShortcuts(["F5", "Ctrl+R"])
+        add("pause", _("Pause"), session.pause, "mdi6.pause", "F6")
+        add("step", _("Step one epoch"), session.step, "mdi6.skip-next", "F7")
+        add("stop", _("Stop and keep the best"), session.stop, "mdi6.stop", "F8")
+        add("further", _("Train further"), session.further, "mdi6.fast-forward", "Shift+F5")
+        add("enlarge", _("Enlarge the lower panel"), self._enlarge, "mdi6.arrow-expand-up", "Ctrl+J").setCheckable(True)
+        add("canvas", _("Canvas"), self._go_to_canvas, "mdi6.vector-polyline", "Ctrl+Shift+J")
+        for number, tab in enumerate(TABS, 1):
+            add(tab.name, _(tab.title), partial(self._go_to_tab, tab.name), tab.icon, f"Ctrl+{number}")
+        about = add("about", _("&About Neuroblocks"), lambda: AboutDialog(window).show(), "mdi6.information-outline")
+        about.setMenuRole(QAction.MenuRole.AboutRole)
+        for signal in (session.phase_changed, window.document.run_changed, undo.indexChanged):
+            signal.connect(self._update)
+        window.document.requested.connect(self._trigger)
+        self._update()
+
+    def __getitem__(self, name: str) -> QAction:
+        return self._actions[name]
+
+    def _add(self, name: str, text: str, triggered: Slot, icon_name: str = "", shortcut: Shortcut = "") -> QAction:
+        made = self._actions[name] = action(self, text, triggered, icon_name, shortcut)
+        _explain(made)
+        return made
+
+    def _trigger(self, name: str) -> None:
+        self[name].trigger()
+
+    def _update(self) -> None:
+        """Train stays enabled without data, so that pressing it can say what is missing."""
+        document, undo = self._document, self._document.undo_stack
+        phase = document.training.phase
+        moving, resting = phase in ("preparing", "running"), phase in ("idle", "paused")
+        enabled = {
+            "train": resting,
+            "pause": moving,
+            "step": resting,
+            "stop": moving or phase == "paused",
+            "further": phase == "idle" and document.model is not None,
+            "export_model": document.model is not None,
+            "undo": undo.canUndo(),
+            "redo": undo.canRedo(),
+        }
+        texts = {
+            "train": _("Resume") if phase == "paused" else _("Train"),
+            "undo": _("Undo: {edit}").format(edit=undo.undoText()) if undo.undoText() else _("Undo"),
+            "redo": _("Redo: {edit}").format(edit=undo.redoText()) if undo.redoText() else _("Redo"),
+        }
+        for name, usable in enabled.items():
+            self[name].setEnabled(usable)
+        for name, text in texts.items():
+            self[name].setText(text.replace("&", "&&"))
+            _explain(self[name])
+
+    def _enlarge(self) -> None:
+        enlarged = self["enlarge"].isChecked()
+        self["enlarge"].setIcon(icon("mdi6.arrow-collapse-down" if enlarged else "mdi6.arrow-expand-up"))
+        self._window.workspace.enlarge_tabs(enlarged)
+
+    def _go_to_canvas(self) -> None:
+        if self["enlarge"].isChecked():
+            self["enlarge"].trigger()
+        self._window.workspace.canvas.setFocus()
+
+    def _go_to_tab(self, name: str) -> None:
+        tabs = self._window.workspace.tabs
+        tabs.show_tab(name)
+        tabs.tabBar().setFocus()
+
+
+def _explain(command: QAction) -> None:
+    keys = command.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    command.setToolTip(tooltip(f"{command.iconText()} ({keys})" if keys else command.iconText()))

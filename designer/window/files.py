@@ -1,0 +1,129 @@
+"""The File menu's work: choosing files, telling their kinds apart, and asking before anything is lost."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtWidgets import QApplication, QWidget
+
+from designer.state.document import Document
+from designer.state.model_files import export_model, import_model
+from designer.state.preferences import remember_file
+from designer.state.storage import Storage
+from designer.widgets import file_dialogs
+from designer.widgets.file_dialogs import TABLES, Kinds
+from designer.window.unsaved import ask_to_save
+from engine.language import N_, _
+
+PROJECTS: Kinds = {N_("Neuroblocks project"): (".nbproj",)}
+IMPORTS: Kinds = {N_("Neuroblocks model"): (".nbmodel",)}
+EXPORTS: Kinds = {N_("Neuroblocks model"): (".nbmodel",)}
+
+Then = Callable[[], object]
+
+
+def suffixes(*groups: Kinds) -> list[str]:
+    return [suffix for kinds in groups for endings in kinds.values() for suffix in endings]
+
+
+class FileCommands(QObject):
+    def __init__(self, window: QWidget, document: Document, storage: Storage) -> None:
+        super().__init__(window)
+        self._window, self._document, self._storage = window, document, storage
+        document.data.opened.connect(self._remember_data)
+
+    def new(self) -> None:
+        self.before_losing_work(self._storage.new)
+
+    def open(self) -> None:
+        everything = {N_("Data, projects and models"): suffixes(TABLES, PROJECTS, IMPORTS)}
+        if path := file_dialogs.ask_open(self._window, _("Open"), {**everything, **TABLES, **PROJECTS, **IMPORTS}):
+            self.open_path(path)
+
+    def open_folder(self) -> None:
+        if path := file_dialogs.ask_folder(self._window, _("Open a folder with one subfolder for each class")):
+            self.open_path(path)
+
+    def open_model(self) -> None:
+        if path := file_dialogs.ask_open(self._window, _("Import a model"), IMPORTS):
+            self._import(path)
+
+    def open_path(self, path: Path) -> None:
+        if path.suffix.lower() in suffixes(PROJECTS):
+            self.before_losing_work(lambda: self._storage.open(path))
+        elif path.suffix.lower() in suffixes(IMPORTS):
+            self._import(path)
+        else:
+            self._document.data.open(path)
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        if paths:
+            self.open_path(paths[0])
+        if len(paths) > 1:
+            self._document.tell(_("One file opens at a time, so only {name} was taken.").format(name=paths[0].name))
+
+    def paste_data(self) -> None:
+        if text := QApplication.clipboard().text():
+            self._document.data.paste(text)
+        else:
+            self._document.complain(_("The clipboard holds no table. Copy some cells in a spreadsheet first."))
+
+    def save(self, then: Then | None = None) -> None:
+        if self._storage.path:
+            self._storage.save(self._storage.path, then)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Then | None = None) -> None:
+        if path := file_dialogs.ask_save(self._window, _("Save the project"), self._stem, PROJECTS):
+            is_project = path.suffix.lower() in suffixes(PROJECTS)
+            self._storage.save(path if is_project else _free_name(path, ".nbproj"), then)
+
+    def export_model(self) -> None:
+        if self._document.model is None:
+            self._document.complain(_("There is no model to export yet. Press Train first."))
+        elif path := file_dialogs.ask_save(self._window, _("Export the model"), self._stem, EXPORTS):
+            known = path.suffix.lower() in suffixes(EXPORTS)
+            export_model(self._document, path if known else _free_name(path, ".nbmodel"))
+
+    def before_losing_work(self, then: Then) -> None:
+        """Go on with `then` if there is nothing to lose, or once the user has saved or given it up."""
+        if self._storage.has_unsaved_work:
+            training = self._document.training.active
+            ask_to_save(self._window, self._storage.name, training, lambda: self._stop_and_save(then), then)
+        else:
+            then()
+
+    @property
+    def _stem(self) -> str:
+        # The dialog adds no suffix to a name with a dot in it.
+        return self._storage.name.replace(".", "_")
+
+    def _import(self, path: Path) -> None:
+        """The runs stay, and the design can be undone. Only a model that is no run's would be lost."""
+        document = self._document
+        if document.model and not document.run:
+            self.before_losing_work(lambda: import_model(document, path))
+        else:
+            import_model(document, path)
+
+    def _stop_and_save(self, then: Then) -> None:
+        session = self._document.training
+        session.stop()
+        if session.active:
+            session.ended.connect(lambda: self.save(then), Qt.ConnectionType.SingleShotConnection)
+        else:
+            self.save(then)
+
+    def _remember_data(self) -> None:
+        if path := self._document.data.path:
+            remember_file(path)
+
+
+def _free_name(path: Path, suffix: str) -> Path:
+    """`path` with the suffix added. Nobody agreed to replace a file of that name, so a number keeps it apart."""
+    named, copy = path.with_name(path.name + suffix), 1
+    while named.exists():
+        copy += 1
+        named = path.with_name(f"{path.name} ({copy}){suffix}")
+    return named

@@ -1,0 +1,94 @@
+"""The main window puts the parts together, and does nothing that one of them could."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
+from PySide6.QtWidgets import QMainWindow
+
+from designer.state.document import Document
+from designer.state.preferences import preferences
+from designer.state.recovery import Recovery
+from designer.state.storage import Storage
+from designer.widgets.layouts import column, holding
+from designer.window.commands import Commands
+from designer.window.files import FileCommands
+from designer.window.menus import add_menus, add_toolbar
+from designer.window.notices import Notices
+from designer.window.status import StatusLine
+from designer.window.workspace import Workspace
+
+FIRST_SIZE = QSize(1440, 900)
+
+
+class MainWindow(QMainWindow):
+    first_painted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._painted = self._may_close = False
+        document = self.document = Document(self)
+        self.storage = Storage(document)
+        self.recovery = Recovery(document, self.storage)
+        self.files = FileCommands(self, document, self.storage)
+        self.notices = Notices(document, self.storage, self.recovery, self.files)
+        self.workspace = Workspace(document)
+        self.status = StatusLine(document)
+        self.commands = Commands(self)
+        add_menus(self)
+        self.toolbar = add_toolbar(self)
+        self.setCentralWidget(holding(column(self.notices, self.workspace, self.status, gap=0, grow=self.workspace)))
+        self.setAcceptDrops(True)
+        self.storage.changed.connect(self._show_title)
+        document.data.opened.connect(lambda: self.workspace.tabs.show_tab("data"))
+        document.training.started.connect(self.workspace.tabs.show_training)
+        self._show_title()
+        self._restore_geometry()
+        self.workspace.canvas.setFocus()
+
+    def close_without_asking(self) -> None:
+        self._may_close = True
+        self.close()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.storage.has_unsaved_work and not self._may_close:
+            event.ignore()
+            self.files.before_losing_work(lambda: QTimer.singleShot(0, self, self.close_without_asking))
+            return
+        preferences().setValue("layout/window", self.saveGeometry())
+        self.workspace.remember_layout()
+        self.hide()  # At once, even if a job takes a moment to notice that it is cancelled.
+        self.document.close()
+        self.notices.release()
+        self.recovery.close()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._painted:
+            self._painted = True
+            self.first_painted.emit()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _dropped_paths(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        self.files.open_paths(_dropped_paths(event.mimeData()))
+
+    def _show_title(self) -> None:
+        self.setWindowTitle(f"{self.storage.name.replace('[*]', '[*][*]')}[*] – Neuroblocks")
+        self.setWindowModified(self.storage.has_unsaved_work)
+
+    def _restore_geometry(self) -> None:
+        saved = preferences().value("layout/window")
+        if isinstance(saved, QByteArray) and self.restoreGeometry(saved):
+            return
+        room = self.screen().availableSize()
+        self.resize(FIRST_SIZE.boundedTo(room))
+        if self.size() != FIRST_SIZE:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+
+
+def _dropped_paths(content: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in content.urls() if url.isLocalFile()]

@@ -1,0 +1,91 @@
+"""The lower tabs. Each panel is imported and built when it is first seen, so that the window opens quickly."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QScrollArea, QStackedLayout, QTabWidget, QWidget
+
+from designer.look.theme import ICON_SIZE, icon
+from designer.state.document import Document
+from designer.window.welcome import Welcome
+from engine.language import N_, _
+
+
+@dataclass(frozen=True)
+class Tab:
+    """The panel is the class `<Name>Panel` in designer/panels/<name>/panel.py."""
+
+    name: str
+    title: str
+    icon: str
+    live: bool = False
+    """It follows a run as it trains, so starting one does not leave it for the Training tab."""
+
+    def panel_class(self) -> type[QWidget]:
+        return resolve_name(f"designer.panels.{self.name}.panel:{self.name.title()}Panel")
+
+
+TABS = (
+    Tab("data", N_("Data"), "mdi6.table"),
+    Tab("training", N_("Training"), "mdi6.chart-line", live=True),
+    Tab("results", N_("Results"), "mdi6.chart-box-outline"),
+    Tab("predict", N_("Predict"), "mdi6.lightning-bolt-outline"),
+)
+
+
+class Page(QWidget):
+    def __init__(self, tab: Tab, document: Document) -> None:
+        super().__init__()
+        self._tab, self._document = tab, document
+        self._stack = QStackedLayout(self)
+        self.panel: QWidget | None = None
+        # A panel that outgrows a small screen scrolls, rather than push the window off it.
+        self._scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._stack.addWidget(self._scroller)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.fill()
+
+    def fill(self) -> None:
+        if self.panel is None:
+            self.panel = self._tab.panel_class()(self._document)  # type: ignore[arg-type]
+            self._scroller.setWidget(self.panel)
+            self.panel.setAutoFillBackground(False)
+        self._stack.setCurrentWidget(self._scroller)
+
+
+class DataPage(Page):
+    """Shows the welcome until there is data."""
+
+    def __init__(self, tab: Tab, document: Document) -> None:
+        super().__init__(tab, document)
+        self.welcome = Welcome(document)
+        self._stack.addWidget(self.welcome)
+        document.data_changed.connect(self.fill)
+
+    def fill(self) -> None:
+        if self._document.draft.source is None:
+            self._stack.setCurrentWidget(self.welcome)
+        elif self.isVisible():
+            super().fill()
+
+
+class Tabs(QTabWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.tabBar().setAccessibleName(_("Panels"))
+        self.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
+        self.pages = {tab.name: (DataPage if tab.name == "data" else Page)(tab, document) for tab in TABS}
+        for tab in TABS:
+            self.addTab(self.pages[tab.name], icon(tab.icon, "muted"), _(tab.title))
+
+    def show_tab(self, name: str) -> None:
+        self.setCurrentWidget(self.pages[name])
+
+    def show_training(self) -> None:
+        if not TABS[self.currentIndex()].live:
+            self.show_tab("training")

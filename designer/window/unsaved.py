@@ -1,0 +1,29 @@
+"""The question that comes before unsaved work is lost."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from engine.language import _
+
+Answer = QMessageBox.StandardButton
+
+
+def ask_to_save(parent: QWidget, name: str, training: bool, save: Callable[[], None], drop: Callable[[], None]) -> None:
+    box = QMessageBox(parent)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setWindowTitle(_("Unsaved work"))
+    box.setText(_("Save your work in {name}?").format(name=name))
+    if training:
+        box.setInformativeText(_("Training is under way. Saving stops it and keeps the best weights so far."))
+    else:
+        box.setInformativeText(_("If you do not, the changes to the network and its runs are lost."))
+    for answer, text in ((Answer.Save, _("Save")), (Answer.Discard, _("Don't save")), (Answer.Cancel, _("Cancel"))):
+        box.addButton(answer).setText(text)
+    box.setDefaultButton(Answer.Save)
+    box.button(Answer.Save).setProperty("role", "primary")
+    answers = {Answer.Save.value: save, Answer.Discard.value: drop}
+    box.finished.connect(lambda answer: answer in answers and answers[answer]())
+    box.open()
