@@ -86,6 +86,8 @@ def list_some(items: NDArray[Any] | Sequence[object]) -> str:
 def unique_names(written: Iterable[str]) -> list[str]:
     """Names that differ by more than padding or letter case. A nameless column is named by its position."""
     names = [" ".join(name.split()) or str(position) for position, name in enumerate(written, 1)]
+    # polars takes these for patterns that match other columns.
+    names = [f"({name})" if name == "*" or (name[0], name[-1]) == ("^", "$") else name for name in names]
     taken = {label_key(name) for name in names}
     copies: dict[str, int] = {}
     for index, name in enumerate(names):

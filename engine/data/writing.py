@@ -34,17 +34,23 @@ def write_table(frame: pl.DataFrame, path: Path, like: Table | None = None, repo
     if suffix not in (*_TEXT_SUFFIXES, ".xlsx"):
         raise UserError(_("Cannot write a table as {name}. End the name with .csv or .xlsx.").format(name=path.name))
     refuse_overwriting(path, like.path if like else None)
-    options = like.options if like else ReadOptions()
+    comma = like is not None and _uses_decimal_comma(like)
     with replacing(path) as scratch:
         if suffix == ".xlsx":
-            _write_workbook(frame, scratch, options.decimal == "," and not (like and like.sheets), report)
+            _write_workbook(frame, scratch, comma, report)
             return
-        separator = "\t" if suffix == ".tsv" else (options.separator or ",").replace(" ", ",")
-        comma = like is not None and _uses_decimal_comma(like)
+        separator = "\t" if suffix == ".tsv" else _separator_for(like, comma)
         try:
             _write_text(frame, scratch, separator, comma, _encoding_for(like), report)
         except UnicodeEncodeError:
             _write_text(frame, scratch, separator, comma, "utf-8-sig", report)
+
+
+def _separator_for(table: Table | None, comma: bool) -> str:
+    """A pasted table has tabs only because the clipboard does, and lined-up text has no separator."""
+    if table and table.options.encoding and table.options.separator in (",", ";", "\t", "|"):
+        return str(table.options.separator)
+    return ";" if comma else ","
 
 
 def _encoding_for(table: Table | None) -> str:
@@ -74,7 +80,7 @@ def _write_text(frame: pl.DataFrame, path: Path, separator: str, comma: bool, en
     with path.open("wb") as stream:
         for piece in chain([header], _pieces(frame, report)):
             cells = pl.DataFrame([_as_text(column, comma) for column in piece])
-            text = cells.write_csv(include_header=False, separator=separator if separator.isascii() else ",")
+            text = cells.write_csv(include_header=False, separator=separator)
             stream.write(encoder.encode(text))
 
 

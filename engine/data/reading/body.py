@@ -133,7 +133,7 @@ class Body:
         columns = (cells for cells, keep in zip(frame, used, strict=True) if keep)
         frame = pl.DataFrame([cells.alias(name) for cells, name in zip(columns, names, strict=True)])
         changed = [new for old, new in zip(kept, names, strict=True) if label_key(old) != label_key(new)]
-        message = _("Columns with an empty or repeated name were named: {names}.")
+        message = _("Columns whose name was empty, repeated or unusable were named: {names}.")
         return frame, [message.format(names=list_some(changed))] if changed and header else []
 
 

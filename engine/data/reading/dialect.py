@@ -80,7 +80,7 @@ def parse_separator(text: str) -> str:
 
 def find_dialect(head: list[str], separator: str | None) -> Dialect:
     """The dialect of a file with these first lines."""
-    lines = [line for line in head if line.strip()]
+    lines = [line.replace("\0", "") for line in head if line.strip()]
     separator = parse_separator(separator) if separator else _guess_separator(lines)
     return Dialect(separator, _gutters(lines) if separator == " " else ())
 
@@ -139,14 +139,15 @@ def _gutters(lines: list[str]) -> tuple[int, ...]:
         del table[0]
     if len(table) < max(2, len(lines) / 2) or len({len(line.split()) for line in table}) == 1:
         return ()
-    used = ["."] * max(map(len, table))
+    used = [" "] * max(map(len, table))
     for line in table:
         for word in re.finditer(r"\S+", line):
             used[word.start() : word.end()] = "x" * len(word[0])
-    gaps = re.finditer(r"(?<=x)\.+(?=x)", "".join(used))
-    # One blank place may be a space that every cell has, as between a date and its time.
+    spans = [span.span() for span in re.finditer("x+", "".join(used))]
+    filled = {(start, end) for start, end in spans if any(line[start:end].strip() for line in table[1:])}
+    # One blank place beside a span with nothing under the header is a space within a name.
     return tuple(
-        (gap.start() + gap.end() + 1) // 2
-        for gap in gaps
-        if len(gap[0]) > 1 or any(" " in line[gap.start() - 1 : gap.end() + 1 : 2] for line in table)
+        (left[1] + right[0] + 1) // 2
+        for left, right in pairwise(spans)
+        if right[0] - left[1] > 1 or {left, right} <= filled
     )

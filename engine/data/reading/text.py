@@ -101,7 +101,9 @@ def _split_regular(block: bytes, dialect: Dialect, schema: pl.Schema) -> pl.Data
     """The block's cells if each line is one full row, which polars splits fast. Otherwise None."""
     separator = dialect.separator.encode()
     quoted = b'"' in block
-    if separator == b" " or len(separator) > 1 or b"\0" in block or (quoted and separator + b' "' in block):
+    if separator == b" " or len(separator) > 1 or b"\0" in block:
+        return None
+    if quoted and (separator + b' "' in block or b'\n "' in block or block.startswith(b' "')):
         return None
     try:
         frame = pl.read_csv(block, has_header=False, separator=dialect.separator, schema=schema)
@@ -128,7 +130,7 @@ def _has_padding(codes: NDArray[np.uint8], blanks: NDArray[np.intp], separator: 
     edge = np.zeros(256, dtype=bool)
     edge[list(separator + b'\n"')] = True
     inside = blanks[~edge[codes[blanks]]]
-    return bool(edge[codes[inside - 1]].any() or edge[codes[inside + 1]].any() or codes[-1] == ord(" "))
+    return bool(edge[codes[inside - 1]].any() or edge[codes[inside + 1]].any() or codes[-1] in tuple(b" \t"))
 
 
 def _has_wide_spaces(block: bytes) -> bool:
