@@ -37,7 +37,7 @@ class Step(StrEnum):
 
 
 class Linear(msgspec.Struct, frozen=True):
-    """The linear baseline. `standing` is the network's against it; `fitted_rows` may be a sample of the training rows."""
+    """The linear baseline, the network's standing against it, and how many training rows it was fitted on."""
 
     scores: Scores
     standing: Standing

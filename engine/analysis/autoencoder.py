@@ -10,11 +10,14 @@ import numpy as np
 
 from engine.analysis.linear import fit_components
 from engine.analysis.scores import Array
+from engine.data.table import Table, unique_names
 from engine.errors import UserError
 from engine.language import _
-from engine.progress import Report, ignore
+from engine.progress import Report, ignore, part
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from engine.model import Model
 
 
@@ -25,6 +28,15 @@ class Reconstructions:
     inputs: Array
     noisy: Array | None
     rebuilt: Array
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureTable:
+    """`frame` has the columns of `table`, then feature_1, feature_2, …"""
+
+    frame: pl.DataFrame
+    table: Table
+    notices: tuple[str, ...]
 
 
 def bottleneck(model: Model) -> str | None:
@@ -43,6 +55,18 @@ def learned_features(model: Model, values: Array, report: Report = ignore) -> Ar
     if key is None:
         raise UserError(_("This network has no hidden layer, so it has no learned features. Add one and train again."))
     return model.activations(values, [key], report=report)[key].reshape(len(values), _size(model, key))
+
+
+def feature_table(model: Model, table: Table, report: Report = ignore) -> FeatureTable:
+    import polars as pl
+
+    from engine.data.encoding import encode_inputs
+
+    encoded = encode_inputs(model.schema, table, report=part(report, 0, 0.5))
+    features = learned_features(model, encoded.values, part(report, 0.5, 1))
+    names = unique_names([*table.names, *(f"feature_{number + 1}" for number in range(features.shape[1]))])
+    added = pl.DataFrame(features, schema=names[len(table.names) :], orient="row")
+    return FeatureTable(table.cells.hstack(added), table, (*table.notices, *encoded.notices))
 
 
 def feature_map(features: Array) -> Array:

@@ -1,10 +1,12 @@
 """An assessment in words: the verdict, and the table of scores that the window and the command line both show."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from engine.analysis.assessment import Assessment, Finding, Step
+from engine.analysis.curves import ClassScores
 from engine.analysis.scores import Scores
 from engine.language import N_, _, ngettext
 
@@ -93,6 +95,18 @@ def assessment_table(assessment: Assessment) -> list[list[str]]:
     if assessment.linear:
         columns[_("Linear")] = assessment.linear.scores
     return score_table(columns | {_("Constant"): assessment.constant})
+
+
+def class_table(each: Sequence[ClassScores], classes: Sequence[str]) -> list[list[str]]:
+    header = [_("Class"), _("Rows"), _("Precision"), _("Recall"), _("F1")]
+    return [header] + [
+        [classes[one.index], f"{one.rows:,}", share_text(one.precision), share_text(one.recall), f"{one.f1:.3f}"]
+        for one in each
+    ]
+
+
+def share_text(share: float | None) -> str:
+    return score_text("accuracy", share)
 
 
 def score_text(name: str, value: float | None) -> str:

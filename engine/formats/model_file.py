@@ -5,7 +5,6 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
 
 from engine.blocks.base import Context
 from engine.blocks.dense import Dense
@@ -43,12 +42,8 @@ def load_model(path: Path) -> Model:
 
 
 def store_model(model: Model, prefix: str = "") -> tuple[StoredModel, Arrays]:
-    origin = model.origin
-    if origin and origin.split.control_file:
-        # All of the table's own rows were open to training, which is what a control share of 0 says without the path.
-        origin = replace(origin, split=replace(origin.split, control_file=None, control=0.0))
     arrays = {f"{prefix}{key}/{name}": array for key, own in model.weights.items() for name, array in own.items()}
-    return StoredModel(model.graph, model.context, model.schema, model.threshold, origin, model.scores), arrays
+    return StoredModel(model.graph, model.context, model.schema, model.threshold, model.origin, model.scores), arrays
 
 
 def restore_model(stored: StoredModel, arrays: Arrays, prefix: str = "") -> Model:

@@ -1,0 +1,174 @@
+"""Training and using models from Python. The command line calls these functions. Bad input raises `UserError`."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from engine.analysis.autoencoder import FeatureTable, feature_table
+from engine.analysis.evaluation import Evaluation, evaluate_table
+from engine.analysis.run import Run, finish_run
+from engine.data.amending import profile_once
+from engine.data.choices import DataSettings, SplitSettings, Task
+from engine.data.columns import Column
+from engine.data.dataset import open_data, prepare_dataset
+from engine.data.table import ReadOptions, Table, table_from_columns, table_from_rows
+from engine.data.writing import write_table
+from engine.errors import UserError
+from engine.formats.designs import load_any_model, load_design
+from engine.formats.model_file import save_model
+from engine.language import _
+from engine.model import Model
+from engine.network.graph import Graph
+from engine.predictions import Predictions, predict_table, save_predictions
+from engine.progress import Report, ignore, part
+from engine.settings import with_values
+from engine.training.plan import Plan, plan_training
+from engine.training.recipe import TrainingSettings
+from engine.training.starters import starter_network
+from engine.training.trainer import Trainer
+
+SAMPLE_PREFIX = "sample:"
+
+Name = str | os.PathLike[str]
+Data = Name | Table | Mapping[str, Iterable[object]] | Iterable[Mapping[str, object]]
+"""A file or folder, "sample:NAME", a table, a dict of columns, a list of rows, or a pandas or polars frame."""
+Net = Name | Graph | list[Any]
+"""The notation as text or as a list, or a notation file, a project or a model."""
+
+
+@dataclass(frozen=True)
+class Inspection:
+    table: Table
+    columns: tuple[Column, ...]
+    notices: tuple[str, ...]
+
+
+def read(data: Data, options: ReadOptions | None = None, report: Report = ignore) -> Table:
+    """Read data once, to use it in several calls or to override what the reading guesses."""
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, str | os.PathLike):
+        return open_data(data_path(data), options, report)
+    if isinstance(data, Mapping):
+        return table_from_columns(data)
+    if hasattr(data, "columns"):
+        frame: Any = data
+        return table_from_columns({name: frame[name] for name in frame.columns})
+    return table_from_rows(data)
+
+
+def data_path(name: Name) -> Path:
+    """The file or folder that a name stands for, which may be a sample's."""
+    if isinstance(name, str) and name.startswith(SAMPLE_PREFIX):
+        from engine.samples import find_sample
+
+        return find_sample(name.removeprefix(SAMPLE_PREFIX)).path
+    return Path(name)
+
+
+def inspect(data: Data, report: Report = ignore) -> Inspection:
+    """What was read, and what each column holds."""
+    table = read(data)
+    columns = profile_once(table, {}, report)
+    return Inspection(table, columns, (*table.notices, *(notice for column in columns for notice in column.notices)))
+
+
+def train(
+    data: Data,
+    target: str | Sequence[str] | None = None,
+    *,
+    ignore: str | Sequence[str] = (),
+    task: str | None = None,
+    net: Net | None = None,
+    start: Model | Name | None = None,
+    control: float | None = None,
+    validation: float | None = None,
+    report: Report = ignore,
+    **settings: object,
+) -> Run:
+    """Train a model and judge it. `settings` are those of `TrainingSettings`, such as `epochs` and `seed`."""
+    if task not in (None, *Task):
+        raise UserError(_("The task must be one of {tasks}, not {task}.").format(tasks=", ".join(Task), task=task))
+    data_settings = DataSettings(
+        targets=_names(target) if target else None,
+        ignored=_names(ignore),
+        task=Task(task) if task else None,
+        split=with_values(SplitSettings(), {"control": control, "validation": validation}),
+    )
+    planned = plan(data, data_settings, with_values(TrainingSettings(), settings), net, start, part(report, 0, 0.1))
+    return fit(planned, part(report, 0.1, 1))
+
+
+def plan(
+    data: Data,
+    data_settings: DataSettings | None = None,
+    settings: TrainingSettings | None = None,
+    net: Net | None = None,
+    start: Model | Name | None = None,
+    report: Report = ignore,
+) -> Plan:
+    """Decide everything short of training. `start` is a model to train further, and its network is the default."""
+    data_settings = data_settings or DataSettings()
+    begun = None if start is None else _model(start)
+    graph = begun.graph if begun else None
+    if isinstance(net, Graph):
+        graph = net
+    elif net is not None:
+        graph, lender = load_design(json.dumps(net) if isinstance(net, list) else os.fspath(net))
+        begun = begun or lender
+    table = read(data, data_settings.read, part(report, 0, 0.5))
+    dataset = prepare_dataset(table, data_settings, part(report, 0.5, 1))
+    return plan_training(dataset, graph or starter_network(dataset), settings, begun)
+
+
+def fit(planned: Plan, report: Report = ignore) -> Run:
+    """Run a plan to its end."""
+    with Trainer(planned) as trainer:
+        for progress in trainer.run():
+            report(0.95 * progress.fraction)
+        return finish_run(planned, trainer, part(report, 0.95, 1))
+
+
+def predict(model: Model | Name, data: Data, report: Report = ignore) -> Predictions:
+    """`frame` of the result has the data's own columns, then the answers."""
+    return predict_table(_model(model), read(data), report)
+
+
+def evaluate(model: Model | Name, data: Data, report: Report = ignore) -> Evaluation:
+    """Score a model on data that has the true answers."""
+    return evaluate_table(_model(model), read(data), report)
+
+
+def features(model: Model | Name, data: Data, report: Report = ignore) -> FeatureTable:
+    """`frame` of the result has the data's own columns, then the values of the network's narrowest hidden layer."""
+    return feature_table(_model(model), read(data), report)
+
+
+def save(result: Run | Model | Predictions | FeatureTable, path: Name, report: Report = ignore) -> None:
+    """Write a model, or a run's, as .nbmodel; a table as .csv or .xlsx; or reconstructions into a folder."""
+    if isinstance(result, Predictions):
+        save_predictions(result, Path(path), report)
+    elif isinstance(result, FeatureTable):
+        write_table(result.frame, Path(path), result.table, report)
+    elif Path(path).suffix.lower() != ".nbmodel":
+        raise UserError(_("Cannot save a model as {name}. End the name with .nbmodel.").format(name=Path(path).name))
+    else:
+        save_model(result.model if isinstance(result, Run) else result, Path(path))
+
+
+def load(path: Name) -> Model:
+    """The model in a .nbmodel file, or the current one of a project."""
+    return load_any_model(Path(path))
+
+
+def _model(model: Model | Name) -> Model:
+    return model if isinstance(model, Model) else load(model)
+
+
+def _names(names: str | Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(map(str, names))

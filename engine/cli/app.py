@@ -1,0 +1,81 @@
+"""Runs a subcommand. Each is a module with `HELP`, `add_arguments(parser)` and `run(options) -> Result`."""
+
+import argparse
+import atexit
+import gc
+import importlib
+import io
+import keyword
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from engine.cli.console import print_error, print_result
+from engine.cli.dispatch import COMMANDS
+from engine.errors import UserError
+from engine.language import _
+
+_BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(_("{command}: {problem}. See {command} --help.").format(command=self.prog, problem=message))
+
+
+def main(arguments: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # Importing Numba makes many objects and little garbage: looking for it would slow both the start and the exit.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    try:
+        return _run(arguments)
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+def _run(arguments: Sequence[str]) -> int:
+    try:
+        if arguments[0] == "--version":
+            from importlib.metadata import version
+
+            print(f"Neuroblocks {version('neuroblocks')}")
+            return 0
+        options = _parser(arguments[0]).parse_args(arguments)
+        print_result(options.run(options), options.json)
+    except UserError as error:
+        print_error(str(error))
+        return _BAD_INPUT
+    except MemoryError:
+        print_error(_("There is not enough memory for this job. Use fewer rows or a smaller network."))
+        return _BAD_INPUT
+    except KeyboardInterrupt:
+        print_error(_("Interrupted."))
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output once more at exit, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    return 0
+
+
+def _parser(wanted: str) -> argparse.ArgumentParser:
+    """Only the wanted subcommand is imported, unless help on all of them is asked for."""
+    parser = _Parser(
+        prog="neuroblocks",
+        usage="neuroblocks [FILE]\n       neuroblocks COMMAND ...",
+        description=_("Without a command, opens the window. FILE is data, a project or a model."),
+    )
+    parser.add_argument("--version", action="store_true", help=_("print the version"))
+    commands = parser.add_subparsers(title=_("commands"), metavar="COMMAND", prog="neuroblocks", required=True)
+    for name in [wanted] if wanted in COMMANDS else COMMANDS:
+        module = importlib.import_module(f"engine.cli.{name}{'_' * keyword.iskeyword(name)}")
+        command = commands.add_parser(name, help=_(module.HELP), description=_(module.HELP), allow_abbrev=False)
+        module.add_arguments(command)
+        command.add_argument("--json", action="store_true", help=_("print one JSON object instead of text"))
+        command.set_defaults(run=module.run)
+    return parser
