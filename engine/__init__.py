@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__all__ = [  # noqa: F822 - __getattr__ supplies them
+__all__ = [
     "evaluate",
     "features",
     "fit",
