@@ -73,8 +73,7 @@ class BatchNorm(Block, frozen=True):
             layer.add(input_gradient(layer.x, *statistics, scale, totals, share, layer.dy, layer.dx))
 
     def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
-        gain = weights["scale"] / np.sqrt(weights["variance"] + np.float32(self.epsilon))
-        return ops.rescale(inputs[0], gain, weights["shift"] - weights["mean"] * gain)
+        return ops.normalise(inputs[0], weights, self.momentum, self.epsilon)
 
     def _statistics(self, layer: Layer) -> tuple[Floats, Floats]:
         if layer.gradients:

@@ -58,7 +58,8 @@ class Dense(Block, frozen=True):
         neurons.dense_gradients(layer)
 
     def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
-        return ops.activate(ops.linear(inputs[0], weights["weights"], weights["bias"]), self.activation)
+        y = ops.activate(ops.linear(inputs[0], weights["weights"], weights["bias"]), self.activation)
+        return ops.disturb(y, "dropout", self.dropout) if self.dropout else y
 
     def _fired(self, layer: Layer) -> Floats:
         """The neurons' outputs before dropout, which their slopes need."""

@@ -43,7 +43,7 @@ class Dropout(Block, frozen=True):
         layer.pass_backward()
 
     def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
-        return inputs[0]
+        return ops.disturb(inputs[0], "dropout", self.rate)
 
 
 def drop(layer: Layer, values: Floats, rate: float) -> None:

@@ -41,7 +41,7 @@ class Noise(Block, frozen=True):
         layer.pass_backward()
 
     def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
-        return inputs[0]
+        return ops.disturb(inputs[0], "noise", self.strength)
 
 
 @kernel

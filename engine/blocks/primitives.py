@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Protocol
 
+import numpy as np
+
 from engine.compute.activations import ActivationName
 from engine.compute.arrays import Floats
 from engine.data.features import Shape
@@ -50,3 +52,12 @@ class Operations(Protocol):
 
     def repeat(self, x: Value, times: Pair) -> Value:
         """Each row and each column of a picture, so many times."""
+
+    def normalise(self, x: Value, weights: Weights, momentum: float, epsilon: float) -> Value:
+        """Batch normalisation. Only a format that can be trained further needs more than its remembered statistics."""
+        gain = weights["scale"] / np.sqrt(weights["variance"] + np.float32(epsilon))
+        return self.rescale(x, gain, weights["shift"] - weights["mean"] * gain)
+
+    def disturb(self, x: Value, way: Literal["dropout", "noise"], amount: float) -> Value:
+        """What only training does to x."""
+        return x
