@@ -172,6 +172,7 @@ class Document(QObject):
         """End the background work. The document is of no use afterwards."""
         self.training.discard()
         self.jobs.close()
+        self.undo_stack.blockSignals(True)  # It would signal once more from its destructor.
 
     def _show(self, draft: Draft) -> None:
         before, self.draft = self.draft, draft

@@ -83,11 +83,11 @@ class TrainingSession(QObject):
             self._give("pause")
 
     def stop(self) -> None:
-        """End the run, keeping its best weights."""
-        if self._loop:
+        """End the run, keeping its best weights. Before the first step there are none to wait for."""
+        if self._loop and self._loop.snapshot:
             self._give("stop")
         else:
-            self._end()
+            self.discard()
 
     def discard(self) -> None:
         """End the run and keep nothing of it."""
@@ -132,18 +132,17 @@ class TrainingSession(QObject):
             self._begin(*self._waiting)
         elif loop := self._loop:
             moved, self._snapshot = loop.snapshot is not self._snapshot, loop.snapshot
-            if loop.scoring or loop.command == "stop":
+            if loop.scoring:
                 self._set_phase("scoring")
             elif loop.command == "pause":
                 self._set_phase("paused")
-            else:
+            elif loop.command != "stop":
                 self._set_phase("running" if self._snapshot else "preparing")
             if moved:
                 self.progressed.emit()
 
-    def _finish(self, run: Run | None) -> None:
-        if run:
-            self._document.set_run(run)
+    def _finish(self, run: Run) -> None:
+        self._document.set_run(run)
         self._end()
 
     def _fail(self, problem: str) -> None:

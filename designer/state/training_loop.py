@@ -54,8 +54,7 @@ class TrainingLoop:
                 self.command = command
             self._commanded.notify()
 
-    def run(self, report: Report) -> Run | None:
-        """None if it was stopped before the first step."""
+    def run(self, report: Report) -> Run:
         from engine.analysis.run import finish_run
         from engine.training.trainer import Trainer
 
@@ -64,9 +63,6 @@ class TrainingLoop:
             self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
             while trainer.ending == "running" and (command := self._next()) != "stop":
                 self._advance(trainer, command)
-            if self.snapshot is None:
-                return None
-            trainer.stop()
             self.scoring = True
             return finish_run(plan, trainer, report)
 

@@ -133,7 +133,7 @@ def drop_file(window, path):
     content = QMimeData()
     content.setUrls([QUrl.fromLocalFile(str(path))])
     canvas = window.workspace.canvas
-    place = canvas.mapTo(window, canvas.rect().center())
+    place = canvas.mapTo(window, canvas.rect().center()).toPointF()
     how = Qt.DropAction.CopyAction, content, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     for event in (QDragEnterEvent(place, *how), QDragMoveEvent(place, *how), QDropEvent(place, *how)):
         QApplication.sendEvent(window.windowHandle(), event)
