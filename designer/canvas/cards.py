@@ -14,7 +14,7 @@ from engine.network.layout import CARD_HEIGHT, CARD_WIDTH
 BODY = QRectF(0, 0, CARD_WIDTH, CARD_HEIGHT)
 IN_PORT = QPointF(0, CARD_HEIGHT / 2)
 OUT_PORT = QPointF(CARD_WIDTH, CARD_HEIGHT / 2)
-_HEADER, _PADDING, _RADIUS, _PORT_RADIUS, _ICON, _FIX_HEIGHT = 30, 12, 9, 5.5, 16, 20
+_HEADER, _PADDING, _RADIUS, _PORT_RADIUS, _ICON, _FIX_HEIGHT = 30, 11, 9, 5, 16, 20
 _BADGE_TEXT = QMarginsF(26, 5, 6, 5)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -118,9 +118,9 @@ class Card(QGraphicsRectItem):
             _draw_icon(painter, mark, ink, CARD_WIDTH - 6 - number * (_ICON + 2), top)
         title = QRectF(_PADDING + _ICON + 5, 0, inner - (1 + len(face.marks)) * (_ICON + 2), _HEADER)
         _draw_text(painter, title, face.title, _font(13, QFont.Weight.DemiBold), ink)
-        line = QRectF(_PADDING, _HEADER + 8, inner, 20)
+        line = QRectF(_PADDING, _HEADER + 6, inner, 20)
         _draw_text(painter, line, face.line, _fitting_font(face.line, inner), "muted" if terminal else "text")
-        foot = line.translated(0, 21)
+        foot = line.translated(0, 20)
         taken = _draw_text(painter, foot, face.weights, _font(11), "muted", _RIGHT)
         _draw_text(painter, foot.adjusted(0, 0, -taken - 4 * bool(taken), 0), face.note, _font(11), "muted")
 

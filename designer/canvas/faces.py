@@ -18,7 +18,7 @@ _FROZEN, _LOCKED = "mdi6.snowflake", "mdi6.lock-outline"
 
 @dataclass(frozen=True)
 class Face:
-    """A terminal stands, inside a group, for a block outside it. `faulty` is the node that `fault` and `fix` are for."""
+    """A terminal stands, inside a group, for a block outside it. `faulty` is the node that has the `fault`."""
 
     title: str
     icon: str

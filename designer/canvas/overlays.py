@@ -50,7 +50,10 @@ class Overlays:
         self.empty.setVisible(not graph.nodes)
         on_a_card = any(node.fault for node in network.nodes.values())
         problem = None if on_a_card or not graph.nodes else network.problem()
-        counts = [blocks_text(len(graph.nodes)), weights_text(network.parameter_count)] if graph.nodes else []
+        all_known = all(node.shape for node in network.nodes.values())
+        counts = (
+            [blocks_text(len(graph.nodes)), weights_text(network.parameter_count * all_known)] if graph.nodes else []
+        )
         self.total.setText(problem or " · ".join(count for count in counts if count))
         set_role(self.total, "warning" if problem else "muted")
         groups = lineage(graph, self._stage.bench.level)[-_CRUMBS_SHOWN:]

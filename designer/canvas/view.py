@@ -21,7 +21,8 @@ from engine.language import _
 from engine.network.graph import Graph
 from engine.network.levels import Level
 
-Button, Modifier = Qt.MouseButton, Qt.KeyboardModifier
+Button = Qt.MouseButton
+Modifier = Qt.KeyboardModifier
 _EXTENDING = Modifier.ShiftModifier | Modifier.ControlModifier
 
 

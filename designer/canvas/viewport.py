@@ -11,8 +11,8 @@ from designer.look.theme import colours
 
 MIN_ZOOM, MAX_ZOOM, ZOOM_STEP = 0.1, 2.5, 1.2
 _LARGEST_FIT = 1.0
-_FIT_MARGINS = QMarginsF(24, 28, 24, 44)
-"""Room for the breadcrumb above and the tools below."""
+_FIT_MARGINS = QMarginsF(8, 8, 8, 40)
+"""With room for the tools below."""
 _DOT_SPACING = 24
 _SHEET = QRectF(-2e7, -2e7, 4e7, 4e7)
 

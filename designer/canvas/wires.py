@@ -12,7 +12,7 @@ from designer.look.theme import blend, colours
 from engine.network.graph import Link
 from engine.network.layout import CARD_HEIGHT, CARD_WIDTH
 
-_CLEARANCE = 22.0
+_CLEARANCE = 17.0
 _CORNER = 16.0
 
 

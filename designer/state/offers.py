@@ -11,6 +11,7 @@ from designer.state.preferences import preferences
 from engine.blocks.base import Block, Role, shape_text
 from engine.blocks.registry import BLOCKS
 from engine.data.choices import Task
+from engine.data.features import Shape
 from engine.language import N_, _
 from engine.network.extractors import cut_points, extractor
 from engine.network.graph import Graph
@@ -49,9 +50,9 @@ def block_offers() -> list[Offer]:
     return sorted(offers, key=lambda offer: families.index(offer.section))
 
 
-def template_offers() -> list[Offer]:
+def template_offers(picture: Shape | None) -> list[Offer]:
     return [
-        Offer(_(t.name), N_("Networks"), t.icon, _(t.help), partial(parse_notation, t.notation), None, task=t.task)
+        Offer(_(t.name), N_("Networks"), t.icon, _(t.help), partial(t.graph, picture), None, task=t.task)
         for t in TEMPLATES
     ]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -50,6 +51,7 @@ class Workbench(QObject):
         self._path: list[str] = []
         document.selection_changed.connect(self._follow_selection)
         document.run_changed.connect(self.offers_changed)
+        document.data_changed.connect(self.offers_changed)
 
     @property
     def level(self) -> Level:
@@ -66,13 +68,14 @@ class Workbench(QObject):
     def trained(self) -> set[str]:
         """The nodes that will start from trained weights."""
         start = self.document.start
-        return {key for key, weights in start.weights.items() if weights} if start else set()
+        return start.weights.keys() & self.document.graph.nodes.keys() if start else set()
 
     def offers(self) -> list[Offer]:
-        model, run = self.document.model, self.document.run
+        model, run, dataset = self.document.model, self.document.run, self.document.dataset
         source = self.borrowed or (model and (model, run.name if run else _("the imported model")))
         trained = offers.trained_offers(*source) if source else []
-        return [*offers.block_offers(), *offers.saved_offers(), *trained, *offers.template_offers()]
+        templates = offers.template_offers(dataset.proposed_shape if dataset else None)
+        return [*offers.block_offers(), *offers.saved_offers(), *trained, *templates]
 
     def borrow(self, borrowed: tuple[Model, str] | None) -> None:
         self.borrowed = borrowed
@@ -135,8 +138,12 @@ class Workbench(QObject):
         self.commit(graph, _("Ungroup"), freed)
 
     def freeze(self, frozen: bool) -> None:
-        graph = edits.set_frozen(self.document.graph, self.selected, frozen)
-        self.commit(graph, _("Freeze") if frozen else _("Unfreeze"))
+        """Freezing keeps what the blocks have learned by now, not what an earlier model lent them."""
+        graph, model = edits.set_frozen(self.document.graph, self.selected, frozen), self.document.model
+        if frozen and model and self.document.draft.start and self.trained <= model.weights.keys():
+            self._commit_with_start(graph, model, _("Freeze"))
+        else:
+            self.commit(graph, _("Freeze") if frozen else _("Unfreeze"))
 
     def is_frozen(self) -> bool:
         graph = self.document.graph
@@ -183,7 +190,7 @@ class Workbench(QObject):
 
     def _add_trained(self, model: Model, piece: Graph, placing: Placing | None) -> None:
         graph = self.document.graph
-        if any(graph.nodes[key].frozen for key in self.trained & graph.nodes.keys()):
+        if any(graph.nodes[key].frozen for key in self.trained):
             raise UserError(_("The network already has frozen, trained blocks. Delete or unfreeze them first."))
         site = (placing or self._after_input)(graph, piece)
         fresh = pieces.renewed(piece)
@@ -193,8 +200,11 @@ class Workbench(QObject):
         added = pieces.renamed(added, dict(zip(fresh.nodes, piece.nodes, strict=True)))
         added = edits.change_nodes(added, added.with_role("input"), block=model.network.input.block)
         validate_graph(added)
-        self.commit(added, _("Add trained blocks"), units_on(fresh, None))
-        self.document.set_start(model)
+        self._commit_with_start(added, model, _("Add trained blocks"))
+        self.document.set_selection(units_on(fresh, None))
+
+    def _commit_with_start(self, graph: Graph, start: Model, text: str) -> None:
+        self.document.edit(dataclasses.replace(self.document.draft, graph=graph, start=start, untouched=False), text)
 
     def _after_input(self, graph: Graph, piece: Graph) -> Site:
         inputs = [key for key in graph.with_role("input") if graph.nodes[key].group == self.level]

@@ -31,7 +31,8 @@ class BlockText:
 
 
 def read_block(text: str) -> BlockText:
-    match = _PATTERN.fullmatch(" ".join(text.split()))
+    text = " ".join(encodable(text).split())
+    match = _PATTERN.fullmatch(text)
     if match is None:
         message = _("“{text}” is not a block. Write its kind and then any settings in brackets, as in Dense(64, relu).")
         raise UserError(message.format(text=text[:60]))
@@ -44,6 +45,11 @@ def read_block(text: str) -> BlockText:
         raise UserError(f"{match[0][:60]}: {error}") from None
     sources = tuple(word for word in _words(match["sources"]) if word != NO_SOURCE) if match["sources"] else None
     return BlockText(Node(block, frozen=bool(match["frozen"]), locked=locked), match["label"], sources)
+
+
+def encodable(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which no file or terminal can take."""
+    return text.encode(errors="replace").decode()
 
 
 def write_block(text: BlockText) -> str:

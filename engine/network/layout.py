@@ -7,11 +7,11 @@ from statistics import fmean
 from engine.network.graph import Graph
 from engine.network.levels import Level, Point, level_of, placed, position_of, shown_as, units_on
 
-CARD_WIDTH = 188.0
-CARD_HEIGHT = 88.0
-COLUMN = 240.0
-ROW = 136.0
-_ASPECT = 2.4
+CARD_WIDTH = 176.0
+CARD_HEIGHT = 84.0
+COLUMN = 216.0
+ROW = 120.0
+_ASPECT = 3.0
 """Width over height of the canvas in a small window."""
 _UNWRAPPED_COLUMNS = 5
 

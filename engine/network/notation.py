@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from engine.errors import UserError
 from engine.language import _
-from engine.network.block_text import NO_SOURCE, BlockText, read_block, write_block
+from engine.network.block_text import NO_SOURCE, BlockText, encodable, read_block, write_block
 from engine.network.graph import Graph, Group, Link, Node, new_id
 from engine.network.layout import tidy
 from engine.network.levels import Level
@@ -106,7 +106,7 @@ class _Reader:
         if not items:
             raise UserError(_("A group is empty. Put a block in it, or remove its brackets."))
         key = new_id()
-        self.groups[key] = Group(name.encode(errors="replace").decode(), parent=level)
+        self.groups[key] = Group(encodable(name), parent=level)
         self.group_depth += 1
         require_nesting(self.group_depth)
         last = self.chain(items, before, key, depth)

@@ -2,8 +2,13 @@
 
 from dataclasses import dataclass
 
+from engine.blocks.input import Input
 from engine.data.choices import Task
+from engine.data.features import Shape
 from engine.language import N_
+from engine.network.edits import change_nodes
+from engine.network.graph import Graph
+from engine.network.notation import parse_notation
 
 
 @dataclass(frozen=True)
@@ -14,6 +19,14 @@ class Template:
     notation: str
     task: Task | None = None
     """The task that the network is meant for, if it suits only one."""
+    for_pictures: bool = False
+
+    def graph(self, picture: Shape | None = None) -> Graph:
+        """`picture` is the shape that the data's columns seem to have."""
+        graph = parse_notation(self.notation)
+        if self.for_pictures and picture:
+            return change_nodes(graph, graph.with_role("input"), block=Input(*picture))
+        return graph
 
 
 TEMPLATES = (
@@ -34,6 +47,20 @@ TEMPLATES = (
         N_("Two hidden layers, for large tables with tangled patterns."),
         "mdi6.layers-triple-outline",
         '["Input", "Dense", "Dense", "Output"]',
+    ),
+    Template(
+        N_("Convolutional"),
+        N_("For pictures: convolutions find the features, and a fully connected layer classifies them."),
+        "mdi6.image-filter-center-focus",
+        '["Input", "Conv2D(16, 3, relu, 1, same)", "MaxPool(2)", "Conv2D(32, 3, relu, 1, same)", "MaxPool(2)",'
+        ' "Flatten", "Dense", "Output"]',
+        for_pictures=True,
+    ),
+    Template(
+        N_("Residual"),
+        N_("A skip connection lets values pass a hidden layer unchanged, which helps deep networks learn."),
+        "mdi6.debug-step-over",
+        '["Input", "Dense", {"Add": [[], ["Dense"]]}, "Output"]',
     ),
     Template(
         N_("Autoencoder"),

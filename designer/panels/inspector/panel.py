@@ -18,7 +18,7 @@ class InspectorPanel(Panel):
         super().__init__(document)
         self.bench = workbench(document)
         self.selection = SelectionPage(self.bench)
-        self.training = TrainingPage(document)
+        self.training = TrainingPage(self.bench)
         scroller = QScrollArea()
         scroller.setWidgetResizable(True)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -1,5 +1,7 @@
 """One block, one group, or several of them: what it is, what is wrong, and what can be changed."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QWidget
 
@@ -35,7 +37,8 @@ class SelectionPage(QWidget):
         self.fix = button("", lambda: bench.fix(self._faulty), "mdi6.auto-fix", primary=True)
         self.form = SettingsForm()
         self.form.edited.connect(self._change_block)
-        self.name = QLineEdit(maxLength=MAX_NAME, placeholderText=_("Name"), accessibleName=_("Group name"))
+        self.name = QLineEdit(maxLength=MAX_NAME, placeholderText=_("Name"))
+        self.name.setAccessibleName(_("Group name"))
         self.name.editingFinished.connect(self._rename)
         self.frozen = QCheckBox(_("Frozen"))
         self.frozen.setToolTip(tooltip(_("Training leaves the weights of frozen blocks as they are.")))
@@ -82,8 +85,9 @@ class SelectionPage(QWidget):
             widget.setVisible(visible)
 
     def focus_first(self) -> None:
-        fields = [self.name, *self.form.editors.values(), self.frozen]
-        if field := next((field for field in fields if field.isVisible()), None):
+        fields = [self.name, *(self.form.editors.values() if self.form.isVisible() else ()), self.frozen]
+        if field := next((field for field in fields if field.isVisible() or field.parent() is self.form), None):
+            field.show()  # The form's new fields would only appear with the next event.
             field.setFocus(Qt.FocusReason.TabFocusReason)
 
     def _facts(self, nodes: dict[str, CheckedNode]) -> list[str]:
@@ -132,7 +136,7 @@ class SelectionPage(QWidget):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction(_("A search must keep:")).setEnabled(False)
         for setting in settings_of(type(node.block)):
-            item = menu.addAction(_(setting.title), lambda name=setting.name: self._toggle_lock(name))
+            item = menu.addAction(_(setting.title), partial(self._toggle_lock, setting.name))
             item.setCheckable(True)
             item.setChecked(setting.name in node.locked)
         menu.popup(self.locks.mapToGlobal(self.locks.rect().bottomLeft()))

@@ -2,8 +2,9 @@
 
 from PySide6.QtWidgets import QWidget
 
-from designer.state.document import Document
-from designer.widgets.buttons import tool_button
+from designer.state.workbench import Workbench
+from designer.widgets.banner import Banner
+from designer.widgets.buttons import button, tool_button
 from designer.widgets.labels import ElidedLabel, IconLabel
 from designer.widgets.layouts import column, row
 from designer.widgets.settings_form import SettingsForm
@@ -12,18 +13,24 @@ from engine.training.recipe import TrainingSettings
 
 
 class TrainingPage(QWidget):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, bench: Workbench) -> None:
         super().__init__()
-        self.document = document
+        self.bench, self.document = bench, bench.document
         self.form = SettingsForm()
         self.form.edited.connect(self._change)
         self.reset = tool_button("mdi6.restore", _("Make all settings automatic"), self._reset)
         title = ElidedLabel(_("Training"), "heading")
-        self.setLayout(column(row(IconLabel("mdi6.tune-variant"), title, self.reset, grow=title), self.form))
+        self.start = Banner()
+        self.afresh = button(_("Start afresh"), lambda: self.document.set_start(None, _("Start afresh")))
+        heading = row(IconLabel("mdi6.tune-variant"), title, self.reset, grow=title)
+        self.setLayout(column(heading, self.start, self.afresh, self.form))
 
     def refresh(self) -> None:
         plan = self.document.plan
         self.form.show_values(self.document.settings, plan.recipe if plan else None)
+        trained = self.bench.trained
+        self.start.say(_("Some blocks start from trained weights.") if trained else "")
+        self.afresh.setVisible(bool(trained) and not any(node.frozen for node in self.document.graph.nodes.values()))
         self.reset.setEnabled(self.document.settings != TrainingSettings())
 
     def focus_first(self) -> None:

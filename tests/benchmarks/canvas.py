@@ -1,0 +1,64 @@
+"""How smoothly a canvas of 200 blocks follows the mouse. A frame is one mouse move and all the painting it causes."""
+
+import json
+import os
+import statistics
+import sys
+import time
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from designer.look.style import dress
+from designer.state.document import Document
+from tests.benchmarks.figures import Figure, best_seconds, show
+from tests.support.canvas import LEFT, NO_KEYS, Desk
+
+FRAMES = 120
+BLOCKS = ["Input", *["Dense(16)", {"Add": [[], ["Dense(16)", "BatchNorm"]]}] * 49, "Dense", "Dense", "Output"]
+
+
+def frame_rate(canvas, start, button=LEFT):
+    viewport, seconds = canvas.viewport(), []
+    QTest.mousePress(viewport, button, NO_KEYS, start)
+    for frame in range(FRAMES):
+        began = time.perf_counter()
+        QTest.mouseMove(viewport, start + QPoint(10 + frame, 10 + frame % 40))
+        for _pass in range(2):  # The scene asks for the painting in the first, and it is done in the second.
+            QApplication.processEvents()
+        seconds.append(time.perf_counter() - began)
+    QTest.keyClick(canvas, Qt.Key.Key_Escape)
+    QTest.mouseRelease(viewport, button, NO_KEYS, start)
+    return 1 / statistics.median(seconds), f"slowest tenth {1000 * statistics.quantiles(seconds, n=10)[-1]:.1f} ms"
+
+
+def measure():
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    dress(QApplication.instance() or QApplication([]))
+    document = Document()
+    desk = Desk(document, json.dumps(BLOCKS))
+    count, figures = len(document.graph.nodes), []
+
+    def add(name, start, button=LEFT):
+        rate, detail = frame_rate(desk.canvas, start, button)
+        figures.append(Figure(f"Canvas of {count} blocks: {name}", rate, "frames/s", detail, at_least=60))
+
+    add("drag one", desk.at("Dense", 50))
+    add("draw a wire", desk.right_port("Dense", 50))
+    add("pan", QPoint(5, 5), Qt.MouseButton.MiddleButton)
+    desk.press("F", "Ctrl+A")
+    add("drag all", desk.at("Dense", 50))
+    desk.click(desk.at("Dense", 50))
+    desk.press("Ctrl+0")
+    desk.canvas.centerOn(desk.card("Dense", 50))
+    add("drag one at 100%", desk.at("Dense", 50))
+    edit = best_seconds(lambda: desk.press("Ctrl+Down"))
+    figures.append(Figure(f"Canvas of {count} blocks: one edit", 1000 * edit, "ms"))
+    desk.close()
+    document.close()
+    return figures
+
+
+if __name__ == "__main__":
+    sys.exit(show(measure()))
