@@ -6,8 +6,8 @@ from PySide6.QtCore import QObject, QPointF, Qt
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from designer.canvas import clipboard
 from designer.canvas.cards import OUT_PORT
+from designer.canvas.clipboard import Clipboard
 from designer.canvas.diagram import save_diagram
 from designer.canvas.faces import facts_of
 from designer.canvas.picker import Picker
@@ -37,6 +37,7 @@ class Commands(QObject):
         self.stage, self.bench, self.sheet = stage, stage.bench, stage.sheet
         self.pointed: QPointF | None = None
         """Where the open context menu was asked for."""
+        self._clipboard = Clipboard()
         bench, make = self.bench, self._action
         self.add = make(_("Add a block…"), self._add, "mdi6.plus", "A", "/")
         self.branch = make(_("Add a branch…"), self._branch, "mdi6.source-branch", "B")
@@ -173,7 +174,7 @@ class Commands(QObject):
         return pieces.cut_out(self.stage.graph, self.bench.selected)
 
     def _copy(self) -> None:
-        clipboard.copy_piece(self._selection())
+        self._clipboard.copy(self._selection())
 
     def _cut(self) -> None:
         self._copy()
@@ -182,7 +183,7 @@ class Commands(QObject):
     def _paste(self) -> None:
         """A whole network from elsewhere replaces this one. Anything else is added loose, in a free place."""
         with self.bench.explaining():
-            piece = clipboard.pasted_piece()
+            piece = self._clipboard.paste()
             if pieces.is_network(piece) and piece.nodes.keys().isdisjoint(self.stage.graph.nodes):
                 self.bench.replace_network(piece, _("Paste"))
             else:

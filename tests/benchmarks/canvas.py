@@ -6,7 +6,7 @@ import statistics
 import sys
 import time
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -19,14 +19,24 @@ FRAMES = 120
 BLOCKS = ["Input", *["Dense(16)", {"Add": [[], ["Dense(16)", "BatchNorm"]]}] * 49, "Dense", "Dense", "Output"]
 
 
+class PaintWatch(QObject):
+    painted = False
+
+    def eventFilter(self, watched, event):  # noqa: N802 - Qt's name
+        self.painted = self.painted or event.type() == QEvent.Type.Paint
+        return False
+
+
 def frame_rate(canvas, start, button=LEFT):
-    viewport, seconds = canvas.viewport(), []
+    viewport, seconds, watch = canvas.viewport(), [], PaintWatch()
+    viewport.installEventFilter(watch)
     QTest.mousePress(viewport, button, NO_KEYS, start)
     for frame in range(FRAMES):
-        began = time.perf_counter()
-        QTest.mouseMove(viewport, start + QPoint(10 + frame, 10 + frame % 40))
+        began, watch.painted = time.perf_counter(), False
+        QTest.mouseMove(viewport, start + QPoint(10 + frame, 10 + frame % 2 * 20))
         for _pass in range(2):  # The scene asks for the painting in the first, and it is done in the second.
             QApplication.processEvents()
+        assert watch.painted, "a frame that paints nothing proves nothing"
         seconds.append(time.perf_counter() - began)
     QTest.keyClick(canvas, Qt.Key.Key_Escape)
     QTest.mouseRelease(viewport, button, NO_KEYS, start)

@@ -59,7 +59,9 @@ class SelectionPage(QWidget):
         unit = units[0] if len(units) == 1 else ""
         nodes = {key: network.nodes[key] for key in nodes_in(graph, units)}
         node = graph.nodes.get(unit)
-        if unit != self._unit or not self.name.isModified():
+        if unit != self._unit:
+            self._forget_typing()
+        if not self.name.isModified():
             self.name.setText(graph.groups[unit].name if unit in graph.groups else "")
         self._unit = unit
         count = ngettext("{count} block", "{count} blocks", len(nodes)).format(count=len(nodes))
@@ -89,6 +91,11 @@ class SelectionPage(QWidget):
         if field := next((field for field in fields if field.isVisible() or field.parent() is self.form), None):
             field.show()  # The form's new fields would only appear with the next event.
             field.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _forget_typing(self) -> None:
+        self.form.refusal.hide()
+        for field in self.findChildren(QLineEdit):
+            field.setModified(False)
 
     def _facts(self, nodes: dict[str, CheckedNode]) -> list[str]:
         checked = list(nodes.values())
