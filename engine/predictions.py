@@ -131,12 +131,14 @@ def _answer_columns(model: Model, slots: NDArray[np.float32], answers: NDArray[n
 
 def _reconstructed_columns(schema: Schema, answers: NDArray[np.float32]) -> Answers:
     columns: Answers = {}
-    for column, values in zip(schema.column_inputs, decode_inputs(schema, answers), strict=True):
+    for column, values in zip(
+        schema.column_inputs, decode_inputs(schema, answers.reshape(len(answers), -1)), strict=True
+    ):
         name = predicted_name(column.name)
         if not isinstance(column, NumberInput) or isinstance(values, list):
             columns[name] = values
         elif column.kind is Kind.DATE:
-            days = values.clip(column.low, column.high)
+            days = np.clip(values, *column.trained_range)
             columns[name] = [date_text(day) for day in (days if column.spelling.clock else days.round())]
         else:
             columns[name] = _without_noise(values, column.slots[0].scale)
@@ -150,7 +152,8 @@ def _reconstruction_errors(
     errors = np.empty(len(slots), np.float32)
     for start in range(0, len(slots), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        errors[rows] = np.sqrt(np.square(answers[rows] - model.features(slots[rows])).mean(axis=1))
+        misses = answers[rows] - model.features(slots[rows])
+        errors[rows] = np.sqrt(np.square(misses).reshape(len(misses), -1).mean(axis=1))
     return errors
 
 

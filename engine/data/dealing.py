@@ -29,7 +29,7 @@ def deal_rows(
     """Rows from `own_rows` on came from a control file."""
     by_name = {column.name: column for column in columns}
     answers = [read_target(table, by_name[name], task) for name in targets]
-    blank = np.isnan(answers).any(axis=0) if answers else np.zeros(table.rows, bool)
+    blank = np.isnan(sum(answers, np.zeros(table.rows)))
     rows = np.flatnonzero(~blank[:own_rows])
     if len(rows) < 2:
         raise UserError(_("Training needs at least two rows with a target. Add rows, or fill in their targets."))

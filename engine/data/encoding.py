@@ -118,7 +118,7 @@ def decode_inputs(schema: Schema, features: NDArray[np.float32]) -> list[NDArray
             share = np.clip(value / SOFT_LIMIT, -0.9999, 0.9999)
             # Undoing the clip magnifies small errors near its limit, so stay within what training saw.
             numbers = SOFT_LIMIT * share / np.sqrt(1 - share**2) * slot.scale + slot.centre
-            decoded.append(numbers.clip(column.low, column.high))
+            decoded.append(np.clip(numbers, *column.trained_range))
         else:
             decoded.append(value * slot.scale + slot.centre)
     return decoded

@@ -140,23 +140,25 @@ def _fit_number(dataset: Dataset, column: Column, rows: Rows, encoding: Encoding
     fitted = NumberInput(column.name, column.reads_as, column.spelling, complete=len(values) == len(rows))
     if not len(values):
         return fitted
+    whole = bool((values == np.rint(values)).all())
     slots = [_fit_slot(values, None, encoding)]
     if column.reads_as is Kind.DATE:
         slots += [_fit_slot(values, cycle, encoding) for cycle in _cycles(values)]
     return replace(
         fitted,
+        spelling=replace(column.spelling, clock=column.reads_as is Kind.DATE and not whole),
         slots=tuple(slots),
         gap_flag=encoding.gap_flags and not fitted.complete,
         low=float(values[0]),
         high=float(values[-1]),
-        whole=bool((values == np.rint(values)).all()),
+        whole=whole,
     )
 
 
 def _cycles(days: Values) -> list[Cycle]:
     """The cycles that the dates go through more than once and move within."""
     span = days[-1] - days[0]
-    useful: dict[Cycle, bool] = {
+    useful: dict[Cycle, object] = {
         "year": span > CYCLE_DAYS["year"] and np.ptp(days % CYCLE_DAYS["year"]) > 7,
         "week": span > CYCLE_DAYS["week"] and np.ptp(np.floor(days) % 7) > 0 and np.diff(np.unique(days)).min() < 28,
         "day": span > CYCLE_DAYS["day"] and np.ptp(days % 1) > 1e-6,
@@ -175,8 +177,8 @@ def _fit_slot(ordered: Values, cycle: Cycle | None, encoding: Encoding) -> Slot:
     slot = Slot(centre, min(scale, float(np.finfo(float).max)), soft_clip=encoding.scaling == "robust")
     if encoding.bins > 1:
         some = ordered[np.linspace(0, len(ordered) - 1, min(len(ordered), _VALUES_FOR_BINS), dtype=np.int64)]
-        # Edges are float32, like the slots that they are compared with, so that no bin is empty of width.
-        slot = _with_bins(slot, slot.of(some).astype(np.float32), encoding.bins)
+        # Rounded to what float32 tells apart, so that every bin has a width to divide by.
+        slot = _with_bins(slot, slot.of(some).round(9).astype(np.float32), encoding.bins)
     return replace(slot, cycle=cycle)
 
 

@@ -43,10 +43,8 @@ def far_outside(column: NumberInput, values: NDArray[np.float64]) -> NDArray[np.
 
 
 def usual_range(column: NumberInput) -> tuple[float, float]:
-    if column.low is None or column.high is None:
-        return -np.inf, np.inf
-    margin = FAR_MARGIN * (column.high - column.low)
-    return column.low - margin, column.high + margin
+    low, high = column.trained_range
+    return low - FAR_MARGIN * (high - low), high + FAR_MARGIN * (high - low)
 
 
 def flag_notices(flags: Sequence[Flag], table: Table, rows: Rows | None) -> list[str]:

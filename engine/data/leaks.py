@@ -29,8 +29,10 @@ def rescales(column: Values, target: Values) -> bool:
     if len(x) < max(FEWEST_ROWS, len(column) / 2):
         return False
     with np.errstate(all="ignore"):
-        pairs = [(x, y, 1.0, 1.0), (np.log(x), y, 1 / x, 1.0), (x, np.log(y), 1.0, 1 / y)]
-        pairs += [(np.log1p(x), y, 1 / (1 + x), 1.0), (x, np.log1p(y), 1.0, 1 / (1 + y))]
+        one = np.ones(1)
+        # Each pair comes with the slopes by which it magnifies the rounding of x and of y.
+        pairs = [(x, y, one, one), (np.log(x), y, 1 / x, one), (x, np.log(y), one, 1 / y)]
+        pairs += [(np.log1p(x), y, 1 / (1 + x), one), (x, np.log1p(y), one, 1 / (1 + y))]
         for across, up, x_slope, y_slope in pairs:
             across, up = across - across.mean(), up - up.mean()
             slope = (across @ up) / (across @ across)

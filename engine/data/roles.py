@@ -165,7 +165,7 @@ def _pixel_shape(columns: Sequence[Column], values: list[Values]) -> Shape | Non
         levels -= levels.mean(axis=0)
         below, aside = (np.vdot(levels[:, lag:], levels[:, :-lag]) for lag in (side * channels, side // 2 * channels))
         named = channels == 1 and all(_PIXEL_NAME.search(column.name) for column in columns)
-        if named or below - max(aside, 0) > 0.15 * np.vdot(levels, levels):
+        if named or below - np.maximum(aside, 0) > 0.15 * np.vdot(levels, levels):
             return (side, side, channels)
     return None
 

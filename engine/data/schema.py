@@ -78,6 +78,11 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number", omit_defaults=True)
     def width(self) -> int:
         return len(self.slots)
 
+    @property
+    def trained_range(self) -> tuple[float, float]:
+        """Boundless if it is not known."""
+        return (-math.inf, math.inf) if self.low is None or self.high is None else (self.low, self.high)
+
     def features(self, first: int) -> Iterator[NamedFeature]:
         for index, slot in enumerate(self.slots, first):
             name = _(_CYCLE_NAMES[slot.cycle]).format(name=self.name) if slot.cycle else self.name

@@ -49,7 +49,7 @@ def cut_queue(rows: Rows, turns: Rows, validation: float, control: float) -> tup
     last_trained = _last_turn(ends, 1 - control - validation, len(ends) - 1 - bool(control) - bool(validation))
     last_validated = _last_turn(ends, 1 - control, len(ends) - 1 - bool(control))
     if validation and last_trained == last_validated:
-        last_trained = max(last_trained - 1, 0)
+        last_trained, last_validated = (last_trained - 1, last_validated) if last_trained else (0, 1)
     trained, validated = turns <= last_trained, turns <= last_validated
     return rows[trained], rows[validated & ~trained], rows[~validated]
 

@@ -78,7 +78,10 @@ def propose_target(columns: Sequence[Column]) -> Column:
         return named[-1]
     if named := [column for column in usable if _words(column.name) & {"target", "label", "price"}]:
         return named[-1]
-    return first if _labels_come_first(columns, usable) else last
+    if _labels_come_first(columns, usable):
+        return first
+    # A constant at the end is most likely a target with one class, which users must hear about.
+    return columns[-1] if columns[-1].kind is Kind.CONSTANT else last
 
 
 def propose_task(target: Column, rows: int) -> Task:

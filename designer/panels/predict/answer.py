@@ -1,8 +1,10 @@
 """The answer for the "what if" row."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtWidgets import QFrame, QGridLayout, QProgressBar
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QProgressBar
 
 from designer.look.theme import MEDIUM, SMALL, TINY
 from designer.panels.predict.sheet import number_text
@@ -16,6 +18,12 @@ WIDTH = 250
 _LINES = 3
 
 
+class Line(NamedTuple):
+    name: ElidedLabel
+    bar: QProgressBar
+    value: QLabel
+
+
 class AnswerCard(QFrame):
     def __init__(self) -> None:
         super().__init__()
@@ -24,12 +32,12 @@ class AnswerCard(QFrame):
         self.target, self.figure = ElidedLabel(role="muted"), ElidedLabel(role="figure")
         self.figure.setAccessibleName(_("Answer"))
         self.warning = Banner()
-        self._lines = [(ElidedLabel(), QProgressBar(textVisible=False), label()) for _line in range(_LINES)]
+        self.lines = [Line(ElidedLabel(), QProgressBar(textVisible=False), label()) for _line in range(_LINES)]
         grid = QGridLayout()
         grid.setHorizontalSpacing(SMALL)
-        for number, line in enumerate(self._lines):
-            line[1].setAccessibleName(_("Probability"))
-            line[1].setMaximumWidth(WIDTH // 3)
+        for number, line in enumerate(self.lines):
+            line.bar.setAccessibleName(_("Probability"))
+            line.bar.setMaximumWidth(WIDTH // 3)
             for place, widget in enumerate(line):
                 grid.addWidget(widget, number, place)
         grid.setColumnStretch(0, 1)
@@ -50,7 +58,7 @@ class AnswerCard(QFrame):
             self.figure.setText(number_text(answers[followed]))
             others = [index for index in range(len(names)) if index != followed]
             lines = [(names[index], number_text(answers[index]), 0) for index in others]
-        for number, (name, bar, value) in enumerate(self._lines):
+        for number, (name, bar, value) in enumerate(self.lines):
             used = number < len(lines)
             name.setVisible(used)
             value.setVisible(used)

@@ -51,7 +51,8 @@ class RowsPage(Panel):
         self._path: Path | None = None
         self._build_bar()
         self.empty = EmptyState("mdi6.file-table-outline", "")
-        self.view = QTableView(wordWrap=False, selectionBehavior=QTableView.SelectionBehavior.SelectRows)
+        self.view = QTableView(wordWrap=False)
+        self.view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.view.setAccessibleName(_("Predictions"))
         self.view.setTabKeyNavigation(False)
         self.view.horizontalHeader().setResizeContentsPrecision(20)

@@ -46,7 +46,8 @@ class WhatIfPage(Panel):
         self.answer = AnswerCard()
         self._grid = QGridLayout()
         self._grid.setSpacing(SMALL)
-        scroller = QScrollArea(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setWidget(holding(column(self._grid, None, gap=0)))
         self._content = holding(row(self.answer, scroller, grow=scroller))
         self.empty = EmptyState("mdi6.tune-variant", "")
@@ -184,7 +185,7 @@ class WhatIfPage(Panel):
         """All curves share one scale, so that the columns that matter stand out."""
         if cards and cards is self.cards and self._model:
             heights = [curve[:, self.followed.currentIndex()] for curve in curves]
-            low, high = min(map(np.min, heights)), max(map(np.max, heights))
+            low, high = float(np.concatenate(heights).min()), float(np.concatenate(heights).max())
             ends = number_text(low), number_text(high)
             if self._model.schema.classes:
                 low, high, ends = 0, 1, ("0%", "100%")

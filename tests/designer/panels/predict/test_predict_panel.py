@@ -1,0 +1,158 @@
+from dataclasses import replace
+
+import polars as pl
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit
+
+from designer.panels.predict.panel import PredictPanel
+from engine import api
+from engine.data.schema import positional_schema
+from engine.predictions import RowPredictor
+from tests.support.datasets import customers, rows_of, write_pictures
+from tests.support.window import click, find, settle, show
+
+NEW = customers(8, seed=1) | {"plan": ["basic", "pro", "gold", *["plus"] * 5]}
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture(scope="module")
+def model():
+    return api.train(customers(), "churn", epochs=10).model
+
+
+@pytest.fixture
+def panel(qtbot, document, model):
+    document.set_model(model)
+    return show(qtbot, PredictPanel(document), height=300)
+
+
+def written(tmp_path, columns):
+    pl.DataFrame(columns).write_csv(tmp_path / "new.csv")
+    return tmp_path / "new.csv"
+
+
+def predict(qtbot, panel, files, path, button="Predict a file…"):
+    files.append(path)
+    click(find(panel, button))
+    settle(qtbot, panel.document)
+    return panel.rows.view.model()
+
+
+def what_if(qtbot, panel):
+    QTest.mouseClick(panel.modes, LEFT, pos=panel.modes.tabRect(1).center())
+    settle(qtbot, panel.document)
+    return panel.what_if
+
+
+def type_in(panel, name, text):
+    editor = find(panel, name, QLineEdit)
+    editor.selectAll()
+    QTest.keyClicks(editor, text + "\r")
+
+
+def shown_chance(page):
+    return page.answer.lines[1].value.text()
+
+
+def test_without_a_model_it_says_what_to_do(qtbot, document):
+    assert show(qtbot, PredictPanel(document)).empty.isVisible()
+
+
+def test_a_file_is_predicted_filtered_and_saved_whole(qtbot, panel, files, tmp_path, model):
+    sheet = predict(qtbot, panel, files, written(tmp_path, NEW))
+    expected = api.predict(model, NEW).frame["predicted_churn"].to_list()
+    assert [sheet.index(row, 0).data() for row in range(sheet.rowCount())] == expected
+    QTest.keyClick(find(panel, "Only flagged rows"), Qt.Key.Key_Space)
+    sheet = panel.rows.view.model()
+    assert (sheet.rowCount(), sheet.index(0, 3).data()) == (1, "plan has a value that training never saw.")
+    predict(qtbot, panel, files, tmp_path / "out.csv", "Save…")
+    assert pl.read_csv(tmp_path / "out.csv")["predicted_churn"].to_list() == expected
+
+
+def test_a_file_that_does_not_fit_takes_the_old_answers_away(qtbot, panel, files, tmp_path):
+    predict(qtbot, panel, files, written(tmp_path, NEW))
+    assert predict(qtbot, panel, files, written(tmp_path, {"tenure": [1, 2], "fee": [3, 4]})) is None
+    assert "no column named plan" in panel.rows.empty.text.text()
+    assert not panel.rows.save.isVisible()
+
+
+def test_a_dropped_file_is_predicted_again_by_the_next_model(qtbot, panel, tmp_path):
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(written(tmp_path, NEW))])
+    for event in (QDragEnterEvent, QDropEvent):
+        drag = event(QPointF(300, 200), Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier)
+        QApplication.sendEvent(panel, drag)
+    settle(qtbot, panel.document)
+    assert panel.rows.predictions.added[0] == "predicted_churn"
+    panel.document.set_model(api.train(customers(), "spend", epochs=1).model)
+    settle(qtbot, panel.document)
+    assert panel.rows.predictions.added[0] == "predicted_spend"
+
+
+def test_the_unlabelled_rows_are_offered(qtbot, panel, tmp_path, model):
+    columns = customers()
+    columns["churn"][7] = None
+    panel.document.data.open(written(tmp_path, columns))
+    settle(qtbot, panel.document)
+    click(find(panel, "Predict unlabelled rows"))
+    settle(qtbot, panel.document)
+    assert panel.rows.predictions.frame["customer_id"].to_list() == ["C-1007"]
+
+
+def test_a_folder_is_predicted_with_thumbnails(qtbot, panel, files, tmp_path):
+    folder = write_pictures(tmp_path, each=3)
+    panel.document.set_model(api.train(folder, net=["Input", "Flatten", "Output"], epochs=1).model)
+    settle(qtbot, panel.document)
+    sheet = predict(qtbot, panel, files, folder, "Predict a folder…")
+    assert not sheet.index(5, sheet.names.index("file")).data(Qt.ItemDataRole.DecorationRole).isNull()
+
+
+def test_a_chosen_row_answers_at_once_as_it_is_changed(qtbot, panel, files, tmp_path, model):
+    view, row = panel.rows.view, rows_of(NEW)[1]
+    cell = view.visualRect(predict(qtbot, panel, files, written(tmp_path, NEW)).index(1, 0)).center()
+    QTest.mouseClick(view.viewport(), LEFT, pos=cell)
+    QTest.mouseDClick(view.viewport(), LEFT, pos=cell)
+    settle(qtbot, panel.document)
+
+    def expected(**changes):
+        row.update(changes)
+        return f"{RowPredictor(model)(row)['probability_Yes']:.1%}"
+
+    assert shown_chance(panel.what_if) == expected()
+    QTest.keyClick(find(panel, "Slider for tenure"), Qt.Key.Key_Home)
+    assert shown_chance(panel.what_if) == expected(tenure=model.schema.inputs[0].low)
+    QTest.keyClick(find(panel, "plan", QComboBox), Qt.Key.Key_Up)
+    assert shown_chance(panel.what_if) == expected(plan="plus")
+    type_in(panel, "fee", "55.5")
+    assert shown_chance(panel.what_if) == expected(fee=55.5)
+    settle(qtbot, panel.document)
+    heights = find(panel, "Response to tenure").heights
+    assert f"{heights[0]:.1%}" == expected()
+    assert heights[0] > heights[-1] + 0.3
+
+
+def test_a_value_outside_the_training_range_is_warned_of(qtbot, panel):
+    warning = what_if(qtbot, panel).answer.warning
+    assert not warning.isVisible()
+    type_in(panel, "tenure", "500")
+    assert warning.isVisible() and "tenure is outside the training range, 0 to 71" in warning.text.text()
+    type_in(panel, "tenure", "many")
+    assert find(panel, "tenure", QLineEdit).text() == "500"
+    click(find(panel, "Typical row"))
+    assert not warning.isVisible()
+
+
+def test_a_foreign_model_with_many_inputs_is_explored_without_data(qtbot, panel):
+    columns = {str(index): [0.5, index, 2.5] for index in range(1, 52)}
+    trained = api.train(columns, "51", task="regression", net=["Input", "Output"], epochs=1).model
+    model = replace(trained, schema=positional_schema((50,), 1))
+    panel.document.set_model(model)
+    page = what_if(qtbot, panel)
+    QTest.keyClicks(find(panel, "Find a column"), "50")
+    QApplication.processEvents()
+    type_in(panel, "50", "7")
+    answer = RowPredictor(model)(dict.fromkeys(map(str, range(1, 50)), 0) | {"50": 7})["predicted_1"]
+    assert float(page.answer.figure.text()) == pytest.approx(answer, rel=1e-4)
