@@ -1,5 +1,7 @@
 """Scores a trained model on each part of its data, beside the baselines."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from engine.analysis.assessment import PARTS, Assessment, Part
@@ -16,13 +18,15 @@ _MOST_TRAINING_CELLS = 2**25
 """Beyond so many answers, the training score comes from a sample: an autoencoder's answers are as wide as its rows."""
 
 
-def outcomes_by_part(model: Model, dataset: Dataset, report: Report = ignore) -> dict[Part, Outcome]:
+def outcomes_by_part(
+    model: Model, dataset: Dataset, report: Report = ignore, wanted: Sequence[Part] = PARTS
+) -> dict[Part, Outcome]:
     """The parts that have rows. They are encoded together, since the cost lies mostly in each column."""
     from engine.data.encoding import encode_inputs, true_answers
 
-    parts = {name: rows for name in PARTS if len(rows := getattr(dataset.split, name))}
+    parts = {name: rows for name in wanted if len(rows := getattr(dataset.split, name))}
     most = max(1000, _MOST_TRAINING_CELLS // int(np.prod(model.schema.output_shape)))
-    if len(parts["training"]) > most:
+    if len(parts.get("training", ())) > most:
         parts["training"] = np.sort(np.random.default_rng(0).permutation(parts["training"])[:most])
     every = np.concatenate(list(parts.values()))
     values = encode_inputs(model.schema, dataset.table, every, part(report, 0, 0.4)).values

@@ -18,7 +18,10 @@ from engine.progress import Report, ignore, part
 if TYPE_CHECKING:
     import polars as pl
 
+    from engine.data.dataset import Dataset
     from engine.model import Model
+
+_MOST_GROUPS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +78,23 @@ def feature_map(features: Array) -> Array:
         mean, directions = fit_components(features, 2)
         features = (features - mean) @ directions.T
     return np.pad(features, ((0, 0), (0, 2 - features.shape[1])))
+
+
+def grouping_columns(dataset: Dataset) -> list[str]:
+    """The columns with few enough values to mark on a map. Those that the network never saw come first."""
+    few = [column.name for column in dataset.columns if 2 <= column.distinct <= _MOST_GROUPS]
+    seen = set(dataset.inputs)
+    unseen = [name for name in few if name not in seen]
+    return unseen if dataset.proposed_shape else unseen + [name for name in few if name in seen]
+
+
+def groups_of(dataset: Dataset, column: str, rows: Array) -> dict[str, Array]:
+    """The places among `rows` of each of the column's labels."""
+    from engine.data.cells.values import read_labels
+
+    labels = read_labels(dataset.table.cells[column].gather(rows), dataset.column(column).spelling)
+    names = dict(enumerate(labels.names)) | {-1: _("(gap)")}
+    return {name: places for code, name in names.items() if len(places := np.flatnonzero(labels.codes == code))}
 
 
 def reconstruct(model: Model, values: Array) -> Reconstructions:

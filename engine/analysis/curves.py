@@ -51,6 +51,12 @@ def class_scores(truth: Array, labels: Array, classes: int) -> list[ClassScores]
     return sorted(scores, key=lambda one: (one.rows == 0, one.rows))
 
 
+def rarest_class(truth: Array) -> int:
+    """Of the classes that occur. Among equals it is the last, so that "yes" comes before "no"."""
+    classes, counts = np.unique(truth[truth >= 0], return_counts=True)
+    return int(classes[::-1][counts[::-1].argmin()]) if len(classes) else 0
+
+
 def roc_curve(positive: Array, probabilities: Array) -> Curve | None:
     """The share of positive rows found (y) against the share of the others wrongly flagged (x)."""
     area = area_under_roc(positive, probabilities)
@@ -75,12 +81,6 @@ def calibration_curve(positive: Array, probabilities: Array, bins: int = 10) -> 
     rows = np.bincount(place, minlength=bins)
     said, seen = (np.bincount(place, of, bins)[rows > 0] / rows[rows > 0] for of in (probabilities, positive))
     return Curve(said, seen, float(np.abs(said - seen) @ rows[rows > 0]) / len(positive))
-
-
-def residual_histogram(truth: Array, answers: Array) -> tuple[Array, Array]:
-    """Bin edges and counts of one target's residuals: the truth less the answer."""
-    counts, edges = np.histogram(truth - answers, bins=int(np.clip(np.sqrt(len(truth)), 5, 41)))
-    return edges, counts
 
 
 def _sweep(positive: Array, probabilities: Array) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ PART_TITLES = {"training": N_("Training"), "validation": N_("Validation"), "cont
 STEP_TITLES = {
     Step.LOWER_RATE: N_("Lower the learning rate"),
     Step.CHECK_DATA: N_("Check the target and the inputs"),
-    Step.RESTRAIN: N_("Add dropout and keep the best epoch"),
+    Step.RESTRAIN: N_("Curb the overfitting"),
     Step.TRAIN_FURTHER: N_("Train further"),
     Step.ENLARGE: N_("Enlarge the network"),
     Step.ADD_ROWS: N_("Open a file with more rows"),

@@ -1,0 +1,1 @@
+"""The Results panel: the verdict, and the plots and rows behind it."""

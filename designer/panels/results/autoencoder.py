@@ -1,0 +1,130 @@
+"""An autoencoder's pages: its reconstructions and the map of its bottleneck, each of which can be saved."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from designer.look.theme import LARGE, SMALL
+from designer.panels.results.page import Page, Work, caption, rows_of
+from designer.panels.results.plots import Figure, some_places
+from designer.panels.results.rows import RECONSTRUCTIONS, ListingPage
+from designer.state.document import Document
+from designer.widgets import file_dialogs
+from designer.widgets.buttons import button, tool_button
+from designer.widgets.layouts import column, holding, row
+from designer.widgets.settings_form import Choice
+from engine.analysis.autoencoder import (
+    bottleneck_size,
+    feature_map,
+    feature_table,
+    grouping_columns,
+    groups_of,
+    learned_features,
+)
+from engine.analysis.study import Study
+from engine.data.previews import is_pictured
+from engine.language import N_, _
+from engine.progress import Report, part
+
+_TABLES = {N_("CSV table"): (".csv",), N_("Excel workbook"): (".xlsx",)}
+_SIDE_WIDTH = 190
+_NAMES_IN_A_COLUMN = 6
+
+
+class ReconstructionsPage(ListingPage):
+    def __init__(self, document: Document) -> None:
+        save = tool_button("mdi6.tray-arrow-down", _("Save reconstructions…"), show_name=True)
+        super().__init__(document, _("Reconstructions"), save)
+        save.clicked.connect(self._save)
+
+    def work(self, study: Study) -> Work:
+        places = np.random.default_rng(0).permutation(len(study.outcome.rows))[:RECONSTRUCTIONS]
+        return self.listing(study, lambda: (places, _("A random sample ({rows}).").format(rows=rows_of(study))))
+
+    def _save(self) -> None:
+        if not (study := self.study):
+            return
+        if is_pictured(study.model.schema):
+            path = file_dialogs.ask_folder(self, _("Choose a folder for the reconstructions"))
+        else:
+            path = _ask_table(self, _("Save the reconstructions"), study, "reconstructed")
+
+        def write(path: Path, report: Report) -> None:
+            from engine.predictions import predict_table, save_predictions
+
+            predictions = predict_table(study.model, study.dataset.table, part(report, 0, 0.5))
+            save_predictions(predictions, path, part(report, 0.5, 1))
+
+        _save(self.document, path, write)
+
+
+class MapPage(Page):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.figure = Figure(document, _("Map of the bottleneck"))
+        self._legend = self.figure.add_legend((-SMALL, 1))
+        self.groups = Choice(_("Mark by"))
+        self.groups.activated.connect(self.outdate)
+        self._listed: Study | None = None
+        save = button(_("Save features…"), self._save, "mdi6.tray-arrow-down")
+        side = holding(column(caption(_("Mark by")), self.groups, save, None))
+        side.setFixedWidth(_SIDE_WIDTH)
+        self.setLayout(row(side, self.figure.frame, gap=LARGE, grow=self.figure.frame))
+
+    def work(self, study: Study) -> Work:
+        if self._listed is not study:
+            self._listed = study
+            self.groups.clear()
+            for name in grouping_columns(study.dataset):
+                self.groups.addItem(name, name)
+            self.groups.addItem(_("Nothing"), "")
+        chosen = self.groups.currentData()
+
+        def work(report: Report) -> tuple[Any, Any]:
+            shown = study.outcome.only(some_places(len(study.outcome.rows)))
+            groups = groups_of(study.dataset, chosen, shown.rows) if chosen else {"": np.arange(len(shown.rows))}
+            return feature_map(learned_features(study.model, shown.values, report)), groups
+
+        return work
+
+    def draw(self, study: Study, numbers: Any) -> None:
+        points, groups = numbers
+        size = bottleneck_size(study.model)
+        title = (
+            _("The bottleneck's two main directions, of {size:,} ({rows})")
+            if size > 2
+            else _("The bottleneck ({rows})")
+        )
+        self.figure.caption.setText(title.format(size=size, rows=rows_of(study)))
+        self.figure.clear()
+        self._legend.setColumnCount(1 + (len(groups) - 1) // _NAMES_IN_A_COLUMN)
+        for series, (name, places) in enumerate(groups.items()):
+            self.figure.points(points[places, 0], points[places, 1], series, name or None)
+        # Room on the right for the legend.
+        low, high = float(points[:, 0].min()), float(points[:, 0].max())
+        self.figure.setXRange(low, high + (high - low) * 0.2 * (len(groups) > 1))
+
+    def _save(self) -> None:
+        if not (study := self.study):
+            return
+
+        def write(path: Path, report: Report) -> None:
+            from engine.data.writing import write_table
+
+            features = feature_table(study.model, study.dataset.table, part(report, 0, 0.5))
+            write_table(features.frame, path, features.table, part(report, 0.5, 1))
+
+        _save(self.document, _ask_table(self, _("Save the learned features"), study, "features"), write)
+
+
+def _ask_table(parent: QWidget, title: str, study: Study, ending: str) -> Path | None:
+    return file_dialogs.ask_save(parent, title, f"{Path(study.dataset.table.name).stem}_{ending}.csv", _TABLES)
+
+
+def _save(document: Document, path: Path | None, write: Callable[[Path, Report], None]) -> None:
+    if path:
+        saving, saved = (text.format(name=path.name) for text in (_("Saving {name}…"), _("Saved {name}.")))
+        document.jobs.start(saving, lambda report: write(path, report), lambda _nothing: document.tell(saved))

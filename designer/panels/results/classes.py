@@ -1,0 +1,122 @@
+"""The confusion matrix, beside each class's precision and recall."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, Qt, Signal
+from PySide6.QtGui import QColor, QFont
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from designer.look.theme import HUGE, LARGE, blend, colours
+from designer.panels.results.page import Page, Work, caption, captioned, rows_of
+from designer.panels.results.tables import ROOT, Index, Role, TextTable, compact
+from designer.state.document import Document
+from designer.widgets.labels import tooltip
+from designer.widgets.layouts import row
+from engine.analysis.curves import class_scores, confusion_matrix
+from engine.analysis.scores import Array
+from engine.analysis.study import Study
+from engine.analysis.verdict import class_table
+from engine.language import _
+
+_LONGEST_NAME = 18
+
+
+def cell_title(true_class: str, answer: str, count: int) -> str:
+    return _("True class {truth}, answer {answer}. Rows: {count:,}.").format(
+        truth=true_class, answer=answer, count=count
+    )
+
+
+class ConfusionModel(QAbstractTableModel):
+    """A cell is shaded by its share of its true class, so that a rare class shows as clearly as a common one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.counts: Array = np.zeros((0, 0), np.int64)
+        self._classes: Sequence[str] = ()
+
+    def show_counts(self, counts: Array, classes: Sequence[str]) -> None:
+        self.beginResetModel()
+        self.counts, self._classes = counts, classes
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.counts)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.counts)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        truth, answer = index.row(), index.column()
+        count = int(self.counts[truth, answer])
+        match role:
+            case Role.DisplayRole:
+                return f"{count:,}"
+            case Role.TextAlignmentRole:
+                return Qt.AlignmentFlag.AlignCenter
+            case Role.ToolTipRole:
+                return tooltip(cell_title(self._classes[truth], self._classes[answer], count))
+            case Role.ForegroundRole if not count:
+                return QColor(colours().disabled)
+            case Role.BackgroundRole if count:
+                tint = colours().series[int(truth != answer)]
+                return QColor(blend(tint, colours().surface, 0.1 + 0.45 * count / self.counts[truth].sum()))
+            case Role.FontRole if truth == answer:
+                font = QFont()
+                font.setBold(True)
+                return font
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if not 0 <= section < len(self._classes):
+            return None
+        name = self._classes[section]
+        if role == Role.DisplayRole:
+            return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+        return tooltip(name) if role == Role.ToolTipRole else None
+
+
+class ClassesPage(Page):
+    cell_chosen = Signal(int, int)
+    """A true class and an answer."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._confusion = ConfusionModel()
+        self.matrix = QTableView()
+        self.matrix.setModel(self._confusion)
+        compact(self.matrix, _("Confusion matrix"))
+        self.matrix.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.matrix.setCornerButtonEnabled(False)
+        self.matrix.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        self.matrix.horizontalHeader().setMinimumSectionSize(HUGE + LARGE)
+        for header in (self.matrix.horizontalHeader(), self.matrix.verticalHeader()):
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+            header.setTextElideMode(Qt.TextElideMode.ElideRight)
+        for signal in (self.matrix.clicked, self.matrix.activated):
+            signal.connect(self._choose)
+        self.table = TextTable(_("Scores of each class"))
+        self._title = caption()
+        matrix = captioned(caption(_("True class down, answer across. Click a cell to see its rows.")), self.matrix)
+        layout = row(matrix, captioned(self._title, self.table), gap=LARGE)
+        layout.setStretch(0, 3)
+        layout.setStretch(1, 2)
+        self.setLayout(layout)
+
+    def work(self, study: Study) -> Work:
+        outcome, classes = study.outcome, len(study.model.schema.classes)
+        return lambda report: [
+            count(outcome.truth, outcome.labels, classes) for count in (confusion_matrix, class_scores)
+        ]
+
+    def draw(self, study: Study, numbers: Any) -> None:
+        classes = study.model.schema.classes
+        self._confusion.show_counts(numbers[0], classes)
+        self.table.show_table(class_table(numbers[1], classes))
+        self._title.setText(_("Each class, rarest first ({rows})").format(rows=rows_of(study)))
+
+    def _choose(self, index: Index) -> None:
+        if self._confusion.counts[index.row(), index.column()]:
+            self.cell_chosen.emit(index.row(), index.column())

@@ -1,0 +1,63 @@
+"""Rows that are pictures or sounds, as thumbnails with captions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
+
+from designer.look.theme import LARGE, SMALL, TINY
+from designer.widgets.labels import tooltip
+from engine.analysis.scores import Array
+from engine.data.previews import slots_preview
+from engine.data.schema import Schema
+
+_SIDE = 64
+_LEAST_CAPTION_WIDTH = 96
+
+
+def strips(schema: Schema, *versions: Array) -> list[QImage]:
+    """For each row, its versions side by side. Each version is [rows, ...]. Safe off the GUI thread."""
+    made = []
+    for row in zip(*versions, strict=True):
+        pictures = [_image(slots_preview(schema, version.ravel())) for version in row]
+        size = pictures[0].size().scaled(2 * _SIDE, _SIDE, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSize(1, 1))
+        # Twice the size, to be sharp on any screen.
+        width, height, step = 2 * size.width(), 2 * size.height(), 2 * size.width() + TINY
+        strip = QImage(step * len(pictures) - TINY, height, QImage.Format.Format_ARGB32_Premultiplied)
+        strip.fill(0)
+        with QPainter(strip) as painter:
+            for place, picture in enumerate(pictures):
+                painter.drawImage(QRect(place * step, 0, width, height), picture)
+        made.append(strip)
+    return made
+
+
+def _image(levels: Array | None) -> QImage:
+    assert levels is not None
+    height, width, _channels = levels.shape
+    colour = np.broadcast_to(levels, (height, width, 3)).tobytes()
+    return QImage(colour, width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+
+
+class Gallery(QListWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setViewMode(QListWidget.ViewMode.IconMode)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.setMovement(QListWidget.Movement.Static)
+        self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+
+    def show_pictures(self, pictures: Sequence[QImage], captions: Sequence[str], tips: Sequence[str]) -> None:
+        self.clear()
+        if pictures:
+            size = pictures[0].size() / 2
+            self.setIconSize(size)
+            width = max(size.width() + LARGE, _LEAST_CAPTION_WIDTH)
+            self.setGridSize(QSize(width, size.height() + self.fontMetrics().height() + SMALL + TINY))
+        for picture, text, tip in zip(pictures, captions, tips, strict=True):
+            item = QListWidgetItem(QIcon(QPixmap.fromImage(picture)), text, self)
+            item.setToolTip(tooltip(tip))

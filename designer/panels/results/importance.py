@@ -1,0 +1,69 @@
+"""Which of the original columns the model needs."""
+
+from typing import Any
+
+from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
+
+from designer.look.theme import LARGE, TINY, blend, colours
+from designer.panels.results.page import Page, Work, caption, captioned, rows_of
+from designer.panels.results.tables import Index, TextTable
+from designer.state.document import Document
+from engine.analysis.importance import Importance, permutation_importance
+from engine.analysis.study import Study
+from engine.language import N_, _
+
+_BAR_COLUMN = 3
+
+
+class Bars(QStyledItemDelegate):
+    """A bar for the drop, with a whisker for its spread."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.found: list[Importance] = []
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        one, area = self.found[index.row()], QRectF(option.rect).adjusted(LARGE, TINY, -LARGE, -TINY)
+        longest = max(other.drop + other.spread for other in self.found[:10])
+
+        def x(drop: float) -> float:
+            return area.left() + (area.width() * min(1, max(0, drop / longest)) if longest > 0 else 0)
+
+        bar = QRectF(area.left(), area.top(), x(one.drop) - area.left(), area.height())
+        low, high, middle = x(one.drop - one.spread), x(one.drop + one.spread), area.center().y()
+        painter.save()
+        painter.fillRect(bar, QColor(blend(colours().series[0], colours().surface, 0.7)))
+        painter.setPen(QColor(colours().text))
+        ends = [QLineF(end, middle - TINY / 2, end, middle + TINY / 2) for end in (low, high)]
+        painter.drawLines([QLineF(low, middle, high, middle), *ends])
+        painter.restore()
+
+
+class ImportancePage(Page):
+    job_title = N_("Shuffling each column…")
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.table = TextTable(_("Importance of each column"), stretch=_BAR_COLUMN)
+        self._bars = Bars()
+        self.table.setItemDelegateForColumn(_BAR_COLUMN, self._bars)
+        self._title = caption()
+        self.setLayout(captioned(self._title, self.table))
+
+    def work(self, study: Study) -> Work:
+        self._title.setText(_(self.job_title))
+        self.table.show_table([[]])
+        return lambda report: permutation_importance(study.outcome, report)
+
+    def draw(self, study: Study, numbers: Any) -> None:
+        if study.model.schema.classes:
+            title = _("How far the R² of the probabilities falls when one column is shuffled ({rows})")
+        else:
+            title = _("How far R² falls when one column is shuffled ({rows})")
+        self._title.setText(title.format(rows=rows_of(study)))
+        self._bars.found = numbers
+        listed = [[one.column, f"{one.drop:z.3f}", f"± {one.spread:.3f}", ""] for one in numbers]
+        self.table.show_table([[_("Column"), _("Fall"), _("Spread"), ""], *listed])

@@ -1,0 +1,73 @@
+"""The base of the panel's pages: each works out its numbers off the GUI thread, and only while it is on show."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QLayout, QVBoxLayout, QWidget
+
+from designer.look.theme import TINY, theme
+from designer.state.document import Document
+from designer.widgets.labels import ElidedLabel
+from designer.widgets.layouts import column, row
+from designer.widgets.panel import Panel
+from engine.analysis.study import Study
+from engine.language import N_, _
+from engine.progress import Report
+
+Work = Callable[[Report], Any]
+ROWS_OF = {"training": N_("training rows"), "validation": N_("validation rows"), "control": N_("control rows")}
+
+
+class Page(Panel):
+    job_title = ""
+    """Untranslated. With one, the status line shows the work's progress and can cancel it."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.study: Study | None = None
+        self.numbers: Any = None
+        theme.changed.connect(self._redraw)
+
+    def present(self, study: Study | None) -> None:
+        if study is not self.study:
+            self.study, self.numbers = study, None
+            self.document.jobs.cancel(self)
+            self.outdate()
+
+    def work(self, study: Study) -> Work:
+        """Read the page's controls, and give the function that works out the numbers."""
+        raise NotImplementedError
+
+    def draw(self, study: Study, numbers: Any) -> None:
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        if self.study:
+            title = self.job_title and _(self.job_title)
+            self.document.jobs.start(title, self.work(self.study), self._take, key=self)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.numbers is None and not self.document.jobs.running(self):
+            self.outdate()  # The work may have been cancelled.
+        super().showEvent(event)
+
+    def _take(self, numbers: Any) -> None:
+        self.numbers = numbers
+        self._redraw()
+
+    def _redraw(self) -> None:
+        if self.study and self.numbers is not None:
+            self.draw(self.study, self.numbers)
+
+
+def caption(text: str = "") -> ElidedLabel:
+    return ElidedLabel(text, "muted")
+
+
+def captioned(title: ElidedLabel, content: QWidget | QLayout, *controls: QWidget) -> QVBoxLayout:
+    return column(row(title, *controls, grow=title), content, gap=TINY, grow=content)
+
+
+def rows_of(study: Study) -> str:
+    return _(ROWS_OF[study.part])

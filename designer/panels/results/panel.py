@@ -1,0 +1,205 @@
+"""The verdict above a list of pages, which depends on the task. The scores need no data; the other pages do."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedLayout, QStackedWidget, QWidget
+
+from designer.look.theme import HUGE, ICON_SIZE, LARGE, MEDIUM, SMALL, icon
+from designer.panels.results.autoencoder import MapPage, ReconstructionsPage
+from designer.panels.results.classes import ClassesPage
+from designer.panels.results.curves import CurvesPage
+from designer.panels.results.importance import ImportancePage
+from designer.panels.results.numbers import NumbersPage
+from designer.panels.results.page import Page, caption, captioned
+from designer.panels.results.rows import RowsPage
+from designer.panels.results.tables import TextTable
+from designer.panels.results.threshold import ThresholdPage
+from designer.panels.results.verdict import VerdictBanner
+from designer.state.document import Document
+from designer.widgets.empty_state import EmptyState
+from designer.widgets.layouts import column, holding, row
+from designer.widgets.panel import Panel
+from engine.analysis.assessment import Assessment
+from engine.analysis.autoencoder import bottleneck
+from engine.analysis.importance import has_importance
+from engine.analysis.run import saved_assessment
+from engine.analysis.study import Study, study_again
+from engine.analysis.verdict import assessment_table
+from engine.data.choices import Task
+from engine.language import N_, _
+
+if TYPE_CHECKING:
+    from engine.model import Model
+
+_TITLES: dict[type[Page] | None, tuple[str, str]] = {
+    ClassesPage: (N_("Classes"), "mdi6.grid"),
+    NumbersPage: (N_("Fit"), "mdi6.chart-scatter-plot"),
+    ReconstructionsPage: (N_("Reconstructions"), "mdi6.image-multiple-outline"),
+    None: (N_("Scores"), "mdi6.counter"),
+    CurvesPage: (N_("Curves"), "mdi6.chart-bell-curve-cumulative"),
+    ThresholdPage: (N_("Threshold"), "mdi6.tune-variant"),
+    MapPage: (N_("Map"), "mdi6.map-outline"),
+    ImportancePage: (N_("Columns"), "mdi6.sort-variant"),
+    RowsPage: (N_("Worst rows"), "mdi6.alert-circle-outline"),
+}
+"""None stands for the scores."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Subject:
+    """What a study was asked for. A new threshold keeps the weights, and so the study."""
+
+    weights: object
+    table: object
+
+
+class ResultsPanel(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.empty = EmptyState("mdi6.chart-box-outline", "")
+        self.empty.add_button(_("Train"), lambda: document.requested.emit("train"), "mdi6.play", primary=True)
+        self.verdict = VerdictBanner(document)
+        self.scores = TextTable(_("Scores"))
+        self._scores_title = caption()
+        self._scores_page = holding(captioned(self._scores_title, row(self.scores, None)))
+        self._waiting = EmptyState("mdi6.timer-sand", _("Scoring the rows…"))
+        self.pages: dict[type[Page], Page] = {}
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self._scores_page)
+        self._stack.addWidget(self._waiting)
+        self.menu = QListWidget()
+        self.menu.setAccessibleName(_("Pages of the results"))
+        self.menu.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
+        self.menu.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.menu.currentRowChanged.connect(self._choose)
+        self._kinds: list[type[Page] | None] = []
+        self._chosen: str | None = None
+        self._study: Study | None = None
+        self._subject = _Subject(None, None)
+        body = row(self.menu, self._stack, gap=MEDIUM, grow=self._stack)
+        self._content = holding(column(self.verdict, body, margin=SMALL, grow=body))
+        self._faces = QStackedLayout(self)
+        self._faces.addWidget(self.empty)
+        self._faces.addWidget(self._content)
+        self.watch(document.run_changed, document.data_changed, document.stale_changed, document.training.phase_changed)
+
+    def refresh(self) -> None:
+        run, model = self.document.run, self.document.model
+        assessment = run.assessment if run else model and saved_assessment(model)
+        if model is None or assessment is None:
+            self._show_empty(model)
+            return
+        self._faces.setCurrentWidget(self._content)
+        self.verdict.show_assessment(assessment)
+        self._follow(model)
+        self._show_scores(assessment)
+        self._list_pages(model)
+
+    def _show_empty(self, model: "Model | None") -> None:
+        self._subject = _Subject(None, None)
+        self.document.jobs.cancel(self)
+        self._set_study(None)
+        if model:
+            self.empty.set_text(_("This model has no scores"), _("Train it on your data to see how good it is."))
+        else:
+            self.empty.set_text(
+                _("No results yet"), _("Train a network to see how good it is, and where it goes wrong.")
+            )
+        self._faces.setCurrentWidget(self.empty)
+
+    def _follow(self, model: "Model") -> None:
+        document, table = self.document, self.document.table
+        if self._subject.weights is model.weights and self._subject.table is table:
+            if self._study and self._study.model is not model:
+                self._set_study(self._study.of(model))
+            return
+        self._subject = _Subject(model.weights, table)
+        self._set_study(None)
+        document.jobs.cancel(self)
+        if table is not None:
+            settings, known = document.run.data_settings if document.run else None, document.dataset
+            document.jobs.start(
+                "",
+                lambda report: study_again(model, settings, table, known, report),
+                self._studied,
+                lambda _problem: self._studied(None),
+                key=self,
+            )
+
+    def _studied(self, study: Study | None) -> None:
+        self._set_study(study)
+        self.outdate()
+
+    def _set_study(self, study: Study | None) -> None:
+        self._study = study
+        for kind, page in self.pages.items():
+            page.present(study if study and kind in self._kinds_for(study.model) else None)
+
+    def _show_scores(self, assessment: Assessment) -> None:
+        self.scores.show_table(assessment_table(assessment))
+        notes = [_("The linear model and the constant guess are scored on the same rows as the first column.")]
+        if assessment.linear and assessment.linear.fitted_rows < assessment.training.rows:
+            sampled = _("Training rows that the linear model was fitted on: {rows:,}.")
+            notes.append(sampled.format(rows=assessment.linear.fitted_rows))
+        if not self._has_data():
+            notes.insert(0, _("Open the data that this model was trained on to see plots and rows."))
+        self._scores_title.setText(" ".join(notes))
+
+    def _has_data(self) -> bool:
+        return self._study is not None or self.document.jobs.running(self)
+
+    def _kinds_for(self, model: "Model") -> list[type[Page] | None]:
+        schema = model.schema
+        offered = {
+            ClassesPage: schema.task is Task.CLASSIFICATION,
+            CurvesPage: schema.task is Task.CLASSIFICATION,
+            ThresholdPage: len(schema.classes) == 2 and self.document.run is not None,
+            NumbersPage: schema.task is Task.REGRESSION,
+            ReconstructionsPage: schema.task is Task.AUTOENCODER,
+            MapPage: schema.task is Task.AUTOENCODER and bottleneck(model) is not None,
+            ImportancePage: has_importance(schema),
+        }
+        return [kind for kind in _TITLES if kind is None or offered.get(kind, True)]
+
+    def _list_pages(self, model: "Model") -> None:
+        kinds = self._kinds_for(model) if self._has_data() else [None]
+        if kinds != self._kinds:
+            self._kinds = kinds
+            self.menu.blockSignals(True)
+            self.menu.clear()
+            for kind in kinds:
+                title, icon_name = _TITLES[kind]
+                item = QListWidgetItem(icon(icon_name, "muted"), _(title), self.menu)
+                item.setSizeHint(QSize(0, self.fontMetrics().height() + MEDIUM))
+            titles = [_TITLES[kind][0] for kind in kinds]
+            self.menu.setCurrentRow(titles.index(self._chosen) if self._chosen in titles else 0)
+            self.menu.blockSignals(False)
+            widest = max(self.fontMetrics().horizontalAdvance(_(title)) for title in titles)
+            self.menu.setFixedWidth(widest + ICON_SIZE + HUGE + LARGE)
+        self._show_page()
+
+    def _choose(self, place: int) -> None:
+        self._chosen = _TITLES[self._kinds[place]][0]
+        self._show_page()
+
+    def _show_page(self) -> None:
+        kind = self._kinds[self.menu.currentRow()]
+        shown: QWidget = self._scores_page if kind is None else self._page(kind) if self._study else self._waiting
+        self._stack.setCurrentWidget(shown)
+
+    def _page(self, kind: type[Page]) -> Page:
+        if kind not in self.pages:
+            page = self.pages[kind] = kind(self.document)
+            self._stack.addWidget(page)
+            if isinstance(page, ClassesPage):
+                page.cell_chosen.connect(self._show_cell)
+        self.pages[kind].present(self._study)
+        return self.pages[kind]
+
+    def _show_cell(self, true_class: int, answer: int) -> None:
+        rows = self._page(RowsPage)
+        assert isinstance(rows, RowsPage)
+        rows.show_cell((true_class, answer))
+        self.menu.setCurrentRow(self._kinds.index(RowsPage))

@@ -1,0 +1,89 @@
+"""Read-only tables of text."""
+
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from designer.look.theme import TINY
+from designer.widgets.labels import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+ROOT = QModelIndex()
+_WIDEST_COLUMN = 260
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class TextModel(QAbstractTableModel):
+    """`table[0]` is the header. The first `text_columns` are flush left, and the rest flush right."""
+
+    def __init__(self, text_columns: int) -> None:
+        super().__init__()
+        self.table: list[list[str]] = [[]]
+        self._text_columns = text_columns
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.table) - 1
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.table[0])
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        return self._cell(index.row() + 1, index.column(), role)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        known = orientation == Qt.Orientation.Horizontal and 0 <= section < self.columnCount()
+        return self._cell(0, section, role) if known else None
+
+    def _cell(self, row: int, column: int, role: int) -> Any:
+        if role == Role.TextAlignmentRole:
+            return _LEFT if column < self._text_columns else _RIGHT
+        if role == Role.ToolTipRole:
+            return tooltip(self.table[row][column])
+        return self.table[row][column] if role == Role.DisplayRole else None
+
+
+def compact(view: QTableView, name: str) -> None:
+    view.setAccessibleName(name)
+    view.setWordWrap(False)
+    view.setTabKeyNavigation(False)
+    view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+    for header in (view.horizontalHeader(), view.verticalHeader()):
+        header.setHighlightSections(False)
+        header.setResizeContentsPrecision(30)
+    view.verticalHeader().setMinimumSectionSize(view.fontMetrics().height())
+    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + TINY)
+
+
+class TextTable(QTableView):
+    """`stretch` is the column that takes the spare width, if one does."""
+
+    def __init__(self, name: str, text_columns: int = 1, stretch: int | None = 0) -> None:
+        super().__init__()
+        self.cells, self._stretch = TextModel(text_columns), stretch
+        self._natural_width = 0
+        self.setModel(self.cells)
+        compact(self, name)
+        self.setShowGrid(False)
+        self.setAlternatingRowColors(True)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.verticalHeader().hide()
+
+    def show_table(self, table: list[list[str]]) -> None:
+        self.cells.beginResetModel()
+        self.cells.table = table
+        self.cells.endResetModel()
+        header = self.horizontalHeader()
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+        self.resizeColumnsToContents()
+        for column in range(header.count()):
+            header.resizeSection(column, min(header.sectionSize(column), _WIDEST_COLUMN))
+        self._natural_width = header.length() + self.verticalScrollBar().sizeHint().width() + 2 * self.frameWidth()
+        self.updateGeometry()
+        if self._stretch is not None and self._stretch < header.count():
+            header.setSectionResizeMode(self._stretch, QHeaderView.ResizeMode.Stretch)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self._natural_width, 0)

@@ -1,0 +1,55 @@
+"""The verdict, with its next step as a button."""
+
+from dataclasses import replace as replaced
+
+from msgspec.structs import replace
+
+from designer.state.document import Document
+from designer.widgets.banner import Banner
+from engine.analysis.assessment import Assessment, Step
+from engine.analysis.remedies import remedy
+from engine.analysis.verdict import STEP_TITLES, verdict_of
+from engine.data.splitting import DEFAULT_CONTROL
+from engine.language import _
+
+_REQUESTS = {Step.CHECK_DATA: "data", Step.ADD_ROWS: "open_data", Step.USE: "predict"}
+
+
+class VerdictBanner(Banner):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._step: Step | None = None
+        self.button = self.add_button("", self._take_step)
+
+    def show_assessment(self, assessment: Assessment) -> None:
+        """A step that changes the design is offered only for a run that the design still describes."""
+        document, verdict = self._document, verdict_of(assessment)
+        self._step = None if document.stale else verdict.step if document.run else Step.USE
+        if document.stale:
+            self.say(_("Out of date: the design or the data has changed since.") + " " + verdict.text, "note")
+        else:
+            self.say(verdict.text, verdict.tone)
+        title = _(STEP_TITLES[self._step]) if self._step else _("Train again")
+        self.button.setText(title)
+        self.button.setAccessibleName(title)
+        self.button.setEnabled(self._step in _REQUESTS or not document.training.active)
+
+    def _take_step(self) -> None:
+        document, step, run = self._document, self._step, self._document.run
+        if step in _REQUESTS:
+            document.requested.emit(_REQUESTS[step])
+            return
+        if step is Step.TRAIN_FURTHER:
+            document.training.further()
+            return
+        if step is Step.HOLD_OUT:
+            settings = document.data_settings
+            split = replace(settings.split, control=DEFAULT_CONTROL)
+            document.set_data_settings(replace(settings, split=split), _(STEP_TITLES[step]))
+        elif step and run:
+            graph, training = remedy(step, run, document.graph)
+            untouched = document.draft.untouched and graph is document.graph
+            draft = replaced(document.draft, graph=graph, settings=training, untouched=untouched)
+            document.edit(draft, _(STEP_TITLES[step]))
+        document.training.train()
