@@ -1,0 +1,63 @@
+"""The formats that a model can be exported to. Each writer is imported only when it is used."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.data.schema import SoundInput
+from engine.errors import UserError
+from engine.files import refuse_overwriting, replacing
+from engine.language import N_, _
+from engine.progress import Report, ignore
+
+if TYPE_CHECKING:
+    from engine.analysis.run import Run
+    from engine.data.dataset import Dataset
+    from engine.model import Model
+
+EXPORTS = {
+    ".nbmodel": N_("Neuroblocks model"),
+    ".onnx": N_("ONNX model"),
+    ".keras": N_("Keras model"),
+    ".py": N_("Python script"),
+    ".xlsx": N_("Workbook with formulas"),
+    ".html": N_("Report"),
+}
+"""Each suffix with its untranslated title."""
+
+
+def export_model(
+    model: Model, path: Path, run: Run | None = None, dataset: Dataset | None = None, report: Report = ignore
+) -> tuple[str, ...]:
+    """Write the format that the suffix names, and return notices. Only the report uses `run` and `dataset`."""
+    suffix = path.suffix.lower()
+    if suffix not in EXPORTS:
+        message = _("Cannot export a model as {name}. End the name with one of: {suffixes}.")
+        raise UserError(message.format(name=path.name, suffixes=", ".join(EXPORTS)))
+    refuse_overwriting(path, dataset.table.path if dataset else None)
+    if suffix == ".nbmodel":
+        from engine.formats.model_file import save_model
+
+        save_model(model, path)
+        return ()
+    with replacing(path) as scratch:
+        if suffix == ".html":
+            from engine.formats.report.page import write_report
+
+            return write_report(model, scratch, run, dataset, report)
+        import_module(f"engine.formats.writers.{suffix[1:]}_file").write(model, scratch)
+    return _notices(model, suffix)
+
+
+def _notices(model: Model, suffix: str) -> tuple[str, ...]:
+    notices = []
+    if isinstance(model.schema.media, SoundInput):
+        notices.append(_("The export takes a prepared waveform or spectrogram, not a WAV file."))
+    if suffix == ".keras":
+        notices.append(_("The Keras model takes encoded rows. Export a .py file too, and use its encode(rows)."))
+        if model.threshold != 0.5:
+            message = _("It gives probabilities: choose the second class when its probability is above {threshold}.")
+            notices.append(message.format(threshold=model.threshold))
+    return tuple(notices)

@@ -1,0 +1,1 @@
+"""One writer for each export format. The arithmetic is described once, in `stages`, and each translates it."""
