@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import cast
 
 import msgspec
 import numpy as np
@@ -17,7 +18,7 @@ from engine.data.cells.guessing import Reading, base_spelling, guess_values, rea
 from engine.data.cells.spelling import GAP_WORDS, NUMBER_GAP_WORDS, Kind, Spelling, label_key
 from engine.data.cells.values import doubt_notice, read_labels, sample
 from engine.data.table import Table, list_some
-from engine.language import _, ngettext
+from engine.language import ngettext
 from engine.progress import Report, ignore
 
 BARS = 16
@@ -27,7 +28,8 @@ _ROWS_WORTH_THREADS = 50_000
 _SORTED_VALUES = 25_000
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid|ид)$|^id[\W_]|^(?:index|idx|row|row.?(?:num|number|no|names?)|no\.?|nr\.?|#|№.*"
-    r"|номер|unnamed: 0|s\.? ?no\.?|serial.?(?:no\.?|number)|(?:customer|user|client|patient|order|row)id)$)|[a-z]I[dD]$"
+    r"|номер|unnamed: 0|s\.? ?no\.?|serial.?(?:no\.?|number)|(?:customer|user|client|patient|order|row)id)$)"
+    r"|[a-z]I[dD]$"
 )
 
 
@@ -133,7 +135,7 @@ def _with_summary(column: Column, filled: NDArray[np.float64]) -> Column:
 def _count_distinct(values: NDArray[np.float64], whole: bool) -> int:
     """Whole numbers may be identifiers, which takes an exact count. For a mass of fractions an estimate will do."""
     series = pl.Series(values)
-    estimate = 0 if whole else int(series.approx_n_unique())
+    estimate = 0 if whole else cast(int, series.approx_n_unique())
     return min(estimate, len(values)) if estimate > MOST_LABELS else series.n_unique()
 
 

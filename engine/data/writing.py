@@ -79,12 +79,16 @@ def _write_text(frame: pl.DataFrame, path: Path, separator: str, comma: bool, en
     encoder = codecs.getincrementalencoder(encoding)()
     with path.open("wb") as stream:
         for piece in chain([header], _pieces(frame, report)):
-            cells = pl.DataFrame([_as_text(column, comma) for column in piece])
-            text = cells.write_csv(include_header=False, separator=separator)
-            stream.write(encoder.encode(text))
+            stream.write(encoder.encode(as_text(piece, separator, comma)))
 
 
-def _as_text(column: pl.Series, comma: bool) -> pl.Series:
+def as_text(frame: pl.DataFrame, separator: str, comma: bool = False) -> str:
+    """The rows, without a header, as a spreadsheet can safely open or paste them."""
+    cells = pl.DataFrame([_safe_cells(column, comma) for column in frame])
+    return cells.write_csv(include_header=False, separator=separator)
+
+
+def _safe_cells(column: pl.Series, comma: bool) -> pl.Series:
     if column.dtype.is_float():
         text = column.fill_nan(None).cast(pl.String)
         return text.str.replace(".", ",", literal=True) if comma else text

@@ -75,6 +75,8 @@ _SHORT_DECIMAL = re.compile(r"(-?\d+)(?:\.0+|,00?|[.,](\d\d?))")
 def label_key(text: str) -> str:
     """What is left of a label or name without its padding, letter case, final full stop or needless ".0"."""
     key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    if key.startswith(("'=", "'+", "'-", "'@")):  # The apostrophe only keeps a spreadsheet from seeing a formula.
+        key = key[1:]
     if number := _SHORT_DECIMAL.fullmatch(key):
         return f"{number[1]}.{number[2]}" if number[2] else number[1]
     return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key

@@ -19,7 +19,8 @@ _TOTALS = N_("A row of totals was set aside ({place}).")
 _SHORT = N_("Rows with too few cells were filled up with gaps at the end ({place}).")
 _PADDED = N_("Rows with extra empty cells were closed up to fit the columns ({place}).")
 _LONG = N_(
-    "Rows with more cells than there are columns were set aside ({place}). Put quotes around cells that hold the separator."
+    "Rows with more cells than there are columns were set aside ({place}). "
+    "Put quotes around cells that hold the separator."
 )
 _TOTAL_WORDS = re.compile(r"(?:grand )?(?:totals?|totale|sum|summe|gesamt|итого?|всего|сумма|合计|合計|합계) ?:?")
 _LAST_ROWS = 4

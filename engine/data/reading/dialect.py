@@ -7,11 +7,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from engine.data.reading import limits
 from engine.errors import UserError
 from engine.language import N_, _
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 SEPARATOR_TITLES = {",": N_("comma"), ";": N_("semicolon"), "\t": N_("tab"), "|": N_("bar"), " ": N_("spaces")}
 _NAMED = {title: mark for mark, title in SEPARATOR_TITLES.items()} | {"\\t": "\t", "space": " ", "pipe": "|"}
@@ -51,7 +54,7 @@ class Dialect:
             records.append(Record(first_line + start, [cell.strip() for cell in cells]))
         return records, reader.line_num
 
-    def reader(self, lines: Iterable[str]) -> "csv._reader":
+    def reader(self, lines: Iterable[str]) -> "Reader":
         if self.separator == " ":
             lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)

@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import TextIO
 
 import numpy as np
@@ -59,7 +58,7 @@ class _Blocks:
     """Whole lines as UTF-8. The next block is decoded while the last one is split."""
 
     def __init__(self, stream: TextIO, pool: ThreadPoolExecutor) -> None:
-        self._read_ahead = partial(pool.submit, lambda: (stream.read(BLOCK) + _read_line(stream)).encode())
+        self._read_ahead = lambda: pool.submit(_read_block, stream)
         self._next = self._read_ahead()
         self._begun = io.BytesIO()
 
@@ -87,6 +86,10 @@ def _read_head(stream: TextIO, header_line: int) -> list[str]:
             filled += 1
             size += len(line)
     return head
+
+
+def _read_block(stream: TextIO) -> bytes:
+    return (stream.read(BLOCK) + _read_line(stream)).encode()
 
 
 def _read_line(stream: TextIO) -> str:

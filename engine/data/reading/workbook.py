@@ -30,6 +30,11 @@ def split_workbook(path: Path, options: ReadOptions, report: Report) -> tuple[Bo
             visible = [sheet.name for sheet in found if sheet.visible == SheetVisibleEnum.Visible]
             sheet = _first_table(book, [_chosen(options.sheet, names)] if options.sheet else visible)
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+        if "Cell limit" in str(error):
+            message = _(
+                "A sheet of {name} spans over 100 million cells. Delete stray cells far away, or save it as CSV."
+            )
+            raise UserError(message.format(name=path.name)) from error
         message = _(
             "{name} cannot be opened as a workbook: it is damaged, has a password, or is another kind of file. "
             "Save it again as .xlsx or CSV."

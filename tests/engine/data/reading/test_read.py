@@ -77,7 +77,12 @@ def test_a_paste_from_a_spreadsheet():
 
 
 def test_aligned_text_keeps_spaces_and_blanks_in_its_cells(tmp_path):
-    content = "city        size  unit price\nNew York       3         1.5\nRome                    2.25\nOslo          15           3\n"
+    content = (
+        "city        size  unit price\n"
+        "New York       3         1.5\n"
+        "Rome                    2.25\n"
+        "Oslo          15           3\n"
+    )
     assert values_of(read(tmp_path, content)) == {
         "city": ["New York", "Rome", "Oslo"],
         "size": [3, None, 15],

@@ -69,3 +69,11 @@ def test_an_open_document_spreadsheet(tmp_path):
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         archive.writestr("content.xml", f'<document><table:table table:name="One">{body}</table:table></document>')
     assert values_of(read_table(tmp_path / "book.ods")) == {"a": [1.5], "b": [2]}
+
+
+def test_a_stray_cell_far_away_is_refused_before_it_takes_the_memory(path):
+    book = openpyxl.load_workbook(path)
+    book["Sales"]["XFD1048576"] = 1
+    book.save(path)
+    with pytest.raises(UserError, match="stray cells"):
+        read_table(path)

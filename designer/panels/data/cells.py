@@ -1,0 +1,158 @@
+"""The table as a Qt model. It fetches only the pages in view, so a million rows cost no more than a hundred."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+
+from designer.panels.data import edits
+from designer.panels.data.sides import side_of
+from designer.state.document import Document
+from designer.widgets.labels import tooltip
+from engine.data.cells.dates import date_text
+from engine.data.cells.spelling import KIND_TITLES, Kind
+from engine.data.cells.values import gaps, read_numbers
+from engine.data.columns import Column
+from engine.data.dataset import Dataset
+from engine.data.table import Table
+from engine.language import _
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+TOP = QModelIndex()
+PAGE = 128
+SHOWN_LENGTH = 300
+_READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+
+
+class Cell(NamedTuple):
+    text: str
+    gap: bool = False
+    unreadable: bool = False
+    corrected: bool = False
+
+
+class CellsModel(QAbstractTableModel):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._source: Table | None = None
+        self.table: Table | None = None
+        self.dataset: Dataset | None = None
+        self.names: list[str] = []
+        self.label_column = -1
+        self._rows = 0
+        self._page = lru_cache(maxsize=400)(self._read_page)
+
+    def refresh(self) -> bool:
+        """Catch up with the document. True if these are other rows, so that views start again from the top."""
+        document = self._document
+        table = document.dataset.table if document.dataset else document.table
+        rows = table.rows if table else 0
+        other_rows = self._source is not document.table or rows != self._rows
+        if other_rows:
+            self.beginResetModel()
+        self._source, self.table, self.dataset, self._rows = document.table, table, document.dataset, rows
+        self.names = table.names if table else []
+        target = edits.label_column(document)
+        self.label_column = self.names.index(target) if target else -1
+        self._page.cache_clear()
+        if other_rows:
+            self.endResetModel()
+        return other_rows
+
+    def profile(self, column: int) -> Column | None:
+        return self.dataset.columns[column] if self.dataset else None
+
+    def role(self, column: int) -> str:
+        if self.dataset is None:
+            return ""
+        name = self.names[column]
+        return (
+            _("Target") if name in self.dataset.targets else _("Left out") if self.is_left_out(column) else _("Input")
+        )
+
+    def is_left_out(self, column: int) -> bool:
+        return self.dataset is not None and self.names[column] in self.dataset.left_out
+
+    def describe(self, column: int) -> str:
+        """All that is known of a column, in words."""
+        profile = self.profile(column)
+        if profile is None or self.dataset is None:
+            return self.names[column]
+        lines = [profile.name, f"{_(KIND_TITLES[profile.kind])} · {self.role(column)}"]
+        lines.append(self.dataset.left_out.get(profile.name, ""))
+        lines.append(
+            _("Different values: {distinct:,}. Gaps: {gaps:,}.").format(distinct=profile.distinct, gaps=profile.missing)
+        )
+        return "\n".join(filter(None, [*lines, _values_in_words(profile), *profile.notices]))
+
+    def cell(self, row: int, column: int) -> Cell:
+        labels = self._document.data_settings.labels
+        if column == self.label_column and row in labels:
+            return Cell(labels[row], corrected=True)
+        return self._page(row // PAGE, column)[row % PAGE]
+
+    def rowCount(self, parent: Index = TOP) -> int:
+        return 0 if parent.isValid() else self._rows
+
+    def columnCount(self, parent: Index = TOP) -> int:
+        return 0 if parent.isValid() else len(self.names)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        editable = index.column() == self.label_column and self._source is not None and index.row() < self._source.rows
+        return _READ_ONLY | Qt.ItemFlag.ItemIsEditable if editable else _READ_ONLY
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role in (Role.DisplayRole, Role.EditRole, Role.AccessibleTextRole):
+            return self.cell(index.row(), index.column()).text
+        return self._hint(index) if role == Role.ToolTipRole else None
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        edits.set_labels(self._document, {index.row(): str(value)})
+        return True
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Horizontal:
+            if role == Role.DisplayRole:
+                return self.names[section]
+            if role == Role.AccessibleTextRole:
+                return self.describe(section)
+            return tooltip(self.describe(section)) if role == Role.ToolTipRole else None
+        if role == Role.DisplayRole and self.table:
+            return str(self.table.lines[section])
+        side = side_of(self.dataset.split, section) if self.dataset and role == Role.ToolTipRole else None
+        return _(side.title) if side else None
+
+    def _hint(self, index: Index) -> str:
+        cell = self.cell(index.row(), index.column())
+        if cell.corrected and self._source:
+            written = self._source.cells[index.row(), index.column()] or ""
+            return tooltip(_("Corrected. The file has “{text}”.").format(text=written))
+        if cell.unreadable:
+            return tooltip(_("“{text}” cannot be read, and counts as a gap.").format(text=cell.text[:SHOWN_LENGTH]))
+        if index.column() == self.label_column:
+            return tooltip(_("Double-click to correct this label."))
+        return tooltip(cell.text[:SHOWN_LENGTH]) if len(cell.text) > 12 else ""
+
+    def _read_page(self, page: int, column: int) -> list[Cell]:
+        assert self.table
+        cells, profile = self.table.cells.to_series(column).slice(page * PAGE, PAGE), self.profile(column)
+        texts = cells.fill_null("").to_list()
+        if profile is None:
+            return [Cell(text) for text in texts]
+        if profile.reads_as is Kind.CATEGORY:
+            return list(map(Cell, texts, gaps(cells, Kind.CATEGORY, profile.spelling).tolist()))
+        values, unreadable = read_numbers(cells, profile.reads_as, profile.spelling)
+        return list(map(Cell, texts, np.isnan(values).tolist(), unreadable.tolist()))
+
+
+def _values_in_words(profile: Column) -> str:
+    if profile.low is None or profile.high is None:
+        counted = [f"{label[:40]} ({count:,})" for label, count in zip(profile.labels, profile.histogram, strict=True)]
+        return ", ".join(counted[:5])
+    if profile.reads_as is Kind.DATE:
+        return _("From {low} to {high}.").format(low=date_text(profile.low), high=date_text(profile.high))
+    words = _("From {low:,.10g} to {high:,.10g}, with a mean of {mean:,.6g}.")
+    return words.format(low=profile.low, high=profile.high, mean=profile.mean)

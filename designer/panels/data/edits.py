@@ -1,0 +1,128 @@
+"""The undoable changes that the panel makes to the data settings."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from designer.state.document import Document
+from engine.data.amending import correct_labels
+from engine.data.cells.spelling import Kind
+from engine.data.choices import DataSettings, SplitSettings, Task
+from engine.data.table import ReadOptions
+from engine.data.writing import write_table
+from engine.language import _, ngettext
+from engine.progress import Report
+
+
+def set_targets(document: Document, names: Sequence[str]) -> None:
+    """No names means the proposed target. The task is proposed anew."""
+    settings = document.data_settings
+    if names and settings.task is not Task.AUTOENCODER and tuple(names) == _targets(document):
+        return
+    changed = replace(settings, targets=tuple(names) or None, task=None, ignored=_without(settings.ignored, names))
+    _change_targets(document, changed, _("Choose the target"))
+
+
+def set_task(document: Document, task: Task | None) -> None:
+    document.set_data_settings(replace(document.data_settings, task=task), _("Choose the task"))
+
+
+def use_as_inputs(document: Document, names: Sequence[str]) -> None:
+    settings = document.data_settings
+    included = (*_without(settings.included, names), *names)
+    changed = replace(settings, ignored=_without(settings.ignored, names), included=included)
+    _change_targets(document, _not_as_targets(document, changed, names), _("Use columns as inputs"))
+
+
+def leave_out(document: Document, names: Sequence[str]) -> None:
+    settings = document.data_settings
+    ignored = (*_without(settings.ignored, names), *names)
+    changed = replace(settings, ignored=ignored, included=_without(settings.included, names))
+    _change_targets(document, _not_as_targets(document, changed, names), _("Leave columns out"))
+
+
+def set_kind(document: Document, names: Sequence[str], kind: Kind | None) -> None:
+    settings = document.data_settings
+    kinds = {name: settings.kinds[name] for name in _without(tuple(settings.kinds), names)}
+    kinds |= dict.fromkeys(names, kind) if kind else {}
+    document.set_data_settings(replace(settings, kinds=kinds), _("Change the kind of columns"))
+
+
+def set_split(document: Document, split: SplitSettings) -> None:
+    document.set_data_settings(replace(document.data_settings, split=split), _("Change the split"))
+
+
+def set_reading(document: Document, options: ReadOptions) -> None:
+    """Another sheet, header, separator or encoding gives other columns and rows, so choices about those go."""
+    settings = document.data_settings
+    same_cells = (
+        replace(settings.read, missing=options.missing, decimal=options.decimal, dates=options.dates) == options
+    )
+    if not same_cells:
+        settings = DataSettings(split=replace(settings.split, order=None, group=None))
+    _change_targets(document, replace(settings, read=options), _("Change how the data is read"))
+
+
+def label_column(document: Document) -> str | None:
+    """The column whose cells can be corrected: the first target."""
+    return document.dataset.targets[0] if document.dataset and document.dataset.targets else None
+
+
+def set_labels(document: Document, labels: Mapping[int, str]) -> None:
+    """A label that equals the file's is no correction. The target is pinned, so that the labels stay in it."""
+    table, target, settings = document.table, label_column(document), document.data_settings
+    if table is None or target is None or settings.read != document.data.loaded.settings.read:
+        return
+    merged = settings.labels | {row: text.strip() for row, text in labels.items() if row < table.rows}
+    written = table.cells[target].gather(list(merged)).fill_null("")
+    kept = {row: text for (row, text), before in zip(merged.items(), written, strict=True) if text != before}
+    if kept != settings.labels:
+        document.set_data_settings(replace(settings, labels=kept, targets=_targets(document)), _("Correct labels"))
+
+
+def save_labels(document: Document, path: Path) -> None:
+    """Write the table with its corrected labels as a new file."""
+    table, dataset, settings = document.table, document.dataset, document.data_settings
+    if table is None or dataset is None or not dataset.targets:
+        return
+
+    def write(report: Report) -> None:
+        corrected, _columns = correct_labels(table, dataset.columns, dataset.targets[0], settings)
+        write_table(corrected.cells, path, table, report)
+
+    done = _("Saved the table with its corrected labels as {name}.").format(name=path.name)
+    title = _("Saving {name}…").format(name=path.name)
+    document.jobs.start(title, write, lambda _result: document.tell(done), must_finish=True)
+
+
+def _targets(document: Document) -> tuple[str, ...]:
+    return document.dataset.targets if document.dataset else document.data_settings.targets or ()
+
+
+def _without(names: Sequence[str], dropped: Sequence[str]) -> tuple[str, ...]:
+    unwanted = set(dropped)
+    return tuple(name for name in names if name not in unwanted)
+
+
+def _not_as_targets(document: Document, settings: DataSettings, names: Sequence[str]) -> DataSettings:
+    """If no target is left, the last other input takes its place."""
+    targets = _without(_targets(document), names)
+    if targets == _targets(document):
+        return settings
+    others = _without(document.dataset.inputs, names) if document.dataset else ()
+    return replace(settings, targets=targets or others[-1:] or None, task=None)
+
+
+def _change_targets(document: Document, settings: DataSettings, text: str) -> None:
+    """Corrected labels belong to one column of one table, and must never land in another."""
+    before = document.data_settings
+    if before.labels and (settings.targets or ())[:1] != (before.targets or ())[:1]:
+        settings = replace(settings, labels={})
+        message = ngettext(
+            "{count} corrected label was put aside. Undo brings it back.",
+            "{count} corrected labels were put aside. Undo brings them back.",
+            len(before.labels),
+        )
+        document.tell(message.format(count=len(before.labels)))
+    document.set_data_settings(settings, text)

@@ -1,0 +1,143 @@
+"""The Data panel: the table or its thumbnails, with the target and task above and the details beside it."""
+
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QStackedWidget, QToolButton
+
+from designer.look.theme import SMALL, TINY, theme
+from designer.panels.data import edits, menus
+from designer.panels.data.cells import CellsModel
+from designer.panels.data.details import Details
+from designer.panels.data.gallery import Gallery, has_pictures
+from designer.panels.data.grid import Grid
+from designer.panels.data.options import Options
+from designer.state.document import Document
+from designer.widgets import file_dialogs
+from designer.widgets.banner import Banner
+from designer.widgets.buttons import tool_button
+from designer.widgets.labels import ElidedLabel, label, tooltip
+from designer.widgets.layouts import column, holding, row
+from designer.widgets.panel import Panel
+from engine.data.cells.spelling import Kind
+from engine.data.choices import SoundForm, Task
+from engine.language import N_, _, ngettext
+
+TASKS = {Task.CLASSIFICATION: N_("Classes"), Task.REGRESSION: N_("Numbers"), Task.AUTOENCODER: N_("Autoencoder")}
+CSV, WORKBOOK = {N_("CSV table"): (".csv",)}, {N_("Excel workbook"): (".xlsx",)}
+
+
+class DataPanel(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.cells = CellsModel(document)
+        self.grid, self.gallery = Grid(document, self.cells), Gallery(document, self.cells)
+        self._views = QStackedWidget()
+        self._views.addWidget(self.grid)
+        self._views.addWidget(self.gallery)
+        self._problem = Banner()
+        self._sheets: dict[str, str] = {}
+        """Kept while a sheet cannot be read, so that the user can choose another."""
+        self._details = Details(document)
+        main = column(self._build_bar(), self._problem, self._views, gap=TINY, grow=self._views)
+        main.setContentsMargins(SMALL, TINY, 0, SMALL)
+        self.setLayout(row(main, self._details, grow=main))
+        self.watch(document.data_changed, document.data_settings_changed, theme.changed)
+
+    def _build_bar(self) -> QHBoxLayout:
+        document = self.document
+        self._source = ElidedLabel(role="muted")
+        self._sheet = Options(_("Sheet"), self._choose_sheet)
+        self._sheet_row = holding(row(label(_("Sheet"), "muted"), self._sheet))
+        self._target = Options(_("Target"), lambda names: edits.set_targets(document, names))
+        self._task = Options(_("Task"), lambda task: edits.set_task(document, task))
+        self._sound = Options(_("Form of the sound"), self._choose_sound_form)
+        for choice, letters in ((self._target, 14), (self._task, 10), (self._sheet, 8), (self._sound, 10)):
+            choice.setMinimumContentsLength(letters)
+            choice.setToolTip(tooltip(choice.accessibleName()))
+        self._columns = tool_button("mdi6.table-column", _("Columns"), show_name=True)
+        self._columns.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._column_menu = QMenu(self)
+        self._column_menu.aboutToShow.connect(self._fill_column_menu)
+        self._columns.setMenu(self._column_menu)
+        self._next = tool_button("mdi6.tag-search-outline", _("Go to the next row without a label"), self._find_blank)
+        self._save = tool_button("mdi6.content-save-edit-outline", _("Save labels…"), self._save_labels, show_name=True)
+        self._pictures = tool_button("mdi6.view-grid-outline", _("Show thumbnails"), self.outdate)
+        self._pictures.setCheckable(True)
+        choices = label(_("Target"), "muted"), self._target, label(_("Task"), "muted"), self._task, self._sound
+        tools = row(self._save, self._next, self._columns, self._pictures, gap=0)
+        return row(*choices, self._sheet_row, self._source, tools, grow=self._source)
+
+    def refresh(self) -> None:
+        document, dataset = self.document, self.document.dataset
+        had_pictures = has_pictures(self.cells.dataset)
+        other_rows = self.cells.refresh()
+        if other_rows or had_pictures != has_pictures(dataset):
+            self._pictures.setChecked(has_pictures(dataset))
+        self.grid.refresh(other_rows)
+        self.gallery.refresh()
+        self._views.setCurrentWidget(self.gallery if self._pictures.isChecked() else self.grid)
+        self._pictures.setVisible(has_pictures(dataset))
+        self._columns.setVisible(not self._pictures.isChecked())
+        self._next.setVisible(dataset is not None and len(dataset.split.unlabelled) > 0)
+        self._save.setVisible(self.cells.label_column >= 0 and bool(document.data_settings.labels))
+        self._problem.say(document.data.problem, "problem")
+        self._source.setText(self._describe_source())
+        self._offer_choices()
+        self._details.refresh()
+
+    def _describe_source(self) -> str:
+        table = self.document.table
+        if table is None:
+            return ""
+        if table.folder:
+            return f"{table.name} · " + ngettext("{count:,} file", "{count:,} files", table.rows).format(
+                count=table.rows
+            )
+        rows = ngettext("{count:,} row", "{count:,} rows", table.rows).format(count=table.rows)
+        columns = ngettext("{count:,} column", "{count:,} columns", len(table.names)).format(count=len(table.names))
+        return f"{table.name} · {rows} · {columns}"
+
+    def _offer_choices(self) -> None:
+        table, dataset, settings = self.document.table, self.document.dataset, self.document.data_settings
+        task = settings.task or (dataset.task if dataset else None)
+        targets = () if task is Task.AUTOENCODER else settings.targets or (dataset.targets if dataset else ())
+        names: dict[tuple[str, ...], str] = {(name,): name for name in self.cells.names}
+        self._target.offer(names | {targets: ", ".join(targets) or _("none")}, targets)
+        tasks: dict[Task | None, str] = {kind: _(title) for kind, title in TASKS.items()}
+        self._task.offer(tasks if task else tasks | {None: _("auto")}, task)
+        self._sound.setVisible(dataset is not None and dataset.media is Kind.SOUND)
+        if dataset:
+            self._sound.offer({"spectrogram": _("Spectrogram"), "waveform": _("Waveform")}, dataset.sound_form)
+        if table:
+            self._sheets = {name: name for name in table.sheets}
+        self._sheet_row.setVisible(len(self._sheets) > 1)
+        self._sheet.offer(self._sheets, table.options.sheet if table else settings.read.sheet)
+
+    def _fill_column_menu(self) -> None:
+        self._column_menu.clear()
+        menus.add_column_actions(self._column_menu, self.document, self.grid.selected_names())
+
+    def _choose_sheet(self, name: str) -> None:
+        table, read = self.document.table, self.document.data_settings.read
+        if table is None or name != table.options.sheet:
+            edits.set_reading(self.document, replace(read, sheet=name, header=None))
+
+    def _choose_sound_form(self, form: SoundForm) -> None:
+        settings = replace(self.document.data_settings, sound_form=form)
+        self.document.set_data_settings(settings, _("Change the form of the sound"))
+
+    def _find_blank(self) -> None:
+        if (dataset := self.cells.dataset) and len(rows := dataset.split.unlabelled):
+            following = np.searchsorted(rows, self.grid.currentIndex().row(), side="right") % len(rows)
+            self._pictures.setChecked(False)
+            self.refresh()
+            self.grid.go_to(int(rows[following]), self.cells.label_column)
+
+    def _save_labels(self) -> None:
+        if table := self.document.table:
+            kinds = WORKBOOK | CSV if table.sheets else CSV | WORKBOOK
+            name = _("{name} corrected").format(name=Path(table.name).stem) + (".xlsx" if table.sheets else ".csv")
+            if path := file_dialogs.ask_save(self, _("Save the table with corrected labels"), name, kinds):
+                edits.save_labels(self.document, path)

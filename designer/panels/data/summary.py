@@ -1,0 +1,108 @@
+"""The overview of the split and the target, and the list of notices."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from designer.look.theme import MEDIUM, SMALL, TINY, colours
+from designer.panels.data.charts import Histogram, Share, Shares
+from designer.panels.data.sides import SIDES
+from designer.state.document import Document
+from designer.widgets.labels import ElidedLabel, label
+from designer.widgets.layouts import clear, column, row
+from engine.data.cells.values import read_labels
+from engine.data.choices import Task
+from engine.data.dataset import Dataset
+from engine.data.targets import label_spelling
+from engine.language import _, ngettext
+
+MOST_CLASSES = 30
+MOST_NOTICES = 100
+
+
+def count_classes(dataset: Dataset) -> list[tuple[str, int]]:
+    """The commonest classes with their rows, and the rest as one."""
+    target = dataset.column(dataset.targets[0])
+    cells = dataset.table.cells[target.name]
+    labels = read_labels(cells.clone().scatter(dataset.split.unlabelled, None), label_spelling(target))
+    counted = list(zip(labels.names, labels.counts, strict=True))
+    if len(counted) <= MOST_CLASSES:
+        return counted
+    counted = [counted[index] for index in np.argsort(labels.counts)[::-1]]
+    rest = counted[MOST_CLASSES - 1 :]
+    title = ngettext("{count} other", "{count} others", len(rest)).format(count=len(rest))
+    return [*counted[: MOST_CLASSES - 1], (title, sum(rows for _name, rows in rest))]
+
+
+class Overview(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._counted: Dataset | None = None
+        self._counts: list[tuple[str, int]] = []
+        self._sides, self._classes = Shares(_("Rows in each split")), Shares(_("Class balance"))
+        self._title = ElidedLabel(role="heading")
+        self._spread, self._low, self._high = (
+            Histogram(_("Spread of the target")),
+            label(role="muted"),
+            label(role="muted"),
+        )
+        target = column(self._title, self._classes, self._spread, row(self._low, None, self._high), gap=TINY)
+        self.setLayout(column(self._sides, target, None, gap=SMALL, margin=MEDIUM))
+
+    def refresh(self) -> None:
+        dataset = self._document.dataset
+        task = dataset.task if dataset else None
+        sides = [
+            Share(_(side.title), len(side.rows(dataset.split)), side.colour(), side.icon) for side in SIDES if dataset
+        ]
+        self._sides.show_shares(sides if sides and sides[-1].rows else sides[:-1])
+        self._classes.setVisible(task is Task.CLASSIFICATION)
+        for part in (self._spread, self._low, self._high):
+            part.setVisible(task is Task.REGRESSION)
+        if dataset is None or not dataset.targets:
+            self._title.setText("")
+            return
+        target = dataset.column(dataset.targets[0])
+        if task is Task.REGRESSION:
+            self._title.setText(_("Spread of {name}").format(name=target.name))
+            self._spread.counts = () if target.labels else target.histogram
+            self._spread.update()
+            for end, value in ((self._low, target.low), (self._high, target.high)):
+                end.setText("" if value is None else f"{value:,.10g}")
+            return
+        self._title.setText(_("Class balance"))
+        self._show_classes(self._counts)
+        if dataset is not self._counted:
+            self._counted = dataset
+            self._document.jobs.start("", lambda _report: count_classes(dataset), self._show_classes, key=self)
+
+    def _show_classes(self, counts: list[tuple[str, int]]) -> None:
+        self._counts = counts
+        self._classes.show_shares([Share(name, rows, colours().output) for name, rows in counts])
+
+
+class NoticeList(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._list = column(margin=MEDIUM)
+        self.setLayout(self._list)
+
+    def notices(self) -> tuple[str, ...]:
+        source = self._document.dataset or self._document.table
+        return source.notices if source else ()
+
+    def refresh(self) -> None:
+        clear(self._list)
+        notices = self.notices()
+        for text in notices[:MOST_NOTICES]:
+            sentence = label(text, wrap=True)
+            sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            sentence.setMinimumWidth(1)
+            self._list.addWidget(sentence)
+        if len(notices) > MOST_NOTICES:
+            self._list.addWidget(label(_("More notices: {count}").format(count=len(notices) - MOST_NOTICES), "muted"))
+        if not notices:
+            self._list.addWidget(label(_("Nothing was guessed or set aside."), "muted"))
+        self._list.addStretch(1)
