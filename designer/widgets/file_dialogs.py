@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QToolButton, QWidget
 
+from designer.look.theme import icon
 from designer.state.preferences import preferences
 from engine.language import N_, _
 
@@ -12,6 +13,16 @@ Kinds = Mapping[str, Sequence[str]]
 """File kinds by untranslated name, each with its suffixes: {N_("Pictures"): (".png", ".svg")}."""
 
 TABLES: Kinds = {N_("Tables"): (".csv", ".tsv", ".txt", ".dat", ".data", ".gz", ".xlsx", ".xlsm", ".xls", ".ods")}
+
+BUTTON_ICONS = {
+    "backButton": "mdi6.arrow-left",
+    "forwardButton": "mdi6.arrow-right",
+    "toParentButton": "mdi6.arrow-up",
+    "newFolderButton": "mdi6.folder-plus-outline",
+    "listModeButton": "mdi6.view-grid-outline",
+    "detailModeButton": "mdi6.view-list-outline",
+}
+"""For Qt's own dialog, shown where the desktop has none. Its black arrows would vanish in the dark theme."""
 
 
 def ask_open(parent: QWidget, title: str, kinds: Kinds = TABLES) -> Path | None:
@@ -46,6 +57,9 @@ def _filters(kinds: Kinds) -> list[str]:
 def _dialog(parent: QWidget, title: str, filters: list[str]) -> QFileDialog:
     dialog = QFileDialog(parent, title, str(preferences().value("folder", "")))
     dialog.setNameFilters(filters)
+    for tool in dialog.findChildren(QToolButton):
+        if name := BUTTON_ICONS.get(tool.objectName()):
+            tool.setIcon(icon(name))
     return dialog
 
 

@@ -41,7 +41,9 @@ class Plot(pyqtgraph.PlotWidget):
 
     def set_labels(self, x_label: str, y_label: str) -> None:
         for side, text in (("bottom", x_label), ("left", y_label)):
-            self.plotItem.getAxis(side).setLabel(html.escape(text), color=colours().muted)
+            axis = self.plotItem.getAxis(side)
+            axis.setLabel(html.escape(text), color=colours().muted)
+            axis.resizeEvent()  # Only this centres a label whose text has changed.
 
     def add_legend(self, corner: tuple[int, int] = (-SMALL, 1)) -> Any:
         """Negative offsets count from the right and the bottom. Escape users' text in the names of items."""

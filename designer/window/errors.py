@@ -33,6 +33,7 @@ class ErrorDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(_("Unexpected error"))
         self.details = QPlainTextEdit(details, readOnly=True, tabChangesFocus=True, accessibleName=_("Details"))
+        self.details.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         words = _("Your work is still open, and you can carry on. The details below are also in {path}.")
         copy = button(_("Copy the details"), lambda: QApplication.clipboard().setText(details), "mdi6.content-copy")

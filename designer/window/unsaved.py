@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
+from designer.widgets.labels import set_role
 from engine.language import _
 
 Answer = QMessageBox.StandardButton
@@ -23,7 +24,7 @@ def ask_to_save(parent: QWidget, name: str, training: bool, save: Callable[[], N
     for answer, text in ((Answer.Save, _("Save")), (Answer.Discard, _("Don't save")), (Answer.Cancel, _("Cancel"))):
         box.addButton(answer).setText(text)
     box.setDefaultButton(Answer.Save)
-    box.button(Answer.Save).setProperty("role", "primary")
+    set_role(box.button(Answer.Save), "primary")
     answers = {Answer.Save.value: save, Answer.Discard.value: drop}
     box.finished.connect(lambda answer: answer in answers and answers[answer]())
     box.open()

@@ -25,7 +25,7 @@ class Workspace(QSplitter):
         self.design.setSizes([190, 810, 280])
         self.addWidget(self.design)
         self.addWidget(self.tabs)
-        self.setSizes([490, 510])
+        self.setSizes([450, 550])
         self._remembered = {"rows": self, "columns": self.design}
         for name, splitter in self._remembered.items():
             if isinstance(state := preferences().value(f"layout/{name}"), QByteArray):

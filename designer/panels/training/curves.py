@@ -8,10 +8,12 @@ import numpy as np
 import pyqtgraph
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 
-from designer.look.theme import colours
+from designer.look.theme import SMALL, colours
+from designer.panels.training.caption import Caption, Entry
 from designer.widgets.plot import Plot, series_pen
 from engine.language import _
 
+AXIS_WIDTH = 48
 MOST_POINTS = 240
 """Longer curves are thinned to their peaks, since drawing time grows with every point."""
 
@@ -31,56 +33,57 @@ class CurvePlot(Plot):
     hovered = Signal(int)
     """The epoch under the mouse, or 0 when it has left."""
 
-    def __init__(self, name: str, legend_corner: tuple[int, int]) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__(name, axisItems={"bottom": EpochAxis("bottom"), "left": ValueAxis("left")})
-        self.plotItem.getAxis("left").setWidth(60)
-        self._legend = self.add_legend(legend_corner)
-        self.training = self.plotItem.plot(name=_("Training"))
-        self.validation = self.plotItem.plot()
-        self.best = pyqtgraph.InfiniteLine(label=" ", labelOpts={"position": 0.5})
+        self.plotItem.getAxis("left").setWidth(AXIS_WIDTH)
+        self.plotItem.setContentsMargins(0, 0, SMALL, SMALL)
+        self.caption = Caption()
+        self.plotItem.layout.removeItem(self.plotItem.titleLabel)
+        self.plotItem.layout.addItem(self.caption, 0, 1)
+        self.plotItem.layout.setRowFixedHeight(0, self.caption.minimumHeight())
+        self.training, self.validation = self.plotItem.plot(), self.plotItem.plot()
+        self.best = pyqtgraph.InfiniteLine(label=" ", labelOpts={"position": 1, "anchors": [(0, 0), (1, 0)]})
+        self.overfitting = pyqtgraph.InfiniteLine(label=" ", labelOpts={"position": 0, "anchors": [(0, 1), (1, 1)]})
         self.cursor_line = pyqtgraph.InfiniteLine()
-        for line in (self.best, self.cursor_line):
+        for line in (self.overfitting, self.best, self.cursor_line):
             line.hide()
             self.plotItem.addItem(line, ignoreBounds=True)
         self.values: tuple[Sequence[float], Sequence[float]] = ((), ())
-        self._measure = ""
+        self._measure, self._epoch = "", 0
         self.scene().sigMouseMoved.connect(self._mouse_moved)
         self.restyle()
 
-    def show_curves(self, measure: str, training: Sequence[float], validation: Sequence[float], kept: int) -> None:
-        """`kept` is the epoch to mark, or 0."""
-        if measure != self._measure:
-            self._measure = measure
-            self.set_labels(_("Epoch"), measure)
-        if validation and not self.values[1]:
-            self._legend.addItem(self.validation, _("Validation"))
-        elif self.values[1] and not validation:
-            self._legend.removeItem(self.validation)
-        self.values = training, validation
+    def show_curves(self, measure: str, training: Sequence[float], validation: Sequence[float]) -> None:
+        self._measure, self.values = measure, (training, validation)
         for curve, values in zip((self.training, self.validation), self.values, strict=True):
-            curve.setData(*_thinned(values), symbol="o" if len(values) == 1 else None, symbolSize=6, symbolPen=None)
+            curve.setData(*_thinned(values), symbol="o" if len(values) == 1 else None)
         self.plotItem.setXRange(1, max(len(training), 2), padding=0.02)
-        self.best.setVisible(kept > 0)
-        self.best.setValue(kept)
 
-    def name_mark(self, text: str) -> None:
-        if text != self.best.label.format:
-            self.best.label.setFormat(text)
-
-    def show_cursor(self, epoch: int) -> None:
-        self.cursor_line.setVisible(epoch > 0)
-        self.cursor_line.setValue(epoch)
+    def read_out(self, epoch: int, pointed_at: bool) -> None:
+        """Show this epoch's values in the legend."""
+        mark(self.cursor_line, epoch if pointed_at else 0)
+        self._epoch = epoch
+        entries: list[Entry] = []
+        if 0 < epoch <= len(self.values[0]):
+            entries.append((_("Epoch {epoch:,}").format(epoch=epoch), None))
+            names = _("Training {value:#.4g}"), _("Validation {value:#.4g}")
+            curves = zip(names, self.values, (self.training, self.validation), strict=True)
+            entries += [(name.format(value=of[epoch - 1]), curve.opts["pen"]) for name, of, curve in curves if of]
+        self.caption.show_words(self._measure, entries)
+        self.setAccessibleDescription(", ".join(text for text, pen in entries))
 
     def restyle(self) -> None:
         super().restyle()
         current = colours()
-        self.set_labels(_("Epoch"), self._measure)
         for index, curve in enumerate((self.training, self.validation)):
             curve.setPen(series_pen(index, dashed=curve is self.training))
-            curve.opts["symbolBrush"] = pyqtgraph.mkBrush(current.series[index])
-        self.best.setPen(current.good, width=1, style=Qt.PenStyle.DashLine)
-        self.best.label.setColor(current.good)
+            curve.setSymbolBrush(current.series[index])
+            curve.setSymbolPen(None)
+        for line, colour in ((self.best, current.good), (self.overfitting, current.warning)):
+            line.setPen(colour, width=1, style=Qt.PenStyle.DashLine)
+            line.label.setColor(colour)
         self.cursor_line.setPen(current.disabled)
+        self.read_out(self._epoch, self.cursor_line.isVisible())
 
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)
@@ -89,6 +92,14 @@ class CurvePlot(Plot):
     def _mouse_moved(self, position: QPointF) -> None:
         epoch = round(self.plotItem.vb.mapSceneToView(position).x())
         self.hovered.emit(min(max(epoch, 1), len(self.values[0])))
+
+
+def mark(line: Any, epoch: int, text: str = "") -> None:
+    """Put one of a plot's upright lines at `epoch`, or hide it for 0."""
+    line.setVisible(epoch > 0)
+    line.setValue(epoch)
+    if text and text != line.label.format:
+        line.label.setFormat(text)
 
 
 def _thinned(values: Sequence[float]) -> tuple[Any, Any]:

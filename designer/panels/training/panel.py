@@ -1,12 +1,11 @@
 """The Training tab: loss and score as they stream in, with progress and what came of the run."""
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QProgressBar, QStackedLayout
 
-from designer.look.theme import HUGE, MEDIUM, SMALL, TINY
+from designer.look.theme import MEDIUM, SMALL
 from designer.panels.training import wording
-from designer.panels.training.curves import CurvePlot
+from designer.panels.training.curves import CurvePlot, mark
 from designer.panels.training.saving import CURVE_FILES, save_numbers, save_plots
 from designer.state.document import Document
 from designer.widgets import file_dialogs
@@ -16,6 +15,7 @@ from designer.widgets.empty_state import EmptyState
 from designer.widgets.labels import ElidedLabel, label, tooltip
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.panel import Panel
+from engine.analysis.run import Run
 from engine.errors import UserError
 from engine.files import refuse_overwriting
 from engine.language import _
@@ -44,23 +44,21 @@ class TrainingPanel(Panel):
         self.save = tool_button("mdi6.tray-arrow-down", _("Save the curves…"), self.save_curves)
         self.notice = Banner()
         self.retry = self.notice.add_button(_("Lower it and train again"), self._train_slower)
-        self.loss = CurvePlot(_("Loss by epoch"), (-HUGE, 1))
-        self.score = CurvePlot(_("Score by epoch"), (-HUGE, -1))
-        self.read_outs = {plot: ElidedLabel(role="muted") for plot in (self.loss, self.score)}
+        self.verdict = ElidedLabel(role="muted")
+        self.plots = self.loss, self.score = CurvePlot(_("Loss by epoch")), CurvePlot(_("Score by epoch"))
         self._lay_out()
         self.log_scale.toggled.connect(self._set_log_scale)
         self.watch(session.progressed, session.phase_changed, document.run_changed, document.stale_changed)
 
     def _lay_out(self) -> None:
-        header = row(self.state, self.further, self.results, self.bar, None, self.log_scale, self.save, gap=MEDIUM)
+        header = row(self.bar, self.state, self.verdict, self.results, self.further, grow=self.verdict)
+        header.addLayout(row(self.log_scale, self.save))
         header.addStrut(self.further.sizeHint().height())
         plots = row(gap=MEDIUM)
-        for plot, read_out in self.read_outs.items():
-            read_out.setAlignment(Qt.AlignmentFlag.AlignRight)
-            read_out.setContentsMargins(0, 0, SMALL, 0)
-            plots.addLayout(column(read_out, plot, gap=0, grow=plot), 1)
+        for plot in self.plots:
+            plots.addWidget(plot, 1)
             plot.hovered.connect(self._hover)
-        content = column(header, self.notice, plots, gap=TINY, grow=plots)
+        content = column(header, self.notice, plots, grow=plots)
         content.setContentsMargins(MEDIUM, SMALL, MEDIUM, 0)
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self.empty)
@@ -76,7 +74,10 @@ class TrainingPanel(Panel):
         self.further.setVisible(not session.active and history.ending != "diverged")
         self.results.setVisible(not session.active)
         self.save.setEnabled(history.epochs > 0)
-        self._show_notice(history)
+        run = None if session.active else self.document.run
+        self.verdict.setText(run.verdict.text if run else "")
+        mark(self.loss.overfitting, (run and run.assessment.overfit_epoch) or 0, _("overfitting from here"))
+        self._show_notice(run)
         if history is not self._drawn:
             self._draw(history)
 
@@ -96,7 +97,7 @@ class TrainingPanel(Panel):
                     must_finish=True,
                 )
             else:
-                save_plots((self.loss, self.score), path)
+                save_plots(self.plots, path)
                 document.tell(_("Saved {name}.").format(name=path.name))
         except UserError as error:
             document.complain(str(error))
@@ -109,13 +110,13 @@ class TrainingPanel(Panel):
             return wording.progress_text(session.progress, session.phase == "paused")
         return _("Getting ready…") if session.active else wording.ending_text(history)
 
-    def _show_notice(self, history: History) -> None:
-        run = None if self.document.training.active else self.document.run
-        self.retry.setVisible(history.ending == "diverged" and not self.document.stale)
+    def _show_notice(self, run: Run | None) -> None:
+        diverged = run is not None and run.history.ending == "diverged"
+        self.retry.setVisible(diverged and not self.document.stale)
         if run and self.document.stale:
             words = _("The network, its settings or the data changed after this run. Train again to update the curves.")
             self.notice.say(words, "warning")
-        elif run and history.ending == "diverged":
+        elif run and diverged:
             self.notice.say(wording.divergence_advice(run.recipe.learning_rate), "problem")
         else:
             self.notice.say("")
@@ -123,12 +124,12 @@ class TrainingPanel(Panel):
     def _draw(self, history: History) -> None:
         self._drawn, kept = history, history.best_epoch
         loss, score = (_(wording.MEASURES[name]) if history.epochs else "" for name in (history.loss, history.score))
-        self.loss.show_curves(loss, history.training_loss, history.validation_loss, kept)
-        self.score.show_curves(score, history.training_score, history.validation_score, kept)
+        self.loss.show_curves(loss, history.training_loss, history.validation_loss)
+        self.score.show_curves(score, history.training_score, history.validation_score)
         losses = history.validation_loss
         is_best = bool(kept and losses) and losses[kept - 1] <= min(losses)
-        for plot in self.read_outs:
-            plot.name_mark(_("best") if is_best else _("kept"))
+        for plot in self.plots:
+            mark(plot.best, kept, _("best epoch") if is_best else _("epoch kept"))
         self._hover(self._hovered)
 
     def _hover(self, epoch: int) -> None:
@@ -136,9 +137,8 @@ class TrainingPanel(Panel):
         self._hovered = epoch
         history = self._drawn or History()
         resting = history.epochs if history.ending == "running" else history.best_epoch
-        for plot, read_out in self.read_outs.items():
-            plot.show_cursor(epoch)
-            read_out.setText(wording.read_out(epoch or resting, *plot.values))
+        for plot in self.plots:
+            plot.read_out(epoch or resting, pointed_at=epoch > 0)
 
     def _set_log_scale(self, on: bool) -> None:
         self.loss.plotItem.setLogMode(y=on)

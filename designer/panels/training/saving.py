@@ -6,8 +6,9 @@ from itertools import zip_longest
 from pathlib import Path
 
 from PySide6.QtCore import QRectF, QSize
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QColor, QPainter
 
+from designer.look.theme import MEDIUM, colours
 from designer.widgets.pictures import PICTURES, save_picture
 from designer.widgets.plot import Plot
 from engine.files import replacing
@@ -26,11 +27,13 @@ def save_numbers(history: History, path: Path) -> None:
 
 def save_plots(plots: Sequence[Plot], path: Path) -> None:
     """Side by side, as they are on the screen."""
+    size = QSize(sum(plot.width() for plot in plots) + 2 * MEDIUM, plots[0].height() + 2 * MEDIUM)
 
     def draw(painter: QPainter) -> None:
-        left = 0
+        painter.fillRect(0, 0, size.width(), size.height(), QColor(colours().surface))
+        left = MEDIUM
         for plot in plots:
-            plot.draw(painter, QRectF(left, 0, plot.width(), plot.height()))
+            plot.draw(painter, QRectF(left, MEDIUM, plot.width(), plot.height()))
             left += plot.width()
 
-    save_picture(path, QSize(sum(plot.width() for plot in plots), plots[0].height()), draw)
+    save_picture(path, size, draw)

@@ -1,7 +1,5 @@
 """What the Training panel says about a run."""
 
-from collections.abc import Sequence
-
 from engine.language import N_, _, ngettext
 from engine.training.history import History, Progress
 
@@ -54,12 +52,3 @@ def divergence_advice(learning_rate: float) -> str:
         "Training diverged: the steps were too large and the error blew up. Your data is not at fault, and the last "
         "good weights are kept. Try a learning rate of {lower:g} instead of {rate:g}."
     ).format(lower=learning_rate / 10, rate=learning_rate)
-
-
-def read_out(epoch: int, training: Sequence[float], validation: Sequence[float]) -> str:
-    if not 0 < epoch <= len(training):
-        return ""
-    if not validation:
-        return _("Epoch {epoch:,}: training {training:.4g}").format(epoch=epoch, training=training[epoch - 1])
-    words = _("Epoch {epoch:,}: training {training:.4g}, validation {validation:.4g}")
-    return words.format(epoch=epoch, training=training[epoch - 1], validation=validation[epoch - 1])

@@ -27,7 +27,7 @@ def test_the_curves_are_the_runs_with_its_best_epoch_marked(qtbot, panel, docume
     np.testing.assert_allclose(panel.loss.validation.getData()[1], history.validation_loss)
     np.testing.assert_allclose(panel.score.training.getData()[1], history.training_score)
     assert panel.loss.best.value() == history.best_epoch
-    assert [name.text for sample, name in panel.loss.plotItem.legend.items] == ["Training", "Validation"]
+    assert [text.split()[0] for text, pen in panel.loss.caption.entries] == ["Epoch", "Training", "Validation"]
     QTest.keyClick(panel.log_scale, " ")
     settle(qtbot, document)
     np.testing.assert_allclose(panel.loss.validation.getData()[1], np.log10(history.validation_loss))
@@ -37,14 +37,14 @@ def test_hovering_reads_out_the_epoch_on_both_plots(qtbot, panel, document):
     plot = panel.loss
     place = plot.mapFromScene(plot.plotItem.vb.mapViewToScene(QPointF(4, np.mean(plot.values[0]))))
     QTest.mouseMove(panel.windowHandle(), plot.mapTo(panel, place))
-    qtbot.waitUntil(lambda: panel.read_outs[panel.score].text().startswith("Epoch 4:"))
-    assert f"validation {document.run.history.validation_loss[3]:.4g}" in panel.read_outs[plot].text()
+    qtbot.waitUntil(lambda: panel.score.caption.entries[0][0] == "Epoch 4")
+    assert plot.caption.entries[2][0] == f"Validation {document.run.history.validation_loss[3]:#.4g}"
 
 
 def test_a_long_curve_is_thinned_without_losing_its_spike(panel):
     values = [1.0] * 50_000
     values[31_337] = 9.0
-    panel.loss.show_curves("Loss", values, [], 0)
+    panel.loss.show_curves("Loss", values, [])
     epochs, drawn = panel.loss.training.getData()
     assert len(epochs) < 500
     assert (epochs[drawn.argmax()], epochs[-1]) == (31_338, 50_000)
