@@ -53,7 +53,11 @@ def flag_notices(flags: Sequence[Flag], table: Table, rows: Rows | None) -> list
     for flag in flags[:_MOST_NAMED]:
         places = flag.rows if rows is None else rows[flag.rows]
         cells = table.cells[flag.column].gather(places[:200]).drop_nulls().unique(maintain_order=True)
-        where = ngettext("{problem} {count} row: {place}.", "{problem} {count} rows: {place}.", len(places))
+        where = ngettext(
+            "{problem} This affects {count} row ({place}).",
+            "{problem} This affects {count} rows ({place}).",
+            len(places),
+        )
         notice = where.format(problem=flag.problem.sentence(flag.column), count=len(places), place=table.place(places))
         if len(cells):
             examples = list_some([f"“{text[:30]}”" for text in cells.head(3)])

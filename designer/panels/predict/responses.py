@@ -7,10 +7,13 @@ from numpy.typing import NDArray
 
 from engine.data.choices import Task
 from engine.data.encoding import decode_numbers
+from engine.data.schema import CategoryInput, ColumnInput
 from engine.data.single_row import RowEncoder
 from engine.model import Model
 
 Numbers = NDArray[np.float64]
+
+_MOST_RANKED = 200
 
 
 class Responses:
@@ -35,3 +38,17 @@ class Responses:
         for (index, values), end in zip(sweeps, ends, strict=True):
             rows[end - len(values) : end, index] = values
         return np.split(self.answers(rows), ends[:-1])
+
+    def by_influence(self, row: Numbers) -> list[int]:
+        """The inputs' indices, first those that can move this row's answer most. Too many keep their order."""
+        inputs = self.model.schema.column_inputs
+        if len(inputs) > _MOST_RANKED or self.model.schema.by_position:
+            return list(range(len(inputs)))
+        curves = self.curves(row, [(index, _probes(source)) for index, source in enumerate(inputs)])
+        return sorted(range(len(inputs)), key=lambda index: -np.ptp(curves[index], axis=0).max())
+
+
+def _probes(source: ColumnInput) -> Numbers:
+    if isinstance(source, CategoryInput):
+        return np.arange(np.clip(len(source.categories), 1, 20), dtype=np.float64)
+    return np.linspace(source.low or 0, source.high or 0, 5)

@@ -40,6 +40,7 @@ class WhatIfPage(Panel):
         self.values = np.zeros(0)
         self._model: Model | None = None
         self._responses: Responses | None = None
+        self._order: list[int] = []
         self._across = 0
         self._curves_wanted = False
         self._build_bar()
@@ -85,13 +86,13 @@ class WhatIfPage(Panel):
         self.empty.set_text(_("Getting the model ready…"))
         values = self.values.copy()
 
-        def prepare(report: Report) -> Responses:
+        def prepare(report: Report) -> tuple[Responses, list[int]]:
             """The first answer loads the compiled kernels, which is too slow for the window's thread."""
             from designer.panels.predict.responses import Responses
 
             responses = Responses(model)
             responses.answers(values[None])
-            return responses
+            return responses, responses.by_influence(values)
 
         self.document.jobs.start("", prepare, self._begin, self._fail, key=self)
 
@@ -104,7 +105,8 @@ class WhatIfPage(Panel):
         super().resizeEvent(event)
         self._arrange()
 
-    def _begin(self, responses: Responses) -> None:
+    def _begin(self, prepared: tuple[Responses, list[int]]) -> None:
+        responses, self._order = prepared
         self._responses = responses
         classes = responses.model.schema.classes
         self.followed.clear()
@@ -129,7 +131,7 @@ class WhatIfPage(Panel):
             return
         wanted = self.search.text().strip().casefold()
         inputs = self._responses.model.schema.column_inputs
-        found = [(index, source) for index, source in enumerate(inputs) if wanted in source.name.casefold()]
+        found = [(index, inputs[index]) for index in self._order if wanted in inputs[index].name.casefold()]
         clear(self._grid)
         self.cards = [
             NumberCard(index, source) if isinstance(source, NumberInput) else CategoryCard(index, source)
@@ -188,7 +190,8 @@ class WhatIfPage(Panel):
             low, high = float(np.concatenate(heights).min()), float(np.concatenate(heights).max())
             ends = number_text(low), number_text(high)
             if self._model.schema.classes:
-                low, high, ends = 0, 1, ("0%", "100%")
+                low, high = 0, max(1, np.ceil(4 * high)) / 4
+                ends = f"{low:.0%}", f"{high:.0%}"
             self.scale.setText(_("from {low} to {high}").format(low=ends[0], high=ends[1]))
             for card, height in zip(cards, heights, strict=True):
                 card.curve.set_heights((height - low) / ((high - low) or 1))

@@ -139,9 +139,8 @@ def test_control_rows_change_neither_the_schema_nor_any_weight(target):
         for name, value in (strange | {"spend": -5e4, "churn": "Maybe"}).items():
             columns[name][row] = value
     second = prepare_dataset(table_from_columns(columns), settings, split=first.split)
-    plans = [
-        plan_training(dataset, starter_network(dataset), TrainingSettings(epochs=3)) for dataset in (first, second)
-    ]
+    graph = starter_network(first)
+    plans = [plan_training(dataset, graph, TrainingSettings(epochs=3)) for dataset in (first, second)]
     before, after = (api.fit(plan).model for plan in plans)
     assert (before.schema, before.threshold) == (after.schema, after.threshold)
     np.testing.assert_equal(before.weights, after.weights)

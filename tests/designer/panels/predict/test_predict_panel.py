@@ -130,6 +130,8 @@ def test_a_chosen_row_answers_at_once_as_it_is_changed(qtbot, panel, files, tmp_
     assert shown_chance(panel.what_if) == expected(fee=55.5)
     settle(qtbot, panel.document)
     heights = find(panel, "Response to tenure").heights
+    assert panel.what_if.cards[0].title.text() == "tenure"
+    assert panel.what_if.scale.text() == "from 0% to 100%"
     assert f"{heights[0]:.1%}" == expected()
     assert heights[0] > heights[-1] + 0.3
 
