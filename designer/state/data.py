@@ -129,6 +129,9 @@ class DataLoader(QObject):
             return
         self.loaded = self._wanted = loaded
         draft = replace(document.draft, source=loaded.source, data_settings=loaded.settings)
+        if lent := draft.lent:
+            borrowed = lent.graph is not None and lent.graph.design() == draft.graph.design()
+            draft = replace(draft, settings=lent.own_settings, untouched=borrowed, lent=None)
         document.edit(_with_starter(draft, loaded), text)
         document.data_changed.emit()
         self.opened.emit()

@@ -162,6 +162,11 @@ class Document(QObject):
         """Use a model that is no run's, such as an imported one."""
         self._set_result(None, model)
 
+    def edit_model(self, model: Model, text: str, gesture: object = None) -> None:
+        """Use weights that were changed by hand. The runs stay as they were, and Undo returns to the current one."""
+        before = self.run, self.model
+        self.undo_stack.push(Edit(text, before, (None, model), self._return_to, gesture))
+
     def tell(self, text: str) -> None:
         self.said.emit(text, False)
 
@@ -188,6 +193,12 @@ class Document(QObject):
         if draft.data_settings != before.data_settings:
             self.data_settings_changed.emit()
         self._check_stale()
+
+    def _return_to(self, result: tuple[Run | None, Model | None]) -> None:
+        """The run may have been renamed or deleted since."""
+        run, model = result
+        run = next((kept for kept in self.runs if run and kept.id == run.id), None)
+        self._set_result(run, run.model if run else model)
 
     def _set_result(self, run: Run | None, model: Model | None) -> None:
         self.run, self.model = run, model

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from PySide6.QtGui import QUndoCommand
 
@@ -15,6 +15,8 @@ from engine.training.recipe import TrainingSettings
 
 if TYPE_CHECKING:
     from engine.model import Model
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,17 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Lent:
+    """Marks an exercise. Its settings would harm a real table, so the user's own return when one is opened.
+
+    `graph` is the network that the exercise brought, which then gives way to a starter unless it was changed.
+    """
+
+    own_settings: TrainingSettings
+    graph: Graph | None = None
+
+
+@dataclass(frozen=True)
 class Draft:
     graph: Graph
     settings: TrainingSettings
@@ -34,12 +47,13 @@ class Draft:
     start: Model | None = None
     untouched: bool = False
     """The graph is a starter that nobody has changed, so it may give way to one that suits the data."""
+    lent: Lent | None = None
 
 
-class Edit(QUndoCommand):
+class Edit(QUndoCommand, Generic[Value]):
     """Edits in a row with the same `gesture` are undone as one."""
 
-    def __init__(self, text: str, before: Draft, after: Draft, show: Callable[[Draft], None], gesture: object) -> None:
+    def __init__(self, text: str, before: Value, after: Value, show: Callable[[Value], None], gesture: object) -> None:
         super().__init__(text)
         self.before, self.after, self.gesture = before, after, gesture
         self._show = show

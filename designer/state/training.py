@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from designer.state.playback import Playback
 from designer.state.training_loop import Checkpoint, Command, Snapshot, TrainingLoop
 from engine.language import _
 
@@ -39,6 +40,8 @@ class TrainingSession(QObject):
         self._waiting: tuple[Command, Model | None] | None = None
         self._frames = QTimer(self, interval=FRAME_MILLISECONDS)
         self._frames.timeout.connect(self._look)
+        self.playback = Playback(document, self)
+        self.playback.pace_changed.connect(self._pass_pace_on)
 
     @property
     def active(self) -> bool:
@@ -119,10 +122,15 @@ class TrainingSession(QObject):
             self._fail(obstacle or _("The data is not ready. Press Train to read it again."))
             return
         order = replace(order, start=start or order.start)
-        self._loop = TrainingLoop(order, document.planner.ready_plan(order), command)
+        self._loop = TrainingLoop(order, document.planner.ready_plan(order), command, self.playback.begin())
+        self._pass_pace_on()
         document.jobs.start("", self._loop.run, self._finish, self._fail, key=self)
         self._set_phase("preparing")
         self.started.emit()
+
+    def _pass_pace_on(self) -> None:
+        if self._loop:
+            self._loop.set_pace(self.playback.pace)
 
     def _look(self) -> None:
         """Polled, so that a fast trainer cannot flood the GUI thread with signals."""
@@ -142,6 +150,7 @@ class TrainingSession(QObject):
                 self.progressed.emit()
 
     def _finish(self, run: Run) -> None:
+        self.playback.finish(run.id)
         self._document.set_run(run)
         self._end()
 

@@ -11,6 +11,7 @@ from engine.progress import Cancelled, Report
 
 if TYPE_CHECKING:
     from designer.state.planner import Order
+    from designer.state.timeline import Timeline
     from engine.analysis.run import Run
     from engine.model import Model
     from engine.training.history import History, Progress
@@ -39,19 +40,26 @@ class Checkpoint:
 
 
 class TrainingLoop:
-    def __init__(self, order: Order, plan: Plan | None, command: Command) -> None:
-        self._order, self._plan = order, plan
+    def __init__(self, order: Order, plan: Plan | None, command: Command, timeline: Timeline) -> None:
+        self._order, self._plan, self._timeline = order, plan, timeline
+        self._pace: int | None = None
         self._commanded = threading.Condition()
         self.command = command
         self.snapshot: Snapshot | None = None
         self.checkpoint: Checkpoint | None = None
         self.scoring = False
-        self._checkpoint_due = 0.0
+        self._checkpoint_due = self._snapshot_due = self._epoch_began = 0.0
 
     def give(self, command: Command) -> None:
         with self._commanded:
             if self.command not in ("stop", "discard") or command == "discard":
                 self.command = command
+            self._commanded.notify()
+
+    def set_pace(self, pace: int | None) -> None:
+        """The most epochs in a second. The trainer only waits between them, so its result is the same."""
+        with self._commanded:
+            self._pace = pace
             self._commanded.notify()
 
     def run(self, report: Report) -> Run:
@@ -61,6 +69,7 @@ class TrainingLoop:
         plan = self._plan or self._order.plan()
         with Trainer(plan) as trainer:
             self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
+            self._timeline.begin(trainer)
             while trainer.ending == "running" and (command := self._next()) != "stop":
                 self._advance(trainer, command)
             self.scoring = True
@@ -74,22 +83,37 @@ class TrainingLoop:
             return self.command
 
     def _advance(self, trainer: Trainer, command: Command) -> None:
-        until = trainer.progress().epoch + 1 if command == "step" else None
-        due = 0.0
+        """Train to the next epoch at which there is something to do, unless another command comes first."""
+        epoch = trainer.progress().epoch
+        until = epoch + 1 if command == "step" or self._pace else self._timeline.next_stop(epoch)
         for progress in trainer.run(until):
+            if progress.epoch == until:
+                self._timeline.keep(trainer)
             if self.command != command:
                 break
-            if time.monotonic() >= due:
+            self._timeline.offer(trainer)
+            if time.monotonic() >= self._snapshot_due:
                 self.snapshot = Snapshot(progress, trainer.history())
-                due = time.monotonic() + progress.epoch * REST_PER_EPOCH
+                self._snapshot_due = time.monotonic() + progress.epoch * REST_PER_EPOCH
             if time.monotonic() > self._checkpoint_due:
                 self._keep_best(trainer)
+        self._keep_pace()
+        if self.command == "run" and trainer.ending == "running":
+            return
         self.snapshot = Snapshot(trainer.progress(), trainer.history())
+        self._timeline.publish(trainer)
         with self._commanded:
             if self.command == command == "step":
                 self.command = "pause"
         if self.command == "pause":
             self._keep_best(trainer)
+
+    def _keep_pace(self) -> None:
+        with self._commanded:
+            if pace := self._pace:
+                left = self._epoch_began + 1 / pace - time.monotonic()
+                self._commanded.wait_for(lambda: self.command != "run" or self._pace != pace, left)
+            self._epoch_began = time.monotonic()
 
     def _keep_best(self, trainer: Trainer) -> None:
         self.checkpoint = Checkpoint(trainer.model(), trainer.history(), self._order)

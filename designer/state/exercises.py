@@ -1,0 +1,26 @@
+"""Puts a teaching exercise in the document, as one step that Undo takes back."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from designer.state.document import Document
+from designer.state.draft import Lent, Source
+from designer.state.playback import WATCHING_PACE
+from engine.teaching.exercises import Exercise
+
+
+def source_of(data: Path | str | None) -> Source | None:
+    return None if data is None else Source(data) if isinstance(data, Path) else Source(pasted=data)
+
+
+def set_exercise(document: Document, exercise: Exercise, text: str, gesture: object = None) -> None:
+    """A run in progress stops and keeps its best weights, since it no longer learns what is on show."""
+    draft, session = document.draft, document.training
+    session.stop()
+    if draft.lent is None and session.playback.pace is None:
+        session.playback.set_pace(WATCHING_PACE)
+    lent = draft.lent or Lent(draft.settings)
+    if exercise.graph is not draft.graph:
+        lent = replace(lent, graph=exercise.graph)
+    draft = replace(draft, source=source_of(exercise.data), data_settings=exercise.data_settings, start=None, lent=lent)
+    document.edit(replace(draft, graph=exercise.graph, settings=exercise.settings, untouched=False), text, gesture)

@@ -1,0 +1,115 @@
+"""All that is drawn of one model at one moment."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.compute.arrays import Floats
+from engine.data.choices import Task
+from engine.data.dataset import Dataset
+from engine.data.encoding import decode_numbers, encode_inputs, true_answers
+from engine.model import Model
+from engine.teaching.health import Health, layer_health
+from engine.teaching.layers import UnitLayer, unit_layers
+from engine.teaching.planes import DecisionMap, Plane, Window, choose_plane, decision_map
+from engine.teaching.specimens import TRAINING, VALIDATION, Specimens, take_specimens
+from engine.training.recipe import LossName
+
+
+@dataclass(frozen=True)
+class Focus:
+    """What the viewer has chosen: a row of the table, the map's columns and range, and whether to examine layers."""
+
+    row: int = 0
+    axes: tuple[str, ...] = ()
+    window: Window | None = None
+    health: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """`outputs` is what each block puts out for the chosen row, whose slots are `values`.
+
+    Without data that suits the model there are no `specimens`, and the row is all zeros. `scores` holds the accuracy
+    or R² of the training rows and then of any validation rows. Control rows are never scored here, because a score
+    that can be watched is a score that chooses.
+    """
+
+    model: Model
+    layers: dict[str, UnitLayer]
+    specimens: Specimens | None
+    values: Floats
+    outputs: dict[str, Floats]
+    answer: str
+    truth: str
+    scores: tuple[float, ...]
+    map: DecisionMap | None
+    health: dict[str, Health]
+
+
+class Stage:
+    """Makes scenes, and keeps what the models of one run have in common. Use it from one thread at a time."""
+
+    def __init__(self, model: Model, dataset: Dataset | None) -> None:
+        self._schema, self._graph, self._dataset = model.schema, model.graph, dataset
+        self._layers = unit_layers(model)
+        self._specimens = take_specimens(model, dataset) if dataset else None
+        self._focus: Focus | None = None
+        self._plane: Plane | None = None
+        self._values, self._truth = np.zeros((1, model.schema.slot_count), np.float32), ""
+
+    def suits(self, model: Model, dataset: Dataset | None) -> bool:
+        return model.schema is self._schema and model.graph is self._graph and dataset is self._dataset
+
+    def scene(self, model: Model, focus: Focus, loss: LossName | None = None) -> Scene:
+        if focus != self._focus:
+            self._refocus(focus)
+        specimens, values = self._specimens, self._values
+        # Weights typed by hand, or about to diverge, may overflow. The views show that as it is.
+        with np.errstate(all="ignore"):
+            return Scene(
+                model,
+                self._layers,
+                specimens,
+                values[0],
+                {key: output[0] for key, output in model.activations(values).items()},
+                _answer(model, values),
+                self._truth,
+                _scores(model, specimens) if specimens else (),
+                decision_map(model, self._plane) if self._plane else None,
+                layer_health(model, specimens, loss) if specimens and focus.health else {},
+            )
+
+    def _refocus(self, focus: Focus) -> None:
+        self._focus, schema = focus, self._schema
+        if self._specimens is None or self._dataset is None:
+            return
+        table = self._dataset.table
+        row = np.array([min(focus.row, table.rows - 1)])
+        self._values = encode_inputs(schema, table, row).values
+        self._plane = choose_plane(schema, self._specimens, focus.axes, focus.window)
+        self._truth = ""
+        if self._specimens.targets is not None and (truth := true_answers(schema, table, row)[0, 0]) == truth:
+            self._truth = f"{truth:.4g}" if not schema.classes else schema.classes[int(truth)] if truth >= 0 else ""
+
+
+def _answer(model: Model, values: Floats) -> str:
+    if model.schema.task is Task.AUTOENCODER:
+        return ""
+    answers = model.answers(values)
+    if model.schema.classes:
+        return model.schema.classes[model.labels(answers)[0]]
+    return f"{decode_numbers(model.schema, answers.reshape(1, -1))[0, 0]:.4g}"
+
+
+def _scores(model: Model, specimens: Specimens) -> tuple[float, ...]:
+    if model.schema.by_position:
+        return ()
+    answers = model.answers(specimens.values)
+    wanted = model.features(specimens.values) if specimens.targets is None else specimens.targets
+    sides = [rows for part in (TRAINING, VALIDATION) if (rows := specimens.parts == part).any()]
+    if model.context.classifies:
+        right = model.labels(answers) == wanted[:, 0]
+        return tuple(float(right[rows].mean()) for rows in sides)
+    errors = np.square(answers - wanted)
+    return tuple(1 - float(errors[rows].mean() / (wanted[rows].var(axis=0).mean() or 1)) for rows in sides)
