@@ -9,6 +9,7 @@ from engine.analysis.baselines import constant_guess, linear_baseline
 from engine.analysis.comparison import beats, follows_truth
 from engine.analysis.findings import FEWEST_TO_JUDGE, with_findings
 from engine.analysis.outcome import Outcome, answer_rows
+from engine.analysis.threshold import DEFAULT_THRESHOLD
 from engine.data.dataset import Dataset
 from engine.model import Model
 from engine.progress import Report, ignore, part
@@ -39,18 +40,28 @@ def outcomes_by_part(
     return outcomes
 
 
+def score_parts(outcomes: dict[Part, Outcome], linear_threshold: float, report: Report = ignore) -> Assessment:
+    """The scores and the baselines, without findings."""
+    training, judged = outcomes["training"], _judged(outcomes)
+    scores = {name: outcome.scores() for name, outcome in outcomes.items()}
+    return Assessment(
+        scores["training"],
+        scores.get("validation"),
+        scores.get("control"),
+        constant_guess(training, judged).scores(),
+        # On its own training rows a linear model is no yardstick, since it may have memorised them too.
+        None if judged is training else linear_baseline(training, judged, linear_threshold, report),
+        threshold=judged.model.threshold,
+    )
+
+
 def assess(outcomes: dict[Part, Outcome], history: History, report: Report = ignore) -> Assessment:
-    training = outcomes["training"]
-    judged = outcomes.get("control") or outcomes.get("validation") or training
-    model, scores = judged.model, {name: outcome.scores() for name, outcome in outcomes.items()}
-    constant = constant_guess(training, judged)
-    # On its own training rows a linear model is no yardstick, since it may have memorised them too.
-    linear = None if judged is training else linear_baseline(training, judged, report)
-    scored = Assessment(scores["training"], scores.get("validation"), scores.get("control"), constant.scores(), linear)
+    scored, judged = score_parts(outcomes, DEFAULT_THRESHOLD, report), _judged(outcomes)
+    model = judged.model
     if len(judged.rows) < FEWEST_TO_JUDGE:
         learned = scored.scores.headline > scored.constant.headline + 0.05
     else:
-        learned = beats(judged, constant) and follows_truth(judged)
+        learned = beats(judged, constant_guess(outcomes["training"], judged)) and follows_truth(judged)
     return with_findings(
         scored,
         history,
@@ -58,3 +69,7 @@ def assess(outcomes: dict[Part, Outcome], history: History, report: Report = ign
         has_hidden_layer=any(node.parameters for node in model.network.nodes.values() if node.block.role == "hidden"),
         seen_before=model.origin is not None and model.origin.saw_other_data,
     )
+
+
+def _judged(outcomes: dict[Part, Outcome]) -> Outcome:
+    return outcomes.get("control") or outcomes.get("validation") or outcomes["training"]

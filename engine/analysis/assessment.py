@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 
 from engine.analysis.scores import Scores
+from engine.analysis.threshold import DEFAULT_THRESHOLD
 
 Part = Literal["training", "validation", "control"]
 PARTS: tuple[Part, ...] = ("training", "validation", "control")
@@ -56,6 +57,7 @@ class Assessment(msgspec.Struct, frozen=True):
     step: Step = Step.USE
     overfit_epoch: int | None = None
     """The epoch, counted from 1, after which the validation loss rose, if the run overfitted so."""
+    threshold: float = DEFAULT_THRESHOLD
 
     @property
     def judged(self) -> Part:

@@ -31,11 +31,19 @@ def constant_guess(training: Outcome, judged: Outcome) -> Outcome:
     return replace(judged.at_threshold(DEFAULT_THRESHOLD), answers=np.broadcast_to(guess, judged.answers.shape))
 
 
-def linear_baseline(training: Outcome, judged: Outcome, report: Report = ignore) -> Linear | None:
+def linear_baseline(training: Outcome, judged: Outcome, threshold: float, report: Report = ignore) -> Linear | None:
     """Ridge or logistic regression on the network's features without their bins, or principal components.
 
     Past a fixed size it is fitted on a sample of the training rows, so that it stays a small part of a run.
     """
+    from threadpoolctl import threadpool_limits
+
+    # These products are small: more threads would spend longer waiting for each other than working.
+    with threadpool_limits(1, "blas"):
+        return _linear_baseline(training, judged, threshold, report)
+
+
+def _linear_baseline(training: Outcome, judged: Outcome, threshold: float, report: Report) -> Linear | None:
     model = training.model
     features = model.schema.features()
     kept = [index for index, one in enumerate(features or ()) if one.rule is not Rule.BIN]
@@ -58,7 +66,7 @@ def linear_baseline(training: Outcome, judged: Outcome, report: Report = ignore)
     for span in spans(len(answers), full_width):
         report(span.start / len(answers))
         answers[span] = predict(straight(judged.values[span]))
-    theirs = replace(judged.at_threshold(DEFAULT_THRESHOLD), answers=answers)
+    theirs = replace(judged.at_threshold(threshold), answers=answers)
     return Linear(theirs.scores(), standing(judged, theirs), len(sample))
 
 

@@ -12,7 +12,6 @@ FEWEST_TO_JUDGE = 12
 _FEWEST_FOR_A_FIRM_SCORE = 50
 _WIDE_GAP = 0.15
 _LOSS_RISE = 1.1
-_LOSS_FALL = 0.97
 
 _STEPS = {
     Finding.DIVERGED: Step.LOWER_RATE,
@@ -87,7 +86,12 @@ def _still_improving(history: History) -> bool:
     losses = history.validation_loss or history.training_loss
     if len(losses) < 2:
         return True
-    stretch = max(1, len(losses) // 5)
-    earlier = min(losses[:-stretch])
+    # A falling learning rate flattens the end of any curve, so look further back too while there is no overfitting.
+    unstrained = losses[-1] < 1.5 * history.training_loss[-1]
+    return _fell(losses, len(losses) // 5, 0.97) or (unstrained and _fell(losses, len(losses) // 2, 0.85))
+
+
+def _fell(losses: Sequence[float], epochs: int, share: float) -> bool:
+    earlier = min(losses[: -max(1, epochs)])
     # A loss that is already next to nothing can halve for ever without changing an answer.
-    return losses[-1] < _LOSS_FALL * earlier and earlier - losses[-1] > 0.005 * losses[0]
+    return losses[-1] < share * earlier and earlier - losses[-1] > 0.01 * losses[0]

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from engine.analysis.assessing import assess, outcomes_by_part
-from engine.analysis.assessment import Assessment, Part
-from engine.analysis.outcome import Outcome
+from engine.analysis.assessing import assess, outcomes_by_part, score_parts
+from engine.analysis.assessment import Assessment
 from engine.analysis.threshold import DEFAULT_THRESHOLD, choose_threshold
 from engine.analysis.verdict import Verdict, verdict_of
 from engine.network.graph import new_id
@@ -59,12 +58,13 @@ def make_run(plan: Plan, model: Model, history: History, report: Report = ignore
     threshold = DEFAULT_THRESHOLD
     if len(model.schema.classes) == 2 and (validation := outcomes.get("validation")):
         threshold = choose_threshold(validation.truth, validation.answers[:, 1])
-    model, assessment = _judge(replace(model, threshold=threshold), outcomes, history, part(report, 0.7, 1))
+    outcomes = {name: outcome.at_threshold(threshold) for name, outcome in outcomes.items()}
+    assessment = assess(outcomes, history, part(report, 0.7, 1))
     return Run(
         id=new_id(),
         name=dataset.table.name,
         created=datetime.now(UTC),
-        model=model,
+        model=_with_scores(model, assessment),
         settings=plan.settings,
         recipe=plan.recipe,
         data_settings=dataset.settings,
@@ -75,15 +75,18 @@ def make_run(plan: Plan, model: Model, history: History, report: Report = ignore
 
 
 def with_threshold(run: Run, dataset: Dataset, threshold: float, report: Report = ignore) -> Run:
-    """The run with another threshold in its model, scored anew. `dataset` is the one that it trained on."""
-    outcomes = outcomes_by_part(run.model, dataset, part(report, 0, 0.7))
-    model, assessment = _judge(replace(run.model, threshold=threshold), outcomes, run.history, part(report, 0.7, 1))
-    return replace(run, model=model, assessment=assessment)
+    """The run at a threshold that the user wants, scored anew. `dataset` is the one that it trained on.
+
+    The linear model gets the same threshold. The findings stay, since they are about the training.
+    """
+    outcomes = outcomes_by_part(replace(run.model, threshold=threshold), dataset, part(report, 0, 0.7))
+    found = {name: getattr(run.assessment, name) for name in ("findings", "step", "overfit_epoch")}
+    assessment = msgspec.structs.replace(score_parts(outcomes, threshold, part(report, 0.7, 1)), **found)
+    return replace(run, model=_with_scores(run.model, assessment), assessment=assessment)
 
 
-def _judge(model: Model, outcomes: dict[Part, Outcome], history: History, report: Report) -> tuple[Model, Assessment]:
-    assessment = assess({name: replace(outcome, model=model) for name, outcome in outcomes.items()}, history, report)
-    return replace(model, scores=msgspec.to_builtins(assessment)), assessment
+def _with_scores(model: Model, assessment: Assessment) -> Model:
+    return replace(model, threshold=assessment.threshold, scores=msgspec.to_builtins(assessment))
 
 
 def saved_assessment(model: Model) -> Assessment | None:

@@ -8,6 +8,7 @@ from typing import Literal
 from engine.analysis.assessment import Assessment, Finding, Step
 from engine.analysis.curves import ClassScores
 from engine.analysis.scores import Scores
+from engine.analysis.threshold import DEFAULT_THRESHOLD
 from engine.language import N_, _, ngettext
 
 PART_TITLES = {"training": N_("Training"), "validation": N_("Validation"), "control": N_("Control")}
@@ -21,18 +22,19 @@ STEP_TITLES = {
     Step.HOLD_OUT: N_("Set control rows aside"),
     Step.USE: N_("Predict on new data"),
 }
-SCORE_TITLES = {
-    "accuracy": N_("Accuracy"),
-    "balanced_accuracy": N_("Balanced accuracy"),
-    "f1": N_("F1 (mean of classes)"),
-    "auc": N_("ROC AUC"),
-    "cross_entropy": N_("Q: cross-entropy"),
-    "r2": N_("R²"),
-    "rmse": N_("RMSE"),
-    "mae": N_("Q: MAE"),
-    "mse": N_("Q: MSE"),
-    "root_sum": N_("Q: √Σe² / m"),
+SCORE_WORDS = {
+    "accuracy": (N_("Accuracy"), N_("The share of rows that get the right class.")),
+    "balanced_accuracy": (N_("Balanced accuracy"), N_("The same, with every class counting equally, however rare.")),
+    "f1": (N_("F1"), N_("Precision and recall in one figure, averaged over the classes. 1 is perfect.")),
+    "auc": (N_("ROC AUC"), N_("How well the probabilities rank the rows. 1 is perfect and 0.5 is chance.")),
+    "cross_entropy": (N_("Q: cross-entropy"), N_("It punishes sure mistakes most. 0 is perfect.")),
+    "r2": (N_("R²"), N_("The share of the variance that is explained. 1 is perfect and 0 is a constant guess.")),
+    "rmse": (N_("RMSE"), N_("The size of a typical error, with large ones weighing more.")),
+    "mae": (N_("Q: MAE"), N_("The mean absolute error.")),
+    "mse": (N_("Q: MSE"), N_("The mean squared error.")),
+    "root_sum": (N_("Q: √Σe² / m"), N_("It shrinks with the number of rows m, so do not compare it between sets.")),
 }
+"""Each score's title and meaning."""
 _AGAINST = {
     "better": N_("That beats a linear model ({linear}); a constant guess gets {constant}."),
     "level": N_("That is level with a linear model ({linear}); a constant guess gets {constant}."),
@@ -73,19 +75,22 @@ def verdict_of(assessment: Assessment) -> Verdict:
         )
         said[Finding.OVERFITTING] = message.format(training=training, epoch=assessment.overfit_epoch)
     problems = [said.pop(finding) for finding in _PROBLEMS if finding in said]
-    text = " ".join([*problems, _score_sentence(assessment), _baseline_sentence(assessment), *said.values()])
+    facts = [_score_sentence(assessment), _baseline_sentence(assessment)]
+    if assessment.threshold != DEFAULT_THRESHOLD:
+        facts.append(_("The threshold is {threshold:.0%}.").format(threshold=assessment.threshold))
+    text = " ".join([*problems, *facts, *said.values()])
     return Verdict(text, "problem" if problems else "warning" if said else "good", assessment.step)
 
 
 def score_table(columns: dict[str, Scores]) -> list[list[str]]:
     """Rows of text under a header row: each score that any column has, then those of each target alone."""
     table = [["", *columns]]
-    for name, title in SCORE_TITLES.items():
+    for name, (title, _meaning) in SCORE_WORDS.items():
         if any(getattr(scores, name) is not None for scores in columns.values()):
             table.append([_(title), *(score_text(name, getattr(scores, name)) for scores in columns.values())])
     for target in next(iter(columns.values())).targets:
         alone = score_table({title: scores.targets[target] for title, scores in columns.items()})
-        table += [[f"{target}: {row[0]}", *row[1:]] for row in alone[1:-1]]
+        table += [[f"{row[0]} ({target})", *row[1:]] for row in alone[1:-1]]
     return [*table, [_("Rows"), *(f"{scores.rows:,}" for scores in columns.values())]]
 
 
@@ -147,7 +152,7 @@ def _score_sentence(assessment: Assessment) -> str:
             "{name} is {score} on {rows:,} control row.", "{name} is {score} on {rows:,} control rows.", rows
         ),
     }
-    return messages[assessment.judged].format(name=_(SCORE_TITLES[name]), score=score, rows=rows)
+    return messages[assessment.judged].format(name=_(SCORE_WORDS[name][0]), score=score, rows=rows)
 
 
 def _baseline_sentence(assessment: Assessment) -> str:

@@ -30,7 +30,7 @@ class CurvesPage(Page):
             Figure(document, _("Calibration"), _("Probability given"), _("True share")),
         )
         for figure in self.figures:
-            figure.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.04)
+            figure.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.08)
         self.chosen = Choice(_("Class"))
         self.chosen.activated.connect(self.outdate)
         self._listed: Study | None = None

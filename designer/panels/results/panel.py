@@ -1,7 +1,6 @@
 """The verdict above a list of pages, which depends on the task. The scores need no data; the other pages do."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedLayout, QStackedWidget, QWidget
@@ -26,12 +25,10 @@ from engine.analysis.autoencoder import bottleneck
 from engine.analysis.importance import has_importance
 from engine.analysis.run import saved_assessment
 from engine.analysis.study import Study, study_again
-from engine.analysis.verdict import assessment_table
+from engine.analysis.verdict import SCORE_WORDS, assessment_table
 from engine.data.choices import Task
 from engine.language import N_, _
-
-if TYPE_CHECKING:
-    from engine.model import Model
+from engine.model import Model
 
 _TITLES: dict[type[Page] | None, tuple[str, str]] = {
     ClassesPage: (N_("Classes"), "mdi6.grid"),
@@ -45,6 +42,7 @@ _TITLES: dict[type[Page] | None, tuple[str, str]] = {
     RowsPage: (N_("Worst rows"), "mdi6.alert-circle-outline"),
 }
 """None stands for the scores."""
+_GAP = " " * 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +59,11 @@ class ResultsPanel(Panel):
         self.empty = EmptyState("mdi6.chart-box-outline", "")
         self.empty.add_button(_("Train"), lambda: document.requested.emit("train"), "mdi6.play", primary=True)
         self.verdict = VerdictBanner(document)
-        self.scores = TextTable(_("Scores"))
+        self.scores = TextTable(_("Scores"), text_columns=(0, -1), stretch=-1)
+        self.brief = TextTable(_("Scores in brief"))
+        self._beside = holding(captioned(caption(_("Scores")), self.brief))
         self._scores_title = caption()
-        self._scores_page = holding(captioned(self._scores_title, row(self.scores, None)))
+        self._scores_page = holding(captioned(self._scores_title, self.scores))
         self._waiting = EmptyState("mdi6.timer-sand", _("Scoring the rows…"))
         self.pages: dict[type[Page], Page] = {}
         self._stack = QStackedWidget()
@@ -78,7 +78,7 @@ class ResultsPanel(Panel):
         self._chosen: str | None = None
         self._study: Study | None = None
         self._subject = _Subject(None, None)
-        body = row(self.menu, self._stack, gap=MEDIUM, grow=self._stack)
+        body = row(self.menu, self._stack, self._beside, gap=MEDIUM, grow=self._stack)
         self._content = holding(column(self.verdict, body, margin=SMALL, grow=body))
         self._faces = QStackedLayout(self)
         self._faces.addWidget(self.empty)
@@ -97,7 +97,7 @@ class ResultsPanel(Panel):
         self._show_scores(assessment)
         self._list_pages(model)
 
-    def _show_empty(self, model: "Model | None") -> None:
+    def _show_empty(self, model: Model | None) -> None:
         self._subject = _Subject(None, None)
         self.document.jobs.cancel(self)
         self._set_study(None)
@@ -109,7 +109,7 @@ class ResultsPanel(Panel):
             )
         self._faces.setCurrentWidget(self.empty)
 
-    def _follow(self, model: "Model") -> None:
+    def _follow(self, model: Model) -> None:
         document, table = self.document, self.document.table
         if self._subject.weights is model.weights and self._subject.table is table:
             if self._study and self._study.model is not model:
@@ -138,7 +138,10 @@ class ResultsPanel(Panel):
             page.present(study if study and kind in self._kinds_for(study.model) else None)
 
     def _show_scores(self, assessment: Assessment) -> None:
-        self.scores.show_table(assessment_table(assessment))
+        table = assessment_table(assessment)
+        meanings = {_(title): _(meaning) for title, meaning in SCORE_WORDS.values()}
+        self.scores.show_table([[*cells, _GAP + meanings.get(cells[0], "")] for cells in table])
+        self.brief.show_table([cells[: 2 + (assessment.judged != "training")] for cells in table])
         notes = [_("The linear model and the constant guess are scored on the same rows as the first column.")]
         if assessment.linear and assessment.linear.fitted_rows < assessment.training.rows:
             sampled = _("Training rows that the linear model was fitted on: {rows:,}.")
@@ -150,7 +153,7 @@ class ResultsPanel(Panel):
     def _has_data(self) -> bool:
         return self._study is not None or self.document.jobs.running(self)
 
-    def _kinds_for(self, model: "Model") -> list[type[Page] | None]:
+    def _kinds_for(self, model: Model) -> list[type[Page] | None]:
         schema = model.schema
         offered = {
             ClassesPage: schema.task is Task.CLASSIFICATION,
@@ -163,7 +166,7 @@ class ResultsPanel(Panel):
         }
         return [kind for kind in _TITLES if kind is None or offered.get(kind, True)]
 
-    def _list_pages(self, model: "Model") -> None:
+    def _list_pages(self, model: Model) -> None:
         kinds = self._kinds_for(model) if self._has_data() else [None]
         if kinds != self._kinds:
             self._kinds = kinds
@@ -188,6 +191,7 @@ class ResultsPanel(Panel):
         kind = self._kinds[self.menu.currentRow()]
         shown: QWidget = self._scores_page if kind is None else self._page(kind) if self._study else self._waiting
         self._stack.setCurrentWidget(shown)
+        self._beside.setVisible(kind in (ClassesPage, NumbersPage))
 
     def _page(self, kind: type[Page]) -> Page:
         if kind not in self.pages:

@@ -29,7 +29,7 @@ class ListingPage(Page):
     def __init__(self, document: Document, name: str, *controls: QWidget) -> None:
         super().__init__(document)
         self.title = caption()
-        self.table = TextTable(name, text_columns=0, stretch=None)
+        self.table = TextTable(name, text_columns=(), stretch=None)
         self.gallery = Gallery(name)
         self._views = QStackedWidget()
         self._views.addWidget(self.table)
@@ -110,10 +110,10 @@ def _list(study: Study, places: Array) -> tuple[str, Any]:
     if made is None:
         return _("Under each: the truth → the answer."), (strips(schema, outcome.values), captions, tips)
     if made.noisy is None:
-        note, versions = _("Input, then reconstruction, over its error."), [made.inputs, made.rebuilt]
+        note, versions = _("Each input, then its reconstruction, above the error."), [made.inputs, made.rebuilt]
     else:
         note, versions = (
-            _("Input, with noise, and rebuilt from the noisy one."),
+            _("Each input, then with noise, then rebuilt from that, above the error."),
             [made.inputs, made.noisy, made.rebuilt],
         )
     return note, (strips(schema, *versions), captions, tips)

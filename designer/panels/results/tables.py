@@ -1,11 +1,12 @@
 """Read-only tables of text."""
 
+from collections.abc import Collection
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from designer.look.theme import TINY
+from designer.look.theme import MEDIUM, TINY
 from designer.widgets.labels import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -17,12 +18,12 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class TextModel(QAbstractTableModel):
-    """`table[0]` is the header. The first `text_columns` are flush left, and the rest flush right."""
+    """`table[0]` is the header. `text_columns` are flush left, and the rest flush right; -1 is the last."""
 
-    def __init__(self, text_columns: int) -> None:
+    def __init__(self, text_columns: Collection[int]) -> None:
         super().__init__()
         self.table: list[list[str]] = [[]]
-        self._text_columns = text_columns
+        self._text_columns = set(text_columns)
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.table) - 1
@@ -39,7 +40,7 @@ class TextModel(QAbstractTableModel):
 
     def _cell(self, row: int, column: int, role: int) -> Any:
         if role == Role.TextAlignmentRole:
-            return _LEFT if column < self._text_columns else _RIGHT
+            return _LEFT if {column, column - self.columnCount()} & self._text_columns else _RIGHT
         if role == Role.ToolTipRole:
             return tooltip(self.table[row][column])
         return self.table[row][column] if role == Role.DisplayRole else None
@@ -60,7 +61,7 @@ def compact(view: QTableView, name: str) -> None:
 class TextTable(QTableView):
     """`stretch` is the column that takes the spare width, if one does."""
 
-    def __init__(self, name: str, text_columns: int = 1, stretch: int | None = 0) -> None:
+    def __init__(self, name: str, text_columns: Collection[int] = (0,), stretch: int | None = 0) -> None:
         super().__init__()
         self.cells, self._stretch = TextModel(text_columns), stretch
         self._natural_width = 0
@@ -79,11 +80,11 @@ class TextTable(QTableView):
         header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         self.resizeColumnsToContents()
         for column in range(header.count()):
-            header.resizeSection(column, min(header.sectionSize(column), _WIDEST_COLUMN))
+            header.resizeSection(column, min(header.sectionSize(column) + MEDIUM, _WIDEST_COLUMN))
         self._natural_width = header.length() + self.verticalScrollBar().sizeHint().width() + 2 * self.frameWidth()
         self.updateGeometry()
-        if self._stretch is not None and self._stretch < header.count():
-            header.setSectionResizeMode(self._stretch, QHeaderView.ResizeMode.Stretch)
+        if self._stretch is not None and header.count():
+            header.setSectionResizeMode(self._stretch % header.count(), QHeaderView.ResizeMode.Stretch)
 
     def sizeHint(self) -> QSize:
         return QSize(self._natural_width, 0)

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QPen
 from PySide6.QtWidgets import QSlider
 
-from designer.look.theme import LARGE, SMALL, colours
+from designer.look.theme import HUGE, LARGE, SMALL, colours
 from designer.panels.results.page import ROWS_OF, Page, Work
 from designer.panels.results.plots import Figure
 from designer.state.document import Document
@@ -34,8 +34,8 @@ class ThresholdPage(Page):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.figure = Figure(document, _("Scores by threshold"), _("Threshold"))
-        self.figure.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.03)
-        self.figure.add_legend((-SMALL, -SMALL)).setColumnCount(len(_LINES))
+        self.figure.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.06)
+        self.figure.add_legend((HUGE, -SMALL)).setColumnCount(len(_LINES))
         self._marker = pyqtgraph.InfiniteLine(angle=90)
         self.slider = QSlider(Qt.Orientation.Horizontal, maximum=len(THRESHOLDS) - 1, pageStep=5)
         self.slider.setAccessibleName(_("Threshold"))
@@ -98,7 +98,7 @@ class ThresholdPage(Page):
         run, study, threshold = self.document.run, self.study, float(THRESHOLDS[self.slider.value()])
         if run and study and run.model.weights is study.model.weights:
             self.document.jobs.start(
-                _("Scoring with the new threshold…"),
+                "",
                 lambda report: with_threshold(run, study.dataset, threshold, report),
                 self._keep,
                 key=self._settled,
