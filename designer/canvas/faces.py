@@ -64,7 +64,7 @@ class Facts:
             block.name,
             block.icon,
             block.role,
-            line or _(block.family),
+            line or _plain_line(node),
             note,
             weights_text(node.parameter_count),
             self._marks([key]),
@@ -146,6 +146,14 @@ def blocks_text(count: int) -> str:
 
 def weights_text(count: int) -> str:
     return ngettext("{count:,} weight", "{count:,} weights", count).format(count=count) if count else ""
+
+
+def _plain_line(node: CheckedNode) -> str:
+    """For a block that has no settings to show."""
+    if node.block.merges:
+        count = len(node.sources)
+        return ngettext("{count} branch", "{count} branches", count).format(count=count)
+    return _("Takes {shape}").format(shape=shape_text(node.inputs[0])) if node.inputs else _(node.block.family)
 
 
 def _shape_note(node: CheckedNode) -> str:

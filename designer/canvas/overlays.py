@@ -17,7 +17,7 @@ from designer.widgets.layouts import clear, row
 from engine.language import _
 from engine.network.levels import lineage, name_of
 
-_CRUMB_WIDTH = 140
+_CRUMB_WIDTH = 120
 _CRUMBS_SHOWN = 3
 
 
@@ -67,8 +67,9 @@ class Overlays:
         self.zoom.setText(f"{self._stage.zoom:.0%}")
         self.tools.adjustSize()
         self.tools.move(area.right() - self.tools.width(), area.bottom() - self.tools.height())
-        self.total.setGeometry(2 * SMALL, self.tools.y(), self.tools.x() - 3 * SMALL, self.tools.height())
-        self.breadcrumb.move(area.topLeft())
+        self.breadcrumb.move(area.left(), area.bottom() - self.breadcrumb.height())
+        left = area.left() + SMALL + (0 if self.breadcrumb.isHidden() else self.breadcrumb.width())
+        self.total.setGeometry(left, self.tools.y(), max(self.tools.x() - left - SMALL, 0), self.tools.height())
         self.empty.setGeometry(area)
 
     def _show_path(self) -> None:
@@ -88,6 +89,7 @@ class Overlays:
                 widget.show()
         self.breadcrumb.setVisible(len(self._path) > 1)
         self.breadcrumb.adjustSize()
+        self.arrange()
 
     def _open(self, level: str | None) -> None:
         self._stage.bench.open(level)

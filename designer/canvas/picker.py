@@ -1,7 +1,8 @@
 """The type-to-add list."""
 
 from PySide6.QtCore import QPointF, QRect, QSize, Qt
-from PySide6.QtWidgets import QFrame
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QFrame, QGraphicsItem
 
 from designer.canvas.stage import Stage
 from designer.look.theme import SMALL, TINY
@@ -19,7 +20,8 @@ class Picker(QFrame):
 
     def __init__(self, stage: Stage, point: QPointF, placing: Placing | None = None, *unfit: Role) -> None:
         super().__init__(stage, Qt.WindowType.Popup)
-        self._bench, self._placing = stage.bench, placing
+        self._bench, self._sheet, self._placing = stage.bench, stage.sheet, placing
+        self._wire: QGraphicsItem | None = None
         ends: tuple[Role, ...] = ("input", "output")
         excluded = {None, *unfit, *(role for role in ends if stage.graph.with_role(role))}
         self.list = OfferList()
@@ -36,6 +38,16 @@ class Picker(QFrame):
         self.setGeometry(area)
         self.show()
         self.list.search.setFocus()
+
+    def keep_showing(self, wire: QGraphicsItem) -> None:
+        """Leave the wire that waits for the block on the canvas, until the list closes."""
+        self._wire = wire
+        self._sheet.addItem(wire)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._wire:
+            self._sheet.removeItem(self._wire)
+            self._wire = None
 
     def _add(self, offer: Offer) -> None:
         self.close()

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QPainterPath
+from PySide6.QtGui import QPainterPath, QTransform
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from designer.canvas.cards import BODY, IN_PORT, OUT_PORT, Card
@@ -23,6 +23,8 @@ from engine.network.shapes import check_network
 
 _FREE_END_REACH = 130.0
 _ALIGN_REACH = 8.0
+_ABOVE_WIRE = QTransform.fromTranslate(CARD_WIDTH / 4, -CARD_HEIGHT / 8).scale(0.5, 0.5)
+"""A card shrinks and rises over a wire, so that the wire and its ends stay in sight."""
 
 
 class Magnet:
@@ -49,6 +51,7 @@ class Magnet:
             wire = sheet.wire_at(pointer, self._stage.wire_reach, self._carried)
             wire = wire or sheet.wire_at(pointer, reach, self._carried)
         self._light(wire)
+        card.setTransform(_ABOVE_WIRE if wire else QTransform())
         if wire:
             self._show(QPainterPath(), _("Insert here"), card)
             return Site(level, _level_with(corner, wire.source, wire.target), wire.shared_links())
@@ -66,6 +69,8 @@ class Magnet:
 
     def clear(self) -> None:
         self._light(None)
+        for card in self._carried:
+            card.resetTransform()
         self._stage.sheet.removeItem(self._preview)
         self._stage.say()
 
@@ -107,12 +112,13 @@ class Move(Gesture):
     def finish(self, point: QPointF) -> None:
         moved = {card.unit: origin + self._shift for card, origin in self._origins.items()}
         graph = placed(self.stage.graph, {unit: (at.x(), at.y()) for unit, at in moved.items()})
-        site, text = self._site, _("Move")
-        with self.bench.explaining():
-            if site and (site.links or site.after or site.before):
-                graph = edits.detach(placed(graph, {self._held.unit: site.position}), nodes_in(graph, moved))
-                graph, text = pieces.attach(graph, [self._held.unit], site), _("Move and connect")
-            self.bench.commit(graph, text)
+        site, unit = self._site, self._held.unit
+        if site and (site.links or site.after or site.before):
+            graph = edits.detach(placed(graph, {unit: site.position}), nodes_in(graph, [unit]))
+            with self.bench.explaining():
+                self.bench.restructure(pieces.attach(graph, [unit], site), _("Move and connect"))
+        else:
+            self.bench.commit(graph, _("Move"))
 
     def click(self) -> None:
         if not self._keep_selection:
@@ -137,7 +143,7 @@ class Bring(Gesture):
             self._dress_ghost()
         except UserError as error:
             self._refusal = str(error)
-        self._ghost.setOpacity(0.75)
+        self._ghost.setOpacity(0.92)
         self._ghost.setZValue(ABOVE_CARDS)
         self.sheet.addItem(self._ghost)
         self._magnet = Magnet(stage, ())

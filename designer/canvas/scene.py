@@ -12,8 +12,6 @@ from engine.network.graph import Graph, Link
 from engine.network.layout import COLUMN, ROW
 from engine.network.levels import Level, entries, exits, position_of, shown_as
 
-PORT_REACH = 13.0
-
 
 class GraphScene(QGraphicsScene):
     """Items live in dicts and leave by `removeItem`, and there is no index: other ways crash under PySide."""
@@ -90,15 +88,15 @@ class GraphScene(QGraphicsScene):
         return area
 
     def card_at(self, point: QPointF) -> Card | None:
-        near = self._cards_near(point)
+        near = self._cards_near(point, 1)
         return next((card for card in near if card.body().contains(point)), None) or next(
             (card for card in near if card.badge.contains(point - card.pos())), None
         )
 
-    def port_at(self, point: QPointF) -> tuple[Card, QPointF] | None:
-        for card in self._cards_near(point):
+    def port_at(self, point: QPointF, reach: float) -> tuple[Card, QPointF] | None:
+        for card in self._cards_near(point, reach):
             for port in card.ports():
-                if QLineF(card.pos() + port, point).length() <= PORT_REACH:
+                if QLineF(card.pos() + port, point).length() <= reach:
                     return card, port
         return None
 
@@ -107,9 +105,9 @@ class GraphScene(QGraphicsScene):
         others = (wire for wire in near if wire.source not in apart_from and wire.target not in apart_from)
         return next((wire for wire in others if wire.passes(point, reach)), None)
 
-    def _cards_near(self, point: QPointF) -> list[Card]:
+    def _cards_near(self, point: QPointF, reach: float) -> list[Card]:
         """The topmost first."""
-        return [item for item in self.items(_square(point, PORT_REACH)) if isinstance(item, Card) and item.unit]
+        return [item for item in self.items(_square(point, reach)) if isinstance(item, Card) and item.unit]
 
     def _card(self, key: str, unit: str, face: Face, inlets: tuple[str, ...], outlet: str | None) -> Card:
         if key not in self.cards:

@@ -2,15 +2,18 @@
 
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 
+from designer.canvas.cards import Card
 from designer.canvas.scene import GraphScene
 from designer.canvas.viewport import Viewport
 from designer.look.theme import HUGE, SMALL
 from designer.state.workbench import Workbench
 from designer.widgets.banner import Banner, Tone
 from engine.network.graph import Graph
+from engine.network.layout import CARD_WIDTH, COLUMN
 
 _HINT_WIDTH = 280
 _WIRE_REACH_PIXELS = 8
+_PORT_REACH_PIXELS = 12
 
 
 class Stage(Viewport):
@@ -31,6 +34,10 @@ class Stage(Viewport):
     @property
     def wire_reach(self) -> float:
         return _WIRE_REACH_PIXELS / self.zoom
+
+    def port_at(self, point: QPointF) -> tuple[Card, QPointF] | None:
+        """Ports stay easy to hit when zoomed out, but leave the middle of a short wire free."""
+        return self.sheet.port_at(point, min(_PORT_REACH_PIXELS / self.zoom, (COLUMN - CARD_WIDTH) * 0.4))
 
     def say(self, text: str = "", beside: QRectF | QPointF | None = None, tone: Tone = "note") -> None:
         """Show a hint under an area of the scene, or over it where there is no room. No text hides it."""

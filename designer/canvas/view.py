@@ -87,7 +87,7 @@ class CanvasView(Stage):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         point = self.scene_point(event.position())
         card = self.sheet.card_at(point)
-        if event.button() != Button.LeftButton or event.modifiers() or self.sheet.port_at(point):
+        if event.button() != Button.LeftButton or event.modifiers() or self.port_at(point):
             self.mousePressEvent(event)
         elif card and card.chosen:
             self._enter()
@@ -160,7 +160,7 @@ class CanvasView(Stage):
 
     def _press(self, point: QPointF, extend: bool) -> Gesture | None:
         self.sheet.choose_wire(None)
-        if port := self.sheet.port_at(point):
+        if port := self.port_at(point):
             return Wiring(self, *port)
         if card := self.sheet.card_at(point):
             return self._press_card(card, point, extend)
@@ -188,7 +188,7 @@ class CanvasView(Stage):
 
     def _hover(self, point: QPointF) -> None:
         card = self.sheet.card_at(point)
-        if self.sheet.port_at(point):
+        if self.port_at(point):
             self.viewport().setCursor(Qt.CursorShape.CrossCursor)
         elif card and card.fix_button.contains(point - card.pos()):
             self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)

@@ -1,5 +1,6 @@
 """The course and the look of wires."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -63,7 +64,10 @@ def wire_path(start: QPointF, end: QPointF, bodies: Sequence[QRectF] = ()) -> QP
             lanes = [
                 _clear_lane(y, start.x(), end.x(), between, side) for y in (start.y(), end.y()) for side in (-1, 1)
             ]
-            return _detour(start, end, min(lanes, key=lambda y: abs(y - start.y()) + abs(y - end.y())))
+            lane = min(lanes, key=lambda y: abs(y - start.y()) + abs(y - end.y()))
+            # A longer skip runs further out, so that it does not hide a shorter one inside it.
+            outward = min((end.x() - start.x()) / CARD_WIDTH, 5) * 4 - 6
+            return _detour(start, end, lane + math.copysign(outward, lane - start.y()))
     return path
 
 

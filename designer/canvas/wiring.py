@@ -32,7 +32,7 @@ class Wiring(Gesture):
         self.sheet.addItem(self._item)
 
     def move(self, point: QPointF) -> None:
-        port = self.sheet.port_at(point)
+        port = self.stage.port_at(point)
         card = port[0] if port else self.sheet.card_at(point)
         self.aim(None if card is self.anchor else card, point)
 
@@ -76,7 +76,8 @@ class Wiring(Gesture):
             corner = point - (IN_PORT if self._forward else OUT_PORT)
             after, before = (self.anchor.outlet, ()) if self._forward else (None, self.anchor.inlets)
             site = Site(self.bench.level, (round(corner.x()), round(corner.y())), (), after, before)
-            Picker(self.stage, point, lambda _graph, _piece: site, "input" if self._forward else "output")
+            picker = Picker(self.stage, point, lambda _graph, _piece: site, "input" if self._forward else "output")
+            picker.keep_showing(self._item)
 
     def _before(self) -> Graph:
         return edits.disconnect(self.stage.graph, self._lifted.links if self._lifted else ())

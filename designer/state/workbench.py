@@ -17,6 +17,7 @@ from engine.errors import UserError
 from engine.language import _
 from engine.network import edits, groups, pieces
 from engine.network.graph import Graph
+from engine.network.layout import kept_tidy
 from engine.network.levels import Level, level_of, lineage, name_of, nodes_in, units_on
 from engine.network.notation import write_notation
 from engine.network.pieces import Site
@@ -102,6 +103,10 @@ class Workbench(QObject):
             if select is not None:
                 self.document.set_selection(select)
 
+    def restructure(self, graph: Graph, text: str, select: list[str] | None = None) -> None:
+        """Commit an edit that adds cards to a chain or takes them out of it."""
+        self.commit(kept_tidy(self.document.graph, graph, self.level), text, select)
+
     def add(self, offer: Offer, placing: Placing | None = None) -> None:
         with self.explaining():
             piece = offer.make()
@@ -115,8 +120,8 @@ class Workbench(QObject):
     def add_piece(self, piece: Graph, text: str, placing: Placing | None = None) -> None:
         graph = self.document.graph
         piece = pieces.fitted_to(graph, piece)
-        graph = pieces.put(graph, piece, (placing or self._next_site)(graph, piece))
-        self.commit(graph, text, units_on(piece, None))
+        site = (placing or self._next_site)(graph, piece)
+        (self.restructure if site.links else self.commit)(pieces.put(graph, piece, site), text, units_on(piece, None))
 
     def replace_network(self, graph: Graph, text: str) -> None:
         if self.document.graph.nodes:
@@ -124,18 +129,18 @@ class Workbench(QObject):
         self.commit(graph, text, [])
 
     def delete(self) -> None:
-        self.commit(edits.remove(self.document.graph, self.selected), _("Delete"))
+        self.restructure(edits.remove(self.document.graph, self.selected), _("Delete"))
 
     def group(self) -> None:
         graph, key = groups.make_group(self.document.graph, self.selected)
-        self.commit(graph, _("Group"), [key])
+        self.restructure(graph, _("Group"), [key])
 
     def ungroup(self) -> None:
         graph, freed = self.document.graph, []
         for key in graph.groups.keys() & self.selected:
             freed += units_on(graph, key)
             graph = groups.ungroup(graph, key)
-        self.commit(graph, _("Ungroup"), freed)
+        self.restructure(graph, _("Ungroup"), freed)
 
     def freeze(self, frozen: bool) -> None:
         """Freezing keeps what the blocks have learned by now, not what an earlier model lent them."""
@@ -158,7 +163,7 @@ class Workbench(QObject):
     def fix(self, key: str | None) -> None:
         fault = self.document.network.nodes[key].fault if key else None
         if key and fault and fault.fix:
-            self.commit(edits.apply_fix(self.document.graph, key, fault.fix), fault.fix.label)
+            self.restructure(edits.apply_fix(self.document.graph, key, fault.fix), fault.fix.label)
 
     def save_group(self) -> None:
         """The palette keeps the design alone, so nothing in it is frozen. No saved group is overwritten."""

@@ -1,11 +1,13 @@
 """Places the cards: the flow runs from left to right, branches lie side by side, and a long chain wraps."""
 
 import math
+from collections import Counter
 from collections.abc import Collection
+from itertools import groupby
 from statistics import fmean
 
 from engine.network.graph import Graph
-from engine.network.levels import Level, Point, level_of, placed, position_of, shown_as, units_on
+from engine.network.levels import Level, Point, entries, level_of, placed, position_of, shown_as, units_on
 
 CARD_WIDTH = 176.0
 CARD_HEIGHT = 84.0
@@ -14,6 +16,7 @@ ROW = 120.0
 _ASPECT = 3.0
 """Width over height of the canvas in a small window."""
 _UNWRAPPED_COLUMNS = 5
+_LINE_GAP = 16
 
 
 def tidy(graph: Graph) -> Graph:
@@ -28,16 +31,24 @@ def tidy_level(graph: Graph, level: Level) -> Graph:
     columns: dict[str, int] = {}
     for unit, feeds in sources.items():
         columns[unit] = max((columns[feed] + 1 for feed in feeds), default=0)
-    rows, single_wires = _rows(sources, columns)
+    rows = _rows(sources, columns)
     positions: dict[str, Point] = {}
     top = 0.0
-    for line in _lines(max(columns.values(), default=-1) + 1, single_wires, rows.values()):
+    for line in _lines(max(columns.values(), default=-1) + 1, _breaks(sources, columns), rows.values()):
         units = [unit for unit in sources if columns[unit] in line]
         highest = min(rows[unit] for unit in units)
         for unit in units:
             positions[unit] = ((columns[unit] - line.start) * COLUMN, top + round((rows[unit] - highest) * ROW))
-        top = max(positions[unit][1] for unit in units) + ROW
+        top = max(positions[unit][1] for unit in units) + ROW + _LINE_GAP
     return placed(graph, positions)
+
+
+def kept_tidy(before: Graph, after: Graph, level: Level) -> Graph:
+    """A level that was tidy stays so after an edit, unless that would shuffle blocks that are not wired yet."""
+    if level is not None and level not in after.groups:
+        return after
+    loose = sum(not feeds for feeds in _unit_sources(after, level).values()) > 1 and entries(after, after.nodes)
+    return after if loose or tidy_level(before, level) != before else tidy_level(after, level)
 
 
 def make_room(graph: Graph, start: str) -> Graph:
@@ -73,24 +84,19 @@ def _unit_sources(graph: Graph, level: Level) -> dict[str, list[str]]:
     return sources
 
 
-def _rows(sources: dict[str, list[str]], columns: dict[str, int]) -> tuple[dict[str, float], set[int]]:
-    """Each unit's row, and the columns that one wire alone enters. A wire that passes a column keeps a lane in it."""
-    last_use = dict(columns)
-    for unit, feeds in sources.items():
-        for feed in feeds:
-            last_use[feed] = max(last_use[feed], columns[unit])
+def _rows(sources: dict[str, list[str]], columns: dict[str, int]) -> dict[str, float]:
+    """Each unit lies level with those that feed it, as far as the others in its column allow."""
     rows: dict[str, float] = {}
-    lanes: dict[str, float] = {}
-    single_wires = set()
-    for column in range(max(columns.values(), default=-1) + 1):
-        units = [unit for unit in sources if columns[unit] == column]
-        wanted = {unit: row for unit, row in lanes.items() if last_use[unit] > column}
-        if not wanted and sum(len(sources[unit]) for unit in units) == 1:
-            single_wires.add(column)
-        wanted |= {unit: fmean([lanes[feed] for feed in sources[unit]] or [0.0]) for unit in units}
-        lanes = _spread(wanted)
-        rows |= {unit: lanes[unit] for unit in units}
-    return rows, single_wires
+    for _column, units in groupby(sorted(sources, key=columns.__getitem__), key=columns.__getitem__):
+        rows |= _spread({unit: fmean([rows[feed] for feed in sources[unit]] or [0.0]) for unit in units})
+    return rows
+
+
+def _breaks(sources: dict[str, list[str]], columns: dict[str, int]) -> list[int]:
+    """The columns before which a line may end, because a single wire crosses there."""
+    spans = (range(columns[feed] + 1, columns[unit] + 1) for unit, feeds in sources.items() for feed in feeds)
+    crossings = Counter(column for span in spans for column in span)
+    return sorted(column for column, count in crossings.items() if count == 1)
 
 
 def _spread(wanted: dict[str, float]) -> dict[str, float]:
@@ -106,14 +112,14 @@ def _spread(wanted: dict[str, float]) -> dict[str, float]:
     return {unit: top + index for top, run in runs for index, unit in enumerate(run)}
 
 
-def _lines(count: int, breaks: set[int], rows: Collection[float]) -> list[range]:
-    """The columns of each line, broken only where one wire crosses, so that the whole fills a wide view."""
+def _lines(count: int, breaks: list[int], rows: Collection[float]) -> list[range]:
+    """The columns of each line, so that the whole fills a wide view."""
     if count <= _UNWRAPPED_COLUMNS:
         return [range(count)] if count else []
     height = (max(rows) - min(rows) + 1) * ROW
     lines = min(range(1, count), key=lambda n: max(math.ceil(count / n) * COLUMN, n * height * _ASPECT))
     starts = [0]
-    for column in sorted(breaks):
+    for column in breaks:
         if column - starts[-1] >= math.ceil(count / lines):
             starts.append(column)
     return [range(start, stop) for start, stop in zip(starts, [*starts[1:], count], strict=True)]

@@ -67,7 +67,7 @@ class SelectionPage(QWidget):
         count = ngettext("{count} block", "{count} blocks", len(nodes)).format(count=len(nodes))
         self.title.setText(name_of(graph, unit) if unit else count)
         self.picture.set_icon(node.block.icon if node else GROUP_ICON)
-        self.help.setText(_(node.block.help) if node else count)
+        self.help.setText(_(node.block.help) if node else "")
         has_settings = bool(node and settings_of(type(node.block)))
         if node:
             self.form.show_values(node.block, nodes[unit].block)
@@ -75,13 +75,13 @@ class SelectionPage(QWidget):
         self.facts.setText("\n".join(self._facts(nodes)))
         self._show_fault(nodes, named=node is None)
         shown: dict[QWidget, bool] = {
-            self.help: bool(unit),
+            self.help: node is not None,
             self.form: has_settings,
             self.locks: has_settings and nodes[unit].block.role == "hidden",
             self.name: unit in graph.groups,
             self.group_buttons: unit in graph.groups,
             self.make_group: not unit,
-            self.frozen: any(checked.block.role != "input" for checked in nodes.values()),
+            self.frozen: self.frozen.isChecked() or any(n.parameters or n.shape is None for n in nodes.values()),
         }
         for widget, visible in shown.items():
             widget.setVisible(visible)

@@ -35,6 +35,7 @@ def test_a_block_dropped_on_a_wire_is_inserted_and_deleting_it_heals(desk):
     assert desk.card("Dropout").body().right() < desk.card("Output").x()
     desk.press("Del")
     assert desk.notation == CHAIN
+    assert desk.card("Output").x() - desk.card("Dense").x() == desk.card("Dense").x() - desk.card("Input").x()
 
 
 def test_dragging_a_block_onto_another_wire_reorders_the_chain(desk):

@@ -1,6 +1,7 @@
 import contextlib
 import json
 import random
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -55,6 +56,12 @@ def test_labels_write_what_branches_cannot():
 def test_templates_and_blocks_are_read_back(text):
     graph = parse_notation(text)
     assert parse_notation(write_notation(graph)).design() == graph.design()
+
+
+def test_the_examples_of_the_manual_are_read():
+    manual = (Path(__file__).parents[3] / "docs" / "canvas.md").read_text(encoding="utf-8")
+    examples = manual.split("```notation\n")[1].split("```")[0].splitlines()
+    assert examples and all(parse_notation(example).with_role("output") for example in examples)
 
 
 def test_chains_branches_and_groups_are_written_as_they_were_read():
