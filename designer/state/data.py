@@ -68,6 +68,12 @@ class DataLoader(QObject):
         return source.path if source else None
 
     @property
+    def files(self) -> tuple[Path, ...]:
+        """The files that the data comes from, which nothing may be saved over."""
+        control = self._document.data_settings.split.control_file
+        return tuple(Path(name) for name in (self.path, control) if name)
+
+    @property
     def problem(self) -> str:
         return self.loaded.problem
 
@@ -105,9 +111,8 @@ class DataLoader(QObject):
             return
         if draft.source is None:
             self.unload()
-        else:
-            self._wanted = Loaded(draft.source, draft.data_settings)
-            self.reload(self.loaded)
+        self._wanted = Loaded(draft.source, draft.data_settings)
+        self.reload(self.loaded)
 
     def reload(self, earlier: Loaded | None = None) -> None:
         """Read the source again, unless `earlier` holds its table."""

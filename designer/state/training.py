@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from designer.state.playback import Playback
 from designer.state.training_loop import Checkpoint, Command, Snapshot, TrainingLoop
 from engine.language import _
+from engine.network.shapes import check_network
 
 if TYPE_CHECKING:
     from designer.state.document import Document
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
     from engine.training.history import History, Progress
 
 Phase = Literal["idle", "preparing", "running", "paused", "scoring"]
-FRAME_MILLISECONDS = 40
+FRAME_MILLISECONDS = 50
+EAGER_MILLISECONDS = 10
+"""Until the first sign of progress, which is the one that users wait for."""
 
 
 class TrainingSession(QObject):
@@ -38,7 +41,7 @@ class TrainingSession(QObject):
         self._loop: TrainingLoop | None = None
         self._snapshot: Snapshot | None = None
         self._waiting: tuple[Command, Model | None] | None = None
-        self._frames = QTimer(self, interval=FRAME_MILLISECONDS)
+        self._frames = QTimer(self)
         self._frames.timeout.connect(self._look)
         self.playback = Playback(document, self)
         self.playback.pace_changed.connect(self._pass_pace_on)
@@ -66,6 +69,9 @@ class TrainingSession(QObject):
         document = self._document
         if document.dataset is None:
             return document.data.problem or _("Open your data first, or try a sample.")
+        if document.jobs.running(document.planner):
+            # The shapes on show may be out of date. The trainer refuses what is wrong with the new ones.
+            return check_network(document.graph, None).problem() or ""
         return document.network.problem() or document.planner.problem
 
     def train(self) -> None:
@@ -108,10 +114,10 @@ class TrainingSession(QObject):
 
     def _ask(self, command: Command, start: Model | None) -> None:
         data = self._document.data
-        if not data.loading and data.loaded.dataset and not data.ready:
-            data.reload(data.loaded)  # The last change of its settings was cancelled.
+        if not data.loading and not data.loaded.suits(self._document.draft):
+            data.reload(data.loaded)  # Its last reading was cancelled.
         self._waiting = command, start
-        self._frames.start()
+        self._frames.start(EAGER_MILLISECONDS)
         self._look()
 
     def _begin(self, command: Command, start: Model | None) -> None:
@@ -147,6 +153,7 @@ class TrainingSession(QObject):
             elif loop.command != "stop":
                 self._set_phase("running" if self._snapshot else "preparing")
             if moved:
+                self._frames.setInterval(FRAME_MILLISECONDS)
                 self.progressed.emit()
 
     def _finish(self, run: Run) -> None:

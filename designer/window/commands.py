@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit
 
 from designer.look.theme import icon
 from designer.widgets.buttons import Shortcut, Slot, action
@@ -58,7 +59,12 @@ class Commands(QObject):
         return self._actions[name]
 
     def _add(self, name: str, text: str, triggered: Slot, icon_name: str = "", shortcut: Shortcut = "") -> QAction:
-        made = self._actions[name] = action(self, text, triggered, icon_name, shortcut)
+        def run() -> None:
+            if name not in ("undo", "redo"):
+                finish_typing()
+            triggered()
+
+        made = self._actions[name] = action(self, text, run, icon_name, shortcut)
         _explain(made)
         return made
 
@@ -105,6 +111,12 @@ class Commands(QObject):
         tabs = self._window.workspace.tabs
         tabs.show_tab(name)
         tabs.tabBar().setFocus()
+
+
+def finish_typing() -> None:
+    """A field hands over its text when it loses the focus, which neither a shortcut nor the toolbar takes from it."""
+    if isinstance(field := QApplication.focusWidget(), QLineEdit | QAbstractSpinBox):
+        field.editingFinished.emit()
 
 
 def _explain(command: QAction) -> None:

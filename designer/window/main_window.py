@@ -11,7 +11,7 @@ from designer.state.preferences import preferences
 from designer.state.recovery import Recovery
 from designer.state.storage import Storage
 from designer.widgets.layouts import column, holding
-from designer.window.commands import Commands
+from designer.window.commands import Commands, finish_typing
 from designer.window.files import FileCommands
 from designer.window.menus import add_menus, add_toolbar
 from designer.window.notices import Notices
@@ -42,6 +42,7 @@ class MainWindow(QMainWindow):
         self.storage.changed.connect(self._show_title)
         document.data.opened.connect(lambda: self.workspace.tabs.show_tab("data"))
         document.training.started.connect(self.workspace.tabs.show_training)
+        document.replaced.connect(self.workspace.canvas.setFocus)
         self._show_title()
         self._restore_geometry()
         self.workspace.canvas.setFocus()
@@ -51,6 +52,7 @@ class MainWindow(QMainWindow):
         self.close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        finish_typing()
         if self.storage.has_unsaved_work and not self._may_close:
             event.ignore()
             self.files.before_losing_work(lambda: QTimer.singleShot(0, self, self.close_without_asking))

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QToolBar, QToolButton, QWidget
 
-from designer.look.theme import ICON_SIZE, icon
+from designer.look.theme import ICON_SIZE, SMALL, icon
 from designer.state.preferences import recent_files
 from designer.widgets.buttons import action
 from designer.window.appearance import theme_actions
@@ -46,47 +46,67 @@ def add_toolbar(window: MainWindow) -> QToolBar:
     bar.setMovable(False)
     bar.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
     bar.toggleViewAction().setVisible(False)
-    groups = (("open_data", "save"), ("undo", "redo"), ("train", "pause", "step", "stop"))
-    for index, group in enumerate(groups):
-        if index:
-            bar.addSeparator()
-        for name in group:
-            bar.addWidget(_tool(window, name, named=name in ("open_data", "save", "train")))
-    gap = QWidget()
+    commands, gap = window.commands, QWidget()
     gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-    bar.addWidget(gap)
-    for name in ("predict", "open_model", "export_model"):
-        bar.addWidget(_tool(window, name, named=True))
-    window.workspace.tabs.setCornerWidget(_tool(window, "enlarge", named=False))
+    for control in (
+        *(_tool(commands[name], named=True) for name in ("open_data", "save")),
+        None,
+        *(_tool(commands[name]) for name in ("undo", "redo")),
+        None,
+        TrainButton(commands["train"]),
+        *(_tool(commands[name]) for name in ("pause", "step", "stop")),
+        gap,
+        *(_tool(commands[name], named=True) for name in ("predict", "open_model", "export_model")),
+    ):
+        if control:
+            bar.addWidget(control)
+        else:
+            bar.addSeparator()
+    window.workspace.tabs.setCornerWidget(_tool(commands["enlarge"]))
     return bar
 
 
-class CommandButton(QToolButton):
-    def __init__(self, command: QAction, primary: bool) -> None:
-        super().__init__()
-        self._command, self._primary = command, primary
-        self.setDefaultAction(command)
-        self.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setProperty("role", "primary" if primary else "")
-        command.changed.connect(self._follow)
-        self._follow()
-
-    def _follow(self) -> None:
-        self.setAccessibleName(self._command.iconText())
-        if self._primary:
-            self.setIcon(icon("mdi6.play", "on_primary"))
-
-
-def _tool(window: MainWindow, name: str, named: bool) -> QToolButton:
-    made = CommandButton(window.commands[name], primary=name == "train")
+def _tool(command: QAction, named: bool = False) -> QToolButton:
+    made = QToolButton(iconSize=QSize(ICON_SIZE, ICON_SIZE), focusPolicy=Qt.FocusPolicy.TabFocus)
+    made.setDefaultAction(command)
+    made.setAccessibleName(command.iconText())
     if named:
         made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return made
 
 
+class TrainButton(QPushButton):
+    """As wide for Train as for Resume, so that the buttons beside it stay under the mouse."""
+
+    def __init__(self, command: QAction) -> None:
+        super().__init__(icon("mdi6.play", "on_primary"), _("Resume"))
+        self._command = command
+        self.setProperty("role", "primary")
+        self.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setMinimumWidth(self.sizeHint().width() + SMALL)
+        self.clicked.connect(command.trigger)
+        command.changed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        self.setText(self._command.text())
+        self.setAccessibleName(self._command.text())
+        self.setToolTip(self._command.toolTip())
+        self.setEnabled(self._command.isEnabled())
+
+
+class Menu(QMenu):
+    def event(self, event: QEvent) -> bool:
+        """In an open menu a letter picks an entry, even if it is also one of the canvas's shortcuts."""
+        if event.type() == QEvent.Type.ShortcutOverride:
+            event.accept()
+            return True
+        return super().event(event)
+
+
 def _menu(window: MainWindow, title: str, entries: Iterable[Entry]) -> QMenu:
-    menu = QMenu(title, window)
+    menu = Menu(title, window)
     for entry in entries:
         if entry is None:
             menu.addSeparator()
@@ -98,7 +118,7 @@ def _menu(window: MainWindow, title: str, entries: Iterable[Entry]) -> QMenu:
 
 
 def _recent_menu(window: MainWindow) -> QMenu:
-    menu = QMenu(_("Open &recent"), window)
+    menu = Menu(_("Open &recent"), window)
 
     def fill() -> None:
         menu.clear()

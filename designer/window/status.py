@@ -34,7 +34,7 @@ def next_step(document: Document) -> tuple[str, Tone]:
     if document.run:
         return _("The model is trained. Check the Results, predict on new data, or export it."), "good"
     if document.model:
-        return _("The model is ready. Go to Predict to use it on new data."), "good"
+        return _("The model is ready. Use it on new data in the Predict tab."), "good"
     if document.dataset is None:
         return _("Drop a data file anywhere in this window, or try a sample."), "note"
     if not document.dataset.targets:

@@ -16,12 +16,15 @@ POLL_SECONDS = 0.05
 def warm_up(jobs: Jobs) -> None:
     from engine.training.warmup import kernels_are_warm
 
-    jobs.start("", _import_libraries)
+    def load_kernels(compiled: bool) -> None:
+        if compiled:
+            jobs.start("", _load_kernels)
+
     if kernels_are_warm():
-        jobs.start("", _load_kernels)
+        jobs.start("", _import_libraries, lambda nothing: load_kernels(True))
     else:
-        title = _("First launch: fitting the engine to this computer…")
-        jobs.start(title, _compile_kernels, lambda whole: whole and jobs.start("", _load_kernels))
+        jobs.start(_("First launch: fitting the engine to this computer…"), _compile_kernels, load_kernels)
+        jobs.start("", _import_libraries)
 
 
 def _import_libraries(report: Report) -> None:

@@ -14,6 +14,7 @@ from designer.widgets.plot import Plot, series_pen
 from engine.language import _
 
 AXIS_WIDTH = 48
+HEADROOM, SIDE_ROOM = 0.14, 0.02
 MOST_POINTS = 240
 """Longer curves are thinned to their peaks, since drawing time grows with every point."""
 
@@ -36,6 +37,7 @@ class CurvePlot(Plot):
     def __init__(self, name: str) -> None:
         super().__init__(name, axisItems={"bottom": EpochAxis("bottom"), "left": ValueAxis("left")})
         self.plotItem.getAxis("left").setWidth(AXIS_WIDTH)
+        self.plotItem.disableAutoRange()
         self.plotItem.setContentsMargins(0, 0, SMALL, SMALL)
         self.caption = Caption()
         self.plotItem.layout.removeItem(self.plotItem.titleLabel)
@@ -55,9 +57,18 @@ class CurvePlot(Plot):
 
     def show_curves(self, measure: str, training: Sequence[float], validation: Sequence[float]) -> None:
         self._measure, self.values = measure, (training, validation)
-        for curve, values in zip((self.training, self.validation), self.values, strict=True):
+        curves = self.training, self.validation
+        for curve, values in zip(curves, self.values, strict=True):
             curve.setData(*_thinned(values), symbol="o" if len(values) == 1 else None)
-        self.plotItem.setXRange(1, max(len(training), 2), padding=0.02)
+        # The range is set here, since pyqtgraph finds its own while painting and then paints everything again.
+        drawn = np.concatenate([[], *(curve.getData()[1] for curve in curves if curve.getData()[1] is not None)])
+        drawn = drawn[np.isfinite(drawn)]
+        low, high = (drawn.min(), drawn.max()) if len(drawn) else (0, 1)
+        room = (high - low) * HEADROOM or abs(high) * HEADROOM or 1
+        last = max(len(training), 2)
+        side = (last - 1) * SIDE_ROOM
+        self.plotItem.setRange(xRange=(1 - side, last + side), yRange=(low - room / 2, high + room), padding=0)
+        self.plotItem.vb.updateMatrix()
 
     def read_out(self, epoch: int, pointed_at: bool) -> None:
         """Show this epoch's values in the legend."""

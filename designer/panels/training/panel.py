@@ -87,7 +87,7 @@ class TrainingPanel(Panel):
         if path is None or history is None:
             return
         try:
-            refuse_overwriting(path, document.data.path)
+            refuse_overwriting(path, *document.data.files)
             if path.suffix.lower() == ".csv":
                 saved = _("Saved {name}.").format(name=path.name)
                 document.jobs.start(
@@ -142,6 +142,7 @@ class TrainingPanel(Panel):
 
     def _set_log_scale(self, on: bool) -> None:
         self.loss.plotItem.setLogMode(y=on)
+        self.loss.plotItem.disableAutoRange()
         self._drawn = None
         self.outdate()
 

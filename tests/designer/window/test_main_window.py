@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QAction
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -29,12 +30,15 @@ from tests.support.window import click, drop_file, find, open_sample, press, set
 
 FIRST_PAINT = """
 import sys
+from PySide6.QtCore import Qt
 from designer.window.application import Application
 from designer.window.main_window import MainWindow
 
 application, window = Application(), MainWindow()
-window.grab()
-print(*{"numba", "polars", "pyqtgraph", "scipy"} & set(sys.modules))
+window.first_painted.connect(lambda: print("heavy:", *{"numba", "polars", "pyqtgraph", "scipy"} & set(sys.modules)))
+window.first_painted.connect(window.close, Qt.ConnectionType.QueuedConnection)
+window.show()
+sys.exit(application.exec())
 """
 
 
@@ -43,11 +47,11 @@ def menu_entry(window, text):
     return entry
 
 
-def test_the_window_paints_before_the_heavy_libraries_load():
+def test_the_window_paints_before_the_heavy_libraries_load_and_closing_it_ends_the_program():
     child = subprocess.run(
         [sys.executable, "-c", FIRST_PAINT], cwd=Path(main.__file__).parent, capture_output=True, text=True, timeout=120
     )
-    assert (child.returncode, child.stdout.strip()) == (0, ""), child.stderr
+    assert (child.returncode, child.stdout.strip()) == (0, "heavy:"), child.stderr
 
 
 def test_a_users_file_trains_after_a_drop_and_a_click(qtbot, window):
@@ -59,6 +63,15 @@ def test_a_users_file_trains_after_a_drop_and_a_click(qtbot, window):
     settle(qtbot, window.document)
     assert window.workspace.tabs.pages["training"].panel.loss.isVisible()
     assert window.document.run.history.ending == "finished"
+
+
+def test_a_number_still_being_typed_counts_when_train_is_clicked(qtbot, window):
+    open_sample(qtbot, window.document)
+    click(epochs := find(window, "Epochs"))
+    QTest.keyClicks(epochs, "3")
+    click(find(window.toolbar, "Train"))
+    settle(qtbot, window.document)
+    assert window.document.run.history.epochs == 3
 
 
 def test_the_main_job_needs_no_mouse(qtbot, window, files, tmp_path):
