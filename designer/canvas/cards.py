@@ -2,12 +2,13 @@
 
 from functools import cache
 
+import qtawesome
 from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsRectItem, QStyleOptionGraphicsItem, QWidget
 
 from designer.canvas.faces import Face
-from designer.look.theme import blend, colours, icon
+from designer.look.theme import blend, colours
 from designer.widgets.labels import tooltip
 from engine.network.layout import CARD_HEIGHT, CARD_WIDTH
 
@@ -18,7 +19,6 @@ _HEADER, _PADDING, _RADIUS, _PORT_RADIUS, _ICON, _FIX_HEIGHT = 30, 11, 9, 5, 16,
 _BADGE_TEXT = QMarginsF(26, 5, 6, 5)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_cached_icon = cache(icon)
 
 
 class Card(QGraphicsRectItem):
@@ -168,4 +168,14 @@ def _draw_text(
 
 
 def _draw_icon(painter: QPainter, name: str, colour: str, x: float, y: float) -> None:
-    _cached_icon(name, colour).paint(painter, QRectF(x, y, _ICON, _ICON).toRect())
+    painter.fillPath(_icon_outline(name).translated(x, y), QColor(getattr(colours(), colour)))
+
+
+@cache
+def _icon_outline(name: str) -> QPainterPath:
+    """A shape rather than a letter of the icon font, which those who open a saved SVG do not have."""
+    font = qtawesome.font(name.partition(".")[0], _ICON)
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    outline = QPainterPath()
+    outline.addText(0, 0, font, qtawesome.charmap(name))
+    return outline.translated(QPointF(_ICON / 2, _ICON / 2) - outline.boundingRect().center())

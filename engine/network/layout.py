@@ -1,9 +1,8 @@
 """Places the cards: the flow runs from left to right, branches lie side by side, and a long chain wraps."""
 
-import math
+from bisect import bisect
 from collections import Counter
-from collections.abc import Collection
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import fmean
 
 from engine.network.graph import Graph
@@ -16,6 +15,7 @@ ROW = 120.0
 _ASPECT = 3.0
 """Width over height of the canvas in a small window."""
 _UNWRAPPED_COLUMNS = 5
+_WIDEST_LINE = 32
 _LINE_GAP = 16
 
 
@@ -31,16 +31,12 @@ def tidy_level(graph: Graph, level: Level) -> Graph:
     columns: dict[str, int] = {}
     for unit, feeds in sources.items():
         columns[unit] = max((columns[feed] + 1 for feed in feeds), default=0)
-    rows = _rows(sources, columns)
-    positions: dict[str, Point] = {}
-    top = 0.0
-    for line in _lines(max(columns.values(), default=-1) + 1, _breaks(sources, columns), rows.values()):
-        units = [unit for unit in sources if columns[unit] in line]
-        highest = min(rows[unit] for unit in units)
-        for unit in units:
-            positions[unit] = ((columns[unit] - line.start) * COLUMN, top + round((rows[unit] - highest) * ROW))
-        top = max(positions[unit][1] for unit in units) + ROW + _LINE_GAP
-    return placed(graph, positions)
+    if not sources:
+        return graph
+    spots = {unit: (columns[unit], row) for unit, row in _rows(sources, columns).items()}
+    breaks, count = _breaks(sources, columns), max(columns.values()) + 1
+    widths = [count, *range(3, min(count, _WIDEST_LINE))] if count > _UNWRAPPED_COLUMNS else [count]
+    return placed(graph, min((_wrapped(spots, breaks, width) for width in widths), key=_view_needed))
 
 
 def kept_tidy(before: Graph, after: Graph, level: Level) -> Graph:
@@ -112,14 +108,26 @@ def _spread(wanted: dict[str, float]) -> dict[str, float]:
     return {unit: top + index for top, run in runs for index, unit in enumerate(run)}
 
 
-def _lines(count: int, breaks: list[int], rows: Collection[float]) -> list[range]:
-    """The columns of each line, so that the whole fills a wide view."""
-    if count <= _UNWRAPPED_COLUMNS:
-        return [range(count)] if count else []
-    height = (max(rows) - min(rows) + 1) * ROW
-    lines = min(range(1, count), key=lambda n: max(math.ceil(count / n) * COLUMN, n * height * _ASPECT))
+def _wrapped(spots: dict[str, tuple[int, float]], breaks: list[int], width: int) -> dict[str, Point]:
+    """The corners for (column, row) spots, on lines of at most `width` columns where the breaks allow it."""
+    count = max(column for column, _row in spots.values()) + 1
     starts = [0]
-    for column in breaks:
-        if column - starts[-1] >= math.ceil(count / lines):
+    for column, following in pairwise([*breaks, count]):
+        if following - starts[-1] > width:
             starts.append(column)
-    return [range(start, stop) for start, stop in zip(starts, [*starts[1:], count], strict=True)]
+    lines: list[list[str]] = [[] for _start in starts]
+    for unit, (column, _row) in spots.items():
+        lines[bisect(starts, column) - 1].append(unit)
+    corners, top = {}, 0.0
+    for start, units in zip(starts, lines, strict=True):
+        highest = min(spots[unit][1] for unit in units)
+        for unit in units:
+            corners[unit] = ((spots[unit][0] - start) * COLUMN, top + round((spots[unit][1] - highest) * ROW))
+        top = max(corners[unit][1] for unit in units) + ROW + _LINE_GAP
+    return corners
+
+
+def _view_needed(corners: dict[str, Point]) -> float:
+    """How wide a view shows them all. Height counts a little in any case, so that wrapping has to be worth it."""
+    right, bottom = (max(values) for values in zip(*corners.values(), strict=True))
+    return max(right + COLUMN, (bottom + CARD_HEIGHT) * _ASPECT) + bottom

@@ -9,6 +9,7 @@ from engine.network.graph import Graph
 
 MAX_BLOCKS = 500
 MAX_LINKS = 2_000
+MAX_GROUPS = 200
 MAX_NESTING = 16
 MAX_NAME = 80
 MAX_COORDINATE = 1e7
@@ -42,6 +43,8 @@ def validate_graph(graph: Graph) -> None:
     require_block_count(len(graph.nodes))
     if len(graph.links) > MAX_LINKS:
         raise UserError(_("A network may have at most {limit:,} wires. Remove some.").format(limit=MAX_LINKS))
+    if len(graph.groups) > MAX_GROUPS:
+        raise UserError(_("A network may have at most {limit:,} groups. Take some apart.").format(limit=MAX_GROUPS))
     _validate_groups(graph)
     _validate_links(graph)
     positions = [node.position for node in graph.nodes.values()] + [group.position for group in graph.groups.values()]

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QScrollArea
 
-from designer.look.theme import MEDIUM
+from designer.look.theme import MEDIUM, SMALL
 from designer.panels.inspector.selection_page import SelectionPage
 from designer.panels.inspector.training_page import TrainingPage
 from designer.state.document import Document
@@ -23,7 +23,9 @@ class InspectorPanel(Panel):
         scroller.setWidgetResizable(True)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroller.setWidget(holding(column(self.selection, self.training, None, margin=MEDIUM)))
+        pages = column(self.selection, self.training, None)
+        pages.setContentsMargins(MEDIUM, SMALL, SMALL, SMALL)
+        scroller.setWidget(holding(pages))
         self.setProperty("role", "surface")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setLayout(column(scroller))

@@ -81,7 +81,7 @@ class SelectionPage(QWidget):
             self.name: unit in graph.groups,
             self.group_buttons: unit in graph.groups,
             self.make_group: not unit,
-            self.frozen: self.frozen.isChecked() or any(n.parameters or n.shape is None for n in nodes.values()),
+            self.frozen: self.frozen.isChecked() or any(map(_may_have_weights, nodes.values())),
         }
         for widget, visible in shown.items():
             widget.setVisible(visible)
@@ -152,3 +152,8 @@ class SelectionPage(QWidget):
         graph = self.bench.document.graph
         locked = tuple(sorted({name} ^ set(graph.nodes[self._unit].locked)))
         self.bench.commit(edits.change_nodes(graph, [self._unit], locked=locked), _("Change a lock"))
+
+
+def _may_have_weights(node: CheckedNode) -> bool:
+    known = bool(node.inputs and node.shape)
+    return bool(node.parameters) or not (known or node.block.role == "input")

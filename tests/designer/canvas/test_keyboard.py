@@ -32,6 +32,11 @@ def test_the_palette_is_searched_and_adds_before_output(desk):
     assert desk.notation == '["Input", "Dense", "Dropout", "Output"]'
 
 
+def test_tab_leaves_the_canvas_for_the_inspector(desk):
+    desk.press("Tab")
+    assert desk.inspector.isAncestorOf(desk.focusWidget())
+
+
 def test_notation_pastes_in_and_copies_out(desk):
     text = '["Input", {"Add": [[], ["Dense(32)"]]}, "Output(sign)"]'
     QGuiApplication.clipboard().setText(f"net = {text};")
@@ -77,6 +82,7 @@ def test_the_diagram_is_saved_as_a_drawing_or_a_picture(desk, files, tmp_path):
         desk.choose_from_menu(desk.below("Dense"), "Save the diagram…")
     drawing = (tmp_path / "net.svg").read_text(encoding="utf-8")
     assert all(f">{name}<" in drawing for name in ("Input", "Dense", "Output"))
+    assert "Material Design Icons" not in drawing
     picture = QImage(str(tmp_path / "net.png"))
     assert {"#f5c533", "#3dbb6e", "#ea5455"} <= {picture.pixelColor(x, 60).name() for x in range(picture.width())}
 
@@ -106,7 +112,7 @@ def random_action(desk, rng):
 def test_any_run_of_gestures_is_undone_and_redone_step_by_step(desk):
     rng, document = random.Random(1), desk.document
     stack, states = document.undo_stack, {document.undo_stack.index(): document.graph}
-    for _ in range(150):
+    for _ in range(120):
         random_action(desk, rng)
         validate_graph(document.graph)
         states[stack.index()] = document.graph

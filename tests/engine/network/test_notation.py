@@ -114,6 +114,7 @@ def test_branches_nested_past_the_limit_are_written_with_labels():
         ('["Dense from x"]', "No block has the label x"),
         ('["a: Dense", "a: Dense"]', "label a is taken"),
         (json.dumps(["Dense"] * (MAX_BLOCKS + 1)), "at most 500 blocks"),
+        (json.dumps([["Dense"]] * 201), "at most 200 groups"),
         ("[" * 18 + '"Dense"' + "]" * 18, "at most 16 deep"),
         ("[" * 50_000, "at most 16 deep"),
         (" " * 300_000, "at most 200,000 characters"),
