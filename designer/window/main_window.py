@@ -6,6 +6,7 @@ from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow
 
+from designer.panels.lessons.guide import LessonGuide
 from designer.state.document import Document
 from designer.state.preferences import preferences
 from designer.state.recovery import Recovery
@@ -32,12 +33,14 @@ class MainWindow(QMainWindow):
         self.recovery = Recovery(document, self.storage)
         self.files = FileCommands(self, document, self.storage)
         self.notices = Notices(document, self.storage, self.recovery, self.files)
+        self.guide = LessonGuide(document)
         self.workspace = Workspace(document)
         self.status = StatusLine(document)
         self.commands = Commands(self)
         add_menus(self)
         self.toolbar = add_toolbar(self)
-        self.setCentralWidget(holding(column(self.notices, self.workspace, self.status, gap=0, grow=self.workspace)))
+        parts = column(self.notices, self.guide, self.workspace, self.status, gap=0, grow=self.workspace)
+        self.setCentralWidget(holding(parts))
         self.setAcceptDrops(True)
         self.storage.changed.connect(self._show_title)
         document.data.opened.connect(lambda: self.workspace.tabs.show_tab("data"))

@@ -32,6 +32,9 @@ TABS = (
     Tab("training", N_("Training"), "mdi6.chart-line", live=True),
     Tab("results", N_("Results"), "mdi6.chart-box-outline"),
     Tab("predict", N_("Predict"), "mdi6.lightning-bolt-outline"),
+    Tab("inside", N_("Inside"), "mdi6.graph-outline", live=True),
+    Tab("play", N_("Play"), "mdi6.shape-outline", live=True),
+    Tab("lessons", N_("Lessons"), "mdi6.school-outline"),
 )
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from engine.compute.arrays import Floats
 from engine.data.features import Shape
-from engine.data.previews import slots_preview
+from engine.data.previews import is_pictured, slots_preview
 from engine.data.schema import Schema, SoundInput
 
 Stroke = Sequence[tuple[float, float]]
@@ -56,11 +56,14 @@ class Hand:
         return (points - (low + high) / 2) * [min(tall, max(self.width - pen, pen) / across), tall] + 0.5
 
 
-def study_hand(schema: Schema, values: Floats) -> Hand | None:
-    """From encoded training rows. None unless the model sorts pictures into classes."""
+def reads_pictures(schema: Schema) -> bool:
+    return bool(schema.classes) and is_pictured(schema) and not isinstance(schema.media, SoundInput)
+
+
+def study_hand(schema: Schema, values: Floats) -> Hand:
+    """From encoded rows of a model that `reads_pictures`."""
     preview = slots_preview(schema, values[0])
-    if preview is None or not schema.classes or isinstance(schema.media, SoundInput):
-        return None
+    assert preview is not None
     pictures = values.reshape(len(values), *preview.shape).mean(axis=3)
     low, high = float(pictures.min()), float(pictures.max())
     paper, ink = (low, high) if np.median(pictures[:, [0, -1]]) < (low + high) / 2 else (high, low)

@@ -40,6 +40,7 @@ class Scene:
     specimens: Specimens | None
     values: Floats
     outputs: dict[str, Floats]
+    answers: Floats
     answer: str
     truth: str
     scores: tuple[float, ...]
@@ -67,13 +68,15 @@ class Stage:
         specimens, values = self._specimens, self._values
         # Weights typed by hand, or about to diverge, may overflow. The views show that as it is.
         with np.errstate(all="ignore"):
+            answers = model.answers(values)
             return Scene(
                 model,
                 self._layers,
                 specimens,
                 values[0],
                 {key: output[0] for key, output in model.activations(values).items()},
-                _answer(model, values),
+                answers[0],
+                _answer(model, answers),
                 self._truth,
                 _scores(model, specimens) if specimens else (),
                 decision_map(model, self._plane) if self._plane else None,
@@ -88,15 +91,16 @@ class Stage:
         row = np.array([min(focus.row, table.rows - 1)])
         self._values = encode_inputs(schema, table, row).values
         self._plane = choose_plane(schema, self._specimens, focus.axes, focus.window)
-        self._truth = ""
-        if self._specimens.targets is not None and (truth := true_answers(schema, table, row)[0, 0]) == truth:
-            self._truth = f"{truth:.4g}" if not schema.classes else schema.classes[int(truth)] if truth >= 0 else ""
+        truth = np.nan if self._specimens.targets is None else true_answers(schema, table, row)[0, 0]
+        if schema.classes:
+            self._truth = schema.classes[int(truth)] if truth >= 0 else ""
+        else:
+            self._truth = "" if np.isnan(truth) else f"{truth:.4g}"
 
 
-def _answer(model: Model, values: Floats) -> str:
+def _answer(model: Model, answers: Floats) -> str:
     if model.schema.task is Task.AUTOENCODER:
         return ""
-    answers = model.answers(values)
     if model.schema.classes:
         return model.schema.classes[model.labels(answers)[0]]
     return f"{decode_numbers(model.schema, answers.reshape(1, -1))[0, 0]:.4g}"

@@ -111,3 +111,11 @@ def data_settings_for(points: Points) -> DataSettings:
     *inputs, target = columns = columns_of(points)
     task = Task.CLASSIFICATION if columns == CLASS_COLUMNS else Task.REGRESSION
     return DataSettings(targets=(target,), task=task, included=tuple(inputs), kinds=dict.fromkeys(columns, Kind.NUMBER))
+
+
+def window_of(points: Points) -> tuple[float, float]:
+    """The range of both axes for points of unknown origin."""
+    places = points[:, :2]
+    if len(points) >= FEWEST_POINTS and AROUND_CORNERS[0] <= places.min() and places.max() <= AROUND_CORNERS[1]:
+        return AROUND_CORNERS
+    return float(places.min(initial=WIDE[0])), float(places.max(initial=WIDE[1]))

@@ -1,0 +1,145 @@
+"""One neuron worked out for the chosen row, with its weights ready to be changed."""
+
+import math
+
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QFrame, QHeaderView, QSlider, QTableView
+
+from designer.look.theme import MEDIUM, SMALL, TINY
+from designer.panels.inside.activation_plot import ActivationPlot
+from designer.panels.inside.terms import NAME, WEIGHT, Terms
+from designer.state.document import Document
+from designer.widgets.buttons import tool_button
+from designer.widgets.labels import ElidedLabel, label, tooltip
+from designer.widgets.layouts import column, holding, row
+from designer.widgets.teaching.diagram import neuron_name
+from designer.widgets.teaching.drawing import number
+from designer.widgets.teaching.observer import Observer
+from engine.language import _
+from engine.teaching.neuron import DIGITS, Neuron, with_weight, work_out
+from engine.teaching.scene import Scene
+
+ROW_HEIGHT, NUMBER_WIDTH = 21, 58
+STEPS_IN_ONE, LEAST_REACH, WIDEST_REACH = 100, 4, 1024
+
+
+class NeuronCard(QFrame):
+    closed = Signal()
+
+    def __init__(self, document: Document, observer: Observer) -> None:
+        super().__init__()
+        self._document, self._observer = document, observer
+        self._neuron: Neuron | None = None
+        self._gesture = object()
+        self.setProperty("role", "card")
+        self.title, self.note = ElidedLabel(role="heading"), label(role="muted", wrap=True)
+        self.terms = Terms()
+        self.table = self._make_table()
+        self.slider = QSlider(Qt.Orientation.Horizontal, accessibleName=_("Weight"), singleStep=5, pageStep=50)
+        self.slider_name = ElidedLabel(role="muted")
+        self.slider_name.setFixedWidth(76)
+        self.total, self.output = label(), label()
+        self.plot = ActivationPlot()
+        self._lay_out()
+        self.terms.typed.connect(lambda term, weight: self._set_weight(term, weight, None))
+        self.terms.refused.connect(document.complain)
+        self.table.clicked.connect(self._edit)
+        self.table.selectionModel().currentRowChanged.connect(self._show_slider)
+        self.slider.sliderPressed.connect(self._begin_gesture)
+        self.slider.valueChanged.connect(self._slide)
+
+    def show_neuron(self, scene: Scene, neuron: Neuron) -> None:
+        layer = scene.layers[neuron.block]
+        if neuron != self._neuron:
+            self._begin_gesture()
+        self._neuron = neuron
+        self.title.setText(neuron_name(layer, neuron.unit))
+        working = work_out(scene.model, scene.outputs, neuron)
+        self.note.setVisible(working is None)
+        self._sums.setVisible(working is not None)
+        self.plot.setVisible(working is not None)
+        if working is None:
+            self.note.setText(_explanation(scene, neuron))
+            return
+        self.terms.editable = not self._document.training.active
+        self.terms.show_working(working, scene.layers[layer.sources[0]].names)
+        self.total.setText(f"z = w0 + Σ wi·xi = {number(working.total, working.digits)}")
+        self.output.setText(f"y = {working.activation}(z) = {number(working.output, DIGITS)}")
+        self.plot.show_working(working)
+        self._show_slider()
+
+    def _make_table(self) -> QTableView:
+        table = QTableView(accessibleName=_("Weights"), showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        table.setModel(self.terms)
+        table.setStyleSheet("QTableView { border: none; } QHeaderView::section, QLineEdit { padding: 1px 3px; }")
+        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        table.setMinimumSize(4 * NUMBER_WIDTH + MEDIUM, 3 * ROW_HEIGHT)
+        table.verticalHeader().hide()
+        table.verticalHeader().setMinimumSectionSize(ROW_HEIGHT)
+        table.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
+        header = table.horizontalHeader()
+        header.setDefaultSectionSize(NUMBER_WIDTH)
+        header.setHighlightSections(False)
+        header.setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
+        return table
+
+    def _lay_out(self) -> None:
+        for line in (self.total, self.output):
+            line.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.output.setProperty("role", "heading")
+        adjusting = row(self.slider_name, self.slider, grow=self.slider)
+        self._sums = holding(column(self.table, self.total, self.output, adjusting, gap=2, grow=self.table))
+        close = tool_button("mdi6.close", _("Close"), self.closed.emit)
+        close.setStyleSheet("padding: 0;")
+        self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
+        left = column(self.title, gap=2)
+        for part in (self.note, self._sums):
+            left.addWidget(part, 1)
+        layout = row(gap=SMALL)
+        layout.setContentsMargins(SMALL, TINY, TINY, TINY)
+        layout.addLayout(left, 1)
+        layout.addWidget(self.plot, 1)
+        layout.addWidget(close, 0, Qt.AlignmentFlag.AlignTop)
+        self.setLayout(layout)
+
+    @property
+    def _term(self) -> int:
+        return max(self.table.currentIndex().row(), 0)
+
+    def _edit(self, index: QModelIndex) -> None:
+        if index.column() == WEIGHT and self.terms.editable:
+            self.table.edit(index)
+
+    def _show_slider(self) -> None:
+        if self.terms.working is None or self.slider.isSliderDown():
+            return
+        weight = min(max(self.terms.working.weights[self._term], -WIDEST_REACH), WIDEST_REACH)
+        reach = max(2 ** math.ceil(math.log2(abs(weight) * 1.2 + 1e-9)), LEAST_REACH) * STEPS_IN_ONE
+        with QSignalBlocker(self.slider):
+            self.slider.setRange(-reach, reach)
+            self.slider.setValue(round(weight * STEPS_IN_ONE))
+        self.slider.setEnabled(self.terms.editable)
+        self.slider.setToolTip(tooltip("" if self.terms.editable else _("Stop training to change a weight.")))
+        self.slider_name.setText(self.terms.name(self._term))
+
+    def _begin_gesture(self) -> None:
+        self._gesture = object()
+
+    def _slide(self, steps: int) -> None:
+        self._set_weight(self._term, steps / STEPS_IN_ONE, (self._gesture, self._term))
+
+    def _set_weight(self, term: int, weight: float, gesture: object) -> None:
+        model, scene, neuron = self._observer.model, self._observer.scene, self._neuron
+        if model and scene and neuron and model.graph is scene.model.graph and not self._document.training.active:
+            text = _("Change a weight") if term else _("Change the bias")
+            self._document.edit_model(with_weight(model, neuron, term, weight), text, gesture)
+
+
+def _explanation(scene: Scene, neuron: Neuron) -> str:
+    layer, block = scene.layers[neuron.block], scene.model.network.nodes[neuron.block].block
+    if not layer.is_flat:
+        return _(block.help) + "\n\n" + _("The Pictures view shows its channels larger, with any filters.")
+    value = number(float(scene.outputs[layer.key][neuron.unit]), DIGITS)
+    return _(block.help) + "\n\n" + _("For this row it puts out {value}.").format(value=value)

@@ -1,0 +1,111 @@
+"""The chosen picture or sound on its way through the network: each block's output, and each convolution's filters."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter
+
+from designer.look.theme import LARGE, TINY, colours
+from designer.widgets.teaching import drawing
+from designer.widgets.teaching.drawing import CENTRE, LINE_HEIGHT, Array, Drawing, draw_box, pen, write
+from designer.widgets.teaching.probabilities import draw_probabilities
+from engine.blocks.base import shape_text
+from engine.data.previews import is_pictured, slots_preview
+from engine.language import _
+from engine.teaching.layers import UnitLayer
+from engine.teaching.scene import Scene
+
+MOST_TILES = 36
+NARROWEST_GROUP, LARGEST_TILE = 110, 220
+
+
+class Group(NamedTuple):
+    """`tiles` are uint8 [tiles, lines, columns, channels]. Without them, the group is the classes' probabilities."""
+
+    title: str
+    detail: str
+    colour: str
+    tiles: Array | None
+
+
+def has_pictures(scene: Scene) -> bool:
+    return is_pictured(scene.model.schema) or not all(layer.is_flat for layer in scene.layers.values())
+
+
+class PicturesView(Drawing):
+    def __init__(self) -> None:
+        super().__init__(_("Pictures"))
+        self.scene: Scene | None = None
+
+    def show_scene(self, scene: Scene) -> None:
+        self.scene = scene
+        self.setMinimumSize(len(self.groups()) * NARROWEST_GROUP, 130)
+        self.update()
+
+    def groups(self) -> list[Group]:
+        scene = self.scene
+        return [group for layer in scene.layers.values() for group in _groups_of(scene, layer)] if scene else []
+
+    def draw(self, painter: QPainter) -> None:
+        groups = self.groups()
+        for index, group in enumerate(groups):
+            width = (self.width() + LARGE) / len(groups)
+            line = QRectF(index * width, 0, width - LARGE, LINE_HEIGHT)
+            write(painter, line, group.title, CENTRE, heading=True)
+            write(painter, line.translated(0, LINE_HEIGHT - 2), group.detail, CENTRE)
+            area = QRectF(line.left(), 2 * LINE_HEIGHT + 2, line.width(), self.height() - 2 * LINE_HEIGHT - TINY)
+            if group.tiles is not None:
+                _draw_tiles(painter, area, group.tiles, group.colour)
+            elif self.scene:
+                draw_probabilities(painter, area, self.scene.model.schema.classes, self.scene.answers)
+
+
+def _groups_of(scene: Scene, layer: UnitLayer) -> list[Group]:
+    model, outputs = scene.model, scene.outputs[layer.key]
+    colour, size = getattr(colours(), layer.role), shape_text(layer.shape)
+    if layer.role == "output" and model.schema.classes:
+        return [Group(layer.title, layer.activation, colour, None)]
+    is_sample = layer.role == "input" or (layer.role == "output" and not model.schema.targets)
+    if is_sample and (preview := slots_preview(model.schema, np.nan_to_num(outputs).reshape(-1))) is not None:
+        return [Group(layer.title, size, colour, preview[None])]
+    groups = [Group(layer.title, _counted(size, layer), colour, _tiles(outputs))]
+    filters = model.weights.get(layer.key, {}).get("weights")
+    if filters is not None and filters.ndim > 2:
+        # A filter has a slice for each arriving channel, and shows their mean.
+        detail = _counted(shape_text(filters.shape[:-1]), layer)
+        groups.insert(0, Group(_("Filters"), detail, colours().border, _tiles(filters.mean(axis=-2))))
+    return groups
+
+
+def _counted(size: str, layer: UnitLayer) -> str:
+    cut = len(layer.shape) == 3 and layer.units > MOST_TILES
+    return _("{size}, first {count}").format(size=size, count=MOST_TILES) if cut else size
+
+
+def _tiles(values: Array) -> Array:
+    """A picture has a tile for each channel, a sound a line for each, and a vector is folded into a square."""
+    if values.ndim == 3:
+        tiles = np.moveaxis(values[..., :MOST_TILES], -1, 0)
+    elif values.ndim == 2:
+        tiles = values[:: math.ceil(len(values) / LARGEST_TILE)].T[None]
+    else:
+        columns = math.ceil(math.sqrt(len(values)))
+        tiles = np.pad(values, (0, -len(values) % columns)).reshape(1, -1, columns)
+    return drawing.signed_colours(drawing.to_unit_range(tiles, ""))
+
+
+def _draw_tiles(painter: QPainter, area: QRectF, tiles: Array, colour: str) -> None:
+    def pitch_in(columns: int) -> float:
+        return min(area.width() / columns, area.height() / math.ceil(len(tiles) / columns), LARGEST_TILE)
+
+    columns = max(range(1, len(tiles) + 1), key=pitch_in)
+    pitch, flatness = pitch_in(columns), min(max(tiles.shape[1] / tiles.shape[2], 0.5), 1)
+    left = area.center().x() - pitch * columns / 2 + TINY / 2
+    top = area.top() + min((area.height() - pitch * math.ceil(len(tiles) / columns)) / 2, LARGE)
+    for index, pixels in enumerate(tiles):
+        line, place = divmod(index, columns)
+        box = QRectF(left + place * pitch, top + line * pitch, pitch - TINY, (pitch - TINY) * flatness)
+        drawing.draw_pixels(painter, box, pixels)
+        draw_box(painter, box, edge=pen(colour, 1.5 if len(tiles) > 1 else 2.5), radius=2)

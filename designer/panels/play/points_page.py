@@ -1,0 +1,120 @@
+"""Generated and painted points, beside the network that learns them."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QToolButton, QWidget
+
+from designer.look.theme import LARGE, TINY
+from designer.panels.play.paint_map import ERASER, PaintMap
+from designer.panels.play.toy_picker import ToyPicker
+from designer.state.document import Document
+from designer.state.exercises import set_exercise
+from designer.widgets.buttons import tool_button
+from designer.widgets.empty_state import EmptyState
+from designer.widgets.labels import tooltip
+from designer.widgets.layouts import column, holding, row
+from designer.widgets.teaching.diagram import Diagram
+from designer.widgets.teaching.drawing import draw_mark
+from designer.widgets.teaching.observer import Observer
+from engine.language import _
+from engine.teaching import toys
+from engine.teaching.exercises import points_exercise
+from engine.teaching.toys import Points
+
+CLASSES = 3
+WIDEST_MAP = 0.44
+
+
+class BrushButton(QToolButton):
+    def __init__(self, style: int) -> None:
+        name = _("Paint class {number}").format(number=style)
+        super().__init__(accessibleName=name, toolTip=tooltip(name))
+        self._style = style
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            draw_mark(painter, QPointF(QRectF(self.rect()).center()), self._style, 7)
+
+
+class PointsPage(QWidget):
+    def __init__(self, document: Document, observer: Observer) -> None:
+        super().__init__()
+        self._document, self._observer = document, observer
+        self._text: str | None = None
+        self.picker, self.diagram, self.map = ToyPicker(), Diagram(), PaintMap()
+        self.empty = EmptyState("mdi6.shape-outline", _("Choose some points, or paint your own"))
+        eraser = tool_button("mdi6.eraser", _("Rub points out"))
+        self.blank = tool_button("mdi6.file-outline", _("Start a blank sheet"), self._start_blank)
+        self.brushes = QButtonGroup(self)
+        for style, brush in (*((style, BrushButton(style)) for style in range(CLASSES)), (CLASSES, eraser)):
+            brush.setCheckable(True)
+            brush.setChecked(style == 0)
+            brush.setFixedSize(eraser.sizeHint())
+            self.brushes.addButton(brush, style)
+        self._middle = QStackedLayout()
+        self._middle.addWidget(self.empty)
+        self._middle.addWidget(self.diagram)
+        middle, tools = holding(self._middle), column(None, *self.brushes.buttons(), self.blank, None, gap=2)
+        self.setLayout(row(self.picker, middle, row(tools, self.map, gap=TINY), gap=LARGE, grow=middle))
+        self.picker.picked.connect(self._use_toy)
+        self.brushes.idClicked.connect(self._choose_brush)
+        self.map.painted.connect(self._use_painting)
+        self.map.axes_picked.connect(lambda names: observer.refocus(axes=tuple(names)))
+        self.map.filled_up.connect(self._say_full)
+
+    def follow_data(self) -> None:
+        """The points are read back from the document, so that undo and opened projects need nothing more."""
+        source = self._document.draft.source
+        points = toys.from_text(source.pasted) if source else np.empty((0, len(toys.CLASS_COLUMNS)))
+        if (text := source.pasted if source else "") != self._text:
+            self.picker.show_toy(None)
+            window = toys.window_of(points) if points is not None else toys.WIDE
+            self._text, self.map.window_shown = text, window
+        self.map.show_points(points, self.map.window_shown)
+        self._observer.refocus(window=None if points is None else self.map.window_shown)
+        for brush in self.brushes.buttons():
+            brush.setEnabled(points is not None)
+
+    def show_scene(self) -> None:
+        scene = self._observer.scene
+        self._middle.setCurrentIndex(int(scene is not None))
+        self.empty.text.setText(self._observer.problem if self._document.draft.source else "")
+        self.diagram.show_scene(scene)
+        self.map.show_scene(scene)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.map.setFixedWidth(max(min(self.map.width_for(self.height()) + 40, int(self.width() * WIDEST_MAP)), 240))
+
+    def _choose_brush(self, style: int) -> None:
+        self.map.brush = ERASER if style == CLASSES else style
+
+    def _use_toy(self, gesture: object) -> None:
+        if self.picker.toy and (points := self.picker.points()) is not None:
+            self.map.window_shown = self.picker.toy.window
+            self._use(points, _("Generate points"), gesture)
+
+    def _use_painting(self, points: Points) -> None:
+        self.picker.show_toy(None)
+        self._use(points, _("Paint points"))
+
+    def _start_blank(self) -> None:
+        self.map.window_shown = toys.WIDE
+        self._use_painting(np.empty((0, len(toys.CLASS_COLUMNS))))
+
+    def _use(self, points: Points, text: str, gesture: object = None) -> None:
+        """The user's network is kept if it can take the points, and so are the settings of earlier points."""
+        draft = self._document.draft
+        had_points = draft.lent is not None and self.map.points is not None
+        if draft.source and self.map.points is None:
+            self._document.tell(_("The points took the place of your data. Undo brings it back."))
+        graph = None if draft.untouched or (draft.lent and not had_points) else draft.graph
+        exercise = points_exercise(points, graph, draft.settings if had_points else None)
+        self._text = str(exercise.data or "")
+        set_exercise(self._document, exercise, text, gesture)
+        self.follow_data()
+
+    def _say_full(self) -> None:
+        self._document.tell(_("The sheet is full at {count:,} points.").format(count=toys.MOST_POINTS))

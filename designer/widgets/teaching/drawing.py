@@ -1,0 +1,168 @@
+"""The colours and marks of the teaching views: warm is positive, cool is negative, and each class has a shape."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtWidgets import QWidget
+
+from designer.look.theme import colours, theme
+
+Array = NDArray[Any]
+Align = Qt.AlignmentFlag
+LEFT, CENTRE, RIGHT = (side | Align.AlignVCenter for side in (Align.AlignLeft, Align.AlignHCenter, Align.AlignRight))
+LINE_HEIGHT = 18
+SMALL_TEXT = 0.88
+CORNERS = (((-1, -1), (1, -1), (1, 1), (-1, 1)), ((0, -1.35), (1.25, 0.95), (-1.25, 0.95)))
+
+
+class Drawing(QWidget):
+    """A view that paints itself in `draw`, and follows the theme."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        theme.changed.connect(self._restyle)
+
+    def draw(self, painter: QPainter) -> None:
+        raise NotImplementedError
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter, np.errstate(all="ignore"):
+            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+            self.draw(painter)
+
+    def _restyle(self) -> None:
+        self.update()
+
+
+def sign_colour(value: float) -> str:
+    return colours().series[int(value >= 0)]
+
+
+def class_styles(classes: Sequence[str]) -> list[int]:
+    """Classes named by digits keep their colour and shape whichever others there are."""
+    digits = all(len(name) == 1 and name.isdecimal() for name in classes)
+    return [int(name) if digits else index for index, name in enumerate(classes)]
+
+
+def class_colour(style: int) -> str:
+    series = colours().series
+    return series[style % len(series)]
+
+
+def rgb(colour: str) -> Array:
+    parsed = QColor(colour)
+    return np.array([parsed.red(), parsed.green(), parsed.blue()], np.float32)
+
+
+def tinted(tints: Array, shares: Array) -> Array:
+    """uint8 colours: each of `tints` mixed into the background by its share."""
+    ground = rgb(colours().surface)
+    return (ground + (tints - ground) * np.nan_to_num(shares).clip(0, 1)[..., None]).astype(np.uint8)
+
+
+def signed_colours(values: Array, strength: float = 1.0) -> Array:
+    """For values from -1 to 1."""
+    tints = np.where(values[..., None] >= 0, rgb(sign_colour(1)), rgb(sign_colour(-1)))
+    return tinted(tints, np.abs(values).clip(0, 1) * strength)
+
+
+def to_unit_range(values: Array, activation: str, axis: int | tuple[int, ...] | None = None) -> Array:
+    """Outputs as -1 to 1. A probability is centred on one half, and an unbounded output is scaled by its largest."""
+    values = np.nan_to_num(values)
+    if activation in ("sigmoid", "softmax"):
+        return values * 2 - 1
+    if activation in ("tanh", "sign"):
+        return values
+    return values / np.maximum(np.abs(values).max(axis=axis, keepdims=True), 1e-9)
+
+
+def image_of(pixels: Array) -> QImage:
+    """From uint8 [lines, columns, 1 or 3]."""
+    lines, columns, _channels = pixels.shape
+    content = np.broadcast_to(pixels, (lines, columns, 3)).tobytes()
+    return QImage(content, columns, lines, 3 * columns, QImage.Format.Format_RGB888).copy()
+
+
+def draw_pixels(painter: QPainter, area: QRectF, pixels: Array) -> None:
+    """With sharp edges, since each pixel is a number."""
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+    painter.drawImage(area, image_of(pixels))
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+
+
+def pen(colour: str, width: float = 1.0, dashed: bool = False, opacity: float = 1.0) -> QPen:
+    ink = QColor(colour)
+    ink.setAlphaF(opacity)
+    made = QPen(ink, width, c=Qt.PenCapStyle.FlatCap)
+    if dashed:
+        made.setDashPattern([7 / width, 3 / width])
+    return made
+
+
+def draw_box(painter: QPainter, area: QRectF, fill: str = "", edge: QPen | None = None, radius: float = 4) -> None:
+    painter.setPen(edge or Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(fill) if fill else Qt.BrushStyle.NoBrush)
+    painter.drawRoundedRect(area, radius, radius)
+
+
+def draw_curve(painter: QPainter, x: Array, y: Array, ink: QPen) -> None:
+    painter.setPen(ink)
+    places = zip(x.tolist(), np.nan_to_num(y).clip(-1e4, 1e4).tolist(), strict=True)
+    painter.drawPolyline([QPointF(*place) for place in places])
+
+
+def draw_mark(painter: QPainter, at: QPointF, style: int, radius: float, hollow: bool = False, fill: str = "") -> None:
+    colour, ground = fill or class_colour(style), colours().surface
+    painter.setPen(pen(colour, 1.5) if hollow else pen(colours().muted if fill else ground, 1))
+    painter.setBrush(QColor(ground if hollow else colour))
+    radius *= 0.85 if hollow else 1
+    if style % 3 == 0:
+        painter.drawEllipse(at, radius, radius)
+    else:
+        painter.drawPolygon(QPolygonF([at + QPointF(x, y) * radius * 0.88 for x, y in CORNERS[style % 3 - 1]]))
+
+
+def write(
+    painter: QPainter, area: QRectF, text: str, align: Align = LEFT, colour: str = "", heading: bool = False
+) -> None:
+    """One line, cut short if need be. It is small and muted unless it is a heading or has a colour."""
+    usual = painter.font()
+    font = QFont(usual)
+    if heading:
+        font.setWeight(QFont.Weight.DemiBold)
+    else:
+        font.setPointSizeF(usual.pointSizeF() * SMALL_TEXT)
+    painter.setFont(font)
+    painter.setPen(QColor(colour or (colours().text if heading else colours().muted)))
+    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(area.width()) + 1)
+    painter.drawText(area, align | Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip, fitted)
+    painter.setFont(usual)
+
+
+def line_at(x: float, y: float, width: float) -> QRectF:
+    """The place for a line of text that starts at x and is centred on y."""
+    return QRectF(x, y - LINE_HEIGHT / 2, width, LINE_HEIGHT)
+
+
+def number(value: float, digits: int | None = None) -> str:
+    """With so many decimals, or else three significant digits."""
+    text = f"{value:z.3g}" if digits is None or abs(value) >= 1e7 else f"{value:z.{digits}f}"
+    return text.replace("-", "−")
+
+
+def ticks(low: float, high: float, most: int) -> list[float]:
+    """Round values within the range."""
+    rough = (high - low) / max(most, 2)
+    if not 0 < rough < np.inf:
+        return []
+    step = next(step for step in 10 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10]) if step >= rough)
+    return (np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step).tolist()
+
+
+def tick_text(value: float) -> str:
+    return f"{value:z.5g}".replace("-", "−")

@@ -1,0 +1,123 @@
+"""Paints the links and the neurons of a diagram."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter
+
+from designer.look.theme import SMALL, TINY, colours
+from designer.widgets.teaching import drawing
+from designer.widgets.teaching.arrangement import Column
+from designer.widgets.teaching.drawing import CENTRE, LEFT, RIGHT, draw_box, line_at, number, pen, write
+from engine.language import _
+from engine.teaching.layers import link_weights
+from engine.teaching.neuron import Neuron
+from engine.teaching.scene import Scene
+
+MOST_LINKS = 240
+"""In the whole diagram. Beyond so many, the weakest are left out."""
+STRENGTHS = 8
+MOST_LABELLED = 4
+ROOM_FOR_A_NUMBER = 34
+
+
+def draw_links(painter: QPainter, scene: Scene, columns: Mapping[str, Column], chosen: Neuron | None) -> None:
+    """Width is strength within the layer. Negative links are cool and dashed."""
+    pairs = [(columns[source], column) for column in columns.values() for source in column.layer.sources]
+    for source, column in pairs:
+        weights = link_weights(scene.model, column.layer.key, list(source.boxes), list(column.boxes))
+        starts, ends = _ports(source, right=True), _ports(column, right=False)
+        if weights is None:
+            painter.setPen(pen(colours().disabled, 1, opacity=0.7))
+            last = max(len(starts), len(ends))
+            painter.drawLines(
+                [QLineF(starts[n * len(starts) // last], ends[n * len(ends) // last]) for n in range(last)]
+            )
+            continue
+        weights = np.nan_to_num(weights)
+        strengths = np.abs(weights) / (np.abs(weights).max() or 1)
+        levels = np.ceil(strengths * STRENGTHS).clip(1).astype(int) * np.where(weights < 0, -1, 1)
+        shown = strengths >= np.sort(strengths, axis=None)[-max(MOST_LINKS // len(pairs), 16) :][0]
+        own = np.array([Neuron(column.layer.key, unit) == chosen for unit in column.boxes])
+        _draw_lines(painter, starts, ends, levels * (shown & ~own), 0.3 if chosen else 0.85)
+        _draw_lines(painter, starts, ends, levels * own, 1.0)
+        if own.any() and len(starts) <= MOST_LABELLED and source.layer.is_flat:
+            for start, weight in zip(starts, weights[:, own.argmax()].tolist(), strict=True):
+                _label_link(painter, QLineF(start, ends[own.argmax()]).pointAt(0.4), weight)
+
+
+def draw_column(painter: QPainter, scene: Scene, column: Column, chosen: Neuron | None, width: float) -> None:
+    layer = column.layer
+    title = f"{layer.title} · {layer.activation}"
+    fits = layer.activation and painter.fontMetrics().horizontalAdvance(title) * 0.9 < column.heading.width()
+    write(painter, column.heading, title if fits else layer.title, CENTRE)
+    _draw_faces(painter, scene, column)
+    for unit, box in column.boxes.items():
+        radius = TINY if _has_tiles(scene, column) else box.width() / 2
+        draw_box(painter, box, edge=pen(getattr(colours(), layer.role), 2.5 if box.width() > 24 else 2), radius=radius)
+        if Neuron(layer.key, unit) == chosen:
+            draw_box(painter, box.adjusted(-3, -3, 3, 3), edge=pen(colours().text, 1.5), radius=radius + 3)
+        name, middle = layer.names[unit] if layer.names else "", box.center().y()
+        if name and layer.role == "input":
+            write(painter, line_at(0, middle, box.left() - SMALL), name, RIGHT, colours().text)
+        elif name:
+            write(
+                painter, line_at(box.right() + SMALL, middle, width - box.right() - SMALL), name, LEFT, colours().text
+            )
+    if column.rest:
+        count = layer.units - len(column.boxes)
+        write(painter, column.rest, _("+{count:,} more").format(count=count), CENTRE, colours().accent)
+
+
+def _has_tiles(scene: Scene, column: Column) -> bool:
+    return not column.layer.is_flat or scene.map is not None
+
+
+def _draw_faces(painter: QPainter, scene: Scene, column: Column) -> None:
+    """A neuron shows its output across the map, or else for the row. A channel shows its picture."""
+    layer, units, boxes = column.layer, list(column.boxes), list(column.boxes.values())
+    outputs = scene.outputs[layer.key]
+    if not layer.is_flat:
+        channels = drawing.to_unit_range(outputs[..., units], "").reshape(-1, outputs.shape[-2], len(units))
+        for box, pixels in zip(boxes, drawing.signed_colours(np.moveaxis(channels, -1, 0)), strict=True):
+            drawing.draw_pixels(painter, box, pixels)
+    elif scene.map:
+        tiles = np.moveaxis(scene.map.tiles[layer.key][..., units], -1, 0)
+        tiles = drawing.to_unit_range(tiles, layer.activation, axis=(1, 2))
+        for box, tile, pixels in zip(boxes, tiles, drawing.signed_colours(tiles, 0.85), strict=True):
+            if len(tile) > 1:
+                painter.drawImage(box, drawing.image_of(pixels))
+                continue
+            draw_box(painter, box, colours().surface)
+            x, y = np.linspace(box.left(), box.right(), tile.shape[1]), box.center().y() - tile[0] * box.height() * 0.35
+            drawing.draw_curve(painter, x, y, pen(colours().text, 1.2))
+    else:
+        shares = outputs if layer.activation == "softmax" else drawing.to_unit_range(outputs, layer.activation)
+        for box, unit, fill in zip(boxes, units, drawing.signed_colours(shares[units], 0.7).tolist(), strict=True):
+            draw_box(painter, box, QColor(*fill).name(), radius=box.width() / 2)
+            if box.width() >= ROOM_FOR_A_NUMBER:
+                write(painter, box, number(float(outputs[unit]), 2), CENTRE, colours().text)
+
+
+def _ports(column: Column, right: bool) -> list[QPointF]:
+    return [QPointF(box.right() if right else box.left(), box.center().y()) for box in column.boxes.values()]
+
+
+def _draw_lines(
+    painter: QPainter, starts: list[QPointF], ends: list[QPointF], levels: drawing.Array, opacity: float
+) -> None:
+    for level in sorted(np.unique(levels[levels != 0]).tolist(), key=abs):
+        strength = abs(level) / STRENGTHS
+        painter.setPen(
+            pen(drawing.sign_colour(level), 0.5 + 3 * strength**1.5, level < 0, opacity * (0.3 + 0.7 * strength))
+        )
+        painter.drawLines([QLineF(starts[start], ends[end]) for start, end in np.argwhere(levels == level).tolist()])
+
+
+def _label_link(painter: QPainter, at: QPointF, weight: float) -> None:
+    text = number(weight, 2)
+    width = painter.fontMetrics().horizontalAdvance(text) + TINY
+    box = QRectF(at.x() - width / 2, at.y() - SMALL, width, 2 * SMALL)
+    draw_box(painter, box, colours().surface, pen(colours().border))
+    write(painter, box, text, CENTRE, colours().text)
