@@ -88,7 +88,8 @@ def score_table(columns: dict[str, Scores]) -> list[list[str]]:
     for name, (title, _meaning) in SCORE_WORDS.items():
         if any(getattr(scores, name) is not None for scores in columns.values()):
             table.append([_(title), *(score_text(name, getattr(scores, name)) for scores in columns.values())])
-    for target in next(iter(columns.values())).targets:
+    first, *others = columns.values()
+    for target in (name for name in first.targets if all(name in other.targets for other in others)):
         alone = score_table({title: scores.targets[target] for title, scores in columns.items()})
         table += [[f"{row[0]} ({target})", *row[1:]] for row in alone[1:-1]]
     return [*table, [_("Rows"), *(f"{scores.rows:,}" for scores in columns.values())]]

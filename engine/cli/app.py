@@ -60,6 +60,10 @@ def _run(arguments: Sequence[str]) -> int:
         # Python flushes standard output once more at exit, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
+    except OSError as error:
+        message = _("Cannot use {name}: {reason}. Check the name, the folder and its permissions.")
+        print_error(message.format(name=error.filename or _("a file"), reason=error.strerror or error))
+        return _BAD_INPUT
     return 0
 
 

@@ -45,7 +45,7 @@ def read_data(options: Namespace) -> Table:
 
 def check_output(path: Path, suffixes: Collection[str], *inputs: Path | None) -> None:
     """Refuse before the work what would only fail after it."""
-    if not os.path.isdir(path.parent):  # noqa: PTH112 - unlike Path.is_dir, it raises for no name
+    if not path.parent.is_dir():
         message = _("Cannot write {name}: its folder does not exist. Make the folder, or choose another.")
         raise UserError(message.format(name=path))
     refuse_overwriting(path, *inputs)

@@ -1,0 +1,170 @@
+import json
+from dataclasses import replace
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QListWidget, QPushButton, QSlider, QTableView
+
+import engine
+from designer.look.theme import theme
+from designer.panels.results.panel import ResultsPanel
+from engine.analysis.assessment import Step
+from engine.cli.app import main
+from engine.data.choices import DataSettings, SplitSettings, Task
+from engine.network.notation import parse_notation
+from engine.samples import find_sample
+from tests.support.runs import SMALL_NET, customers, trained, write_csv
+from tests.support.window import click, find, set_training, settle, show, train
+
+
+@pytest.fixture
+def panel(qtbot, document):
+    return show(qtbot, ResultsPanel(document), height=295)
+
+
+@pytest.fixture
+def trained_on(qtbot, document, panel, tmp_path):
+    def trained_on(path=None, net=SMALL_NET, epochs=30, **settings):
+        document.data.open(path or write_csv(tmp_path / "data.csv", customers()), DataSettings(**settings))
+        settle(qtbot, document)
+        document.set_graph(parse_notation(json.dumps(net)), "Design")
+        settle(qtbot, document)
+        run = train(qtbot, document, epochs)
+        rest(qtbot, document)
+        return run
+
+    return trained_on
+
+
+def rest(qtbot, document):
+    """A result starts a study, which starts the work of the page on show."""
+    for _ in range(3):
+        settle(qtbot, document)
+
+
+def pages(panel):
+    return [panel.menu.item(row).text() for row in range(panel.menu.count())]
+
+
+def go_to(qtbot, panel, title):
+    spot = panel.menu.visualItemRect(panel.menu.item(pages(panel).index(title))).center()
+    QTest.mouseClick(panel.menu.viewport(), Qt.MouseButton.LeftButton, pos=spot)
+    rest(qtbot, panel.document)
+
+
+def cells(panel, name):
+    model = find(panel, name, QTableView).model()
+    return [[model.index(r, c).data() for c in range(model.columnCount())] for r in range(model.rowCount())]
+
+
+def test_it_gives_the_verdict_of_the_command_line_and_every_page_draws(qtbot, panel, trained_on, tmp_path, capsys):
+    assert panel.empty.isVisible()
+    run = trained_on(targets=("left",))
+    options = ["--target", "left", "--net", json.dumps(SMALL_NET), "--epochs", "30", "--json"]
+    main(["train", str(tmp_path / "data.csv"), "-o", str(tmp_path / "m.nbmodel"), *options])
+    assert panel.verdict.text.text() == json.loads(capsys.readouterr().out)["verdict"]
+    assert [row[0] for row in cells(panel, "Scores of each class")] == ["yes", "no"]
+    scores = run.assessment
+    assert cells(panel, "Scores in brief")[0] == [
+        "Accuracy",
+        *(f"{s.accuracy:.1%}" for s in (scores.control, scores.training)),
+    ]
+    for title in pages(panel):
+        go_to(qtbot, panel, title)
+    theme.choose("dark")
+    assert len(panel.pages) == 5 and all(page.numbers is not None for page in panel.pages.values())
+    assert panel.minimumSizeHint().height() <= 295
+
+
+def test_a_click_on_the_matrix_lists_those_rows(qtbot, document, panel, trained_on):
+    trained_on(targets=("left",))
+    matrix = find(panel, "Confusion matrix", QTableView)
+    cell = matrix.model().index(1, 0)
+    QTest.mouseClick(matrix.viewport(), Qt.MouseButton.LeftButton, pos=matrix.visualRect(cell).center())
+    rest(qtbot, document)
+    listed = cells(panel, "Rows")
+    assert len(listed) == int(cell.data()) > 0
+    for line, truth, answer, _probability, customer, *_rest in listed:
+        assert (truth, answer, customer) == ("yes", "no", f"SECRET-{int(line) - 2:05}")
+        assert customers()["left"][int(line) - 2] == "yes"
+    click(find(panel, "Show the worst rows"))
+    rest(qtbot, document)
+    assert len(cells(panel, "Rows")) == 120
+
+
+def test_the_threshold_is_moved_by_keys_and_saved_with_the_model(qtbot, document, panel, trained_on, tmp_path):
+    trained_on(targets=("left",))
+    go_to(qtbot, panel, "Threshold")
+    for _ in range(6):
+        QTest.keyClick(find(panel, "Threshold", QSlider), Qt.Key.Key_PageDown)
+    qtbot.waitUntil(lambda: document.model.threshold == 0.2, timeout=30_000)
+    rest(qtbot, document)
+    assert len(document.runs) == 1 and not document.stale and "threshold is 20%" in panel.verdict.text.text()
+    engine.save(document.model, tmp_path / "m.nbmodel")
+    answers = engine.predict(tmp_path / "m.nbmodel", customers()).frame
+    assert ((answers["probability_yes"] > 0.2) == (answers["predicted_left"] == "yes")).all()
+
+
+def test_numbers_get_plots_that_can_be_saved_and_ranked_columns(qtbot, panel, trained_on, files, tmp_path):
+    trained_on(targets=("spend",))
+    files.append(tmp_path / "plot.svg")
+    click(find(panel, "Save the plot: Residuals"))
+    assert "<svg" in (tmp_path / "plot.svg").read_text(encoding="utf-8")
+    go_to(qtbot, panel, "Columns")
+    assert cells(panel, "Importance of each column")[0][0] == "months"
+
+
+def test_the_next_step_changes_the_design_trains_and_can_be_undone(qtbot, document, panel, trained_on):
+    first = trained_on(net=["Input", "Output"], targets=("spend",), ignored=("left",))
+    assert first.verdict.step is Step.ENLARGE
+    click(find(panel, "Enlarge the network", QPushButton))
+    rest(qtbot, document)
+    assert document.run.assessment.control.r2 > 0.9 > first.assessment.control.r2
+    document.undo_stack.undo()
+    rest(qtbot, document)
+    assert len(document.graph.nodes) == 2 and panel.verdict.text.text().startswith("Out of date")
+    assert find(panel, "Train again", QPushButton).isEnabled()
+
+
+def test_the_next_step_sets_control_rows_aside(qtbot, document, panel, trained_on):
+    set_training(document, learning_rate=0.03)
+    trained_on(targets=("left",), split=SplitSettings(control=0))
+    click(find(panel, "Set control rows aside", QPushButton))
+    rest(qtbot, document)
+    assert document.run.assessment.control.rows == 120
+
+
+def test_a_model_without_its_data_shows_its_scores_alone(qtbot, document, panel, trained_on):
+    trained_on(targets=("spend",))
+    document.set_model(trained().model)
+    rest(qtbot, document)
+    assert pages(panel) == ["Scores"] and trained().verdict.text in panel.verdict.text.text()
+    document.set_model(replace(trained().model, scores={}))
+    rest(qtbot, document)
+    assert panel.empty.isVisible()
+
+
+def test_a_denoising_autoencoder_shows_and_saves_what_it_learned(qtbot, document, panel, trained_on, files, tmp_path):
+    net = ["Input(8, 8, 1)", "Noise", "Flatten", "Dense(4)", "Output"]
+    trained_on(find_sample("digits").path, net, 2, task=Task.AUTOENCODER)
+    size = find(panel, "Reconstructions", QListWidget).iconSize()
+    assert size.width() // size.height() == 3
+    go_to(qtbot, panel, "Map")
+    assert len(find(panel, "Map of the bottleneck").listDataItems()) == 10
+    files.append(tmp_path / "features.csv")
+    click(find(panel, "Save features…"))
+    rest(qtbot, document)
+    assert engine.read(tmp_path / "features.csv").names[-2:] == ["feature_3", "feature_4"]
+
+
+def test_a_tables_autoencoder_lists_and_saves_reconstructions(qtbot, document, panel, trained_on, files, tmp_path):
+    trained_on(epochs=5, task=Task.AUTOENCODER)
+    given, rebuilt = cells(panel, "Reconstructions")[:2]
+    assert (given[1], rebuilt[1]) == ("Input", "Reconstruction")
+    assert float(given[3]) == customers()["months"][int(given[0]) - 2]
+    files.append(tmp_path / "rebuilt.csv")
+    click(find(panel, "Save reconstructions…"))
+    rest(qtbot, document)
+    saved = engine.read(tmp_path / "rebuilt.csv").cells["predicted_months"][int(given[0]) - 2]
+    assert float(saved) == pytest.approx(float(rebuilt[3]), rel=1e-3)
