@@ -21,7 +21,8 @@ class Details(QTabWidget):
         self.setStyleSheet("QTabBar::tab { padding-left: 8px; padding-right: 8px; }")
         self.setUsesScrollButtons(False)
         for page, title in zip(self._pages, (_("Overview"), _("Split"), _("Reading"), _("Notices")), strict=True):
-            scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+            scroller = QScrollArea(widgetResizable=True)
+            scroller.setFrameShape(QFrame.Shape.NoFrame)
             scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             scroller.setWidget(page)
             page.setAutoFillBackground(False)

@@ -1,6 +1,6 @@
 """The scrolling table, with its selection, keys and menus."""
 
-from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QPoint, Qt
+from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QItemSelectionRange, QPoint, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QPainter
 from PySide6.QtWidgets import (
     QApplication,
@@ -95,7 +95,7 @@ class Grid(QTableView):
 
     def selected_rows(self) -> list[int]:
         """Empty, with a complaint, if there are too many to work on cell by cell."""
-        spans = list(self.selectionModel().selection())
+        spans = self._spans()
         if sum(span.width() * span.height() for span in spans) > MOST_SELECTED_CELLS:
             message = _("Select at most {limit:,} cells for this.")
             self._document.complain(message.format(limit=MOST_SELECTED_CELLS))
@@ -152,8 +152,12 @@ class Grid(QTableView):
         self.selectionModel().select(span, command)
         self.setFocus()
 
+    def _spans(self) -> list[QItemSelectionRange]:
+        selection = self.selectionModel().selection()
+        return [selection.at(place) for place in range(selection.count())]
+
     def _mark_columns(self) -> None:
-        spans = self.selectionModel().selection()
+        spans = self._spans()
         self.header.selected = {column for span in spans for column in range(span.left(), span.right() + 1)}
         self.header.viewport().update()
 

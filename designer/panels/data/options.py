@@ -153,7 +153,8 @@ class ReadingForm(QWidget):
         super().__init__()
         self._document = document
         self._choices = {name: Options(_(title), partial(self._change, name)) for name, title in self.TITLES}
-        self._missing = QLineEdit(placeholderText=_("Such as -999; unknown"), accessibleName=_("Also a gap"))
+        self._missing = QLineEdit(placeholderText=_("Such as -999; unknown"))
+        self._missing.setAccessibleName(_("Also a gap"))
         self._missing.setToolTip(tooltip(_("Words or numbers that stand for a missing value, between semicolons.")))
         self._missing.editingFinished.connect(self._change_missing)
         self._form = _form(*self._choices.values(), self._missing)

@@ -2,13 +2,13 @@
 
 import io
 import re
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TextIO
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from engine.data.reading import limits
 from engine.data.reading.body import Body
@@ -20,6 +20,7 @@ from engine.language import _
 from engine.progress import Report
 
 BLOCK = 4 << 20
+_SPLITTERS = 2
 _FEWEST_HEAD_LINES = 20
 _HEAD_CHARACTERS = 100_000
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.IGNORECASE)
@@ -39,11 +40,10 @@ def split_text(stream: TextIO, lines: int, options: ReadOptions, report: Report)
     limits.check_shape(lines, layout.width)
     body = Body(layout)
     line += taken
-    with ThreadPoolExecutor(1) as pool:
-        blocks = _Blocks(stream, pool)
-        while block := blocks.take():
+    with ThreadPoolExecutor(_SPLITTERS) as pool:
+        blocks = _Blocks(stream, lambda block: pool.submit(_split_regular, block, dialect, body.schema))
+        for block, frame in blocks:
             report(min(1.0, line / max(1, lines)))
-            frame = _split_regular(block, dialect, body.schema)
             if frame is None:
                 records, taken = dialect.records(io.StringIO(block.decode()).readlines(), line, blocks.lines())
                 body.add_records(records)
@@ -55,26 +55,32 @@ def split_text(stream: TextIO, lines: int, options: ReadOptions, report: Report)
 
 
 class _Blocks:
-    """Whole lines as UTF-8. The next block is decoded while the last one is split."""
+    """Whole lines as UTF-8, each block with its cells if it is regular. A few are split ahead, to keep cores busy."""
 
-    def __init__(self, stream: TextIO, pool: ThreadPoolExecutor) -> None:
-        self._read_ahead = lambda: pool.submit(_read_block, stream)
-        self._next = self._read_ahead()
+    def __init__(self, stream: TextIO, split: Callable[[bytes], Future[pl.DataFrame | None]]) -> None:
+        self._stream, self._split = stream, split
+        self._ahead: deque[tuple[bytes, Future[pl.DataFrame | None]]] = deque()
         self._begun = io.BytesIO()
 
-    def take(self) -> bytes:
-        if rest := self._begun.read():
-            return rest
-        block = self._next.result()
-        self._next = self._read_ahead()
-        return block
+    def __iter__(self) -> Iterator[tuple[bytes, pl.DataFrame | None]]:
+        while self._read_ahead():
+            block, frame = self._ahead.popleft()
+            yield block, frame.result()
+            while rest := self._begun.read():
+                yield rest, self._split(rest).result()
 
     def lines(self) -> Iterator[str]:
-        """Single lines, for a quoted cell that runs past its block."""
-        while block := self.take():
-            self._begun = io.BytesIO(block)
+        """Single lines from the next blocks, for a quoted cell that runs past its own."""
+        while self._read_ahead():
+            self._begun = io.BytesIO(self._ahead.popleft()[0])
             while line := self._begun.readline():
                 yield line.decode()
+
+    def _read_ahead(self) -> bool:
+        while len(self._ahead) <= _SPLITTERS and (text := self._stream.read(BLOCK) + _read_line(self._stream)):
+            block = text.encode()
+            self._ahead.append((block, self._split(block)))
+        return bool(self._ahead)
 
 
 def _read_head(stream: TextIO, header_line: int) -> list[str]:
@@ -86,10 +92,6 @@ def _read_head(stream: TextIO, header_line: int) -> list[str]:
             filled += 1
             size += len(line)
     return head
-
-
-def _read_block(stream: TextIO) -> bytes:
-    return (stream.read(BLOCK) + _read_line(stream)).encode()
 
 
 def _read_line(stream: TextIO) -> str:
@@ -113,8 +115,7 @@ def _split_regular(block: bytes, dialect: Dialect, schema: pl.Schema) -> pl.Data
     except pl.exceptions.PolarsError:
         return None
     codes = np.frombuffer(block, np.uint8)
-    blanks = np.flatnonzero(codes[:-1] <= ord(" "))
-    if frame.height != np.count_nonzero(codes[blanks] == ord("\n")) + 1:
+    if frame.height != np.count_nonzero(codes[:-1] == ord("\n")) + 1:
         return None
     if frame.to_series(-1).has_nulls():
         # polars fills up a short row without a word, so count the separators.
@@ -123,17 +124,23 @@ def _split_regular(block: bytes, dialect: Dialect, schema: pl.Schema) -> pl.Data
             splits &= ~np.logical_xor.accumulate(codes == ord('"'))
         if np.count_nonzero(splits) != frame.height * (frame.width - 1):
             return None
-    if _has_padding(codes, blanks, separator) or (quoted and b'""' in block) or _has_wide_spaces(block):
+    if _has_padding(block, separator) or (quoted and b'""' in block) or _has_wide_spaces(block):
         cells = pl.all().str.strip_chars()
         frame = frame.select(pl.when(cells != "").then(cells))
     return frame
 
 
-def _has_padding(codes: NDArray[np.uint8], blanks: NDArray[np.intp], separator: bytes) -> bool:
+def _has_padding(block: bytes, separator: bytes) -> bool:
+    """Whether a space or a tab stands at the edge of a cell."""
+    codes = np.frombuffer(block, np.uint8)
     edge = np.zeros(256, dtype=bool)
     edge[list(separator + b'\n"')] = True
-    inside = blanks[~edge[codes[blanks]]]
-    return bool(edge[codes[inside - 1]].any() or edge[codes[inside + 1]].any() or codes[-1] in tuple(b" \t"))
+    for blank in {b" ", b"\t"} - {separator}:
+        if blank in block:
+            inner = np.flatnonzero(codes[1:-1] == ord(blank))
+            if blank in (block[:1], block[-1:]) or edge[codes[inner]].any() or edge[codes[inner + 2]].any():
+                return True
+    return False
 
 
 def _has_wide_spaces(block: bytes) -> bool:
