@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from designer.state.document import Document
-from designer.state.exercises import set_exercise, source_of
+from designer.state.exercises import set_exercise, source_of, train_anew
 from designer.state.preferences import preferences
 from engine.language import _
 from engine.network.notation import parse_notation
@@ -106,11 +106,12 @@ class Course(QObject):
             return
         graph = parse_notation(solution.network) if solution.network else self._exercise.graph
         settings = with_values(self._exercise.settings, solution.settings)
-        set_exercise(document, replace(self._exercise, graph=graph, settings=settings), _("Show the solution"))
+        solved = replace(self._exercise, graph=graph, settings=settings)
+        set_exercise(document, solved, _("Show the solution"))
         if solution.weights:
-            self._set_weights(replace(self._exercise, graph=graph, settings=settings), solution.weights)
+            self._set_weights(solved, solution.weights)
         else:
-            document.training.train()
+            train_anew(document)
 
     def _set_weights(self, exercise: Exercise, weights: tuple[float, ...]) -> None:
         from engine.teaching.solutions import model_by_hand

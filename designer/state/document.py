@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
@@ -66,6 +67,7 @@ class Document(QObject):
         self.run: Run | None = None
         self.model: Model | None = None
         """The model that predicts and is exported: the current run's, or one that came from a file."""
+        self.set_by_hand: WeakSet[Model] = WeakSet()
         self.stale = False
         self.extras: dict[str, Any] = {}
         """What views keep in the project file, as JSON values."""
@@ -164,6 +166,7 @@ class Document(QObject):
 
     def edit_model(self, model: Model, text: str, gesture: object = None) -> None:
         """Use weights that were changed by hand. The runs stay as they were, and Undo returns to the current one."""
+        self.set_by_hand.add(model)
         before = self.run, self.model
         self.undo_stack.push(Edit(text, before, (None, model), self._return_to, gesture))
 

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from PySide6.QtCore import Qt
+
 from designer.state.document import Document
 from designer.state.draft import Lent, Source
 from designer.state.playback import WATCHING_PACE
@@ -24,3 +26,12 @@ def set_exercise(document: Document, exercise: Exercise, text: str, gesture: obj
         lent = replace(lent, graph=exercise.graph)
     draft = replace(draft, source=source_of(exercise.data), data_settings=exercise.data_settings, start=None, lent=lent)
     document.edit(replace(draft, graph=exercise.graph, settings=exercise.settings, untouched=False), text, gesture)
+
+
+def train_anew(document: Document) -> None:
+    """Train as soon as the run that an exercise stopped has ended."""
+    session = document.training
+    if session.active:
+        session.ended.connect(session.train, Qt.ConnectionType.SingleShotConnection)
+    else:
+        session.train()

@@ -144,8 +144,9 @@ class Storage(QObject):
         fresh = new_draft()
         as_opened = now.draft.untouched if now.model is None else now.model.graph == now.draft.graph
         pasted = now.draft.source is not None and now.draft.source.path is None
+        edited = now.model in self._document.set_by_hand
         defaults = (now.draft.settings, now.draft.data_settings) == (fresh.settings, fresh.data_settings)
-        return self._saved is not None and as_opened and defaults and not (now.runs or pasted)
+        return self._saved is not None and as_opened and defaults and not (now.runs or pasted or edited)
 
     def _announce(self) -> None:
         self.changed.emit()

@@ -1,8 +1,10 @@
 """An exercise: data, a network and training settings that are put in front of a learner together."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from engine.blocks.dense import Dense
 from engine.data.choices import DataSettings
 from engine.network.graph import Graph
 from engine.network.notation import parse_notation
@@ -11,11 +13,10 @@ from engine.samples import find_sample
 from engine.teaching import toys
 from engine.training.recipe import TrainingSettings
 
-PLAY_NETWORK = '["Input", "Dense(8, tanh)", "Dense(6, tanh)", "Output"]'
 DIGITS_NETWORK = '["Input(8, 8, 1)", "Conv2D(16, 3, relu)", "MaxPool(2)", "Flatten", "Dense(64)", "Output"]'
 # Each input neuron is then a column itself, and each weight means what the textbook says.
 CLEAR_SETTINGS = TrainingSettings(
-    recipe="plain", epochs=300, batch_size=16, learning_rate=0.01, scaling="none", bins=0, gap_flags=False
+    recipe="plain", epochs=400, batch_size=16, learning_rate=0.01, scaling="none", bins=0, gap_flags=False
 )
 
 
@@ -29,10 +30,32 @@ class Exercise:
     settings: TrainingSettings
 
 
+@dataclass(frozen=True)
+class Stack:
+    """A chain of equal hidden layers."""
+
+    depth: int = 2
+    units: int = 8
+    activation: str = "tanh"
+
+    def graph(self) -> Graph:
+        return parse_notation(
+            json.dumps(["Input", *[f"Dense({self.units}, {self.activation})"] * self.depth, "Output"])
+        )
+
+
+def stack_of(graph: Graph) -> Stack | None:
+    """None for a network that no stack describes in full."""
+    hidden = [graph.nodes[key].block for key in graph.with_role("hidden")]
+    first = hidden[0] if hidden else None
+    stack = Stack(len(hidden), first.units, first.activation) if isinstance(first, Dense) and first.units else Stack(0)
+    return stack if not graph.groups and stack.graph().design() == graph.design() else None
+
+
 def points_exercise(points: toys.Points, graph: Graph | None, settings: TrainingSettings | None) -> Exercise:
     """With `graph` if it can take the points, and else with a small network whose every neuron can be seen."""
     if graph is None or any(node.shape and len(node.shape) > 1 for node in check_network(graph, None).nodes.values()):
-        graph = parse_notation(PLAY_NETWORK)
+        graph = Stack().graph()
     text = toys.as_text(points) if len(points) else None
     return Exercise(text, toys.data_settings_for(points), graph, settings or CLEAR_SETTINGS)
 

@@ -1,17 +1,19 @@
 """A slice through the inputs along one or two columns, and what a network answers across it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.blocks.output import Output
 from engine.compute.arrays import Floats
 from engine.data.cells.spelling import Kind
 from engine.data.choices import Task
 from engine.data.previews import is_pictured
 from engine.data.schema import CategoryInput, NumberInput, Schema
 from engine.model import Model
+from engine.network.edits import change_nodes
 from engine.teaching.specimens import Specimens, affordable_rows
 
 Window = tuple[float, float]
@@ -111,6 +113,8 @@ def decision_map(model: Model, plane: Plane) -> DecisionMap:
     border = np.empty((0, 4))
     if model.context.classifies and len(plane.axes) == 2:
         leads = answers - [1 - model.threshold, model.threshold] if answers.shape[2] == 2 else answers
+        if model.output.activation == "sign" and answers.shape[2] == 2:
+            leads = _sums(model, grid).reshape(side, side, 1) * [-1, 1]
         border = (_border(leads) + 0.5) / side
     side = min(side, TILE_SIDE)
     grid = plane.grid(side)
@@ -123,6 +127,13 @@ def padded(numbers: Numbers | Floats) -> Window:
     low, high = float(numbers.min()), float(numbers.max())
     margin = (high - low) * (MARGIN if len(numbers) > FEW_POINTS else MARGIN_FOR_FEW) or 1.0
     return low - margin, high + margin
+
+
+def _sums(model: Model, grid: Floats) -> Floats:
+    """Output's weighted sums. Sign's own answers jump, so a border traced from them would be a staircase."""
+    [key] = model.graph.with_role("output")
+    linear = replace(model, graph=change_nodes(model.graph, [key], block=Output("linear")))
+    return linear.activations(grid, [key])[key]
 
 
 def _axis(column: NumberInput, slot: int, values: Floats, window: Window | None) -> Axis:

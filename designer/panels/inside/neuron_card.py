@@ -99,8 +99,8 @@ class NeuronCard(QFrame):
             left.addWidget(part, 1)
         layout = row(gap=SMALL)
         layout.setContentsMargins(SMALL, TINY, TINY, TINY)
-        layout.addLayout(left, 1)
-        layout.addWidget(self.plot, 1)
+        layout.addLayout(left, 6)
+        layout.addWidget(self.plot, 5)
         layout.addWidget(close, 0, Qt.AlignmentFlag.AlignTop)
         self.setLayout(layout)
 

@@ -22,9 +22,9 @@ from engine.language import _
 from engine.teaching.scene import Scene
 
 NETWORK, LAYERS, PICTURES = range(3)
-TALL = 440
+TALL = 480
 """From this height on, the neuron's card goes under the map rather than beside it."""
-CARD_WIDTH, CARD_HEIGHT, WIDEST_MAP = 530, 240, 0.42
+CARD_WIDTH, CARD_HEIGHT, WIDEST_MAP = 550, 250, 0.42
 
 
 class NetworkPage(QWidget):
@@ -68,9 +68,10 @@ class NetworkPage(QWidget):
         self.map.setVisible(has_map)
         self.card.setFixedWidth(min(CARD_WIDTH + 60 * tall, max(self.width() // 2, CARD_WIDTH - 40)))
         self.card.setMaximumHeight(CARD_HEIGHT if stacked else self.maximumHeight())
-        self.card.setMinimumHeight(CARD_HEIGHT - 40 if stacked else 0)
+        self.card.setMinimumHeight(CARD_HEIGHT if stacked else 0)
         height = self.height() - CARD_HEIGHT * stacked
-        self.map.setFixedWidth(max(min(MapView.width_for(height) + 40, int(self.width() * WIDEST_MAP)), 240))
+        width = max(min(MapView.width_for(height) + 20, int(self.width() * WIDEST_MAP)), 240)
+        self.map.setFixedWidth(self.card.minimumWidth() if stacked else width)
 
 
 class InsidePanel(Panel):
@@ -87,7 +88,8 @@ class InsidePanel(Panel):
         )
         self.row = QSpinBox(minimum=1, accessibleName=_("Row"), keyboardTracking=False, wrapping=True)
         self.answer = ElidedLabel(role="muted")
-        self.answer.setFixedWidth(150)
+        self.answer.setFixedWidth(130)
+        self.row.setFixedWidth(72)
         self.network, self.layers, self.pictures = NetworkPage(document, self.observer), LayersView(), PicturesView()
         self.empty = EmptyState("mdi6.graph-outline", _("No network to look into yet"))
         self.empty.add_button(_("Play with points"), lambda: document.requested.emit("play"), "mdi6.shape-outline")

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from designer.look.theme import HUGE, SMALL, colours
 from designer.state.document import Document
-from designer.state.exercises import set_exercise
+from designer.state.exercises import set_exercise, train_anew
 from designer.widgets.buttons import button
 from designer.widgets.empty_state import EmptyState
 from designer.widgets.labels import label
@@ -150,7 +150,7 @@ class DigitPage(QWidget):
         if self._document.draft.source:
             self._document.tell(_("The digits took the place of your data. Undo brings it back."))
         set_exercise(self._document, digits_exercise(), _("Open the digits sample"))
-        self._document.training.train()
+        train_anew(self._document)
 
 
 def _read(scene: Scene, strokes: Sequence[Stroke]) -> Reading:

@@ -31,6 +31,7 @@ class PlayPanel(Panel):
         layout = column(row(self.transport, self.games, grow=self.transport), self._pages, gap=TINY, grow=self._pages)
         layout.setContentsMargins(MEDIUM, TINY, MEDIUM, TINY)
         self.setLayout(layout)
+        self.watch(document.settings_changed)
         self.games.changed.connect(self._show)
         self.observer.seen.connect(self._show)
 

@@ -6,6 +6,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QToolButton, QWidget
 
 from designer.look.theme import LARGE, TINY
+from designer.panels.play.network_form import NetworkForm
 from designer.panels.play.paint_map import ERASER, PaintMap
 from designer.panels.play.toy_picker import ToyPicker
 from designer.state.document import Document
@@ -23,7 +24,7 @@ from engine.teaching.exercises import points_exercise
 from engine.teaching.toys import Points
 
 CLASSES = 3
-WIDEST_MAP = 0.44
+WIDEST_MAP, TALL = 0.42, 430
 
 
 class BrushButton(QToolButton):
@@ -45,6 +46,9 @@ class PointsPage(QWidget):
         self._document, self._observer = document, observer
         self._text: str | None = None
         self.picker, self.diagram, self.map = ToyPicker(), Diagram(), PaintMap()
+        self.form = NetworkForm(document)
+        self.form.setFixedWidth(self.picker.width())
+        self.form.hide()
         self.empty = EmptyState("mdi6.shape-outline", _("Choose some points, or paint your own"))
         eraser = tool_button("mdi6.eraser", _("Rub points out"))
         self.blank = tool_button("mdi6.file-outline", _("Start a blank sheet"), self._start_blank)
@@ -58,7 +62,9 @@ class PointsPage(QWidget):
         self._middle.addWidget(self.empty)
         self._middle.addWidget(self.diagram)
         middle, tools = holding(self._middle), column(None, *self.brushes.buttons(), self.blank, None, gap=2)
-        self.setLayout(row(self.picker, middle, row(tools, self.map, gap=TINY), gap=LARGE, grow=middle))
+        choices = column(self.picker, self.form, None)
+        choices.setStretch(0, 100)
+        self.setLayout(row(choices, middle, row(tools, self.map, gap=TINY), gap=LARGE, grow=middle))
         self.picker.picked.connect(self._use_toy)
         self.brushes.idClicked.connect(self._choose_brush)
         self.map.painted.connect(self._use_painting)
@@ -75,6 +81,7 @@ class PointsPage(QWidget):
             self._text, self.map.window_shown = text, window
         self.map.show_points(points, self.map.window_shown)
         self._observer.refocus(window=None if points is None else self.map.window_shown)
+        self.form.refresh()
         for brush in self.brushes.buttons():
             brush.setEnabled(points is not None)
 
@@ -86,6 +93,7 @@ class PointsPage(QWidget):
         self.map.show_scene(scene)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self.form.setVisible(self.height() >= TALL)
         self.map.setFixedWidth(max(min(self.map.width_for(self.height()) + 40, int(self.width() * WIDEST_MAP)), 240))
 
     def _choose_brush(self, style: int) -> None:

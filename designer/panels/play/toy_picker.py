@@ -14,7 +14,7 @@ from engine.language import _
 from engine.teaching.toys import CLASS_COLUMNS, FEWEST_POINTS, MOST_POINTS, TOYS, Points, Toy, columns_of
 
 SIZES = (FEWEST_POINTS, 8, 12, 20, 40, 60, 100, 150, 200, 300, 400, 600, 800, MOST_POINTS)
-IN_A_LINE, THUMBNAIL_POINTS, WIDTH = 3, 120, 240
+IN_A_LINE, THUMBNAIL_POINTS, WIDTH, TALLEST_BUTTON = 3, 120, 240, 96
 
 
 class ToyButton(QToolButton):
@@ -23,10 +23,9 @@ class ToyButton(QToolButton):
         self.toy, self._points = toy, toy.points(min(toy.size, THUMBNAIL_POINTS), toy.noise / 2)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumHeight(46)
-        self.setMaximumHeight(96)
 
     def sizeHint(self) -> QSize:
-        return QSize(WIDTH // IN_A_LINE, 96)
+        return QSize(WIDTH // IN_A_LINE, self.minimumHeight())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -67,11 +66,8 @@ class ToyPicker(QWidget):
                 sliders.addWidget(part, line, place)
             slider.valueChanged.connect(self._adjust)
             slider.sliderPressed.connect(self._begin_gesture)
-        layout = column(gap=SMALL)
-        layout.addLayout(tiles, 100)
-        layout.addLayout(sliders)
-        layout.addStretch(1)
-        self.setLayout(layout)
+        self.setLayout(column(tiles, sliders, gap=TINY, grow=tiles))
+        self.setMaximumHeight(2 * TALLEST_BUTTON + sliders.sizeHint().height() + SMALL)
         self.setFixedWidth(WIDTH)
         self.show_toy(None)
 

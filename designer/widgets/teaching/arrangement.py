@@ -12,6 +12,8 @@ from engine.teaching.layers import UnitLayer
 
 MOST_SHOWN = 16
 LEAST_PITCH, WIDEST_PITCH = 21, 92
+TIGHTEST_PITCH = 17
+"""Allowed if the whole layer then fits."""
 LARGEST_NEURON = 56
 
 
@@ -34,7 +36,7 @@ def arrange(
     for layer in layers.values():
         by_depth[layer.depth].append(layer)
     width = area.width() - sum(margins)
-    largest = max(min(LARGEST_NEURON, width / len(by_depth) * 0.45, area.height() / 5.5), SMALL)
+    largest = max(min(LARGEST_NEURON, width / len(by_depth) * 0.55, area.height() / 5.5), SMALL)
     stride = (width - largest) / (len(by_depth) - 1)
     columns = {}
     for depth, stacked in by_depth.items():
@@ -50,6 +52,8 @@ def _column(layer: UnitLayer, area: QRectF, largest: float, first: int) -> Colum
     heading = QRectF(area.left(), area.top(), area.width(), LINE_HEIGHT)
     room = area.adjusted(0, LINE_HEIGHT + TINY, 0, 0)
     count = min(layer.units, MOST_SHOWN, max(int(room.height() // LEAST_PITCH), 1))
+    if layer.units <= min(room.height() // TIGHTEST_PITCH, MOST_SHOWN):
+        count = layer.units
     rest = None
     if count < layer.units:
         room.setBottom(room.bottom() - LINE_HEIGHT)

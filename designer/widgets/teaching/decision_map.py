@@ -19,7 +19,8 @@ from engine.teaching.scene import Scene
 from engine.teaching.specimens import TRAINING, Specimens
 
 LEFT_MARGIN, TOP_MARGIN, BOTTOM_MARGIN, LEGEND_WIDTH = 38, 22, 36, 84
-FIELD_STRENGTH = 0.42
+FIELD_STRENGTH, FIELD_IN_THE_DARK = 0.36, 0.28
+WIDEST, TALLEST = 1.4, 1.1
 REACH_OF_A_CLICK = 12
 TARGET_SPAN = 2.0
 """The deviations of a numeric target from its mean at which the colour is full."""
@@ -77,8 +78,9 @@ class MapView(Drawing):
 
     def plot_area(self) -> QRectF:
         room = QRectF(self.rect()).adjusted(LEFT_MARGIN, TOP_MARGIN, -LEGEND_WIDTH, -BOTTOM_MARGIN)
-        height = min(room.height(), room.width() * 1.15)
-        return QRectF(room.left(), room.center().y() - height / 2, room.width(), height)
+        area = QRectF(0, 0, min(room.width(), room.height() * WIDEST), min(room.height(), room.width() * TALLEST))
+        area.moveCenter(room.center())
+        return area
 
     def chart(self) -> Chart | None:
         scene = self.scene
@@ -196,7 +198,9 @@ def _draw_field(painter: QPainter, scene: Scene, found: DecisionMap, area: QRect
     if classes:
         tints = np.array([drawing.rgb(drawing.class_colour(style)) for style in drawing.class_styles(classes)])
         sureness = (answers.max(axis=2) - 1 / len(classes)) / (1 - 1 / len(classes))
-        pixels = drawing.tinted(tints[answers.argmax(axis=2)], sureness * FIELD_STRENGTH)
+        pixels = drawing.tinted(
+            tints[answers.argmax(axis=2)], sureness * (FIELD_IN_THE_DARK if colours().dark else FIELD_STRENGTH)
+        )
     else:
         pixels = drawing.signed_colours(answers[..., 0] / TARGET_SPAN, 0.8)
     painter.drawImage(area, drawing.image_of(pixels))

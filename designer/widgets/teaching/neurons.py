@@ -10,6 +10,7 @@ from designer.look.theme import SMALL, TINY, colours
 from designer.widgets.teaching import drawing
 from designer.widgets.teaching.arrangement import Column
 from designer.widgets.teaching.drawing import CENTRE, LEFT, RIGHT, draw_box, line_at, number, pen, write
+from engine.data.previews import slots_preview
 from engine.language import _
 from engine.teaching.layers import link_weights
 from engine.teaching.neuron import Neuron
@@ -40,7 +41,7 @@ def draw_links(painter: QPainter, scene: Scene, columns: Mapping[str, Column], c
         levels = np.ceil(strengths * STRENGTHS).clip(1).astype(int) * np.where(weights < 0, -1, 1)
         shown = strengths >= np.sort(strengths, axis=None)[-max(MOST_LINKS // len(pairs), 16) :][0]
         own = np.array([Neuron(column.layer.key, unit) == chosen for unit in column.boxes])
-        _draw_lines(painter, starts, ends, levels * (shown & ~own), 0.3 if chosen else 0.85)
+        _draw_lines(painter, starts, ends, levels * (shown & ~own), 0.4 if chosen else 0.85)
         _draw_lines(painter, starts, ends, levels * own, 1.0)
         if own.any() and len(starts) <= MOST_LABELLED and source.layer.is_flat:
             for start, weight in zip(starts, weights[:, own.argmax()].tolist(), strict=True):
@@ -78,7 +79,11 @@ def _draw_faces(painter: QPainter, scene: Scene, column: Column) -> None:
     """A neuron shows its output across the map, or else for the row. A channel shows its picture."""
     layer, units, boxes = column.layer, list(column.boxes), list(column.boxes.values())
     outputs = scene.outputs[layer.key]
-    if not layer.is_flat:
+    preview = slots_preview(scene.model.schema, scene.values) if layer.role == "input" and not layer.is_flat else None
+    if preview is not None and preview.shape[-1] == layer.units:
+        for box, unit in zip(boxes, units, strict=True):
+            drawing.draw_pixels(painter, box, preview[..., [unit]])
+    elif not layer.is_flat:
         channels = drawing.to_unit_range(outputs[..., units], "").reshape(-1, outputs.shape[-2], len(units))
         for box, pixels in zip(boxes, drawing.signed_colours(np.moveaxis(channels, -1, 0)), strict=True):
             drawing.draw_pixels(painter, box, pixels)

@@ -81,7 +81,7 @@ class Observer(QObject):
             return False
         if table is None:
             return document.draft.lent is None
-        if document.run and model.origin:
+        if (document.run or document.draft.lent) and model.origin:
             return model.origin.digest == table.digest
         return model.schema.by_position or set(model.schema.input_names) <= set(table.names)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QComboBox, QSlider, QWidget
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QSlider, QWidget
 
 from designer.look.theme import SMALL, TINY, colours, icon
 from designer.state.document import Document
@@ -28,8 +28,8 @@ class EpochSlider(QSlider):
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Horizontal, accessibleName=_("Epoch"))
         self.setToolTip(tooltip(_("Go back to an earlier epoch. The curve is the training error.")))
-        self.setStyleSheet(f"QSlider {{ padding-top: {GROOVE_DROP}px; }}")
-        self.setMinimumSize(90, 30)
+        self.setStyleSheet(f"QSlider {{ padding-top: {GROOVE_DROP}px; min-height: 18px; }}")
+        self.setMinimumWidth(110)
         self.losses: list[float] = []
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -60,10 +60,13 @@ class Transport(QWidget):
         self.pace.addItem(_("Full speed"), None)
         self.slider = EpochSlider()
         self.moment, self.scores = label(), ElidedLabel(role="muted")
-        self.moment.setMinimumWidth(self.fontMetrics().horizontalAdvance(_epoch_text(8888, 8888)))
-        self.scores.setFixedWidth(self.fontMetrics().horizontalAdvance(_scores_text("R² 0.88", "R² 0.88")) + SMALL)
+        self.moment.setMinimumWidth(self.fontMetrics().horizontalAdvance(_epoch_text(888, 888)))
+        self.scores.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.scores.setMaximumWidth(self.fontMetrics().horizontalAdvance(_scores_text("R² −0.88", "R² −0.88")))
         buttons = row(self.play, self.step, self.stop, gap=0)
-        self.setLayout(row(buttons, self.pace, self.slider, self.moment, self.scores, grow=self.slider))
+        layout = row(buttons, self.pace, self.slider, self.moment, grow=self.slider)
+        layout.addWidget(self.scores, 2)
+        self.setLayout(layout)
         self.pace.activated.connect(lambda: session.playback.set_pace(self.pace.currentData()))
         self.slider.valueChanged.connect(self._rewind)
         for signal in (session.phase_changed, session.playback.pace_changed):
@@ -120,7 +123,9 @@ class Transport(QWidget):
             return ""
         if self._observer.is_untrained:
             return _("Not trained yet")
-        return _("Kept epoch {epoch}").format(epoch=run.history.best_epoch) if run else _("Edited or imported")
+        if run:
+            return _("Kept epoch {epoch}").format(epoch=run.history.best_epoch)
+        return _("Set by hand") if self._document.model in self._document.set_by_hand else _("From a file")
 
 
 def _epoch_text(epoch: int, epochs: int) -> str:
