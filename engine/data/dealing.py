@@ -15,7 +15,7 @@ from engine.data.matching import find_columns
 from engine.data.media.folders import file_copies
 from engine.data.splitting import Rows, Split
 from engine.data.table import Table, list_some
-from engine.data.targets import label_spelling, read_target
+from engine.data.targets import label_spelling, read_target, sane_bounds
 from engine.errors import UserError
 from engine.language import _, ngettext
 
@@ -48,6 +48,8 @@ def deal_rows(
         notices.append(message.format(count=len(rows)))
     if task is Task.CLASSIFICATION:
         notices += _class_notices(table, by_name[targets[0]], answers[0], split)
+    else:
+        notices += filter(None, (_wild_notice(table, *target, split) for target in zip(targets, answers, strict=True)))
     return split, notices
 
 
@@ -145,6 +147,16 @@ def _unlabelled_notices(table: Table, rows: Rows) -> list[str]:
     )
     place = list_some(table.cells[table.names[0]].gather(rows).to_list()) if table.folder else table.place(rows)
     return [message.format(count=len(rows), place=place)] if len(rows) else []
+
+
+def _wild_notice(table: Table, name: str, values: NDArray[np.float64], split: Split) -> str | None:
+    low, high = sane_bounds(values[split.training]) or (-np.inf, np.inf)
+    rows = np.flatnonzero((values < low) | (values > high))
+    message = _(
+        "Check {name} on {place}: it lies very far from all other rows. "
+        "The automatic recipe trains on the nearest ordinary value instead, and scores use the value as it is."
+    )
+    return message.format(name=name, place=table.place(rows)) if len(rows) else None
 
 
 def _class_notices(table: Table, target: Column, codes: NDArray[np.float64], split: Split) -> list[str]:

@@ -93,7 +93,10 @@ def true_answers(schema: Schema, table: Table, rows: Rows | None = None) -> NDAr
 
 def encode_targets(schema: Schema, table: Table, rows: Rows | None = None) -> NDArray[np.float32]:
     """`true_answers` as the network learns them: class indices as they are, and numbers standardised."""
-    return scale_numbers(true_answers(schema, table, rows), *_target_scales(schema)).astype(np.float32)
+    answers = true_answers(schema, table, rows)
+    for numbers, target in zip(answers.T, schema.targets, strict=True):
+        numbers[:] = target.tamed(numbers)
+    return scale_numbers(answers, *_target_scales(schema)).astype(np.float32)
 
 
 def decode_numbers(schema: Schema, outputs: NDArray[np.float32]) -> NDArray[np.float64]:

@@ -31,7 +31,7 @@ from engine.data.schema import (
 )
 from engine.data.splitting import FEWEST_TO_SPLIT, Rows
 from engine.data.table import list_some
-from engine.data.targets import label_spelling
+from engine.data.targets import label_spelling, sane_bounds
 from engine.errors import UserError
 from engine.language import _
 
@@ -54,6 +54,7 @@ def fit_schema(
     So are its targets, if they are the same ones.
     """
     rows = dataset.split.training if rows is None else rows
+    encoding = encoding or Encoding()
     inputs: tuple[Input, ...]
     if reuse:
         inputs, shape = _reused_inputs(dataset, reuse), reuse.shape
@@ -65,9 +66,9 @@ def fit_schema(
         shape = shape or (len(dataset.inputs),)
         inputs = _fit_pixels(dataset, rows, shape)
     else:
-        inputs = _fit_columns(dataset, rows, encoding or Encoding())
+        inputs = _fit_columns(dataset, rows, encoding)
     schema = Schema(dataset.task, inputs, shape=shape, file_columns=tuple(dataset.table.names))
-    return _with_targets(schema, dataset, rows, reuse)
+    return _with_targets(schema, dataset, rows, reuse, encoding)
 
 
 def _reused_inputs(dataset: Dataset, reuse: Schema) -> tuple[Input, ...]:
@@ -87,7 +88,7 @@ def _reused_inputs(dataset: Dataset, reuse: Schema) -> tuple[Input, ...]:
     return tuple(replace(column, name=name) for column, name in zip(reuse.inputs, names, strict=True))
 
 
-def _with_targets(schema: Schema, dataset: Dataset, rows: Rows, reuse: Schema | None) -> Schema:
+def _with_targets(schema: Schema, dataset: Dataset, rows: Rows, reuse: Schema | None, encoding: Encoding) -> Schema:
     columns = [dataset.column(name) for name in dataset.targets]
     same = reuse if reuse and reuse.task is dataset.task and len(reuse.targets) == len(columns) else None
     if dataset.task is Task.CLASSIFICATION:
@@ -99,12 +100,20 @@ def _with_targets(schema: Schema, dataset: Dataset, rows: Rows, reuse: Schema | 
         return replace(schema, targets=(target,), classes=kept or classes)
     targets = []
     for index, column in enumerate(columns):
+        target = _fit_target(column, _numbers(dataset, column, rows, Kind.NUMBER), encoding)
         if same and (same.by_position or same.target_names == dataset.targets):
-            centre, scale = same.targets[index].centre, same.targets[index].scale
-        else:
-            centre, scale = _mean_and_deviation(_numbers(dataset, column, rows, Kind.NUMBER))
-        targets.append(Target(column.name, column.spelling, centre, scale))
+            target = replace(target, centre=same.targets[index].centre, scale=same.targets[index].scale)
+        targets.append(target)
     return replace(schema, targets=tuple(targets))
+
+
+def _fit_target(column: Column, values: Values, encoding: Encoding) -> Target:
+    target = Target(column.name, column.spelling)
+    if encoding.scaling == "robust" and (sane := sane_bounds(values)):
+        usual = values[(values >= sane[0]) & (values <= sane[1])]
+        target = replace(target, sane=sane, usual=(float(usual.min()), float(usual.max())))
+    centre, scale = _mean_and_deviation(target.tamed(values))
+    return replace(target, centre=centre, scale=scale)
 
 
 def _fit_columns(dataset: Dataset, rows: Rows, encoding: Encoding) -> tuple[ColumnInput, ...]:
@@ -125,7 +134,7 @@ def _fit_category(dataset: Dataset, column: Column, rows: Rows, most: int) -> Ca
     spelling = label_spelling(column)
     labels = read_labels(dataset.table.cells[column.name].gather(rows), spelling)
     counts = np.array(labels.counts, np.int64)
-    tiny = len(rows) < FEWEST_TO_SPLIT and column.kind is Kind.CATEGORY
+    tiny = len(rows) < FEWEST_TO_SPLIT and (column.kind is Kind.CATEGORY or len(dataset.inputs) == 1)
     fewest = 1 if tiny else 2 if len(rows) < 1000 else 3
     commonest = np.argsort(-counts, kind="stable")[:most]
     kept = np.sort(commonest[counts[commonest] >= fewest])

@@ -159,12 +159,22 @@ Input = ColumnInput | MediaInput
 
 
 class Target(msgspec.Struct, frozen=True):
-    """A column to predict. For numbers, the answer is output * scale + centre."""
+    """A column to predict. For numbers, the answer is output * scale + centre.
+
+    Only in training, a number outside `sane` counts as the nearer end of `usual`.
+    """
 
     name: str
     spelling: Spelling
     centre: float = 0.0
     scale: float = 1.0
+    sane: tuple[float, float] | None = None
+    usual: tuple[float, float] | None = None
+
+    def tamed(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+        if self.sane is None or self.usual is None:
+            return numbers
+        return np.where((numbers < self.sane[0]) | (numbers > self.sane[1]), numbers.clip(*self.usual), numbers)
 
 
 class Schema(msgspec.Struct, frozen=True):

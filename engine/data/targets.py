@@ -13,12 +13,15 @@ from engine.data.cells.values import read_labels, read_numbers
 from engine.data.choices import DataSettings, Task
 from engine.data.columns import Column
 from engine.data.matching import find_columns
+from engine.data.splitting import FEWEST_TO_SPLIT
 from engine.data.table import Table
 from engine.errors import UserError
 from engine.language import _
 
 MAX_CLASSES = 1000
 FEW_CLASSES = 10
+_WILD = 20
+"""How many times the usual range a target must lie beyond it to be taken for a slip. Real long tails are shorter."""
 
 _ROLE_WORDS = {"target", "label", "labels", "class", "outcome", "цель", "метка", "класс"}
 _ANSWER_WORDS = {
@@ -57,7 +60,7 @@ def choose_targets(
     if task is Task.CLASSIFICATION and len(targets) > 1:
         raise UserError(_("Classification takes one target. Choose one column, or choose regression."))
     for target in targets:
-        _check_target(target, task)
+        _check_target(target, task, table.rows)
     return names, task, notices
 
 
@@ -71,6 +74,8 @@ def propose_target(columns: Sequence[Column]) -> Column:
         return columns[-1]
     if named := [column for column in columns if _words(column.name) in ({word} for word in _ROLE_WORDS)]:
         return named[-1] if named[-1].kind is not Kind.TEXT else usable[-1]
+    if columns[-1].reads_as is Kind.NUMBER and _words(columns[-1].name) == {"y"}:
+        return columns[-1]
     first, last = usable[0], usable[-1]
     if _words(last.name) & (_ROLE_WORDS | _ANSWER_WORDS | {"y"}):
         return last
@@ -116,6 +121,17 @@ def read_target(table: Table, column: Column, task: Task) -> NDArray[np.float64]
     return np.where(blank, np.nan, codes)
 
 
+def sane_bounds(values: NDArray[np.float64]) -> tuple[float, float] | None:
+    """Beyond these, a numeric target would outweigh all the other rows together. None if there are too few values."""
+    distinct = np.unique(values)
+    if len(distinct) < FEWEST_TO_SPLIT:
+        return None
+    ends = max(2, len(distinct) // 100)
+    low, high = float(distinct[ends]), float(distinct[-1 - ends])
+    bounds = low - _WILD * (high - low), high + _WILD * (high - low)
+    return bounds if all(map(math.isfinite, bounds)) else None
+
+
 def _could_be_predicted(column: Column) -> bool:
     return column.kind is Kind.NUMBER or column.distinct <= MAX_CLASSES
 
@@ -141,16 +157,19 @@ def _words(name: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
-def _check_target(target: Column, task: Task) -> None:
+def _check_target(target: Column, task: Task, rows: int) -> None:
+    too_varied = target.distinct > min(MAX_CLASSES, max(50, 0.8 * rows)) or target.kind in (Kind.TEXT, Kind.IDENTIFIER)
     if target.kind in (Kind.PICTURE, Kind.SOUND):
         message = _("The files in {name} cannot be a target. To reconstruct them, train an autoencoder.")
     elif target.distinct == 0:
         message = _("The target {name} is empty. Fill it in, or choose another column.")
     elif target.distinct == 1:
         message = _("The target {name} has only one value, so there is nothing to learn. Add rows with other values.")
+    elif target.kind is Kind.DATE:
+        message = _("The target {name} holds dates. Predict a number of days instead, or choose another column.")
     elif task is Task.REGRESSION and target.mean is None:
         message = _("The target {name} does not hold numbers. Choose another column, or classify it on its own.")
-    elif task is Task.CLASSIFICATION and (target.distinct > MAX_CLASSES or target.kind in (Kind.TEXT, Kind.IDENTIFIER)):
+    elif task is Task.CLASSIFICATION and too_varied:
         message = _("The target {name} has {count:,} different values: too many for classes. Choose another column.")
     else:
         return

@@ -133,3 +133,40 @@ def test_reconstructed_pixel_rows_are_saved_as_pictures(tmp_path):
     model = api.train(digits, task="autoencoder", net=["Input", "Dense(8)", "Output"], epochs=1).model
     api.save(api.predict(model, digits.head(10)), tmp_path / "out")
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [f"{row:02}.png" for row in range(1, 11)]
+
+
+def test_wild_cells_in_an_input_and_in_the_target_do_not_spoil_the_other_rows():
+    random = np.random.default_rng(0)
+    x, z = random.normal(size=(2, 300))
+    y = x + z
+    run = api.train(
+        {"x": [*x, 1e12, 0.5], "z": [*z, 0.1, 0.2], "y": [*y, 0.3, 1e12]}, control=0, validation=0, epochs=30
+    )
+    assert np.abs(api.predict(run.model, {"x": x, "z": z}).frame["predicted_y"].to_numpy() - y).mean() < 0.2
+    assert any("Check y on line 302" in notice for notice in run.notices)
+
+
+def upper_case(frame):
+    return frame.rename(str.upper).with_columns(pl.col("PLAN").str.to_uppercase() + " ")
+
+
+def dotted_dates(frame):
+    return frame.with_columns(pl.col("joined").str.to_date().dt.strftime("%d.%m.%Y"))
+
+
+SAVINGS = {
+    "semicolons.csv": lambda frame, path: dotted_dates(frame).write_csv(path, separator=";", decimal_comma=True),
+    "tabs.txt": lambda frame, path: path.write_text(frame.write_csv(separator="\t", null_value="NA"), "utf-16"),
+    "quoted.csv": lambda frame, path: frame.write_csv(path, quote_style="always", include_bom=True),
+    "title.csv": lambda frame, path: path.write_text("Customers\n\n" + frame.write_csv(line_terminator="\r\n") + "\n"),
+    "capitals.csv": lambda frame, path: upper_case(frame).write_csv(path),
+    "book.xlsx": lambda frame, path: frame.with_columns(pl.col("joined").str.to_date()).write_excel(path),
+}
+
+
+@pytest.mark.parametrize("name", SAVINGS)
+def test_a_table_saved_in_another_way_trains_and_scores_the_same(name, model, tmp_path):
+    SAVINGS[name](pl.DataFrame(customers()), tmp_path / name)
+    expected = chances(model, customers())
+    np.testing.assert_array_equal(chances(model, tmp_path / name), expected)
+    np.testing.assert_array_equal(chances(api.train(tmp_path / name, "churn", epochs=10).model, customers()), expected)

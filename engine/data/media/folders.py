@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 
 MAX_FILES = 500_000
 _FILES_PER_TASK = 16
+_SIDES = {"train", "training", "val", "valid", "validation", "test", "testing", "control"}
 
 
 def read_folder(path: Path, report: Report = ignore) -> Table:
@@ -41,13 +42,14 @@ def read_folder(path: Path, report: Report = ignore) -> Table:
         raise UserError(_("Nothing in {name} can be read as a picture or sound. It may be damaged.").format(name=path))
     parts = [file.relative_to(folder).parts for file in files]
     columns: dict[str, list[str | None]] = {FILE_COLUMN: ["/".join(names) for names in parts]}
+    level, notices = _class_level([names[:-1] for names in parts])
     if any(len(names) > 1 for names in parts):
-        columns[CLASS_COLUMN] = [names[0] if len(names) > 1 else None for names in parts]
+        columns[CLASS_COLUMN] = [names[level] if len(names) > level + 1 else None for names in parts]
     table = table_from_columns(columns, path.name)
     table = replace(table, cells=table.cells.with_columns(**{FILE_COLUMN: np.array(columns[FILE_COLUMN], str)}))
     digest = hashlib.sha256(table.digest.encode() + b"".join(digests[file] for file in files)).hexdigest()
     strays = [repr(file.relative_to(folder).as_posix())[1:-1] for file in found if not digests.get(file)]
-    return replace(table, folder=folder, path=path, digest=digest, notices=_stray_notices(strays))
+    return replace(table, folder=folder, path=path, digest=digest, notices=(*notices, *_stray_notices(strays)))
 
 
 def kind_of_folder(table: Table) -> Kind | None:
@@ -96,6 +98,22 @@ def _list_files(folder: Path) -> list[Path]:
                 message = _("{name} holds more than {limit:,} files, which is the limit. Open a smaller folder.")
                 raise UserError(message.format(name=folder, limit=MAX_FILES))
     return sorted(found, key=lambda file: file.parts)
+
+
+def _class_level(folders: Sequence[tuple[str, ...]]) -> tuple[int, list[str]]:
+    """How deep the class folders lie: below any that only wraps them, or that is named train or test."""
+    level, notices = 0, []
+    while any(len(names) > level + 1 for names in folders):
+        found = sorted({names[level] for names in folders if len(names) > level})
+        if len(found) > 1:
+            if not _SIDES.issuperset(map(str.casefold, found)):
+                break
+            message = _(
+                "The folders {names} are pooled. To keep them apart, open one and make another the control data."
+            )
+            notices.append(message.format(names=list_some(found)))
+        level += 1
+    return level, notices
 
 
 def _checker(kind: Kind) -> Callable[[Path], bytes]:

@@ -47,6 +47,8 @@ def test_a_target_is_named_in_any_case_or_by_position_and_several_are_numbers():
     [
         ({"targets": ("chrun",)}, "nearest match for chrun is churn"),
         ({"targets": ("plan",), "task": Task.REGRESSION}, "does not hold numbers"),
+        ({"targets": ("joined",)}, "holds dates"),
+        ({"targets": ("spend",), "task": Task.CLASSIFICATION}, "too many for classes"),
         ({"targets": ("customer_id",)}, "too many for classes"),
         ({"targets": ("plan", "churn"), "task": Task.CLASSIFICATION}, "one target"),
         ({"targets": ("churn",), "ignored": tuple("123456")}, "No column is left"),

@@ -134,3 +134,10 @@ def test_reconstructions_are_saved_as_files_and_never_over_the_originals(kind, s
     assert saved["file"].str.ends_with(suffix).all()
     with pytest.raises(UserError, match="holds the originals"):
         api.save(predictions, folder)
+
+
+@pytest.mark.parametrize("wrappers", [["unpacked"], ["set/Train", "set/test"]])
+def test_folders_that_only_hold_the_classes_are_no_classes(wrappers, tmp_path):
+    for wrapper in wrappers:
+        write_pictures(tmp_path / wrapper, each=1)
+    assert set(open_data(tmp_path).cells["class"]) == {"top", "left"}
