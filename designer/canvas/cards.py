@@ -69,6 +69,10 @@ class Card(QGraphicsRectItem):
         if self.face.fault:
             self._paint_fault(painter)
 
+    def _fault_text(self) -> str:
+        """No line ends in the middle of a shape."""
+        return self.face.fault.replace(" × ", "\N{NO-BREAK SPACE}×\N{NO-BREAK SPACE}")
+
     def _stack(self) -> None:
         self.setZValue(1 + bool(self.face.fault) + 2 * self.chosen)
 
@@ -76,7 +80,7 @@ class Card(QGraphicsRectItem):
         self.badge = self.fix_button = QRectF()
         if self.face.fault:
             room = QRectF(0, 0, CARD_WIDTH, 0).marginsRemoved(_BADGE_TEXT)
-            words = QFontMetricsF(_font(11)).boundingRect(room, Qt.TextFlag.TextWordWrap, self.face.fault)
+            words = QFontMetricsF(_font(11)).boundingRect(room, Qt.TextFlag.TextWordWrap, self._fault_text())
             self.badge = QRectF(0, CARD_HEIGHT + 7, CARD_WIDTH, words.height() + 2 * _BADGE_TEXT.top())
             if self.face.fix:
                 self.fix_button = QRectF(6, self.badge.bottom(), CARD_WIDTH - 12, _FIX_HEIGHT)
@@ -132,7 +136,7 @@ class Card(QGraphicsRectItem):
         _draw_icon(painter, "mdi6.alert-outline", "warning", 6, self.badge.top() + 4)
         painter.setFont(_font(11))
         painter.setPen(QColor(theme.text))
-        painter.drawText(self.badge.marginsRemoved(_BADGE_TEXT), Qt.TextFlag.TextWordWrap, self.face.fault)
+        painter.drawText(self.badge.marginsRemoved(_BADGE_TEXT), Qt.TextFlag.TextWordWrap, self._fault_text())
         if self.face.fix:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(theme.primary))

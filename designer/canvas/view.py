@@ -141,6 +141,7 @@ class CanvasView(Stage):
         if edited:
             self._give_up()
         self.sheet.show_level(facts_of(self.bench), self.bench.level, move_cards=edited)
+        self.viewport().update()  # Qt leaves behind the part that a cached card has lost, such as its badge.
         self.overlays.refresh()
         if level != self.bench.level or (graph.nodes and graph.nodes.keys().isdisjoint(self.graph.nodes)):
             self.fit()

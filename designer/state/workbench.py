@@ -157,7 +157,7 @@ class Workbench(QObject):
     def fixable(self) -> str | None:
         """The first node whose fault has a fix, in the selection or else anywhere."""
         network = self.document.network
-        keys = nodes_in(network.graph, self.selected) or network.nodes
+        keys = [*nodes_in(network.graph, self.selected), *network.nodes]
         return next((key for key in keys if (fault := network.nodes[key].fault) and fault.fix), None)
 
     def fix(self, key: str | None) -> None:
@@ -204,6 +204,7 @@ class Workbench(QObject):
         added = pieces.renewed(added, (model.graph.nodes | model.graph.groups).keys())
         added = pieces.renamed(added, dict(zip(fresh.nodes, piece.nodes, strict=True)))
         added = edits.change_nodes(added, added.with_role("input"), block=model.network.input.block)
+        added = kept_tidy(graph, added, self.level) if site.links else added
         validate_graph(added)
         self._commit_with_start(added, model, _("Add trained blocks"))
         self.document.set_selection(units_on(fresh, None))
