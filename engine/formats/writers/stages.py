@@ -201,8 +201,8 @@ def _in_own_units(writer: Writer, x: Term, columns: Sequence[NumberInput]) -> Te
         x = share * SOFT_LIMIT / writer.apply("sqrt", writer.apply("subtract", 1.0, share * share))
     x = writer.rescale(x, [slot.scale for slot in slots], [slot.centre for slot in slots])
     if slots[0].soft_clip or is_date(first):
-        lows = constant("low", [-_NEVER if column.low is None else column.low for column in columns])
-        x = x.clip(lows, constant("high", [_NEVER if column.high is None else column.high for column in columns]))
+        lows, highs = np.clip([column.trained_range for column in columns], -_NEVER, _NEVER).T
+        x = x.clip(constant("low", lows), constant("high", highs))
     if is_date(first) and not first.spelling.clock:
         x = writer.let(x + 0.5, "noon")
         x = x - writer.apply("mod", x, 1.0)
