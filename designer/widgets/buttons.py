@@ -48,6 +48,6 @@ def action(parent: QObject, text: str, triggered: Slot, icon_name: str = "", sho
     if isinstance(shortcut, QKeySequence.StandardKey):
         made.setShortcuts(shortcut)
     elif shortcut:
-        made.setShortcut(QKeySequence(shortcut))
+        made.setShortcuts(QKeySequence.listFromString(shortcut))
     made.triggered.connect(lambda: triggered())
     return made

@@ -1,12 +1,15 @@
 """Labels that show text as text: Qt would otherwise read a column named <b> as markup."""
 
 import html
+from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
 from designer.look.theme import ICON_SIZE, icon
+
+AnyWidget = TypeVar("AnyWidget", bound=QWidget)
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -22,6 +25,12 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 def tooltip(text: str) -> str:
     """Text made safe for `setToolTip`, which also wraps it."""
     return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def named(widget: AnyWidget, name: str) -> AnyWidget:
+    """`widget`, with the name that a screen reader says."""
+    widget.setAccessibleName(name)
+    return widget
 
 
 def set_role(widget: QWidget, role: str, name: str = "role") -> None:

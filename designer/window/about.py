@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QLabel, QTextBrowser, QWidget
 from designer.look.style import application_icon
 from designer.look.theme import HUGE, LARGE, TINY
 from designer.widgets.buttons import button
-from designer.widgets.labels import label
+from designer.widgets.labels import label, named
 from designer.widgets.layouts import column, row
 from engine import samples
 from engine.language import _
@@ -32,7 +32,7 @@ class AboutDialog(QDialog):
         logo.setPixmap(application_icon().pixmap(64))
         purpose = label(_("Design a neural network from blocks, train it on your table, and take the model anywhere."))
         heading = column(None, label(f"Neuroblocks {version()}", "title"), purpose, None, gap=TINY)
-        self.credits = QTextBrowser(openExternalLinks=True, accessibleName=_("Credits"))
+        self.credits = named(QTextBrowser(openExternalLinks=True), _("Credits"))
         paragraphs = (
             _("Built with {libraries}.").format(libraries=LIBRARIES),
             _("The icons are Material Design Icons by Pictogrammers (Apache 2.0)."),

@@ -39,7 +39,7 @@ class Commands(QObject):
         add("quit", _("&Quit"), window.close, shortcut="Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
         add("undo", _("Undo"), undo.undo, "mdi6.undo", Key.Undo)
         add("redo", _("Redo"), undo.redo, "mdi6.redo", Key.Redo)
-        add("train", _("Train"), session.train, "mdi6.play").setShortcuts(["F5", "Ctrl+R"])
+        add("train", _("Train"), session.train, "mdi6.play", "F5; Ctrl+R")
         add("pause", _("Pause"), session.pause, "mdi6.pause", "F6")
         add("step", _("Step one epoch"), session.step, "mdi6.skip-next", "F7")
         add("stop", _("Stop and keep the best"), session.stop, "mdi6.stop", "F8")

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 from designer.look.theme import LARGE, MEDIUM
 from designer.state.preferences import home
 from designer.widgets.buttons import button
-from designer.widgets.labels import label
+from designer.widgets.labels import label, named
 from designer.widgets.layouts import column, row
 from designer.window.about import version
 from engine.language import _
@@ -32,7 +32,7 @@ class ErrorDialog(QDialog):
     def __init__(self, parent: QWidget | None, details: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Unexpected error"))
-        self.details = QPlainTextEdit(details, readOnly=True, tabChangesFocus=True, accessibleName=_("Details"))
+        self.details = named(QPlainTextEdit(details, readOnly=True, tabChangesFocus=True), _("Details"))
         self.details.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         words = _("Your work is still open, and you can carry on. The details below are also in {path}.")

@@ -27,7 +27,12 @@ Entry = str | QAction | QMenu | None
 def add_menus(window: MainWindow) -> None:
     canvas = window.workspace.canvas
     samples = [action(window, _(sample.title), partial(window.files.open_path, sample.path)) for sample in SAMPLES]
-    opening = ["open_data", _recent_menu(window), _menu(window, _("Open a sa&mple"), samples), "open_folder"]
+    opening: list[Entry] = [
+        "open_data",
+        _recent_menu(window),
+        _menu(window, _("Open a sa&mple"), samples),
+        "open_folder",
+    ]
     keeping = ["save", "save_as", None, "open_model", "export_model"]
     places = ["canvas", *(tab.name for tab in TABS), "enlarge"]
     menus: dict[str, list[Entry]] = {
@@ -67,7 +72,9 @@ def add_toolbar(window: MainWindow) -> QToolBar:
 
 
 def _tool(command: QAction, named: bool = False) -> QToolButton:
-    made = QToolButton(iconSize=QSize(ICON_SIZE, ICON_SIZE), focusPolicy=Qt.FocusPolicy.TabFocus)
+    made = QToolButton()
+    made.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.setDefaultAction(command)
     made.setAccessibleName(command.iconText())
     if named:

@@ -8,7 +8,7 @@ from designer.look.theme import MEDIUM, TINY
 from designer.state.document import Document
 from designer.widgets.banner import TONES, Tone
 from designer.widgets.buttons import tool_button
-from designer.widgets.labels import IconLabel, label, set_role
+from designer.widgets.labels import IconLabel, label, named, set_role
 from designer.widgets.layouts import row
 from engine.language import N_, _
 
@@ -55,7 +55,7 @@ class StatusLine(QFrame):
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.job_title = label(role="muted")
-        self.job_bar = QProgressBar(accessibleName=_("Progress"))
+        self.job_bar = named(QProgressBar(), _("Progress"))
         self.job_bar.setFixedWidth(120)
         self.cancel = tool_button("mdi6.close", _("Cancel"), self._cancel_job)
         line = row(self._icon, self.text, self.job_title, self.job_bar, self.cancel, grow=self.text)

@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QScrollArea, QStackedLayout, QTabWidget, QWidget
+from PySide6.QtWidgets import QScrollArea, QStackedLayout, QTabWidget, QWidget
 
 from designer.look.theme import ICON_SIZE, icon
 from designer.state.document import Document
@@ -45,7 +45,7 @@ class Page(QWidget):
         self._stack = QStackedLayout(self)
         self.panel: QWidget | None = None
         # A panel that outgrows a small screen scrolls, rather than push the window off it.
-        self._scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._scroller = QScrollArea(widgetResizable=True)
         self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._stack.addWidget(self._scroller)
 

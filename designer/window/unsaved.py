@@ -1,17 +1,16 @@
 """The question that comes before unsaved work is lost."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
+from designer.widgets.buttons import Slot
 from designer.widgets.labels import set_role
 from engine.language import _
 
 Answer = QMessageBox.StandardButton
 
 
-def ask_to_save(parent: QWidget, name: str, training: bool, save: Callable[[], None], drop: Callable[[], None]) -> None:
+def ask_to_save(parent: QWidget, name: str, training: bool, save: Slot, drop: Slot) -> None:
     box = QMessageBox(parent)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setTextFormat(Qt.TextFormat.PlainText)

@@ -12,7 +12,7 @@ from designer.widgets import file_dialogs
 from designer.widgets.banner import Banner
 from designer.widgets.buttons import button, tool_button
 from designer.widgets.empty_state import EmptyState
-from designer.widgets.labels import ElidedLabel, label, tooltip
+from designer.widgets.labels import ElidedLabel, label, named, tooltip
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.panel import Panel
 from engine.analysis.run import Run
@@ -35,9 +35,9 @@ class TrainingPanel(Panel):
         )
         self.empty.add_button(_("Train"), session.train, "mdi6.play", primary=True)
         self.state = label(role="heading")
-        self.bar = QProgressBar(maximum=BAR_STEPS, accessibleName=_("Training progress"))
+        self.bar = named(QProgressBar(maximum=BAR_STEPS), _("Training progress"))
         self.bar.setFixedWidth(160)
-        self.log_scale = QCheckBox(_("Log scale"), accessibleName=_("Log scale"))
+        self.log_scale = QCheckBox(_("Log scale"))
         self.further = button(_("Train further"), session.further, "mdi6.fast-forward")
         self.further.setToolTip(tooltip(_("Start a new run from the weights that this one kept.")))
         self.results = button(_("See results"), lambda: document.requested.emit("results"), "mdi6.chart-box-outline")
