@@ -67,7 +67,7 @@ def _decoded(schema: Schema, features: Array) -> list[tuple[str, ...]]:
         if not isinstance(column, NumberInput) or isinstance(values, list):
             columns.append([str(label or "") for label in values])
         elif column.kind is Kind.DATE:
-            columns.append([date_text(day) for day in values.clip(column.low, column.high).round()])
+            columns.append([date_text(day) for day in np.clip(values, column.low, column.high).round()])
         else:
             columns.append([number_text(number) for number in values])
     return list(zip(*columns, strict=True))

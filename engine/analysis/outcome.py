@@ -86,6 +86,7 @@ def outcome_of(model: Model, table: Table, rows: Array, report: Report = ignore)
 
 def answer_rows(model: Model, rows: Array, values: Array, targets: Array, report: Report = ignore) -> Outcome:
     """`values` and `targets` are what `encode_inputs` and `true_answers` give for `rows`."""
+    truth: Array
     match model.schema.task:
         case Task.CLASSIFICATION:
             truth = targets[:, 0].astype(np.int64)

@@ -35,7 +35,8 @@ def add_data_arguments(parser: ArgumentParser) -> None:
 
 def read_options(options: Namespace) -> ReadOptions:
     given = {name: getattr(options, name) for name in ReadOptions.__struct_fields__}
-    return ReadOptions(**given | {"missing": tuple(options.missing)})
+    given["missing"] = tuple(options.missing)
+    return ReadOptions(**given)
 
 
 def read_data(options: Namespace) -> Table:

@@ -3,7 +3,7 @@
 import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from engine import api
 from engine.analysis.assessment import PARTS
@@ -83,7 +83,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
         _save_control(plan.dataset, options.save_control)
     assessment, history, model, verdict = run.assessment, run.history, run.model, run.verdict
     notation = write_notation(model.graph)
-    facts = {
+    facts: dict[str, Any] = {
         "task": model.schema.task,
         "inputs": model.schema.input_names,
         "targets": model.schema.target_names,
@@ -98,7 +98,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
         "ending": history.ending,
         "train_seconds": history.seconds,
         "rows": {part: len(getattr(plan.dataset.split, part)) for part in PARTS},
-        **{part: getattr(assessment, part) for part in PARTS},
+        **{str(part): getattr(assessment, part) for part in PARTS},
         "baselines": {"constant": assessment.constant, "linear": assessment.linear and assessment.linear.scores},
         "threshold": model.threshold if len(model.schema.classes) == 2 else None,
         "verdict": verdict.text,

@@ -17,8 +17,7 @@ def load_any_model(path: Path) -> Model:
     """A model file's model, or a project's current one."""
     if path.suffix.lower() != ".nbproj":
         return load_model(path)
-    project = load_project(path)
-    if model := project.model or (project.run and project.run.model):
+    if model := load_project(path).current_model:
         return model
     raise UserError(_("{name} has no trained model. Open it in the window and press Train.").format(name=path.name))
 
@@ -34,7 +33,7 @@ def load_design(notation_or_file: str) -> tuple[Graph, Model | None]:
             graph = model.graph
         case ".nbproj":
             project = load_project(path)
-            graph, lender = project.graph, project.start or project.model or (project.run and project.run.model)
+            graph, lender = project.graph, project.start or project.current_model
         case _:
             return parse_notation(_notation_in(path)), None
     return graph, lender if any(node.frozen for node in graph.nodes.values()) else None

@@ -45,6 +45,10 @@ class Project:
     def run(self) -> Run | None:
         return next((run for run in self.runs if run.id == self.current_run), None)
 
+    @property
+    def current_model(self) -> Model | None:
+        return self.model or (self.run.model if self.run else None)
+
 
 class _StoredRun(msgspec.Struct, frozen=True):
     id: str
@@ -84,10 +88,13 @@ def save_project(project: Project, path: Path) -> None:
         return stored
 
     def store_run(run: Run, index: int) -> _StoredRun:
-        own = {"model": store(run.model, f"runs/{index}/"), "data_settings": _moved(run.data_settings, folder, True)}
+        own: dict[str, Any] = {
+            "model": store(run.model, f"runs/{index}/"),
+            "data_settings": _moved(run.data_settings, folder, True),
+        }
         return _StoredRun(**vars(run) | own)
 
-    stored = {
+    stored: dict[str, Any] = {
         "data_settings": _moved(project.data_settings, folder, True),
         "data_path": project.data_path and _relative(project.data_path, folder),
         "runs": tuple(store_run(run, index) for index, run in enumerate(project.runs)),
@@ -105,7 +112,7 @@ def load_project(path: Path) -> Project:
         ids = {run.id for run in stored.runs}
         if len(ids) < len(stored.runs) or stored.current_run not in {None, *ids}:
             raise Damaged(_("Its list of runs is not valid."))
-        restored = {
+        restored: dict[str, Any] = {
             "data_settings": _moved(stored.data_settings, folder, False),
             "data_path": _absolute(stored.data_path, folder) if stored.data_path else None,
             "runs": tuple(_restore_run(run, arrays, index, folder) for index, run in enumerate(stored.runs)),
@@ -121,7 +128,7 @@ def _restore_run(stored: _StoredRun, arrays: Arrays, index: int, folder: Path) -
     if any(len(curve) not in (0, history.epochs) for curve in curves) or not 0 <= history.best_epoch <= history.epochs:
         raise Damaged(_("The curves of a run do not match its epochs."))
     model = restore_model(stored.model, arrays, f"runs/{index}/")
-    own = {"model": model, "data_settings": _moved(stored.data_settings, folder, False)}
+    own: dict[str, Any] = {"model": model, "data_settings": _moved(stored.data_settings, folder, False)}
     return Run(**msgspec.structs.asdict(stored) | own)
 
 

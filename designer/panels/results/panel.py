@@ -87,7 +87,7 @@ class ResultsPanel(Panel):
 
     def refresh(self) -> None:
         run, model = self.document.run, self.document.model
-        assessment = run.assessment if run else model and saved_assessment(model)
+        assessment = run.assessment if run else saved_assessment(model) if model else None
         if model is None or assessment is None:
             self._show_empty(model)
             return
@@ -167,7 +167,7 @@ class ResultsPanel(Panel):
         return [kind for kind in _TITLES if kind is None or offered.get(kind, True)]
 
     def _list_pages(self, model: Model) -> None:
-        kinds = self._kinds_for(model) if self._has_data() else [None]
+        kinds: list[type[Page] | None] = self._kinds_for(model) if self._has_data() else [None]
         if kinds != self._kinds:
             self._kinds = kinds
             self.menu.blockSignals(True)
