@@ -1,0 +1,171 @@
+"""Every block written afresh in JAX, from its documented meaning. It shares no arithmetic with the engine."""
+
+import jax
+import numpy as np
+from jax import lax
+from jax import numpy as jnp
+from scipy.stats import binom
+
+ACTIVATIONS = {
+    "relu": jax.nn.relu,
+    "leaky_relu": lambda z: jax.nn.leaky_relu(z, 0.01),
+    "silu": jax.nn.silu,
+    "tanh": jnp.tanh,
+    "sigmoid": jax.nn.sigmoid,
+    "sign": lambda z: lax.stop_gradient(jnp.sign(z)) + (z - lax.stop_gradient(z)),
+    "linear": lambda z: z,
+    "softmax": jax.nn.softmax,
+}
+
+
+def expected_step(model, rows, targets, loss, seen):
+    """What `tests.support.stepping.take_step` should give. Random draws are read off the outputs that it has `seen`."""
+    nodes = list(model.network.nodes.values())
+    places = {key: place for place, key in enumerate(model.network.nodes)}
+    frozen = [model.graph.nodes[key].frozen for key in places]
+
+    def forward(weights, training):
+        values, statistics = [], {}
+        for place, node in enumerate(nodes):
+            sources = [places[source] for source in node.sources]
+            xs = [values[source] for source in sources] or [jnp.reshape(rows, (len(rows), *node.shape))]
+            own = weights[place]
+            if node.block.name == "BatchNorm" and training and not frozen[place]:
+                measured = {name: f(xs[0], tuple(range(xs[0].ndim - 1))) for name, f in _STATISTICS.items()}
+                for name, fresh in measured.items():
+                    kept = node.block.momentum
+                    statistics[f"remembered {place} {name}"] = own[name] * kept + fresh * (1 - kept)
+                own = own | measured
+            y = _PREDICTIONS[node.block.name](node.block, own, *xs)
+            if training and sources:
+                y = _disturbed(node.block, y, seen[f"training {sources[0]}"], seen[f"training {place}"])
+            values.append(y)
+        return values, statistics
+
+    def mean_loss(weights):
+        values, statistics = forward(weights, training=True)
+        wanted = values[0] if targets is None else _wanted(model, targets)
+        named = {f"training {place}": y for place, y in enumerate(values)}
+        return _loss(loss, model.output.activation, values[-1], wanted), named | statistics
+
+    def everything(weights):
+        (error, results), gradients = jax.value_and_grad(mean_loss, has_aux=True)(weights)
+        results |= {f"predicting {place}": y for place, y in enumerate(forward(weights, training=False)[0])}
+        for place, own in enumerate(gradients):
+            learned = () if frozen[place] else own.keys() - _STATISTICS.keys()
+            results |= {f"gradient {place} {name}": own[name] for name in learned}
+        return results | {"loss": error}
+
+    weights = [dict(model.weights.get(key, {})) for key in places]
+    return jax.device_get(jax.jit(everything, compiler_options={"xla_backend_optimization_level": 0})(weights))
+
+
+def _wanted(model, targets):
+    if not model.context.classifies:
+        return targets
+    count = len(model.schema.classes)
+    marks = targets if count == 2 else np.eye(count)[targets[:, 0].astype(int)]
+    return marks * 2 - 1 if model.output.activation in ("sign", "tanh") else marks
+
+
+def _loss(name, activation, y, wanted):
+    if name != "cross_entropy":
+        return jnp.mean(jnp.square(y - wanted) if name == "mse" else jnp.abs(y - wanted))
+    against = (1 - wanted) * jnp.log1p(-y) if activation == "sigmoid" else 0
+    return -jnp.mean(jnp.sum(wanted * jnp.log(y) + against, axis=1))
+
+
+def _disturbed(block, y, seen_x, seen_y):
+    sample = tuple(range(1, y.ndim))
+    if block.name in ("Dropout", "Dense"):
+        rate = block.rate if block.name == "Dropout" else block.dropout
+        return y * (seen_y != 0) / (1 - rate) if rate else y
+    if block.name == "Noise":
+        return y + (seen_y - seen_x)
+    if block.name == "Brightness" and block.mode == "random":
+        return y + (seen_y - seen_x).mean(sample, keepdims=True)
+    if block.name == "Contrast" and block.mode == "random":
+        return y * (seen_y * seen_x).sum(sample, keepdims=True) / np.square(seen_x).sum(sample, keepdims=True)
+    return y
+
+
+def _dense(block, own, x):
+    return ACTIVATIONS[block.activation](x @ own["weights"] + own["bias"])
+
+
+def _convolution(block, own, x):
+    layout = ("NHWC", "HWIO", "NHWC") if x.ndim == 4 else ("NWC", "WIO", "NWC")
+    strides = [block.stride] * (x.ndim - 2)
+    sums = lax.conv_general_dilated(x, own["weights"], strides, block.padding.upper(), dimension_numbers=layout)
+    return ACTIVATIONS[block.activation](sums + own["bias"])
+
+
+def _pool(block, x, start, combine):
+    window, strides = ((1, *[side] * (x.ndim - 2), 1) for side in (block.size, block.stride or block.size))
+    return lax.reduce_window(x, start, combine, window, strides, "VALID")
+
+
+def _positions(x):
+    """The axes of a picture or a sequence, or the one axis of a vector."""
+    return tuple(range(1, max(x.ndim - 1, 2)))
+
+
+def _extreme(pick):
+    return lambda block, own, x: pick(x, _positions(x)).reshape(len(x), -1)
+
+
+def _reshape(block, own, x):
+    count = x[0].size
+    side = round(count**0.5)
+    return x.reshape(len(x), *(block.shape or ((side, side, 1) if side**2 == count else (count, 1))))
+
+
+def _upsample(block, own, x):
+    for axis in _positions(x):
+        x = jnp.repeat(x, block.size, axis)
+    return x
+
+
+def _denoise(block, own, x):
+    steps, axes = np.arange(block.size), _positions(x)
+    neighbours, shares = np.arange(x.size).reshape(1, *x.shape), np.ones(1)
+    for axis in axes:
+        nearest = [np.arange(x.shape[axis]) + step - block.size // 2 for step in steps]
+        neighbours = np.concatenate([neighbours.take(places, axis + 1, mode="clip") for places in nearest])
+        shares = np.kron(binom.pmf(steps, block.size - 1, 0.5), shares)
+    windows = x.ravel()[neighbours]
+    return jnp.sort(windows, 0)[len(shares) // 2] if block.method == "median" else jnp.tensordot(shares, windows, 1)
+
+
+def _normalise(block, own, x):
+    return (x - own["mean"]) / jnp.sqrt(own["variance"] + block.epsilon) * own["scale"] + own["shift"]
+
+
+def _filter(block, own, x):
+    return jnp.where(x > block.threshold if block.keep == "above" else x < block.threshold, x, 0)
+
+
+_STATISTICS = {"mean": jnp.mean, "variance": jnp.var}
+_PREDICTIONS = {
+    **dict.fromkeys(("Input", "Dropout", "Noise"), lambda block, own, x: x),
+    "Dense": _dense,
+    "Output": lambda block, own, x: _dense(block, own, x).reshape(len(x), *block.shape),
+    "Conv2D": _convolution,
+    "Conv1D": _convolution,
+    "MaxPool": lambda block, own, x: _pool(block, x, -np.inf, lax.max),
+    "AvgPool": lambda block, own, x: _pool(block, x, 0.0, lax.add) / block.size ** (x.ndim - 2),
+    "Flatten": lambda block, own, x: x.reshape(len(x), -1),
+    "Reshape": _reshape,
+    "Upsample": _upsample,
+    "BatchNorm": _normalise,
+    "Max": _extreme(jnp.max),
+    "Min": _extreme(jnp.min),
+    "Filter": _filter,
+    "Brightness": lambda block, own, x: x + block.change if block.mode == "fixed" else x,
+    "Contrast": lambda block, own, x: x * (1 + block.change) if block.mode == "fixed" else x,
+    "Denoise": _denoise,
+    "Concat": lambda block, own, *xs: jnp.concatenate(xs, -1),
+    "Add": lambda block, own, *xs: jnp.stack(xs).sum(0),
+    "Multiply": lambda block, own, *xs: jnp.stack(xs).prod(0),
+    "Average": lambda block, own, *xs: jnp.stack(xs).mean(0),
+}
