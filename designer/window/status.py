@@ -1,5 +1,9 @@
 """The status line: what to do next or what is wrong, and the progress of the newest job."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QProgressBar
@@ -11,6 +15,9 @@ from designer.widgets.buttons import tool_button
 from designer.widgets.labels import IconLabel, label, named, set_role
 from designer.widgets.layouts import row
 from engine.language import N_, _
+
+if TYPE_CHECKING:
+    from engine.analysis.run import Run
 
 MESSAGE_MILLISECONDS = 6000
 POLL_MILLISECONDS = 100
@@ -29,10 +36,8 @@ def next_step(document: Document) -> tuple[str, Tone]:
         return problem, "warning"
     if document.stale:
         return _("The results are from before your last change. Press Train to bring them up to date."), "warning"
-    if document.run and document.run.history.ending == "diverged":
-        return _("Training diverged. Lower the learning rate and train again."), "warning"
     if document.run:
-        return _("The model is trained. Check the Results, predict on new data, or export it."), "good"
+        return _after_run(document.run)
     if document.model:
         return _("The model is ready. Use it on new data in the Predict tab."), "good"
     if document.dataset is None:
@@ -41,6 +46,14 @@ def next_step(document: Document) -> tuple[str, Tone]:
         return _("The data is ready. Press Train."), "note"
     words = _("The network will learn to predict {targets}. If that is right, press Train.")
     return words.format(targets=", ".join(document.dataset.targets)), "note"
+
+
+def _after_run(run: Run) -> tuple[str, Tone]:
+    if run.history.ending == "diverged":
+        return _("Training diverged. Lower the learning rate and train again."), "warning"
+    if run.verdict.tone != "good":
+        return _("The model is trained, but read the Results before you rely on it."), "warning"
+    return _("The model is trained. Check the Results, predict on new data, or export it."), "good"
 
 
 class StatusLine(QFrame):

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QScrollArea, QStackedLayout, QTabWidget, QWidget
 
 from designer.look.theme import ICON_SIZE, icon
 from designer.state.document import Document
+from designer.widgets.layouts import column
 from designer.window.welcome import Welcome
 from engine.language import N_, _
 
@@ -38,6 +39,17 @@ TABS = (
 )
 
 
+class Holder(QWidget):
+    """With wrapped text inside, a scroll area would give a panel the height that it prefers, and not what it needs."""
+
+    def __init__(self, panel: QWidget) -> None:
+        super().__init__()
+        self.setLayout(column(panel))
+
+    def heightForWidth(self, width: int) -> int:
+        return self.minimumSizeHint().height()
+
+
 class Page(QWidget):
     def __init__(self, tab: Tab, document: Document) -> None:
         super().__init__()
@@ -56,8 +68,8 @@ class Page(QWidget):
     def fill(self) -> None:
         if self.panel is None:
             self.panel = self._tab.panel_class()(self._document)  # type: ignore[arg-type]
-            self._scroller.setWidget(self.panel)
-            self.panel.setAutoFillBackground(False)
+            self._scroller.setWidget(holder := Holder(self.panel))
+            holder.setAutoFillBackground(False)
         self._stack.setCurrentWidget(self._scroller)
 
 

@@ -13,21 +13,32 @@ from designer.panels.training.caption import Caption, Entry
 from designer.widgets.plot import Plot, series_pen
 from engine.language import _
 
-AXIS_WIDTH = 48
+AXIS_WIDTH = 56
 HEADROOM, SIDE_ROOM = 0.14, 0.02
+LEAST_ROOM = 0.04
+"""Keeps a flat curve flat, and its ticks apart in three digits."""
 MOST_POINTS = 240
 """Longer curves are thinned to their peaks, since drawing time grows with every point."""
 
 
+def round_step(span: float, ticks: float) -> float:
+    """The least of 1, 2 or 5 times a power of ten that cuts `span` into at most so many pieces."""
+    least = span / max(ticks, 2) or 1
+    power = 10.0 ** math.floor(math.log10(least))
+    return next((factor * power for factor in (1, 2, 5) if factor * power >= least), 10 * power)
+
+
 class EpochAxis(pyqtgraph.AxisItem):
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        """Whole epochs only."""
-        return [level for level in super().tickSpacing(low, high, size) if level[0] % 1 == 0] or [(1, 0)]
+        return [(max(round_step(high - low, size / 56), 1), 0)]
 
 
 class ValueAxis(pyqtgraph.AxisItem):
-    def logTickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
-        return [f"{10**value:.3g}" for value in values]
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
+        return super().tickSpacing(low, high, size) if self.logMode else [(round_step(high - low, size / 26), 0)]
+
+    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
+        return [f"{10**value if self.logMode else value:.3g}" for value in values]
 
 
 class CurvePlot(Plot):
@@ -64,7 +75,7 @@ class CurvePlot(Plot):
         drawn = np.concatenate([[], *(curve.getData()[1] for curve in curves if curve.getData()[1] is not None)])
         drawn = drawn[np.isfinite(drawn)]
         low, high = (drawn.min(), drawn.max()) if len(drawn) else (0, 1)
-        room = (high - low) * HEADROOM or abs(high) * HEADROOM or 1
+        room = max((high - low) * HEADROOM, abs(high) * LEAST_ROOM) or 1
         last = max(len(training), 2)
         side = (last - 1) * SIDE_ROOM
         self.plotItem.setRange(xRange=(1 - side, last + side), yRange=(low - room / 2, high + room), padding=0)

@@ -1,6 +1,5 @@
 """The Training tab: loss and score as they stream in, with progress and what came of the run."""
 
-from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QProgressBar, QStackedLayout
 
 from designer.look.theme import MEDIUM, SMALL
@@ -19,6 +18,7 @@ from engine.analysis.run import Run
 from engine.errors import UserError
 from engine.files import refuse_overwriting
 from engine.language import _
+from engine.settings import with_values
 from engine.training.history import History
 
 BAR_STEPS = 1000
@@ -148,6 +148,6 @@ class TrainingPanel(Panel):
 
     def _train_slower(self) -> None:
         if run := self.document.run:
-            slower = replace(self.document.settings, learning_rate=run.recipe.learning_rate / 10)
+            slower = with_values(self.document.settings, {"learning_rate": run.recipe.learning_rate / 10})
             self.document.set_settings(slower, _("Lower the learning rate"))
             self.document.training.train()

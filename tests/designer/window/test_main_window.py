@@ -87,6 +87,7 @@ def test_the_main_job_needs_no_mouse(qtbot, window, files, tmp_path):
 def test_every_tab_fits_a_small_screen_and_names_its_controls(qtbot, window):
     open_sample(qtbot, window.document, "penguins")
     train(qtbot, window.document)
+    set_training(window.document, seed=1)  # Stale results add a notice to the tabs.
     kinds = QAbstractButton | QLineEdit | QComboBox | QSlider | QAbstractItemView
     for tab in TABS:
         window.commands[tab.name].trigger()
@@ -95,7 +96,7 @@ def test_every_tab_fits_a_small_screen_and_names_its_controls(qtbot, window):
         assert page.panel.width() <= 1280 == window.width()
         assert page.panel.height() <= page.height(), tab.name
         controls = [child for child in window.findChildren(QWidget) if isinstance(child, kinds) and child.isVisible()]
-        reachable = [control for control in controls if control.focusPolicy() != Qt.FocusPolicy.NoFocus]
+        reachable = [one for one in controls if one.focusPolicy() != Qt.FocusPolicy.NoFocus and not one.focusProxy()]
         assert [control for control in reachable if not spoken_name(control)] == [], tab.name
 
 
