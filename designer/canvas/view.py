@@ -19,6 +19,7 @@ from designer.state.offers import Offer
 from designer.state.workbench import workbench
 from engine.language import _
 from engine.network.graph import Graph
+from engine.network.layout import tidy_level
 from engine.network.levels import Level
 
 Button = Qt.MouseButton
@@ -143,9 +144,16 @@ class CanvasView(Stage):
         self.sheet.show_level(facts_of(self.bench), self.bench.level, move_cards=edited)
         self.viewport().update()  # Qt leaves behind the part that a cached card has lost, such as its badge.
         self.overlays.refresh()
-        if level != self.bench.level or (graph.nodes and graph.nodes.keys().isdisjoint(self.graph.nodes)):
+        replaced = graph.nodes and graph.nodes.keys().isdisjoint(self.graph.nodes)
+        if level != self.bench.level or replaced or (edited and self._was_laid_out(graph)):
             self.fit()
         self._show_selection(reveal=edited)
+
+    def _was_laid_out(self, before: Graph) -> bool:
+        """Whether cards came or went on a tidy level, all of which is in view."""
+        now = self.graph
+        came_or_went = (before.nodes.keys(), before.groups.keys()) != (now.nodes.keys(), now.groups.keys())
+        return self.keeps_all_in_view and came_or_went and tidy_level(now, self.bench.level) == now
 
     def _show_selection(self, reveal: bool = True) -> None:
         if self._shown != (self.graph, self.bench.level):

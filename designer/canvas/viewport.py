@@ -6,7 +6,6 @@ from PySide6.QtCore import QEvent, QMarginsF, QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QNativeGestureEvent, QPainter, QResizeEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QGraphicsScene, QGraphicsView
 
-from designer.canvas.wires import wire_pen
 from designer.look.theme import colours
 
 MIN_ZOOM, MAX_ZOOM, ZOOM_STEP = 0.1, 2.5, 1.2
@@ -90,11 +89,13 @@ class Viewport(QGraphicsView):
     def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
         painter.fillRect(rect, QColor(colours().canvas))
         step = _DOT_SPACING * 2 ** max(0, math.ceil(-math.log2(self.zoom * 1.4)))
+        side = 2 / self.zoom
         xs = range(math.floor(rect.left() / step) * step, math.ceil(rect.right()) + step, step)
         ys = range(math.floor(rect.top() / step) * step, math.ceil(rect.bottom()) + step, step)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(wire_pen(colours().grid if colours().dark else colours().border, 2 / self.zoom))
-        painter.drawPoints([QPointF(x, y) for x in xs for y in ys])
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # Smooth round dots would slow panning.
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colours().grid))
+        painter.drawRects([QRectF(x, y, side, side) for x in xs for y in ys])
 
     def _look(self, zoom: float, at: QPointF, through: QPointF) -> None:
         """Show the scene's point `at` at the view's point `through`."""

@@ -31,6 +31,7 @@ def frame_rate(canvas, start, button=LEFT):
     viewport, seconds, watch = canvas.viewport(), [], PaintWatch()
     viewport.installEventFilter(watch)
     QTest.mousePress(viewport, button, NO_KEYS, start)
+    processor = time.process_time()
     for frame in range(FRAMES):
         began, watch.painted = time.perf_counter(), False
         QTest.mouseMove(viewport, start + QPoint(10 + frame, 10 + frame % 2 * 20))
@@ -38,9 +39,11 @@ def frame_rate(canvas, start, button=LEFT):
             QApplication.processEvents()
         assert watch.painted, "a frame that paints nothing proves nothing"
         seconds.append(time.perf_counter() - began)
+    processor = (time.process_time() - processor) / FRAMES
     QTest.keyClick(canvas, Qt.Key.Key_Escape)
     QTest.mouseRelease(viewport, button, NO_KEYS, start)
-    return 1 / statistics.median(seconds), f"slowest tenth {1000 * statistics.quantiles(seconds, n=10)[-1]:.1f} ms"
+    slow = statistics.quantiles(seconds, n=10)[-1]
+    return 1 / statistics.median(seconds), f"slowest tenth {1000 * slow:.1f} ms; CPU {1000 * processor:.1f} ms a frame"
 
 
 def measure():
