@@ -48,7 +48,9 @@ class AnswerCard(QFrame):
         """`followed` is the class or target that the curves show."""
         schema = model.schema
         if schema.classes:
-            self.target.setText(schema.target_names[0])
+            # Without the threshold, a label that wins with under half the probability would look like a fault.
+            title = _("{target}, at a threshold of {threshold:.0%}") if model.threshold != 0.5 else "{target}"
+            self.target.setText(title.format(target=schema.target_names[0], threshold=model.threshold))
             self.figure.setText(schema.classes[model.labels(answers[None].astype(np.float32))[0]])
             likeliest = sorted(np.argsort(-answers)[:_LINES])
             lines = [(schema.classes[index], f"{answers[index]:.1%}", answers[index]) for index in likeliest]
