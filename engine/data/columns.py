@@ -91,6 +91,8 @@ def profile_column(cells: pl.Series, table: Table, kind: Kind | None = None) -> 
     if reading is None:
         return _profile_labels(cells, base_spelling(table), kind)
     column = _profile_values(cells, reading, table)
+    if reading.kind is Kind.DATE and not sample(cells).cast(pl.Float64, strict=False).has_nulls():
+        column = replace(column, mean=cast(float | None, cells.cast(pl.Float64, strict=False).mean()))
     if kind is Kind.CATEGORY or (kind is None and column.kind is Kind.NUMBER and _are_codes(cells, column)):
         words = tuple(dict.fromkeys((*reading.spelling.missing, *column.gap_words)))
         labels = _profile_labels(cells, msgspec.structs.replace(reading.spelling, missing=words), kind)

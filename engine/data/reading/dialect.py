@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from engine.data.reading import limits
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 SEPARATOR_TITLES = {",": N_("comma"), ";": N_("semicolon"), "\t": N_("tab"), "|": N_("bar"), " ": N_("spaces")}
 _NAMED = {title: mark for mark, title in SEPARATOR_TITLES.items()} | {"\\t": "\t", "space": " ", "pipe": "|"}
 _COMMA_NUMBER = re.compile(r"[-+]?[\d.]+,\d+%?")
+_WRAPPED = re.compile(r'"((?:[^"]|"")*+)"\n?')
+_SPACED_NUMBERS = re.compile(r"[-+.\d]+ {2,}[-+.\d]+ ")
 _SAMPLE_CHARACTERS = 20_000
 
 csv.field_size_limit(limits.MAX_LINE)
@@ -34,30 +36,38 @@ class Dialect:
     separator: str
     cuts: tuple[int, ...] = ()
     """Where columns begin, in text that is lined up and has spaces or blanks in its cells."""
+    wrapped: bool = False
+    """Each whole line is in quotes, as a spreadsheet saves a file whose separator it did not know."""
 
     def records(self, lines: list[str], first_line: int, rest: Iterable[str] = ()) -> tuple[list[Record], int]:
         """The records that begin in `lines`, and how many lines they take: a quoted cell may run on into `rest`."""
         if self.cuts:
             return [Record(number, self._cut(line)) for number, line in enumerate(lines, first_line)], len(lines)
-        taken: list[str] = []
-        reader = self.reader(_remembered(chain(lines, rest), taken))
+        feed = _Feed(lines, iter(rest))
+        reader = self.reader(feed)
         records: list[Record] = []
-        while (start := reader.line_num) < len(lines):
+        while (start := feed.place) < len(feed.lines):
             try:
                 cells = next(reader)
-                if reader.line_num > start + 1:
+                if feed.place > start + 1:
                     # Only a well-formed quote may span lines: a stray one would swallow rows.
-                    next(csv.reader(taken[start:], delimiter=self.separator, skipinitialspace=True, strict=True))
+                    next(self.reader(feed.lines[start : feed.place], strict=True))
             except (csv.Error, EOFError):
-                message = _("A quotation mark on line {line} is never closed. Close it or remove it.")
-                raise UserError(message.format(line=first_line + start)) from None
+                if self.separator != "\t":
+                    message = _("A quotation mark on line {line} is never closed. Close it or remove it.")
+                    raise UserError(message.format(line=first_line + start)) from None
+                # Text with tabs is often written with no quoting at all.
+                cells, feed.place = feed.lines[start].split("\t"), start + 1
+                reader = self.reader(feed)
             records.append(Record(first_line + start, [cell.strip() for cell in cells]))
-        return records, reader.line_num
+        return records, feed.place
 
-    def reader(self, lines: Iterable[str]) -> "Reader":
+    def reader(self, lines: Iterable[str], strict: bool = False) -> "Reader":
+        if self.wrapped:
+            lines = map(_unwrap, lines)
         if self.separator == " ":
             lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
 
     def _cut(self, line: str) -> list[str]:
         if any(len(line[at - 1 : at + 1].strip()) == 2 for at in self.cuts):
@@ -65,12 +75,28 @@ class Dialect:
         return [line[start:end].strip() for start, end in pairwise((0, *self.cuts, len(line)))]
 
 
-def _remembered(lines: Iterable[str], taken: list[str]) -> Iterator[str]:
-    """The lines, also kept in `taken`. Only a reader inside an open quote asks for one more."""
-    for line in lines:
-        taken.append(line)
-        yield line.replace("\0", "")
-    raise EOFError
+@dataclass
+class _Feed:
+    """Lines from `place` on. Only a reader inside an open quote asks for more than `lines` holds."""
+
+    lines: list[str]
+    rest: Iterator[str]
+    place: int = 0
+
+    def __iter__(self) -> Iterator[str]:
+        while True:
+            if self.place == len(self.lines):
+                self.lines.append(next(self.rest, ""))
+            if not self.lines[self.place]:
+                del self.lines[self.place]
+                raise EOFError
+            self.place += 1
+            yield self.lines[self.place - 1].replace("\0", "")
+
+
+def _unwrap(line: str) -> str:
+    whole = _WRAPPED.fullmatch(line)
+    return whole[1].replace('""', '"') + "\n" if whole else line
 
 
 def parse_separator(text: str) -> str:
@@ -84,6 +110,11 @@ def parse_separator(text: str) -> str:
 def find_dialect(head: list[str], separator: str | None) -> Dialect:
     """The dialect of a file with these first lines."""
     lines = [line.replace("\0", "") for line in head if line.strip()]
+    if not separator and any(map(_WRAPPED.fullmatch, lines[:2])):
+        inner = [_unwrap(line) for line in lines]
+        mark = _guess_separator(inner)
+        if mark != " " and _evenness(inner, mark) == 1 > _evenness(lines, mark):
+            return Dialect(mark, wrapped=True)
     separator = parse_separator(separator) if separator else _guess_separator(lines)
     return Dialect(separator, _gutters(lines) if separator == " " else ())
 
@@ -99,7 +130,8 @@ def _guess_separator(lines: list[str]) -> str:
             return " "
         if "," not in lines[0]:
             return ";"
-    if best < 0.5 and _is_aligned(lines):
+    tab_only_pads = evenness.get("\t") == best and all(_SPACED_NUMBERS.search(line) for line in lines[-3:])
+    if (best < 0.5 or tab_only_pads) and _is_aligned(lines):
         return " "
     if not best:
         return ","
@@ -140,7 +172,7 @@ def _gutters(lines: list[str]) -> tuple[int, ...]:
     table = [line.rstrip() for line in lines]
     while table and "  " not in table[0]:
         del table[0]
-    if len(table) < max(2, len(lines) / 2) or len({len(line.split()) for line in table}) == 1:
+    if len(table) < max(2, len(lines) / 2) or _evenness(table, " ") == 1:
         return ()
     used = [" "] * max(map(len, table))
     for line in table:

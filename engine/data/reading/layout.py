@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
+
 from engine.data.cells.spelling import NUMBER_GAP_WORDS, label_key
 from engine.data.reading.dialect import Record
 from engine.data.table import name_lines
@@ -162,7 +164,7 @@ class _Head:
         above_numbers = {column: cell for column in self.numeric if _says_something(cell := _cell(row, column))}
         if not above_numbers:
             return not self._recurs(index)
-        if self._counts_columns(index):
+        if index == 0 and (self._counts_columns() or self._names_a_scale()):
             return True
         names = sum(
             not is_value(cell) or (column not in self.years and bool(_YEAR.fullmatch(cell)) and self._lists_years(row))
@@ -174,14 +176,24 @@ class _Head:
         years = [cell for cell in row.cells if _YEAR.fullmatch(cell)]
         return len(set(years)) == len(years) > 1 and years in (sorted(years), sorted(years, reverse=True))
 
-    def _counts_columns(self, index: int) -> bool:
-        """Whether the row begins 0, 1, 2, as pandas names columns, or is all 1, 2, 3, 4."""
-        cells = [cell for cell in self.rows[index].cells if cell]
+    def _names_a_scale(self) -> bool:
+        """Whether the first row alone rises steadily, outside its columns' values, as wavelengths or percentiles do."""
+        if len(self.numeric) < 3 or len(self.rows) < 10:
+            return False
+        numbers = np.array([[_rough_number(_cell(row, at)) for at in sorted(self.numeric)] for row in self.rows[:30]])
+        first, below = numbers[0], numbers[1:]
+        rises = (np.diff(numbers) > 0).all(axis=1)
+        outside = (first < np.fmin.reduce(below)) | (first > np.fmax.reduce(below))
+        return bool(rises[0] and rises[1:].mean() < 0.5 and outside.mean() > 0.7)
+
+    def _counts_columns(self) -> bool:
+        """Whether the first row begins 0, 1, 2, as pandas names columns, or is all 1, 2, 3, 4."""
+        cells = [cell for cell in self.rows[0].cells if cell]
         numbers = cells if is_value(cells[-1]) else cells[:-1]
         counts = any(numbers == [str(first + step) for step in range(len(numbers))] for first in (0, 1))
-        below = [cell for row in self.rows[index + 1 : index + 6] for cell in row.cells[: len(numbers)] if cell]
+        below = [cell for row in self.rows[1:6] for cell in row.cells[: len(numbers)] if cell]
         whole_below = all(cell.isdecimal() for cell in below)
-        return index == 0 and counts and bool(below) and len(numbers) >= (8 if whole_below else 3)
+        return counts and bool(below) and len(numbers) >= (8 if whole_below else 3)
 
     def _recurs(self, index: int) -> bool:
         """Whether most of the row's words occur again in their columns, as labels do and names do not."""
@@ -194,6 +206,11 @@ class _Head:
 
 def _cell(row: Record, column: int) -> str:
     return row.cells[column] if column < len(row.cells) else ""
+
+
+def _rough_number(cell: str) -> float:
+    number = re.match(r"-?[0-9]{1,15}(?:[.,][0-9]+)?", cell)
+    return float(number[0].replace(",", ".")) if number else np.nan
 
 
 def _says_something(cell: str) -> bool:

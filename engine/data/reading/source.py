@@ -34,20 +34,21 @@ class Source:
 
 def survey(path: Path, encoding: str | None, report: Report) -> Source:
     """Look the whole file over piece by piece, so that one past the limits is refused before it takes any memory."""
-    size = lines = 0
+    size, lines, on_disk = 0, 0, path.stat().st_size or 1
     first, telling = b"", list[bytes]()
     with _open_bytes(path) as stream:
-        while piece := stream.read(_PIECE) + stream.readline(_PIECE):
-            size += len(piece)
+        while piece := stream.read(_PIECE):
+            line_end = stream.readline(_PIECE)
+            size += len(piece) + len(line_end)
             codes = np.frombuffer(piece, np.uint8)
-            lines += int(np.count_nonzero(codes == ord("\n")) or np.count_nonzero(codes == ord("\r")))
+            lines += bool(line_end) + int(np.count_nonzero(codes == ord("\n")) or np.count_nonzero(codes == ord("\r")))
             limits.check_size(size)
             limits.check_shape(lines, 0)
-            report(min(1.0, size / path.stat().st_size))
+            report(min(1.0, size / on_disk))
             first = first or piece
             # Plain ASCII says nothing about the encoding, and the first accent may come late.
-            if len(telling) < _TELLING_PIECES and not piece.isascii():
-                telling.append(piece)
+            if len(telling) < _TELLING_PIECES and not (piece.isascii() and line_end.isascii()):
+                telling.append(piece + line_end)
     data = b"".join(telling) or first
     encoding = encoding or chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:

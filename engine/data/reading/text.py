@@ -19,16 +19,19 @@ from engine.errors import UserError
 from engine.language import _
 from engine.progress import Report
 
-BLOCK = 4 << 20
+BLOCK = 2 << 20
 _SPLITTERS = 2
 _FEWEST_HEAD_LINES = 20
 _HEAD_CHARACTERS = 100_000
+_MARKUP = re.compile(r'\s*(?:<(?:!doctype|\?xml|html|table)[\s>]|\[?\s*\{\s*"[^"]*"\s*:)', re.IGNORECASE)
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.IGNORECASE)
 
 
 def split_text(stream: TextIO, lines: int, options: ReadOptions, report: Report) -> tuple[Body | None, str]:
     """The rows of text with about so many `lines`, or None if it has no cells; and the separator."""
     head, line = _read_head(stream, options.header or 0), 1
+    if _MARKUP.match("".join(head[:5])):
+        raise UserError(_("This is a web page, XML or JSON rather than a table. Save its data as CSV or .xlsx."))
     separator = options.separator
     if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
         head, line, separator = head[1:], 2, separator or hint[1]
@@ -106,7 +109,7 @@ def _split_regular(block: bytes, dialect: Dialect, schema: pl.Schema) -> pl.Data
     """The block's cells if each line is one full row, which polars splits fast. Otherwise None."""
     separator = dialect.separator.encode()
     quoted = b'"' in block
-    if separator == b" " or len(separator) > 1 or b"\0" in block:
+    if dialect.wrapped or separator == b" " or len(separator) > 1 or b"\0" in block:
         return None
     if quoted and (separator + b' "' in block or b'\n "' in block or block.startswith(b' "')):
         return None

@@ -39,6 +39,7 @@ LAYOUTS = {
     "trailing separators below the header": ("city,size,price\n" + ROWS.replace("\n", ",\n"), None),
     "padding": (PLAIN.replace(",", " , "), None),
     "quotes after spaces": (PLAIN.replace(",1.5", ', "1.5"'), None),
+    "whole lines in quotes": ('"city;""size"";price"\n"Oslo;3;1.5"\n"Rome;4;2.25"\nOslo;5;3\n', "semicolon"),
     "doubled tabs": (PLAIN.replace(",", "\t").replace("\t4", "\t\t4"), "line 3"),
     "one row too long": (PLAIN + "Rome, Italy,4,2\n", "line 5"),
 }
@@ -112,6 +113,15 @@ def test_aligned_text_keeps_spaces_and_blanks_in_its_cells(tmp_path):
         (",value\n0,5\n1,7\n", ["1", "value"], 2),
         ("a,b\nfirst,1,2\nsecond,3,4\n", ["1", "a", "b"], 2),
         ("name\nAnn Lee\nBo Ray\nCy Young\n", ["name"], 3),
+        ('18.0   8   307.0\t"big old car"\n15.0   6   ?   \t"van"\n9.5   4   98.0\t"van"\n', ["1", "2", "3", "4"], 3),
+        ('kind\ttext\nham\t"Hi, he said\nspam\tWin "now"\nham\t"Bye\nham\tok\n', ["kind", "text"], 4),
+        (
+            '"Source","Census",\n\n"Updated","2024-01-31",\n\n"land","code","2019","2020",\n"Peru","PE","","2.5",\n'
+            '"Chad","TD","4","5",\n',
+            ["land", "code", "2019", "2020"],
+            2,
+        ),
+        ("kind,400,402.5,405\n" + "a,0.3,0.1,0.2\nb,0.5,0.6,0.4\n" * 5, ["kind", "400", "402.5", "405"], 10),
         ("celsius\n1,5\n2,25\n3\n", ["celsius"], 3),
     ],
 )
@@ -157,6 +167,8 @@ def test_faults_far_down_a_file_are_found_on_their_lines(tmp_path, monkeypatch, 
         (b"a,b,c\n\n", {}, "no rows"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), {}, "binary"),
         (gzip.compress(PLAIN.encode())[:-12], {}, "cut short"),
+        ("<html><table><tr><td>1,2", {}, "web page"),
+        ('[\n {"a": 1, "b": 2}]', {}, "JSON"),
         (b"PK\x03\x04 not really", {}, "workbook"),
         ('a,b\n1,"two\n3,4\n', {}, "line 2 is never closed"),
         ('a,b\n1,"two\n3,4\n5,"six"\n', {}, "line 2 is never closed"),
