@@ -79,7 +79,7 @@ def true_answers(schema: Schema, table: Table, rows: Rows | None = None) -> NDAr
 
     NaN marks a row without a readable target. An autoencoder has no columns here.
     """
-    names = match_columns(schema, table, schema.target_names) if schema.targets else []
+    names = match_columns(schema, table, schema.target_names, are_targets=True) if schema.targets else []
     answers = np.empty((table.rows if rows is None else len(rows), len(names)))
     kind = Kind.CATEGORY if schema.task is Task.CLASSIFICATION else Kind.NUMBER
     for answer, target, name in zip(answers.T, schema.targets, names, strict=True):

@@ -76,7 +76,7 @@ def _reused_inputs(dataset: Dataset, reuse: Schema) -> tuple[Input, ...]:
     if reuse.media:
         return reuse.inputs
     if reuse.by_position:
-        names = [column.name for column in _numeric_inputs(dataset, len(reuse.inputs))]
+        names = reuse.by_slot([column.name for column in _numeric_inputs(dataset, len(reuse.inputs))])
         return tuple(
             replace(column, name=name, spelling=dataset.column(name).spelling)
             for column, name in zip(reuse.column_inputs, names, strict=True)

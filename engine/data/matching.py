@@ -26,10 +26,10 @@ def find_columns(table: Table, wanted: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def match_columns(schema: Schema, table: Table, wanted: Sequence[str]) -> list[str]:
+def match_columns(schema: Schema, table: Table, wanted: Sequence[str], are_targets: bool = False) -> list[str]:
     """The table's column for each of the model's `wanted` columns. Raises if one is missing."""
     if schema.by_position:
-        return _numeric_columns(schema, table, wanted)
+        return _numeric_columns(schema, table, wanted, are_targets)
     known = align_columns(schema.file_columns, schema.target_names, table)
     if missing := [name for name in wanted if label_key(name) not in known]:
         used = {known.get(label_key(name)) for name in (*schema.input_names, *schema.target_names)}
@@ -63,16 +63,16 @@ def missing_message(file: str, missing: Sequence[str], present: Sequence[str]) -
     return " ".join([*sentences, _("Correct the name, or add the column.")])
 
 
-def _numeric_columns(schema: Schema, table: Table, wanted: Sequence[str]) -> list[str]:
+def _numeric_columns(schema: Schema, table: Table, wanted: Sequence[str], are_targets: bool) -> list[str]:
     """An imported model's inputs are the first numeric columns, and its targets the ones after them."""
     names = table.names
     if len(names) != len(schema.inputs):
         names = [name for name in names if _holds_numbers(table, name)]
-    first = 0 if wanted == schema.input_names else len(schema.inputs)
+    first = len(schema.inputs) if are_targets else 0
     if len(names) < first + len(wanted):
         message = _("The model needs {needed} numeric columns, in order, and {file} has {found}. Add the rest.")
         raise UserError(message.format(needed=first + len(wanted), file=table.name, found=len(names)))
-    return names[first : first + len(wanted)]
+    return names[first : first + len(wanted)] if first else schema.by_slot(names)
 
 
 def _holds_numbers(table: Table, name: str) -> bool:

@@ -4,9 +4,9 @@ An encoded row has the slots of each input in turn. The Input block expands them
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 import numpy as np
@@ -29,6 +29,7 @@ CYCLE_START = 4.0
 """Cycles are counted from 5 January 1970, a Monday."""
 _CYCLE_NAMES = {"year": N_("{name}: day of year"), "week": N_("{name}: day of week"), "day": N_("{name}: time of day")}
 
+Item = TypeVar("Item")
 NamedFeature = tuple[str, Feature]
 
 
@@ -182,6 +183,7 @@ class Schema(msgspec.Struct, frozen=True):
 
     `file_columns` names all columns of the training file, so that a file without a header can be matched.
     `by_position` marks an imported model, which takes a table's numeric columns in order, whatever their names.
+    Each of its inputs is named by the 1-based position that it takes; a channels-first picture lists them permuted.
     """
 
     task: Task
@@ -235,6 +237,10 @@ class Schema(msgspec.Struct, frozen=True):
         if self.media:
             return tuple(str(number + 1) for number in range(self.slot_count))
         return tuple(name for name, _feature in self._named_features())
+
+    def by_slot(self, items: Sequence[Item]) -> list[Item]:
+        """For an imported model: what is given in column order, in the order of its inputs."""
+        return [items[int(name) - 1] for name in self.input_names]
 
     def slots_of(self, column: str) -> range:
         """Where the named input lies in an encoded row."""

@@ -72,7 +72,7 @@ class RowEncoder:
             if len(row) != len(self._columns):
                 message = _("The model takes {needed} numbers, in order, and the row has {found}.")
                 raise UserError(message.format(needed=len(self._columns), found=len(row)))
-            return list(row.items())
+            return self._schema.by_slot(list(row.items()))
         try:
             return [(column.name, row[column.name]) for column in self._columns]
         except KeyError:

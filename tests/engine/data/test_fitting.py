@@ -10,7 +10,7 @@ from engine.data.dataset import open_data, prepare_dataset
 from engine.data.encoding import decode_numbers, encode_inputs, encode_targets, true_answers
 from engine.data.features import Rule
 from engine.data.fitting import fit_schema
-from engine.data.schema import Schema
+from engine.data.schema import Schema, positional_schema
 from engine.data.single_row import RowEncoder
 from engine.data.table import table_from_columns, table_from_rows
 from engine.errors import UserError
@@ -124,6 +124,19 @@ def test_a_reused_schema_keeps_its_inputs_and_never_takes_the_target_as_one():
     assert fit_schema(prepare_dataset(table), reuse=SCHEMA) == SCHEMA
     with pytest.raises(UserError, match="takes spend as an input"):
         fit_schema(prepare_dataset(table, DataSettings(targets=("spend",))), reuse=SCHEMA)
+
+
+def test_an_imported_model_may_take_its_columns_in_another_order():
+    plain = positional_schema((3,), 3)
+    schema = msgspec.structs.replace(plain, inputs=(*plain.inputs[1:], plain.inputs[0]))
+    columns = {"a": [1.5, 4], "b": [2.5, 9], "c": [3.5, 7]}
+    assert encode_inputs(schema, table_from_columns(columns)).values[0].tolist() == [2.5, 3.5, 1.5]
+    assert RowEncoder(schema).read({"a": 1.5, "b": 2.5, "c": 3.5})[0] == [2.5, 3.5, 1.5]
+    assert fit_schema(dataset_of(columns | {"y": [0.1, 0.7]}), reuse=schema).input_names == ("b", "c", "a")
+
+
+def test_an_imported_model_with_as_many_outputs_as_inputs_is_scored_on_the_later_columns():
+    assert true_answers(positional_schema((1,), 1), table_from_columns({"x": [1], "y": [5]})).tolist() == [[5]]
 
 
 NUMBERS = (
