@@ -130,7 +130,8 @@ def decode_inputs(schema: Schema, features: NDArray[np.float32]) -> list[NDArray
 def _cells(table: Table, name: str, rows: Rows | None, kind: Kind, saved: Spelling) -> tuple[pl.Series, Spelling]:
     """The spelling is settled on the whole column, so that a row reads the same in any selection."""
     cells = table.cells[name]
-    return cells if rows is None else cells.gather(rows), respell(cells, kind, saved, table)
+    # Indexing, unlike gather, runs no query, which is most of the cost on a table of many columns.
+    return cells if rows is None else cells[rows], respell(cells, kind, saved, table)
 
 
 def _encode_numbers(
