@@ -5,6 +5,7 @@ from typing import Any
 
 __all__ = [
     "evaluate",
+    "export",
     "features",
     "fit",
     "inspect",

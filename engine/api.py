@@ -19,7 +19,9 @@ from engine.data.dataset import open_data, prepare_dataset
 from engine.data.table import ReadOptions, Table, table_from_columns, table_from_rows
 from engine.data.writing import write_table
 from engine.errors import UserError
-from engine.formats.designs import load_any_model, load_design
+from engine.files import refuse_overwriting
+from engine.formats.designs import load_any_model, load_any_run, load_design
+from engine.formats.exports import export_model
 from engine.formats.model_file import save_model
 from engine.language import _
 from engine.model import Model
@@ -159,6 +161,16 @@ def save(result: Run | Model | Predictions | FeatureTable, path: Name, report: R
         raise UserError(_("Cannot save a model as {name}. End the name with .nbmodel.").format(name=Path(path).name))
     else:
         save_model(result.model if isinstance(result, Run) else result, Path(path))
+
+
+def export(model: Run | Model | Name, path: Name, data: Data | None = None, report: Report = ignore) -> tuple[str, ...]:
+    """Write .onnx, .keras, .py, .xlsx or .html, and return notices. The training `data` gives a report its plots."""
+    run = model if isinstance(model, Run) else None
+    if isinstance(model, str | os.PathLike):
+        refuse_overwriting(Path(path), Path(model))
+        run = load_any_run(Path(model))
+    table = None if data is None else read(data, run.data_settings.read if run else None)
+    return export_model(model.model if isinstance(model, Run) else _model(model), Path(path), run, table, report)
 
 
 def load(path: Name) -> Model:

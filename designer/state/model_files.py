@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from designer.state.preferences import remember_file
 from engine.files import refuse_overwriting
+from engine.formats import exports
 from engine.language import _
 from engine.progress import Report
 
@@ -17,27 +18,26 @@ if TYPE_CHECKING:
 
 
 def export_model(document: Document, path: Path) -> None:
-    model, data = document.model, document.data.path
+    model, run, table, data = document.model, document.run, document.table, document.data.path
     assert model is not None
 
-    def write(report: Report) -> None:
-        from engine.formats.model_file import save_model
-
+    def write(report: Report) -> tuple[str, ...]:
         refuse_overwriting(path, data)
-        save_model(model, path)
+        return exports.export_model(model, path, run, table, report)
 
-    def done(nothing: None) -> None:
-        remember_file(path)
-        document.tell(_("Exported the model to {name}.").format(name=path.name))
+    def done(notices: tuple[str, ...]) -> None:
+        if path.suffix.lower() == ".nbmodel":
+            remember_file(path)
+        document.tell(" ".join([_("Exported the model to {name}.").format(name=path.name), *notices]))
 
     document.jobs.start(_("Exporting {name}…").format(name=path.name), write, done, must_finish=True)
 
 
 def import_model(document: Document, path: Path) -> None:
     def read(report: Report) -> Model:
-        from engine.formats.model_file import load_model
+        from engine.formats import imports
 
-        return load_model(path)
+        return imports.import_model(path)
 
     def done(model: Model) -> None:
         draft = replace(document.draft, graph=model.graph, start=None, untouched=False)

@@ -13,11 +13,12 @@ from designer.state.storage import Storage
 from designer.widgets import file_dialogs
 from designer.widgets.file_dialogs import TABLES, Kinds
 from designer.window.unsaved import ask_to_save
+from engine.formats import exports
 from engine.language import N_, _
 
 PROJECTS: Kinds = {N_("Neuroblocks project"): (".nbproj",)}
-IMPORTS: Kinds = {N_("Neuroblocks model"): (".nbmodel",)}
-EXPORTS: Kinds = {N_("Neuroblocks model"): (".nbmodel",)}
+IMPORTS: Kinds = {N_("Neuroblocks, Keras or ONNX model"): (".nbmodel", ".keras", ".onnx")}
+EXPORTS: Kinds = {title: (suffix,) for suffix, title in exports.EXPORTS.items()}
 
 Then = Callable[[], object]
 
@@ -79,12 +80,12 @@ class FileCommands(QObject):
             is_project = path.suffix.lower() in suffixes(PROJECTS)
             self._storage.save(path if is_project else _free_name(path, ".nbproj"), then)
 
-    def export_model(self) -> None:
+    def export_model(self, kinds: Kinds = EXPORTS) -> None:
         if self._document.model is None:
             self._document.complain(_("There is no model to export yet. Press Train first."))
-        elif path := file_dialogs.ask_save(self._window, _("Export the model"), self._stem, EXPORTS):
+        elif path := file_dialogs.ask_save(self._window, _("Export the model"), self._stem, kinds):
             known = path.suffix.lower() in suffixes(EXPORTS)
-            export_model(self._document, path if known else _free_name(path, ".nbmodel"))
+            export_model(self._document, path if known else _free_name(path, suffixes(kinds)[0]))
 
     def before_losing_work(self, then: Then) -> None:
         """Go on with `then` if there is nothing to lose, or once the user has saved or given it up."""

@@ -14,6 +14,7 @@ from designer.look.theme import ICON_SIZE, SMALL, icon
 from designer.state.preferences import recent_files
 from designer.widgets.buttons import action
 from designer.window.appearance import theme_actions
+from designer.window.files import EXPORTS
 from designer.window.tabs import TABS
 from engine.language import _
 from engine.samples import SAMPLES
@@ -33,7 +34,7 @@ def add_menus(window: MainWindow) -> None:
         _menu(window, _("Open a sa&mple"), samples),
         "open_folder",
     ]
-    keeping = ["save", "save_as", None, "open_model", "export_model"]
+    keeping: list[Entry] = ["save", "save_as", None, "open_model", "export_model", _export_menu(window)]
     places = ["canvas", *(tab.name for tab in TABS), "enlarge"]
     menus: dict[str, list[Entry]] = {
         _("&File"): ["new", *opening, "paste_data", None, *keeping, None, "quit"],
@@ -122,6 +123,14 @@ def _menu(window: MainWindow, title: str, entries: Iterable[Entry]) -> QMenu:
         else:
             menu.addAction(window.commands[entry] if isinstance(entry, str) else entry)
     return menu
+
+
+def _export_menu(window: MainWindow) -> QMenu:
+    formats = [
+        action(window, f"{_(title)} ({endings[0]})…", partial(window.files.export_model, {title: endings}))
+        for title, endings in EXPORTS.items()
+    ]
+    return _menu(window, _("E&xport as"), [*formats, None, window.workspace.canvas.commands.diagram])
 
 
 def _recent_menu(window: MainWindow) -> QMenu:

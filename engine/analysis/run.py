@@ -10,6 +10,7 @@ import msgspec
 
 from engine.analysis.assessing import assess, outcomes_by_part, score_parts
 from engine.analysis.assessment import Assessment
+from engine.analysis.course import Course, course_of
 from engine.analysis.threshold import DEFAULT_THRESHOLD, choose_threshold
 from engine.analysis.verdict import Verdict, verdict_of
 from engine.network.graph import new_id
@@ -64,7 +65,7 @@ def make_run(plan: Plan, model: Model, history: History, report: Report = ignore
         id=new_id(),
         name=dataset.table.name,
         created=datetime.now(UTC),
-        model=_with_scores(model, assessment),
+        model=_with_scores(model, assessment, course_of(plan.recipe, history)),
         settings=plan.settings,
         recipe=plan.recipe,
         data_settings=dataset.settings,
@@ -82,16 +83,27 @@ def with_threshold(run: Run, dataset: Dataset, threshold: float, report: Report 
     outcomes = outcomes_by_part(replace(run.model, threshold=threshold), dataset, part(report, 0, 0.7))
     found = {name: getattr(run.assessment, name) for name in ("findings", "step", "overfit_epoch")}
     assessment = msgspec.structs.replace(score_parts(outcomes, threshold, part(report, 0.7, 1)), **found)
-    return replace(run, model=_with_scores(run.model, assessment), assessment=assessment)
+    return replace(
+        run, model=_with_scores(run.model, assessment, course_of(run.recipe, run.history)), assessment=assessment
+    )
 
 
-def _with_scores(model: Model, assessment: Assessment) -> Model:
-    return replace(model, threshold=assessment.threshold, scores=msgspec.to_builtins(assessment))
+def _with_scores(model: Model, assessment: Assessment, course: Course) -> Model:
+    scores = msgspec.to_builtins(assessment) | {"course": msgspec.to_builtins(course)}
+    return replace(model, threshold=assessment.threshold, scores=scores)
 
 
 def saved_assessment(model: Model) -> Assessment | None:
     """How good the model was found to be when it was trained, if it was trained here."""
     try:
         return msgspec.convert(model.scores, Assessment, strict=False)
+    except msgspec.ValidationError:
+        return None
+
+
+def saved_course(model: Model) -> Course | None:
+    """How the model was trained, if it was trained here."""
+    try:
+        return msgspec.convert(model.scores.get("course"), Course, strict=False)
     except msgspec.ValidationError:
         return None

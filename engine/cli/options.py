@@ -23,6 +23,10 @@ def add_model_argument(parser: ArgumentParser) -> None:
 def add_data_arguments(parser: ArgumentParser) -> None:
     about = _("a table, a folder with a subfolder of pictures or sounds for each class, or sample:NAME")
     parser.add_argument("data", metavar="DATA", type=api.data_path, help=about)
+    add_reading_arguments(parser)
+
+
+def add_reading_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group(_("overriding what the reading guesses")).add_argument
     add("--missing", metavar="TEXT", action="append", default=[], help=_("a word or number that means a gap"))
     add("--encoding", metavar="NAME", help=_("such as utf-8 or cp1251"))

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from engine.analysis.run import Run
 from engine.errors import UserError
 from engine.formats.container import reading
 from engine.formats.model_file import load_model
@@ -20,6 +21,12 @@ def load_any_model(path: Path) -> Model:
     if model := load_project(path).current_model:
         return model
     raise UserError(_("{name} has no trained model. Open it in the window and press Train.").format(name=path.name))
+
+
+def load_any_run(path: Path) -> Run | None:
+    """The run that made the model of `load_any_model`, if the file is a project that has it."""
+    project = load_project(path) if path.suffix.lower() == ".nbproj" else None
+    return project.run if project and not project.model else None
 
 
 def load_design(notation_or_file: str) -> tuple[Graph, Model | None]:

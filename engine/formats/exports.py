@@ -6,7 +6,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.data.dataset import Dataset
 from engine.data.schema import SoundInput
+from engine.data.table import Table
 from engine.errors import UserError
 from engine.files import refuse_overwriting, replacing
 from engine.language import N_, _
@@ -14,7 +16,6 @@ from engine.progress import Report, ignore
 
 if TYPE_CHECKING:
     from engine.analysis.run import Run
-    from engine.data.dataset import Dataset
     from engine.model import Model
 
 EXPORTS = {
@@ -29,14 +30,15 @@ EXPORTS = {
 
 
 def export_model(
-    model: Model, path: Path, run: Run | None = None, dataset: Dataset | None = None, report: Report = ignore
+    model: Model, path: Path, run: Run | None = None, dataset: Dataset | Table | None = None, report: Report = ignore
 ) -> tuple[str, ...]:
     """Write the format that the suffix names, and return notices. Only the report uses `run` and `dataset`."""
     suffix = path.suffix.lower()
     if suffix not in EXPORTS:
         message = _("Cannot export a model as {name}. End the name with one of: {suffixes}.")
         raise UserError(message.format(name=path.name, suffixes=", ".join(EXPORTS)))
-    refuse_overwriting(path, dataset.table.path if dataset else None)
+    table = dataset.table if isinstance(dataset, Dataset) else dataset
+    refuse_overwriting(path, table.path if table else None)
     if suffix == ".nbmodel":
         from engine.formats.model_file import save_model
 

@@ -71,7 +71,7 @@ class NumpyWriter(Writer):
         return f"{function}({', '.join(map(str, arguments))})"
 
     def _constant(self, name: str, values: NDArray[Any]) -> str:
-        name = self.fresh(f"{self.stage}_{name}".upper())
+        name = self.fresh(f"{self.stage}_{name}").upper()
         self.constants[name] = self._packed(values) if values.size > _MOST_SPELLED_OUT else _spelled_out(values)
         return name
 

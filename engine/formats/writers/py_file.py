@@ -9,11 +9,11 @@ from engine.compute.activations import LEAK
 from engine.data.cells import dates, numbers, spelling
 from engine.data.flags import usual_range
 from engine.data.schema import OTHER, CategoryInput, ColumnInput, Schema
+from engine.formats.templating import fill_template
 from engine.formats.writers.borrowing import source_of
 from engine.formats.writers.columns import gap_codes, is_date, problem_sentences
 from engine.formats.writers.numpy_code import NumpyWriter
 from engine.formats.writers.stages import describe_answers, describe_encoding, describe_media, describe_network
-from engine.formats.writers.templating import fill_template
 from engine.formats.writers.terms import Term
 from engine.model import Model
 

@@ -1,5 +1,7 @@
 """The templates of the script and the report."""
 
+import pprint
+from functools import partial
 from typing import Any
 
 import jinja2
@@ -18,5 +20,5 @@ def fill_template(name: str, /, **values: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["literal"] = repr
+    environment.filters["literal"] = partial(pprint.pformat, width=110, compact=True, sort_dicts=False)
     return environment.get_template(name).render(_=_, **values)
