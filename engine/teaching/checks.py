@@ -6,12 +6,17 @@ from dataclasses import dataclass
 from engine.analysis.assessing import outcomes_by_part
 from engine.analysis.scores import Scores
 from engine.data.dataset import Dataset
-from engine.language import _
+from engine.language import N_, _
 from engine.model import Model
 from engine.teaching.lessons import Check
 
 # Learners work from numbers shown to three decimals.
 RELATIVE_SLACK, ABSOLUTE_SLACK = 0.02, 0.002
+SHORTFALLS = {
+    "training": N_("The training rows score {score}. The goal is {goal}."),
+    "validation": N_("The validation rows score {score}. The goal is {goal}."),
+    "control": N_("The control rows score {score}. The goal is {goal}."),
+}
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ def mark(check: Check, model: Model | None, trained: bool, dataset: Dataset) -> 
         return Marking(_("Waiting for a trained network.") if check.trained else _("Waiting for your weights."))
     if missing := next(_design_faults(check, model), ""):
         return Marking(missing)
-    outcomes = outcomes_by_part(model, dataset, wanted=("training", "control"))
+    outcomes = outcomes_by_part(model, dataset, wanted=("training", check.rows))
     scores: dict[str, Scores] = {part: outcome.scores() for part, outcome in outcomes.items()}
     if missing := next(_score_faults(check, scores), ""):
         return Marking(missing)
@@ -70,22 +75,18 @@ def _design_faults(check: Check, model: Model) -> Iterator[str]:
 
 
 def _score_faults(check: Check, scores: dict[str, Scores]) -> Iterator[str]:
-    compares = check.least_gap is not None or check.most_gap is not None
-    if "control" not in scores and (compares or check.rows == "control"):
-        yield _("This step needs control rows. Set some aside in the Data tab.")
+    judged, training = scores.get(check.rows), scores["training"]
+    if judged is None:
+        yield _("This step scores rows that are held back. Set some aside in the Data tab.")
         return
-    classifies = scores["training"].accuracy is not None
-    texts = {part: score_text(own.headline, classifies) for part, own in scores.items()}
-    if check.least_score is not None and scores[check.rows].headline < check.least_score:
-        words = {
-            "training": _("The training rows score {score}. The goal is {goal}."),
-            "control": _("The control rows score {score}. The goal is {goal}."),
-        }
-        yield words[check.rows].format(score=texts[check.rows], goal=score_text(check.least_score, classifies))
-    if check.most_mae is not None and scores[check.rows].mae > check.most_mae:
-        yield _("The mae is {error:.3f}. The goal is {goal}.").format(error=scores[check.rows].mae, goal=check.most_mae)
-    gap = scores["training"].headline - scores["control"].headline if compares else 0.0
+    classifies = training.accuracy is not None
+    score, own = score_text(judged.headline, classifies), score_text(training.headline, classifies)
+    if check.least_score is not None and judged.headline < check.least_score:
+        yield _(SHORTFALLS[check.rows]).format(score=score, goal=score_text(check.least_score, classifies))
+    if check.most_mae is not None and judged.mae > check.most_mae:
+        yield _("The mae is {error:.3f}. The goal is {goal}.").format(error=judged.mae, goal=check.most_mae)
+    gap = training.headline - judged.headline
     if check.least_gap is not None and gap < check.least_gap:
-        yield _("Training {training}, control {control}: it has not overfitted yet.").format(**texts)
+        yield _("Training {own}, held back {score}: it has not overfitted yet.").format(own=own, score=score)
     if check.most_gap is not None and gap > check.most_gap:
-        yield _("Training {training}, control {control}: they are still too far apart.").format(**texts)
+        yield _("Training {own}, held back {score}: they are still too far apart.").format(own=own, score=score)

@@ -41,6 +41,7 @@ class Health:
     weights: Histogram
     outputs: Histogram
     gradient: float | None
+    neurons: int
     dead: int | None
     saturated: int | None
 
@@ -65,6 +66,7 @@ def layer_health(model: Model, specimens: Specimens, loss: LossName | None) -> d
             _histogram(weights, (-reach, reach)),
             _histogram(outputs, RANGES.get(activation)),
             sizes.get(key),
+            weights.shape[-1],
             int((by_neuron <= 0).all(axis=0).sum()) if activation in ("relu", "leaky_relu") else None,
             _saturated(by_neuron, *RANGES[activation]) if activation in ("sigmoid", "tanh") else None,
         )

@@ -51,8 +51,9 @@ def unit_layers(model: Model) -> dict[str, UnitLayer]:
 
 
 def link_weights(model: Model, key: str, sources: list[int], units: list[int]) -> Floats | None:
-    """[sources, units], or None for a block without neurons. A filter's link is its strongest weight."""
-    if not model.network.nodes[key].block.has_neurons:
+    """[sources, units], or None unless the units are neurons or filters. A filter's link is its strongest weight."""
+    node = model.network.nodes[key]
+    if not node.block.has_neurons or len(node.inputs[0]) != len(node.shape or ()):
         return None
     weights = model.weights[key]["weights"]
     windows = weights.reshape(-1, *weights.shape[-2:])[:, np.array(sources)[:, None], units]

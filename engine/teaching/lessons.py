@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 import resources
+from engine.analysis.assessment import Part
 from engine.data.choices import DataSettings, SplitSettings, Task
 from engine.errors import UserError
 from engine.language import _
@@ -46,11 +47,11 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True):
 
     trained: bool = True
     """Whether the model must come from a run, rather than from weights set by hand."""
-    rows: Literal["training", "control"] = "training"
+    rows: Part = "training"
     least_score: float | None = None
     most_mae: float | None = None
     least_gap: float | None = None
-    """How far the training score must lie above the control score."""
+    """How far the training score must lie above that of `rows`."""
     most_gap: float | None = None
     hidden_layers: tuple[Count, Count] | None = None
     most_neurons: Count | None = None

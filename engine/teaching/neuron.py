@@ -76,7 +76,7 @@ class Working:
 
 def is_fully_connected(model: Model, block: str) -> bool:
     node = model.network.nodes[block]
-    return node.block.has_neurons and len(node.inputs[0]) == 1
+    return node.block.has_neurons and len(node.inputs[0]) == len(node.shape or ()) == 1
 
 
 def work_out(model: Model, outputs: Mapping[str, Floats], neuron: Neuron) -> Working | None:

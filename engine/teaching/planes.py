@@ -12,7 +12,7 @@ from engine.data.cells.spelling import Kind
 from engine.data.choices import Task
 from engine.data.previews import is_pictured
 from engine.data.schema import CategoryInput, NumberInput, Schema
-from engine.model import Model
+from engine.model import LEAST_PROBABILITY, Model
 from engine.network.edits import change_nodes
 from engine.teaching.specimens import Specimens, affordable_rows
 
@@ -112,7 +112,9 @@ def decision_map(model: Model, plane: Plane) -> DecisionMap:
     answers = model.answers(grid).reshape(len(grid) // side, side, -1)
     border = np.empty((0, 4))
     if model.context.classifies and len(plane.axes) == 2:
-        leads = answers - [1 - model.threshold, model.threshold] if answers.shape[2] == 2 else answers
+        # A sure network's probabilities jump from cell to cell, but their logarithms change evenly.
+        bars = [1 - model.threshold, model.threshold] if answers.shape[2] == 2 else [1]
+        leads = np.log((answers + LEAST_PROBABILITY) / (np.array(bars) + LEAST_PROBABILITY))
         if model.output.activation == "sign" and answers.shape[2] == 2:
             leads = _sums(model, grid).reshape(side, side, 1) * [-1, 1]
         border = (_border(leads) + 0.5) / side

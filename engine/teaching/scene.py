@@ -8,6 +8,7 @@ from engine.compute.arrays import Floats
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
 from engine.data.encoding import decode_numbers, encode_inputs, true_answers
+from engine.data.previews import Image, slots_preview
 from engine.model import Model
 from engine.teaching.health import Health, layer_health
 from engine.teaching.layers import UnitLayer, unit_layers
@@ -96,6 +97,13 @@ class Stage:
             self._truth = schema.classes[int(truth)] if truth >= 0 else ""
         else:
             self._truth = "" if np.isnan(truth) else f"{truth:.4g}"
+
+
+def sample_preview(scene: Scene, layer: UnitLayer) -> Image | None:
+    """The row's picture or sound as Input takes it, or as an autoencoder's Output gives it back."""
+    schema = scene.model.schema
+    is_sample = layer.role == "input" or (layer.role == "output" and schema.task is Task.AUTOENCODER)
+    return slots_preview(schema, np.nan_to_num(scene.outputs[layer.key]).reshape(-1)) if is_sample else None
 
 
 def _answer(model: Model, answers: Floats) -> str:

@@ -14,6 +14,7 @@ Points = NDArray[np.float64]
 """A row for each point: x1, x2 and a class, or else x and y."""
 
 CLASS_COLUMNS, CURVE_COLUMNS = ("x1", "x2", "class"), ("x", "y")
+CLASSES = 3
 FEWEST_POINTS, MOST_POINTS = 4, 1000
 WIDE, AROUND_CORNERS = (-3.0, 3.0), (-0.5, 1.5)
 
@@ -103,7 +104,10 @@ def from_text(text: str) -> Points | None:
         points = np.array([line.split(",") for line in body.splitlines()], np.float64)
     except ValueError:
         return None
-    return points if points.shape[1:] == (len(columns),) and np.isfinite(points).all() else None
+    if points.shape[1:] != (len(columns),) or not np.isfinite(points).all():
+        return None
+    # Painting writes the whole table anew, so it must lose no digit.
+    return points if np.isin(points[:, 2:], range(CLASSES)).all() and as_text(points) == text else None
 
 
 def data_settings_for(points: Points) -> DataSettings:
@@ -118,4 +122,4 @@ def window_of(points: Points) -> tuple[float, float]:
     places = points[:, :2]
     if len(points) >= FEWEST_POINTS and AROUND_CORNERS[0] <= places.min() and places.max() <= AROUND_CORNERS[1]:
         return AROUND_CORNERS
-    return float(places.min(initial=WIDE[0])), float(places.max(initial=WIDE[1]))
+    return min(float(places.min(initial=0)) * 1.05, WIDE[0]), max(float(places.max(initial=0)) * 1.05, WIDE[1])

@@ -35,9 +35,7 @@ class LayersView(Drawing):
     def show_scene(self, scene: Scene) -> None:
         self.scene = scene
         self.setMinimumSize(len(scene.health) * (NARROWEST_CARD + SMALL), 170)
-        faults = (
-            f"{scene.layers[key].title}: {_stuck(scene.layers[key], own)[0]}" for key, own in scene.health.items()
-        )
+        faults = (f"{scene.layers[key].title}: {_stuck(own)[0]}" for key, own in scene.health.items())
         self.setAccessibleDescription("\n".join(faults))
         self.update()
 
@@ -57,7 +55,7 @@ def _draw_card(painter: QPainter, area: QRectF, layer: UnitLayer, health: Health
 
     draw_box(painter, QRectF(area.left(), area.top() + TINY, 10, 10), getattr(colours(), layer.role), radius=5)
     write(painter, line(area.top()).adjusted(MEDIUM + TINY, 0, 0, 0), layer.title, heading=True)
-    write(painter, line(area.top()), f"{shape_text((layer.units,))} · {layer.activation}", RIGHT)
+    write(painter, line(area.top()), f"{shape_text(layer.shape)} · {layer.activation}", RIGHT)
     top, foot = area.top() + LINE_HEIGHT + 2, area.bottom() - 2 * LINE_HEIGHT - SMALL
     height = (foot - top) / 2
     for index, (title, histogram) in enumerate(((_("Weights"), health.weights), (_("Activations"), health.outputs))):
@@ -72,7 +70,7 @@ def _draw_card(painter: QPainter, area: QRectF, layer: UnitLayer, health: Health
         low, high = GRADIENT_POWERS
         bar.setWidth(bar.width() * min(max((math.log10(health.gradient) - low) / (high - low), 0.01), 1))
         draw_box(painter, bar, colours().accent, radius=2)
-    text, is_fault = _stuck(layer, health)
+    text, is_fault = _stuck(health)
     write(painter, line(area.bottom() - LINE_HEIGHT), text, colour=colours().warning if is_fault else "")
 
 
@@ -90,11 +88,11 @@ def _draw_histogram(painter: QPainter, area: QRectF, title: str, histogram: Hist
     painter.fillRect(QRectF(area.left(), area.bottom(), area.width(), 1), QColor(colours().border))
 
 
-def _stuck(layer: UnitLayer, health: Health) -> tuple[str, bool]:
+def _stuck(health: Health) -> tuple[str, bool]:
     for count, words in (
         (health.dead, _("Dead neurons: {count} of {total}")),
         (health.saturated, _("Saturated neurons: {count} of {total}")),
     ):
         if count is not None:
-            return words.format(count=count, total=layer.units), count > 0
+            return words.format(count=count, total=health.neurons), count > 0
     return "", False

@@ -1,77 +1,24 @@
 """The Inside tab: the network as neurons, its layers' health and its pictures, live as it trains."""
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QScrollArea, QSpinBox, QStackedLayout, QWidget
+from PySide6.QtWidgets import QScrollArea, QSpinBox, QStackedLayout
 
-from designer.look.theme import MEDIUM, SMALL, TINY
+from designer.look.theme import MEDIUM, TINY
 from designer.panels.inside.layers_view import LayersView
-from designer.panels.inside.neuron_card import NeuronCard
+from designer.panels.inside.network_page import NetworkPage
 from designer.panels.inside.pictures_view import PicturesView, has_pictures
 from designer.state.document import Document
 from designer.widgets.empty_state import EmptyState
-from designer.widgets.labels import ElidedLabel, label
+from designer.widgets.labels import label
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.panel import Panel
-from designer.widgets.teaching.decision_map import MapView
-from designer.widgets.teaching.diagram import Diagram
 from designer.widgets.teaching.observer import Observer
+from designer.widgets.teaching.readout import Readout
 from designer.widgets.teaching.switch import Switch
 from designer.widgets.teaching.transport import Transport
 from engine.language import _
-from engine.teaching.scene import Scene
 
 NETWORK, LAYERS, PICTURES = range(3)
-TALL = 480
-"""From this height on, the neuron's card goes under the map rather than beside it."""
-CARD_WIDTH, CARD_HEIGHT, WIDEST_MAP = 550, 250, 0.42
-
-
-class NetworkPage(QWidget):
-    def __init__(self, document: Document, observer: Observer) -> None:
-        super().__init__()
-        self.diagram, self.map, self.card = Diagram(), MapView(), NeuronCard(document, observer)
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setSpacing(SMALL)
-        self._grid.setColumnStretch(0, 1)
-        self._grid.setRowStretch(0, 1)
-        self._arranged: object = None
-        self._arrange()
-        self.diagram.chose.connect(self._show_card)
-        self.card.closed.connect(lambda: self.diagram.choose(None))
-        self.map.axes_picked.connect(lambda names: observer.refocus(axes=tuple(names)))
-
-    def show_scene(self, scene: Scene) -> None:
-        self.map.show_scene(scene)
-        self.diagram.show_scene(scene)
-        self._show_card()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._arrange()
-
-    def _show_card(self) -> None:
-        if self.diagram.scene and self.diagram.chosen:
-            self.card.show_neuron(self.diagram.scene, self.diagram.chosen)
-        self._arrange()
-
-    def _arrange(self) -> None:
-        has_card, has_map, tall = self.diagram.chosen is not None, self.map.scene is not None, self.height() >= TALL
-        if self._arranged == (has_card, has_map, self.size()):
-            return
-        self._arranged = has_card, has_map, self.size()
-        stacked = tall and has_card and has_map
-        self._grid.addWidget(self.diagram, 0, 0, 2 if stacked else 1, 1)
-        self._grid.addWidget(self.card, int(stacked), 1)
-        self._grid.addWidget(self.map, 0, 1 if stacked else 2)
-        self.card.setVisible(has_card)
-        self.map.setVisible(has_map)
-        self.card.setFixedWidth(min(CARD_WIDTH + 60 * tall, max(self.width() // 2, CARD_WIDTH - 40)))
-        self.card.setMaximumHeight(CARD_HEIGHT if stacked else self.maximumHeight())
-        self.card.setMinimumHeight(CARD_HEIGHT if stacked else 0)
-        height = self.height() - CARD_HEIGHT * stacked
-        width = max(min(MapView.width_for(height) + 20, int(self.width() * WIDEST_MAP)), 240)
-        self.map.setFixedWidth(self.card.minimumWidth() if stacked else width)
 
 
 class InsidePanel(Panel):
@@ -87,8 +34,7 @@ class InsidePanel(Panel):
             ]
         )
         self.row = QSpinBox(minimum=1, accessibleName=_("Row"), keyboardTracking=False, wrapping=True)
-        self.answer = ElidedLabel(role="muted")
-        self.answer.setFixedWidth(130)
+        self.answer = Readout(_("The row's answer"), _("Answer: {answer}").format(answer="8" * 10))
         self.row.setFixedWidth(72)
         self.network, self.layers, self.pictures = NetworkPage(document, self.observer), LayersView(), PicturesView()
         self.empty = EmptyState("mdi6.graph-outline", _("No network to look into yet"))
@@ -139,6 +85,6 @@ class InsidePanel(Panel):
         with QSignalBlocker(self.row):
             if table and table.rows != self.row.maximum():
                 self.row.setMaximum(table.rows)
-        words = _("Y = {truth}, answer {answer}") if scene.truth else _("answer {answer}") if scene.answer else ""
-        self.answer.setText(words.format(truth=scene.truth, answer=scene.answer))
+        lines = (_("True Y: {answer}"), scene.truth), (_("Answer: {answer}"), scene.answer)
+        self.answer.show_lines([words.format(answer=answer) for words, answer in lines if answer])
         (self.network, self.layers, self.pictures)[self.views.index].show_scene(scene)

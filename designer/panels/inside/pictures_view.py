@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from designer.look.theme import LARGE, TINY, colours
@@ -12,12 +12,12 @@ from designer.widgets.teaching import drawing
 from designer.widgets.teaching.drawing import CENTRE, LINE_HEIGHT, Array, Drawing, draw_box, pen, write
 from designer.widgets.teaching.probabilities import draw_probabilities
 from engine.blocks.base import shape_text
-from engine.data.previews import is_pictured, slots_preview
+from engine.data.previews import is_pictured
 from engine.language import _
 from engine.teaching.layers import UnitLayer
-from engine.teaching.scene import Scene
+from engine.teaching.scene import Scene, sample_preview
 
-MOST_TILES = 36
+MOST_TILES, VECTOR_HEIGHT = 36, 64
 NARROWEST_GROUP, LARGEST_TILE = 110, 220
 
 
@@ -67,8 +67,7 @@ def _groups_of(scene: Scene, layer: UnitLayer) -> list[Group]:
     colour, size = getattr(colours(), layer.role), shape_text(layer.shape)
     if layer.role == "output" and model.schema.classes:
         return [Group(layer.title, layer.activation, colour, None)]
-    is_sample = layer.role == "input" or (layer.role == "output" and not model.schema.targets)
-    if is_sample and (preview := slots_preview(model.schema, np.nan_to_num(outputs).reshape(-1))) is not None:
+    if (preview := sample_preview(scene, layer)) is not None:
         return [Group(layer.title, size, colour, preview[None])]
     groups = [Group(layer.title, _counted(size, layer), colour, _tiles(outputs))]
     filters = model.weights.get(layer.key, {}).get("weights")
@@ -85,14 +84,14 @@ def _counted(size: str, layer: UnitLayer) -> str:
 
 
 def _tiles(values: Array) -> Array:
-    """A picture has a tile for each channel, a sound a line for each, and a vector is folded into a square."""
+    """A picture has a tile for each channel, a sound a line for each, and a vector stands in columns."""
     if values.ndim == 3:
         tiles = np.moveaxis(values[..., :MOST_TILES], -1, 0)
     elif values.ndim == 2:
         tiles = values[:: math.ceil(len(values) / LARGEST_TILE)].T[None]
     else:
-        columns = math.ceil(math.sqrt(len(values)))
-        tiles = np.pad(values, (0, -len(values) % columns)).reshape(1, -1, columns)
+        columns = math.ceil(len(values) / max(VECTOR_HEIGHT, math.sqrt(len(values))))
+        tiles = np.pad(values, (0, -len(values) % columns)).reshape(columns, -1).T[None]
     return drawing.signed_colours(drawing.to_unit_range(tiles, ""))
 
 
@@ -101,11 +100,12 @@ def _draw_tiles(painter: QPainter, area: QRectF, tiles: Array, colour: str) -> N
         return min(area.width() / columns, area.height() / math.ceil(len(tiles) / columns), LARGEST_TILE)
 
     columns = max(range(1, len(tiles) + 1), key=pitch_in)
-    pitch, flatness = pitch_in(columns), min(max(tiles.shape[1] / tiles.shape[2], 0.5), 1)
-    left = area.center().x() - pitch * columns / 2 + TINY / 2
+    pitch, aspect = pitch_in(columns), tiles.shape[2] / tiles.shape[1]
+    box = QRectF(0, 0, (pitch - TINY) * min(max(aspect, 0.2), 1), (pitch - TINY) / min(max(aspect, 1), 2))
+    left = area.center().x() - pitch * columns / 2
     top = area.top() + min((area.height() - pitch * math.ceil(len(tiles) / columns)) / 2, LARGE)
     for index, pixels in enumerate(tiles):
         line, place = divmod(index, columns)
-        box = QRectF(left + place * pitch, top + line * pitch, pitch - TINY, (pitch - TINY) * flatness)
+        box.moveCenter(QPointF(left + (place + 0.5) * pitch, top + (line + 0.5) * pitch))
         drawing.draw_pixels(painter, box, pixels)
         draw_box(painter, box, edge=pen(colour, 1.5 if len(tiles) > 1 else 2.5), radius=2)

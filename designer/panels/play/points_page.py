@@ -21,9 +21,8 @@ from designer.widgets.teaching.observer import Observer
 from engine.language import _
 from engine.teaching import toys
 from engine.teaching.exercises import points_exercise
-from engine.teaching.toys import Points
+from engine.teaching.toys import CLASSES, Points
 
-CLASSES = 3
 WIDEST_MAP, TALL = 0.42, 430
 
 
@@ -94,7 +93,7 @@ class PointsPage(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.form.setVisible(self.height() >= TALL)
-        self.map.setFixedWidth(max(min(self.map.width_for(self.height()) + 40, int(self.width() * WIDEST_MAP)), 240))
+        self.map.setFixedWidth(min(self.map.width_for(self.height()), int(self.width() * WIDEST_MAP)))
 
     def _choose_brush(self, style: int) -> None:
         self.map.brush = ERASER if style == CLASSES else style

@@ -69,7 +69,7 @@ class MapView(Drawing):
 
     @staticmethod
     def width_for(height: int) -> int:
-        return height - TOP_MARGIN - BOTTOM_MARGIN + LEFT_MARGIN + LEGEND_WIDTH
+        return max(height - TOP_MARGIN - BOTTOM_MARGIN, 200) + LEFT_MARGIN + LEGEND_WIDTH
 
     def show_scene(self, scene: Scene | None) -> None:
         self.scene = scene if scene and scene.map else None

@@ -78,7 +78,8 @@ def to_unit_range(values: Array, activation: str, axis: int | tuple[int, ...] | 
         return values * 2 - 1
     if activation in ("tanh", "sign"):
         return values
-    return values / np.maximum(np.abs(values).max(axis=axis, keepdims=True), 1e-9)
+    # One that is tiny beside the others stays pale.
+    return values / np.maximum(np.abs(values).max(axis=axis, keepdims=True), np.abs(values).max() / 4 + 1e-9)
 
 
 def image_of(pixels: Array) -> QImage:

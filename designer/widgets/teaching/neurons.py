@@ -10,14 +10,15 @@ from designer.look.theme import SMALL, TINY, colours
 from designer.widgets.teaching import drawing
 from designer.widgets.teaching.arrangement import Column
 from designer.widgets.teaching.drawing import CENTRE, LEFT, RIGHT, draw_box, line_at, number, pen, write
-from engine.data.previews import slots_preview
 from engine.language import _
 from engine.teaching.layers import link_weights
 from engine.teaching.neuron import Neuron
-from engine.teaching.scene import Scene
+from engine.teaching.scene import Scene, sample_preview
 
 MOST_LINKS = 240
 """In the whole diagram. Beyond so many, the weakest are left out."""
+CLEAR_LINKS = 24
+"""More than so many between two layers are drawn fainter."""
 STRENGTHS = 8
 MOST_LABELLED = 4
 ROOM_FOR_A_NUMBER = 34
@@ -41,7 +42,13 @@ def draw_links(painter: QPainter, scene: Scene, columns: Mapping[str, Column], c
         levels = np.ceil(strengths * STRENGTHS).clip(1).astype(int) * np.where(weights < 0, -1, 1)
         shown = strengths >= np.sort(strengths, axis=None)[-max(MOST_LINKS // len(pairs), 16) :][0]
         own = np.array([Neuron(column.layer.key, unit) == chosen for unit in column.boxes])
-        _draw_lines(painter, starts, ends, levels * (shown & ~own), 0.4 if chosen else 0.85)
+        _draw_lines(
+            painter,
+            starts,
+            ends,
+            levels * (shown & ~own),
+            (0.4 if chosen else 0.85) * min((CLEAR_LINKS / shown.sum()) ** 0.5, 1),
+        )
         _draw_lines(painter, starts, ends, levels * own, 1.0)
         if own.any() and len(starts) <= MOST_LABELLED and source.layer.is_flat:
             for start, weight in zip(starts, weights[:, own.argmax()].tolist(), strict=True):
@@ -79,7 +86,7 @@ def _draw_faces(painter: QPainter, scene: Scene, column: Column) -> None:
     """A neuron shows its output across the map, or else for the row. A channel shows its picture."""
     layer, units, boxes = column.layer, list(column.boxes), list(column.boxes.values())
     outputs = scene.outputs[layer.key]
-    preview = slots_preview(scene.model.schema, scene.values) if layer.role == "input" and not layer.is_flat else None
+    preview = None if layer.is_flat else sample_preview(scene, layer)
     if preview is not None and preview.shape[-1] == layer.units:
         for box, unit in zip(boxes, units, strict=True):
             drawing.draw_pixels(painter, box, preview[..., [unit]])
@@ -115,7 +122,7 @@ def _draw_lines(
     for level in sorted(np.unique(levels[levels != 0]).tolist(), key=abs):
         strength = abs(level) / STRENGTHS
         painter.setPen(
-            pen(drawing.sign_colour(level), 0.5 + 3 * strength**1.5, level < 0, opacity * (0.3 + 0.7 * strength))
+            pen(drawing.sign_colour(level), 0.6 + 2.4 * strength**1.5, level < 0, opacity * (0.3 + 0.7 * strength))
         )
         painter.drawLines([QLineF(starts[start], ends[end]) for start, end in np.argwhere(levels == level).tolist()])
 

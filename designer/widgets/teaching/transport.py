@@ -3,21 +3,23 @@
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QComboBox, QSizePolicy, QSlider, QWidget
+from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
 from designer.look.theme import SMALL, TINY, colours, icon
 from designer.state.document import Document
 from designer.state.playback import WATCHING_PACE
 from designer.widgets.buttons import tool_button
-from designer.widgets.labels import ElidedLabel, label, tooltip
+from designer.widgets.labels import label, tooltip
 from designer.widgets.layouts import row
 from designer.widgets.teaching.drawing import draw_curve, pen
 from designer.widgets.teaching.observer import Observer
-from engine.language import _, ngettext
+from designer.widgets.teaching.readout import Readout
+from engine.language import N_, _, ngettext
 from engine.teaching.checks import score_text
 from engine.teaching.scene import Scene
 
 PACES = (1, 3, 10, WATCHING_PACE, 200)
+SCORE_WORDS = N_("Training: {score}"), N_("Validation: {score}")
 CURVE_POINTS = 120
 GROOVE_DROP = 12
 
@@ -59,14 +61,10 @@ class Transport(QWidget):
             self.pace.addItem(ngettext("{count} epoch/s", "{count} epochs/s", pace).format(count=pace), pace)
         self.pace.addItem(_("Full speed"), None)
         self.slider = EpochSlider()
-        self.moment, self.scores = label(), ElidedLabel(role="muted")
+        self.moment, self.scores = label(), Readout(_("Scores"), _(SCORE_WORDS[1]).format(score="≈R² −0.88"))
         self.moment.setMinimumWidth(self.fontMetrics().horizontalAdvance(_epoch_text(888, 888)))
-        self.scores.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.scores.setMaximumWidth(self.fontMetrics().horizontalAdvance(_scores_text("R² −0.88", "R² −0.88")))
         buttons = row(self.play, self.step, self.stop, gap=0)
-        layout = row(buttons, self.pace, self.slider, self.moment, grow=self.slider)
-        layout.addWidget(self.scores, 2)
-        self.setLayout(layout)
+        self.setLayout(row(buttons, self.pace, self.slider, self.moment, self.scores, grow=self.slider))
         self.pace.activated.connect(lambda: session.playback.set_pace(self.pace.currentData()))
         self.slider.valueChanged.connect(self._rewind)
         for signal in (session.phase_changed, session.playback.pace_changed):
@@ -115,7 +113,7 @@ class Transport(QWidget):
         self.slider.losses = history.training_loss if history and has_past else []
         self.slider.update()
         self.moment.setText(_epoch_text(frame.epoch, epochs) if frame else self._resting_text())
-        self.scores.setText(_scores_of(observer.scene) if observer.scene else "")
+        self.scores.show_lines(_scores_of(observer.scene) if observer.scene else [])
 
     def _resting_text(self) -> str:
         run = self._document.run
@@ -132,12 +130,7 @@ def _epoch_text(epoch: int, epochs: int) -> str:
     return _("Epoch {epoch} of {epochs}").format(epoch=epoch, epochs=epochs)
 
 
-def _scores_text(training: str, validation: str = "") -> str:
-    words = _("Training {training} · validation {validation}") if validation else _("Training {training}")
-    return words.format(training=training, validation=validation)
-
-
-def _scores_of(scene: Scene) -> str:
+def _scores_of(scene: Scene) -> list[str]:
     sampled = "" if scene.specimens and scene.specimens.complete else "≈"
-    texts = [sampled + score_text(score, scene.model.context.classifies) for score in scene.scores]
-    return _scores_text(*texts) if texts else ""
+    texts = (sampled + score_text(score, scene.model.context.classifies) for score in scene.scores)
+    return [_(words).format(score=text) for words, text in zip(SCORE_WORDS, texts, strict=False)]

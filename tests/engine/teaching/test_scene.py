@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from engine.data.choices import DataSettings
+from engine.network.notation import parse_notation
+from engine.samples import find_sample
+from engine.teaching.exercises import Exercise
+from engine.teaching.health import gradients
+from engine.teaching.neuron import Neuron, with_weight
+from engine.teaching.scene import Focus, Stage
+from engine.teaching.solutions import model_by_hand, plan_of
+from engine.teaching.specimens import CONTROL, take_specimens
+from engine.training.recipe import TrainingSettings
+from tests.support.teaching import toy_exercise, trained
+
+
+def scene_of(model, dataset, **focus):
+    return Stage(model, dataset).scene(model, Focus(**focus))
+
+
+@pytest.mark.parametrize("activation", ["sigmoid", "sign"])
+def test_the_border_is_the_line_that_the_weights_describe(activation):
+    exercise = toy_exercise(network=f'["Input", "Output({activation})"]', scaling="none")
+    found = scene_of(model_by_hand(exercise, [-1, 2, 0.5]), plan_of(exercise).dataset, window=(-3, 3)).map
+    ends = found.border.reshape(-1, 2)
+    x1, x2 = ends[:, 0] * 6 - 3, 3 - ends[:, 1] * 6
+    assert len(ends) > 100
+    assert -1 + 2 * x1 + 0.5 * x2 == pytest.approx(0, abs=0.001)
+    assert found.answers[0, -1, 1] > 0.9 > found.answers[-1, 0, 1]
+
+
+def test_a_real_table_is_sliced_through_its_most_telling_columns_in_their_own_units():
+    graph = parse_notation('["Input", "Dense(8)", "Output"]')
+    model, dataset = trained(Exercise(find_sample("iris").path, DataSettings(), graph, TrainingSettings(epochs=3)))
+    scene = scene_of(model, dataset)
+    across, upwards = scene.map.plane.axes
+    assert (across.name, upwards.name) == ("petal_length_cm", "petal_width_cm")
+    assert across.numbers(scene.values[None]) == pytest.approx([1.4])
+    assert scene.truth == "setosa"
+    inputs = next(iter(scene.layers.values()))
+    assert [inputs.names[unit] for unit in inputs.order[:4]] == list(dataset.inputs)
+    chosen = ("sepal_width_cm", "petal_length_cm")
+    assert tuple(axis.name for axis in scene_of(model, dataset, axes=chosen).map.plane.axes) == chosen
+
+
+def test_one_input_gives_a_curve():
+    scene = scene_of(*trained(toy_exercise("sine")))
+    assert scene.map.answers.shape[0] == 1
+    assert [axis.name for axis in scene.map.plane.axes] == ["x"]
+
+
+def test_control_rows_do_not_sway_the_live_scores():
+    model, dataset = trained(toy_exercise())
+    stage = Stage(model, dataset)
+    scene = stage.scene(model, Focus())
+    scene.specimens.targets[scene.specimens.parts == CONTROL] = 0
+    assert stage.scene(model, Focus()).scores == scene.scores
+    assert len(scene.scores) == 2
+
+
+def test_gradients_agree_with_finite_differences():
+    model, dataset = trained(toy_exercise(epochs=1))
+    rows = take_specimens(model, dataset)
+    found = gradients(model, rows.values, rows.targets, "cross_entropy")
+
+    def loss(block, change):
+        nudged = with_weight(model, Neuron(block, 0), 1, model.weights[block]["weights"][0, 0] + change)
+        return -np.log(nudged.answers(rows.values)[np.arange(len(rows.values)), rows.targets[:, 0].astype(int)]).mean()
+
+    for block in model.weights:
+        assert found[block]["weights"][0, 0] == pytest.approx((loss(block, 0.01) - loss(block, -0.01)) / 0.02, abs=2e-4)
+
+
+def test_stuck_neurons_are_counted():
+    model, dataset = trained(toy_exercise(network='["Input", "Dense(4, relu)", "Dense(3, tanh)", "Output"]', epochs=1))
+    _input, first, second, _output = model.network.nodes
+    model = with_weight(with_weight(model, Neuron(first, 2), 0, -100), Neuron(second, 0), 0, 100)
+    health = scene_of(model, dataset, health=True).health
+    assert (health[first].dead, health[first].saturated) == (1, None)
+    assert (health[second].dead, health[second].saturated) == (None, 1)
+    assert health[first].weights.counts.sum() == 8
+
+
+def test_examining_layers_leaves_batch_statistics_alone():
+    model, dataset = trained(toy_exercise(network='["Input", "Dense(4)", "BatchNorm", "Output"]', epochs=1))
+    before = scene_of(model, dataset, health=True)
+    assert np.array_equal(scene_of(replace(model), dataset).map.answers, before.map.answers)
