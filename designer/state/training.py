@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 Phase = Literal["idle", "preparing", "running", "paused", "scoring"]
 FRAME_MILLISECONDS = 50
-EAGER_MILLISECONDS = 10
-"""Until the first sign of progress, which is the one that users wait for."""
+EAGER_MILLISECONDS, EAGER_SECONDS = 10, 0.2
+"""A run is looked at more often at first, since users wait for the first point of its curves."""
 
 
 class TrainingSession(QObject):
@@ -85,7 +85,7 @@ class TrainingSession(QObject):
     def further(self) -> None:
         """Start a run from the current model's weights."""
         if not self.active:
-            self._ask("run", self._document.model)
+            self._ask("run", self._document.model and self._document.model.validated)
 
     def pause(self) -> None:
         if self.active:
@@ -153,7 +153,8 @@ class TrainingSession(QObject):
             elif loop.command != "stop":
                 self._set_phase("running" if self._snapshot else "preparing")
             if moved:
-                self._frames.setInterval(FRAME_MILLISECONDS)
+                if (progress := self.progress) and (progress.epoch or progress.seconds > EAGER_SECONDS):
+                    self._frames.setInterval(FRAME_MILLISECONDS)
                 self.progressed.emit()
 
     def _finish(self, run: Run) -> None:

@@ -20,8 +20,7 @@ if TYPE_CHECKING:
 
 Command = Literal["run", "step", "pause", "stop", "discard"]
 CHECKPOINT_SECONDS = 3.0
-REST_PER_EPOCH = 1e-5
-"""Seconds. Copying and drawing the curves costs more the longer they are, so long ones are published less often."""
+LEAST_REST, REST_PER_EPOCH = 0.04, 1e-5
 
 
 @dataclass(frozen=True)
@@ -92,9 +91,9 @@ class TrainingLoop:
             if self.command != command:
                 break
             self._timeline.offer(trainer)
-            if time.monotonic() >= self._snapshot_due:
+            if time.monotonic() >= self._snapshot_due or self._pace:
                 self.snapshot = Snapshot(progress, trainer.history())
-                self._snapshot_due = time.monotonic() + progress.epoch * REST_PER_EPOCH
+                self._snapshot_due = time.monotonic() + _rest_after(progress.epoch)
             if time.monotonic() > self._checkpoint_due:
                 self._keep_best(trainer)
         self._keep_pace()
@@ -118,3 +117,8 @@ class TrainingLoop:
     def _keep_best(self, trainer: Trainer) -> None:
         self.checkpoint = Checkpoint(trainer.model(), trainer.history(), self._order)
         self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
+
+
+def _rest_after(epoch: int) -> float:
+    """Seconds until the next snapshot. Copying and drawing the curves costs more the longer they are."""
+    return max(LEAST_REST, epoch * REST_PER_EPOCH) if epoch else 0.0

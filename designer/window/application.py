@@ -16,8 +16,8 @@ from designer.window.main_window import MainWindow
 from designer.window.warmup import warm_up
 
 COLLECT_MILLISECONDS = 500
-SWITCH_SECONDS = 0.001
-"""How long a busy worker may keep the interpreter from the GUI thread. A frame needs it many times."""
+SWITCH_SECONDS = 0.0002
+"""How long one thread may keep the interpreter from another. Frames and the trainer both need it often and briefly."""
 
 
 class Application(QApplication):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pkgutil import resolve_name
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea, QStackedLayout, QTabWidget, QWidget
 
@@ -12,6 +12,8 @@ from designer.state.document import Document
 from designer.widgets.layouts import column
 from designer.window.welcome import Welcome
 from engine.language import N_, _
+
+IDLE_MILLISECONDS = 200
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,10 @@ class Tabs(QTabWidget):
         self.pages = {tab.name: (DataPage if tab.name == "data" else Page)(tab, document) for tab in TABS}
         for tab in TABS:
             self.addTab(self.pages[tab.name], icon(tab.icon, "muted"), _(tab.title))
+        self._jobs = document.jobs
+        self._idle = QTimer(self, singleShot=True, interval=IDLE_MILLISECONDS)
+        self._idle.timeout.connect(self._prepare_training)
+        document.plan_changed.connect(self._idle.start)
 
     def show_tab(self, name: str) -> None:
         self.setCurrentWidget(self.pages[name])
@@ -104,3 +110,10 @@ class Tabs(QTabWidget):
     def show_training(self) -> None:
         if not TABS[self.currentIndex()].live:
             self.show_tab("training")
+
+    def _prepare_training(self) -> None:
+        """Built while the user looks the data over, so that Train does not have to wait for it."""
+        if self._jobs.busy:
+            self._idle.start()
+        else:
+            self.pages["training"].fill()

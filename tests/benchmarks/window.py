@@ -130,7 +130,9 @@ def train_in_window(name, folder):
         return time.perf_counter() - start
 
     set_epochs(100_000)
-    result = {"first_point": timed("train", lambda: page.panel and page.panel.loss.values[0]), "gaps": []}
+    looked_over = time.perf_counter() + 1  # A user takes longer than this to check the target.
+    wait_until(lambda: time.perf_counter() > looked_over)
+    result = {"first_point": timed("train", lambda: page.panel.loss.values[0]), "gaps": []}
     wait_until(lambda: session.progress.seconds > 1)
     epochs = round(RUN_SECONDS * session.progress.epoch / session.progress.seconds)
     result["stop"] = timed("stop", lambda: session.phase in ("scoring", "idle"))

@@ -141,8 +141,10 @@ def test_a_slow_job_shows_its_progress_and_can_be_cancelled(qtbot, window):
     assert not window.status.job_bar.isVisible()
 
 
-def test_about_credits_the_samples(window):
-    window.commands["about"].trigger()
+def test_about_opens_by_its_letter_which_the_canvas_also_uses_and_credits_the_samples(qtbot, window):
+    press(window, "Alt+H")
+    qtbot.waitUntil(lambda: QApplication.activePopupWidget() is not None)
+    press(window, "A")
     assert "penguins" in window.findChild(AboutDialog).credits.toPlainText()
 
 
