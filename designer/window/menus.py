@@ -130,7 +130,20 @@ def _export_menu(window: MainWindow) -> QMenu:
         action(window, f"{_(title)} ({endings[0]})…", partial(window.files.export_model, {title: endings}))
         for title, endings in EXPORTS.items()
     ]
-    return _menu(window, _("E&xport as"), [*formats, None, window.workspace.canvas.commands.diagram])
+    curves = action(window, _("Save the curves…"), partial(_save_curves, window), "mdi6.chart-line")
+    return _menu(window, _("E&xport as"), [*formats, None, window.workspace.canvas.commands.diagram, curves])
+
+
+def _save_curves(window: MainWindow) -> None:
+    """They are saved as they look, so their tab comes forward first."""
+    from designer.panels.training.panel import TrainingPanel
+
+    if window.document.training.history is None:
+        window.document.complain(_("There are no curves to save yet. Press Train first."))
+        return
+    window.workspace.tabs.show_tab("training")
+    if isinstance(panel := window.workspace.tabs.pages["training"].panel, TrainingPanel):
+        panel.save_curves()
 
 
 def _recent_menu(window: MainWindow) -> QMenu:

@@ -1,5 +1,6 @@
 """The network as cards and wires, with every group opened. It needs no Qt, so the command line can draw it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from engine.blocks.base import shape_text
@@ -38,15 +39,17 @@ def diagram_of(model: Model) -> Diagram:
         weights = ngettext("{count:,} weight", "{count:,} weights", count).format(count=count)
         size = " · ".join([f"→ {shape_text(node.shape or ())}", *[weights] * bool(count)])
         summary = node.block.summary() or (columns if node.block.role == "input" else "")
-        cards[key] = Card(x + _MARGIN, y + _MARGIN / 4, node.block.role, node.block.name, summary, size)
+        cards[key] = Card(x + _MARGIN, y + _MARGIN, node.block.role, node.block.name, summary, size)
     width = max(card.x for card in cards.values()) + CARD_WIDTH + _MARGIN
     height = max(card.y for card in cards.values()) + CARD_HEIGHT + _MARGIN / 4
-    return Diagram(width, height, list(cards.values()), [_wire(cards[s.source], cards[s.target]) for s in graph.links])
+    wires = [_wire(cards[link.source], cards[link.target], cards.values()) for link in graph.links]
+    return Diagram(width, height, list(cards.values()), wires)
 
 
-def _wire(source: Card, target: Card) -> str:
-    """An SVG path. One that leads back to the start of the next line runs through the gap above that line."""
+def _wire(source: Card, target: Card, cards: Iterable[Card]) -> str:
+    """An SVG path. One that leads back to the next line, or past other cards, runs through the gap above its end."""
     x, y, end_x, end_y = source.x + CARD_WIDTH, source.y + CARD_HEIGHT / 2, target.x, target.y + CARD_HEIGHT / 2
-    if end_x > x:
+    top, bottom = sorted((y, end_y))
+    if end_x > x and not any(x < card.x < end_x and top - CARD_HEIGHT < card.y < bottom for card in cards):
         return f"M{x:g} {y:g}C{(x + end_x) / 2:g} {y:g} {(x + end_x) / 2:g} {end_y:g} {end_x:g} {end_y:g}"
     return f"M{x:g} {y:g}h{_BEND}V{end_y - ROW / 2:g}H{end_x - _BEND:g}V{end_y:g}H{end_x:g}"

@@ -25,7 +25,8 @@ def write_report(
     model: Model, path: Path, run: Run | None, data: Dataset | Table | None, report: Report
 ) -> tuple[str, ...]:
     table, known = (data.table, data) if isinstance(data, Dataset) else (data, None)
-    study = table and study_again(model, run.data_settings if run else None, table, known, part(report, 0, 0.3))
+    settings = run.data_settings if run else None
+    study = study_again(model, settings, table, known, part(report, 0, 0.3)) if table else None
     dataset, schema = study.dataset if study else None, model.schema
     assessment, course = saved_assessment(model), saved_course(model)
     text = fill_template(

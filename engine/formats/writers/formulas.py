@@ -155,7 +155,7 @@ class FormulaWriter(Writer):
             self._refuse()
         return [each for part in parts for each in part.form]
 
-    def _refuse(self, *arguments: Any) -> NoReturn:
+    def _refuse(self, *arguments: Any, **named: Any) -> NoReturn:
         message = _(
             "A workbook can hold only dense networks, and this one has {block}, which works on a picture or a "
             "sequence. Export it as .onnx or .py instead."

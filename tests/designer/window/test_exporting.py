@@ -1,0 +1,27 @@
+from PySide6.QtWidgets import QMenu
+
+from engine.formats.exports import EXPORTS
+from engine.network.notation import parse_notation
+from tests.support.window import open_sample, said_by, settle, train
+
+
+def export_actions(window):
+    [menu] = (menu for menu in window.findChildren(QMenu) if menu.title() == "E&xport as")
+    return [action for action in menu.actions() if not action.isSeparator()]
+
+
+def test_the_file_menu_exports_each_format_the_diagram_and_the_curves(qtbot, window, files, tmp_path):
+    document, said = window.document, said_by(window.document)
+    open_sample(qtbot, document)
+    export_actions(window)[1].trigger()
+    assert "no model to export" in said[-1]
+    document.set_graph(parse_notation('["Input", "Dense(4)", "Output"]'), "Draw")
+    train(qtbot, document, epochs=2)
+    # A name without an ending takes that of the chosen format.
+    files += [*[tmp_path / "iris"] * len(EXPORTS), tmp_path / "iris.svg", tmp_path / "iris.csv"]
+    for action in export_actions(window):
+        action.trigger()
+        settle(qtbot, document)
+    assert {path.suffix for path in tmp_path.glob("iris.*")} == {*EXPORTS, ".svg", ".csv"}
+    assert "The columns that matter" in (tmp_path / "iris.html").read_text("utf-8")
+    assert any("encode(rows)" in message for message in said)
