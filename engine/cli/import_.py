@@ -4,6 +4,7 @@ from pathlib import Path
 from engine import api
 from engine.cli.console import Result
 from engine.cli.options import check_output
+from engine.formats.imports import import_model
 from engine.language import N_, _
 from engine.network.notation import write_notation
 
@@ -17,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> Result:
     check_output(options.output, (".nbmodel",), options.file)
-    model = api.import_model(options.file)
+    model = import_model(options.file)
     api.save(model, options.output)
     notation, schema = write_notation(model.graph), model.schema
     facts = {

@@ -1,0 +1,1 @@
+"""Readers that turn a model made elsewhere into blocks."""

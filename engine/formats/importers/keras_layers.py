@@ -1,0 +1,203 @@
+"""Each Keras layer that can be imported, as steps."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from engine.blocks.base import Block
+from engine.blocks.batch_norm import BatchNorm
+from engine.blocks.dropout import Dropout
+from engine.blocks.merges import Add, Average, Concat, Multiply
+from engine.blocks.noise import Noise
+from engine.blocks.upsample import Upsample
+from engine.compute.activations import ActivationName
+from engine.formats.container import Damaged
+from engine.formats.importers import layers
+from engine.formats.importers.layers import Summary, attach
+from engine.formats.importers.refusals import require, unknown_setting
+from engine.formats.importers.steps import Numbers, Step
+from engine.language import _
+
+_ACTIVATIONS: dict[str, ActivationName] = {
+    "relu": "relu",
+    "silu": "silu",
+    "swish": "silu",
+    "tanh": "tanh",
+    "sigmoid": "sigmoid",
+    "linear": "linear",
+    "softmax": "softmax",
+}
+_NAMED_LEAK = 0.2
+_LEAST_DEVIATION = 1e-7
+# These say how Keras starts and trains a layer, or repeat its weights' shape. No answer depends on them.
+_INERT = ("name", "trainable", "seed", "synchronized", "units", "filters", "kernel_size")
+_INERT_ENDINGS = ("_initializer", "_regularizer", "_constraint")
+
+
+class KerasLayer:
+    """Its settings and arrays are ticked off as they are read, so that none can be skipped unnoticed."""
+
+    def __init__(self, config: Mapping[str, Any], inputs: list[Step], arrays: list[Numbers]) -> None:
+        self.inputs, self._unread, self._arrays = inputs, dict(config), arrays
+        self._frozen = not config.get("trainable", True)
+        policy = self.setting("dtype") or "float32"
+        require("dtype", policy if isinstance(policy, str) else policy["config"]["name"], ("float32",))
+        self.only("data_format", "channels_last")
+
+    @property
+    def x(self) -> Step:
+        [x] = self.inputs
+        return x
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        return self._unread.pop(name, default)
+
+    def only(self, name: str, *allowed: object) -> None:
+        """The first value allowed is the default."""
+        require(name, self.setting(name, allowed[0]), allowed)
+
+    def on_last_axis(self) -> None:
+        last = len(self.inputs[0].shape)
+        self.only("axis", -1, last, [-1], [last])
+
+    def array(self) -> Numbers:
+        if not self._arrays:
+            raise Damaged(_("Some of its weights are missing."))
+        return self._arrays.pop(0)
+
+    def bias(self) -> Numbers | None:
+        return self.array() if self.setting("use_bias", True) else None
+
+    def learned(self, step: Step) -> Step:
+        """The step, frozen if the layer is, and followed by the layer's activation."""
+        return self.activated(replace(step, frozen=self._frozen))
+
+    def activated(self, x: Step) -> Step:
+        name = self.setting("activation") or "linear"
+        if name == "leaky_relu":
+            return layers.leak(x, _NAMED_LEAK)
+        if not isinstance(name, str) or name not in _ACTIVATIONS:
+            raise unknown_setting("activation", name.get("class_name") if isinstance(name, dict) else name)
+        return layers.activate(x, _ACTIVATIONS[name])
+
+    def require_all_read(self) -> None:
+        for name, value in self._unread.items():
+            if value is not None and value is not False and name not in _INERT and not name.endswith(_INERT_ENDINGS):
+                raise unknown_setting(name, value)
+        if self._arrays:
+            raise Damaged(_("It has weights that belong to no layer."))
+
+
+def _dense(layer: KerasLayer) -> Step:
+    return layer.learned(layers.dense(layer.x, layer.array(), layer.bias()))
+
+
+def _convolution(layer: KerasLayer) -> Step:
+    layer.only("groups", 1)
+    filters, gaps, padding = layer.array(), layer.setting("dilation_rate"), layer.setting("padding")
+    require("padding", padding, ("same", "valid"))
+    return layer.learned(layers.convolve(layer.x, filters, layer.bias(), layer.setting("strides"), padding, gaps))
+
+
+def _pool(summary: Summary, layer: KerasLayer) -> Step:
+    return layers.pool(layer.x, summary, layer.setting("pool_size"), layer.setting("strides"), layer.setting("padding"))
+
+
+def _pool_all(summary: Summary, layer: KerasLayer) -> Step:
+    y = layers.pool_all(layer.x, summary)
+    return layers.reshape(y, (*[1] * (len(layer.x.shape) - 1), *y.shape)) if layer.setting("keepdims") else y
+
+
+def _reshape(layer: KerasLayer) -> Step:
+    sizes = layer.setting("target_shape")
+    rest = math.prod(layer.x.shape) // abs(math.prod(sizes))
+    return layers.reshape(layer.x, tuple(rest if size == -1 else size for size in sizes))
+
+
+def _upsample(layer: KerasLayer) -> Step:
+    layer.only("interpolation", "nearest")
+    sizes = np.ravel(layer.setting("size")).tolist()
+    require("size", sizes, [sizes[:1] * (len(layer.x.shape) - 1)])
+    return attach(Upsample(sizes[0]), layer.x)
+
+
+def _batch_norm(layer: KerasLayer) -> Step:
+    layer.on_last_axis()
+    if not layer.setting("renorm"):
+        layer.setting("renorm_momentum")
+    channels = layer.x.shape[-1]
+    scale = layer.array() if layer.setting("scale", True) else np.ones(channels)
+    shift = layer.array() if layer.setting("center", True) else np.zeros(channels)
+    block = BatchNorm(layer.setting("momentum"), layer.setting("epsilon"))
+    return layer.learned(attach(block, layer.x, scale=scale, shift=shift, mean=layer.array(), variance=layer.array()))
+
+
+def _normalization(layer: KerasLayer) -> Step:
+    """Given statistics are in the settings. Adapted ones are weights, followed by a count of rows."""
+    last = len(layer.x.shape)
+    layer.only("axis", [-1], [last], [], None)
+    mean, variance = layer.setting("mean"), layer.setting("variance")
+    if mean is None:
+        mean, variance, _count = layer.array(), layer.array(), layer.array()
+    return layers.scale(layer.x, mean, 1 / np.maximum(np.sqrt(np.asarray(variance, float)), _LEAST_DEVIATION))
+
+
+def _relu(layer: KerasLayer) -> Step:
+    layer.only("threshold", 0)
+    layer.only("max_value", None)
+    return layers.leak(layer.x, float(layer.setting("negative_slope", 0)))
+
+
+def _softmax(layer: KerasLayer) -> Step:
+    layer.on_last_axis()
+    return layers.activate(layer.x, "softmax")
+
+
+def _concatenate(layer: KerasLayer) -> Step:
+    layer.on_last_axis()
+    return layers.merge(Concat(), layer.inputs)
+
+
+def _merge(block: Block, layer: KerasLayer) -> Step:
+    return layers.merge(block, layer.inputs)
+
+
+def _subtract(layer: KerasLayer) -> Step:
+    first, second = layer.inputs
+    return layers.merge(Add(), [first, layers.scale(second, gain=-1)])
+
+
+_ALONG_ANY_AXES: dict[str, Callable[[KerasLayer], Step]] = {
+    "Conv": _convolution,
+    "MaxPooling": partial(_pool, "max"),
+    "AveragePooling": partial(_pool, "mean"),
+    "GlobalMaxPooling": partial(_pool_all, "max"),
+    "GlobalAveragePooling": partial(_pool_all, "mean"),
+    "UpSampling": _upsample,
+}
+
+LAYERS: dict[str, Callable[[KerasLayer], Step]] = {
+    **{f"{name}{axes}D": read for name, read in _ALONG_ANY_AXES.items() for axes in (1, 2)},
+    "Dense": _dense,
+    "Flatten": lambda layer: layers.flatten(layer.x),
+    "Reshape": _reshape,
+    "Identity": lambda layer: layer.x,
+    "Dropout": lambda layer: attach(Dropout(layer.setting("rate")), layer.x),
+    "GaussianNoise": lambda layer: attach(Noise(layer.setting("stddev")), layer.x),
+    "BatchNormalization": _batch_norm,
+    "Normalization": _normalization,
+    "Rescaling": lambda layer: layers.scale(layer.x, 0, layer.setting("scale"), layer.setting("offset", 0)),
+    "Activation": lambda layer: layer.activated(layer.x),
+    "ReLU": _relu,
+    "LeakyReLU": _relu,
+    "Softmax": _softmax,
+    "Concatenate": _concatenate,
+    "Add": partial(_merge, Add()),
+    "Multiply": partial(_merge, Multiply()),
+    "Average": partial(_merge, Average()),
+    "Subtract": _subtract,
+}

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+from tests.support.foreign import block_names
+from tests.support.window import drop_file, press, said_by, settle
+
+DIGITS = Path(__file__).parents[2] / "engine/formats/importers/pytorch/digits-dynamo.onnx"
+
+
+def test_a_dropped_onnx_file_appears_as_blocks(qtbot, window):
+    drop_file(window, DIGITS)
+    settle(qtbot, window.document)
+    assert block_names(window.document.model) == ["Input", "Conv2D", "Flatten", "Output"]
+    assert window.document.graph == window.document.model.graph
+    assert window.document.network.problem() is None
+
+
+def test_a_damaged_file_leaves_the_document_as_it_was(qtbot, window, files, tmp_path):
+    document, messages = window.document, said_by(window.document)
+    graph = document.graph
+    (tmp_path / "cut.onnx").write_bytes(DIGITS.read_bytes()[:500])
+    files.append(tmp_path / "cut.onnx")
+    press(window, "Ctrl+I")
+    settle(qtbot, document)
+    assert "cut.onnx is damaged" in messages[-1]
+    assert (document.graph, document.model) == (graph, None)
