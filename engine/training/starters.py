@@ -35,11 +35,15 @@ def _table_autoencoder(columns: int) -> list[str]:
 def _convolutional(shape: Shape) -> list[str]:
     if len(shape) == 2:
         stages = max(math.ceil(math.log(shape[0] / SHORT_LENGTH, 4)), 1)
-        pairs = [(f"Conv1D({min(16 << n, 64)}, 9, relu, 1, same)", "MaxPool(4)") for n in range(stages)]
+        pairs = [
+            (f"Conv1D({min(16 << n, 64)}, 9, relu, 1, same)", f"MaxPool({min(shape[0], 4)})") for n in range(stages)
+        ]
     else:
         stages = max(round(math.log2(min(shape[:2]) / SMALL_SIDE)), 1)
-        pairs = [(f"Conv2D({min(16 << n, 64)}, 3, relu, 1, same)", "MaxPool(2)") for n in range(stages)]
-    return [*(block for pair in pairs for block in pair), "Flatten", "Dense"]
+        # The first layer has few channels to weigh, so a wider window costs little there.
+        pairs = [(f"Conv2D({min(16 << n, 64)}, {3 if n else 5}, relu, 1, same)", "MaxPool(2)") for n in range(stages)]
+    # Most of the weights follow Flatten, so that is where the network would learn its examples by heart.
+    return [*(block for pair in pairs for block in pair), "Flatten", "Dropout(0.5)", "Dense"]
 
 
 def _shaped_autoencoder(shape: Shape) -> list[str]:
