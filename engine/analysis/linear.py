@@ -7,7 +7,7 @@ import numpy as np
 from engine.analysis.scores import Array
 
 _PENALTY = 1.0
-_MOST_STEPS, _MOST_STEPS_WHEN_WIDE = 50, 30
+_MOST_STEPS = 50
 _TOLERANCE = 1e-5
 _MEMORY = 8
 _WIDEST_WHITENED = 400
@@ -87,16 +87,15 @@ def _fit(features: Array, outputs: int, loss: Loss, curvature: float) -> Predict
         slopes = gradient[:, :-1] / (curvature * rows) if inverse is None else gradient[:, :-1] @ inverse
         return np.column_stack([slopes, gradient[:, -1] / (curvature * rows)])
 
-    steps = _MOST_STEPS_WHEN_WIDE if inverse is None else _MOST_STEPS
-    weights = _minimise(objective, np.zeros((outputs, width + 1)), precondition, steps)
+    weights = _minimise(objective, np.zeros((outputs, width + 1)), precondition)
     return lambda new: outputs_at(weights, new - mean)
 
 
-def _minimise(objective: Loss, point: Array, precondition: Predictor, steps: int) -> Array:
+def _minimise(objective: Loss, point: Array, precondition: Predictor) -> Array:
     """L-BFGS with backtracking. SciPy has it, but importing scipy.optimize takes longer than the whole fit."""
     value, gradient = objective(point)
     memory: list[tuple[Array, Array]] = []
-    for _step in range(steps):
+    for _step in range(_MOST_STEPS):
         move = -_newton_direction(gradient, memory, precondition)
         for _halving in range(20):
             next_value, next_gradient = objective(point + move)

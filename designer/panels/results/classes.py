@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from designer.look.theme import HUGE, LARGE, blend, colours
+from designer.look.theme import HUGE, LARGE, MEDIUM, blend, colours
 from designer.panels.results.page import Page, Work, caption, captioned, rows_of
 from designer.panels.results.tables import ROOT, Index, Role, TextTable, compact
 from designer.state.document import Document
@@ -91,7 +91,7 @@ class ClassesPage(Page):
         self.matrix.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.matrix.setCornerButtonEnabled(False)
         self.matrix.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
-        self.matrix.horizontalHeader().setMinimumSectionSize(HUGE + LARGE)
+        self.matrix.horizontalHeader().setMinimumSectionSize(HUGE + MEDIUM)
         for header in (self.matrix.horizontalHeader(), self.matrix.verticalHeader()):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
             header.setTextElideMode(Qt.TextElideMode.ElideRight)
@@ -100,10 +100,7 @@ class ClassesPage(Page):
         self.table = TextTable(_("Scores of each class"))
         self._title = caption()
         matrix = captioned(caption(_("True class down, answer across. Click a cell to see its rows.")), self.matrix)
-        layout = row(matrix, captioned(self._title, self.table), gap=LARGE)
-        layout.setStretch(0, 3)
-        layout.setStretch(1, 2)
-        self.setLayout(layout)
+        self.setLayout(row(matrix, captioned(self._title, self.table), gap=LARGE, grow=matrix))
 
     def work(self, study: Study) -> Work:
         outcome, classes = study.outcome, len(study.model.schema.classes)

@@ -14,7 +14,7 @@ from engine.data.previews import slots_preview
 from engine.data.schema import Schema
 
 _SIDE = 64
-_LEAST_CAPTION_WIDTH = 96
+_WIDEST_CAPTION = 180
 
 
 def strips(schema: Schema, *versions: Array) -> list[QImage]:
@@ -56,7 +56,8 @@ class Gallery(QListWidget):
         if pictures:
             size = pictures[0].size() / 2
             self.setIconSize(size)
-            width = max(size.width() + LARGE, _LEAST_CAPTION_WIDTH)
+            longest = max(map(self.fontMetrics().horizontalAdvance, captions))
+            width = max(size.width(), min(longest, _WIDEST_CAPTION)) + LARGE
             self.setGridSize(QSize(width, size.height() + self.fontMetrics().height() + SMALL + TINY))
         for picture, text, tip in zip(pictures, captions, tips, strict=True):
             item = QListWidgetItem(QIcon(QPixmap.fromImage(picture)), text, self)

@@ -43,6 +43,7 @@ _TITLES: dict[type[Page] | None, tuple[str, str]] = {
 }
 """None stands for the scores."""
 _GAP = " " * 8
+_FEW_CLASSES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,7 +192,8 @@ class ResultsPanel(Panel):
         kind = self._kinds[self.menu.currentRow()]
         shown: QWidget = self._scores_page if kind is None else self._page(kind) if self._study else self._waiting
         self._stack.setCurrentWidget(shown)
-        self._beside.setVisible(kind in (ClassesPage, NumbersPage))
+        roomy = self._study is not None and len(self._study.model.schema.classes) <= _FEW_CLASSES
+        self._beside.setVisible(roomy and kind in (ClassesPage, NumbersPage))
 
     def _page(self, kind: type[Page]) -> Page:
         if kind not in self.pages:

@@ -59,7 +59,7 @@ class ThresholdPage(Page):
 
     def draw(self, study: Study, numbers: Any) -> None:
         rare, scores = numbers
-        title = _("Precision and recall of {name} ({rows})")
+        title = _("Precision and recall of “{name}” ({rows})")
         classes = study.model.schema.classes
         self.figure.caption.setText(title.format(name=classes[rare], rows=_(ROWS_OF[study.tuning_part])))
         self.figure.clear()
@@ -90,7 +90,7 @@ class ThresholdPage(Page):
             return
         place = self.slider.value()
         self._marker.setValue(THRESHOLDS[place])
-        rule = _("Answer {name} above {threshold:.0%}")
+        rule = _("Answer “{name}” above {threshold:.0%}")
         self.rule.setText(rule.format(name=self.study.model.schema.classes[1], threshold=THRESHOLDS[place]))
         for name, shown in self.figures.items():
             value = getattr(self.numbers[1], name)[place]
