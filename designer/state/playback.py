@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from designer.state.document import Document
     from designer.state.training import TrainingSession
 
-POLL_MILLISECONDS = 16
+POLL_MILLISECONDS = 8
 WATCHING_PACE = 50
 """Epochs a second, at which an exercise takes a few seconds."""
 

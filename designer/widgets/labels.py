@@ -27,9 +27,11 @@ def tooltip(text: str) -> str:
     return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
 
 
-def named(widget: AnyWidget, name: str) -> AnyWidget:
+def named(widget: AnyWidget, name: str, **properties: object) -> AnyWidget:
     """`widget`, with the name that a screen reader says."""
     widget.setAccessibleName(name)
+    for key, value in properties.items():
+        widget.setProperty(key, value)
     return widget
 
 

@@ -107,7 +107,7 @@ def with_weight(model: Model, neuron: Neuron, term: int, value: float) -> Model:
     array = model.weights[neuron.block][name].copy()
     array[place] = value
     weights = {**model.weights, neuron.block: {**model.weights[neuron.block], name: array}}
-    return replace(model, weights=weights, scores={})
+    return replace(model, weights=weights, scores={}, validated_weights=None)
 
 
 def _rounded_to_add_up(terms: Numbers, digits: int) -> Numbers:

@@ -157,12 +157,15 @@ def _ties_to_target(values: Floats, specimens: Specimens, classifies: bool) -> N
 
 
 def _border(leads: NDArray[np.floating]) -> Numbers:
-    """Marching squares for any number of classes: each crossing of a cell's edge is joined to their mean."""
+    """Marching squares for any number of classes: a cell's two crossings are joined, and more meet at their mean."""
     across, down = _crossings(leads), _crossings(leads.transpose(1, 0, 2)).transpose(1, 0, 2)[..., ::-1]
     edges = np.stack([across[:-1], across[1:], down[:, :-1], down[:, 1:]], axis=2).reshape(-1, 4, 2)
-    edges = edges[~np.isnan(edges[..., 0]).all(axis=1)]
-    middles = np.broadcast_to(np.nanmean(edges, axis=1, keepdims=True), edges.shape)
-    return np.concatenate([edges, middles], axis=2)[~np.isnan(edges[..., 0])]
+    crossed = ~np.isnan(edges[..., 0])
+    counts = crossed.sum(axis=1)
+    pairs, junctions = counts == 2, counts > 2
+    middles = np.repeat(np.nanmean(edges[junctions], axis=1), counts[junctions], axis=0)
+    spokes = np.hstack([edges[junctions][crossed[junctions]], middles])
+    return np.vstack([edges[pairs][crossed[pairs]].reshape(-1, 4), spokes])
 
 
 def _crossings(leads: NDArray[np.floating]) -> Numbers:

@@ -45,7 +45,7 @@ def _gate(size: int, rule: np.ufunc) -> Points:
 
 def _two_arms(size: int) -> tuple[Points, Points]:
     """Each point's class, and how far along that class's arm it lies, from 0 to 1."""
-    return np.arange(size) % 2.0, np.arange(size) // 2 / ((size - 1) // 2)
+    return np.arange(size, dtype=np.float64) % 2, np.arange(size) // 2 / ((size - 1) // 2)
 
 
 def _around(radius: Points, angle: Points, classes: Points) -> Points:

@@ -53,7 +53,7 @@ def wait(seconds):
     loop.exec()
 
 
-def frame_rate(kind, network, height, pace):
+def frame_rate(name, kind, network, height, pace):
     document = Document()
     exercise = points_exercise(TOYS["spirals"].points(MOST_POINTS), parse_notation(network), None)
     set_exercise(document, replace(exercise, settings=with_values(exercise.settings, {"epochs": 200_000})), "Points")
@@ -68,12 +68,14 @@ def frame_rate(kind, network, height, pace):
     if kind is InsidePanel:
         panel.network.diagram.choose(Neuron(list(panel.observer.scene.layers)[2], 0))
     counter = FrameCounter(panel.network.map if kind is InsidePanel else panel.points.map)
-    start = time.perf_counter()
+    start, work = time.perf_counter(), time.thread_time()
     wait(SECONDS)
     rate = counter.frames / (time.perf_counter() - start)
+    cost = (time.thread_time() - work) / max(counter.frames, 1) * 1000
     document.close()
     panel.close()
-    return rate
+    detail = f"{MOST_POINTS} points; {cost:.0f} ms of the GUI thread's CPU time for each frame"
+    return Figure(name, rate, "frames/s", detail, at_least=GOAL)
 
 
 def measure():
@@ -81,8 +83,7 @@ def measure():
     with tempfile.TemporaryDirectory() as home:
         os.environ["NEUROBLOCKS_HOME"] = home
         dress(QApplication.instance() or QApplication([]))
-        detail = f"{MOST_POINTS} points"
-        return [Figure(name, frame_rate(*case), "frames/s", detail, at_least=GOAL) for name, *case in CASES]
+        return [frame_rate(*case) for case in CASES]
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from designer.panels.inside.activation_plot import ActivationPlot
 from designer.panels.inside.terms import NAME, WEIGHT, Terms
 from designer.state.document import Document
 from designer.widgets.buttons import tool_button
-from designer.widgets.labels import ElidedLabel, label, tooltip
+from designer.widgets.labels import ElidedLabel, label, named, tooltip
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.teaching.diagram import neuron_name
 from designer.widgets.teaching.drawing import number
@@ -35,7 +35,7 @@ class NeuronCard(QFrame):
         self.title, self.note = ElidedLabel(role="heading"), label(role="muted", wrap=True)
         self.terms = Terms()
         self.table = self._make_table()
-        self.slider = QSlider(Qt.Orientation.Horizontal, accessibleName=_("Weight"), singleStep=5, pageStep=50)
+        self.slider = named(QSlider(Qt.Orientation.Horizontal), _("Weight"), singleStep=5, pageStep=50)
         self.slider_name = ElidedLabel(role="muted")
         self.slider_name.setFixedWidth(76)
         self.total, self.output = label(), label()
@@ -69,7 +69,7 @@ class NeuronCard(QFrame):
         self._show_slider()
 
     def _make_table(self) -> QTableView:
-        table = QTableView(accessibleName=_("Weights"), showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        table = named(QTableView(showGrid=False, wordWrap=False), _("Weights"), tabKeyNavigation=False)
         table.setModel(self.terms)
         table.setStyleSheet("QTableView { border: none; } QHeaderView::section, QLineEdit { padding: 1px 3px; }")
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)

@@ -9,7 +9,7 @@ from designer.panels.inside.network_page import NetworkPage
 from designer.panels.inside.pictures_view import PicturesView, has_pictures
 from designer.state.document import Document
 from designer.widgets.empty_state import EmptyState
-from designer.widgets.labels import label
+from designer.widgets.labels import label, named
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.panel import Panel
 from designer.widgets.teaching.observer import Observer
@@ -33,7 +33,7 @@ class InsidePanel(Panel):
                 ("mdi6.image-filter-center-focus", _("Pictures")),
             ]
         )
-        self.row = QSpinBox(minimum=1, accessibleName=_("Row"), keyboardTracking=False, wrapping=True)
+        self.row = named(QSpinBox(minimum=1), _("Row"), keyboardTracking=False, wrapping=True)
         self.answer = Readout(_("The row's answer"), _("Answer: {answer}").format(answer="8" * 10))
         self.row.setFixedWidth(72)
         self.network, self.layers, self.pictures = NetworkPage(document, self.observer), LayersView(), PicturesView()

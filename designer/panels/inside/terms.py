@@ -17,6 +17,10 @@ Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 NAME, INPUT, WEIGHT, PRODUCT = range(4)
 LARGEST_WEIGHT = 1e6
+# A live table asks for every role of every cell in each frame, and looking up one of Qt's enums is slow.
+ANSWERED_ROLES = frozenset(
+    (Role.DisplayRole, Role.EditRole, Role.TextAlignmentRole, Role.ToolTipRole, Role.ForegroundRole)
+)
 TOP = QModelIndex()
 
 
@@ -64,6 +68,8 @@ class Terms(QAbstractTableModel):
         return super().flags(index) | (Qt.ItemFlag.ItemIsEditable if editable else Qt.ItemFlag.NoItemFlags)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role not in ANSWERED_ROLES:
+            return None
         working, term, column = self.working, index.row(), index.column()
         if working and role == Role.DisplayRole:
             if column == NAME:

@@ -9,7 +9,7 @@ from designer.look.theme import MEDIUM, SMALL, TINY
 from designer.state.course import course
 from designer.state.document import Document
 from designer.widgets.buttons import button, tool_button
-from designer.widgets.labels import ElidedLabel, IconLabel, label, set_role
+from designer.widgets.labels import ElidedLabel, IconLabel, label, named, set_role
 from designer.widgets.layouts import clear, column, row
 from engine.language import _
 
@@ -83,7 +83,7 @@ class LessonGuide(QFrame):
         for number, choice in enumerate(lessons.words.choices if lessons.step.choice else (), 1):
             self.answers.addWidget(button(choice, partial(lessons.choose, number)))
         if lessons.step.check and lessons.step.check.asks:
-            typed = QLineEdit(placeholderText=_("Your answer"), accessibleName=_("Your answer"))
+            typed = named(QLineEdit(placeholderText=_("Your answer")), _("Your answer"))
             typed.setFixedWidth(110)
             typed.returnPressed.connect(lambda: lessons.answer(typed.text()))
             self.answers.addWidget(typed)

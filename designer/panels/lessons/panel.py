@@ -12,7 +12,7 @@ from designer.state.document import Document
 from designer.state.preferences import home
 from designer.widgets.banner import Banner
 from designer.widgets.buttons import tool_button
-from designer.widgets.labels import ElidedLabel, IconLabel, label
+from designer.widgets.labels import ElidedLabel, IconLabel, label, named
 from designer.widgets.layouts import clear, column, row
 from designer.widgets.panel import Panel
 from engine.language import _, current_language
@@ -27,8 +27,8 @@ def own_lessons() -> Path:
 
 class LessonCard(QPushButton):
     def __init__(self, number: int, lesson: Lesson, finished: bool, current: bool) -> None:
-        super().__init__(checkable=current, checked=current)
-        self.setAccessibleName(lesson.words.title)
+        super().__init__()
+        named(self, lesson.words.title, checkable=current, checked=current)
         self.setAccessibleDescription(lesson.words.summary + (" " + _("Finished.") if finished else ""))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)

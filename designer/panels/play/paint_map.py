@@ -5,8 +5,10 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from designer.look.theme import colours
-from designer.widgets.teaching.decision_map import Chart, MapView, dot_radius
+from designer.widgets.teaching.chart import Chart
+from designer.widgets.teaching.decision_map import MapView
 from designer.widgets.teaching.drawing import CENTRE, draw_box, draw_mark, write
+from designer.widgets.teaching.map_parts import dot_radius
 from engine.language import _
 from engine.teaching.planes import Window
 from engine.teaching.toys import CLASS_COLUMNS, MOST_POINTS, WIDE, Points, columns_of

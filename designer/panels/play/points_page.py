@@ -13,7 +13,7 @@ from designer.state.document import Document
 from designer.state.exercises import set_exercise
 from designer.widgets.buttons import tool_button
 from designer.widgets.empty_state import EmptyState
-from designer.widgets.labels import tooltip
+from designer.widgets.labels import named, tooltip
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.teaching.diagram import Diagram
 from designer.widgets.teaching.drawing import draw_mark
@@ -29,7 +29,8 @@ WIDEST_MAP, TALL = 0.42, 430
 class BrushButton(QToolButton):
     def __init__(self, style: int) -> None:
         name = _("Paint class {number}").format(number=style)
-        super().__init__(accessibleName=name, toolTip=tooltip(name))
+        super().__init__()
+        named(self, name, toolTip=tooltip(name))
         self._style = style
 
     def paintEvent(self, event: QPaintEvent) -> None:

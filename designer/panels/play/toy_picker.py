@@ -6,9 +6,9 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QSlider, QToolButton, QWidget
 
 from designer.look.theme import SMALL, TINY, colours
-from designer.widgets.labels import label
+from designer.widgets.labels import label, named
 from designer.widgets.layouts import column
-from designer.widgets.teaching.decision_map import Chart
+from designer.widgets.teaching.chart import Chart
 from designer.widgets.teaching.drawing import CENTRE, LINE_HEIGHT, class_colour, draw_box, write
 from engine.language import _
 from engine.teaching.toys import CLASS_COLUMNS, FEWEST_POINTS, MOST_POINTS, TOYS, Points, Toy, columns_of
@@ -19,7 +19,8 @@ IN_A_LINE, THUMBNAIL_POINTS, WIDTH, TALLEST_BUTTON = 3, 120, 240, 96
 
 class ToyButton(QToolButton):
     def __init__(self, toy: Toy) -> None:
-        super().__init__(checkable=True, accessibleName=_(toy.title))
+        super().__init__()
+        named(self, _(toy.title), checkable=True)
         self.toy, self._points = toy, toy.points(min(toy.size, THUMBNAIL_POINTS), toy.noise / 2)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumHeight(46)
@@ -51,8 +52,8 @@ class ToyPicker(QWidget):
         self.toy: Toy | None = None
         self._seed, self._gesture = 0, object()
         self.buttons = [ToyButton(toy) for toy in TOYS.values()]
-        self.noise = QSlider(Qt.Orientation.Horizontal, maximum=20, pageStep=2, accessibleName=_("Noise"))
-        self.count = QSlider(Qt.Orientation.Horizontal, maximum=len(SIZES) - 1, pageStep=1, accessibleName=_("Size"))
+        self.noise = named(QSlider(Qt.Orientation.Horizontal), _("Noise"), maximum=20, pageStep=2)
+        self.count = named(QSlider(Qt.Orientation.Horizontal), _("Size"), maximum=len(SIZES) - 1, pageStep=1)
         self._values = label(role="muted"), label(role="muted")
         tiles, sliders = QGridLayout(), QGridLayout()
         tiles.setSpacing(2)

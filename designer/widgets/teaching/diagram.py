@@ -7,7 +7,8 @@ from designer.look.theme import HUGE, SMALL, TINY
 from designer.widgets.labels import tooltip
 from designer.widgets.teaching.arrangement import Column, arrange
 from designer.widgets.teaching.drawing import SMALL_TEXT, Drawing, number
-from designer.widgets.teaching.neurons import draw_column, draw_links
+from designer.widgets.teaching.neurons import draw_faces, draw_links, draw_outlines
+from designer.widgets.teaching.overlay import Overlay
 from engine.language import _
 from engine.teaching.layers import UnitLayer
 from engine.teaching.neuron import Neuron
@@ -33,6 +34,7 @@ class Diagram(Drawing):
         self.scene: Scene | None = None
         self.chosen: Neuron | None = None
         self._firsts: dict[str, int] = {}
+        self._outlines = Overlay(self)
         self.setMinimumSize(240, 120)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -62,11 +64,18 @@ class Diagram(Drawing):
         return arrange(self.scene.layers, QRectF(self.rect()).adjusted(0, 0, 0, -TINY), margins, self._firsts)
 
     def draw(self, painter: QPainter) -> None:
-        if self.scene:
-            columns = self.columns()
-            draw_links(painter, self.scene, columns, self.chosen)
+        if (scene := self.scene) is None:
+            return
+        columns = self.columns()
+
+        def outline(own: QPainter) -> None:
             for column in columns.values():
-                draw_column(painter, self.scene, column, self.chosen, self.width())
+                draw_outlines(own, scene, column, self.chosen, self.width())
+
+        draw_links(painter, scene, columns, self.chosen)
+        for column in columns.values():
+            draw_faces(painter, scene, column)
+        self._outlines.draw(painter, (columns, self.chosen, scene.map is None), outline)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for column in self.columns().values():

@@ -86,7 +86,9 @@ def image_of(pixels: Array) -> QImage:
     """From uint8 [lines, columns, 1 or 3]."""
     lines, columns, _channels = pixels.shape
     content = np.broadcast_to(pixels, (lines, columns, 3)).tobytes()
-    return QImage(content, columns, lines, 3 * columns, QImage.Format.Format_RGB888).copy()
+    return QImage(content, columns, lines, 3 * columns, QImage.Format.Format_RGB888).convertToFormat(
+        QImage.Format.Format_RGB32
+    )
 
 
 def draw_pixels(painter: QPainter, area: QRectF, pixels: Array) -> None:

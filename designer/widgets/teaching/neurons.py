@@ -55,12 +55,12 @@ def draw_links(painter: QPainter, scene: Scene, columns: Mapping[str, Column], c
                 _label_link(painter, QLineF(start, ends[own.argmax()]).pointAt(0.4), weight)
 
 
-def draw_column(painter: QPainter, scene: Scene, column: Column, chosen: Neuron | None, width: float) -> None:
+def draw_outlines(painter: QPainter, scene: Scene, column: Column, chosen: Neuron | None, width: float) -> None:
+    """All of a column that does not depend on the weights."""
     layer = column.layer
     title = f"{layer.title} · {layer.activation}"
     fits = layer.activation and painter.fontMetrics().horizontalAdvance(title) * 0.9 < column.heading.width()
     write(painter, column.heading, title if fits else layer.title, CENTRE)
-    _draw_faces(painter, scene, column)
     for unit, box in column.boxes.items():
         radius = TINY if _has_tiles(scene, column) else box.width() / 2
         draw_box(painter, box, edge=pen(getattr(colours(), layer.role), 2.5 if box.width() > 24 else 2), radius=radius)
@@ -78,11 +78,7 @@ def draw_column(painter: QPainter, scene: Scene, column: Column, chosen: Neuron 
         write(painter, column.rest, _("+{count:,} more").format(count=count), CENTRE, colours().accent)
 
 
-def _has_tiles(scene: Scene, column: Column) -> bool:
-    return not column.layer.is_flat or scene.map is not None
-
-
-def _draw_faces(painter: QPainter, scene: Scene, column: Column) -> None:
+def draw_faces(painter: QPainter, scene: Scene, column: Column) -> None:
     """A neuron shows its output across the map, or else for the row. A channel shows its picture."""
     layer, units, boxes = column.layer, list(column.boxes), list(column.boxes.values())
     outputs = scene.outputs[layer.key]
@@ -110,6 +106,10 @@ def _draw_faces(painter: QPainter, scene: Scene, column: Column) -> None:
             draw_box(painter, box, QColor(*fill).name(), radius=box.width() / 2)
             if box.width() >= ROOM_FOR_A_NUMBER:
                 write(painter, box, number(float(outputs[unit]), 2), CENTRE, colours().text)
+
+
+def _has_tiles(scene: Scene, column: Column) -> bool:
+    return not column.layer.is_flat or scene.map is not None
 
 
 def _ports(column: Column, right: bool) -> list[QPointF]:

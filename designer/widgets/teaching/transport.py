@@ -9,7 +9,7 @@ from designer.look.theme import SMALL, TINY, colours, icon
 from designer.state.document import Document
 from designer.state.playback import WATCHING_PACE
 from designer.widgets.buttons import tool_button
-from designer.widgets.labels import label, tooltip
+from designer.widgets.labels import label, named, tooltip
 from designer.widgets.layouts import row
 from designer.widgets.teaching.drawing import draw_curve, pen
 from designer.widgets.teaching.observer import Observer
@@ -28,7 +28,8 @@ class EpochSlider(QSlider):
     """The training error is drawn above its groove, to show where there is something to see."""
 
     def __init__(self) -> None:
-        super().__init__(Qt.Orientation.Horizontal, accessibleName=_("Epoch"))
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setAccessibleName(_("Epoch"))
         self.setToolTip(tooltip(_("Go back to an earlier epoch. The curve is the training error.")))
         self.setStyleSheet(f"QSlider {{ padding-top: {GROOVE_DROP}px; min-height: 18px; }}")
         self.setMinimumWidth(110)
@@ -55,7 +56,7 @@ class Transport(QWidget):
         self.play.setProperty("role", "primary")
         self.step = tool_button("mdi6.skip-next", _("Step one epoch"), session.step)
         self.stop = tool_button("mdi6.stop", _("Stop and keep the best"), session.stop)
-        self.pace = QComboBox(accessibleName=_("Pace"))
+        self.pace = named(QComboBox(), _("Pace"))
         self.pace.setToolTip(tooltip(_("Slows training down so that you can watch. The result stays the same.")))
         for pace in PACES:
             self.pace.addItem(ngettext("{count} epoch/s", "{count} epochs/s", pace).format(count=pace), pace)

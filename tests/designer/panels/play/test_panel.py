@@ -81,7 +81,7 @@ def test_the_enlarged_panel_reshapes_the_network(qtbot, document, panel):
     assert write_notation(document.graph) == write_notation(parse_notation('["Input", "Dense(9, tanh)", "Output"]'))
     document.set_graph(parse_notation('["Input", "Dense(4)", "Dense(5)", "Output"]'), "Network")
     seen(qtbot, panel)
-    assert not panel.points.form.depth.isEnabled()
+    assert not panel.points.form.layers.isEnabled()
 
 
 def test_a_drawn_digit_is_read_by_a_network_trained_on_the_sample(qtbot, panel):
