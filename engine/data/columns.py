@@ -127,15 +127,21 @@ def _with_summary(column: Column, filled: NDArray[np.float64]) -> Column:
     bars = int(min(BARS, high - low + 1)) if whole else BARS
     shares = np.arange(1, bars) / bars
     counts = np.diff([0, *np.searchsorted(some, low * (1 - shares) + high * shares), len(some)])
-    distinct = 1 + int(np.count_nonzero(some[1:] != some[:-1])) if step == 1 else _count_distinct(filled, whole)
+    distinct = (
+        1 + int(np.count_nonzero(some[1:] != some[:-1])) if step == 1 else _count_distinct(filled, whole, low, high)
+    )
     with np.errstate(over="ignore", invalid="ignore"):
         mean = float(np.clip(np.nan_to_num(filled.mean()), low, high)) if column.kind is Kind.NUMBER else None
     histogram = tuple((counts * step).tolist())
     return replace(column, distinct=distinct, mean=mean, low=low, high=high, whole=whole, histogram=histogram)
 
 
-def _count_distinct(values: NDArray[np.float64], whole: bool) -> int:
+def _count_distinct(values: NDArray[np.float64], whole: bool, low: float, high: float) -> int:
     """Whole numbers may be identifiers, which takes an exact count. For a mass of fractions an estimate will do."""
+    if whole and high - low < len(values):
+        seen = np.zeros(int(high - low) + 1, dtype=bool)
+        seen[(values - low).astype(np.intp)] = True
+        return int(np.count_nonzero(seen))
     series = pl.Series(values)
     estimate = 0 if whole else cast(int, series.approx_n_unique())
     return min(estimate, len(values)) if estimate > MOST_LABELS else series.n_unique()

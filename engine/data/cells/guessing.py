@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from engine.data.cells.numbers import decimal_marks, shared_unit, take_apart
 from engine.data.cells.spelling import NUMBER_GAP_WORDS, Kind, Spelling, label_key
-from engine.data.cells.values import Numbers, missing_keys, read_numbers, sample, with_date_order
+from engine.data.cells.values import SAMPLE, Numbers, missing_keys, read_numbers, sample, with_date_order
 from engine.data.table import Table
 
 FEW_VALUES = 10
@@ -39,7 +39,7 @@ def guess_values(cells: pl.Series, table: Table) -> Reading | None:
             return None
         if not some.str.contains(r"\d").any() and words:
             return None
-    if plain or some.str.contains(r"^\P{L}*\d|\p{Sc}|^\p{L}{2,3}\.? ?\d").any():
+    if plain or _may_be_numbers(cells, some, table):
         reading = read_as(cells, Kind.NUMBER, table)
         if _mostly_readable(cells, reading.numbers):
             return _as_dates(cells, reading, table) or reading
@@ -79,6 +79,15 @@ def _spell_numbers(cells: pl.Series, spelling: Spelling, table: Table) -> Spelli
         # Semicolons come from lands of the decimal comma, so a comma there does not group digits.
         spelling = replace(spelling, decimal="," if some.str.contains(",", literal=True).any() else ".")
     return replace(spelling, doubtful=True)
+
+
+def _may_be_numbers(cells: pl.Series, some: pl.Series, table: Table) -> bool:
+    """Spares a long column of dates or codes the slow attempt to read each as a number."""
+    if not some.str.contains(r"^\P{L}*\d|\p{Sc}|^\p{L}{2,3}\.? ?\d").any():
+        return False
+    if len(cells) <= SAMPLE:
+        return True
+    return 2 * some.filter(read_as(some, Kind.NUMBER, table).numbers.unreadable).n_unique() < len(some)
 
 
 def _mostly_readable(cells: pl.Series, numbers: Numbers) -> bool:

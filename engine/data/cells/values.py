@@ -16,6 +16,7 @@ from engine.data.table import Table
 from engine.language import _
 
 SAMPLE = 2000
+_STRETCHES = 10
 
 
 class Numbers(NamedTuple):
@@ -53,8 +54,7 @@ def read_numbers(cells: pl.Series, kind: Kind, spelling: Spelling) -> Numbers:
 
 def read_labels(cells: pl.Series, spelling: Spelling) -> Labels:
     """Cells with the same `label_key` are one label."""
-    distinct = cells.drop_nulls().unique().sort()
-    found = cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(len(distinct)).to_numpy()
+    distinct, found = _number_cells(cells)
     tallies = np.bincount(found, minlength=len(distinct))[: len(distinct)].tolist()
     texts = distinct.to_list()
     keys = [label_key(text) for text in texts]
@@ -136,7 +136,22 @@ def missing_keys(table: Table) -> tuple[str, ...]:
 def sample(cells: pl.Series) -> pl.Series:
     """Filled cells from all over the column, few enough to look at closely."""
     filled = cells.drop_nulls()
-    return filled if len(filled) <= SAMPLE else filled.gather(np.linspace(0, len(filled) - 1, SAMPLE, dtype=np.int64))
+    if len(filled) <= SAMPLE:
+        return filled
+    length = SAMPLE // _STRETCHES
+    starts = ((len(filled) - length) * stretch // (_STRETCHES - 1) for stretch in range(_STRETCHES))
+    return pl.concat([filled.slice(start, length) for start in starts], rechunk=True)
+
+
+def _number_cells(cells: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
+    """The different cells in order, and each cell's place among them. A blank's place is past the last."""
+    # A sample usually holds every label, which saves a pass over the column.
+    for source in (sample(cells), cells.drop_nulls()):
+        distinct = source.unique().sort()
+        places = cells.cast(pl.Enum(distinct), strict=False)
+        if places.null_count() == cells.null_count():
+            break
+    return distinct, places.to_physical().cast(pl.Int32).fill_null(len(distinct)).to_numpy()
 
 
 def _among(cells: pl.Series, keys: Collection[str]) -> NDArray[np.bool_]:

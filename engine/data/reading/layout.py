@@ -182,7 +182,7 @@ class _Head:
             return False
         numbers = np.array([[_rough_number(_cell(row, at)) for at in sorted(self.numeric)] for row in self.rows[:30]])
         first, below = numbers[0], numbers[1:]
-        rises = (np.diff(numbers) > 0).all(axis=1)
+        rises = np.diff(numbers).min(axis=1) > 0
         outside = (first < np.fmin.reduce(below)) | (first > np.fmax.reduce(below))
         return bool(rises[0] and rises[1:].mean() < 0.5 and outside.mean() > 0.7)
 

@@ -43,8 +43,10 @@ def split_text(stream: TextIO, lines: int, options: ReadOptions, report: Report)
     limits.check_shape(lines, layout.width)
     body = Body(layout)
     line += taken
+    # Each block adds a piece to every column, so a wide table takes larger ones.
+    size = BLOCK * (1 + layout.width // 1000)
     with ThreadPoolExecutor(_SPLITTERS) as pool:
-        blocks = _Blocks(stream, lambda block: pool.submit(_split_regular, block, dialect, body.schema))
+        blocks = _Blocks(stream, size, lambda block: pool.submit(_split_regular, block, dialect, body.schema))
         for block, frame in blocks:
             report(min(1.0, line / max(1, lines)))
             if frame is None:
@@ -60,8 +62,8 @@ def split_text(stream: TextIO, lines: int, options: ReadOptions, report: Report)
 class _Blocks:
     """Whole lines as UTF-8, each block with its cells if it is regular. A few are split ahead, to keep cores busy."""
 
-    def __init__(self, stream: TextIO, split: Callable[[bytes], Future[pl.DataFrame | None]]) -> None:
-        self._stream, self._split = stream, split
+    def __init__(self, stream: TextIO, size: int, split: Callable[[bytes], Future[pl.DataFrame | None]]) -> None:
+        self._stream, self._size, self._split = stream, size, split
         self._ahead: deque[tuple[bytes, Future[pl.DataFrame | None]]] = deque()
         self._begun = io.BytesIO()
 
@@ -80,7 +82,7 @@ class _Blocks:
                 yield line.decode()
 
     def _read_ahead(self) -> bool:
-        while len(self._ahead) <= _SPLITTERS and (text := self._stream.read(BLOCK) + _read_line(self._stream)):
+        while len(self._ahead) <= _SPLITTERS and (text := self._stream.read(self._size) + _read_line(self._stream)):
             block = text.encode()
             self._ahead.append((block, self._split(block)))
         return bool(self._ahead)

@@ -68,9 +68,14 @@ def test_text_made_a_number_reads_what_it_can():
     assert profiled("a", "b", kind=Kind.DATE)[1] == [None, None]
 
 
-@pytest.mark.parametrize("rows", [500, 60_000])
-def test_the_summary_agrees_with_numpy(rows):
-    values = np.random.default_rng(0).normal(size=rows).round(3)
+def test_a_label_that_occurs_once_in_a_long_column_is_counted():
+    column, labels = profiled(*["a"] * 300, "rare", *["b"] * 9000)
+    assert (column.labels, column.histogram, labels[300]) == (("b", "a", "rare"), (9000, 300, 1), "rare")
+
+
+@pytest.mark.parametrize(("rows", "decimals"), [(500, 2), (30_000, 1), (30_000, 0)])
+def test_the_summary_agrees_with_numpy(rows, decimals):
+    values = np.random.default_rng(0).normal(0, 100, rows).round(decimals)
     (column,) = profile_columns(table_from_columns({"x": values}))
     assert (column.low, column.high, column.distinct) == (values.min(), values.max(), len(np.unique(values)))
     assert column.mean == pytest.approx(values.mean())
