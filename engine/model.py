@@ -1,7 +1,7 @@
 """A trained model: a column schema, a graph and its weights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -35,6 +35,7 @@ class Origin(msgspec.Struct, frozen=True):
     targets: tuple[str, ...]
     split: SplitSettings
     saw_other_data: bool = False
+    saw_validation: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,8 @@ class Model:
     threshold: float = 0.5
     origin: Origin | None = None
     scores: dict[str, Any] = field(default_factory=dict)
+    validated_weights: NetworkWeights | None = None
+    """The weights from before a last fit. Projects keep them, and model files do not."""
 
     def __getstate__(self) -> dict[str, Any]:
         """Compiled programs hold addresses, which mean nothing in a copy or in another process."""
@@ -56,6 +59,14 @@ class Model:
     @cached_property
     def network(self) -> Network:
         return check_network(self.graph, self.context)
+
+    @cached_property
+    def validated(self) -> "Model":
+        """The model as it was before it learned from the validation rows, which is the one to score on those."""
+        if self.validated_weights is None:
+            return self
+        origin = self.origin and msgspec.structs.replace(self.origin, saw_validation=False)
+        return replace(self, weights=self.validated_weights, origin=origin, validated_weights=None)
 
     @property
     def output(self) -> FittedOutput:

@@ -36,7 +36,8 @@ def outcomes_by_part(
     for name, rows in parts.items():
         span = slice(first, first := first + len(rows))
         stage = part(report, 0.4 + 0.6 * span.start / len(every), 0.4 + 0.6 * span.stop / len(every))
-        outcomes[name] = answer_rows(model, rows, values[span], targets[span], stage)
+        answering = model.validated if name == "validation" else model
+        outcomes[name] = answer_rows(answering, rows, values[span], targets[span], stage)
     return outcomes
 
 

@@ -37,9 +37,10 @@ Tables = tuple[IntegerTable, Integers, Integers]
 
 
 class Runner:
-    """With more than one thread it must be closed."""
+    """With more than one thread it must be closed. A kernel ends the program by setting `halt[0]`."""
 
-    def __init__(self, sections: list[Section], threads: int = 1) -> None:
+    def __init__(self, sections: list[Section], threads: int = 1, halt: Integers | None = None) -> None:
+        self._halt = np.zeros(1, np.int64) if halt is None else halt
         phases, lane_sizes = [], []
         self._calls = []
         for section in (section for section in sections if section.repeats):
@@ -62,7 +63,7 @@ class Runner:
 
     def run(self, until_round: int, phases: int = 2**62) -> None:
         """Go on until so many rounds are done in all, but for no more than `phases` phases."""
-        if not self._lead(self._tables, self._mailboxes, self._cursor, until_round, phases):
+        if not self._lead(self._tables, self._mailboxes, self._cursor, self._halt, until_round, phases):
             raise RuntimeError("A kernel raised an exception. NUMBA_DISABLE_JIT=1 shows where.")
 
     def close(self) -> None:
@@ -110,7 +111,8 @@ _TABLES = types.Tuple([types.int64[:, ::1], types.int64[::1], types.int64[::1]])
 
 @cache
 def _leader() -> Any:
-    return compiled(_lead, types.boolean(_TABLES, types.int64[:, ::1], types.int64[::1], types.int64, types.int64))
+    integers = types.int64[::1]
+    return compiled(_lead, types.boolean(_TABLES, types.int64[:, ::1], integers, integers, types.int64, types.int64))
 
 
 @cache
@@ -118,9 +120,11 @@ def _follower() -> Any:
     return compiled(_follow, types.none(_TABLES, types.int64[:, ::1], types.int64))
 
 
-def _lead(tables: Tables, mailboxes: IntegerTable, cursor: Integers, until_round: int, budget: int) -> bool:
+def _lead(
+    tables: Tables, mailboxes: IntegerTable, cursor: Integers, halt: Integers, until_round: int, budget: int
+) -> bool:
     phases = tables[0]
-    while budget > 0 and cursor[ROUND] < until_round:
+    while budget > 0 and cursor[ROUND] < until_round and not halt[0]:
         phase = cursor[PHASE]
         if _phase_fails(tables, mailboxes, phase):
             return False

@@ -1,5 +1,6 @@
 """The .nbproj file: the workspace, with its design, settings, runs and a reference to its data."""
 
+import dataclasses
 import os
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -19,6 +20,8 @@ from engine.model import Model
 from engine.network.graph import Graph
 from engine.training.history import History
 from engine.training.recipe import Recipe, TrainingSettings
+
+_VALIDATED = "before last fit/"
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +88,8 @@ def save_project(project: Project, path: Path) -> None:
     def store(model: Model, prefix: str) -> StoredModel:
         stored, weights = store_model(model, prefix)
         arrays.update(weights)
+        if model.validated_weights:
+            arrays.update(store_model(model.validated, prefix + _VALIDATED)[1])
         return stored
 
     def store_run(run: Run, index: int) -> _StoredRun:
@@ -116,10 +121,17 @@ def load_project(path: Path) -> Project:
             "data_settings": _moved(stored.data_settings, folder, False),
             "data_path": _absolute(stored.data_path, folder) if stored.data_path else None,
             "runs": tuple(_restore_run(run, arrays, index, folder) for index, run in enumerate(stored.runs)),
-            "model": stored.model and restore_model(stored.model, arrays, "model/"),
-            "start": stored.start and restore_model(stored.start, arrays, "start/"),
+            "model": stored.model and _restore(stored.model, arrays, "model/"),
+            "start": stored.start and _restore(stored.start, arrays, "start/"),
         }
         return Project(**msgspec.structs.asdict(stored) | restored)
+
+
+def _restore(stored: StoredModel, arrays: Arrays, prefix: str) -> Model:
+    model = restore_model(stored, arrays, prefix)
+    if not any(name.startswith(prefix + _VALIDATED) for name in arrays):
+        return model
+    return dataclasses.replace(model, validated_weights=restore_model(stored, arrays, prefix + _VALIDATED).weights)
 
 
 def _restore_run(stored: _StoredRun, arrays: Arrays, index: int, folder: Path) -> Run:
@@ -127,7 +139,7 @@ def _restore_run(stored: _StoredRun, arrays: Arrays, index: int, folder: Path) -
     curves = (history.validation_loss, history.training_score, history.validation_score)
     if any(len(curve) not in (0, history.epochs) for curve in curves) or not 0 <= history.best_epoch <= history.epochs:
         raise Damaged(_("The curves of a run do not match its epochs."))
-    model = restore_model(stored.model, arrays, f"runs/{index}/")
+    model = _restore(stored.model, arrays, f"runs/{index}/")
     own: dict[str, Any] = {"model": model, "data_settings": _moved(stored.data_settings, folder, False)}
     return Run(**msgspec.structs.asdict(stored) | own)
 

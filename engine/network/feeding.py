@@ -18,7 +18,8 @@ class Feed:
     The features of a MATCH or BIN run share one slot; those of other runs take consecutive slots.
     """
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, gains: Floats | None = None) -> None:
+        self._gains = gains
         features = schema.features()
         self.slots = schema.slot_count
         self.width = self.slots if features is None else len(features)
@@ -35,6 +36,8 @@ class Feed:
     def expand(self, lane: Lane, slots: Floats) -> Floats:
         features = lane.take("features", (lane.rows, self.width))
         lane.add(expand_slots(slots, self.slots, self._runs, *self._bounds, features, self.width))
+        if self._gains is not None:
+            lane.add(scale_columns(features, self._gains))
         return features
 
 
@@ -63,6 +66,14 @@ def expand_slots(
                 value = _without_gaps(blank(1) + slots[row * slot_count + slot])
                 feature = where_equal(value, start, 1, 0) if rule == MATCH else _bin(value, start, span, centre)
                 store(y, row * width + j, left, feature)
+
+
+@kernel
+def scale_columns(rows: Flat, gains: Flat) -> None:
+    width = len(gains)
+    for start in range(0, len(rows), width):
+        for j in range(0, width, WIDTH):
+            store(rows, start + j, width - j, load(rows, start + j, width - j) * load(gains, j, width - j))
 
 
 @helper

@@ -16,6 +16,10 @@ MOST_ROWS_SHOWN = 20_000_000
 PICTURE_EPOCHS = 15
 # Tables this small are exercises, in which every row counts and nothing needs taming.
 EXERCISE_ROWS = 30
+PATIENCE_SHARE = 0.35
+LEAST_PATIENCE = 5
+# With more rows than this, the validation rows have little to add.
+MOST_ROWS_FOR_LAST_FIT = 100_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Problem:
     shaped: bool
     has_hidden_layer: bool
     reconstructs: bool
+    validates: bool
+    """Whether there are validation rows that the weights have not learned from."""
 
 
 @dataclass(frozen=True)
@@ -39,13 +45,17 @@ class Choices:
 
 def choose(problem: Problem, settings: TrainingSettings) -> Choices:
     choices = _automatic(problem) if settings.recipe == "auto" else Choices(Recipe())
-    overrides = {name: value for name, value in msgspec.structs.asdict(settings).items() if value is not None}
-    recipe = msgspec.structs.replace(choices.recipe, **overrides)
-    batch_size = min(recipe.batch_size, problem.rows)
-    recipe = msgspec.structs.replace(
-        recipe, batch_size=batch_size, epochs=settings.epochs or _epochs(problem, batch_size)
-    )
-    return Choices(recipe, choices.units, choices.dropout)
+    chosen = {name: value for name, value in msgspec.structs.asdict(settings).items() if value is not None}
+    chosen["batch_size"] = min(settings.batch_size or choices.recipe.batch_size, problem.rows)
+    if settings.epochs is None:
+        chosen["epochs"] = _epochs(problem, chosen["batch_size"])
+        if settings.recipe == "auto" and problem.has_hidden_layer:
+            chosen.setdefault("patience", max(round(PATIENCE_SHARE * chosen["epochs"]), LEAST_PATIENCE))
+    if not problem.validates:
+        chosen |= {"keep": "last", "last_fit": False}
+    if chosen.get("keep", choices.recipe.keep) == "last":
+        chosen["patience"] = 0
+    return Choices(msgspec.structs.replace(choices.recipe, **chosen), choices.units, choices.dropout)
 
 
 def _epochs(problem: Problem, batch_size: int) -> int:
@@ -64,6 +74,7 @@ def _automatic(problem: Problem) -> Choices:
         schedule="cosine",
         averaging=True,
         keep="best",
+        last_fit=problem.has_hidden_layer and not problem.reconstructs and problem.rows <= MOST_ROWS_FOR_LAST_FIT,
         scaling="standard" if problem.reconstructs else "robust",
         bins=_clamp(round(math.sqrt(problem.rows) / 4), 4, 32) if binned else 0,
         gap_flags=not problem.reconstructs,

@@ -17,7 +17,9 @@ from engine.training.plan import Plan
 # An epoch's record holds the summed loss and score of the training rows, then of the validation rows.
 TRAINING, VALIDATION, RECORD_SIZE = 0, 2, 4
 # The standing is what the epochs so far have come to.
-BEST_EPOCH, BEST_LOSS, DIVERGED = range(3)
+BEST_EPOCH, BEST_LOSS = range(2)
+# Why the program halted before its last epoch.
+DIVERGED, OUT_OF_PATIENCE = 1, 2
 # A loss this many times that of answering zero has blown up, even if it is still finite.
 BLOW_UP = 1e6
 LEAST_VALIDATION_BATCH = 64
@@ -35,20 +37,26 @@ class EpochProgram:
         self.clock = arena.take("clock", (CLOCK_SIZE,), np.int64)
         self.clock[SEED] = recipe.seed
         self.records = arena.take("records", (recipe.epochs, RECORD_SIZE), np.float64)
-        self.standing = arena.take("standing", (3,), np.float64)
+        self.standing = arena.take("standing", (2,), np.float64)
+        self.halt = arena.take("halt", (1,), np.int64)
         # A row of 16 keeps each lane's totals on cache lines of their own.
         self._totals = arena.take("totals", (lanes, 16), np.float64)
         self._maker = BatchMaker(
-            plan.network, Feed(plan.schema), recipe.loss, plan.context.classifies, recipe.batch_size, arena, self.clock
+            plan.network,
+            Feed(plan.schema, plan.emphasis),
+            recipe.loss,
+            plan.context.classifies,
+            recipe.batch_size,
+            arena,
+            self.clock,
         )
 
         weights, average, trained = self.optimizer.weights, self.optimizer.average, self.layout.trained
         keeps_best = recipe.keep == "best" and len(validation.order) > 0
         largest = 1.0 if training.targets is None else float(np.abs(training.targets).max(initial=1))
         limit = min(BLOW_UP * len(training.order) * largest**2, float(np.finfo(np.float32).max))
-        closing = close_epoch(
-            self._totals, self.records, self.clock, self.standing, limit, keeps_best, average, self.best
-        )
+        state = (self._totals, self.records, self.clock, self.standing, self.halt)
+        closing = close_epoch(*state, limit, keeps_best, recipe.patience, average, self.best)
         self.sections = [
             Section([alone(shuffle(training.order, self.clock))]),
             *(self._step(*each) for each in _batches(len(training.order), recipe.batch_size)),
@@ -101,13 +109,13 @@ def close_epoch(
     records: SumTable,
     clock: Integers,
     standing: Sums,
+    halt: Integers,
     loss_limit: float,
     keeps_best: int,
+    patience: int,
     weights: Flat,
     best: Flat,
 ) -> None:
-    if standing[DIVERGED]:
-        return
     epoch = clock[EPOCH]
     for lane in range(len(totals)):
         for column in range(RECORD_SIZE):
@@ -117,10 +125,12 @@ def close_epoch(
     for i in range(len(weights)):
         wild += not abs(weights[i]) < np.inf
     if wild or not records[epoch, TRAINING] < loss_limit:
-        standing[DIVERGED] = 1
+        halt[0] = DIVERGED
         return
     clock[EPOCH] += 1
     if not keeps_best or not standing[BEST_EPOCH] or not records[epoch, VALIDATION] >= standing[BEST_LOSS]:
         standing[BEST_EPOCH], standing[BEST_LOSS] = epoch + 1, records[epoch, VALIDATION]
         for i in range(len(weights)):
             best[i] = weights[i]
+    elif 0 < patience <= epoch + 1 - standing[BEST_EPOCH]:
+        halt[0] = OUT_OF_PATIENCE

@@ -18,13 +18,15 @@ class Progress(msgspec.Struct, frozen=True):
     steps: int
     fraction: float
     seconds: float
+    in_last_fit: bool = False
 
 
 class History(msgspec.Struct, frozen=True):
     """Each curve has a finite value for each finished epoch; validation curves are empty without validation rows.
 
     Training values are means over the epoch's batches, with dropout on. `best_epoch` is the one whose weights are
-    kept, counted from 1, or 0 before the first has finished.
+    kept, counted from 1, or 0 before the first has finished. If `last_fit_epochs` is not 0, the model comes from a
+    last fit of that length, which the curves and `steps` leave out.
     """
 
     training_loss: list[float] = []
@@ -37,6 +39,7 @@ class History(msgspec.Struct, frozen=True):
     steps: int = 0
     seconds: float = 0.0
     ending: Ending = "running"
+    last_fit_epochs: int = 0
 
     @property
     def epochs(self) -> int:

@@ -7,6 +7,7 @@ import msgspec
 from engine.blocks.base import Context
 from engine.blocks.input import Input
 from engine.blocks.output import FittedOutput
+from engine.compute.arrays import Floats
 from engine.data.choices import Encoding, Task
 from engine.data.dataset import Dataset
 from engine.data.features import Shape
@@ -24,7 +25,7 @@ from engine.training.recipe import Recipe, TrainingSettings
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`start` is the model that lends its weights, if any does."""
+    """`start` is the model that lends its weights, if any does. `emphasis` is a gain for each feature."""
 
     dataset: Dataset
     graph: Graph
@@ -34,11 +35,13 @@ class Plan:
     context: Context
     network: Network
     notices: tuple[str, ...]
+    origin: Origin
     start: Model | None = None
+    emphasis: Floats | None = None
 
     @property
-    def origin(self) -> Origin:
-        return reuse.origin_of(self.dataset, self.start)
+    def fed_by_input(self) -> list[str]:
+        return self.graph.targets(self.graph.with_role("input")[0])
 
     def require_trainable(self) -> None:
         self.network.require_whole()
@@ -63,12 +66,13 @@ def plan_training(
     settings = settings or TrainingSettings()
     start = start if reuse.lends_weights(start, graph) else None
     dataset = reuse.with_earlier_split(dataset, start.origin if start else None)
-    shape = _input_shape(graph)
+    origin, shape = reuse.origin_of(dataset, start), _input_shape(graph)
     problem = Problem(
         rows=len(dataset.split.training),
         shaped=shape is not None or dataset.media is not None,
         has_hidden_layer=any(node.block.role == "hidden" and node.block.has_neurons for node in graph.nodes.values()),
         reconstructs=dataset.task is Task.AUTOENCODER,
+        validates=len(dataset.split.validation) > 0 and not reuse.goes_on_from_last_fit(graph, origin, start),
     )
     choices = choose(problem, settings)
     recipe = choices.recipe
@@ -80,8 +84,8 @@ def plan_training(
     network = check_network(graph, context)
     if settings.loss is None and _gives_probabilities(network, context):
         recipe = msgspec.structs.replace(recipe, loss="cross_entropy")
-    notices = tuple(reuse.reuse_notices(network, schema, start))
-    return Plan(dataset, graph, settings, recipe, schema, context, network, notices, start)
+    notices = tuple(reuse.reuse_notices(network, schema, origin, start))
+    return Plan(dataset, graph, settings, recipe, schema, context, network, notices, origin, start)
 
 
 def _input_shape(graph: Graph) -> Shape | None:

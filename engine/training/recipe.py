@@ -56,6 +56,22 @@ Keep = Annotated[
     Literal["best", "last"],
     Meta(title=N_("Epoch kept"), description=N_("Best is the epoch with the lowest loss on the validation rows.")),
 ]
+Patience = Annotated[
+    int,
+    Meta(
+        title=N_("Patience"),
+        description=N_("Stop after so many epochs without a new best one. 0 runs every epoch."),
+        ge=0,
+        le=MAX_EPOCHS,
+    ),
+]
+LastFit = Annotated[
+    bool,
+    Meta(
+        title=N_("Last fit"),
+        description=N_("At the end, train afresh with the validation rows too, stressing the columns that mattered."),
+    ),
+]
 Scaling = Annotated[
     Literal["robust", "standard", "none"],
     Meta(title=N_("Scaling"), description=N_("Robust scaling uses the median and softly clips outliers.")),
@@ -88,6 +104,8 @@ class TrainingSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     schedule: Schedule | None = None
     averaging: Averaging | None = None
     keep: Keep | None = None
+    patience: Patience | None = None
+    last_fit: LastFit | None = None
     scaling: Scaling | None = None
     bins: Bins | None = None
     gap_flags: GapFlags | None = None
@@ -107,6 +125,8 @@ class Recipe(msgspec.Struct, frozen=True):
     schedule: Schedule = "constant"
     averaging: Averaging = False
     keep: Keep = "last"
+    patience: Patience = 0
+    last_fit: LastFit = False
     scaling: Scaling = "standard"
     bins: Bins = 0
     gap_flags: GapFlags = False

@@ -50,9 +50,18 @@ def reused_blocks(network: Network, schema: Schema, start: Model | None) -> list
     ]
 
 
-def reuse_notices(network: Network, schema: Schema, start: Model | None) -> list[str]:
+def goes_on_from_last_fit(graph: Graph, origin: Origin, start: Model | None) -> bool:
+    """Weights that know the validation rows would only ever do worse on them, so those cannot choose the epoch."""
+    return (
+        start is not None and origin.saw_validation and any(key in start.weights for key in graph.with_role("output"))
+    )
+
+
+def reuse_notices(network: Network, schema: Schema, origin: Origin, start: Model | None) -> list[str]:
     reused = reused_blocks(network, schema, start)
     notices = []
+    if origin.saw_validation:
+        notices.append(_("The reused weights have learned from the validation rows, so go by the control score."))
     for key, node in network.nodes.items():
         if node.parameters and key not in reused:
             if start and key in start.weights:

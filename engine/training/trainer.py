@@ -1,142 +1,92 @@
-"""Runs a plan: a generator of progress records around the compiled epoch."""
+"""Runs a plan, and then its last fit if it has one, as a generator of progress records."""
 
-import math
-import time
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Self
 
-import numpy as np
+import msgspec
 
-from engine.compute.arrays import Floats
-from engine.compute.cores import core_count
-from engine.compute.randomness import EPOCH, STEP
-from engine.data.choices import Task
-from engine.data.encoding import encode_inputs, encode_targets
-from engine.errors import UserError
-from engine.language import _
 from engine.model import Model
-from engine.training.batches import Examples
-from engine.training.epoch import BEST_EPOCH, DIVERGED, TRAINING, VALIDATION, EpochProgram
+from engine.training.fit import Fit
 from engine.training.history import Ending, History, Progress
-from engine.training.losses import LOSS, SCORE
+from engine.training.last_fit import last_fit_plan
 from engine.training.plan import Plan
-from engine.training.reuse import starting_weights
 
-# The compiled loop comes back this often, which keeps pausing and stopping prompt.
-SLICE_SECONDS = 0.02
-LARGEST_PLOTTED = 1e30
+LAST_FIT_SHARE = 0.4
+"""Of the progress bar. The length of the last fit is known only when it begins."""
 
 
 class Trainer:
     """Use it in a `with` block, from one thread at a time. `threads` changes the speed, never the weights."""
 
     def __init__(self, plan: Plan, threads: int | None = None) -> None:
-        from engine.compute.runner import Runner
-
-        plan.require_trainable()
-        self.plan = plan
-        split = plan.dataset.split
-        self._examples = {TRAINING: self._encode(split.training), VALIDATION: self._encode(split.validation)}
-        self._program = program = EpochProgram(plan, *self._examples.values())
-        program.layout.fill(program.best, starting_weights(plan.network, plan.schema, plan.recipe.seed, plan.start))
-        program.optimizer.weights[:] = program.optimizer.average[:] = program.best
-        self._spreads = {part: self._spread(examples) for part, examples in self._examples.items()}
-        self._runner = Runner(program.sections, threads or core_count())
-        self._seconds, self._slice, self._ending = 0.0, 1, "running"
+        self.plan, self._threads = plan, threads
+        self._first = Fit(plan, threads)
+        self._last: Fit | None = None
+        self._stopped = False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         self.stop()
-        self._runner.close()
+        for fit in (self._first, self._last):
+            if fit:
+                fit.close()
 
     def run(self, until_epoch: int | None = None) -> Iterator[Progress]:
-        """Train to the end, or until so many epochs are done. Leaving the loop pauses, and a new call resumes."""
-        last = min(until_epoch or self.plan.recipe.epochs, self.plan.recipe.epochs)
-        while self._runner.rounds < last and self.ending == "running":
-            start = time.perf_counter()
-            self._runner.run(last, self._slice)
-            took = time.perf_counter() - start
-            self._seconds += took
-            if self._runner.rounds < last:
-                self._slice = math.ceil(self._slice * min(SLICE_SECONDS / max(took, 1e-9), 4))
+        """Train to the end, or until so many epochs are done. Leaving the loop pauses, and a new call resumes.
+
+        The last fit counts as one more epoch.
+        """
+        while self.ending == "running" and (until_epoch is None or self._first.epoch < until_epoch):
+            if self._first.ending == "running":
+                self._first.advance(until_epoch)
+            elif self._last:
+                self._last.advance()
+            else:
+                self._first.close()
+                self._last = Fit(last_fit_plan(self.plan, self._first.model(), self._first.history()), self._threads)
             yield self.progress()
 
     def stop(self) -> None:
         """End the run where it is."""
-        self._ending = "stopped"
+        self._stopped = True
 
     @property
     def ending(self) -> Ending:
-        if self._program.standing[DIVERGED]:
-            return "diverged"
-        if self._runner.rounds == self.plan.recipe.epochs:
-            return "finished"
-        return "stopped" if self._ending == "stopped" else "running"
+        ending = self._first.ending
+        if ending == "finished" and self.plan.recipe.last_fit and (not self._last or self._last.ending == "running"):
+            ending = "running"
+        return "stopped" if ending == "running" and self._stopped else ending
 
     def progress(self) -> Progress:
-        program, epochs = self._program, self.plan.recipe.epochs
-        epoch, steps = int(program.clock[EPOCH]), epochs * program.steps
-        step = min(int(program.clock[STEP]), (epoch + 1) * program.steps)
-        return Progress(epoch, epochs, step, steps, step / steps, self._seconds)
+        progress = self._first.progress()
+        if not self.plan.recipe.last_fit:
+            return progress
+        last = self._last.progress() if self._last else None
+        return msgspec.structs.replace(
+            progress,
+            fraction=(1 - LAST_FIT_SHARE) * progress.fraction + (LAST_FIT_SHARE * last.fraction if last else 0),
+            seconds=progress.seconds + (last.seconds if last else 0),
+            in_last_fit=last is not None,
+        )
 
     def history(self) -> History:
-        progress = self.progress()
-        training, validation = (self._curves(part, progress.epoch) for part in (TRAINING, VALIDATION))
-        return History(
-            training_loss=training[LOSS],
-            validation_loss=validation[LOSS],
-            training_score=training[SCORE],
-            validation_score=validation[SCORE],
-            best_epoch=int(self._program.standing[BEST_EPOCH]),
-            loss=self.plan.recipe.loss,
-            score="accuracy" if self.plan.context.classifies else "r2",
-            steps=progress.step,
-            seconds=self._seconds,
+        return msgspec.structs.replace(
+            self._first.history(),
+            seconds=self.progress().seconds,
+            last_fit_epochs=self._last.epoch if self._last and self._last.ending == "finished" else 0,
             ending=self.ending,
         )
 
     def model(self) -> Model:
-        """The weights of the epoch kept. Before the first has finished they are the latest, unless those diverged."""
-        program = self._program
-        latest = program.optimizer.weights
-        if program.standing[BEST_EPOCH] or program.standing[DIVERGED] or not np.isfinite(latest).all():
-            return self._model_of(program.best)
-        return self._model_of(latest)
+        """The weights to keep: those of the last fit once it has finished, and until then the best epoch's."""
+        validated = self._first.model()
+        if self._last and self._last.ending == "finished":
+            return replace(self._last.model(), validated_weights=validated.weights)
+        return validated
 
     def current_model(self) -> Model:
-        """The weights that training is moving right now, or the last good ones."""
-        latest = self._program.optimizer.weights
-        return self._model_of(latest) if np.isfinite(latest).all() else self.model()
-
-    def _model_of(self, span: Floats) -> Model:
-        plan = self.plan
-        return Model(plan.graph, plan.context, plan.schema, self._program.layout.views(span.copy()), origin=plan.origin)
-
-    def _encode(self, rows: np.ndarray) -> Examples:
-        schema, table = self.plan.schema, self.plan.dataset.table
-        values = encode_inputs(schema, table, rows).values
-        targets = None if schema.task is Task.AUTOENCODER else encode_targets(schema, table, rows)
-        if np.isinf(values).any() or (targets is not None and not np.isfinite(targets).all()):
-            raise UserError(_("The data holds numbers too large to train on. Turn scaling on, or correct them."))
-        return Examples.of(values, targets)
-
-    def _spread(self, examples: Examples) -> float:
-        """The mean squared error of always answering the mean, which R² compares with."""
-        if self.plan.context.classifies or not len(examples.order):
-            return 0.0
-        wanted = examples.targets
-        if wanted is None:
-            wanted = self.model().features(examples.values[:: math.ceil(examples.values.size / 4e6)])
-        return float(wanted.var(axis=0, dtype=np.float64).mean())
-
-    def _curves(self, part: int, epochs: int) -> list[list[float]]:
-        rows = len(self._examples[part].order)
-        if not rows:
-            return [[], []]
-        curves = self._program.records[:epochs, part : part + 2].T / rows
-        if not self.plan.context.classifies:
-            errors = curves[LOSS if self.plan.recipe.loss == "mse" else SCORE]
-            curves[SCORE] = 1 - errors / (self._spreads[part] or 1)
-        return np.nan_to_num(curves, nan=LARGEST_PLOTTED).clip(-LARGEST_PLOTTED, LARGEST_PLOTTED).tolist()
+        """The weights that the curves have come to, or the last good ones."""
+        return self._first.current_model()

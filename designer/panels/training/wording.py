@@ -27,6 +27,8 @@ def duration(seconds: float) -> str:
 def progress_text(progress: Progress, paused: bool) -> str:
     if paused:
         words = _("Paused with {done:,} of {epochs:,} epochs done")
+    elif progress.in_last_fit:
+        words = _("Last fit, with the validation rows too · about {time} left")
     elif progress.seconds < STEADY_SECONDS or not progress.fraction:
         words = _("Epoch {epoch:,} of {epochs:,}")
     else:
@@ -40,6 +42,8 @@ def ending_text(history: History) -> str:
     count = history.epochs
     if history.ending == "diverged":
         words = ngettext("Diverged after {count:,} epoch", "Diverged after {count:,} epochs", count)
+    elif history.last_fit_epochs:
+        words = ngettext("{count:,} epoch and a last fit in {time}", "{count:,} epochs and a last fit in {time}", count)
     elif history.ending == "finished":
         words = ngettext("Trained for {count:,} epoch in {time}", "Trained for {count:,} epochs in {time}", count)
     else:

@@ -1,0 +1,138 @@
+"""One pass through a plan's epochs, a slice of time at a time."""
+
+import math
+import time
+
+import numpy as np
+
+from engine.compute.arrays import Floats
+from engine.compute.cores import core_count
+from engine.compute.randomness import EPOCH, STEP
+from engine.data.choices import Task
+from engine.data.encoding import encode_inputs, encode_targets
+from engine.errors import UserError
+from engine.language import _
+from engine.model import Model
+from engine.training.batches import Examples
+from engine.training.epoch import BEST_EPOCH, DIVERGED, OUT_OF_PATIENCE, TRAINING, VALIDATION, EpochProgram
+from engine.training.history import Ending, History, Progress
+from engine.training.losses import LOSS, SCORE
+from engine.training.plan import Plan
+from engine.training.reuse import starting_weights
+
+# The compiled loop comes back this often, which keeps pausing and stopping prompt.
+SLICE_SECONDS = 0.02
+LARGEST_PLOTTED = 1e30
+
+
+class Fit:
+    """It must be closed, after which it can still be read."""
+
+    def __init__(self, plan: Plan, threads: int | None) -> None:
+        from engine.compute.runner import Runner
+
+        plan.require_trainable()
+        self.plan = plan
+        split = plan.dataset.split
+        self._examples = {TRAINING: self._encode(split.training), VALIDATION: self._encode(split.validation)}
+        self._program = program = EpochProgram(plan, *self._examples.values())
+        program.layout.fill(program.best, starting_weights(plan.network, plan.schema, plan.recipe.seed, plan.start))
+        program.optimizer.weights[:] = program.optimizer.average[:] = program.best
+        self._spreads = {part: self._spread(examples) for part, examples in self._examples.items()}
+        self._runner = Runner(program.sections, threads or core_count(), halt=program.halt)
+        self._seconds, self._slice = 0.0, 1
+
+    def close(self) -> None:
+        self._runner.close()
+
+    def advance(self, until_epoch: int | None = None) -> None:
+        """Train for a moment, but not past the end of that epoch."""
+        last = min(until_epoch or self.plan.recipe.epochs, self.plan.recipe.epochs)
+        start = time.perf_counter()
+        self._runner.run(last, self._slice)
+        took = time.perf_counter() - start
+        self._seconds += took
+        if self._runner.rounds < last:
+            self._slice = math.ceil(self._slice * min(SLICE_SECONDS / max(took, 1e-9), 4))
+
+    @property
+    def epoch(self) -> int:
+        return int(self._program.clock[EPOCH])
+
+    @property
+    def ending(self) -> Ending:
+        halt = self._program.halt[0]
+        if halt == DIVERGED:
+            return "diverged"
+        return "finished" if halt == OUT_OF_PATIENCE or self.epoch == self.plan.recipe.epochs else "running"
+
+    def progress(self) -> Progress:
+        epochs = self.plan.recipe.epochs
+        step, steps = int(self._program.clock[STEP]), epochs * self._program.steps
+        return Progress(
+            self.epoch, epochs, step, steps, 1.0 if self.ending == "finished" else step / steps, self._seconds
+        )
+
+    def history(self) -> History:
+        progress = self.progress()
+        training, validation = (self._curves(part, progress.epoch) for part in (TRAINING, VALIDATION))
+        return History(
+            training_loss=training[LOSS],
+            validation_loss=validation[LOSS],
+            training_score=training[SCORE],
+            validation_score=validation[SCORE],
+            best_epoch=int(self._program.standing[BEST_EPOCH]),
+            loss=self.plan.recipe.loss,
+            score="accuracy" if self.plan.context.classifies else "r2",
+            steps=progress.step,
+            seconds=self._seconds,
+            ending=self.ending,
+        )
+
+    def model(self) -> Model:
+        """The weights of the epoch kept. Before the first has finished they are the latest, unless those diverged."""
+        program = self._program
+        latest = program.optimizer.weights
+        if program.standing[BEST_EPOCH] or self.ending == "diverged" or not np.isfinite(latest).all():
+            return self._model_of(program.best)
+        return self._model_of(latest)
+
+    def current_model(self) -> Model:
+        """The weights that training is moving right now, or the last good ones."""
+        latest = self._program.optimizer.weights
+        return self._model_of(latest) if np.isfinite(latest).all() else self.model()
+
+    def _model_of(self, span: Floats) -> Model:
+        plan = self.plan
+        weights = self._program.layout.views(span.copy())
+        if plan.emphasis is not None:
+            for key in plan.fed_by_input:
+                weights[key]["weights"] *= plan.emphasis[:, np.newaxis]
+        return Model(plan.graph, plan.context, plan.schema, weights, origin=plan.origin)
+
+    def _encode(self, rows: np.ndarray) -> Examples:
+        schema, table = self.plan.schema, self.plan.dataset.table
+        values = encode_inputs(schema, table, rows).values
+        targets = None if schema.task is Task.AUTOENCODER else encode_targets(schema, table, rows)
+        if np.isinf(values).any() or (targets is not None and not np.isfinite(targets).all()):
+            raise UserError(_("The data holds numbers too large to train on. Turn scaling on, or correct them."))
+        return Examples.of(values, targets)
+
+    def _spread(self, examples: Examples) -> float:
+        """The mean squared error of always answering the mean, which R² compares with."""
+        if self.plan.context.classifies or not len(examples.order):
+            return 0.0
+        wanted = examples.targets
+        if wanted is None:
+            wanted = self.model().features(examples.values[:: math.ceil(examples.values.size / 4e6)])
+        return float(wanted.var(axis=0, dtype=np.float64).mean())
+
+    def _curves(self, part: int, epochs: int) -> list[list[float]]:
+        rows = len(self._examples[part].order)
+        if not rows:
+            return [[], []]
+        curves = self._program.records[:epochs, part : part + 2].T / rows
+        if not self.plan.context.classifies:
+            errors = curves[LOSS if self.plan.recipe.loss == "mse" else SCORE]
+            curves[SCORE] = 1 - errors / (self._spreads[part] or 1)
+        return np.nan_to_num(curves, nan=LARGEST_PLOTTED).clip(-LARGEST_PLOTTED, LARGEST_PLOTTED).tolist()
