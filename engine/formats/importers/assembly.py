@@ -14,7 +14,7 @@ from engine.blocks.output import Output
 from engine.data.schema import positional_schema
 from engine.errors import UserError
 from engine.formats.importers.layers import flatten
-from engine.formats.importers.refusals import MAX_INPUTS, Unsupported
+from engine.formats.importers.refusals import MAX_INPUTS, Unsupported, require_few_values
 from engine.formats.importers.steps import Step, as_block, joined, leading_to, passing
 from engine.formats.model_file import StoredModel, restore_model
 from engine.language import _
@@ -22,7 +22,7 @@ from engine.model import Model
 from engine.network.graph import Graph, Link, Node, new_id
 from engine.network.layout import tidy
 from engine.network.rules import require_block_count
-from engine.network.shapes import MAX_PARAMETERS, check_network
+from engine.network.shapes import check_network
 
 
 def assemble(last: Step, columns: Sequence[int] | None = None) -> Model:
@@ -57,12 +57,11 @@ def assemble(last: Step, columns: Sequence[int] | None = None) -> Model:
 def _as_blocks(steps: list[Step]) -> list[Step]:
     """Every step as a block, ending in Output."""
     new: dict[Step, Step] = {}
-    weights = 0
+    handled = 0
     for step in steps:
         new[step] = as_block(replace(step, sources=tuple(new[source] for source in step.sources)))
-        weights += sum(array.size for array in new[step].weights.values())
-        if weights > MAX_PARAMETERS:
-            raise Unsupported(_("It has more than {limit:,} weights.").format(limit=MAX_PARAMETERS))
+        handled += new[step].size
+        require_few_values(handled)
     last = new[steps[-1]]
     last = last if isinstance(last.action, Dense) else passing(last)
     assert isinstance(last.action, Dense)

@@ -20,6 +20,7 @@ from engine.formats.importers.refusals import (
     quoted,
     require,
     require_few_steps,
+    require_few_values,
     require_one_end,
     unknown_kind,
 )
@@ -93,7 +94,7 @@ def _member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
 
 class _Reader:
     def __init__(self, weights: WeightFile) -> None:
-        self._weights, self._count = weights, 0
+        self._weights, self._count, self._handled = weights, 0, 0
 
     def model(self, model: _Entry, folder: str, x: Step | None) -> Step:
         """`x` is what arrives at a model that is a layer of another."""
@@ -134,6 +135,8 @@ class _Reader:
             layer = KerasLayer(entry.config, inputs, self._weights.arrays(group) if group else [])
             step = LAYERS[entry.class_name](layer)
             layer.require_all_read()
+        self._handled += step.size
+        require_few_values(self._handled)
         return step
 
 

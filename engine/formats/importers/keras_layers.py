@@ -1,7 +1,7 @@
 """Each Keras layer that can be imported, as steps."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -98,13 +98,32 @@ def _dense(layer: KerasLayer) -> Step:
 
 def _convolution(layer: KerasLayer) -> Step:
     layer.only("groups", 1)
-    filters, gaps, padding = layer.array(), layer.setting("dilation_rate"), layer.setting("padding")
+    filters, padding = layer.array(), layer.setting("padding", "valid")
+    ones = [1] * (filters.ndim - 2)
+    strides, gaps = layer.setting("strides", ones), layer.setting("dilation_rate", ones)
     require("padding", padding, ("same", "valid"))
-    return layer.learned(layers.convolve(layer.x, filters, layer.bias(), layer.setting("strides"), padding, gaps))
+    if not _is_sequence(layer.x, filters.shape):
+        return layer.learned(layers.convolve(layer.x, filters, layer.bias(), strides, padding, gaps))
+    y = layer.learned(layers.convolve(_lowered(layer.x), filters[0], layer.bias(), strides[1:], padding, gaps[1:]))
+    return layers.reshape(y, (1, *y.shape))
 
 
 def _pool(summary: Summary, layer: KerasLayer) -> Step:
-    return layers.pool(layer.x, summary, layer.setting("pool_size"), layer.setting("strides"), layer.setting("padding"))
+    window, padding = layer.setting("pool_size"), layer.setting("padding", "valid")
+    strides = layer.setting("strides") or window
+    if not _is_sequence(layer.x, window):
+        return layers.pool(layer.x, summary, window, strides, padding)
+    y = layers.pool(_lowered(layer.x), summary, window[1:], strides[1:], padding)
+    return layers.reshape(y, (1, *y.shape))
+
+
+def _is_sequence(x: Step, window: Sequence[int]) -> bool:
+    """Our own exports hold a sequence as a picture one value high."""
+    return len(x.shape) == 3 and x.shape[0] == window[0] == 1
+
+
+def _lowered(x: Step) -> Step:
+    return layers.reshape(x, x.shape[1:])
 
 
 def _pool_all(summary: Summary, layer: KerasLayer) -> Step:
@@ -121,6 +140,9 @@ def _reshape(layer: KerasLayer) -> Step:
 def _upsample(layer: KerasLayer) -> Step:
     layer.only("interpolation", "nearest")
     sizes = np.ravel(layer.setting("size")).tolist()
+    if _is_sequence(layer.x, sizes):
+        y = attach(Upsample(sizes[1]), _lowered(layer.x))
+        return layers.reshape(y, (1, *y.shape))
     require("size", sizes, [sizes[:1] * (len(layer.x.shape) - 1)])
     return attach(Upsample(sizes[0]), layer.x)
 

@@ -127,6 +127,8 @@ def convolve(
 
 
 def pool(x: Step, summary: Summary, window: Sequence[int], strides: Sequence[int], padding: Padding) -> Step:
+    if tuple(window) == x.shape[:-1] and padding != "same" and not any(map(any, _margins(x.shape, window, 1, padding))):
+        return reshape(pool_all(x, summary), (*[1] * len(window), x.shape[-1]))
     size, stride = _only("window", window), _only("strides", strides)
     if any(map(any, _margins(x.shape, window, stride, padding))):
         raise unknown_setting("padding", padding)

@@ -64,7 +64,7 @@ def _concat(node: OnnxNode) -> Constant:
 def _slice(node: OnnxNode) -> Constant:
     require("axes", node.listed("axes", 3), (None, [0]))
     require("steps", node.listed("steps", 4), (None, [1]))
-    [start], [end] = node.listed("starts", 1) or (), node.listed("ends", 2) or ()
+    [start], [end] = node.listed("starts", 1) or [], node.listed("ends", 2) or []
     return node.given(0)[start:end]
 
 

@@ -19,6 +19,7 @@ from engine.formats.importers.refusals import (
     blaming,
     require,
     require_few_steps,
+    require_few_values,
     require_one_end,
     unknown_kind,
 )
@@ -31,8 +32,6 @@ STANDARD_DOMAINS = ("", "ai.onnx")
 OLDEST_OPSET = 7
 # A prime that no layer's size is likely to be, for a batch of any number of rows.
 ANY_ROWS = 1_000_003
-# The outputs and weights of all nodes together, which bounds the time and memory of reading.
-MAX_VALUES_HANDLED = 2**28
 # The inputs that take sizes, which alone may depend on the number of rows.
 SIZES = {("Reshape", 1), ("Resize", 3)}
 
@@ -77,9 +76,9 @@ def _follow(graph: onnx.GraphProto, reading: Reading, values: dict[str, Tensor |
             node = OnnxNode(reading, inputs, {each.name: _setting(each) for each in proto.attribute})
             values[proto.output[0]] = result = _apply(proto, node, sizes)
             node.require_all_read()
-        handled += sum(each.places.size if isinstance(each, Tensor) else np.size(each) for each in (*inputs, result))
-        if handled > MAX_VALUES_HANDLED:
-            raise Unsupported(_("Its layers hold more than {limit:,} values.").format(limit=MAX_VALUES_HANDLED))
+        handled += result.places.size if isinstance(result, Tensor) else result.size
+        handled += sum(each.size for each in inputs if isinstance(each, np.ndarray))
+        require_few_values(handled)
     y = values[graph.output[0].name]
     if not isinstance(y, Tensor):
         raise Unsupported(_("Its output does not depend on its input."))

@@ -10,6 +10,8 @@ from engine.language import _
 MAX_FILE_BYTES = 2**30
 MAX_INPUTS = 300_000
 MAX_STEPS = 5_000
+# The outputs and weights of all layers together, which bounds the time and memory of reading.
+MAX_VALUES_HANDLED = 2**28
 _LONGEST_QUOTE = 80
 
 
@@ -43,6 +45,11 @@ def require_one_end(inputs: int, outputs: int) -> None:
 def require_few_steps(count: int) -> None:
     if count > MAX_STEPS:
         raise Unsupported(_("It has more than {limit:,} layers or operations.").format(limit=MAX_STEPS))
+
+
+def require_few_values(count: int) -> None:
+    if count > MAX_VALUES_HANDLED:
+        raise Unsupported(_("Its layers hold more than {limit:,} values.").format(limit=MAX_VALUES_HANDLED))
 
 
 @contextmanager

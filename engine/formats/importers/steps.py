@@ -1,5 +1,6 @@
 """The steps of a model that is being imported, and how they settle into blocks."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
@@ -50,6 +51,11 @@ class Step:
     shape: Shape
     weights: dict[str, Numbers] = field(default_factory=dict)
     frozen: bool = False
+
+    @property
+    def size(self) -> int:
+        """The values of its output and its weights."""
+        return math.prod(self.shape) + sum(array.size for array in self.weights.values())
 
 
 def neurons_at_each_position(shape: Shape, count: int, activation: ActivationName = "linear") -> Block:

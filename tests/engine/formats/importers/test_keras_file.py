@@ -10,9 +10,11 @@ import pytest
 from keras import layers
 
 from engine.errors import UserError
+from engine.formats.exports import export_model
 from engine.formats.imports import import_model
 from engine.formats.keras_layout import CONFIG, METADATA, WEIGHTS
 from tests.support.foreign import assert_predicts, block_names, damaged_copies, import_or_none
+from tests.support.networks import block_examples, random_model, random_rows
 
 # Drawing first weights makes JAX compile for each shape, and they are replaced anyway.
 BLANK = {"kernel_initializer": "zeros"}
@@ -137,6 +139,16 @@ def members(tmp_path_factory):
     y = layers.Flatten()(layers.MaxPooling2D()(layers.Add()([conv(1, 3, padding="same")(x), x])))
     with zipfile.ZipFile(saved(keras.Model(x, dense(2)(y)), tmp_path_factory.mktemp("keras"))) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
+
+
+@pytest.mark.parametrize("name", [name for name in block_examples() if not name.startswith(("Filter", "Denoise"))])
+def test_our_export_imports_without_its_design_as_after_training_in_keras(name, tmp_path):
+    model = random_model(*block_examples()[name])
+    export_model(model, tmp_path / "ours.keras")
+    with zipfile.ZipFile(tmp_path / "ours.keras") as archive:
+        bare = packed({member: archive.read(member) for member in (CONFIG, METADATA, WEIGHTS)}, tmp_path)
+    rows = random_rows(model, 3)
+    np.testing.assert_allclose(import_model(bare).answers(rows), model.answers(rows), atol=1e-5)
 
 
 def packed(members, folder, compression=zipfile.ZIP_DEFLATED):
