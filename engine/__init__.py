@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 __all__ = [
+    "cross_validate",
     "evaluate",
     "export",
     "features",
@@ -14,6 +15,7 @@ __all__ = [
     "predict",
     "read",
     "save",
+    "search",
     "train",
 ]
 

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from engine.analysis.autoencoder import FeatureTable, feature_table
 from engine.analysis.evaluation import Evaluation, evaluate_table
@@ -19,6 +19,7 @@ from engine.data.dataset import open_data, prepare_dataset
 from engine.data.table import ReadOptions, Table, table_from_columns, table_from_rows
 from engine.data.writing import write_table
 from engine.errors import UserError
+from engine.experiments.settings import DEFAULT_FOLDS, SearchSettings
 from engine.files import refuse_overwriting
 from engine.formats.designs import load_any_model, load_any_run, load_design
 from engine.formats.exports import export_model
@@ -33,6 +34,10 @@ from engine.training.plan import Plan, plan_training
 from engine.training.recipe import TrainingSettings
 from engine.training.starters import starter_network
 from engine.training.trainer import Trainer
+
+if TYPE_CHECKING:
+    from engine.experiments.cross_validation import CrossValidation
+    from engine.experiments.search import Found
 
 SAMPLE_PREFIX = "sample:"
 
@@ -134,6 +139,22 @@ def fit(planned: Plan, report: Report = ignore) -> Run:
         for progress in trainer.run():
             report(0.95 * progress.fraction)
         return finish_run(planned, trainer, part(report, 0.95, 1))
+
+
+def search(planned: Plan, seconds: float | None = None, *, report: Report = ignore, **settings: object) -> Found:
+    """Try networks around the planned one. `settings` are those of `SearchSettings`, such as `trials`."""
+    from engine.experiments.search import Search
+
+    return Search(planned, with_values(SearchSettings(), {"seconds": seconds, **settings})).run(report)
+
+
+def cross_validate(
+    planned: Plan, folds: int = DEFAULT_FOLDS, scheduler: str = "", report: Report = ignore
+) -> CrossValidation:
+    """Train once without each fold of the rows, and score on that fold."""
+    from engine.experiments import cross_validation
+
+    return cross_validation.cross_validate(planned, folds, scheduler, report)
 
 
 def predict(model: Model | Name, data: Data, report: Report = ignore) -> Predictions:

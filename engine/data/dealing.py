@@ -53,6 +53,15 @@ def deal_rows(
     return split, notices
 
 
+def queue_turns(
+    table: Table, columns: Sequence[Column], targets: Sequence[str], task: Task, settings: SplitSettings, rows: Rows
+) -> Rows:
+    """The turns of some labelled rows, for cutting them into folds by the same rules."""
+    by_name = {column.name: column for column in columns}
+    strata = _strata([read_target(table, by_name[name], task) for name in targets], task, rows)
+    return _turns(table, by_name, rows, strata, settings, [])
+
+
 def _shares(settings: SplitSettings, rows: int) -> tuple[float, float]:
     enough = rows >= splitting.FEWEST_TO_SPLIT
     control = splitting.DEFAULT_CONTROL * enough if settings.control is None else settings.control

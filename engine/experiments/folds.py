@@ -1,0 +1,87 @@
+"""Other ways to split the rows that are not control rows. Groups, copies and order hold as in the first split."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.data.dataset import Dataset
+from engine.data.dealing import queue_turns
+from engine.data.splitting import DEFAULT_VALIDATION, FEWEST_TO_SPLIT, Rows, Split, cut_queue
+from engine.errors import UserError
+from engine.language import _
+
+MOST_FOLDS = 20
+
+
+def open_rows(dataset: Dataset) -> Rows:
+    """The rows that may inform a choice."""
+    return np.union1d(dataset.split.training, dataset.split.validation)
+
+
+def cross_validation_folds(dataset: Dataset, count: int) -> list[Dataset]:
+    """Each fold is the control rows of its dataset, whose other rows are split into training and validation anew."""
+    rows, own = open_rows(dataset), dataset.split
+    if not 2 <= count <= MOST_FOLDS:
+        raise UserError(_("The number of folds must be from 2 to {most}.").format(most=MOST_FOLDS))
+    turns = _turns(dataset, rows)
+    share = len(own.validation) / len(rows)
+    folds = []
+    for rest, held in _held_out(dataset, turns, count):
+        ranks = np.unique(turns[rest], return_inverse=True)[1]
+        training, validation, _control = cut_queue(rows[rest], ranks, share if ranks.max() else 0, 0)
+        folds.append(replace(dataset, split=Split(training, validation, rows[held], own.unlabelled)))
+    return folds
+
+
+def search_folds(dataset: Dataset, wanted_rows: int) -> list[Dataset]:
+    """Datasets with different validation rows, about `wanted_rows` in all. The first is the user's, if it has any."""
+    own, rows = dataset.split, open_rows(dataset)
+    folds = [dataset] if len(own.validation) else []
+    if folds and (len(own.validation) > wanted_rows / 1.5 or _in_order(dataset)):
+        return folds
+    share = max(len(own.validation) / len(rows), DEFAULT_VALIDATION)
+    turns = _turns(dataset, rows)[np.isin(rows, own.training)]
+    count = min(max(round(len(own.training) / len(rows) / share), 2), len(np.unique(turns)) - 1)
+    for _rest, held in reversed(_held_out(dataset, turns, count) if count > 1 else []):
+        validation = own.training[held]
+        folds.append(
+            replace(dataset, split=replace(own, training=np.setdiff1d(rows, validation), validation=validation))
+        )
+        if _in_order(dataset) or sum(len(fold.split.validation) for fold in folds) > wanted_rows - len(validation) / 2:
+            break
+    if not folds:
+        raise _too_few(2)
+    return folds
+
+
+def _turns(dataset: Dataset, rows: Rows) -> Rows:
+    if len(rows) < FEWEST_TO_SPLIT:
+        message = _("{count} rows are too few to compare networks on. It takes {least} besides the control rows.")
+        raise UserError(message.format(count=len(rows), least=FEWEST_TO_SPLIT))
+    return queue_turns(dataset.table, dataset.columns, dataset.targets, dataset.task, dataset.settings.split, rows)
+
+
+def _held_out(dataset: Dataset, turns: Rows, count: int) -> list[tuple[Rows, Rows]]:
+    """For each fold, the places of the rows that may learn and of those held out. In order, only the past may learn."""
+    in_order = _in_order(dataset)
+    _values, which, sizes = np.unique(turns, return_inverse=True, return_counts=True)
+    pieces = count + in_order
+    if len(sizes) < pieces:
+        raise _too_few(count)
+    piece_of_turn = ((np.cumsum(sizes) - sizes / 2) * pieces / len(turns)).astype(np.int64)
+    if len(np.unique(piece_of_turn)) < pieces:  # Very unequal groups would leave a piece empty.
+        piece_of_turn = np.arange(len(sizes)) * pieces // len(sizes)
+    piece = piece_of_turn[which]
+    return [
+        (np.flatnonzero(piece < held if in_order else piece != held), np.flatnonzero(piece == held))
+        for held in range(in_order, pieces)
+    ]
+
+
+def _in_order(dataset: Dataset) -> bool:
+    return bool(dataset.settings.split.in_order or dataset.settings.split.order)
+
+
+def _too_few(count: int) -> UserError:
+    message = _("The rows fall into too few groups for {count} folds. Use fewer folds, or split them another way.")
+    return UserError(message.format(count=count))
