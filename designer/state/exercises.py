@@ -6,9 +6,11 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 
 from designer.state.document import Document
-from designer.state.draft import Lent, Source
+from designer.state.draft import Draft, Lent, Source
 from designer.state.playback import WATCHING_PACE
 from engine.teaching.exercises import Exercise
+from engine.teaching.toys import from_text
+from engine.training.recipe import TrainingSettings
 
 
 def source_of(data: Path | str | None) -> Source | None:
@@ -26,6 +28,12 @@ def set_exercise(document: Document, exercise: Exercise, text: str, gesture: obj
         lent = replace(lent, graph=exercise.graph)
     draft = replace(draft, source=source_of(exercise.data), data_settings=exercise.data_settings, start=None, lent=lent)
     document.edit(replace(draft, graph=exercise.graph, settings=exercise.settings, untouched=False), text, gesture)
+
+
+def as_reopened(draft: Draft) -> Draft:
+    """A saved project of unscaled points is still an exercise, whose settings must not reach a real table."""
+    points = from_text(draft.source.pasted) if draft.source and draft.settings.scaling == "none" else None
+    return draft if points is None else replace(draft, lent=Lent(TrainingSettings(), draft.graph))
 
 
 def train_anew(document: Document) -> None:

@@ -33,6 +33,7 @@ class Playback(QObject):
         self._poll = QTimer(self, interval=POLL_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._poll.timeout.connect(self._look)
         session.ended.connect(self._poll.stop)
+        session.phase_changed.connect(self._follow_live_run)
         document.run_changed.connect(self._follow)
         for signal in (document.data.opened, document.replaced):
             signal.connect(self._run_freely)
@@ -69,6 +70,10 @@ class Playback(QObject):
 
     def _follow(self) -> None:
         self.rewound = None
+
+    def _follow_live_run(self) -> None:
+        if self._document.training.phase == "running":
+            self._follow()
 
     def _run_freely(self) -> None:
         self.set_pace(None)

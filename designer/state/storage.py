@@ -13,6 +13,7 @@ from PySide6.QtCore import QObject, Signal
 from designer.state.data_link import DataLink
 from designer.state.document import Document, new_draft
 from designer.state.draft import Draft, Source
+from designer.state.exercises import as_reopened
 from designer.state.preferences import remember_file
 from engine.files import refuse_overwriting
 from engine.language import _
@@ -110,7 +111,8 @@ class Storage(QObject):
         """Put `project` in the document's place. `path` is where Save writes."""
         document = self._document
         source = Source(project.data_path, project.pasted) if project.data_path or project.pasted else None
-        document.reset(Draft(project.graph, project.settings, project.data_settings, source, project.start))
+        draft = Draft(project.graph, project.settings, project.data_settings, source, project.start)
+        document.reset(as_reopened(draft))
         document.extras = dict(project.extras)
         document.set_runs(project.runs, project.run)
         if project.model:

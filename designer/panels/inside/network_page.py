@@ -11,6 +11,7 @@ from designer.widgets.teaching.diagram import Diagram
 from designer.widgets.teaching.observer import Observer
 from engine.teaching.scene import Scene
 
+LOWEST = 170
 TALL = 430
 """From this height on, the card goes under the map rather than beside it."""
 CARD_WIDTH, TALLEST_CARD = 550, 380
@@ -25,7 +26,7 @@ class NetworkPage(QWidget):
         self.diagram, self.map, self.card = Diagram(), MapView(), NeuronCard(document, observer)
         for part in (self.diagram, self.card, self.map):
             part.setParent(self)
-        self.setMinimumHeight(self.card.minimumSizeHint().height())
+        self.setMinimumHeight(LOWEST)
         self.diagram.chose.connect(self._show_card)
         self.card.closed.connect(lambda: self.diagram.choose(None))
         self.map.axes_picked.connect(lambda names: observer.refocus(axes=tuple(names)))

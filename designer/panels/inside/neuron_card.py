@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QSlider, QTableView
 
 from designer.look.theme import MEDIUM, SMALL, TINY
 from designer.panels.inside.activation_plot import ActivationPlot
+from designer.panels.inside.pictures_view import ChannelView
 from designer.panels.inside.terms import NAME, WEIGHT, Terms
 from designer.state.document import Document
 from designer.widgets.buttons import tool_button
@@ -39,7 +40,7 @@ class NeuronCard(QFrame):
         self.slider_name = ElidedLabel(role="muted")
         self.slider_name.setFixedWidth(76)
         self.total, self.output = label(), label()
-        self.plot = ActivationPlot()
+        self.plot, self.channel = ActivationPlot(), ChannelView()
         self._lay_out()
         self.terms.typed.connect(lambda term, weight: self._set_weight(term, weight, None))
         self.terms.refused.connect(document.complain)
@@ -58,6 +59,10 @@ class NeuronCard(QFrame):
         self.note.setVisible(working is None)
         self._sums.setVisible(working is not None)
         self.plot.setVisible(working is not None)
+        self.channel.setVisible(not layer.is_flat)
+        if not layer.is_flat:
+            self.channel.chosen = neuron
+            self.channel.show_scene(scene)
         if working is None:
             self.note.setText(_explanation(scene, neuron))
             return
@@ -101,6 +106,7 @@ class NeuronCard(QFrame):
         layout.setContentsMargins(SMALL, TINY, TINY, TINY)
         layout.addLayout(left, 6)
         layout.addWidget(self.plot, 5)
+        layout.addWidget(self.channel, 12)
         layout.addWidget(close, 0, Qt.AlignmentFlag.AlignTop)
         self.setLayout(layout)
 
@@ -140,6 +146,6 @@ class NeuronCard(QFrame):
 def _explanation(scene: Scene, neuron: Neuron) -> str:
     layer, block = scene.layers[neuron.block], scene.model.network.nodes[neuron.block].block
     if not layer.is_flat:
-        return _(block.help) + "\n\n" + _("The Pictures view shows its channels larger, with any filters.")
+        return _(block.help)
     value = number(float(scene.outputs[layer.key][neuron.unit]), DIGITS)
     return _(block.help) + "\n\n" + _("For this row it puts out {value}.").format(value=value)

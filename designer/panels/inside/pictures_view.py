@@ -15,6 +15,7 @@ from engine.blocks.base import shape_text
 from engine.data.previews import is_pictured
 from engine.language import _
 from engine.teaching.layers import UnitLayer
+from engine.teaching.neuron import Neuron
 from engine.teaching.scene import Scene, sample_preview
 
 MOST_TILES, VECTOR_HEIGHT = 36, 64
@@ -62,6 +63,29 @@ class PicturesView(Drawing):
                 draw_probabilities(painter, area, self.scene.model.schema.classes, self.scene.answers)
 
 
+class ChannelView(PicturesView):
+    """One channel of one block, beside its filter."""
+
+    chosen: Neuron | None = None
+
+    def groups(self) -> list[Group]:
+        if not (self.scene and self.chosen):
+            return []
+        (block, unit), layer = self.chosen, self.scene.layers[self.chosen.block]
+        output = _tiles(self.scene.outputs[block][..., [unit]])
+        groups = [Group(_("Result"), shape_text(layer.shape[:-1]), getattr(colours(), layer.role), output)]
+        if (filters := _filters_of(self.scene, layer)) is not None:
+            bias = _("bias {value}").format(value=drawing.number(self.scene.model.weights[block]["bias"][unit], 3))
+            groups.insert(0, Group(_("Filter"), bias, colours().border, _tiles(filters[..., unit])))
+        return groups
+
+
+def _filters_of(scene: Scene, layer: UnitLayer) -> Array | None:
+    """[*window, arriving channels, filters]"""
+    weights = scene.model.weights.get(layer.key, {}).get("weights")
+    return weights if weights is not None and weights.ndim > 2 else None
+
+
 def _groups_of(scene: Scene, layer: UnitLayer) -> list[Group]:
     model, outputs = scene.model, scene.outputs[layer.key]
     colour, size = getattr(colours(), layer.role), shape_text(layer.shape)
@@ -70,8 +94,7 @@ def _groups_of(scene: Scene, layer: UnitLayer) -> list[Group]:
     if (preview := sample_preview(scene, layer)) is not None:
         return [Group(layer.title, size, colour, preview[None])]
     groups = [Group(layer.title, _counted(size, layer), colour, _tiles(outputs))]
-    filters = model.weights.get(layer.key, {}).get("weights")
-    if filters is not None and filters.ndim > 2:
+    if (filters := _filters_of(scene, layer)) is not None:
         # A filter has a slice for each arriving channel, and shows their mean.
         detail = _counted(shape_text(filters.shape[:-1]), layer)
         groups.insert(0, Group(_("Filters"), detail, colours().border, _tiles(filters.mean(axis=-2))))

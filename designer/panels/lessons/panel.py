@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QShowEvent
+from PySide6.QtGui import QDesktopServices, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy
 
 from designer.look.theme import HUGE, MEDIUM, SMALL, TINY
@@ -18,7 +18,7 @@ from designer.widgets.panel import Panel
 from engine.language import _, current_language
 from engine.teaching.lessons import FOLDER, Lesson, find_lessons
 
-IN_A_LINE = 3
+IN_A_LINE, TALLEST_CARD = 3, 110
 
 
 def own_lessons() -> Path:
@@ -32,8 +32,6 @@ class LessonCard(QPushButton):
         self.setAccessibleDescription(lesson.words.summary + (" " + _("Finished.") if finished else ""))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
-        self.setMinimumHeight(self.fontMetrics().lineSpacing() * 3 + MEDIUM + 2)
-        self.setMaximumHeight(110)
         count = label(str(number), "title")
         count.setMinimumWidth(HUGE)
         count.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -43,6 +41,13 @@ class LessonCard(QPushButton):
         layout = row(count, words, state, gap=MEDIUM, grow=words)
         layout.setContentsMargins(MEDIUM, TINY, MEDIUM, TINY)
         self.setLayout(layout)
+        self._row = layout
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A button takes no notice of the height that its wrapped text needs."""
+        needed = self._row.totalHeightForWidth(self.width())
+        self.setMinimumHeight(needed)
+        self.setMaximumHeight(max(needed, TALLEST_CARD))
 
 
 class LessonsPanel(Panel):

@@ -32,9 +32,13 @@ def arrange(
     layers: Mapping[str, UnitLayer], area: QRectF, margins: tuple[float, float], firsts: Mapping[str, int]
 ) -> dict[str, Column]:
     """`margins` is room for the names at either side. `firsts` says how far each layer is scrolled."""
-    by_depth = defaultdict(list)
+    by_depth: dict[int, list[UnitLayer | None]] = defaultdict(list)
     for layer in layers.values():
         by_depth[layer.depth].append(layer)
+        # Links that pass a column by get an empty place in it.
+        farthest = max((later.depth for later in layers.values() if layer.key in later.sources), default=0)
+        for passed in range(layer.depth + 1, farthest):
+            by_depth[passed].append(None)
     width = area.width() - sum(margins)
     largest = max(min(LARGEST_NEURON, width / len(by_depth) * 0.55, area.height() / 5.5), SMALL)
     stride = (width - largest) / (len(by_depth) - 1)
@@ -42,9 +46,10 @@ def arrange(
     for depth, stacked in by_depth.items():
         middle, height = area.left() + margins[0] + largest / 2 + depth * stride, area.height() / len(stacked)
         reach = min(stride / 2, middle - area.left(), area.right() - middle)
-        for index, layer in enumerate(stacked):
+        for index, placed in enumerate(stacked):
             own = QRectF(middle - reach, area.top() + index * height, 2 * reach, height)
-            columns[layer.key] = _column(layer, own, largest, firsts.get(layer.key, 0))
+            if placed:
+                columns[placed.key] = _column(placed, own, largest, firsts.get(placed.key, 0))
     return columns
 
 

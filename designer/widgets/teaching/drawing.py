@@ -160,7 +160,7 @@ def number(value: float, digits: int | None = None) -> str:
 
 def ticks(low: float, high: float, most: int) -> list[float]:
     """Round values within the range."""
-    rough = (high - low) / max(most, 2)
+    rough = (high - low) / max(most, 4)
     if not 0 < rough < np.inf:
         return []
     step = next(step for step in 10 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10]) if step >= rough)

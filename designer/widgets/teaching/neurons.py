@@ -32,10 +32,7 @@ def draw_links(painter: QPainter, scene: Scene, columns: Mapping[str, Column], c
         starts, ends = _ports(source, right=True), _ports(column, right=False)
         if weights is None:
             painter.setPen(pen(colours().disabled, 1, opacity=0.7))
-            last = max(len(starts), len(ends))
-            painter.drawLines(
-                [QLineF(starts[n * len(starts) // last], ends[n * len(ends) // last]) for n in range(last)]
-            )
+            painter.drawLines(_plain_links(source, column, columns))
             continue
         weights = np.nan_to_num(weights)
         strengths = np.abs(weights) / (np.abs(weights).max() or 1)
@@ -50,7 +47,8 @@ def draw_links(painter: QPainter, scene: Scene, columns: Mapping[str, Column], c
             (0.4 if chosen else 0.85) * min((CLEAR_LINKS / shown.sum()) ** 0.5, 1),
         )
         _draw_lines(painter, starts, ends, levels * own, 1.0)
-        if own.any() and len(starts) <= MOST_LABELLED and source.layer.is_flat:
+        has_room = len(starts) <= MOST_LABELLED and ends[0].x() - starts[0].x() > 2 * ROOM_FOR_A_NUMBER
+        if own.any() and has_room and source.layer.is_flat:
             for start, weight in zip(starts, weights[:, own.argmax()].tolist(), strict=True):
                 _label_link(painter, QLineF(start, ends[own.argmax()]).pointAt(0.4), weight)
 
@@ -58,9 +56,8 @@ def draw_links(painter: QPainter, scene: Scene, columns: Mapping[str, Column], c
 def draw_outlines(painter: QPainter, scene: Scene, column: Column, chosen: Neuron | None, width: float) -> None:
     """All of a column that does not depend on the weights."""
     layer = column.layer
-    title = f"{layer.title} · {layer.activation}"
-    fits = layer.activation and painter.fontMetrics().horizontalAdvance(title) * 0.9 < column.heading.width()
-    write(painter, column.heading, title if fits else layer.title, CENTRE)
+    title = f"{layer.title} · {layer.activation}" if layer.activation else layer.title
+    write(painter, column.heading, _fitting(painter, column.heading, title, layer.title), CENTRE)
     for unit, box in column.boxes.items():
         radius = TINY if _has_tiles(scene, column) else box.width() / 2
         draw_box(painter, box, edge=pen(getattr(colours(), layer.role), 2.5 if box.width() > 24 else 2), radius=radius)
@@ -75,7 +72,8 @@ def draw_outlines(painter: QPainter, scene: Scene, column: Column, chosen: Neuro
             )
     if column.rest:
         count = layer.units - len(column.boxes)
-        write(painter, column.rest, _("+{count:,} more").format(count=count), CENTRE, colours().accent)
+        text = _fitting(painter, column.rest, _("+{count:,} more").format(count=count), f"+{count:,}")
+        write(painter, column.rest, text, CENTRE, colours().accent)
 
 
 def draw_faces(painter: QPainter, scene: Scene, column: Column) -> None:
@@ -108,8 +106,27 @@ def draw_faces(painter: QPainter, scene: Scene, column: Column) -> None:
                 write(painter, box, number(float(outputs[unit]), 2), CENTRE, colours().text)
 
 
+def _fitting(painter: QPainter, area: QRectF, long: str, short: str) -> str:
+    return long if painter.fontMetrics().horizontalAdvance(long) * drawing.SMALL_TEXT + TINY < area.width() else short
+
+
 def _has_tiles(scene: Scene, column: Column) -> bool:
     return not column.layer.is_flat or scene.map is not None
+
+
+def _plain_links(source: Column, column: Column, columns: Mapping[str, Column]) -> list[QLineF]:
+    """Into a block without weights: from each unit to the one that it becomes, or else fanned out evenly."""
+    starts, ends = _ports(source, right=True), _ports(column, right=False)
+    widths = [columns[key].layer.units for key in column.layer.sources]
+    joined = sum(widths) == column.layer.units
+    if not joined and source.layer.units != column.layer.units:
+        count = max(len(starts), len(ends))
+        return [QLineF(starts[n * len(starts) // count], ends[n * len(ends) // count]) for n in range(count)]
+    first = sum(widths[: column.layer.sources.index(source.layer.key)]) * joined
+    places, elsewhere = dict(zip(column.boxes, ends, strict=True)), ends[-1] + QPointF(0, SMALL)
+    return [
+        QLineF(start, places.get(first + unit, elsewhere)) for unit, start in zip(source.boxes, starts, strict=True)
+    ]
 
 
 def _ports(column: Column, right: bool) -> list[QPointF]:

@@ -75,7 +75,6 @@ class Transport(QWidget):
 
     def _play_or_pause(self) -> None:
         if self._session.phase in ("idle", "paused"):
-            self._session.playback.rewind(None)
             self._session.train()
         else:
             self._session.pause()

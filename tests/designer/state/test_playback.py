@@ -2,6 +2,8 @@ from dataclasses import replace
 
 from designer.state import timeline
 from designer.state.exercises import set_exercise
+from designer.state.storage import Storage
+from engine.teaching.neuron import Neuron, with_weight
 from engine.training.recipe import TrainingSettings
 from tests.support.teaching import same_weights, toy_exercise, trained
 from tests.support.window import PATIENCE, open_sample, settle
@@ -66,3 +68,28 @@ def test_an_exercise_leaves_nothing_behind_when_a_real_table_is_opened(qtbot, do
     assert document.settings.scaling == "none" and document.training.playback.pace
     open_sample(qtbot, document)
     assert (document.settings, document.graph.design(), document.training.playback.pace) == (own, starter, None)
+
+
+def test_a_saved_exercise_keeps_its_edited_weights_and_still_gives_way_to_a_real_table(qtbot, document, tmp_path):
+    storage, exercise, path = Storage(document), toy_exercise(epochs=1), tmp_path / "points.nbproject"
+    set_exercise(document, exercise, "Points")
+    edited = with_weight(trained(exercise)[0], Neuron(exercise.graph.with_role("output")[0], 0), 0, 7)
+    document.edit_model(edited, "Bias")
+    settle(qtbot, document)
+    storage.save(path)
+    settle(qtbot, document)
+    storage.open(path)
+    settle(qtbot, document)
+    assert document.model is not edited and same_weights(edited, document.model)
+    assert document.settings == exercise.settings
+    open_sample(qtbot, document)
+    assert document.settings == TrainingSettings()
+
+
+def test_resuming_a_rewound_run_returns_to_the_present(qtbot, document):
+    session = document.training
+    set_exercise(document, toy_exercise(), "Points")
+    step(qtbot, session, 1)
+    session.playback.rewind(0)
+    session.train()
+    assert session.playback.frame().epoch >= 1
