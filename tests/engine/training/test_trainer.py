@@ -8,7 +8,7 @@ from engine.compute import arena
 from engine.data.choices import Task
 from engine.data.encoding import encode_inputs, encode_targets
 from engine.errors import UserError
-from engine.training import trainer as trainer_module
+from engine.training import fit
 from engine.training.batches import lane_count
 from engine.training.trainer import Trainer
 from tests.support.learning import NO_SPLIT, dataset_of, flat_weights, plan_of, separable, train
@@ -69,7 +69,7 @@ def test_any_number_of_threads_gives_the_same_bits(wide_plan):
 
 def test_pausing_and_looking_never_change_the_result(wide_plan, monkeypatch):
     expected, history = train(wide_plan)
-    monkeypatch.setattr(trainer_module, "SLICE_SECONDS", 1e-12)
+    monkeypatch.setattr(fit, "SLICE_SECONDS", 1e-12)
     values, pauses = encoded(wide_plan, np.arange(3))[0], 0
     with Trainer(wide_plan, 2) as trainer:
         while next(trainer.run(), None):
