@@ -17,7 +17,7 @@ from engine.model import Model
 from engine.settings import settings_of
 from engine.training.recipe import Recipe
 
-MOST_INPUTS = 40
+_MOST_INPUTS, _MOST_PIXELS = 30, 5
 JUDGED_ROWS = {
     "control": N_("Control rows, which were kept out of training"),
     "validation": N_("Validation rows, which chose the best epoch"),
@@ -67,7 +67,12 @@ def headline_figures(assessment: Assessment) -> list[Figure]:
     ]
 
 
-def input_facts(column: Input, dataset: Dataset | None) -> InputFacts:
+def listed_inputs(schema: Schema, dataset: Dataset | None) -> list[InputFacts]:
+    """Pixels are all alike, so a few stand for the rest."""
+    return [_input_facts(column, dataset) for column in schema.inputs[: _MOST_PIXELS if schema.shape else _MOST_INPUTS]]
+
+
+def _input_facts(column: Input, dataset: Dataset | None) -> InputFacts:
     if isinstance(column, CategoryInput):
         kind, values = Kind.CATEGORY, list_some(column.categories)
     elif isinstance(column, NumberInput):

@@ -42,7 +42,7 @@ def write_report(
         settings=facts.setting_rows(model, course) if course else [],
         diagram=diagram_of(model),
         weights=model.network.parameter_count,
-        inputs=[facts.input_facts(column, dataset) for column in schema.inputs[: facts.MOST_INPUTS]],
+        inputs=facts.listed_inputs(schema, dataset),
         input_count=len(schema.inputs),
         left_out=facts.left_out(dataset) if dataset else [],
         frame=charts,

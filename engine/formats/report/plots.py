@@ -16,7 +16,7 @@ from engine.formats.report.charts import Chart, across, up
 from engine.language import _
 from engine.progress import Report
 
-MOST_COLUMNS, _MOST_CLASSES, _MOST_TARGETS = 12, 12, 4
+_MOST_COLUMNS, _MOST_CLASSES, _MOST_TARGETS = 12, 12, 4
 _SQUARES = 28
 
 
@@ -39,7 +39,7 @@ def training_charts(course: Course) -> Iterator[Chart]:
     losses = history.training_loss, history.validation_loss
     scores = history.training_score, history.validation_score
     for title, caption, (training, validation) in (
-        (_("Loss"), _("The error that training makes smaller. Validation rows take no part in the learning."), losses),
+        (_("Loss"), _("The error that training makes smaller. A rising validation curve means overfitting."), losses),
         (_("Accuracy") if history.score == "accuracy" else _("R²"), _("Higher is better."), scores),
     ):
         if not training:
@@ -79,7 +79,7 @@ def confusion(outcome: Outcome) -> Confusion | None:
 
 
 def importance_bars(outcome: Outcome, report: Report) -> list[Bar]:
-    found = permutation_importance(outcome, report)[:MOST_COLUMNS]
+    found = permutation_importance(outcome, report)[:_MOST_COLUMNS]
     return [Bar(one.column, one.drop, one.drop / found[0].drop if one.drop > 0 else 0.0) for one in found]
 
 

@@ -14,6 +14,7 @@ from engine.formats.writers.formulas import FormulaWriter, literal
 
 LISTS_SHEET = "Lists"
 DAY_OF_EPOCH = 25569
+_GAP_WORDS = sorted(NUMBER_GAP_WORDS - {""})
 
 
 class Lists:
@@ -23,7 +24,7 @@ class Lists:
         self.columns: list[Sequence[str | int]] = []
         self._sentences: list[str] = []
         self.columns.append(self._sentences)
-        self.gap_words = self.add(sorted(NUMBER_GAP_WORDS - {""}))
+        self.gap_words = self.add(_GAP_WORDS)
 
     def add(self, items: Sequence[str | int]) -> str:
         """The range that holds them."""
@@ -78,7 +79,7 @@ def _read_number(
     # A time without a date is less than a day, and falls on day 0.
     read = f"IF({number}<1,{number},{number}-{DAY_OF_EPOCH})" if is_date(column) else number
     value = writer.cell(column.name, f"IF({gap},0,{read})")
-    words = lists.add([*lists.columns[1], *column.spelling.missing]) if column.spelling.missing else lists.gap_words
+    words = lists.add([*_GAP_WORDS, *column.spelling.missing]) if column.spelling.missing else lists.gap_words
     low, high = map(literal, np.clip(usual_range(column), -1e300, 1e300))
     coded = "".join(f",{value}={literal(code)}" for code in gap_codes(column))
     tests = {

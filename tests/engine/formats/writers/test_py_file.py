@@ -109,6 +109,8 @@ def test_bad_files_get_a_message_and_nothing_is_written(tmp_path, bare_python):
     assert "Traceback" not in result.stderr
     assert not (tmp_path / "out.csv").exists()
     assert "overwrite the input" in bare_python(script, source, source).stderr
+    source.write_bytes("размер\n1\n".encode("cp1251"))
+    assert "not UTF-8" in bare_python(script, source, tmp_path / "out.csv").stderr
 
 
 def test_large_weights_are_packed_and_columns_go_by_position(tmp_path):
