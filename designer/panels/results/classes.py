@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from designer.look.theme import HUGE, LARGE, MEDIUM, blend, colours
 from designer.panels.results.page import Page, Work, caption, captioned, rows_of
-from designer.panels.results.tables import ROOT, Index, Role, TextTable, compact
 from designer.state.document import Document
 from designer.widgets.labels import tooltip
 from designer.widgets.layouts import row
+from designer.widgets.tables import ROOT, Index, Role, TextTable, compact
 from engine.analysis.curves import class_scores, confusion_matrix
 from engine.analysis.scores import Array
 from engine.analysis.study import Study

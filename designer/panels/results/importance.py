@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from designer.look.theme import LARGE, TINY, blend, colours
 from designer.panels.results.page import Page, Work, caption, captioned, rows_of
-from designer.panels.results.tables import Index, TextTable
 from designer.state.document import Document
+from designer.widgets.tables import Index, TextTable
 from engine.analysis.importance import Importance, permutation_importance
 from engine.analysis.study import Study
 from engine.language import N_, _

@@ -13,13 +13,13 @@ from designer.panels.results.importance import ImportancePage
 from designer.panels.results.numbers import NumbersPage
 from designer.panels.results.page import Page, caption, captioned
 from designer.panels.results.rows import RowsPage
-from designer.panels.results.tables import TextTable
 from designer.panels.results.threshold import ThresholdPage
 from designer.panels.results.verdict import VerdictBanner
 from designer.state.document import Document
 from designer.widgets.empty_state import EmptyState
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.panel import Panel
+from designer.widgets.tables import TextTable
 from engine.analysis.assessment import Assessment
 from engine.analysis.autoencoder import bottleneck
 from engine.analysis.importance import has_importance

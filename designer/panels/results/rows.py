@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from designer.panels.results.classes import cell_title
 from designer.panels.results.gallery import Gallery, strips
 from designer.panels.results.page import Page, Work, caption, captioned, rows_of
-from designer.panels.results.tables import TextTable
 from designer.state.document import Document
 from designer.widgets.buttons import tool_button
+from designer.widgets.tables import TextTable
 from engine.analysis.autoencoder import reconstruct
 from engine.analysis.listing import answer_table, reconstruction_table, row_table
 from engine.analysis.scores import Array
@@ -95,7 +95,7 @@ class RowsPage(ListingPage):
 def _list(study: Study, places: Array) -> tuple[str, Any]:
     """A note on how to read the rows, and a table of text or the arguments of `Gallery.show_pictures`."""
     outcome, table, schema = study.outcome.only(places), study.dataset.table, study.model.schema
-    made = reconstruct(study.model, outcome.values) if outcome.task is Task.AUTOENCODER else None
+    made = reconstruct(outcome.model, outcome.values) if outcome.task is Task.AUTOENCODER else None
     if not is_pictured(schema):
         return "", reconstruction_table(outcome, made, table) if made else row_table(outcome, table)
     header, *answers = answer_table(outcome)
