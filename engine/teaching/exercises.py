@@ -14,6 +14,8 @@ from engine.teaching import toys
 from engine.training.recipe import TrainingSettings
 
 DIGITS_NETWORK = '["Input(8, 8, 1)", "Conv2D(16, 3, relu)", "MaxPool(2)", "Flatten", "Dense(64)", "Output"]'
+# Every epoch runs, and no hidden fit follows, so the model comes from the run that the learner watched.
+WATCHED_SETTINGS = TrainingSettings(patience=0, last_fit=False)
 # Each input neuron is then a column itself, and each weight means what the textbook says.
 CLEAR_SETTINGS = TrainingSettings(
     recipe="plain", epochs=400, batch_size=16, learning_rate=0.01, scaling="none", bins=0, gap_flags=False
@@ -61,4 +63,4 @@ def points_exercise(points: toys.Points, graph: Graph | None, settings: Training
 
 
 def digits_exercise() -> Exercise:
-    return Exercise(find_sample("digits").path, DataSettings(), parse_notation(DIGITS_NETWORK), TrainingSettings())
+    return Exercise(find_sample("digits").path, DataSettings(), parse_notation(DIGITS_NETWORK), WATCHED_SETTINGS)

@@ -16,7 +16,7 @@ from engine.network.notation import parse_notation
 from engine.samples import find_sample
 from engine.settings import with_values
 from engine.teaching import toys
-from engine.teaching.exercises import CLEAR_SETTINGS, Exercise
+from engine.teaching.exercises import CLEAR_SETTINGS, WATCHED_SETTINGS, Exercise
 from engine.training.recipe import TrainingSettings
 
 FOLDER = resources.FOLDER / "lessons"
@@ -121,7 +121,7 @@ class Lesson:
         else:
             data = self.folder / setup.file if setup.file else find_sample(setup.sample or "").path
             data_settings = DataSettings(targets=(setup.target,) if setup.target else None, task=setup.task)
-            settings = TrainingSettings()
+            settings = WATCHED_SETTINGS
         data_settings = msgspec.structs.replace(data_settings, split=setup.split)
         return Exercise(data, data_settings, parse_notation(setup.network), with_values(settings, setup.settings))
 

@@ -53,7 +53,7 @@ class Stage:
     """Makes scenes, and keeps what the models of one run have in common. Use it from one thread at a time."""
 
     def __init__(self, model: Model, dataset: Dataset | None) -> None:
-        self._schema, self._graph, self._dataset = model.schema, model.graph, dataset
+        self._schema, self._graph, self._origin, self._dataset = model.schema, model.graph, model.origin, dataset
         self._layers = unit_layers(model)
         self._specimens = take_specimens(model, dataset) if dataset else None
         self._focus: Focus | None = None
@@ -61,7 +61,8 @@ class Stage:
         self._values, self._truth = np.zeros((1, model.schema.slot_count), np.float32), ""
 
     def suits(self, model: Model, dataset: Dataset | None) -> bool:
-        return model.schema is self._schema and model.graph is self._graph and dataset is self._dataset
+        same_design = model.schema is self._schema and model.graph is self._graph
+        return same_design and model.origin == self._origin and dataset is self._dataset
 
     def scene(self, model: Model, focus: Focus, loss: LossName | None = None) -> Scene:
         if focus != self._focus:

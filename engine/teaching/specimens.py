@@ -43,6 +43,8 @@ def take_specimens(model: Model, dataset: Dataset) -> Specimens | None:
     """None if the table lacks the model's columns."""
     split = with_earlier_split(dataset, model.origin).split
     sides = (split.training, split.validation, split.control)
+    if model.origin and model.origin.saw_validation:
+        sides = (np.union1d(split.training, split.validation), split.validation[:0], split.control)
     total = sum(len(side) for side in sides)
     share = np.clip(affordable_rows(model.network), FEWEST_ROWS, MOST_ROWS) / total
     random = np.random.default_rng(0)

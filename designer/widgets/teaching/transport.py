@@ -121,6 +121,8 @@ class Transport(QWidget):
             return ""
         if self._observer.is_untrained:
             return _("Not trained yet")
+        if run and run.history.last_fit_epochs:
+            return _("After the last fit")
         if run:
             return _("Kept epoch {epoch}").format(epoch=run.history.best_epoch)
         return _("Set by hand") if self._document.model in self._document.set_by_hand else _("From a file")

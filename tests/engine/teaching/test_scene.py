@@ -11,7 +11,7 @@ from engine.teaching.health import gradients
 from engine.teaching.neuron import Neuron, with_weight
 from engine.teaching.scene import Focus, Stage
 from engine.teaching.solutions import model_by_hand, plan_of
-from engine.teaching.specimens import CONTROL, take_specimens
+from engine.teaching.specimens import CONTROL, VALIDATION, take_specimens
 from engine.training.recipe import TrainingSettings
 from tests.support.teaching import toy_exercise, trained
 
@@ -87,3 +87,8 @@ def test_examining_layers_leaves_batch_statistics_alone():
     model, dataset = trained(toy_exercise(network='["Input", "Dense(4)", "BatchNorm", "Output"]', epochs=1))
     before = scene_of(model, dataset, health=True)
     assert np.array_equal(scene_of(replace(model), dataset).map.answers, before.map.answers)
+
+
+def test_rows_that_a_last_fit_learned_from_are_not_shown_as_held_back():
+    scene = scene_of(*trained(toy_exercise(epochs=3, keep="best", last_fit=True)))
+    assert len(scene.scores) == 1 and VALIDATION not in scene.specimens.parts
