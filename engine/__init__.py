@@ -13,6 +13,7 @@ __all__ = [
     "load",
     "plan",
     "predict",
+    "predictor",
     "read",
     "save",
     "search",

@@ -27,7 +27,7 @@ from engine.formats.model_file import save_model
 from engine.language import _
 from engine.model import Model
 from engine.network.graph import Graph
-from engine.predictions import Predictions, predict_table, save_predictions
+from engine.predictions import Predictions, RowPredictor, predict_table, save_predictions
 from engine.progress import Report, ignore, part
 from engine.settings import with_values
 from engine.training.plan import Plan, plan_training
@@ -36,8 +36,8 @@ from engine.training.starters import starter_network
 from engine.training.trainer import Trainer
 
 if TYPE_CHECKING:
-    from engine.experiments.cross_validation import CrossValidation
     from engine.experiments.search import Found
+    from engine.experiments.standings import CrossValidation
 
 SAMPLE_PREFIX = "sample:"
 
@@ -160,6 +160,11 @@ def cross_validate(
 def predict(model: Model | Name, data: Data, report: Report = ignore) -> Predictions:
     """`frame` of the result has the data's own columns, then the answers."""
     return predict_table(_model(model), read(data), report)
+
+
+def predictor(model: Model | Name) -> RowPredictor:
+    """A function from one row, as a dict of cells, to its answers. It is far quicker than `predict` on one row."""
+    return RowPredictor(_model(model))
 
 
 def evaluate(model: Model | Name, data: Data, report: Report = ignore) -> Evaluation:

@@ -44,6 +44,9 @@ def outcomes_by_part(
 def score_parts(outcomes: dict[Part, Outcome], linear_threshold: float, report: Report = ignore) -> Assessment:
     """The scores and the baselines, without findings."""
     training, judged = outcomes["training"], _judged(outcomes)
+    # The linear model gets every row that the network had.
+    shared = judged is not outcomes.get("validation") and _saw_validation(judged.model)
+    taught = [outcome for name, outcome in outcomes.items() if name == "training" or (shared and name == "validation")]
     scores = {name: outcome.scores() for name, outcome in outcomes.items()}
     return Assessment(
         scores["training"],
@@ -51,7 +54,7 @@ def score_parts(outcomes: dict[Part, Outcome], linear_threshold: float, report: 
         scores.get("control"),
         constant_guess(training, judged).scores(),
         # On its own training rows a linear model is no yardstick, since it may have memorised them too.
-        None if judged is training else linear_baseline(training, judged, linear_threshold, report),
+        None if judged is training else linear_baseline(taught, judged, linear_threshold, report),
         threshold=judged.model.threshold,
     )
 
@@ -63,13 +66,18 @@ def assess(outcomes: dict[Part, Outcome], history: History, report: Report = ign
         learned = scored.scores.headline > scored.constant.headline + 0.05
     else:
         learned = beats(judged, constant_guess(outcomes["training"], judged)) and follows_truth(judged)
+    seen_elsewhere = model.origin is not None and model.origin.saw_other_data
     return with_findings(
         scored,
         history,
         learned=learned,
         has_hidden_layer=any(node.parameters for node in model.network.nodes.values() if node.block.role == "hidden"),
-        seen_before=model.origin is not None and model.origin.saw_other_data,
+        seen_before=seen_elsewhere or (scored.judged == "validation" and _saw_validation(model)),
     )
+
+
+def _saw_validation(model: Model) -> bool:
+    return model.origin is not None and model.origin.saw_validation
 
 
 def _judged(outcomes: dict[Part, Outcome]) -> Outcome:

@@ -1,5 +1,6 @@
 """What a constant guess and a linear model make of the same rows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -31,20 +32,22 @@ def constant_guess(training: Outcome, judged: Outcome) -> Outcome:
     return replace(judged.at_threshold(DEFAULT_THRESHOLD), answers=np.broadcast_to(guess, judged.answers.shape))
 
 
-def linear_baseline(training: Outcome, judged: Outcome, threshold: float, report: Report = ignore) -> Linear | None:
+def linear_baseline(
+    taught: Sequence[Outcome], judged: Outcome, threshold: float, report: Report = ignore
+) -> Linear | None:
     """Ridge or logistic regression on the network's features without their bins, or principal components.
 
-    Past a fixed size it is fitted on a sample of the training rows, so that it stays a small part of a run.
+    Past a fixed size it is fitted on a sample of the `taught` rows, so that it stays a small part of a run.
     """
     from threadpoolctl import threadpool_limits
 
     # These products are small: more threads would spend longer waiting for each other than working.
     with threadpool_limits(1, "blas"):
-        return _linear_baseline(training, judged, threshold, report)
+        return _linear_baseline(taught, judged, threshold, report)
 
 
-def _linear_baseline(training: Outcome, judged: Outcome, threshold: float, report: Report) -> Linear | None:
-    model = training.model
+def _linear_baseline(taught: Sequence[Outcome], judged: Outcome, threshold: float, report: Report) -> Linear | None:
+    training, model = taught[0], taught[0].model
     features = model.schema.features()
     kept = [index for index, one in enumerate(features or ()) if one.rule is not Rule.BIN]
 
@@ -56,10 +59,13 @@ def _linear_baseline(training: Outcome, judged: Outcome, threshold: float, repor
     width = len(kept) or training.values.shape[1]
     cells = width + _CELLS_FOR_AN_ANSWER * (0 if training.task is Task.AUTOENCODER else training.answers.shape[1])
     count = int(np.clip(_MOST_CELLS // cells, _FEWEST_ROWS, _MOST_ROWS))
-    sample = np.sort(np.random.default_rng(0).permutation(len(training.rows))[:count])
+    share, random = min(1, count / sum(len(one.rows) for one in taught)), np.random.default_rng(0)
+    samples = [one.only(random.permutation(len(one.rows))[: round(share * len(one.rows))]) for one in taught]
     full_width = len(features or ()) or width
-    inputs = np.concatenate([straight(training.values[sample[span]]) for span in spans(len(sample), full_width)])
-    predict = _fit(training, inputs, training.truth[sample])
+    inputs = np.concatenate(
+        [straight(one.values[span]) for one in samples for span in spans(len(one.rows), full_width)]
+    )
+    predict = _fit(training, inputs, np.concatenate([one.truth for one in samples]))
     if predict is None:
         return None
     answers = np.empty_like(judged.answers)
@@ -67,7 +73,7 @@ def _linear_baseline(training: Outcome, judged: Outcome, threshold: float, repor
         report(span.start / len(answers))
         answers[span] = predict(straight(judged.values[span]))
     theirs = replace(judged.at_threshold(threshold), answers=answers)
-    return Linear(theirs.scores(), standing(judged, theirs), len(sample))
+    return Linear(theirs.scores(), standing(judged, theirs), len(inputs))
 
 
 def _fit(training: Outcome, inputs: Array, truth: Array) -> Predictor | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.analysis.scores import Array
+from engine.analysis.scores import Array, magnitude_of, spread_of
 
 _PENALTY = 1.0
 _MOST_STEPS = 50
@@ -18,7 +18,8 @@ Predictor = Callable[[Array], Array]
 
 
 def fit_ridge(features: Array, targets: Array) -> Predictor:
-    mean, scale = targets.mean(axis=0), np.maximum(targets.std(axis=0), np.finfo(np.float64).tiny)
+    units = magnitude_of(targets)
+    mean, scale = targets.mean(axis=0), np.sqrt(spread_of(targets / units)) * units
     wanted = np.ascontiguousarray(((targets - mean) / scale).T, dtype=np.float32)
 
     def loss(outputs: Array) -> tuple[float, Array]:

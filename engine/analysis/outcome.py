@@ -57,7 +57,8 @@ class Outcome:
         if self.task is Task.CLASSIFICATION:
             return scores.brier_errors(self.truth, self.answers)
         if self.task is Task.REGRESSION:
-            return ((self.answers - self.truth) ** 2 / scores.spread_of(self.truth)).mean(axis=1)
+            units = scores.magnitude_of(self.truth)
+            return (((self.answers - self.truth) / units) ** 2 / scores.spread_of(self.truth / units)).mean(axis=1)
         return scores.row_errors(self.truth, self.answers, 2)
 
     def worst(self, count: int) -> Array:

@@ -67,23 +67,25 @@ def score_classes(truth: Array, labels: Array, probabilities: Array) -> Scores:
 
 def score_numbers(truth: Array, answers: Array, names: Sequence[str] = ()) -> Scores:
     """Both arrays are [rows, targets]. Several targets count equally in R² and RMSE, whatever their units."""
-    errors = answers.astype(np.float64) - truth
+    units = magnitude_of(truth)
+    truth = truth / units
+    errors = answers / units - truth
     each = [
-        _score_errors(np.abs(errors[:, k]), errors[:, k] ** 2, (truth[:, k] - truth[:, k].mean()) ** 2)
-        for k in range(truth.shape[1])
+        _score_errors(np.abs(errors[:, k]), errors[:, k] ** 2, (truth[:, k] - truth[:, k].mean()) ** 2, unit)
+        for k, unit in enumerate(units.tolist())
     ]
     if len(each) == 1:
         return each[0]
-    mse = float(np.mean([scores.mse for scores in each]))
+    root_mean = math.hypot(*(scores.rmse or 0 for scores in each)) / math.sqrt(len(each))
     r2 = float(np.mean([scores.headline for scores in each]))
     variances = spread_of(truth)
     deviations = ((truth - truth.mean(axis=0)) ** 2 / variances).mean(axis=1)
     return Scores(
         rows=len(truth),
         mae=float(np.mean([scores.mae for scores in each])),
-        mse=mse,
-        root_sum=math.sqrt(mse / len(truth)),
-        rmse=float(np.mean([math.sqrt(scores.mse) for scores in each])),
+        mse=root_mean * root_mean,
+        root_sum=root_mean / math.sqrt(len(truth)),
+        rmse=float(np.mean([scores.rmse or 0 for scores in each])),
         r2=r2 if len(truth) > 1 else None,
         interval=_r2_interval(r2, (errors**2 / variances).mean(axis=1), deviations),
         targets=dict(zip(names, each, strict=False)),
@@ -109,6 +111,11 @@ def spans(rows: int, width: int) -> Iterator[slice]:
     """Runs of rows that are small enough to work on at once."""
     step = max(1, _CELLS_AT_ONCE // max(1, width))
     return (slice(start, min(rows, start + step)) for start in range(0, rows, step))
+
+
+def magnitude_of(truth: Array) -> Array:
+    """A power of two near each target's size. Dividing by it is exact, and keeps squares from overflowing."""
+    return np.ldexp(0.5, np.frexp(np.abs(truth).max(axis=0).astype(np.float64))[1])
 
 
 def spread_of(truth: Array) -> Array:
@@ -159,15 +166,15 @@ def _mean_auc(truth: Array, probabilities: Array) -> float | None:
     return float(np.mean(known)) if known else None
 
 
-def _score_errors(absolute: Array, squared: Array, deviations: Array) -> Scores:
+def _score_errors(absolute: Array, squared: Array, deviations: Array, unit: float = 1.0) -> Scores:
     rows, mse, variance = len(squared), float(squared.mean()), float(deviations.mean())
     r2 = 1 - mse / variance if variance > 0 else float(mse == 0)
     return Scores(
         rows=rows,
-        mae=float(absolute.mean()),
-        mse=mse,
-        root_sum=math.sqrt(mse / rows),
-        rmse=math.sqrt(mse),
+        mae=float(absolute.mean()) * unit,
+        mse=mse * unit * unit,
+        root_sum=math.sqrt(mse / rows) * unit,
+        rmse=math.sqrt(mse) * unit,
         r2=r2 if rows > 1 else None,
         interval=_r2_interval(r2, squared, deviations),
     )

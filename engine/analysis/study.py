@@ -15,21 +15,22 @@ from engine.training.reuse import with_earlier_split
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`outcome` is on the rows of `part`. `tuning` is on the rows that may set a threshold, never control rows."""
+    """`outcome` is on the rows of `part`. `tuning` is on the rows that may set a threshold, never control rows.
 
+    After a last fit, an outcome on validation rows has the earlier model, which never learned from them.
+    """
+
+    model: Model
     dataset: Dataset
     part: Part
     outcome: Outcome
     tuning_part: Part
     tuning: Outcome
 
-    @property
-    def model(self) -> Model:
-        return self.outcome.model
-
     def of(self, model: Model) -> "Study":
         """The same answers, for a model that differs only in its threshold."""
-        return replace(self, outcome=replace(self.outcome, model=model), tuning=replace(self.tuning, model=model))
+        outcome, tuning = (one.at_threshold(model.threshold) for one in (self.outcome, self.tuning))
+        return replace(self, model=model, outcome=outcome, tuning=tuning)
 
 
 def study_model(model: Model, dataset: Dataset, report: Report = ignore) -> Study:
@@ -37,23 +38,28 @@ def study_model(model: Model, dataset: Dataset, report: Report = ignore) -> Stud
     tuning: Part = "validation" if len(dataset.split.validation) else "training"
     judged: Part = "control" if len(dataset.split.control) else tuning
     outcomes = outcomes_by_part(model, dataset, report, (judged, tuning))
-    return Study(dataset, judged, outcomes[judged], tuning, outcomes[tuning])
+    return Study(model, dataset, judged, outcomes[judged], tuning, outcomes[tuning])
 
 
 def study_again(
     model: Model, settings: DataSettings | None, table: Table, known: Dataset | None = None, report: Report = ignore
 ) -> Study | None:
-    """Split `table` as it was for the model's training. None if it is other data.
+    """Split `table` as it was for the model's training. None if it is other data, or has no rows to judge by.
 
     `settings` are those of the model's run, if it has one. `known` is a dataset of `table` that may save the work.
     """
     origin = model.origin
     if origin is None or (settings and settings.read != table.given):
         return None
+    has_run = settings is not None
     settings = settings or DataSettings(table.given, origin.targets or None, origin.task, split=origin.split)
     if origin.digest != table.digest and not (settings.labels or settings.split.control_file):
         return None
     dataset = known if known and known.settings == settings else prepare_dataset(table, settings, part(report, 0, 0.4))
     if dataset.table.digest != origin.digest:
         return None
-    return study_model(model, with_earlier_split(dataset, origin), part(report, 0.4, 1))
+    dataset = with_earlier_split(dataset, origin)
+    # A model file lacks the weights from before the last fit, so it has learned the validation rows.
+    if not has_run and origin.saw_validation and not len(dataset.split.control):
+        return None
+    return study_model(model, dataset, part(report, 0.4, 1))

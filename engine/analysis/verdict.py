@@ -47,7 +47,7 @@ _FINDINGS = {
     Finding.STILL_IMPROVING: N_("It was still improving when training ended."),
     Finding.UNDERFITTING: N_("The network is underfitting: it scores only {training} on its own training rows."),
     Finding.TOO_FEW_ROWS: N_("There are too few rows for a firm score."),
-    Finding.SEEN_BEFORE: N_("The reused weights were trained elsewhere, so the score may include rows seen before."),
+    Finding.SEEN_BEFORE: N_("Training began from earlier weights, so the score may include rows seen before."),
     Finding.NOT_CONTROL: N_("This is not a control score: new rows may do worse."),
 }
 _PROBLEMS = (Finding.DIVERGED, Finding.NOTHING_LEARNED)

@@ -17,6 +17,8 @@ _HIGHEST_RATE = 384_000
 def check_schema(schema: Schema) -> None:
     if not (schema.inputs and all(map(_input_is_sound, schema.inputs)) and _are_distinct(schema.input_names)):
         raise Damaged(_("Its input columns are not valid."))
+    if schema.by_position and set(schema.input_names) != {str(place + 1) for place in range(len(schema.inputs))}:
+        raise Damaged(_("Its input columns are not valid."))
     if not _shape_is_sound(schema):
         raise Damaged(_("Its input shape does not match its columns."))
     if not _targets_are_sound(schema):

@@ -24,3 +24,9 @@ def test_a_wrong_option_is_named(options, cause):
 def test_learned_features_follow_the_rows_own_columns():
     frame = engine.features(trained("autoencoder").model, customers(10)).frame
     assert frame.columns == [*customers(), "feature_1", "feature_2"] and frame["feature_1"].n_unique() == 10
+
+
+def test_one_row_gets_the_answer_that_it_gets_in_a_table():
+    rows = pd.DataFrame(customers(3)).to_dict("records")
+    answer = engine.predictor(trained().model)(rows[2])["probability_yes"]
+    assert answer == pytest.approx(engine.predict(trained().model, rows).frame["probability_yes"][2])

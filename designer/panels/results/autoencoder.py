@@ -86,7 +86,7 @@ class MapPage(Page):
         def work(report: Report) -> tuple[Any, Any]:
             shown = study.outcome.only(some_places(len(study.outcome.rows)))
             groups = groups_of(study.dataset, chosen, shown.rows) if chosen else {"": np.arange(len(shown.rows))}
-            return feature_map(learned_features(study.model, shown.values, report)), groups
+            return feature_map(learned_features(shown.model, shown.values, report)), groups
 
         return work
 

@@ -149,3 +149,30 @@ def test_the_worst_rows_have_the_largest_errors():
 def test_an_autoencoder_is_compared_with_as_many_principal_components():
     assessment = trained("autoencoder").assessment
     assert assessment.constant.r2 < 0.01 < assessment.linear.scores.r2 < 0.9
+
+
+def test_validation_rows_are_never_judged_by_weights_that_learned_them(tmp_path):
+    run = engine.train(customers(), "left", net=SMALL_NET, control=0, last_fit=True)
+    study = study_of(run).of(run.model)
+    assert run.model.origin.saw_validation and not study.outcome.model.origin.saw_validation
+    assert study.outcome.scores() == run.assessment.validation and run.assessment.linear.fitted_rows == 510
+    engine.save(run, path := tmp_path / "m.nbmodel")
+    assert study_again(engine.load(path), None, engine.read(customers())) is None
+    assert "seen before" in engine.train(customers(), "left", start=path, control=0, epochs=2).verdict.text
+
+
+def test_after_a_last_fit_the_linear_model_gets_the_validation_rows_too():
+    run = engine.train(customers(), "left", net=SMALL_NET, last_fit=True)
+    assert run.assessment.linear.fitted_rows == 390 + 90
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("unit", [1e290, 1e-290])
+def test_the_size_of_the_target_does_not_change_the_verdict(unit):
+    data = customers()
+    usual, extreme = (
+        engine.train(data | {"spend": data["spend"] * factor}, "spend", net=SMALL_NET, epochs=30).assessment
+        for factor in (1, unit)
+    )
+    assert (extreme.control.r2, extreme.control.rmse / unit) == approx((usual.control.r2, usual.control.rmse), rel=0.02)
+    assert extreme.linear.scores.r2 == approx(usual.linear.scores.r2, abs=0.001)

@@ -142,6 +142,13 @@ def test_weights_that_do_not_fit_are_refused(model_path, spoil):
         load_model(pack(model_path, envelope, arrays | {name: np.ascontiguousarray(spoil(arrays[name]))}))
 
 
+def test_a_model_that_takes_columns_by_position_must_name_them_so(model_path):
+    envelope, arrays = unpack(model_path)
+    envelope["content"]["schema"]["by_position"] = True
+    with pytest.raises(UserError, match="input columns"):
+        load_model(pack(model_path, envelope, arrays))
+
+
 def test_a_failed_save_leaves_the_earlier_file(model_path, monkeypatch):
     def fill_the_disk(path, data):
         with path.open("wb") as file:
