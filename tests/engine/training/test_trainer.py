@@ -89,7 +89,7 @@ def test_the_seed_alone_decides_the_weights():
 def test_the_kept_weights_are_those_of_the_best_validation_loss():
     generator = np.random.default_rng(0)
     noise = dataset_of(generator.standard_normal((300, 6)), generator.choice(["a", "b", "c"], 300))
-    plan = plan_of(noise, '["Input", "Dense", "BatchNorm", "Output"]', epochs=20)
+    plan = plan_of(noise, '["Input", "Dense", "BatchNorm", "Output"]', epochs=20, last_fit=False)
     model, history = train(plan)
     values, classes = encoded(plan, noise.split.validation)
     chances = model.answers(values)[np.arange(len(values)), classes.astype(int)]
@@ -101,7 +101,7 @@ def test_the_kept_weights_are_those_of_the_best_validation_loss():
 
 @pytest.mark.parametrize("loss", ["mse", "mae"])
 def test_the_curves_of_numbers_show_the_loss_and_r2(loss):
-    plan = plan_of(separable(task=Task.REGRESSION), SMALL, epochs=5, loss=loss, keep="last")
+    plan = plan_of(separable(task=Task.REGRESSION), SMALL, epochs=5, loss=loss, keep="last", last_fit=False)
     model, history = train(plan)
     values, wanted = encoded(plan, plan.dataset.split.validation)
     misses = model.answers(values)[:, 0] - wanted

@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from engine.analysis.run import make_run
+from engine.data.encoding import encode_inputs
+from engine.formats.model_file import load_model, save_model
+from engine.formats.project_file import Project, load_project, save_project
+from engine.training.fit import Fit
+from engine.training.last_fit import last_fit_plan
+from engine.training.plan import plan_training
+from engine.training.trainer import Trainer
+from tests.support.learning import dataset_of, flat_weights, plan_of, train
+
+NET = '["Input", "Dense(16, dropout=0)", "Output"]'
+
+
+@pytest.fixture(scope="module")
+def dataset():
+    """Only the first of six columns matters, and a tenth of the labels are wrong."""
+    generator = np.random.default_rng(0)
+    inputs = generator.standard_normal((400, 6))
+    return dataset_of(inputs, np.where((inputs[:, 0] > 0) ^ (generator.random(400) < 0.1), "yes", "no"))
+
+
+@pytest.fixture(scope="module")
+def trained(dataset):
+    plan = plan_of(dataset, NET)
+    return plan, *train(plan)
+
+
+def test_it_learns_from_training_and_validation_rows_but_not_from_control_rows(trained):
+    plan, model, history = trained
+    split = plan.dataset.split
+    rows = last_fit_plan(plan, model.validated, history).dataset.split.training
+    assert set(rows) == {*split.training, *split.validation}
+    assert history.last_fit_epochs == min(2 * history.best_epoch, plan.recipe.epochs)
+    assert model.origin.saw_validation and not model.validated.origin.saw_validation
+
+
+def test_the_validated_weights_are_those_of_a_run_without_it(dataset, trained):
+    _plan, model, _history = trained
+    without, history = train(plan_of(dataset, NET, last_fit=False))
+    assert history.last_fit_epochs == 0
+    np.testing.assert_array_equal(flat_weights(model.validated), flat_weights(without))
+    assert not np.array_equal(flat_weights(model), flat_weights(without))
+
+
+def test_the_column_that_matters_is_stressed_most(trained):
+    plan, model, history = trained
+    gains = last_fit_plan(plan, model.validated, history).emphasis
+    first = np.array([feature.slot == 0 for feature in plan.schema.features()])
+    assert gains[first].min() > 1.5 * gains[~first].max()
+
+
+def test_the_model_answers_as_the_stressed_network_did(trained):
+    plan, model, history = trained
+    stressed = replace(last_fit_plan(plan, model.validated, history), dataset=plan.dataset)
+    fit = Fit(stressed, threads=1)
+    while fit.ending == "running":
+        fit.advance()
+    kept, rows = fit.model(), plan.dataset.split.validation
+    chances = kept.answers(encode_inputs(plan.schema, plan.dataset.table, rows).values)
+    truth = [kept.schema.classes.index(cell) for cell in plan.dataset.table.cells[:, -1].gather(rows)]
+    loss = -np.log(chances[np.arange(len(rows)), truth]).mean()
+    assert loss == pytest.approx(min(fit.history().validation_loss), rel=1e-5)
+
+
+def test_stopping_inside_it_keeps_the_validated_weights(dataset, trained):
+    with Trainer(plan_of(dataset, NET)) as trainer:
+        next(progress for progress in trainer.run() if progress.in_last_fit)
+        trainer.stop()
+        np.testing.assert_array_equal(flat_weights(trainer.model()), flat_weights(trained[1].validated))
+        assert (trainer.history().ending, trainer.history().last_fit_epochs) == ("stopped", 0)
+
+
+def test_patience_ends_a_run_that_no_longer_improves(dataset):
+    _model, history = train(plan_of(dataset, NET, epochs=500, patience=4))
+    assert (history.ending, history.epochs) == ("finished", history.best_epoch + 4)
+    assert train(plan_of(dataset, NET, epochs=90))[1].epochs == 90
+
+
+def test_validation_scores_come_from_the_weights_that_never_saw_those_rows(trained):
+    plan, model, history = trained
+    assessment = make_run(plan, model, history).assessment
+    assert assessment.validation == make_run(plan, model.validated, history).assessment.validation
+
+
+def test_projects_keep_both_sets_of_weights_and_model_files_the_final_one(trained, tmp_path):
+    plan, model, _history = trained
+    save_project(Project(plan.graph, model=model), tmp_path / "p.nbproj")
+    reopened = load_project(tmp_path / "p.nbproj").model
+    np.testing.assert_array_equal(flat_weights(reopened.validated), flat_weights(model.validated))
+    save_model(model, tmp_path / "m.nbmodel")
+    handed_over = load_model(tmp_path / "m.nbmodel")
+    np.testing.assert_array_equal(flat_weights(handed_over.validated), flat_weights(model))
+    assert plan_training(plan.dataset, plan.graph, start=handed_over).recipe.keep == "last"
+    assert plan_training(plan.dataset, plan.graph, start=reopened.validated).recipe.keep == "best"
