@@ -64,7 +64,7 @@ def _epochs(problem: Problem, batch_size: int) -> int:
 
 
 def _automatic(problem: Problem) -> Choices:
-    exercise = problem.rows < EXERCISE_ROWS
+    exercise = problem.rows < EXERCISE_ROWS and not problem.shaped
     # Bins let even a single layer draw curves, which would hide why hidden layers are needed.
     binned = problem.has_hidden_layer and not (problem.shaped or problem.reconstructs or exercise)
     recipe = Recipe(

@@ -1,5 +1,6 @@
 """The last fit: once the validation rows have shown how long to train, they are learned from too."""
 
+import math
 from dataclasses import replace
 
 import msgspec
@@ -14,6 +15,7 @@ from engine.training.plan import Plan
 
 # The best epoch is reached at a high learning rate. A whole schedule, which slows down, needs longer to get as far.
 STRETCH = 2
+LEAST_STEPS = 50
 PROBED_ROWS = 256
 MOST_PROBED_VALUES = 4_000_000
 # Below 1, so that a column which mattered little keeps a chance.
@@ -26,7 +28,8 @@ def last_fit_plan(plan: Plan, model: Model, history: History) -> Plan:
     split = plan.dataset.split
     rows = np.union1d(split.training, split.validation)
     dataset = replace(plan.dataset, split=replace(split, training=rows, validation=rows[:0]))
-    epochs = min(STRETCH * max(history.best_epoch, 1), plan.recipe.epochs)
+    fewest = math.ceil(LEAST_STEPS / math.ceil(len(rows) / plan.recipe.batch_size))
+    epochs = min(max(STRETCH * history.best_epoch, fewest), plan.recipe.epochs)
     recipe = msgspec.structs.replace(plan.recipe, epochs=epochs, last_fit=False)
     origin = msgspec.structs.replace(plan.origin, saw_validation=True)
     return replace(plan, dataset=dataset, recipe=recipe, origin=origin, emphasis=_emphasis(plan, model))

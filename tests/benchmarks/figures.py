@@ -39,6 +39,8 @@ def best_seconds(job, repeats=3):
 
 def show(figures):
     """Print the figures and return the exit status: 1 if a goal was missed."""
+    missed = False
     for figure in figures:
         print(figure, flush=True)
-    return int(not all(figure.met for figure in figures))
+        missed |= not figure.met
+    return int(missed)

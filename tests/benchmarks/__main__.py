@@ -1,0 +1,11 @@
+"""Runs every benchmark, or those named, each in a process of its own. Run it on an otherwise idle machine."""
+
+import subprocess
+import sys
+
+TOPICS = ("training", "reading", "predicting", "judging", "saving", "search", "window", "canvas", "inside")
+
+statuses = [
+    subprocess.run([sys.executable, "-m", f"tests.benchmarks.{topic}"]).returncode for topic in sys.argv[1:] or TOPICS
+]
+raise SystemExit(any(statuses))

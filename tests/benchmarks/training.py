@@ -1,0 +1,129 @@
+"""The time of a training step beside scikit-learn, PyTorch and Keras, and of a whole `train` command."""
+
+import math
+import multiprocessing
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tests.benchmarks import peers
+from tests.benchmarks.figures import Figure, best_seconds, show
+
+SECONDS = 0.7
+PEER_SCRIPT = """
+import sys, pickle, pandas
+from sklearn.model_selection import train_test_split
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+table = pandas.read_csv(sys.argv[1])
+x, x_control, y, y_control = train_test_split(table.iloc[:, :-1], table.iloc[:, -1], test_size=0.2, random_state=0)
+model = make_pipeline(StandardScaler(), MLPClassifier(random_state=0)).fit(x, y)
+print(model.score(x_control, y_control))
+pickle.dump(model, open(sys.argv[2], "wb"))
+"""
+
+
+@dataclass(frozen=True)
+class Work:
+    """With `dropout`, each dense layer is followed by BatchNorm and Dropout."""
+
+    rows: int
+    shape: tuple
+    dense: tuple
+    classes: int
+    batch: int
+    goal: float
+    filters: tuple = ()
+    activation: str = "relu"
+    dropout: float = 0.0
+
+    def data(self):
+        """Overlapping clouds, one for each class."""
+        random, size = np.random.default_rng(1), math.prod(self.shape)
+        labels = random.integers(self.classes, size=self.rows)
+        centres = random.normal(0, 2 / math.sqrt(size), (self.classes, size))
+        return random.normal(centres[labels]).round(3).astype(np.float32), labels
+
+    def notation(self):
+        blocks = [f"Input({', '.join(map(str, self.shape))})" if self.filters else "Input"]
+        for count in self.filters:
+            blocks += [f"Conv2D({count}, 3, {self.activation})", "MaxPool(2)"]
+        blocks += ["Flatten"] if self.filters else []
+        for units in self.dense:
+            blocks.append(f"Dense({units}, {self.activation})")
+            blocks += ["BatchNorm", f"Dropout({self.dropout})"] if self.dropout else []
+        return [*blocks, "Output"]
+
+
+WORKS = {
+    "tiny": Work(2048, (20,), (32, 16), 3, 32, goal=30),
+    "table": Work(16384, (64,), (128, 64), 2, 128, goal=8),
+    "wide": Work(4096, (784,), (256, 128), 10, 128, goal=2),
+    "deep": Work(4096, (256,), (512, 512, 512), 10, 256, goal=1.25),
+    "conv": Work(2048, (28, 28, 1), (64,), 10, 64, goal=2, filters=(16, 32)),
+    "odd sizes, tanh": Work(5003, (37,), (100, 50), 5, 77, goal=2, activation="tanh"),
+    "BatchNorm, dropout": Work(5003, (50,), (200, 200), 4, 100, goal=2, dropout=0.2),
+    "odd conv": Work(1000, (31, 23, 3), (40,), 7, 48, goal=2, filters=(12, 20)),
+}
+
+
+def neuroblocks(work, inputs, labels):
+    from engine import api
+    from engine.data.choices import DataSettings, SplitSettings
+    from engine.training.recipe import TrainingSettings
+    from engine.training.trainer import Trainer
+
+    table = api.read({f"x{number}": column for number, column in enumerate(inputs.T)} | {"label": labels})
+    choices = DataSettings(targets=("label",), split=SplitSettings(control=0, validation=0))
+    trainer = Trainer(api.plan(table, choices, TrainingSettings("plain", 1_000_000, work.batch), work.notation()))
+    return lambda epochs: list(trainer.run(trainer.progress().epoch + epochs))
+
+
+def step_seconds(contender, work):
+    fit = contender(work, *work.data())
+    fit(1)
+    epochs = max(2, int(SECONDS / best_seconds(lambda: fit(1), repeats=1)))
+    return best_seconds(lambda: fit(epochs)) / epochs / math.ceil(work.rows / work.batch)
+
+
+def timed_apart(contender, work):
+    """In a process of its own, so that no library's idle threads slow another's."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(step_seconds, contender, work).result()
+
+
+def step_figure(name, work):
+    rivals = [peers.pytorch, peers.keras_on_jax, *([] if work.filters or work.dropout else [peers.scikit_learn])]
+    ours, theirs = timed_apart(neuroblocks, work), {rival.__name__: timed_apart(rival, work) for rival in rivals}
+    detail = ", ".join(f"{who} {seconds * 1e6:.1f}" for who, seconds in ({"µs: ours": ours} | theirs).items())
+    return Figure(f"Training step, {name}", min(theirs.values()) / ours, "× speed", detail, at_least=work.goal)
+
+
+def command_figure():
+    inputs, labels = Work(10_000, (20,), (), 3, 0, 0).data()
+    with tempfile.TemporaryDirectory() as name:
+        data, model = Path(name, "data.csv"), Path(name, "model.nbmodel")
+        header = ",".join([*(f"x{number}" for number in range(inputs.shape[1])), "label"])
+        np.savetxt(data, np.column_stack([inputs, labels]), "%g", ",", header=header, comments="")
+        commands = (["-m", "main", "train", data, "-o", model], ["-c", PEER_SCRIPT, data, model])
+        ours, theirs = (
+            best_seconds(lambda words=words: subprocess.run([sys.executable, *words], check=True, capture_output=True))
+            for words in commands
+        )
+    detail = f"{ours:.2f} s against {theirs:.2f} s"
+    return Figure("Whole train command, 10,000 rows", theirs / ours, "× speed", detail, at_least=2)
+
+
+def measure():
+    yield from (step_figure(name, work) for name, work in WORKS.items())
+    yield command_figure()
+
+
+if __name__ == "__main__":
+    raise SystemExit(show(measure()))
