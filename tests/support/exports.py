@@ -105,7 +105,9 @@ class Case:
 
     def check(self, found):
         """`found` has a list for each of the product's columns."""
-        assert list(found) == [name for name in self.expected if name != "notice" or name in found]
+        assert [name for name in found if name != "notice"] == [name for name in self.expected if name != "notice"]
+        if "notice" in found and "notice" not in self.expected:
+            assert not any(found.pop("notice"))
         for name, values in found.items():
             expected = self.expected[name]
             if name in ("predicted_opened", "predicted_seen"):
@@ -137,6 +139,14 @@ def _positional(example):
     return Case(model, [{str(k + 1): repr(x) for k, x in enumerate(row)} for row in random_rows(model, 5).tolist()])
 
 
+def _channels_first():
+    """Like a model imported from PyTorch, it takes its columns in another order than the table's."""
+    case = _positional(('["Input", "Flatten", "Output"]', (2, 3)))
+    schema = case.model.schema
+    inputs = tuple(schema.inputs[place] for place in (0, 2, 4, 1, 3, 5))
+    return Case(replace(case.model, schema=structs.replace(schema, inputs=inputs)), case.rows)
+
+
 def _on_table(notation, *targets, task=None, threshold=0.5, encoding=Encoding("robust", 5, gap_flags=True)):  # noqa: B008
     schema = fit_schema(table_dataset(*targets, task=task), encoding)
     return Case(replace(random_model(notation, schema=schema), threshold=threshold), new_rows())
@@ -164,6 +174,7 @@ TABLE_CASES = {
     "classes-by-tanh": partial(_on_table, '["Input", "Output(tanh)"]', "kind", encoding=Encoding()),
     "two-classes-by-linear": partial(_on_table, '["Input", "Output(linear)"]', "churn", encoding=Encoding()),
     "numbers": partial(_on_table, DENSE_BLOCKS, "price", "weight"),
+    "channels-first": _channels_first,
     "table-autoencoder": partial(
         _on_table, '["Input", "Dense(3, tanh)", "Output"]', task=Task.AUTOENCODER, encoding=Encoding("robust")
     ),

@@ -6,7 +6,13 @@ import polars as pl
 from engine.data.cells.spelling import GAP_WORDS, Kind, Spelling, label_key
 from engine.data.cells.values import read_numbers
 from engine.data.flags import Problem
-from engine.data.schema import CategoryInput, ColumnInput, NumberInput
+from engine.data.schema import CategoryInput, ColumnInput, NumberInput, Schema
+
+
+def in_table_order(schema: Schema) -> list[ColumnInput]:
+    """An imported model's inputs are named by position, and its network may take them in another order."""
+    columns = list(schema.column_inputs)
+    return sorted(columns, key=lambda column: int(column.name)) if schema.by_position else columns
 
 
 def is_date(column: ColumnInput) -> bool:

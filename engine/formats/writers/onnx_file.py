@@ -10,7 +10,7 @@ from onnx import TensorProto, ValueInfoProto, helper
 from engine.data.choices import Task
 from engine.data.schema import OTHER, CategoryInput, ColumnInput, PictureInput, Schema
 from engine.formats.own_design import add_design_to_onnx
-from engine.formats.writers.columns import category_spellings
+from engine.formats.writers.columns import category_spellings, in_table_order
 from engine.formats.writers.onnx_nodes import TYPES, OnnxWriter
 from engine.formats.writers.stages import Answers, describe_answers, describe_encoding, describe_media, describe_network
 from engine.formats.writers.terms import Term
@@ -60,9 +60,12 @@ def _inputs(writer: OnnxWriter, schema: Schema) -> tuple[list[ValueInfoProto], T
     values = writer.concatenate([Term(writer, (1,), _as_number(writer, column), "float64") for column in columns])
     is_finite = writer.node("Less", writer.node("Abs", values.form), writer.tensor("infinity", np.inf, np.float64))
     gaps = Term(writer, values.shape, writer.node("Not", is_finite), "bool")
-    kinds = [TensorProto.STRING if isinstance(column, CategoryInput) else TensorProto.DOUBLE for column in columns]
-    inputs = [helper.make_tensor_value_info(c.name, kind, [_BATCH, 1]) for c, kind in zip(columns, kinds, strict=True)]
-    return inputs, describe_encoding(writer, schema, values, gaps)
+    return list(map(_declare, in_table_order(schema))), describe_encoding(writer, schema, values, gaps)
+
+
+def _declare(column: ColumnInput) -> ValueInfoProto:
+    kind = TensorProto.STRING if isinstance(column, CategoryInput) else TensorProto.DOUBLE
+    return helper.make_tensor_value_info(column.name, kind, [_BATCH, 1])
 
 
 def _as_number(writer: OnnxWriter, column: ColumnInput) -> str:

@@ -12,7 +12,7 @@ from engine.data.schema import CategoryInput, ColumnInput, Schema
 from engine.data.writing import SHEET_COLUMNS
 from engine.errors import UserError
 from engine.formats.writers.cell_formulas import DAY_OF_EPOCH, LISTS_SHEET, Lists, read_cell
-from engine.formats.writers.columns import is_date
+from engine.formats.writers.columns import in_table_order, is_date
 from engine.formats.writers.formulas import FIRST_WEIGHT, ROW, WEIGHTS_SHEET, FormulaWriter
 from engine.formats.writers.stages import describe_answers, describe_encoding, describe_network
 from engine.formats.writers.terms import Term
@@ -68,11 +68,11 @@ def _refuse_misfits(model: Model) -> None:
 
 def _describe(writer: FormulaWriter, lists: Lists, model: Model) -> list[_Answer]:
     schema, columns = model.schema, model.schema.column_inputs
-    typed = [f"{_PREDICT_SHEET}!{xl_col_to_name(place)}{ROW}" for place in range(len(columns))]
-    writer.cell(_("Row in use"), f"COUNTA({typed[0]}:{xl_col_to_name(len(columns) - 1)}{ROW})>0")
+    letters = {column.name: xl_col_to_name(place) for place, column in enumerate(in_table_order(schema))}
+    writer.cell(_("Row in use"), f"COUNTA({_PREDICT_SHEET}!A{ROW}:{xl_col_to_name(len(columns) - 1)}{ROW})>0")
     readings, notice = [], '""'
-    for column, cell in zip(columns, typed, strict=True):
-        readings.append(read_cell(writer, lists, column, cell))
+    for column in columns:
+        readings.append(read_cell(writer, lists, column, f"{_PREDICT_SHEET}!{letters[column.name]}{ROW}"))
         notice = writer.cell(NOTICE, f"LEFT({notice}&{readings[-1].notice},2000)")
     values = Term(writer, (len(columns),), [reading.value for reading in readings], "float64")
     gaps = Term(writer, values.shape, [reading.gap for reading in readings], "bool")
@@ -104,7 +104,7 @@ def _write_predict(book: Any, lists: Lists, schema: Schema, answers: list[_Answe
     sheet = book.add_worksheet(_PREDICT_SHEET)
     lines = {"border": 1, "border_color": "#d9dde5"}
     yellow, red = (book.add_format({"bold": True, "bg_color": colour, **lines}) for colour in ("#f5c533", "#f6a9aa"))
-    for place, column in enumerate(schema.column_inputs):
+    for place, column in enumerate(in_table_order(schema)):
         sheet.write_string(0, place, column.name, yellow)
         sheet.set_column(place, place, _width(column.name))
         look = book.add_format({"num_format": _input_format(column), "bg_color": "#fffbea", **lines})

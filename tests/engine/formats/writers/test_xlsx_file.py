@@ -36,7 +36,8 @@ def recalculated(tmp_path_factory):
             patch.setattr(xlsx_file, "_MOST_ROWS", len(case.rows) + 1)
             book = openpyxl.load_workbook(case.export(folder, ".xlsx"))
         for number, row in enumerate(case.rows, 2):
-            for place, column in enumerate(case.model.schema.inputs, 1):
+            columns = {column.name: column for column in case.model.schema.inputs}
+            for place, column in enumerate((columns[name] for name in row if name in columns), 1):
                 cell = book.worksheets[0].cell(number, place, as_typed(column, row[column.name]))
                 cell.data_type = "s" if cell.data_type == "f" else cell.data_type
         book.save(folder / f"{name}.xlsx")
