@@ -16,6 +16,7 @@ from designer.state.jobs import Jobs
 from designer.state.planner import Planner
 from designer.state.training import TrainingSession
 from engine.data.choices import DataSettings
+from engine.experiments.shelf import within_budget
 from engine.network.shapes import check_network
 from engine.training.recipe import TrainingSettings
 from engine.training.starters import starter_network
@@ -156,9 +157,12 @@ class Document(QObject):
         self.runs_changed.emit()
 
     def set_run(self, run: Run) -> None:
-        """Make `run` the current one. It takes the place of the run with its id, or else is added."""
+        """Make `run` the current one. It takes the place of the run with its id, or else is added.
+
+        The oldest runs are dropped when they outgrow their room.
+        """
         runs = {kept.id: kept for kept in self.runs} | {run.id: run}
-        self.set_runs(runs.values(), run)
+        self.set_runs(within_budget(runs.values(), [run]), run)
 
     def set_model(self, model: Model) -> None:
         """Use a model that is no run's, such as an imported one."""

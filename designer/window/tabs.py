@@ -34,6 +34,7 @@ TABS = (
     Tab("data", N_("Data"), "mdi6.table"),
     Tab("training", N_("Training"), "mdi6.chart-line", live=True),
     Tab("results", N_("Results"), "mdi6.chart-box-outline"),
+    Tab("runs", N_("Runs"), "mdi6.history"),
     Tab("predict", N_("Predict"), "mdi6.lightning-bolt-outline"),
     Tab("inside", N_("Inside"), "mdi6.graph-outline", live=True),
     Tab("play", N_("Play"), "mdi6.shape-outline", live=True),

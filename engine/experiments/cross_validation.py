@@ -3,9 +3,6 @@
 from concurrent.futures import wait
 from dataclasses import dataclass
 
-import msgspec
-import numpy as np
-
 from engine.analysis.run import finish_run
 from engine.analysis.scores import Scores
 from engine.data.dataset import Dataset
@@ -14,6 +11,7 @@ from engine.experiments.cluster import open_executor
 from engine.experiments.executors import POLL_SECONDS, Halted
 from engine.experiments.folds import cross_validation_folds
 from engine.experiments.settings import DEFAULT_FOLDS
+from engine.experiments.standings import CrossValidation
 from engine.language import _
 from engine.model import Model
 from engine.network.graph import Graph
@@ -21,20 +19,6 @@ from engine.progress import Cancelled, Report, ignore
 from engine.training.plan import Plan, plan_training
 from engine.training.recipe import TrainingSettings
 from engine.training.trainer import Trainer
-
-
-class CrossValidation(msgspec.Struct, frozen=True):
-    """The scores on each held-out fold. `mean` and `deviation` are of the headline score: accuracy or R²."""
-
-    folds: tuple[Scores, ...]
-
-    @property
-    def mean(self) -> float:
-        return float(np.mean([scores.headline for scores in self.folds]))
-
-    @property
-    def deviation(self) -> float:
-        return float(np.std([scores.headline for scores in self.folds], ddof=1))
 
 
 @dataclass(frozen=True)

@@ -40,8 +40,8 @@ class Executor(ABC, Generic[Shared]):
     @abstractmethod
     def close(self) -> None: ...
 
-    def check(self) -> None:  # noqa: B027 - threads cannot get lost
-        """Raise `UserError` if no job can finish any more."""
+    def check(self) -> None:
+        """Raise `UserError` if no job can finish any more. Threads cannot get lost."""
 
     def __enter__(self) -> Self:
         return self

@@ -8,9 +8,8 @@ from engine.data.dataset import Dataset
 from engine.data.dealing import queue_turns
 from engine.data.splitting import DEFAULT_VALIDATION, FEWEST_TO_SPLIT, Rows, Split, cut_queue
 from engine.errors import UserError
+from engine.experiments.settings import MOST_FOLDS
 from engine.language import _
-
-MOST_FOLDS = 20
 
 
 def open_rows(dataset: Dataset) -> Rows:

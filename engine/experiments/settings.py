@@ -8,7 +8,7 @@ from msgspec import Meta
 from engine.language import N_
 
 DEFAULT_SECONDS = 60
-DEFAULT_FOLDS = 5
+DEFAULT_FOLDS, MOST_FOLDS = 5, 20
 
 Seconds = Annotated[
     float, Meta(title=N_("Seconds"), description=N_("How long the whole search may take."), ge=1, le=1_000_000)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from engine.data.choices import Task
@@ -23,13 +23,13 @@ def size_of(run: Run) -> int:
     return weights + BYTES_OF_AN_EPOCH * run.history.epochs
 
 
-def within_budget(runs: Iterable[Run], current: Run, budget: int = BUDGET_BYTES) -> list[Run]:
-    """The runs without the oldest ones that do not fit. Pinned runs and the current one always stay."""
+def within_budget(runs: Iterable[Run], spared: Collection[Run | None], budget: int = BUDGET_BYTES) -> list[Run]:
+    """The runs without the oldest ones that do not fit. Pinned runs and the `spared` ones always stay."""
     runs = list(runs)
     excess = sum(map(size_of, runs)) - budget
     kept = []
     for run in runs:
-        if excess > 0 and not run.pinned and run.id != current.id:
+        if excess > 0 and not run.pinned and run not in spared:
             excess -= size_of(run)
         else:
             kept.append(run)

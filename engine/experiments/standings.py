@@ -1,8 +1,12 @@
-"""A search as its watchers see it. These types are light, so that the window can show them without the engine."""
+"""What searches and cross-validations come to. These types are light, so views can use them without Optuna."""
 
 from dataclasses import dataclass
-from typing import Literal
+from statistics import fmean, stdev
+from typing import Annotated, Literal
 
+import msgspec
+
+from engine.analysis.scores import Scores
 from engine.network.graph import Graph
 from engine.training.recipe import Recipe
 
@@ -41,3 +45,17 @@ class Standings:
     def ranked(self) -> list[Entry]:
         """Finished trials first, and the best first."""
         return sorted(self.entries, key=lambda entry: (entry.state != "finished", entry.error is None, entry.error))
+
+
+class CrossValidation(msgspec.Struct, frozen=True):
+    """The scores on each held-out fold. `mean` and `deviation` are of the headline score: accuracy or R²."""
+
+    folds: Annotated[tuple[Scores, ...], msgspec.Meta(min_length=2)]
+
+    @property
+    def mean(self) -> float:
+        return fmean(scores.headline for scores in self.folds)
+
+    @property
+    def deviation(self) -> float:
+        return stdev(scores.headline for scores in self.folds)

@@ -39,7 +39,7 @@ class Variants:
 
     @cached_property
     def depths(self) -> tuple[int, int]:
-        """The fewest and the most layers that may be added. A network with any lock on its last layer keeps its depth."""
+        """The fewest and the most layers that may be added. Any lock on the last layer keeps the depth too."""
         network, last = self.network, self._last
         [output] = network.graph.with_role("output")
         if output in self.kept or len(network.nodes[last].shape or ()) != 1 or network.graph.nodes[last].locked:

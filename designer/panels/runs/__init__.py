@@ -1,0 +1,1 @@
+"""The Runs tab: past runs side by side, the search, and cross-validation."""

@@ -1,0 +1,100 @@
+"""The selected runs side by side: their curves, what differs, and whether the gap is more than noise."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from designer.look.theme import theme
+from designer.panels.runs.page import share_width
+from designer.state.document import Document
+from designer.widgets.labels import label
+from designer.widgets.layouts import row
+from designer.widgets.plot import Plot, series_pen
+from designer.widgets.tables import TextTable
+from engine.analysis.run import Run
+from engine.experiments.comparing import Gap, gaps_to
+from engine.experiments.shelf import differences
+from engine.language import N_, _
+
+MOST_COMPARED = 8
+MOST_POINTS = 400
+DASHES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.DashDotLine)
+STANDINGS = {"better": N_("clearly better"), "level": N_("within noise"), "worse": N_("clearly worse")}
+
+
+class Comparison(QWidget):
+    """The oldest of the runs is the reference."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._shown: tuple[object, ...] = ()
+        self._runs: Sequence[Run] = ()
+        self._names: list[str] = []
+        self.plot = Plot(_("Curves of the selected runs"), _("Epoch"))
+        self.plot.add_legend()
+        self.table = TextTable(_("What differs"), range(MOST_COMPARED + 1), stretch=None)
+        self.hint = label(_("To compare runs, select several with Ctrl or Shift."), "muted", wrap=True)
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        layout = row()
+        for widget, share in ((self.plot, 3), (self.table, 4), (self.hint, 1)):
+            layout.addWidget(widget, share)
+        self.setLayout(layout)
+        theme.changed.connect(self._draw)
+
+    def show_runs(self, runs: Sequence[Run]) -> None:
+        document, runs = self._document, runs[:MOST_COMPARED]
+        names = [f"#{document.runs.index(run) + 1}" for run in runs]
+        if (shown := (*runs, *names, document.dataset)) == self._shown:
+            return
+        self._shown, self._runs, self._names = shown, runs, names
+        self.table.setVisible(len(runs) > 1)
+        self.hint.setVisible(len(runs) < 2)
+        self._draw()
+        document.jobs.cancel(self)
+        if len(runs) > 1:
+            dataset = document.dataset
+            self._fill([Gap(reason="…")] * (len(runs) - 1))
+            document.jobs.start(
+                "",
+                lambda report: gaps_to(runs[0], runs[1:], dataset, report),
+                self._fill,
+                lambda problem: self._fill([Gap(reason=problem)] * (len(runs) - 1)),
+                key=self,
+            )
+
+    def _fill(self, gaps: Sequence[Gap]) -> None:
+        classifies = self._runs[0].model.context.classifies
+        sizes = [
+            (f"{gap.difference:+.1%}" if classifies else f"{gap.difference:+.3f}") if gap.standing else "–"
+            for gap in gaps
+        ]
+        verdicts = [_(STANDINGS[gap.standing]) if gap.standing else gap.reason for gap in gaps]
+        tested = [[_("Validation gap"), _("reference"), *sizes], [_("That is"), "", *verdicts]]
+        self.table.show_table([["", *self._names], *tested, *differences(self._runs)])
+        share_width(self.table)
+
+    def _draw(self) -> None:
+        """Losses of different kinds share no scale, so then the scores are drawn."""
+        self.plot.clear()
+        histories = [run.history for run in self._runs]
+        validated, same_loss = (
+            all(each.validation_loss for each in histories),
+            len({each.loss for each in histories}) < 2,
+        )
+        name, title = {
+            (True, True): ("validation_loss", _("Validation loss")),
+            (True, False): ("validation_score", _("Validation score")),
+            (False, True): ("training_loss", _("Training loss")),
+            (False, False): ("training_score", _("Training score")),
+        }[validated, same_loss]
+        self.plot.set_labels(_("Epoch"), title)
+        for place, history in enumerate(histories):
+            every = history.epochs // MOST_POINTS + 1
+            pen = series_pen(place)
+            pen.setStyle(DASHES[place % len(DASHES)])
+            epochs, values = np.arange(1, history.epochs + 1)[::every], getattr(history, name)[::every]
+            self.plot.plot(epochs, values, pen=pen, name=self._names[place])
+        self.plot.restyle()

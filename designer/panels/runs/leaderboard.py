@@ -1,0 +1,97 @@
+"""A search's trials as a ranked table, and as a plot of error against size."""
+
+import math
+from collections.abc import Sequence
+
+import pyqtgraph
+
+from designer.look.theme import colours
+from designer.panels.runs.page import RowTable
+from designer.widgets.plot import Plot
+from engine.analysis.verdict import score_text
+from engine.blocks.base import Context
+from engine.experiments.describing import network_text
+from engine.experiments.standings import Entry, Standings
+from engine.language import N_, _
+
+MOST_LISTED = 100
+STATES = {"running": N_("running"), "pruned": N_("pruned"), "failed": N_("failed"), "stopped": N_("stopped")}
+
+
+class Leaderboard(RowTable):
+    def __init__(self) -> None:
+        super().__init__(_("Leaderboard"), (1, -1), 1)
+
+    def show_standings(self, standings: Standings, context: Context | None) -> None:
+        score = "accuracy" if context and context.classifies else "r2"
+        header = [_("Trial"), _("Network"), _("Error"), _("Accuracy") if score == "accuracy" else _("R²")]
+        header += [_("Weights"), _("Epochs"), _("Rate"), _("Note")]
+        ranked = standings.ranked()
+        rows: dict[object, list[str]] = {
+            entry.number: [
+                str(entry.number),
+                network_text(entry.graph, context),
+                score_text("r2", entry.error),
+                score_text(score, entry.score),
+                f"{entry.parameters:,}",
+                f"{entry.recipe.epochs:,}",
+                f"{entry.recipe.learning_rate:.2g}",
+                _note(entry, standings),
+            ]
+            for place, entry in enumerate(ranked)
+            if place < MOST_LISTED or entry.number == 1
+        }
+        self.show_rows(header, rows)
+
+
+def _note(entry: Entry, standings: Standings) -> str:
+    words = [_("yours")] * (entry.number == 1) + [_("in the winner")] * (entry.number in standings.members)
+    return entry.problem or ", ".join(words) or (_(STATES[entry.state]) if entry.state in STATES else "")
+
+
+class SizeAxis(pyqtgraph.AxisItem):
+    """Its values are powers of ten."""
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        factors = (1, 2, 5) if high - low < 2.2 else (1,)
+        ticks = [power + math.log10(factor) for power in range(math.floor(low), math.ceil(high)) for factor in factors]
+        return [(1, [tick for tick in ticks if low <= tick <= high])]
+
+    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
+        return [f"{round(10**value):,}" for value in values]
+
+
+class SizePlot(Plot):
+    """Each kind of trial has a shape of its own."""
+
+    def __init__(self) -> None:
+        super().__init__(_("Error against size"), _("Weights"), _("Error"), axisItems={"bottom": SizeAxis("bottom")})
+        kinds = (_("Pruned"), "x", 7), (_("Finished"), "o", 7), (_("In the winner"), "star", 14), (_("Yours"), "s", 10)
+        legend = self.add_legend()
+        legend.setColumnCount(len(kinds))
+        self._marks = [self.plot(pen=None, symbol=shape, symbolSize=size, name=name) for name, shape, size in kinds]
+        self.restyle()
+
+    def show_standings(self, standings: Standings) -> None:
+        points: list[list[tuple[float, float]]] = [[] for _mark in self._marks]
+        for entry in standings.entries:
+            if entry.error is not None:
+                kind = 3 if entry.number == 1 else 2 if entry.number in standings.members else entry.state == "finished"
+                points[kind].append((math.log10(max(entry.parameters, 1)), entry.error))
+        for mark, own in zip(self._marks, points, strict=True):
+            mark.setData([x for x, _y in own], [y for _x, y in own])
+        if errors := sorted(y for own in points for _x, y in own):
+            # The worst few would squeeze the rest together, and the legend needs room at the top.
+            high = max(errors[len(errors) * 9 // 10], *(y for _x, y in points[3]), 1.02 * errors[0], 1e-6)
+            self.setYRange(errors[0], high + 0.25 * (high - errors[0]), padding=0.08)
+            sizes = [x for own in points for x, _y in own]
+            self.setXRange(min(sizes) - 0.2, max(sizes) + 0.2, padding=0)
+
+    def restyle(self) -> None:
+        super().restyle()
+        current = colours()
+        for mark, colour in zip(
+            self._marks, (current.disabled, current.series[0], current.good, current.series[1]), strict=True
+        ):
+            mark.setSymbolBrush(colour)
+            mark.setSymbolPen(None)

@@ -1,0 +1,175 @@
+"""The list of a project's runs, and what can be done to them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QSplitter, QStackedLayout
+
+from designer.look.theme import MEDIUM
+from designer.panels.runs import commands
+from designer.panels.runs.comparison import Comparison
+from designer.panels.runs.page import Page, RowTable
+from designer.state.document import Document
+from designer.widgets.buttons import action, tool_button
+from designer.widgets.empty_state import EmptyState
+from designer.widgets.labels import ElidedLabel, named, tooltip
+from designer.widgets.layouts import row
+from engine.analysis.run import Run
+from engine.analysis.scores import Scores
+from engine.analysis.verdict import headline_text
+from engine.experiments.describing import network_text
+from engine.experiments.shelf import BUDGET_BYTES, incomparable, size_of
+from engine.language import N_, _
+from engine.network.rules import MAX_NAME
+
+NUMBER, NAME, NETWORK = range(3)
+TITLES = ("#", N_("Name"), N_("Network"), N_("Validation"), N_("Control"), N_("Weights"), N_("Note"))
+
+
+class NameEditor(QLineEdit):
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.clear()
+            self.hide()
+        else:
+            super().keyPressEvent(event)
+
+
+class RunsPage(Page):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._current: str | None = None
+        self._renamed: Run | None = None
+        self.empty = EmptyState("mdi6.history", _("No runs yet"), _("Every run that you train is kept here."))
+        self.empty.add_button(_("Train"), document.training.train, "mdi6.play", primary=True)
+        self.table = RowTable(_("Runs"), (NAME, NETWORK, -1), NETWORK)
+        self.table.setSelectionMode(RowTable.SelectionMode.ExtendedSelection)
+        self.comparison = Comparison(document)
+        self.editor = named(NameEditor(self.table.viewport(), maxLength=MAX_NAME), _("Name of the run"))
+        self.editor.hide()
+        self.room = ElidedLabel(role="muted")
+        self._add_controls()
+        splitter = QSplitter(childrenCollapsible=False, handleWidth=MEDIUM)
+        splitter.setStyleSheet("QSplitter::handle { background: transparent; }")
+        splitter.addWidget(self.table)
+        splitter.addWidget(self.comparison)
+        splitter.setSizes([5400, 4600])
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(splitter)
+        header = self.table.horizontalHeader()
+        header.setSortIndicatorShown(True)
+        header.setSortIndicator(NUMBER, Qt.SortOrder.DescendingOrder)
+        header.sortIndicatorChanged.connect(self.outdate)
+        self.table.selectionModel().selectionChanged.connect(self.outdate)
+        self.table.activated.connect(lambda index: self.rename() if index.column() == NAME else self.restore())
+        self.editor.editingFinished.connect(self._take_name)
+        self.watch(document.runs_changed, document.run_changed, document.data_changed)
+
+    def _add_controls(self) -> None:
+        choices: list[tuple[str, str, Callable[[], None], str]] = [
+            ("mdi6.restore", _("Restore"), self.restore, ""),
+            ("mdi6.rename-outline", _("Rename"), self.rename, "F2"),
+            ("mdi6.pin-outline", _("Pin"), self.pin, ""),
+            ("mdi6.delete-outline", _("Delete"), self.delete, "Del"),
+        ]
+        buttons = [tool_button(icon_name, title, slot, show_name=True) for icon_name, title, slot, _keys in choices]
+        self.restore_button, self.rename_button, self.pin_button, self.delete_button = buttons
+        self.restore_button.setToolTip(tooltip(_("Put this run's network and settings back, and use its model.")))
+        self.pin_button.setToolTip(tooltip(_("A pinned run is never dropped to make room.")))
+        self.pin_button.setCheckable(True)
+        for icon_name, title, slot, keys in choices:
+            made = action(self.table, title, slot, icon_name, keys)
+            made.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+            self.table.addAction(made)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.room.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.controls.setLayout(row(self.room, *buttons, grow=self.room))
+
+    @property
+    def selected(self) -> list[Run]:
+        """The oldest first."""
+        ids = self.table.selected
+        return [run for run in self.document.runs if run.id in ids]
+
+    def refresh(self) -> None:
+        runs, current = self.document.runs, self.document.run
+        self._stack.setCurrentIndex(bool(runs))
+        header = self.table.horizontalHeader()
+        rows = {run.id: self._cells(number, run) for number, run in enumerate(runs, 1)}
+        descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+        order = sorted(rows, key=lambda key: rows[key][header.sortIndicatorSection()][1], reverse=descending)
+        self.table.show_rows(
+            [_(title) for title in TITLES], {key: [text for text, _rank in rows[key]] for key in order}
+        )
+        self.table.setColumnHidden(len(TITLES) - 1, not any(cells[-1][0] for cells in rows.values()))
+        if current and current.id != self._current:
+            self.table.select([current.id])
+        self._current = current.id if current else None
+        selected = self.selected
+        for button in (self.restore_button, self.rename_button):
+            button.setEnabled(len(selected) == 1)
+        for button in (self.pin_button, self.delete_button):
+            button.setEnabled(bool(selected))
+        self.pin_button.setChecked(bool(selected) and all(run.pinned for run in selected))
+        room = _("{used:.1f} of {budget:.0f} MB. Beyond that, the oldest unpinned runs are dropped.")
+        self.room.setText(room.format(used=sum(map(size_of, runs)) / 1e6, budget=BUDGET_BYTES / 1e6) if runs else "")
+        self.comparison.show_runs(selected)
+
+    def _cells(self, number: int, run: Run) -> list[tuple[str, Any]]:
+        """Each cell's text, and what it sorts by."""
+        current = self.document.run or self.document.runs[-1]
+        marks = [_("current")] * (run is self.document.run) + [_("pinned")] * run.pinned
+        note = ", ".join(filter(None, [incomparable(run, current), *marks]))
+        network, weights = network_text(run.model.graph, run.model.context), run.model.network.parameter_count
+        return [
+            (str(number), number),
+            (run.name, run.name.casefold()),
+            (network, network),
+            _score_cell(run.assessment.validation),
+            _score_cell(run.assessment.control),
+            (f"{weights:,}", weights),
+            (note, note),
+        ]
+
+    def restore(self) -> None:
+        if len(self.selected) == 1:
+            commands.restore(self.document, self.selected[0])
+
+    def rename(self) -> None:
+        if len(self.selected) != 1:
+            return
+        [self._renamed] = self.selected
+        cells = [self.table.cells.index(self.table.keys.index(self._renamed.id), place) for place in (NAME, NETWORK)]
+        self.table.scrollTo(cells[0])
+        self.editor.setGeometry(
+            self.table.visualRect(cells[0]).united(self.table.visualRect(cells[1])).adjusted(0, -3, 0, 3)
+        )
+        self.editor.setText(self._renamed.name)
+        self.editor.selectAll()
+        self.editor.show()
+        self.editor.setFocus()
+
+    def pin(self) -> None:
+        if selected := self.selected:
+            pinned = not all(run.pinned for run in selected)
+            commands.change(self.document, selected, _("Pin") if pinned else _("Unpin"), pinned=pinned)
+
+    def delete(self) -> None:
+        if selected := self.selected:
+            commands.delete(self.document, selected)
+            self.document.tell(_("Deleted. Undo brings it back."))
+
+    def _take_name(self) -> None:
+        run, self._renamed, name = self._renamed, None, self.editor.text().strip()
+        if self.editor.hasFocus():
+            self.table.setFocus()
+        self.editor.hide()
+        if run and name and name != run.name:
+            commands.change(self.document, [run], _("Rename the run"), name=name)
+
+
+def _score_cell(scores: Scores | None) -> tuple[str, float]:
+    return (headline_text(scores), scores.headline) if scores else ("–", float("-inf"))
