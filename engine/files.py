@@ -1,5 +1,6 @@
 """Writing files so that a failure never damages what was there."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -14,9 +15,10 @@ from engine.language import _
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path to write; it replaces `path` only once it is whole and on disk."""
-    target = path.resolve()
+    target = Path(os.path.realpath(path))  # Unlike Path.resolve, it does not raise at a loop of links.
     scratch = target.with_name(f".{secrets.token_hex(6)}.part")
     try:
+        _refuse_read_only(target)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
@@ -33,5 +35,20 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def refuse_overwriting(output: Path, *inputs: Path | None) -> None:
     """Raise if `output` is one of the files that it is made from."""
-    if output.exists() and any(source and source.exists() and output.samefile(source) for source in inputs):
+    if any(source and _are_one_file(output, source) for source in inputs):
         raise UserError(_("{name} is an input of this job. Save the result under another name.").format(name=output))
+
+
+def _refuse_read_only(path: Path) -> None:
+    """Renaming over a file needs only the folder's leave, so it would get round the file's own protection."""
+    with suppress(FileNotFoundError):
+        path.stat()
+        if not os.access(path, os.W_OK, effective_ids=os.access in os.supports_effective_ids):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+
+
+def _are_one_file(first: Path, second: Path) -> bool:
+    try:
+        return first.samefile(second)
+    except OSError:
+        return False

@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 
 
 def export_model(document: Document, path: Path) -> None:
-    model, run, table, data = document.model, document.run, document.table, document.data.path
+    model, run, table, data = document.model, document.run, document.table, document.data.files
     assert model is not None
 
     def write(report: Report) -> tuple[str, ...]:
-        refuse_overwriting(path, data)
+        refuse_overwriting(path, *data)
         return exports.export_model(model, path, run, table, report)
 
     def done(notices: tuple[str, ...]) -> None:

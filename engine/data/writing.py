@@ -2,8 +2,11 @@
 
 import codecs
 import datetime
+import io
+import tempfile
+import traceback
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -102,14 +105,28 @@ def _safe_cells(column: pl.Series, comma: bool) -> pl.Series:
     return ("'" + text).zip_with(risky & ~text.str.contains(_HARMLESS), text).alias(column.name)
 
 
-def _write_workbook(frame: pl.DataFrame, path: Path, comma: bool, report: Report) -> None:
+@contextmanager
+def new_workbook(path: Path, settings: dict[str, bool]) -> Iterator[Any]:
+    """A full disk raises a plain OSError, and leaves none of XlsxWriter's scratch files, which hold the cells."""
     import xlsxwriter
 
+    content = io.BytesIO()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        try:
+            with xlsxwriter.Workbook(content, {**settings, "tmpdir": scratch}) as book:
+                yield book
+        except xlsxwriter.exceptions.FileCreateError as error:
+            traceback.clear_frames(error.args[0].__traceback__)  # They hold an archive that was never closed.
+            raise error.args[0] from None
+    path.write_bytes(content.getvalue())
+
+
+def _write_workbook(frame: pl.DataFrame, path: Path, comma: bool, report: Report) -> None:
     if frame.height >= SHEET_ROWS or frame.width > SHEET_COLUMNS:
         message = _("A sheet holds at most {rows:,} rows and {columns:,} columns. Save this table as .csv.")
         raise UserError(message.format(rows=SHEET_ROWS - 1, columns=SHEET_COLUMNS))
     settings = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False, "use_zip64": True}
-    with path.open("wb") as stream, xlsxwriter.Workbook(stream, settings) as book:
+    with new_workbook(path, settings) as book:
         sheet = book.add_worksheet()
         day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
         bold = book.add_format({"bold": True})

@@ -82,7 +82,7 @@ class _StoredProject(msgspec.Struct, frozen=True):
 
 
 def save_project(project: Project, path: Path) -> None:
-    folder = path.resolve().parent
+    folder = Path(os.path.realpath(path)).parent
     arrays: dict[str, Any] = {}
 
     def store(model: Model, prefix: str) -> StoredModel:

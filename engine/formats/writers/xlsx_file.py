@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
 from engine.data.choices import Task
 from engine.data.schema import CategoryInput, ColumnInput, Schema
-from engine.data.writing import SHEET_COLUMNS
+from engine.data.writing import SHEET_COLUMNS, new_workbook
 from engine.errors import UserError
 from engine.formats.writers.cell_formulas import DAY_OF_EPOCH, LISTS_SHEET, Lists, read_cell
 from engine.formats.writers.columns import in_table_order, is_date
@@ -44,7 +43,7 @@ def write(model: Model, path: Path) -> None:
         message = _("This network needs more than a sheet's {limit:,} columns. Export it as .onnx or .py instead.")
         raise UserError(message.format(limit=SHEET_COLUMNS))
     rows = range(1, 1 + min(max(_MOST_FORMULAS // len(writer.columns), _FEWEST_ROWS), _MOST_ROWS))
-    with path.open("wb") as stream, xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
+    with new_workbook(path, {"in_memory": True}) as book:
         _write_predict(book, lists, model.schema, answers, rows)
         _write_about(book, len(rows))
         _write_calculation(book, writer, rows)

@@ -1,5 +1,8 @@
+from msgspec.structs import replace
 from PySide6.QtWidgets import QMenu
 
+from engine.data.choices import SplitSettings
+from engine.data.writing import write_table
 from engine.formats.exports import EXPORTS
 from engine.network.notation import parse_notation
 from tests.support.window import open_sample, said_by, settle, train
@@ -25,3 +28,16 @@ def test_the_file_menu_exports_each_format_the_diagram_and_the_curves(qtbot, win
     assert {path.suffix for path in tmp_path.glob("iris.*")} == {*EXPORTS, ".svg", ".csv"}
     assert "The columns that matter" in (tmp_path / "iris.html").read_text("utf-8")
     assert any("encode(rows)" in message for message in said)
+
+
+def test_an_export_never_replaces_the_control_file(qtbot, window, files, tmp_path):
+    document, said = window.document, said_by(window.document)
+    open_sample(qtbot, document)
+    write_table(document.table.cells[::5], control := tmp_path / "control.xlsx")
+    before, split = control.read_bytes(), SplitSettings(control_file=str(control))
+    document.set_data_settings(replace(document.data_settings, split=split), "Control file")
+    train(qtbot, document, epochs=2)
+    files.append(control)
+    window.commands["export_model"].trigger()
+    settle(qtbot, document)
+    assert "is an input" in said[-1] and control.read_bytes() == before
