@@ -1,0 +1,72 @@
+"""Keras files, with their description, their HDF5 weights or our own design changed, and zipped anew."""
+
+import io
+import json
+import zipfile
+
+import h5py
+import msgspec
+import numpy as np
+
+from engine.formats import own_design
+from engine.formats.importers.keras_layers import LAYERS
+from engine.formats.imports import import_model
+from engine.formats.keras_layout import CONFIG, METADATA, WEIGHTS
+from tests.stress.fuzzers.mutation import mutate_bytes, mutate_json, mutate_json_text
+from tests.stress.fuzzers.using import use_model
+from tests.support.exports import CASES, case_named
+
+WORDS = (*LAYERS, "Sequential", "Functional", "same", "causal", "channels_first", "softmax", "bilinear", "float16")
+
+
+def sow(folder):
+    from tests.engine.formats.importers import test_keras_file as made
+
+    for name in CASES:
+        case_named(name).export(folder, ".keras").rename(folder / f"{name}.keras")
+    for make in (made.table, made.pictures, made.waves, made.nested):
+        data = made.saved(make(), folder).read_bytes()
+        for copy in range(15):
+            (folder / f"{make.__name__} {copy}.keras").write_bytes(data)
+
+
+def case(chance, originals, folder):
+    with zipfile.ZipFile(chance.choice(sorted(originals.glob("*.keras")))) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    design, draw = members.pop(own_design.KERAS_MEMBER, None), chance.random()
+    if design and draw < 0.15:
+        members[own_design.KERAS_MEMBER] = changed_design(chance, design, members[CONFIG], members[WEIGHTS])
+    elif draw < 0.65:
+        name = CONFIG if chance.random() < 0.97 else METADATA
+        members[name] = mutate_json_text(chance, members[name], WORDS)
+    elif draw < 0.75:
+        members[WEIGHTS] = _changed_weights(chance, members[WEIGHTS])
+    elif draw < 0.95:
+        members[WEIGHTS] = mutate_bytes(chance, members[WEIGHTS], keep_length=True)
+    with zipfile.ZipFile(whole := io.BytesIO(), "w", zipfile.ZIP_DEFLATED * (draw > 0.97)) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    data = whole.getvalue()
+    (path := folder / "case.keras").write_bytes(data if draw < 0.95 else mutate_bytes(chance, data, keep_length=True))
+    use_model(chance, import_model(path), folder)
+
+
+def changed_design(chance, text, *covered):
+    """With a checksum that fits it and the `covered` parts of the file."""
+    envelope = json.loads(text)
+    design = msgspec.json.encode(mutate_json(chance, envelope["design"]))
+    fitting = {"design": msgspec.Raw(design), "checksum": own_design._checksum(design, *covered)}
+    return msgspec.json.encode(envelope | fitting)
+
+
+def _changed_weights(chance, data):
+    with h5py.File(whole := io.BytesIO(data), "r+") as file:
+        file.visit((names := []).append)
+        name = chance.choice([name for name in names if isinstance(file[name], h5py.Dataset)] or names)
+        array = np.asarray(file[name] if isinstance(file[name], h5py.Dataset) else 1.0)
+        del file[name]
+        odd = (array.T, array.ravel(), array.ravel()[:1], array.ravel()[:0], array[None], -array, array * np.nan)
+        kinds = (*(array.astype(kind) for kind in ("f2", ">f8", "i1", "?", "c8", "S3")), h5py.Empty("f4"), 1.0, "x")
+        if chance.random() < 0.9:
+            file[name] = chance.choice((*odd, *kinds, h5py.SoftLink("/"), file["/"]))
+    return whole.getvalue()

@@ -1,0 +1,308 @@
+"""A seeded random walk through the window: its actions, whatever controls are on show, the canvas and its files.
+
+The seed fixes the choices. When each background job ends is up to the machine, so no two walks are quite alike.
+"""
+
+import random
+import sys
+import threading
+import time
+import traceback
+from collections import Counter, deque
+from contextlib import ExitStack
+from unittest.mock import patch
+
+from msgspec.structs import replace
+from PySide6.QtCore import QEvent, QEventLoop, QThread, QTimer
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QMenu, QWidget
+
+from designer.state.jobs import Job
+from designer.widgets import file_dialogs
+from designer.window.main_window import MainWindow
+from designer.window.tabs import TABS
+from engine.errors import UserError
+from engine.network.notation import parse_notation
+from tests.support import datasets, poking
+from tests.support.graphs import random_notation
+from tests.support.runs import write_csv
+from tests.support.window import PATIENCE, answer, drop_file, question, set_training
+
+NETWORKS = (
+    '["Input", "Output"]',
+    '["Input", "Dense(4)", "Dropout(0.2)", "Output"]',
+    '["Input", ["Dense(6)", "BatchNorm"], {"Add": [[], ["Dense(6, tanh)"]]}, "Output"]',
+    '["Input", "Conv2D(2)", "MaxPool", "Flatten", "Output"]',
+)
+ANSWERS = ("Save", "Don't save", "Cancel")
+
+
+def wait(milliseconds):
+    """Unlike QTest.qWait, an event loop lets the other threads have the interpreter."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE / 1000
+    while not condition():
+        assert time.monotonic() < deadline, "it hangs"
+        wait(2)
+
+
+def wait_for_jobs(document):
+    wait_until(lambda: not document.jobs.busy and not document.training.active)
+
+
+def python_threads():
+    """Python keeps a dummy record of each Qt thread that it has seen, even an ended one."""
+    return {thread for thread in threading.enumerate() if not thread.name.startswith("Dummy")}
+
+
+def actions_in(widget):
+    for action in widget.actions():
+        if menu := QMenu.menuInAction(action):
+            menu.aboutToShow.emit()
+            yield from actions_in(menu)
+        else:
+            yield action
+
+
+def write_data(folder):
+    """Tiny data of every kind, and a file that is no table."""
+    (folder / "empty.csv").touch()
+    tables = [datasets.customers(60), {name: cells for name, cells in datasets.customers(40, 1).items() if name < "t"}]
+    del tables[1]["churn"]
+    return [
+        *(write_csv(folder / f"таблица {number}.csv", columns) for number, columns in enumerate(tables * 3)),
+        datasets.write_pictures(folder / "pictures", each=8),
+        datasets.write_sounds(folder / "sounds", each=6),
+        folder / "empty.csv",
+    ]
+
+
+class Walk(ExitStack):
+    """`faults` has each distinct unexpected error with the actions that led to it, and `done` counts the actions."""
+
+    def __init__(self, seed, folder):
+        super().__init__()
+        self.chance, self.folder, self.data = random.Random(seed), folder, write_data(folder)
+        self.faults, self.done, self.trail = {}, Counter(), deque(maxlen=12)
+        self.moves = {
+            self.use_a_control: 26,
+            self.trigger_any_action: 12,
+            self.edit_the_network: 8,
+            self.point_at_a_view: 10,
+            self.switch_tab: 9,
+            self.undo_or_redo: 7,
+            self.drive_training: 6,
+            self.train_briefly: 5,
+            self.save_or_export: 4,
+            self.open_data: 3,
+            self.open_saved: 2,
+            self.change_the_data: 2,
+            self.paste_a_network: 2,
+            self.change_training: 2,
+            self.autosave: 1,
+            self.close_the_window: 0.5,
+        }
+
+    def __enter__(self):
+        self._threads, self._jobs = python_threads(), []
+        start = QThread.start
+        for owner, name, value in (
+            (file_dialogs, "ask_open", lambda *arguments: self._any_file()),
+            (file_dialogs, "ask_folder", lambda *arguments: self._any_folder()),
+            (file_dialogs, "ask_save", lambda parent, title, name, kinds: self._new_file(kinds)),
+            (Job, "start", lambda job: (self._jobs.append(job), start(job))),
+            (sys, "excepthook", lambda kind, error, trace: self._record(error)),
+            (threading, "excepthook", lambda caught: self._record(caught.exc_value)),
+            # Whatever is clicked or typed, no other program is started and no other machine is called.
+            (QDesktopServices, "openUrl", lambda address: True),
+        ):
+            self.enter_context(patch.object(owner, name, value))
+        self.enter_context(patch("engine.experiments.cluster.Cluster", side_effect=UserError("No cluster.")))
+        self._open_window()
+        self.callback(self._close_window)
+        return self
+
+    @property
+    def document(self):
+        return self.window.document
+
+    def step(self):
+        [move] = self.chance.choices(list(self.moves), list(self.moves.values()))
+        self.trail.append(move.__name__)
+        try:
+            self.trail[-1] += f": {move()}"
+            self.done[move.__name__] += 1
+            wait(self.chance.choice((0, 1, 1, 10)))
+            self._deal_with_what_came_up()
+        except Exception as error:
+            self._record(error)
+        self._jobs = [job for job in self._jobs if not job.isFinished()]
+
+    def check_undo(self):
+        """Undoing everything restores the start, and redoing it all comes back."""
+        self._come_to_rest()
+        document, stack = self.document, self.document.undo_stack
+        for index, expected in ((0, self._start), (stack.index(), document.draft)):
+            stack.setIndex(index)
+            wait_for_jobs(document)
+            assert document.draft == expected
+            assert self.window.workspace.canvas.graph == document.graph
+
+    def use_a_control(self):
+        area = self.window.workspace.tabs if self.chance.random() < 0.7 else self.window
+        return poking.use_a_control(self.chance, area)
+
+    def point_at_a_view(self):
+        workspace = self.window.workspace
+        return poking.point_at_a_view(self.chance, self.chance.choice((workspace.tabs, workspace.tabs, workspace)))
+
+    def trigger_any_action(self):
+        shown = [widget for widget in self.window.findChildren(QWidget) if widget.isVisible()]
+        return self._trigger(dict.fromkeys(action for widget in shown for action in actions_in(widget)))
+
+    def edit_the_network(self):
+        self.document.set_selection(key for key in self.document.graph.nodes if self.chance.random() < 0.3)
+        return self._trigger(self.window.workspace.canvas.edit_actions())
+
+    def switch_tab(self):
+        return self._command(*(tab.name for tab in TABS))
+
+    def undo_or_redo(self):
+        return self._command("undo", "undo", "redo")
+
+    def drive_training(self):
+        return self._command("train", "pause", "step", "stop", "further")
+
+    def save_or_export(self):
+        return self._command("save", "save_as", "export_model", "export_model")
+
+    def train_briefly(self):
+        """Left to chance, the network would seldom be whole, and the views of a model would seldom be reached."""
+        document = self.document
+        self._come_to_rest()
+        if document.dataset is None:
+            self.open_data()
+            wait_for_jobs(document)
+        if document.training.obstacle():
+            document.set_graph(parse_notation(NETWORKS[3 if document.table and document.table.folder else 1]), "Paste")
+        set_training(document, epochs=2)
+        self.window.commands["train"].trigger()
+        wait_for_jobs(document)
+        self.done["finished runs"] += bool(document.run and not document.stale)
+
+    def open_data(self):
+        drop_file(self.window, path := self.chance.choice(self.data))
+        return path.name
+
+    def open_saved(self):
+        saved = [path for path in self._saved() if path.suffix in (".nbproj", ".nbmodel", ".onnx", ".keras")]
+        drop_file(self.window, path := self.chance.choice(saved or self.data))
+        return path.name
+
+    def change_the_data(self):
+        document = self.document
+        name = self.chance.choice(document.table.names if document.table else ["nothing"])
+        change = self.chance.choice([{"ignored": (name,)}, {"targets": (name,)}, {"targets": ()}, {"targets": None}])
+        document.set_data_settings(replace(document.data_settings, **change), "Roles")
+        return change
+
+    def paste_a_network(self):
+        notation = self.chance.choice([*NETWORKS, random_notation(self.chance.random())])
+        self.document.set_graph(parse_notation(notation), "Paste")
+        return notation[:80]
+
+    def change_training(self):
+        set_training(self.document, epochs=self.chance.choice((1, 2, 30, 100_000)), seed=self.chance.randrange(9))
+
+    def autosave(self):
+        self.window.recovery.autosave()
+
+    def close_the_window(self):
+        self.window.close()
+
+    def _command(self, *names):
+        return self._trigger(self.window.commands[name] for name in names)
+
+    def _trigger(self, actions):
+        usable = [each for each in actions if each and each.text() and each.isEnabled() and each.isVisible()]
+        if not usable:
+            return None
+        chosen = self.chance.choice(usable)
+        text = chosen.text()
+        chosen.trigger()
+        return text
+
+    def _deal_with_what_came_up(self):
+        while popup := QApplication.activePopupWidget():
+            if isinstance(popup, QMenu):
+                self.trail.append(f"menu: {self._trigger(actions_in(popup))}")
+            else:
+                poking.choose_by_keys(self.chance, popup)
+            if QApplication.activePopupWidget() is popup:
+                popup.close()
+        while question(self.window):
+            self.trail.append(reply := self.chance.choice(ANSWERS))
+            answer(self.window, reply)
+        for dialog in self.window.findChildren(QDialog):
+            if dialog.isVisible():
+                poking.use_a_control(self.chance, dialog)
+                dialog.close()
+        if self.window.isHidden():
+            self._close_window()
+            self._open_window()
+
+    def _come_to_rest(self):
+        def is_resting():
+            self.document.training.stop()
+            if self.document.jobs.shown:
+                self.window.status.cancel.click()
+            self._deal_with_what_came_up()
+            return not self.document.jobs.busy and not self.document.training.active
+
+        wait_until(is_resting)
+
+    def _open_window(self):
+        self.window = MainWindow()
+        self.window.showNormal()
+        self.window.resize(*self.chance.choice(((1280, 720), (900, 600))))
+        self.window.activateWindow()
+        QTest.qWaitForWindowActive(self.window)
+        self.done["windows"] += 1
+        self._start = self.document.draft
+        self.document.replaced.connect(self._note_the_start)
+
+    def _note_the_start(self):
+        if not self.document.undo_stack.count():
+            self._start = self.document.draft
+
+    def _close_window(self):
+        self.window.close_without_asking()
+        assert not any(job.isRunning() for job in self._jobs), "a job outlived its window"
+        assert python_threads() <= self._threads, f"threads leaked: {python_threads() - self._threads}"
+        self.window.deleteLater()
+        wait(0)
+
+    def _saved(self):
+        return sorted(self.folder.glob("saved*"))
+
+    def _any_file(self):
+        return self.chance.choice([None, *self.data, *self._saved()[:12]])
+
+    def _any_folder(self):
+        (self.folder / "out").mkdir(exist_ok=True)
+        return self.chance.choice([None, self.folder / "out", *filter(lambda path: path.is_dir(), self.data)])
+
+    def _new_file(self, kinds):
+        name = f"saved {self.chance.randrange(2)}{self.chance.choice(list(kinds.values()))[0]}"
+        return self.chance.choice([*[self.folder / name] * 8, self.folder / "no such folder" / name, None])
+
+    def _record(self, error):
+        place = (type(error), *(frame[:2] for frame in traceback.extract_tb(error.__traceback__)[-2:]))
+        self.faults.setdefault(place, "\n".join(["".join(traceback.format_exception(error)), "After:", *self.trail]))
