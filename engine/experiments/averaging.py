@@ -37,10 +37,9 @@ def average(members: Sequence[Model]) -> Model:
     if len(members) == 1:
         return first
     entry, concat, output = new_id(), new_id(), new_id()
-    ends = {
-        key: first.graph.nodes[first.graph.with_role(role)[0]] for key, role in ((entry, "input"), (output, "output"))
-    }  # type: ignore[arg-type]
-    nodes = {key: msgspec.structs.replace(node, group=None) for key, node in ends.items()} | {concat: Node(Concat())}
+    ends = {entry: first.graph.with_role("input")[0], output: first.graph.with_role("output")[0]}
+    nodes = {key: msgspec.structs.replace(first.graph.nodes[own], group=None) for key, own in ends.items()}
+    nodes[concat] = Node(Concat())
     links, groups, renamings = [], {}, []
     for number, member in enumerate(members, 1):
         graph, group = member.graph, new_id()

@@ -1,11 +1,13 @@
 """The trials of a search and what is known of them: who leads, who is too far behind, and who to average."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean, median
 
 import numpy as np
 
+from engine.analysis.scores import Array
 from engine.experiments.proposals import Proposal
 from engine.experiments.standings import Entry, State
 from engine.experiments.trials import Answers, Candidate, Fitted, halfway_loss
@@ -13,10 +15,10 @@ from engine.training.last_fit import STRETCH
 
 CONTENDERS = 20
 """So many of the best trials keep their weights and answers."""
-# A trial this close behind may owe it to chance. The margin narrows as folds add up.
-MARGIN = 0.04
+# A trial that is behind by this share, over the root of the rows that judged it, may owe that to chance.
+MARGIN = 0.6
 FEW_CONTENDERS = 6
-HALFWAY_MARGIN = 1.2
+HALFWAY_MARGIN = 1.4
 # A greedy choice on few rows follows their noise, so it begins from the best few.
 FIRST_MEMBERS = 2
 
@@ -32,15 +34,41 @@ class Trial:
     most_members: int
     proposal: Proposal | None = None
     folds: list[Fitted] = field(default_factory=list)
+    _errors: list[float] = field(default_factory=list)
 
     def error(self, folds: int | None = None) -> float:
-        return fmean(fitted.error for fitted in self.folds[:folds])
+        """On the first so many folds, or on all.
+
+        Each fold keeps its own best epoch, which flatters jumpy curves. So the error grows by as much as the loss
+        does when all folds must stop at one epoch, as a last fit must.
+        """
+        return self._errors[folds - 1 if folds else -1]
+
+    def add(self, *folds: Fitted) -> None:
+        for fitted in folds:
+            self.folds.append(fitted)
+            losses, optimism = self._losses(), 1.0
+            if self.candidate.recipe.keep == "best" and losses.size and losses.min(axis=1).sum() > 0:
+                optimism = float(losses.sum(axis=0).min() / losses.min(axis=1).sum())
+            self._errors.append(optimism * fmean(each.error for each in self.folds))
+
+    @property
+    def optimism(self) -> float:
+        return self.error() - fmean(fitted.error for fitted in self.folds)
 
     @property
     def last_epochs(self) -> int:
         """How long its last fit is."""
-        best = median(max(fitted.history.best_epoch, 1) for fitted in self.folds)
-        return min(math.ceil(STRETCH * best), self.candidate.recipe.epochs)
+        recipe, losses = self.candidate.recipe, self._losses()
+        if recipe.keep == "last" or not losses.size:
+            return recipe.epochs
+        return min(STRETCH * (int(losses.sum(axis=0).argmin()) + 1), recipe.epochs)
+
+    def _losses(self) -> Array:
+        """[folds, epochs]. A fold that ran out of patience stays at its last loss."""
+        curves = [curve for fitted in self.folds if (curve := fitted.history.validation_loss)]
+        longest = max(map(len, curves), default=0)
+        return np.array([curve + curve[-1:] * (longest - len(curve)) for curve in curves])
 
     @property
     def last_seconds(self) -> float:
@@ -62,16 +90,18 @@ class Race:
 
     def is_hopeless(self, trial: Trial) -> bool:
         """While there are few contenders, even a middling trial is worth having for the average."""
-        scarce = max(FEW_CONTENDERS / len(self.finished), 1)
-        return self.behind(trial) > 1 + scarce * MARGIN / len(trial.folds)
+        margin = MARGIN * (2 if len(self.finished) < FEW_CONTENDERS else 1)
+        return self.behind(trial) > 1 + margin / math.sqrt(sum(fitted.rows for fitted in trial.folds))
 
-    def halfway_bar(self, fold: int) -> float:
-        """The loss above which a fit is given up halfway."""
+    def halfway_bar(self) -> float:
+        """The loss above which a fit is given up halfway. Several folds are a better guide, where there are several."""
+        if len(self.finished) < 3 or len(self.finished[0].folds) > 1:
+            return math.inf
         losses = [
-            halfway_loss(trial.folds[fold].history, math.ceil(trial.candidate.recipe.epochs / 2))
+            halfway_loss(trial.folds[0].history, math.ceil(trial.candidate.recipe.epochs / 2))
             for trial in self.finished[:CONTENDERS]
         ]
-        return HALFWAY_MARGIN * median(losses) if len(losses) >= 3 else math.inf
+        return HALFWAY_MARGIN * median(losses)
 
     def end(self, trial: Trial, state: State, problem: str = "") -> None:
         error = score = None
@@ -90,30 +120,35 @@ class Race:
         if state != "finished":
             trial.folds = []
 
-    def choose_members(self, most: int) -> list[Trial]:
-        """The trials whose average has the least error, in order of use. One may come up several times."""
+    def choose_members(self, most: int, begun: Sequence[Trial] = ()) -> list[Trial]:
+        """The trials whose average has the least error, starting with `begun`. One may come up several times."""
         best = self.finished[0]
         if most == 1 or best.folds[0].answers is None:
-            return [best]
+            return list(begun) or [best]
         pools: dict[int, list[Trial]] = {}
         for trial in self.finished[:CONTENDERS]:
             if trial.most_members > 1:
                 pools.setdefault(trial.candidate.recipe.bins, []).append(trial)
-        choices = [_greedy(pool, min(most, *(trial.most_members for trial in pool))) for pool in pools.values()]
+        if begun:
+            pool = pools.get(begun[0].candidate.recipe.bins, [])
+            return _greedy(pool, most, begun)[1] if set(begun) <= set(pool) else list(begun)
+        choices = [_greedy(pool, most) for pool in pools.values()]
         if best.most_members == 1:
-            choices.append((_all_answers(best).error(), [best]))
+            choices.append((best.error(), [best]))
         return min(choices, key=lambda choice: choice[0])[1]
 
 
-def _greedy(pool: list[Trial], count: int) -> tuple[float, list[Trial]]:
+def _greedy(pool: list[Trial], most: int, begun: Sequence[Trial] = ()) -> tuple[float, list[Trial]]:
     """Each turn adds the trial that helps the average most (Caruana and others, 2004)."""
-    answers = [_all_answers(trial) for trial in pool]
+    answers, optimism = [_all_answers(trial) for trial in pool], np.array([trial.optimism for trial in pool])
+    first = [pool.index(trial) for trial in begun] or list(range(min(FIRST_MEMBERS, len(pool) // 8 + 1)))
     chosen: list[int] = []
     total, error = np.zeros_like(answers[0].sums), math.inf
-    while len(chosen) < count:
-        errors = [replace(each, sums=(total + each.sums) / (len(chosen) + 1)).error() for each in answers]
-        by_rank = len(chosen) < min(FIRST_MEMBERS, len(pool) // 8 + 1)
-        chosen.append(len(chosen) if by_rank else int(np.argmin(errors)))
+    while len(chosen) < max(min(most, *(trial.most_members for trial in pool)), len(begun)):
+        size = len(chosen) + 1
+        errors = np.array([replace(each, sums=(total + each.sums) / size).error() for each in answers])
+        errors += (optimism[chosen].sum() + optimism) / size
+        chosen.append(first[len(chosen)] if len(chosen) < len(first) else int(np.argmin(errors)))
         total, error = total + answers[chosen[-1]].sums, errors[chosen[-1]]
     return error, [pool[place] for place in chosen]
 

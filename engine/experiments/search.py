@@ -28,7 +28,7 @@ from engine.training.plan import Plan
 
 JUDGING_ROWS = 2400
 """With fewer validation rows than this, one split is too noisy to choose by, and further folds are added."""
-FEWEST_TRIALS = 16
+FEWEST_TRIALS = 36
 """Folds are given up until so many trials fit into the budget."""
 LAST_FITS_SHARE, ONE_TRIAL_SHARE = 0.45, 0.17
 MOST_WORK = 16
@@ -48,6 +48,8 @@ class Search:
 
     `spent` is the part of the budget that is gone already, such as for reading the data.
     """
+
+    _executor: Executor[Bench]
 
     def __init__(self, plan: Plan, settings: SearchSettings | None = None, spent: float = 0.0) -> None:
         self._plan, self._settings = plan, settings or SearchSettings()
@@ -86,23 +88,24 @@ class Search:
             if trial.entry.state == "running":
                 self._race.end(trial, "stopped")
         self._show("scoring")
-        members = self._members or [Member.of(trial) for trial in self._race.choose_members(self._settings.members)]
+        members = self._members
+        if len(members) < self._settings.members:
+            chosen = self._race.choose_members(self._settings.members, [member.trial for member in members])
+            members += map(Member.of, chosen[len(members) :])
         seconds = time.perf_counter() - self._began
         run, numbers = winning_run(plan, self._bench, members, self._race, seconds, lambda done: report(0.99))
         self.standings = replace(self.standings, members=numbers)
         return Found(replace(run, notices=(*run.notices, *self._notices)), self.standings)
-
-    _executor: Executor[Bench]
 
     def _try_own(self) -> None:
         """Its first fold shows how many folds there is time for, and each fold which columns matter."""
         executor = self._executor
         own = self._own = self._enter(Candidate(self._first.graph, self._first.recipe))
         job = Job(own.candidate, 0, seconds=max(0.85 * self._left(), 0.5), threads=executor.cores_for_one_job)
-        own.folds = self._gather([job])
-        affordable = self._budget * executor.slots / (FEWEST_TRIALS * (own.folds[0].seconds + 0.02))
+        own.add(*self._gather([job]))
+        affordable = self._budget * executor.slots / (FEWEST_TRIALS * (own.folds[0].history.seconds + 0.01))
         count = 1 if self._stopped or self._left() < 0 else int(max(min(affordable, len(self._bench.folds)), 1))
-        own.folds += self._gather([Job(own.candidate, fold) for fold in range(1, count)])
+        own.add(*self._gather([Job(own.candidate, fold) for fold in range(1, count)]))
         self._importance: list[Floats | None] = [fitted.importance for fitted in own.folds]
         self._race.end(own, "finished")
         self._show("trials")
@@ -118,7 +121,7 @@ class Search:
     def _try_others(self) -> None:
         own = self._own
         self._space = Space(self._first)
-        peaks_early = median(fitted.history.best_epoch for fitted in own.folds) < 0.4 * own.candidate.recipe.epochs
+        peaks_early = own.last_epochs < 0.8 * own.candidate.recipe.epochs
         self._proposer = Proposer(self._space, self._plan.settings.seed, peaks_early)
         self._proposer.finished(self._proposer.own(), own.error())
         while not self._stopped and self._left() > self._last_fits_seconds():
@@ -149,7 +152,7 @@ class Search:
 
     def _next_fold(self, trial: Trial) -> None:
         fold = len(trial.folds)
-        job = Job(trial.candidate, fold, self._importance[fold], self._left(), self._race.halfway_bar(fold))
+        job = Job(trial.candidate, fold, self._importance[fold], self._left(), self._race.halfway_bar())
         self._jobs[self._executor.submit(run_job, job)] = lambda future: self._take_fold(trial, future)
 
     def _take_fold(self, trial: Trial, future: Future[Fitted]) -> None:
@@ -159,7 +162,7 @@ class Search:
             self._proposer.failed(proposal)
             race.end(trial, "failed", (str(error) or type(error).__name__) if error else _("It diverged."))
         else:
-            trial.folds.append(fitted := future.result())
+            trial.add(fitted := future.result())
             if len(trial.folds) == len(self._own.folds) and fitted.history.ending != "running":
                 self._proposer.finished(proposal, trial.error())
                 race.end(trial, "finished")
@@ -171,20 +174,21 @@ class Search:
         self._show(self.standings.stage)
 
     def _fit_members(self) -> None:
-        """The members are chosen once a slot is free, so the trial that frees it still counts."""
+        """Trials that are still running count for the members that begin after they have ended."""
         self._show("last_fits")
-        while self._has_time() and len(self._jobs) >= self._executor.slots:
-            self._collect()
-        self._members = [Member.of(trial) for trial in self._race.choose_members(self._settings.members)]
-        waiting = list(self._members) if self._refits else []
-        futures: list[Future[Fitted]] = []
-        while self._has_time() and (waiting or any(future in self._jobs for future in futures)):
-            while waiting and len(self._jobs) < self._executor.slots:
-                member = waiting.pop(0)
-                if job := last_job(member.trial, len(waiting) + 1, self._importance, self._space.own, self._left()):
-                    futures.append(self._executor.submit(run_job, job))
-                    self._jobs[futures[-1]] = member.take
-            self._collect()
+        race, members, most = self._race, self._members, self._settings.members
+        chosen, known, fitting = [race.finished[0]], 0, set()
+        while self._refits and self._has_time() and (len(members) < len(chosen) or fitting & self._jobs.keys()):
+            if len(self._jobs) >= self._executor.slots or len(members) >= len(chosen):
+                self._collect()
+                continue
+            if known < len(race.finished):
+                known, chosen = len(race.finished), race.choose_members(most, [member.trial for member in members])
+            for trial in chosen[len(members) :][:1]:
+                members.append(Member.of(trial))
+                if job := last_job(trial, len(members), self._importance, self._space.own, self._left()):
+                    fitting.add(future := self._executor.submit(run_job, job))
+                    self._jobs[future] = members[-1].take
 
     def _has_time(self) -> bool:
         return not self._stopped and self._left() > 0

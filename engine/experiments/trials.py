@@ -81,6 +81,7 @@ class Fitted:
     weights: NetworkWeights | None
     error: float = math.inf
     spread: float = 1.0
+    rows: int = 0
     answers: Answers | None = None
     importance: Floats | None = None
 
@@ -180,6 +181,7 @@ def _results(fit: _Fit, job: Job, began: float) -> Fitted:
         model.weights if job.fold == 0 else None,
         answers.error(),
         float(truth.var(axis=0, dtype=np.float64).mean()),
+        len(truth),
         None if reconstructs else answers,
         None if job.importance is not None or reconstructs else _importance(plan, model, history),
     )

@@ -51,6 +51,7 @@ class Variants:
     def vary(self, point: Mapping[str, Any]) -> Graph:
         """`width` is a factor, `depth` a number of layers to add, and `activation` and `dropout` go to every layer."""
         graph = self.network.graph
+        changes: dict[tuple[str, str], Any]
         changes = {place: _scaled(value, point.get("width", 1)) for place, value in self.values(*WIDTHS).items()}
         for name in ("activation", "dropout"):
             changes |= dict.fromkeys(self.values(name) if name in point else (), point.get(name))

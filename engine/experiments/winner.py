@@ -54,7 +54,8 @@ def last_job(trial: Trial, seed: int, importance: Sequence[Floats | None], own: 
     )
     # The user's own network gets the emphasis that Train would give its last fit.
     emphasis = 1.0 if trial.entry.number == 1 and "emphasis" in own else candidate.emphasis
-    alike = [each for each in importance if each is not None and np.shape(each) == np.shape(importance[0])]  # type: ignore[arg-type]
+    known = [each for each in importance if each is not None]
+    alike = [each for each in known if each.shape == known[0].shape]
     mean = np.mean(alike, axis=0) if alike else None
     return Job(replace(candidate, recipe=recipe, emphasis=emphasis), None, mean, seconds)
 

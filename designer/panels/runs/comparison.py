@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QHeaderView, QWidget
 
 from designer.look.theme import theme
 from designer.panels.runs.page import share_width
@@ -36,6 +36,8 @@ class Comparison(QWidget):
         self.plot = Plot(_("Curves of the selected runs"), _("Epoch"))
         self.plot.add_legend()
         self.table = TextTable(_("What differs"), range(MOST_COMPARED + 1), stretch=None)
+        self.table.setWordWrap(True)
+        self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.hint = label(_("To compare runs, select several with Ctrl or Shift."), "muted", wrap=True)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         layout = row()
@@ -72,7 +74,7 @@ class Comparison(QWidget):
             for gap in gaps
         ]
         verdicts = [_(STANDINGS[gap.standing]) if gap.standing else gap.reason for gap in gaps]
-        tested = [[_("Validation gap"), _("reference"), *sizes], [_("That is"), "", *verdicts]]
+        tested = [[_("Validation gap"), "–", *sizes], [_("Verdict"), _("reference"), *verdicts]]
         self.table.show_table([["", *self._names], *tested, *differences(self._runs)])
         share_width(self.table)
 

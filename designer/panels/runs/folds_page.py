@@ -43,7 +43,7 @@ class FoldsPage(Page):
         self.count = named(QSpinBox(minimum=2, maximum=MOST_FOLDS, value=DEFAULT_FOLDS), _("Folds"))
         about = ElidedLabel(_("Control rows stay out of every fold."), "muted")
         self.controls.setLayout(row(self.start, label(_("Folds"), "muted"), self.count, about, grow=about))
-        self.table = RowTable(_("Cross-validations"), (0, 1, 2, -1), 1)
+        self.table = RowTable(_("Cross-validations"), (0, 1, 2), 1)
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.empty)
         self._stack.addWidget(self.table)

@@ -20,23 +20,23 @@ STATES = {"running": N_("running"), "pruned": N_("pruned"), "failed": N_("failed
 
 class Leaderboard(RowTable):
     def __init__(self) -> None:
-        super().__init__(_("Leaderboard"), (1, -1), 1)
+        super().__init__(_("Leaderboard"), (0, 1, 2), 1)
 
     def show_standings(self, standings: Standings, context: Context | None) -> None:
         score = "accuracy" if context and context.classifies else "r2"
-        header = [_("Trial"), _("Network"), _("Error"), _("Accuracy") if score == "accuracy" else _("R²")]
-        header += [_("Weights"), _("Epochs"), _("Rate"), _("Note")]
+        header = [_("Trial"), _("Network"), _("Note"), _("Error"), _("Accuracy") if score == "accuracy" else _("R²")]
+        header += [_("Weights"), _("Epochs"), _("Rate")]
         ranked = standings.ranked()
         rows: dict[object, list[str]] = {
             entry.number: [
                 str(entry.number),
                 network_text(entry.graph, context),
+                _note(entry, standings),
                 score_text("r2", entry.error),
                 score_text(score, entry.score),
                 f"{entry.parameters:,}",
                 f"{entry.recipe.epochs:,}",
                 f"{entry.recipe.learning_rate:.2g}",
-                _note(entry, standings),
             ]
             for place, entry in enumerate(ranked)
             if place < MOST_LISTED or entry.number == 1

@@ -37,7 +37,7 @@ class RowTable(TextTable):
     def __init__(self, name: str, text_columns: tuple[int, ...], stretch: int) -> None:
         super().__init__(name, text_columns, stretch)
         self.setSelectionBehavior(TextTable.SelectionBehavior.SelectRows)
-        self.horizontalHeader().setMinimumSectionSize(40)
+        self.horizontalHeader().setMinimumSectionSize(24)
         self.keys: list[object] = []
 
     @property

@@ -24,8 +24,8 @@ from engine.experiments.shelf import BUDGET_BYTES, incomparable, size_of
 from engine.language import N_, _
 from engine.network.rules import MAX_NAME
 
-NUMBER, NAME, NETWORK = range(3)
-TITLES = ("#", N_("Name"), N_("Network"), N_("Validation"), N_("Control"), N_("Weights"), N_("Note"))
+NUMBER, NAME, NETWORK, NOTE = range(4)
+TITLES = ("#", N_("Name"), N_("Network"), N_("Note"), N_("Validation"), N_("Control"), N_("Weights"))
 
 
 class NameEditor(QLineEdit):
@@ -35,6 +35,7 @@ class NameEditor(QLineEdit):
             self.hide()
         else:
             super().keyPressEvent(event)
+        event.accept()  # Or Enter would go on to the table, and restore the run.
 
 
 class RunsPage(Page):
@@ -44,7 +45,7 @@ class RunsPage(Page):
         self._renamed: Run | None = None
         self.empty = EmptyState("mdi6.history", _("No runs yet"), _("Every run that you train is kept here."))
         self.empty.add_button(_("Train"), document.training.train, "mdi6.play", primary=True)
-        self.table = RowTable(_("Runs"), (NAME, NETWORK, -1), NETWORK)
+        self.table = RowTable(_("Runs"), (NUMBER, NAME, NETWORK, NOTE), NETWORK)
         self.table.setSelectionMode(RowTable.SelectionMode.ExtendedSelection)
         self.comparison = Comparison(document)
         self.editor = named(NameEditor(self.table.viewport(), maxLength=MAX_NAME), _("Name of the run"))
@@ -60,7 +61,6 @@ class RunsPage(Page):
         self._stack.addWidget(self.empty)
         self._stack.addWidget(splitter)
         header = self.table.horizontalHeader()
-        header.setSortIndicatorShown(True)
         header.setSortIndicator(NUMBER, Qt.SortOrder.DescendingOrder)
         header.sortIndicatorChanged.connect(self.outdate)
         self.table.selectionModel().selectionChanged.connect(self.outdate)
@@ -101,10 +101,10 @@ class RunsPage(Page):
         rows = {run.id: self._cells(number, run) for number, run in enumerate(runs, 1)}
         descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
         order = sorted(rows, key=lambda key: rows[key][header.sortIndicatorSection()][1], reverse=descending)
-        self.table.show_rows(
-            [_(title) for title in TITLES], {key: [text for text, _rank in rows[key]] for key in order}
-        )
-        self.table.setColumnHidden(len(TITLES) - 1, not any(cells[-1][0] for cells in rows.values()))
+        # The header's own arrow would widen every column.
+        titles = [_(title) for title in TITLES]
+        titles[header.sortIndicatorSection()] += " ↓" if descending else " ↑"
+        self.table.show_rows(titles, {key: [text for text, _rank in rows[key]] for key in order})
         if current and current.id != self._current:
             self.table.select([current.id])
         self._current = current.id if current else None
@@ -128,10 +128,10 @@ class RunsPage(Page):
             (str(number), number),
             (run.name, run.name.casefold()),
             (network, network),
+            (note, note),
             _score_cell(run.assessment.validation),
             _score_cell(run.assessment.control),
             (f"{weights:,}", weights),
-            (note, note),
         ]
 
     def restore(self) -> None:

@@ -6,7 +6,7 @@ from designer.panels.runs.panel import RunsPanel
 from designer.state.storage import Storage
 from engine.experiments.averaging import member_groups
 from tests.support.searching import dead_address
-from tests.support.window import PATIENCE, click, find, open_sample, said_by, set_training, settle, show, train
+from tests.support.window import PATIENCE, click, find, open_sample, press, said_by, set_training, settle, show, train
 
 LEFT, CONTROL, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.NoModifier
 
@@ -35,11 +35,11 @@ def test_runs_are_sorted_compared_and_marked_when_they_do_not_compare(qtbot, doc
     assert column(table, 0) == ["1", "2"]
     pick(qtbot, panel, table, 0, CONTROL)
     compared = {row[0]: row[1:] for row in panel.runs.comparison.table.cells.table}
-    assert compared["Epochs"] == ["40", "1"] and compared["That is"][1] in ("clearly worse", "within noise")
+    assert compared["Epochs"] == ["40", "1"] and compared["Verdict"][1] in ("clearly worse", "within noise")
     assert len(panel.runs.comparison.plot.listDataItems()) == 2
     open_sample(qtbot, document, "wine")
     train(qtbot, document, 1)
-    assert column(table, -1) == ["Not comparable: other data"] * 2 + ["current"]
+    assert column(table, 3) == ["Not comparable: other data"] * 2 + ["current"]
 
 
 def test_renaming_pinning_deleting_and_restoring_can_be_undone(qtbot, document, panel):
@@ -87,7 +87,7 @@ def test_a_stopped_search_puts_its_winner_on_the_canvas(qtbot, document, panel):
     settle(qtbot, document)
     assert document.graph == document.model.graph != own and not document.stale
     assert len(member_groups(document.graph)) in (0, len(page.standings.members))
-    assert any("in the winner" in note for note in column(page.leaderboard, -1)) and page.start.isVisible()
+    assert any("in the winner" in note for note in column(page.leaderboard, 2)) and page.start.isVisible()
     document.undo_stack.undo()
     assert document.graph == own and len(document.runs) == 1
     pick(qtbot, panel, page.leaderboard, 0)
@@ -127,3 +127,17 @@ def test_cross_validation_is_one_click_and_is_kept_in_the_project(qtbot, documen
         step()
         settle(qtbot, document)
     assert panel.folds.table.cells.table[1:] == [shown]
+
+
+def test_in_the_window_the_delete_key_removes_the_run_and_not_the_selected_block(qtbot, window):
+    document, tabs = window.document, window.workspace.tabs
+    open_sample(qtbot, document)
+    train(qtbot, document, 1)
+    graph = document.graph
+    document.set_selection(graph.with_role("hidden"))
+    tabs.show_tab("runs")
+    panel = tabs.pages["runs"].panel
+    pick(qtbot, panel, panel.runs.table, 0)
+    panel.runs.table.setFocus()
+    press(window, "Del")
+    assert not document.runs and document.graph == graph
