@@ -4,4 +4,4 @@ import os
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["KERAS_BACKEND"] = "jax"
-os.environ["LANGUAGE"] = "en"
+os.environ["NEUROBLOCKS_LANGUAGE"] = "en"

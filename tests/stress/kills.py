@@ -4,6 +4,7 @@ import argparse
 import itertools
 import multiprocessing
 import random
+import sys
 import time
 
 import numpy as np
@@ -25,6 +26,7 @@ from tests.support.window import PATIENCE, set_training
 NET = ["Input", "Dense(900)", "Dense(900)", "Output"]
 PROJECT, EXPORTS = "проект.nbproj", ("model.nbmodel", "model.onnx")
 LONGEST_LIFE = 0.4
+PRELOADED = ("designer.", "engine.", "tests.support.", "tests.engine.")
 
 
 def save_until_killed(folder, saved, autosaved, began):
@@ -88,7 +90,7 @@ def main():
     parser.add_argument("--kills", type=int, default=100)
     kills, chance = parser.parse_args().kills, random.Random(0)
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["tests.stress.kills", "engine.formats.writers.onnx_file"])
+    processes.set_forkserver_preload([name for name in sys.modules if name.startswith(PRELOADED)])
     in_mid_write = restored = 0
     with scratch_folder() as folder:
         Application()
@@ -106,9 +108,7 @@ def main():
             window.storage.new()
             wait_for_jobs(window.document)
         window.close_without_asking()
-    print(
-        f"{kills} kills lost nothing. {in_mid_write} came in mid-write, and {restored} left work to restore."
-    )
+    print(f"{kills} kills lost nothing. {in_mid_write} came in mid-write, and {restored} left work to restore.")
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ def main():
                     print(fault, end="\n\n", flush=True)
                 told = len(walk.faults)
         application.processEvents()
-    print(dict(walk.done), *list(walk.faults.values())[told:], sep="\n")
+    print(dict(walk.done), f"{len(walk.used)} different controls", *list(walk.faults.values())[told:], sep="\n")
     return bool(walk.faults)
 
 

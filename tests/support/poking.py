@@ -28,12 +28,11 @@ TYPED = ("", "0", "1", "2", "3", "7", "-1", "0.3", "0,5", "1e999", "nan", "99999
 CONTROLS = (QAbstractButton, QComboBox, QLineEdit, QAbstractSlider, QTabBar)
 
 
-def use_a_control(chance, area):
+def use_a_control(chance, area, used):
     controls = [each for each in _on_show(area) if isinstance(each, CONTROLS) and not isinstance(each, QScrollBar)]
     if not controls:
         return None
-    control = chance.choice(controls)
-    told = f"{type(control).__name__} {control.accessibleName()!r}"
+    control, told = _choose(chance, controls, used)
     control.setFocus()
     if isinstance(control, QLineEdit):
         control.selectAll()
@@ -51,13 +50,12 @@ def use_a_control(chance, area):
     return told
 
 
-def point_at_a_view(chance, area):
+def point_at_a_view(chance, area, used):
     """Tables, plots, the canvas and all else that takes the mouse in its own way."""
     views = [each for each in _on_show(area) if _is_a_view(each)]
     if not views:
         return None
-    view = chance.choice(views)
-    told = f"{type(view).__name__} {view.accessibleName()!r}"
+    view, told = _choose(chance, views, used)
     surface = view.viewport() if isinstance(view, QAbstractScrollArea) else view
     start, end = _point(chance, view, surface), _point(chance, view, surface)
     gesture = chance.choice(("click", "click", "double click", "drag", "drag", "menu", "keys"))
@@ -79,6 +77,14 @@ def point_at_a_view(chance, area):
 
 def choose_by_keys(chance, popup):
     _press_keys(popup.focusWidget() or popup, [*[Key.Key_Down] * chance.randrange(12), Key.Key_Return])
+
+
+def _choose(chance, widgets, used):
+    """`used` counts the uses of each control by name. The seldom used are favoured, to get past the obvious ones."""
+    names = [f"{type(each).__name__} {each.accessibleName() or each.property('text')!r}" for each in widgets]
+    [(widget, name)] = chance.choices(list(zip(widgets, names, strict=True)), [1 / (1 + used[n]) for n in names])
+    used[name] += 1
+    return widget, name
 
 
 def _press_keys(widget, keys):

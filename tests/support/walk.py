@@ -90,16 +90,16 @@ class Walk(ExitStack):
     def __init__(self, seed, folder):
         super().__init__()
         self.chance, self.folder, self.data = random.Random(seed), folder, write_data(folder)
-        self.faults, self.done, self.trail = {}, Counter(), deque(maxlen=12)
+        self.faults, self.done, self.used, self.trail = {}, Counter(), Counter(), deque(maxlen=12)
         self.moves = {
             self.use_a_control: 26,
             self.trigger_any_action: 12,
             self.edit_the_network: 8,
             self.point_at_a_view: 10,
-            self.switch_tab: 9,
+            self.switch_tab: 7,
             self.undo_or_redo: 7,
             self.drive_training: 6,
-            self.train_briefly: 5,
+            self.train_briefly: 3,
             self.save_or_export: 4,
             self.open_data: 3,
             self.open_saved: 2,
@@ -157,11 +157,12 @@ class Walk(ExitStack):
 
     def use_a_control(self):
         area = self.window.workspace.tabs if self.chance.random() < 0.7 else self.window
-        return poking.use_a_control(self.chance, area)
+        return poking.use_a_control(self.chance, area, self.used)
 
     def point_at_a_view(self):
         workspace = self.window.workspace
-        return poking.point_at_a_view(self.chance, self.chance.choice((workspace.tabs, workspace.tabs, workspace)))
+        area = self.chance.choice((workspace.tabs, workspace.tabs, workspace))
+        return poking.point_at_a_view(self.chance, area, self.used)
 
     def trigger_any_action(self):
         shown = [widget for widget in self.window.findChildren(QWidget) if widget.isVisible()]
@@ -196,6 +197,7 @@ class Walk(ExitStack):
         self.window.commands["train"].trigger()
         wait_for_jobs(document)
         self.done["finished runs"] += bool(document.run and not document.stale)
+        return self.switch_tab()
 
     def open_data(self):
         drop_file(self.window, path := self.chance.choice(self.data))
@@ -252,7 +254,7 @@ class Walk(ExitStack):
             answer(self.window, reply)
         for dialog in self.window.findChildren(QDialog):
             if dialog.isVisible():
-                poking.use_a_control(self.chance, dialog)
+                poking.use_a_control(self.chance, dialog, self.used)
                 dialog.close()
         if self.window.isHidden():
             self._close_window()
