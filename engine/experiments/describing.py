@@ -10,7 +10,7 @@ from engine.network.graph import Graph
 
 def network_text(graph: Graph, context: Context | None) -> str:
     if len(members := member_groups(graph)) > 1:
-        return _("{count} networks side by side").format(count=len(members))
+        return _("{count} networks").format(count=len(members))
     blocks = [graph.nodes[key].block.fitted(context) for key in graph.in_order()]
     words = [f"{block.name} {block.summary()}".strip() for block in blocks if block.role == "hidden"]
     repeated = [(word, len(list(repeats))) for word, repeats in groupby(words)]

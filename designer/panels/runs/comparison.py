@@ -41,7 +41,7 @@ class Comparison(QWidget):
         self.hint = label(_("To compare runs, select several with Ctrl or Shift."), "muted", wrap=True)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         layout = row()
-        for widget, share in ((self.plot, 3), (self.table, 4), (self.hint, 1)):
+        for widget, share in ((self.plot, 3), (self.table, 5), (self.hint, 1)):
             layout.addWidget(widget, share)
         self.setLayout(layout)
         theme.changed.connect(self._draw)

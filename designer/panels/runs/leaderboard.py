@@ -12,7 +12,7 @@ from engine.analysis.verdict import score_text
 from engine.blocks.base import Context
 from engine.experiments.describing import network_text
 from engine.experiments.standings import Entry, Standings
-from engine.language import N_, _
+from engine.language import N_, _, grouped
 
 MOST_LISTED = 100
 STATES = {"running": N_("running"), "pruned": N_("pruned"), "failed": N_("failed"), "stopped": N_("stopped")}
@@ -34,8 +34,8 @@ class Leaderboard(RowTable):
                 _note(entry, standings),
                 score_text("r2", entry.error),
                 score_text(score, entry.score),
-                f"{entry.parameters:,}",
-                f"{entry.recipe.epochs:,}",
+                grouped(entry.parameters),
+                grouped(entry.recipe.epochs),
                 f"{entry.recipe.learning_rate:.2g}",
             ]
             for place, entry in enumerate(ranked)
@@ -58,7 +58,7 @@ class SizeAxis(pyqtgraph.AxisItem):
         return [(1, [tick for tick in ticks if low <= tick <= high])]
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
-        return [f"{round(10**value):,}" for value in values]
+        return [grouped(round(10**value)) for value in values]
 
 
 class SizePlot(Plot):

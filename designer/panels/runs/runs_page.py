@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QSplitter, QStackedLayout
 
 from designer.look.theme import MEDIUM
@@ -21,7 +21,7 @@ from engine.analysis.scores import Scores
 from engine.analysis.verdict import headline_text
 from engine.experiments.describing import network_text
 from engine.experiments.shelf import BUDGET_BYTES, incomparable, size_of
-from engine.language import N_, _
+from engine.language import N_, _, grouped
 from engine.network.rules import MAX_NAME
 
 NUMBER, NAME, NETWORK, NOTE = range(4)
@@ -38,6 +38,20 @@ class NameEditor(QLineEdit):
         event.accept()  # Or Enter would go on to the table, and restore the run.
 
 
+class RunsTable(RowTable):
+    """The keys of its actions go to it, though the canvas uses the same ones throughout the window."""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() in (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress):
+            for own in self.actions():
+                if QKeySequence(event.keyCombination()) in own.shortcuts():
+                    if event.type() == QEvent.Type.KeyPress:
+                        own.trigger()
+                    event.accept()
+                    return True
+        return super().event(event)
+
+
 class RunsPage(Page):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -45,7 +59,7 @@ class RunsPage(Page):
         self._renamed: Run | None = None
         self.empty = EmptyState("mdi6.history", _("No runs yet"), _("Every run that you train is kept here."))
         self.empty.add_button(_("Train"), document.training.train, "mdi6.play", primary=True)
-        self.table = RowTable(_("Runs"), (NUMBER, NAME, NETWORK, NOTE), NETWORK)
+        self.table = RunsTable(_("Runs"), (NUMBER, NAME, NETWORK, NOTE), NETWORK)
         self.table.setSelectionMode(RowTable.SelectionMode.ExtendedSelection)
         self.comparison = Comparison(document)
         self.editor = named(NameEditor(self.table.viewport(), maxLength=MAX_NAME), _("Name of the run"))
@@ -56,7 +70,7 @@ class RunsPage(Page):
         splitter.setStyleSheet("QSplitter::handle { background: transparent; }")
         splitter.addWidget(self.table)
         splitter.addWidget(self.comparison)
-        splitter.setSizes([5400, 4600])
+        splitter.setSizes([5100, 4900])
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.empty)
         self._stack.addWidget(splitter)
@@ -73,7 +87,7 @@ class RunsPage(Page):
             ("mdi6.restore", _("Restore"), self.restore, ""),
             ("mdi6.rename-outline", _("Rename"), self.rename, "F2"),
             ("mdi6.pin-outline", _("Pin"), self.pin, ""),
-            ("mdi6.delete-outline", _("Delete"), self.delete, "Del"),
+            ("mdi6.delete-outline", _("Delete"), self.delete, "Del; Backspace"),
         ]
         buttons = [tool_button(icon_name, title, slot, show_name=True) for icon_name, title, slot, _keys in choices]
         self.restore_button, self.rename_button, self.pin_button, self.delete_button = buttons
@@ -131,7 +145,7 @@ class RunsPage(Page):
             (note, note),
             _score_cell(run.assessment.validation),
             _score_cell(run.assessment.control),
-            (f"{weights:,}", weights),
+            (grouped(weights), weights),
         ]
 
     def restore(self) -> None:
