@@ -2,7 +2,7 @@ import os
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["KERAS_BACKEND"] = "jax"
-os.environ["LANGUAGE"] = "en"
+os.environ["NEUROBLOCKS_LANGUAGE"] = "en"
 
 from hypothesis import settings
 

@@ -1,17 +1,12 @@
 """What is remembered between launches, and where."""
 
-import os
 from pathlib import Path
 
-import platformdirs
 from PySide6.QtCore import QSettings
 
+from engine.home import home
+
 RECENT_FILES = 10
-
-
-def home() -> Path:
-    """The folder of the preferences, the log and the recovery files. NEUROBLOCKS_HOME moves it."""
-    return Path(os.environ.get("NEUROBLOCKS_HOME") or platformdirs.user_state_dir("Neuroblocks", appauthor=False))
 
 
 def preferences() -> QSettings:

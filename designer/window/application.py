@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 from designer.look.style import dress
 from designer.window.appearance import restore_theme
 from designer.window.errors import ErrorReporter
+from designer.window.languages import translate_qt
 from designer.window.main_window import MainWindow
 from designer.window.warmup import warm_up
 
@@ -28,6 +29,7 @@ class Application(QApplication):
         sys.setswitchinterval(SWITCH_SECONDS)
         # Ctrl+C in the terminal ends the program at once. What was unsaved is offered at the next launch.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+        translate_qt(self)
         restore_theme()
         dress(self)
         self._errors = ErrorReporter(self)

@@ -14,11 +14,11 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 
 from designer.look.theme import LARGE, MEDIUM
-from designer.state.preferences import home
 from designer.widgets.buttons import button
 from designer.widgets.labels import label, named
 from designer.widgets.layouts import column, row
 from designer.window.about import version
+from engine.home import home
 from engine.language import _
 
 LOG_BYTES = 1_000_000

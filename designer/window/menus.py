@@ -15,6 +15,7 @@ from designer.state.preferences import recent_files
 from designer.widgets.buttons import action
 from designer.window.appearance import theme_actions
 from designer.window.files import EXPORTS
+from designer.window.languages import language_actions
 from designer.window.tabs import TABS
 from engine.language import _
 from engine.samples import SAMPLES
@@ -36,11 +37,12 @@ def add_menus(window: MainWindow) -> None:
     ]
     keeping: list[Entry] = ["save", "save_as", None, "open_model", "export_model", _export_menu(window)]
     places = ["canvas", *(tab.name for tab in TABS), "enlarge"]
+    looks = [_menu(window, _("&Theme"), theme_actions(window)), _menu(window, _("&Language"), language_actions(window))]
     menus: dict[str, list[Entry]] = {
         _("&File"): ["new", *opening, "paste_data", None, *keeping, None, "quit"],
         _("&Edit"): ["undo", "redo", None, *canvas.edit_actions()],
         _("&Train"): ["train", "pause", "step", "stop", None, "further"],
-        _("&View"): [*places, None, *canvas.view_actions(), None, _menu(window, _("&Theme"), theme_actions(window))],
+        _("&View"): [*places, None, *canvas.view_actions(), None, *looks],
         _("&Help"): ["about"],
     }
     for title, entries in menus.items():

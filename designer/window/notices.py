@@ -1,4 +1,4 @@
-"""The strips above the canvas that offer to recover work and to find a project's data."""
+"""The strips above the canvas that offer to recover work, to find a project's data, and to restart."""
 
 from datetime import datetime
 
@@ -10,6 +10,7 @@ from designer.state.recovery import Copy, Recovery, find_orphan
 from designer.state.storage import Storage
 from designer.widgets import file_dialogs
 from designer.widgets.banner import Banner
+from designer.widgets.buttons import button
 from designer.widgets.layouts import column
 from designer.window.files import FileCommands
 from engine.language import _
@@ -26,12 +27,21 @@ class Notices(QWidget):
         self.data = Banner()
         self.data.add_button(_("Locate the data…"), self._locate)
         self.data.add_button(_("Dismiss"), self._link.dismiss)
-        self.setLayout(column(self.recovery, self.data, gap=TINY, margin=SMALL))
+        self.language = Banner()
+        self.restart = button(_("Restart now"))
+        self.language.row.addWidget(self.restart)
+        self.setLayout(column(self.recovery, self.data, self.language, gap=TINY, margin=SMALL))
         self._link.changed.connect(self._show)
         self.hide()
 
     def offer_recovery(self) -> None:
         self._orphan = find_orphan()
+        self._show()
+
+    def offer_restart(self, offer: str, button_text: str) -> None:
+        self.language.say(offer)
+        self.restart.setText(button_text)
+        self.restart.setAccessibleName(button_text)
         self._show()
 
     def release(self) -> None:
@@ -48,7 +58,7 @@ class Notices(QWidget):
         else:
             self.recovery.say("")
         self.data.say(self._link.notice, "warning")
-        self.setVisible(bool(self._orphan or self._link.notice))
+        self.setVisible(bool(self._orphan or self._link.notice or self.language.text.text()))
 
     def _restore(self) -> None:
         if self._orphan:

@@ -9,7 +9,7 @@ from engine.analysis.assessment import Assessment, Finding, Step
 from engine.analysis.curves import ClassScores
 from engine.analysis.scores import Scores
 from engine.analysis.threshold import DEFAULT_THRESHOLD
-from engine.language import N_, _, ngettext
+from engine.language import N_, _, grouped, ngettext
 
 PART_TITLES = {"training": N_("Training"), "validation": N_("Validation"), "control": N_("Control")}
 STEP_TITLES = {
@@ -92,7 +92,7 @@ def score_table(columns: dict[str, Scores]) -> list[list[str]]:
     for target in (name for name in first.targets if all(name in other.targets for other in others)):
         alone = score_table({title: scores.targets[target] for title, scores in columns.items()})
         table += [[f"{row[0]} ({target})", *row[1:]] for row in alone[1:-1]]
-    return [*table, [_("Rows"), *(f"{scores.rows:,}" for scores in columns.values())]]
+    return [*table, [_("Rows"), *(grouped(scores.rows) for scores in columns.values())]]
 
 
 def assessment_table(assessment: Assessment) -> list[list[str]]:
@@ -106,7 +106,7 @@ def assessment_table(assessment: Assessment) -> list[list[str]]:
 def class_table(each: Sequence[ClassScores], classes: Sequence[str]) -> list[list[str]]:
     header = [_("Class"), _("Rows"), _("Precision"), _("Recall"), _("F1")]
     return [header] + [
-        [classes[one.index], f"{one.rows:,}", share_text(one.precision), share_text(one.recall), f"{one.f1:.3f}"]
+        [classes[one.index], grouped(one.rows), share_text(one.precision), share_text(one.recall), f"{one.f1:.3f}"]
         for one in each
     ]
 
@@ -125,7 +125,7 @@ def score_text(name: str, value: float | None) -> str:
 
 def number_text(value: float) -> str:
     """About four significant digits, with an exponent only for extremes."""
-    return f"{value:,.0f}" if math.isfinite(value) and 1000 <= abs(value) < 1e12 else f"{value:z.4g}"
+    return grouped(value, ".0f") if math.isfinite(value) and 1000 <= abs(value) < 1e12 else f"{value:z.4g}"
 
 
 def headline_text(scores: Scores) -> str:

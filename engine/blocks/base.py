@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 import msgspec
 
 from engine.data.features import Shape
-from engine.language import N_
+from engine.language import N_, grouped
 
 if TYPE_CHECKING:
     from engine.blocks.primitives import Operations, Value, Weights
@@ -104,4 +104,4 @@ class Block(msgspec.Struct, frozen=True, tag=True, tag_field="kind", forbid_unkn
 
 
 def shape_text(shape: Shape) -> str:
-    return " × ".join(f"{size:,}" for size in shape)
+    return " × ".join(grouped(size) for size in shape)

@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from engine.cli.console import print_error, print_result
 from engine.cli.dispatch import COMMANDS
+from engine.cli.parser_words import translate_argparse
 from engine.errors import UserError
 from engine.language import _
 
@@ -69,9 +70,10 @@ def _run(arguments: Sequence[str]) -> int:
 
 def _parser(wanted: str) -> argparse.ArgumentParser:
     """Only the wanted subcommand is imported, unless help on all of them is asked for."""
+    translate_argparse()
     parser = _Parser(
         prog="neuroblocks",
-        usage="neuroblocks [FILE]\n       neuroblocks COMMAND ...",
+        usage=f"neuroblocks [FILE]\n{' ' * len(_('usage: '))}neuroblocks COMMAND ...",
         description=_("Without a command, opens the window. FILE is data, a project or a model."),
     )
     parser.add_argument("--version", action="store_true", help=_("print the version"))

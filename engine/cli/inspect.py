@@ -7,7 +7,7 @@ from engine.cli.console import Result, aligned, progress_bar
 from engine.cli.options import add_data_arguments, read_data
 from engine.data.cells.spelling import KIND_TITLES
 from engine.data.columns import Column
-from engine.language import N_, _
+from engine.language import N_, _, grouped
 
 HELP = N_("Show what was read from data, and how.")
 
@@ -44,4 +44,4 @@ def _facts(column: Column) -> dict[str, Any]:
 
 def _cells(column: Column) -> list[str]:
     mean = "" if column.mean is None else number_text(column.mean)
-    return [column.name, _(KIND_TITLES[column.kind]), f"{column.missing:,}", f"{column.distinct:,}", mean]
+    return [column.name, _(KIND_TITLES[column.kind]), grouped(column.missing), grouped(column.distinct), mean]

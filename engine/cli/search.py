@@ -11,7 +11,7 @@ from engine.cli.console import Result, aligned, progress_bar
 from engine.cli.training import add_training_arguments, plan_from, save_and_report
 from engine.experiments.describing import network_text
 from engine.experiments.settings import DEFAULT_SECONDS, SearchSettings
-from engine.language import N_, _
+from engine.language import N_, _, grouped
 from engine.network.notation import write_notation
 from engine.settings import settings_of, with_values
 
@@ -89,7 +89,7 @@ def _leaderboard(found: "Found") -> list[str]:
     for entry in [*leaders, *(own for own in standings.entries[:1] if own not in leaders)]:
         name = _("1 (yours)") if entry.number == 1 else str(entry.number)
         network = network_text(entry.graph, run.model.context)
-        table.append([name, network, f"{entry.parameters:,}", score_text("r2", entry.error)])
+        table.append([name, network, grouped(entry.parameters), score_text("r2", entry.error)])
     summary = _("Trials: {trials:,}. The winner is made from these: {members}.")
     members = ", ".join(map(str, sorted(standings.members)))
     return [*aligned(table, 2), "", summary.format(trials=len(standings.entries), members=members)]

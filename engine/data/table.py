@@ -72,7 +72,8 @@ class Table:
 
 
 def name_lines(lines: NDArray[np.integer[Any]] | Sequence[int]) -> str:
-    return ngettext("line {numbers}", "lines {numbers}", len(lines)).format(numbers=list_some(lines))
+    # No count is shown, so 21 lines must not take the form that Russian shares between 1 and 21.
+    return ngettext("line {numbers}", "lines {numbers}", min(len(lines), 2)).format(numbers=list_some(lines))
 
 
 def list_some(items: NDArray[Any] | Sequence[object]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 
 import resources
-from engine.language import _
+from engine.language import _, current_language, grouped
 
 _ENVIRONMENT = jinja2.Environment(
     loader=jinja2.FileSystemLoader(resources.FOLDER / "templates"),
@@ -22,4 +22,4 @@ _ENVIRONMENT.filters["literal"] = partial(pprint.pformat, width=110, compact=Tru
 
 def fill_template(name: str, /, **values: Any) -> str:
     """An .html template escapes every value. A script's template passes what users wrote through `literal`."""
-    return _ENVIRONMENT.get_template(name).render(_=_, **values)
+    return _ENVIRONMENT.get_template(name).render(_=_, grouped=grouped, language=current_language(), **values)

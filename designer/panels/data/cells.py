@@ -16,7 +16,7 @@ from engine.data.cells.values import gaps, read_numbers
 from engine.data.columns import Column
 from engine.data.dataset import Dataset
 from engine.data.table import Table
-from engine.language import _
+from engine.language import _, grouped
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -150,7 +150,9 @@ class CellsModel(QAbstractTableModel):
 
 def _values_in_words(profile: Column) -> str:
     if profile.low is None or profile.high is None:
-        counted = [f"{label[:40]} ({count:,})" for label, count in zip(profile.labels, profile.histogram, strict=True)]
+        counted = [
+            f"{label[:40]} ({grouped(count)})" for label, count in zip(profile.labels, profile.histogram, strict=True)
+        ]
         return ", ".join(counted[:5])
     if profile.reads_as is Kind.DATE:
         return _("From {low} to {high}.").format(low=date_text(profile.low), high=date_text(profile.high))

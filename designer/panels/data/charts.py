@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from designer.look.theme import LARGE, SMALL, TINY, colours
+from engine.language import grouped
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -52,7 +53,7 @@ class Shares(QWidget):
             max((share.rows for share in self.shares), default=0),
         )
         name_width, share_width = self.width() * 36 // 100, metrics.horizontalAdvance("100%") + SMALL
-        bar_width = self.width() - name_width - share_width - metrics.horizontalAdvance(f"{total:,}") - 2 * SMALL
+        bar_width = self.width() - name_width - share_width - metrics.horizontalAdvance(grouped(total)) - 2 * SMALL
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for place, share in enumerate(self.shares):
@@ -67,7 +68,7 @@ class Shares(QWidget):
                 )
                 painter.setPen(QColor(colours().text))
                 painter.drawText(line.adjusted(indent, 0, 0, 0), LEFT, name)
-                painter.drawText(line.adjusted(0, 0, -share_width, 0), RIGHT, f"{share.rows:,}")
+                painter.drawText(line.adjusted(0, 0, -share_width, 0), RIGHT, grouped(share.rows))
                 painter.setPen(QColor(colours().muted))
                 painter.drawText(line, RIGHT, f"{share.rows / total:.0%}")
                 if share.rows:

@@ -14,7 +14,7 @@ from engine.data.cells.values import read_labels
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
 from engine.data.targets import label_spelling
-from engine.language import _, ngettext
+from engine.language import _, grouped, ngettext
 
 MOST_CLASSES = 30
 MOST_NOTICES = 100
@@ -69,7 +69,7 @@ class Overview(QWidget):
             self._spread.counts = () if target.labels else target.histogram
             self._spread.update()
             for end, value in ((self._low, target.low), (self._high, target.high)):
-                end.setText("" if value is None else f"{value:,.10g}")
+                end.setText("" if value is None else grouped(value, ".10g"))
             return
         self._title.setText(_("Class balance"))
         self._show_classes(self._counts)

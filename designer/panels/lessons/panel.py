@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy
 from designer.look.theme import HUGE, MEDIUM, SMALL, TINY
 from designer.state.course import course, is_finished
 from designer.state.document import Document
-from designer.state.preferences import home
 from designer.widgets.banner import Banner
 from designer.widgets.buttons import tool_button
 from designer.widgets.labels import ElidedLabel, IconLabel, label, named
 from designer.widgets.layouts import clear, column, row
 from designer.widgets.panel import Panel
+from engine.home import home
 from engine.language import _, current_language
 from engine.teaching.lessons import FOLDER, Lesson, find_lessons
 

@@ -18,7 +18,7 @@ from engine.analysis.curves import class_scores, confusion_matrix
 from engine.analysis.scores import Array
 from engine.analysis.study import Study
 from engine.analysis.verdict import class_table
-from engine.language import _
+from engine.language import _, grouped
 
 _LONGEST_NAME = 18
 
@@ -53,7 +53,7 @@ class ConfusionModel(QAbstractTableModel):
         count = int(self.counts[truth, answer])
         match role:
             case Role.DisplayRole:
-                return f"{count:,}"
+                return grouped(count)
             case Role.TextAlignmentRole:
                 return Qt.AlignmentFlag.AlignCenter
             case Role.ToolTipRole:

@@ -10,7 +10,7 @@ from designer.look.theme import SMALL, TINY, colours
 from designer.widgets.teaching import drawing
 from designer.widgets.teaching.arrangement import Column
 from designer.widgets.teaching.drawing import CENTRE, LEFT, RIGHT, draw_box, line_at, number, pen, write
-from engine.language import _
+from engine.language import _, grouped
 from engine.teaching.layers import link_weights
 from engine.teaching.neuron import Neuron
 from engine.teaching.scene import Scene, sample_preview
@@ -72,7 +72,7 @@ def draw_outlines(painter: QPainter, scene: Scene, column: Column, chosen: Neuro
             )
     if column.rest:
         count = layer.units - len(column.boxes)
-        text = _fitting(painter, column.rest, _("+{count:,} more").format(count=count), f"+{count:,}")
+        text = _fitting(painter, column.rest, _("+{count:,} more").format(count=count), f"+{grouped(count)}")
         write(painter, column.rest, text, CENTRE, colours().accent)
 
 

@@ -12,7 +12,7 @@ from engine.data.choices import Task
 from engine.data.dataset import Dataset
 from engine.data.schema import CategoryInput, Input, NumberInput, PictureInput, Schema
 from engine.data.table import list_some
-from engine.language import N_, _
+from engine.language import N_, _, grouped
 from engine.model import Model
 from engine.settings import settings_of
 from engine.training.recipe import Recipe
@@ -63,7 +63,7 @@ def headline_figures(assessment: Assessment) -> list[Figure]:
     return [
         *figures,
         Figure(_("Constant guess"), headline_text(assessment.constant), _("Always the same answer")),
-        Figure(_("Rows scored"), f"{scores.rows:,}", _(JUDGED_ROWS[assessment.judged])),
+        Figure(_("Rows scored"), grouped(scores.rows), _(JUDGED_ROWS[assessment.judged])),
     ]
 
 
