@@ -81,3 +81,9 @@ def with_values(struct: AnyStruct, values: Mapping[str, object]) -> AnyStruct:
             message = _("The setting {name} must be {allowed}, not {value}.")
             raise UserError(message.format(name=name, allowed=settings[name].allowed(), value=value)) from None
     return msgspec.structs.replace(struct, **checked)
+
+
+def value_text(value: object) -> str:
+    if isinstance(value, bool):
+        return _("yes") if value else _("no")
+    return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)

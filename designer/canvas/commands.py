@@ -182,7 +182,7 @@ class Commands(QObject):
 
     def _paste(self) -> None:
         """A whole network from elsewhere replaces this one. Anything else is added loose, in a free place."""
-        with self.bench.explaining():
+        with self.bench.document.explaining():
             piece = self._clipboard.paste()
             if pieces.is_network(piece) and piece.nodes.keys().isdisjoint(self.stage.graph.nodes):
                 self.bench.replace_network(piece, _("Paste"))
@@ -190,7 +190,7 @@ class Commands(QObject):
                 self._add_loose(piece, _("Paste"))
 
     def _duplicate(self) -> None:
-        with self.bench.explaining():
+        with self.bench.document.explaining():
             self._add_loose(self._selection(), _("Duplicate"))
 
     def _add_loose(self, piece: Graph, text: str) -> None:
@@ -214,6 +214,6 @@ class Commands(QObject):
 
     def _save_diagram(self) -> None:
         if path := file_dialogs.ask_save(self.stage, _("Save the diagram"), "network.png", PICTURES):
-            with self.bench.explaining():
+            with self.bench.document.explaining():
                 save_diagram(path, facts_of(self.bench), self.bench.level)
                 self.bench.document.tell(_("Saved the diagram as {name}.").format(name=path.name))

@@ -115,7 +115,7 @@ class Move(Gesture):
         site, unit = self._site, self._held.unit
         if site and (site.links or site.after or site.before):
             graph = edits.detach(placed(graph, {unit: site.position}), nodes_in(graph, [unit]))
-            with self.bench.explaining():
+            with self.bench.document.explaining():
                 self.bench.restructure(pieces.attach(graph, [unit], site), _("Move and connect"))
         else:
             self.bench.commit(graph, _("Move"))

@@ -68,7 +68,7 @@ class Wiring(Gesture):
     def finish(self, point: QPointF) -> None:
         if self.aimed:
             if not (self._lifted and self._lifted.target is self.aimed):
-                with self.bench.explaining():
+                with self.bench.document.explaining():
                     self.bench.commit(self._wired(self.aimed), _("Connect"))
         elif self._lifted:
             self.bench.commit(self._before(), _("Disconnect"))

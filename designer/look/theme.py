@@ -112,6 +112,12 @@ def colours() -> Colours:
     return theme.colours
 
 
+def series_colour(index: int) -> str:
+    """Past the last colour, they repeat."""
+    series = colours().series
+    return series[index % len(series)]
+
+
 def blend(colour: str, background: str, share: float) -> str:
     """`share` of `colour` mixed into `background`, for tints."""
     front, back = QColor(colour), QColor(background)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
@@ -16,6 +17,7 @@ from designer.state.jobs import Jobs
 from designer.state.planner import Planner
 from designer.state.training import TrainingSession
 from engine.data.choices import DataSettings
+from engine.errors import UserError
 from engine.experiments.shelf import within_budget
 from engine.network.shapes import check_network
 from engine.training.recipe import TrainingSettings
@@ -179,6 +181,14 @@ class Document(QObject):
 
     def complain(self, text: str) -> None:
         self.said.emit(text, True)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """A `UserError` ends the block, and the status line says why."""
+        try:
+            yield
+        except UserError as error:
+            self.complain(str(error))
 
     def close(self) -> None:
         """End the background work. The document is of no use afterwards."""

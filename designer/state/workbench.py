@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -88,16 +87,8 @@ class Workbench(QObject):
         self._set_level(level)
         self.document.set_selection(left)
 
-    @contextmanager
-    def explaining(self) -> Iterator[None]:
-        """A refused edit changes nothing, and the status line says why."""
-        try:
-            yield
-        except UserError as error:
-            self.document.complain(str(error))
-
     def commit(self, graph: Graph, text: str, select: list[str] | None = None, gesture: object = None) -> None:
-        with self.explaining():
+        with self.document.explaining():
             validate_graph(graph)
             self.document.set_graph(graph, text, gesture)
             if select is not None:
@@ -108,7 +99,7 @@ class Workbench(QObject):
         self.commit(kept_tidy(self.document.graph, graph, self.level), text, select)
 
     def add(self, offer: Offer, placing: Placing | None = None) -> None:
-        with self.explaining():
+        with self.document.explaining():
             piece = offer.make()
             if offer.role is None:
                 self._use_template(offer, piece)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QFileDialog, QToolButton, QWidget
 
 from designer.look.theme import icon
@@ -48,6 +49,10 @@ def ask_save(parent: QWidget, title: str, name: str, kinds: Kinds) -> Path | Non
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
     dialog.selectFile(name)
     return _answer(dialog)
+
+
+def dropped_paths(content: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in content.urls() if url.isLocalFile()]
 
 
 def _filters(kinds: Kinds) -> list[str]:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QKeyEvent, QPainter
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from designer.look.theme import RADIUS, SMALL, TINY, colours, icon
 from designer.state.offers import Offer
 from designer.widgets.labels import tooltip
+from designer.widgets.tables import Index
 from engine.language import _
 
 _OFFER = Qt.ItemDataRole.UserRole
@@ -110,12 +111,10 @@ class _Rows(QStyledItemDelegate):
         super().__init__(offers)
         self._list = offers
 
-    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(0, _HEADING_HEIGHT if index.data(_OFFER) is None else _ROW_HEIGHT)
 
-    def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         offer, area = self._list.offer_of(self._list.item(index.row())), option.rect.adjusted(TINY, 0, -TINY, 0)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)

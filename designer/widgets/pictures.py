@@ -1,8 +1,10 @@
-"""Saves what a widget draws as a picture file."""
+"""Turns arrays into pictures, and saves what a widget draws as a picture file."""
 
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QBuffer, QRect, QSize
 from PySide6.QtGui import QImage, QImageWriter, QPainter
 from PySide6.QtSvg import QSvgGenerator
@@ -13,6 +15,14 @@ from engine.language import N_, _
 
 PICTURES = {N_("PNG picture"): (".png",), N_("SVG drawing"): (".svg",)}
 PNG_SCALE = 2
+
+
+def image_of(pixels: NDArray[np.uint8]) -> QImage:
+    """From [lines, columns, 1 or 3]. The image owns its memory."""
+    lines, columns, _channels = pixels.shape
+    content = np.broadcast_to(pixels, (lines, columns, 3)).tobytes()
+    borrowed = QImage(content, columns, lines, 3 * columns, QImage.Format.Format_RGB888)
+    return borrowed.convertToFormat(QImage.Format.Format_RGB32)
 
 
 def save_picture(path: Path, size: QSize, draw: Callable[[QPainter], object]) -> None:

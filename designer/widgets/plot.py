@@ -8,16 +8,15 @@ import pyqtgraph
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from designer.look.theme import SMALL, colours, theme
+from designer.look.theme import SMALL, colours, series_colour, theme
 from designer.widgets.pictures import save_picture
 
 pyqtgraph.setConfigOptions(antialias=True, imageAxisOrder="row-major")
 
 
 def series_pen(index: int, width: float = 2, dashed: bool = False) -> QPen:
-    series = colours().series
     style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-    return pyqtgraph.mkPen(series[index % len(series)], width=width, style=style)
+    return pyqtgraph.mkPen(series_colour(index), width=width, style=style)
 
 
 class Plot(pyqtgraph.PlotWidget):

@@ -13,7 +13,7 @@ from designer.widgets.labels import label, tooltip
 from designer.widgets.layouts import clear, column
 from engine.errors import UserError
 from engine.language import _
-from engine.settings import Setting, settings_of, with_values
+from engine.settings import Setting, settings_of, value_text, with_values
 
 
 class Choice(QComboBox):
@@ -67,7 +67,7 @@ class SettingsForm(QWidget):
             if isinstance(editor, QLineEdit):
                 editor.setPlaceholderText(automatic if setting.optional else "")
                 if values != before or not editor.isModified():
-                    editor.setText(_value_text(value))
+                    editor.setText(value_text(value))
             elif isinstance(editor, QComboBox):
                 if setting.optional:
                     editor.setItemText(0, automatic)
@@ -99,7 +99,7 @@ class SettingsForm(QWidget):
             return box
         if setting.choices or setting.type is bool:
             choice, options = Choice(), _options(setting)
-            choice.addItems([_value_text(option) for option in options])
+            choice.addItems([value_text(option) for option in options])
             choice.activated.connect(lambda index: self._change(setting, options[index]))
             return choice
         line = QLineEdit()
@@ -109,7 +109,7 @@ class SettingsForm(QWidget):
 
     def _typed(self, setting: Setting, line: QLineEdit) -> None:
         text = line.text().strip()
-        if text == _value_text(getattr(self._values, setting.name)):
+        if text == value_text(getattr(self._values, setting.name)):
             self.refusal.hide()
         elif not text and setting.optional:
             self._change(setting, None)
@@ -142,11 +142,5 @@ def _options(setting: Setting) -> list[object]:
     return [None, *choices] if setting.optional else choices
 
 
-def _value_text(value: object) -> str:
-    if isinstance(value, bool):
-        return _("yes") if value else _("no")
-    return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
-
-
 def _automatic_text(value: object) -> str:
-    return _("auto") if value is None else _("auto ({value})").format(value=_value_text(value))
+    return _("auto") if value is None else _("auto ({value})").format(value=value_text(value))

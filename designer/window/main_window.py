@@ -1,8 +1,6 @@
 """The main window puts the parts together, and does nothing that one of them could."""
 
-from pathlib import Path
-
-from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow
 
@@ -11,6 +9,7 @@ from designer.state.document import Document
 from designer.state.preferences import preferences
 from designer.state.recovery import Recovery
 from designer.state.storage import Storage
+from designer.widgets.file_dialogs import dropped_paths
 from designer.widgets.layouts import column, holding
 from designer.window.commands import Commands, finish_typing
 from designer.window.files import FileCommands
@@ -74,12 +73,12 @@ class MainWindow(QMainWindow):
             self.first_painted.emit()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _dropped_paths(event.mimeData()):
+        if dropped_paths(event.mimeData()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
-        self.files.open_paths(_dropped_paths(event.mimeData()))
+        self.files.open_paths(dropped_paths(event.mimeData()))
 
     def _show_title(self) -> None:
         self.setWindowTitle(f"{self.storage.name.replace('[*]', '[*][*]')}[*] – Neuroblocks")
@@ -93,7 +92,3 @@ class MainWindow(QMainWindow):
         self.resize(FIRST_SIZE.boundedTo(room))
         if self.size() != FIRST_SIZE:
             self.setWindowState(Qt.WindowState.WindowMaximized)
-
-
-def _dropped_paths(content: QMimeData) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in content.urls() if url.isLocalFile()]

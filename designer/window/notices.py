@@ -19,7 +19,7 @@ from engine.language import _
 class Notices(QWidget):
     def __init__(self, document: Document, storage: Storage, recovery: Recovery, files: FileCommands) -> None:
         super().__init__()
-        self._document, self._link, self._recovery, self._files = document, storage.link, recovery, files
+        self._document, self._link, self._recovery = document, storage.link, recovery
         self._orphan: Copy | None = None
         self.recovery = Banner()
         self.recovery.add_button(_("Restore"), lambda: files.before_losing_work(self._restore))

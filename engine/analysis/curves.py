@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.analysis.scores import Array, area_under_roc, class_counts
+from engine.data.splitting import evenly
 
 _MOST_POINTS = 1000
 
@@ -92,5 +93,4 @@ def _sweep(positive: Array, probabilities: Array) -> tuple[Array, Array]:
 
 
 def _thinned(x: Array, y: Array, summary: float) -> Curve:
-    kept = np.linspace(0, len(x) - 1, min(len(x), _MOST_POINTS)).round().astype(int)
-    return Curve(x[kept], y[kept], summary)
+    return Curve(evenly(x, _MOST_POINTS), evenly(y, _MOST_POINTS), summary)

@@ -5,12 +5,13 @@ import numpy as np
 from engine.analysis.autoencoder import Reconstructions
 from engine.analysis.outcome import Outcome
 from engine.analysis.scores import Array
-from engine.analysis.verdict import number_text, share_text
+from engine.analysis.verdict import share_text
 from engine.data.cells.spelling import Kind
 from engine.data.choices import Task
 from engine.data.schema import NumberInput, Schema
 from engine.data.table import Table
 from engine.language import _
+from engine.numerals import number_text
 
 _MOST_COLUMNS = 100
 

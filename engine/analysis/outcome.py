@@ -10,10 +10,9 @@ import numpy as np
 from engine.analysis import scores
 from engine.analysis.scores import Array, Scores
 from engine.data.choices import Task
-from engine.progress import Report, ignore, part
+from engine.progress import Report, ignore
 
 if TYPE_CHECKING:
-    from engine.data.table import Table
     from engine.model import Model
 
 
@@ -75,14 +74,6 @@ class Outcome:
 
     def at_threshold(self, threshold: float) -> Outcome:
         return replace(self, model=replace(self.model, threshold=threshold))
-
-
-def outcome_of(model: Model, table: Table, rows: Array, report: Report = ignore) -> Outcome:
-    """Every one of `rows` must have its targets."""
-    from engine.data.encoding import encode_inputs, true_answers
-
-    values = encode_inputs(model.schema, table, rows, part(report, 0, 0.5)).values
-    return answer_rows(model, rows, values, true_answers(model.schema, table, rows), part(report, 0.5, 1))
 
 
 def answer_rows(model: Model, rows: Array, values: Array, targets: Array, report: Report = ignore) -> Outcome:

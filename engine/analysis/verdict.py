@@ -1,6 +1,5 @@
 """An assessment in words: the verdict, and the table of scores that the window and the command line both show."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +9,7 @@ from engine.analysis.curves import ClassScores
 from engine.analysis.scores import Scores
 from engine.analysis.threshold import DEFAULT_THRESHOLD
 from engine.language import N_, _, grouped, ngettext
+from engine.numerals import number_text
 
 PART_TITLES = {"training": N_("Training"), "validation": N_("Validation"), "control": N_("Control")}
 STEP_TITLES = {
@@ -121,11 +121,6 @@ def score_text(name: str, value: float | None) -> str:
     if name in ("accuracy", "balanced_accuracy"):
         return f"{value:.1%}"
     return f"{value:z.3f}" if name in ("f1", "auc", "r2") and abs(value) < 100 else number_text(value)
-
-
-def number_text(value: float) -> str:
-    """About four significant digits, with an exponent only for extremes."""
-    return grouped(value, ".0f") if math.isfinite(value) and 1000 <= abs(value) < 1e12 else f"{value:z.4g}"
 
 
 def headline_text(scores: Scores) -> str:

@@ -2,12 +2,12 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from engine import api
-from engine.analysis.verdict import number_text
 from engine.cli.console import Result, aligned, progress_bar
 from engine.cli.options import add_data_arguments, read_data
 from engine.data.cells.spelling import KIND_TITLES
 from engine.data.columns import Column
 from engine.language import N_, _, grouped
+from engine.numerals import number_text
 
 HELP = N_("Show what was read from data, and how.")
 

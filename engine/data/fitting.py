@@ -29,7 +29,7 @@ from engine.data.schema import (
     Target,
     cycle_position,
 )
-from engine.data.splitting import FEWEST_TO_SPLIT, Rows
+from engine.data.splitting import FEWEST_TO_SPLIT, Rows, evenly
 from engine.data.table import list_some
 from engine.data.targets import label_spelling, sane_bounds
 from engine.errors import UserError
@@ -185,7 +185,7 @@ def _fit_slot(ordered: Values, cycle: Cycle | None, encoding: Encoding) -> Slot:
         centre, scale = _mean_and_deviation(ordered) if encoding.scaling == "standard" else (0.0, 1.0)
     slot = Slot(centre, min(scale, float(np.finfo(float).max)), soft_clip=encoding.scaling == "robust")
     if encoding.bins > 1:
-        some = ordered[np.linspace(0, len(ordered) - 1, min(len(ordered), _VALUES_FOR_BINS), dtype=np.int64)]
+        some = evenly(ordered, _VALUES_FOR_BINS)
         # Rounded to what float32 tells apart, so that every bin has a width to divide by.
         slot = _with_bins(slot, slot.of(some).round(9).astype(np.float32), encoding.bins)
     return replace(slot, cycle=cycle)

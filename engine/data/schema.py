@@ -242,12 +242,6 @@ class Schema(msgspec.Struct, frozen=True):
         """For an imported model: what is given in column order, in the order of its inputs."""
         return [items[int(name) - 1] for name in self.input_names]
 
-    def slots_of(self, column: str) -> range:
-        """Where the named input lies in an encoded row."""
-        index = self.input_names.index(column)
-        first = sum(earlier.width for earlier in self.inputs[:index])
-        return range(first, first + self.inputs[index].width)
-
     def _named_features(self) -> list[NamedFeature]:
         named: list[NamedFeature] = []
         first = 0

@@ -1,11 +1,13 @@
 """Deals rows out to training, validation and control. Only arrays come in, so no input column can sway it."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Rows = NDArray[np.int64]
+Item = TypeVar("Item", bound=np.generic)
 
 DEFAULT_CONTROL = 0.2
 DEFAULT_VALIDATION = 0.15
@@ -77,6 +79,6 @@ def quantile_strata(values: NDArray[np.float64]) -> Rows:
     return np.searchsorted(np.quantile(values, np.linspace(0, 1, bands + 1)[1:-1]), values).astype(np.int64)
 
 
-def evenly(rows: Rows, most: int) -> Rows:
-    """At most `most` of the rows, from all over."""
-    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most, dtype=np.int64)]
+def evenly(items: NDArray[Item], most: int) -> NDArray[Item]:
+    """At most `most` of the items, from all over, with the first and the last among them."""
+    return items if len(items) <= most else items[np.linspace(0, len(items) - 1, most, dtype=np.int64)]

@@ -1,6 +1,5 @@
 """Models to export, each with rows to answer, and what the product itself answers."""
 
-import csv
 import datetime
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
@@ -18,6 +17,7 @@ from engine.formats.exports import export_model
 from engine.model import Model
 from engine.predictions import predict_table
 from tests.support.networks import block_examples, random_example, random_model, random_rows
+from tests.support.runs import write_csv
 
 AWKWARD_NAME = "=SUM(A1) \"x\" <b>\\ {{ 1 }} ''' имя"
 AWKWARD_LABELS = ("=1+1", '<script>alert("x")</script>', 'it\'s """ \n так', "<r>a*</r>")
@@ -128,10 +128,8 @@ def assert_close(found, expected, name=""):
     )
 
 
-def write_csv(path, rows, separator=","):
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file, delimiter=separator).writerows([rows[0], *(row.values() for row in rows)])
-    return path
+def write_rows(path, rows, separator=","):
+    return write_csv(path, {name: [row[name] for row in rows] for name in rows[0]}, delimiter=separator)
 
 
 def _positional(example):

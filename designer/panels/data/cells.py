@@ -4,12 +4,13 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, Qt
 
 from designer.panels.data import edits
 from designer.panels.data.sides import side_of
 from designer.state.document import Document
 from designer.widgets.labels import tooltip
+from designer.widgets.tables import ROOT, Index, Role
 from engine.data.cells.dates import date_text
 from engine.data.cells.spelling import KIND_TITLES, Kind
 from engine.data.cells.values import gaps, read_numbers
@@ -18,9 +19,6 @@ from engine.data.dataset import Dataset
 from engine.data.table import Table
 from engine.language import _, grouped
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
-TOP = QModelIndex()
 PAGE = 128
 SHOWN_LENGTH = 300
 _READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
@@ -94,10 +92,10 @@ class CellsModel(QAbstractTableModel):
             return Cell(labels[row], corrected=True)
         return self._page(row // PAGE, column)[row % PAGE]
 
-    def rowCount(self, parent: Index = TOP) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self._rows
 
-    def columnCount(self, parent: Index = TOP) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.names)
 
     def flags(self, index: Index) -> Qt.ItemFlag:

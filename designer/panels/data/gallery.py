@@ -4,15 +4,17 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractListModel, QRect, QSize, Qt, QTimer, QUrl
-from PySide6.QtGui import QColor, QContextMenuEvent, QDesktopServices, QIcon, QImage, QPainter, QPixmap
+from PySide6.QtGui import QColor, QContextMenuEvent, QDesktopServices, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from designer.look.theme import MEDIUM, SMALL, TINY, colours
 from designer.panels.data import edits, menus
-from designer.panels.data.cells import TOP, CellsModel, Index, Role
+from designer.panels.data.cells import CellsModel
 from designer.state.document import Document
 from designer.widgets.buttons import action
 from designer.widgets.labels import tooltip
+from designer.widgets.pictures import image_of
+from designer.widgets.tables import ROOT, Index, Role
 from engine.data.cells.spelling import Kind, Spelling
 from engine.data.cells.values import read_labels
 from engine.data.choices import Task
@@ -59,7 +61,7 @@ class Thumbnails(QAbstractListModel):
         self._blank = QIcon(blank)
         self.endResetModel()
 
-    def rowCount(self, parent: Index = TOP) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.rows)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
@@ -96,10 +98,7 @@ class Thumbnails(QAbstractListModel):
         self.headerDataChanged.emit(Qt.Orientation.Vertical, 0, 0)
 
     def _icon(self, image: Image) -> QIcon:
-        height, width, channels = image.shape
-        form = QImage.Format.Format_RGB888 if channels == 3 else QImage.Format.Format_Grayscale8
-        pixels = image.tobytes()
-        picture = QImage(pixels, width, height, width * channels, form)
+        picture, width = image_of(image), image.shape[1]
         # Twice the size keeps it sharp on any screen, and small pictures keep their square pixels.
         smooth = (
             Qt.TransformationMode.SmoothTransformation if width > SIDE else Qt.TransformationMode.FastTransformation

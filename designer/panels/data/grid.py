@@ -15,10 +15,11 @@ from PySide6.QtWidgets import (
 
 from designer.look.theme import SMALL, blend, colours
 from designer.panels.data import edits, menus
-from designer.panels.data.cells import SHOWN_LENGTH, CellsModel, Index
+from designer.panels.data.cells import SHOWN_LENGTH, CellsModel
 from designer.panels.data.charts import LEFT, RIGHT
 from designer.panels.data.headers import ColumnHeader, RowHeader
 from designer.state.document import Document
+from designer.widgets.tables import Index
 from engine.data.cells.spelling import Kind
 from engine.data.writing import as_text
 from engine.language import _

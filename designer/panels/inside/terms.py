@@ -4,24 +4,22 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QColor
 
 from designer.look.theme import colours
 from designer.widgets.labels import tooltip
+from designer.widgets.tables import ROOT, Index, Role
 from designer.widgets.teaching.drawing import LEFT, RIGHT, number
 from engine.language import _
 from engine.teaching.neuron import DIGITS, Working
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
 NAME, INPUT, WEIGHT, PRODUCT = range(4)
 LARGEST_WEIGHT = 1e6
 # A live table asks for every role of every cell in each frame, and looking up one of Qt's enums is slow.
 ANSWERED_ROLES = frozenset(
     (Role.DisplayRole, Role.EditRole, Role.TextAlignmentRole, Role.ToolTipRole, Role.ForegroundRole)
 )
-TOP = QModelIndex()
 
 
 class Terms(QAbstractTableModel):
@@ -51,10 +49,10 @@ class Terms(QAbstractTableModel):
             return _("bias w0")
         return self._names[term - 1] if self._names else _("neuron {number}").format(number=term)
 
-    def rowCount(self, parent: Index = TOP) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.working.weights) if self.working and not parent.isValid() else 0
 
-    def columnCount(self, parent: Index = TOP) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return PRODUCT + 1
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:

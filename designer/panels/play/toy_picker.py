@@ -5,11 +5,11 @@ from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QSlider, QToolButton, QWidget
 
-from designer.look.theme import SMALL, TINY, colours
+from designer.look.theme import SMALL, TINY, colours, series_colour
 from designer.widgets.labels import label, named
 from designer.widgets.layouts import column
 from designer.widgets.teaching.chart import Chart
-from designer.widgets.teaching.drawing import CENTRE, LINE_HEIGHT, class_colour, draw_box, write
+from designer.widgets.teaching.drawing import CENTRE, LINE_HEIGHT, draw_box, write
 from engine.language import _
 from engine.teaching.toys import CLASS_COLUMNS, FEWEST_POINTS, MOST_POINTS, TOYS, Points, Toy, columns_of
 
@@ -38,7 +38,7 @@ class ToyButton(QToolButton):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for x, y, style in zip(chart.across(points[:, 0]), chart.down(points[:, 1]), styles, strict=True):
                 dot = QRectF(QPointF(x - radius, y - radius), QPointF(x + radius, y + radius))
-                draw_box(painter, dot, class_colour(int(style)), radius=radius)
+                draw_box(painter, dot, series_colour(int(style)), radius=radius)
             caption = QRectF(0, self.height() - LINE_HEIGHT - 1, self.width(), LINE_HEIGHT)
             write(painter, caption, _(self.toy.title), CENTRE, colours().text)
 

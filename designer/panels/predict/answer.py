@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QProgressBar
 
 from designer.look.theme import MEDIUM, SMALL, TINY
-from designer.panels.predict.sheet import number_text
 from designer.widgets.banner import Banner
 from designer.widgets.labels import ElidedLabel, label
 from designer.widgets.layouts import column
 from engine.language import _
 from engine.model import Model
+from engine.numerals import precise_text
 
 WIDTH = 250
 _LINES = 3
@@ -57,9 +57,9 @@ class AnswerCard(QFrame):
         else:
             names = output_names(model)
             self.target.setText(names[followed])
-            self.figure.setText(number_text(answers[followed]))
+            self.figure.setText(precise_text(answers[followed]))
             others = [index for index in range(len(names)) if index != followed]
-            lines = [(names[index], number_text(answers[index]), 0) for index in others]
+            lines = [(names[index], precise_text(answers[index]), 0) for index in others]
         for number, (name, bar, value) in enumerate(self.lines):
             used = number < len(lines)
             name.setVisible(used)

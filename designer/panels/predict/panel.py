@@ -10,6 +10,7 @@ from designer.panels.predict.rows import RowsPage
 from designer.panels.predict.what_if import WhatIfPage
 from designer.state.document import Document
 from designer.widgets.empty_state import EmptyState
+from designer.widgets.file_dialogs import dropped_paths
 from designer.widgets.labels import ElidedLabel
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.panel import Panel
@@ -68,5 +69,5 @@ class PredictPanel(Panel):
 
 
 def _dropped_data(event: QDropEvent) -> Path | None:
-    paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+    paths = dropped_paths(event.mimeData())
     return paths[0] if len(paths) == 1 and paths[0].suffix.lower() not in _OPENED_BY_THE_WINDOW else None

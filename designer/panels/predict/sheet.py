@@ -5,17 +5,18 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QImage, QPixmap
+from PySide6.QtCore import QAbstractTableModel, Qt
+from PySide6.QtGui import QColor, QPixmap
 
 from designer.look.theme import blend, colours, icon
 from designer.widgets.labels import tooltip
+from designer.widgets.pictures import image_of
+from designer.widgets.tables import ROOT, Index, Role
+from engine.numerals import precise_text
 
 if TYPE_CHECKING:
     from engine.predictions import Predictions
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
 THUMBNAIL_SIDE = 40
 _MOST_CLASSES_IN_FRONT = 4
 
@@ -40,10 +41,10 @@ class PredictionSheet(QAbstractTableModel):
         self._added = set(added)
         self._thumbnails: dict[tuple[int, int], QPixmap | None] = {}
 
-    def rowCount(self, parent: Index | None = None) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.rows)
 
-    def columnCount(self, parent: Index | None = None) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.names)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
@@ -72,7 +73,7 @@ class PredictionSheet(QAbstractTableModel):
 
     def _text(self, cell: object) -> str:
         if isinstance(cell, float):
-            return f"{cell:.1%}" if self.predictions.schema.classes else number_text(cell)
+            return f"{cell:.1%}" if self.predictions.schema.classes else precise_text(cell)
         return "" if cell is None else str(cell)
 
     def _thumbnail(self, row: int, column: int) -> QPixmap | None:
@@ -92,13 +93,7 @@ class PredictionSheet(QAbstractTableModel):
         return self._thumbnails[key]
 
 
-def number_text(value: float) -> str:
-    """Five significant digits, but every digit of a large number's whole part."""
-    return f"{value:,.0f}".replace(",", "\u202f") if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"
-
-
 def _pixmap(levels: np.typing.NDArray[np.uint8]) -> QPixmap:
-    height, width, _channels = levels.shape
-    colour = np.broadcast_to(levels, (height, width, 3)).tobytes()
-    image = QImage(colour, width, height, 3 * width, QImage.Format.Format_RGB888)
-    return QPixmap.fromImage(image.scaled(THUMBNAIL_SIDE, THUMBNAIL_SIDE, Qt.AspectRatioMode.KeepAspectRatio).copy())
+    return QPixmap.fromImage(
+        image_of(levels).scaled(THUMBNAIL_SIDE, THUMBNAIL_SIDE, Qt.AspectRatioMode.KeepAspectRatio)
+    )

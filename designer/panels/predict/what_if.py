@@ -14,7 +14,6 @@ from designer.look.theme import SMALL
 from designer.panels.predict import answer
 from designer.panels.predict.answer import AnswerCard, output_names
 from designer.panels.predict.cards import CARD_WIDTH, Card, CategoryCard, NumberCard, range_warning, typical_value
-from designer.panels.predict.sheet import number_text
 from designer.state.document import Document
 from designer.widgets.buttons import button
 from designer.widgets.empty_state import EmptyState
@@ -24,6 +23,7 @@ from designer.widgets.panel import Panel
 from designer.widgets.settings_form import Choice
 from engine.data.schema import NumberInput
 from engine.language import _
+from engine.numerals import precise_text
 from engine.progress import Report
 
 if TYPE_CHECKING:
@@ -188,7 +188,7 @@ class WhatIfPage(Panel):
         if cards and cards is self.cards and self._model:
             heights = [curve[:, self.followed.currentIndex()] for curve in curves]
             low, high = float(np.concatenate(heights).min()), float(np.concatenate(heights).max())
-            ends = number_text(low), number_text(high)
+            ends = precise_text(low), precise_text(high)
             if self._model.schema.classes:
                 low, high = 0, max(1, np.ceil(4 * high)) / 4
                 ends = f"{low:.0%}", f"{high:.0%}"

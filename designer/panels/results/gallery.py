@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from designer.look.theme import LARGE, SMALL, TINY
 from designer.widgets.labels import tooltip
+from designer.widgets.pictures import image_of
 from engine.analysis.scores import Array
 from engine.data.previews import slots_preview
 from engine.data.schema import Schema
@@ -21,7 +21,8 @@ def strips(schema: Schema, *versions: Array) -> list[QImage]:
     """For each row, its versions side by side. Each version is [rows, ...]. Safe off the GUI thread."""
     made = []
     for row in zip(*versions, strict=True):
-        pictures = [_image(slots_preview(schema, version.ravel())) for version in row]
+        previews = (slots_preview(schema, version.ravel()) for version in row)
+        pictures = [image_of(levels) for levels in previews if levels is not None]
         size = pictures[0].size().scaled(2 * _SIDE, _SIDE, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSize(1, 1))
         # Twice the size, to be sharp on any screen.
         width, height, step = 2 * size.width(), 2 * size.height(), 2 * size.width() + TINY
@@ -32,13 +33,6 @@ def strips(schema: Schema, *versions: Array) -> list[QImage]:
                 painter.drawImage(QRect(place * step, 0, width, height), picture)
         made.append(strip)
     return made
-
-
-def _image(levels: Array | None) -> QImage:
-    assert levels is not None
-    height, width, _channels = levels.shape
-    colour = np.broadcast_to(levels, (height, width, 3)).tobytes()
-    return QImage(colour, width, height, 3 * width, QImage.Format.Format_RGB888).copy()
 
 
 class Gallery(QListWidget):

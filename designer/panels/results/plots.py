@@ -8,7 +8,7 @@ import pyqtgraph
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
-from designer.look.theme import colours
+from designer.look.theme import colours, series_colour
 from designer.panels.results.page import caption, captioned
 from designer.state.document import Document
 from designer.widgets import file_dialogs
@@ -17,7 +17,7 @@ from designer.widgets.layouts import holding
 from designer.widgets.pictures import PICTURES
 from designer.widgets.plot import Plot
 from engine.analysis.scores import Array
-from engine.errors import UserError
+from engine.data.splitting import evenly
 from engine.language import _
 
 MOST_POINTS = 3000
@@ -36,8 +36,7 @@ class Figure(Plot):
 
     def points(self, x: Array, y: Array, series: int = 0, name: str | None = None) -> None:
         """Each series has its own shape as well as its own colour."""
-        palette = colours().series
-        colour = QColor(palette[series % len(palette)])
+        colour = QColor(series_colour(series))
         colour.setAlphaF(0.8 if len(x) < 400 else 0.4)
         style: dict[str, Any] = {"symbol": _SYMBOLS[series % len(_SYMBOLS)], "size": 7 if len(x) < 400 else 5}
         self.addItem(pyqtgraph.ScatterPlotItem(x, y, pen=None, brush=colour, name=name and html.escape(name), **style))
@@ -49,13 +48,11 @@ class Figure(Plot):
 
     def _save(self) -> None:
         if path := file_dialogs.ask_save(self, _("Save the plot"), f"{self.accessibleName()}.png", PICTURES):
-            try:
+            with self._document.explaining():
                 self.save(path)
                 self._document.tell(_("Saved {name}.").format(name=path.name))
-            except UserError as error:
-                self._document.complain(str(error))
 
 
 def some_places(count: int) -> Array:
     """As many rows as a scatter plot can show, taken evenly."""
-    return np.linspace(0, count - 1, min(count, MOST_POINTS)).astype(np.int64)
+    return evenly(np.arange(count), MOST_POINTS)

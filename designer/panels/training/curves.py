@@ -12,6 +12,7 @@ from designer.look.theme import SMALL, colours
 from designer.panels.training.caption import Caption, Entry
 from designer.widgets.plot import Plot, series_pen
 from engine.language import _
+from engine.numerals import round_step
 
 AXIS_WIDTH = 56
 HEADROOM, SIDE_ROOM = 0.14, 0.02
@@ -21,21 +22,14 @@ MOST_POINTS = 240
 """Longer curves are thinned to their peaks, since drawing time grows with every point."""
 
 
-def round_step(span: float, ticks: float) -> float:
-    """The least of 1, 2 or 5 times a power of ten that cuts `span` into at most so many pieces."""
-    least = span / max(ticks, 2) or 1
-    power = 10.0 ** math.floor(math.log10(least))
-    return next((factor * power for factor in (1, 2, 5) if factor * power >= least), 10 * power)
-
-
 class EpochAxis(pyqtgraph.AxisItem):
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        return [(max(round_step(high - low, size / 56), 1), 0)]
+        return [(max(_tick_step(high - low, size / 56), 1), 0)]
 
 
 class ValueAxis(pyqtgraph.AxisItem):
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        return super().tickSpacing(low, high, size) if self.logMode else [(round_step(high - low, size / 26), 0)]
+        return super().tickSpacing(low, high, size) if self.logMode else [(_tick_step(high - low, size / 26), 0)]
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
         return [f"{10**value if self.logMode else value:.3g}" for value in values]
@@ -134,3 +128,7 @@ def _thinned(values: Sequence[float]) -> tuple[Any, Any]:
         starts = kept[::stretch]
         kept = np.unique(np.r_[0, starts + padded.argmin(axis=1), starts + padded.argmax(axis=1), len(curve) - 1])
     return kept + 1, curve[kept]
+
+
+def _tick_step(span: float, most_ticks: float) -> float:
+    return round_step(span / max(most_ticks, 2) or 1)

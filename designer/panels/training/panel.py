@@ -15,7 +15,6 @@ from designer.widgets.labels import ElidedLabel, label, named, tooltip
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.panel import Panel
 from engine.analysis.run import Run
-from engine.errors import UserError
 from engine.files import refuse_overwriting
 from engine.language import _
 from engine.settings import with_values
@@ -86,7 +85,7 @@ class TrainingPanel(Panel):
         path = file_dialogs.ask_save(self, _("Save the curves"), "curves", CURVE_FILES)
         if path is None or history is None:
             return
-        try:
+        with document.explaining():
             refuse_overwriting(path, *document.data.files)
             if path.suffix.lower() == ".csv":
                 saved = _("Saved {name}.").format(name=path.name)
@@ -99,8 +98,6 @@ class TrainingPanel(Panel):
             else:
                 save_plots(self.plots, path)
                 document.tell(_("Saved {name}.").format(name=path.name))
-        except UserError as error:
-            document.complain(str(error))
 
     def _state_text(self, history: History) -> str:
         session = self.document.training

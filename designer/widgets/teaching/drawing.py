@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from designer.look.theme import colours, theme
+from designer.look.theme import colours, series_colour, theme
+from designer.widgets.pictures import image_of
+from engine.numerals import round_step
 
 Array = NDArray[Any]
 Align = Qt.AlignmentFlag
@@ -49,11 +51,6 @@ def class_styles(classes: Sequence[str]) -> list[int]:
     return [int(name) if digits else index for index, name in enumerate(classes)]
 
 
-def class_colour(style: int) -> str:
-    series = colours().series
-    return series[style % len(series)]
-
-
 def rgb(colour: str) -> Array:
     parsed = QColor(colour)
     return np.array([parsed.red(), parsed.green(), parsed.blue()], np.float32)
@@ -80,15 +77,6 @@ def to_unit_range(values: Array, activation: str, axis: int | tuple[int, ...] | 
         return values
     # One that is tiny beside the others stays pale.
     return values / np.maximum(np.abs(values).max(axis=axis, keepdims=True), np.abs(values).max() / 4 + 1e-9)
-
-
-def image_of(pixels: Array) -> QImage:
-    """From uint8 [lines, columns, 1 or 3]."""
-    lines, columns, _channels = pixels.shape
-    content = np.broadcast_to(pixels, (lines, columns, 3)).tobytes()
-    return QImage(content, columns, lines, 3 * columns, QImage.Format.Format_RGB888).convertToFormat(
-        QImage.Format.Format_RGB32
-    )
 
 
 def draw_pixels(painter: QPainter, area: QRectF, pixels: Array) -> None:
@@ -120,7 +108,7 @@ def draw_curve(painter: QPainter, x: Array, y: Array, ink: QPen) -> None:
 
 
 def draw_mark(painter: QPainter, at: QPointF, style: int, radius: float, hollow: bool = False, fill: str = "") -> None:
-    colour, ground = fill or class_colour(style), colours().surface
+    colour, ground = fill or series_colour(style), colours().surface
     painter.setPen(pen(colour, 1.5) if hollow else pen(colours().muted if fill else ground, 1))
     painter.setBrush(QColor(ground if hollow else colour))
     radius *= 0.85 if hollow else 1
@@ -163,7 +151,7 @@ def ticks(low: float, high: float, most: int) -> list[float]:
     rough = (high - low) / max(most, 4)
     if not 0 < rough < np.inf:
         return []
-    step = next(step for step in 10 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10]) if step >= rough)
+    step = round_step(rough)
     return (np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step).tolist()
 
 

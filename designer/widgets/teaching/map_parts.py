@@ -4,7 +4,8 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from designer.look.theme import SMALL, TINY, colours
+from designer.look.theme import SMALL, TINY, colours, series_colour
+from designer.widgets.pictures import image_of
 from designer.widgets.teaching import drawing
 from designer.widgets.teaching.chart import Chart
 from designer.widgets.teaching.drawing import LINE_HEIGHT, Array, line_at, pen, write
@@ -44,14 +45,14 @@ def places(scene: Scene, found: DecisionMap, specimens: Specimens, chart: Chart)
 def draw_field(painter: QPainter, scene: Scene, found: DecisionMap, area: QRectF) -> None:
     answers, classes = np.nan_to_num(found.answers), scene.model.schema.classes
     if classes:
-        tints = np.array([drawing.rgb(drawing.class_colour(style)) for style in drawing.class_styles(classes)])
+        tints = np.array([drawing.rgb(series_colour(style)) for style in drawing.class_styles(classes)])
         sureness = (answers.max(axis=2) - 1 / len(classes)) / (1 - 1 / len(classes))
         pixels = drawing.tinted(
             tints[answers.argmax(axis=2)], sureness * (FIELD_IN_THE_DARK if colours().dark else FIELD_STRENGTH)
         )
     else:
         pixels = drawing.signed_colours(answers[..., 0] / TARGET_SPAN, 0.8)
-    painter.drawImage(area, drawing.image_of(pixels))
+    painter.drawImage(area, image_of(pixels))
     lines = np.nan_to_num(found.border) * ([area.width(), area.height()] * 2) + [area.left(), area.top()] * 2
     painter.setPen(pen(colours().text, 1, opacity=0.85))
     painter.drawLines([QLineF(*line) for line in lines.tolist()])
@@ -64,7 +65,7 @@ def draw_fit(painter: QPainter, scene: Scene, found: DecisionMap, chart: Chart) 
     if not schema.classes:
         drawing.draw_curve(painter, x, chart.down(decode_numbers(schema, answers)[:, 0]), pen(colours().output, 2.5))
     for index, style in list(enumerate(drawing.class_styles(schema.classes)))[len(schema.classes) == 2 :]:
-        drawing.draw_curve(painter, x, chart.down(answers[:, index]), pen(drawing.class_colour(style), 2.5))
+        drawing.draw_curve(painter, x, chart.down(answers[:, index]), pen(series_colour(style), 2.5))
 
 
 def draw_rows(painter: QPainter, scene: Scene, found: DecisionMap, specimens: Specimens, chart: Chart) -> None:

@@ -7,6 +7,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from designer.look.theme import SMALL, TINY, colours
+from designer.widgets.pictures import image_of
 from designer.widgets.teaching import drawing
 from designer.widgets.teaching.arrangement import Column
 from designer.widgets.teaching.drawing import CENTRE, LEFT, RIGHT, draw_box, line_at, number, pen, write
@@ -93,7 +94,7 @@ def draw_faces(painter: QPainter, scene: Scene, column: Column) -> None:
         tiles = drawing.to_unit_range(tiles, layer.activation, axis=(1, 2))
         for box, tile, pixels in zip(boxes, tiles, drawing.signed_colours(tiles, 0.85), strict=True):
             if len(tile) > 1:
-                painter.drawImage(box, drawing.image_of(pixels))
+                painter.drawImage(box, image_of(pixels))
                 continue
             draw_box(painter, box, colours().surface)
             x, y = np.linspace(box.left(), box.right(), tile.shape[1]), box.center().y() - tile[0] * box.height() * 0.35

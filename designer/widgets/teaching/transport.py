@@ -14,6 +14,7 @@ from designer.widgets.layouts import row
 from designer.widgets.teaching.drawing import draw_curve, pen
 from designer.widgets.teaching.observer import Observer
 from designer.widgets.teaching.readout import Readout
+from engine.data.splitting import evenly
 from engine.language import N_, _, ngettext
 from engine.teaching.checks import score_text
 from engine.teaching.scene import Scene
@@ -37,7 +38,7 @@ class EpochSlider(QSlider):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if len(self.losses) > 1 and self.maximum():
-            epochs = np.unique(np.linspace(0, len(self.losses) - 1, CURVE_POINTS).astype(int))
+            epochs = evenly(np.arange(len(self.losses)), CURVE_POINTS)
             losses = np.array([self.losses[epoch] for epoch in epochs])
             x = SMALL + (epochs + 1) / self.maximum() * (self.width() - 2 * SMALL)
             with QPainter(self) as painter:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.analysis.scores import Array
+from engine.numerals import round_step
 
 WIDTH, HEIGHT = 440, 290
 LEFT, TOP, RIGHT, BOTTOM = 68, 12, 420, 244
@@ -20,8 +21,7 @@ class Axis:
         finite = np.asarray(values, float)[np.isfinite(values)]
         low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
         rough = (high - low if high - low > 1e-9 * abs(high) else abs(high) or 1.0) / 5
-        power = 10.0 ** math.floor(math.log10(rough))
-        step = max(power * next(size for size in (1, 2, 5, 10) if power * size >= 0.9 * rough), float(whole))
+        step = max(round_step(0.9 * rough), float(whole))
         first = math.floor(low / step)
         marks = np.arange(first, max(math.ceil(high / step), first + 1) + 1) * step
         self.title, self.low, self.high, self._pixels = title, marks[0], marks[-1], (start, end)

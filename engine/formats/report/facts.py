@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from engine.analysis.assessment import Assessment
 from engine.analysis.course import Course
-from engine.analysis.verdict import SCORE_WORDS, headline_text, number_text, score_text
+from engine.analysis.verdict import SCORE_WORDS, headline_text, score_text
 from engine.blocks.base import shape_text
 from engine.data.cells.dates import date_text
 from engine.data.cells.spelling import KIND_TITLES, Kind
@@ -14,7 +14,8 @@ from engine.data.schema import CategoryInput, Input, NumberInput, PictureInput, 
 from engine.data.table import list_some
 from engine.language import N_, _, grouped
 from engine.model import Model
-from engine.settings import settings_of
+from engine.numerals import number_text, precise_text
+from engine.settings import settings_of, value_text
 from engine.training.recipe import Recipe
 
 _MOST_INPUTS, _MOST_PIXELS = 30, 5
@@ -78,7 +79,7 @@ def _input_facts(column: Input, dataset: Dataset | None) -> InputFacts:
     elif isinstance(column, NumberInput):
         kind, values = column.kind, ""
         if column.low is not None and column.high is not None:
-            text = date_text if kind is Kind.DATE else _range_text
+            text = date_text if kind is Kind.DATE else precise_text
             values = _("{low} to {high}").format(low=text(column.low), high=text(column.high))
     else:
         kind = Kind.PICTURE if isinstance(column, PictureInput) else Kind.SOUND
@@ -100,16 +101,5 @@ def left_out(dataset: Dataset) -> list[tuple[str, str]]:
 
 
 def setting_rows(model: Model, course: Course) -> list[tuple[str, str]]:
-    rows = [(_(setting.title), _setting_text(getattr(course.recipe, setting.name))) for setting in settings_of(Recipe)]
+    rows = [(_(setting.title), value_text(getattr(course.recipe, setting.name))) for setting in settings_of(Recipe)]
     return [*rows, (_("Threshold"), number_text(model.threshold))] if len(model.schema.classes) == 2 else rows
-
-
-def _range_text(value: float) -> str:
-    """A year takes no comma."""
-    return f"{value:z.5g}" if abs(value) < 10_000 else number_text(value)
-
-
-def _setting_text(value: object) -> str:
-    if isinstance(value, bool):
-        return _("yes") if value else _("no")
-    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import engine
-from engine.analysis.outcome import outcome_of
 from engine.cli.app import main
 from engine.data.choices import DataSettings, Task
 from engine.errors import UserError
@@ -21,7 +20,7 @@ from tests.support.searching import small_plan
 
 
 def answers(model, plan):
-    return outcome_of(model, plan.dataset.table, plan.dataset.split.control).answers
+    return engine.predict(model, plan.dataset.table).answers[plan.dataset.split.control]
 
 
 def test_a_search_improves_on_a_poor_network_without_any_socket(monkeypatch, tmp_path):

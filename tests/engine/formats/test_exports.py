@@ -14,7 +14,7 @@ from engine.formats.exports import EXPORTS, export_model
 from engine.formats.imports import import_model
 from engine.formats.project_file import Project, save_project
 from tests.support.datasets import write_pictures
-from tests.support.exports import AWKWARD_LABELS, AWKWARD_NAME, case_named, new_rows, training_rows, write_csv
+from tests.support.exports import AWKWARD_LABELS, AWKWARD_NAME, case_named, new_rows, training_rows, write_rows
 
 NET = ["Input", "Dense(6)", "Output"]
 
@@ -36,7 +36,7 @@ class Page(HTMLParser):
 
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
-    return write_csv(tmp_path_factory.mktemp("private-folder") / "customers.csv", training_rows())
+    return write_rows(tmp_path_factory.mktemp("private-folder") / "customers.csv", training_rows())
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ import pytest
 from engine.data.reading.read import read_table
 from engine.formats.exports import export_model
 from engine.predictions import predict_table, save_predictions
-from tests.support.exports import AWKWARD_NAME, CASES, Case, assert_close, case_named, new_rows, write_csv
+from tests.support.exports import AWKWARD_NAME, CASES, Case, assert_close, case_named, new_rows, write_rows
 from tests.support.networks import random_model
 
 RUN_ALL = """
@@ -71,7 +71,7 @@ def test_it_scores_a_file_as_predict_does(separator, tmp_path, bare_python):
         rows = [
             row | {name: row[name].replace(".", ",") for name in ("size", "share", "price", "weight")} for row in rows
         ]
-    source = write_csv(tmp_path / "in.csv", rows, separator)
+    source = write_rows(tmp_path / "in.csv", rows, separator)
     save_predictions(predict_table(case.model, read_table(source)), tmp_path / "ours.csv")
     assert bare_python(case.export(tmp_path, ".py"), source, tmp_path / "out.csv").stderr == ""
     ours, found = (records(tmp_path / name, separator) for name in ("ours.csv", "out.csv"))
@@ -102,7 +102,7 @@ def test_it_reads_cells_as_the_product_does(column, cells, tmp_path):
 
 def test_bad_files_get_a_message_and_nothing_is_written(tmp_path, bare_python):
     script = case_named("numbers").export(tmp_path, ".py")
-    source = write_csv(tmp_path / "in.csv", [{"size": "1"}])
+    source = write_rows(tmp_path / "in.csv", [{"size": "1"}])
     result = bare_python(script, source, tmp_path / "out.csv")
     assert result.returncode == 1
     assert "missing: share" in result.stderr
