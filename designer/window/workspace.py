@@ -22,7 +22,7 @@ class Workspace(QSplitter):
         for view in (self.block_palette, self.canvas, self.inspector):
             self.design.addWidget(view)
         self.design.setStretchFactor(1, 1)
-        self.design.setSizes([190, 810, 280])
+        self.design.setSizes([180, 800, 300])
         self.addWidget(self.design)
         self.addWidget(self.tabs)
         self.setSizes([450, 550])

@@ -171,7 +171,7 @@ def test_the_command_line_speaks_russian_and_writes_the_same_results(tmp_path, m
     assert keys_in(facts["ru"]) == keys_in(facts["en"])
     with speaking("ru"):
         assert "контрольных строках" in run(*training, "m.nbmodel")
-        run("export", "m.nbmodel", "-o", "report.html")
+        run("export", "m.nbmodel", "report.html")
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert '<html lang="ru">' in report and all(map(is_russian, re.findall("<h2>(.*?)</h2>", report)))
 

@@ -14,7 +14,7 @@ from engine.teaching.scene import Scene
 LOWEST = 170
 TALL = 430
 """From this height on, the card goes under the map rather than beside it."""
-CARD_WIDTH, TALLEST_CARD = 550, 380
+CARD_WIDTH, TALLEST_CARD = 600, 380
 CARD_SHARE, MAP_SHARE = 0.44, 0.42
 
 

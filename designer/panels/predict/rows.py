@@ -6,22 +6,25 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from PySide6.QtCore import QModelIndex, Signal
-from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QStackedLayout, QTableView
+from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QScrollArea, QStackedLayout, QTableView
 
 from designer.look.theme import HUGE, TINY
 from designer.panels.predict.sheet import THUMBNAIL_SIDE, PredictionSheet
 from designer.state.document import Document
 from designer.widgets import file_dialogs
-from designer.widgets.buttons import button
+from designer.widgets.buttons import button, tool_button
 from designer.widgets.empty_state import EmptyState
 from designer.widgets.labels import ElidedLabel
 from designer.widgets.layouts import holding, row
+from designer.widgets.options import Options
 from designer.widgets.panel import Panel
+from designer.widgets.reading_form import ReadingForm
 from designer.widgets.settings_form import Choice
 from engine.data.dataset import open_data
-from engine.data.media.kinds import PICTURE_SUFFIXES, SOUND_SUFFIXES
-from engine.data.schema import PictureInput
+from engine.data.media.kinds import PICTURE_SUFFIXES, SOUND_SUFFIXES, media_kind
+from engine.data.schema import PictureInput, White
 from engine.data.splitting import Rows
 from engine.data.table import ReadOptions, Table, list_some
 from engine.files import refuse_overwriting
@@ -49,19 +52,28 @@ class RowsPage(Panel):
         self._model: Model | None = None
         self._source: Source | None = None
         self._path: Path | None = None
+        self._options = ReadOptions()
         self._build_bar()
         self.empty = EmptyState("mdi6.file-table-outline", "")
         self.view = QTableView(wordWrap=False)
         self.view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.view.setAccessibleName(_("Predictions"))
         self.view.setTabKeyNavigation(False)
+        self.view.setStyleSheet("QTableView::item { padding: 0 4px; }")
         self.view.horizontalHeader().setResizeContentsPrecision(20)
         self.view.activated.connect(self._choose_row)
         self.notices = QPlainTextEdit(readOnly=True)
         self.notices.setAccessibleName(_("Notices"))
         self.notices.setFixedWidth(_NOTICES_WIDTH)
         self._results = holding(row(self.view, self.notices, grow=self.view))
-        self._stack = QStackedLayout(self)
+        self.reading = ReadingForm(self._read_again)
+        self._side = QScrollArea(widgetResizable=True, visible=False)
+        self._side.setFrameShape(QScrollArea.Shape.NoFrame)
+        self._side.setWidget(self.reading)
+        self._side.setFixedWidth(_NOTICES_WIDTH)
+        self._stack = QStackedLayout()
+        pages = holding(self._stack)
+        self.setLayout(row(pages, self._side, grow=pages))
         self._stack.addWidget(self.empty)
         self._stack.addWidget(self._results)
         document.replaced.connect(self._forget)
@@ -72,28 +84,38 @@ class RowsPage(Panel):
         self.open_folder = button(_("Predict a folder…"), self._ask_folder, "mdi6.folder-outline")
         self.unlabelled = button(_("Predict unlabelled rows"), self._predict_unlabelled, "mdi6.tag-off-outline")
         self.sheets = Choice(_("Sheet"))
-        self.sheets.textActivated.connect(self._choose_sheet)
+        self.sheets.textActivated.connect(
+            lambda name: self._read_again(replace(self._options, sheet=name, header=None))
+        )
+        self.show_reading = tool_button("mdi6.file-cog-outline", _("Reading"), self._place_reading, show_name=True)
+        self.show_reading.setCheckable(True)
+        self.levels = Options(_("Levels of a picture"), self._choose_white)
         self.summary = ElidedLabel(role="muted")
         self.only_flagged = QCheckBox()
         self.only_flagged.setAccessibleName(_("Only flagged rows"))
         self.only_flagged.toggled.connect(self._fill_view)
         self.save_files = button(_("Save as files…"), self._ask_save_files, "mdi6.folder-download-outline")
         self.save = button(_("Save…"), self._ask_save, "mdi6.content-save-outline")
-        sources = (self.open_file, self.open_folder, self.unlabelled, self.sheets)
+        sources = (self.open_file, self.open_folder, self.unlabelled, self.sheets, self.levels, self.show_reading)
         self.bar = holding(
             row(*sources, self.summary, self.only_flagged, self.save_files, self.save, grow=self.summary)
         )
 
     def refresh(self) -> None:
         model, dataset = self.document.model, self.document.dataset
-        self.open_folder.setVisible(bool(model and model.schema.media))
+        self.open_folder.setVisible(bool(model and (model.schema.media or model.schema.picture_shape)))
+        self.levels.setVisible(bool(model and model.schema.picture_shape))
+        if model:
+            self.levels.offer(
+                {white: _("Levels 0 to {white}").format(white=white) for white in (1, 255)}, model.schema.white
+            )
         self.unlabelled.setVisible(bool(dataset and len(dataset.split.unlabelled)))
         if model is not self._model:
             self._model = model
             self._predict(self._source)
 
     def predict_file(self, path: Path, options: ReadOptions | None = None) -> None:
-        self._path = path
+        self._path, self._options = path, options or ReadOptions()
         self._predict(lambda report: (open_data(path, options, report), None))
 
     def _predict_unlabelled(self) -> None:
@@ -107,6 +129,10 @@ class RowsPage(Panel):
         self.document.jobs.cancel(self)
         self._show(None)
         self.sheets.hide()
+        self.reading.show_options(self._options, None)
+        is_table = model and source and self._path and self._path.is_file() and not media_kind(self._path)
+        self.show_reading.setVisible(bool(is_table))
+        self._place_reading()
         if model and source:
             self.document.jobs.start(_("Reading the rows to predict"), source, self._answer, self._fail, key=self)
 
@@ -118,6 +144,7 @@ class RowsPage(Panel):
         self.sheets.addItems(table.sheets)
         self.sheets.setCurrentText(table.options.sheet or "")
         self.sheets.setVisible(len(table.sheets) > 1 and self._path is not None)
+        self.reading.show_options(self._options, table)
 
         def predict(report: Report) -> Predictions:
             from engine.predictions import predict_table
@@ -159,26 +186,37 @@ class RowsPage(Panel):
                 self.view.resizeColumnToContents(index)
                 self.view.setColumnWidth(index, min(self.view.columnWidth(index), _WIDEST_COLUMN))
 
-    def _choose_sheet(self, name: str) -> None:
+    def _choose_white(self, white: White) -> None:
+        if (model := self._model) and white != model.schema.white:
+            self.document.edit_model(model.with_white(white), _("Change the levels of pictures"))
+
+    def _place_reading(self) -> None:
+        self._side.setVisible(self.show_reading.isChecked() and not self.show_reading.isHidden())
+
+    def _read_again(self, options: ReadOptions) -> None:
         if self._path:
-            self.predict_file(self._path, ReadOptions(sheet=name))
+            self.predict_file(self._path, options)
 
     def _choose_row(self, index: QModelIndex) -> None:
         from engine.data.encoding import row_values
 
         predictions = self.predictions
-        if predictions and self.sheet and predictions.schema.targets and not predictions.schema.media:
+        if predictions and self.sheet and predictions.schema.targets and not predictions.table.folder:
             chosen = int(predictions.rows[self.sheet.rows[index.row()]])
-            self.document.jobs.start(
-                "", lambda report: row_values(predictions.schema, predictions.table, chosen), self.row_chosen.emit
-            )
+            if chosen >= 0:
+                self.document.jobs.start(
+                    "", lambda report: row_values(predictions.schema, predictions.table, chosen), self.row_chosen.emit
+                )
 
     def _ask_file(self) -> None:
         media = self._model.schema.media if self._model else None
         files = (
             {N_("Pictures"): PICTURE_SUFFIXES} if isinstance(media, PictureInput) else {N_("Sounds"): SOUND_SUFFIXES}
         )
-        if path := file_dialogs.ask_open(self, _("Predict a file"), files if media else file_dialogs.TABLES):
+        kinds = dict(files if media else file_dialogs.TABLES)
+        if self._model and self._model.schema.picture_shape:
+            kinds = {N_("Pictures"): PICTURE_SUFFIXES} | kinds
+        if path := file_dialogs.ask_open(self, _("Predict a file"), kinds):
             self.predict_file(path)
 
     def _ask_folder(self) -> None:
@@ -218,14 +256,14 @@ def _summary(predictions: Predictions) -> str:
     count = predictions.frame.height
     words = ngettext("{count:,} row of {name}.", "{count:,} rows of {name}.", count)
     summary = words.format(count=count, name=predictions.table.name)
-    if predictions.schema.targets and not predictions.schema.media:
+    if predictions.schema.targets and not predictions.table.folder:
         return " ".join([summary, _("Double-click a row to ask “what if?”.")])
     return summary
 
 
 def _needs(model: Model) -> str:
     schema = model.schema
-    if isinstance(schema.media, PictureInput):
+    if isinstance(schema.media, PictureInput) or schema.picture_shape:
         return _("The model takes a picture or a folder of pictures, of any size.")
     if schema.media:
         return _("The model takes a WAV file or a folder of them.")

@@ -1,0 +1,95 @@
+"""Remakes the manual's pictures: `python -m tests.screenshots`. With `--all FOLDER`, every view instead."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from engine.language import LANGUAGES, OVERRIDE, current_language
+
+IMAGES = Path(__file__).parent.parent / "docs" / "images"
+MANUAL = {"data-1": "data", "training": "window", "results-classes-1": "results", "inside-neuron": "inside"}
+"""The name of each view that the manual shows, and of its picture."""
+SIZE = 1280, 720
+
+
+def picture_of(window):
+    """With any open menu or dialog drawn where it lies."""
+    from PIL import ImageQt
+    from PySide6.QtCore import QPoint
+    from PySide6.QtGui import QPainter
+    from PySide6.QtWidgets import QApplication
+
+    picture = window.grab()
+    with QPainter(picture) as painter:
+        for other in QApplication.topLevelWidgets():
+            if other is not window and other.isVisible():
+                painter.drawPixmap(window.mapFromGlobal(other.mapToGlobal(QPoint())), other.grab())
+    return ImageQt.fromqpixmap(picture).convert("RGB")
+
+
+def save_for_manual(tour):
+    from PIL import Image
+
+    IMAGES.mkdir(exist_ok=True)
+    for view in tour.classes():
+        if view in MANUAL:
+            tour.settle()
+            # A palette makes the file a third of the size. Maximum coverage keeps small patches of colour.
+            few_colours = picture_of(tour.window).quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+            few_colours.save(IMAGES / f"{MANUAL[view]}.png", optimize=True)
+
+
+def save_every_view(tour, folder):
+    from designer.look.theme import theme
+
+    folder.mkdir(parents=True, exist_ok=True)
+    modes = ["light", "dark"]
+    for number, view in enumerate(tour.views(), 1):
+        for mode in modes:
+            if mode != theme.mode:
+                theme.choose(mode)
+            tour.settle()
+            picture_of(tour.window).save(folder / f"{current_language()}-{mode}-{number:02}-{view}.png")
+        modes.reverse()  # One change of theme for each view is enough.
+
+
+def photograph(folder):
+    from designer.look.theme import theme
+    from designer.window.application import Application
+    from tests.support.tour import Tour
+
+    application = Application()
+    sys.excepthook = sys.__excepthook__  # To the terminal, not to a dialog that nobody sees.
+    theme.choose("light")
+    window = application.open_window([])
+    window.showNormal()
+    window.resize(*SIZE)
+    try:
+        if folder:
+            save_every_view(Tour(window), folder)
+        else:
+            save_for_manual(Tour(window))
+    finally:
+        window.close_without_asking()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--all", type=Path, metavar="FOLDER", help="every view, in each language and theme")
+    parser.add_argument("--language", choices=LANGUAGES, help="only this language")
+    options = parser.parse_args()
+    if options.all and not options.language:
+        for code in LANGUAGES:  # A process keeps its language.
+            subprocess.run([sys.executable, "-m", __spec__.name, "--all", options.all, "--language", code], check=True)
+        return
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+        os.environ |= {OVERRIDE: options.language or "en", "NEUROBLOCKS_HOME": home}
+        photograph(options.all)
+
+
+if __name__ == "__main__":
+    main()

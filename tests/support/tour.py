@@ -1,0 +1,178 @@
+"""A walk through every view of the real window, on the shipped samples. Each stop yields the view's name."""
+
+import time
+
+from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QApplication
+
+from designer.panels.data.details import Details
+from designer.state.course import course
+from designer.window.about import AboutDialog
+from designer.window.tabs import TABS
+from engine.data.choices import DataSettings, Task
+from engine.language import current_language
+from engine.network.notation import parse_notation
+from engine.samples import find_sample
+from engine.teaching.lessons import FOLDER, find_lessons
+from tests.support.teaching import DIGITS, click_neuron, drag
+from tests.support.window import click, question, set_training
+
+QUIET_SECONDS = 0.25
+BRANCHED = '["Input(8, 8, 1)", "Conv2D(8)", "MaxPool", "Flatten", {"Concat": [["Dense(32)", "Dropout"], []]}, "Output"]'
+
+
+class Tour:
+    def __init__(self, window):
+        self.window, self.document = window, window.document
+
+    def views(self):
+        for part in (self.empty, self.classes, self.runs, self.numbers, self.pictures, self.teaching, self.dialogs):
+            yield from part()
+
+    def settle(self):
+        """Until no job has run for a moment: one job's result often starts the next."""
+        quiet_from = time.monotonic()
+        while time.monotonic() - quiet_from < QUIET_SECONDS:
+            QApplication.processEvents()
+            time.sleep(0.005)
+            if self.document.jobs.busy or self.document.training.active:
+                quiet_from = time.monotonic()
+
+    def tab(self, name):
+        tabs = self.window.workspace.tabs
+        tabs.show_tab(name)
+        self.settle()
+        return tabs.pages[name].panel
+
+    def open(self, sample):
+        self.window.storage.new()
+        self.document.data.open(find_sample(sample).path)
+        self.settle()
+
+    def draw(self, notation):
+        self.document.set_graph(parse_notation(notation), "")
+        self.settle()
+
+    def train(self, **settings):
+        if settings:
+            set_training(self.document, **settings)
+        self.document.training.playback.set_pace(None)
+        self.document.training.train()
+        self.settle()
+
+    def enlarge(self):
+        self.window.commands["enlarge"].trigger()
+        self.settle()
+
+    def results(self, name):
+        menu = self.tab("results").menu
+        for page in range(menu.count()):
+            menu.setCurrentRow(page)
+            yield f"results-{name}-{page + 1}"
+        menu.setCurrentRow(0)
+
+    def empty(self):
+        for tab in TABS:
+            self.tab(tab.name)
+            yield f"empty-{tab.name}"
+
+    def classes(self):
+        self.open("penguins")
+        details = self.tab("data").findChild(Details)
+        for page in range(details.count()):
+            details.setCurrentIndex(page)
+            yield f"data-{page + 1}"
+        details.setCurrentIndex(0)
+        self.draw('["Input", "Dense(16, relu)", "Dense(8, relu)", "Output"]')
+        self.train()
+        yield "training"
+        yield from self.results("classes")
+        predict = self.tab("predict")
+        yield "predict-waiting"
+        predict.rows.predict_file(find_sample("penguins").path)
+        yield "predict-rows"
+        predict.modes.setCurrentIndex(1)
+        yield "predict-what-if"
+        inside = self.tab("inside")
+        yield "inside-network"
+        self.enlarge()
+        click_neuron(inside, 1)
+        yield "inside-neuron"
+        click(inside.views.buttons[1])
+        yield "inside-layers"
+        click(inside.views.buttons[0])
+        self.enlarge()
+
+    def runs(self):
+        self.train(epochs=5)
+        runs = self.tab("runs")
+        runs.runs.table.selectAll()
+        yield "runs-compared"
+        click(runs.switch.buttons[2])
+        yield "runs-folds-waiting"
+        click(runs.folds.start)
+        yield "runs-folds"
+        click(runs.switch.buttons[1])
+        yield "runs-search-waiting"
+        runs.search.seconds.setValue(5)
+        click(runs.search.start)
+        yield "runs-search"
+
+    def numbers(self):
+        self.open("diabetes")
+        self.train()
+        yield from self.results("numbers")
+        self.document.set_data_settings(DataSettings(targets=("sex",)), "")
+        self.settle()
+        self.train()
+        yield from self.results("two-classes")
+
+    def pictures(self):
+        self.open("digits")
+        yield "data-pictures"
+        self.draw(BRANCHED)
+        self.train(epochs=8)
+        self.document.set_selection([list(self.document.graph.nodes)[1]])
+        yield from self.results("digits")
+        click(self.tab("inside").views.buttons[2])
+        yield "inside-pictures"
+        pad = self.tab("play").digit.pad
+        for stroke in DIGITS["2"]:
+            drag(pad, [pad.square.topLeft() + QPointF(*place) * pad.square.width() for place in stroke])
+        yield "play-digit"
+        self.document.set_data_settings(DataSettings(task=Task.AUTOENCODER), "")
+        self.draw('["Input(8, 8, 1)", "Flatten", "Dense(32)", "Dense(8)", "Dense(32)", "Output"]')
+        self.train(epochs=20)
+        yield from self.results("autoencoder")
+
+    def teaching(self):
+        self.window.storage.new()
+        click(self.tab("play").points.picker.buttons[3])
+        self.settle()
+        self.train()
+        yield "play-points"
+        self.enlarge()
+        yield "play-enlarged"
+        self.enlarge()
+        lessons, _problems = find_lessons([FOLDER], current_language())
+        for lesson, step in ((lessons[0], 0), (lessons[0], 1), (lessons[5], 1), (lessons[7], 3)):
+            course(self.document).begin(lesson)
+            course(self.document).go_to(step)
+            self.settle()
+            self.train(epochs=20)
+            yield f"lesson-{lesson.name}-{step + 1}"
+        course(self.document).leave()
+
+    def dialogs(self):
+        self.draw('["Input", "Dense", "Conv2D", "Output"]')
+        yield "canvas-problem"
+        for number, entry in enumerate(self.window.menuBar().actions(), 1):
+            entry.menu().popup(self.window.mapToGlobal(self.window.menuBar().actionGeometry(entry).bottomLeft()))
+            yield f"menu-{number}"
+            entry.menu().hide()
+        self.window.commands["about"].trigger()
+        yield "about"
+        self.window.findChild(AboutDialog).close()
+        self.window.files.new()
+        yield "unsaved"
+        question(self.window).reject()
