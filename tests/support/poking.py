@@ -40,11 +40,8 @@ def use_a_control(chance, area, used):
         QTest.keyClicks(control, text := chance.choice(TYPED))
         QTest.keyClick(control, Key.Key_Return)
         return f"{told} {text!r}"
-    if isinstance(control, QAbstractButton) and not _has_menu(control):
+    if isinstance(control, QAbstractButton):
         control.click()
-    elif isinstance(control, QAbstractButton):
-        # Its own click would wait until the menu is closed.
-        control.menu().popup(control.mapToGlobal(QPoint()))
     else:
         _press_keys(control, chance.choices(KEYS[:6], k=chance.randint(1, 3)))
     return told
@@ -95,10 +92,6 @@ def _press_keys(widget, keys):
 
 def _on_show(area):
     return [each for each in area.findChildren(QWidget) if each.isVisible() and each.isEnabled()]
-
-
-def _has_menu(button):
-    return hasattr(button, "menu") and button.menu() is not None
 
 
 def _is_a_view(widget):

@@ -136,6 +136,8 @@ class Walk(ExitStack):
     def step(self):
         [move] = self.chance.choices(list(self.moves), list(self.moves.values()))
         self.trail.append(move.__name__)
+        # Some of Qt's own menus do not return until they are closed.
+        QTimer.singleShot(0, self._choose_from_popups)
         try:
             self.trail[-1] += f": {move()}"
             self.done[move.__name__] += 1
@@ -241,7 +243,7 @@ class Walk(ExitStack):
         chosen.trigger()
         return text
 
-    def _deal_with_what_came_up(self):
+    def _choose_from_popups(self):
         while popup := QApplication.activePopupWidget():
             if isinstance(popup, QMenu):
                 self.trail.append(f"menu: {self._trigger(actions_in(popup))}")
@@ -249,6 +251,9 @@ class Walk(ExitStack):
                 poking.choose_by_keys(self.chance, popup)
             if QApplication.activePopupWidget() is popup:
                 popup.close()
+
+    def _deal_with_what_came_up(self):
+        self._choose_from_popups()
         while question(self.window):
             self.trail.append(reply := self.chance.choice(ANSWERS))
             answer(self.window, reply)
