@@ -1,7 +1,6 @@
 import contextlib
 import json
 import random
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -13,6 +12,7 @@ from engine.network.notation import parse_notation, write_notation
 from engine.network.rules import MAX_BLOCKS, MAX_NESTING, validate_graph
 from engine.network.templates import TEMPLATES
 from tests.support.graphs import essence, keys_of, random_graph, random_notation
+from tests.support.manual import PAGES, examples
 
 
 def wiring(graph):
@@ -59,9 +59,8 @@ def test_templates_and_blocks_are_read_back(text):
 
 
 def test_the_examples_of_the_manual_are_read():
-    manual = (Path(__file__).parents[3] / "docs" / "canvas.md").read_text(encoding="utf-8")
-    examples = manual.split("```notation\n")[1].split("```")[0].splitlines()
-    assert examples and all(parse_notation(example).with_role("output") for example in examples)
+    lines = [line for page in PAGES for _language, block in examples(page, "notation") for line in block.splitlines()]
+    assert lines and all(parse_notation(line).with_role("output") for line in lines)
 
 
 def test_chains_branches_and_groups_are_written_as_they_were_read():

@@ -12,6 +12,7 @@ from designer.state.course import course, is_finished
 from designer.window.main_window import MainWindow
 from engine.samples import find_sample
 from engine.teaching.lessons import FOLDER, find_lessons
+from tests.support.manual import examples
 from tests.support.teaching import click_neuron, seen, type_weight
 from tests.support.window import click, find, open_sample, settle, show
 
@@ -113,9 +114,8 @@ def test_other_data_is_noticed_and_reset_brings_the_lessons_back(qtbot, document
 def test_the_manuals_lesson_works_in_a_teachers_folder(qtbot, document, guide, private_home):
     folder = private_home / "lessons" / "wine"
     folder.mkdir(parents=True)
-    manual = (FOLDER.parents[1] / "docs" / "teaching.md").read_text("utf-8")
-    for name, block in zip(("lesson.toml", "en.toml"), manual.split("```toml\n")[1:], strict=True):
-        (folder / name).write_text(block.partition("```")[0], "utf-8")
+    for name, (_language, text) in zip(("lesson.toml", "en.toml"), examples("teaching.md", "toml"), strict=True):
+        (folder / name).write_text(text, "utf-8")
     shutil.copy(find_sample("wine").path, folder / "wine.csv")
     begin(qtbot, document, "Three grapes")
     complete(qtbot, document, guide)
