@@ -200,7 +200,7 @@ def export(model: Run | Model | Name, path: Name, data: Data | None = None, repo
 
 
 def load(path: Name) -> Model:
-    """The model in a .nbmodel file, or the current one of a project."""
+    """The model in a .nbmodel, .onnx or .keras file, or the current one of a project."""
     return load_any_model(Path(path))
 
 

@@ -13,7 +13,7 @@ from engine.blocks.base import Context
 from engine.blocks.output import FittedOutput
 from engine.compute.arrays import Floats
 from engine.data.choices import SplitSettings, Task
-from engine.data.schema import Schema
+from engine.data.schema import Schema, White
 from engine.network.feeding import Feed
 from engine.network.graph import Graph
 from engine.network.predictor import Predictor
@@ -72,6 +72,9 @@ class Model:
     def output(self) -> FittedOutput:
         assert isinstance(self.network.output.block, FittedOutput)
         return self.network.output.block
+
+    def with_white(self, white: White) -> "Model":
+        return replace(self, schema=msgspec.structs.replace(self.schema, white=white))
 
     def answers(self, values: Floats, report: Report = ignore) -> Floats:
         """For each row: a probability for each class, scaled numbers for `decode_numbers`, or the reconstruction."""

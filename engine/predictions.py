@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -38,7 +39,10 @@ Answers = dict[str, NDArray[np.floating] | list[str | None]]
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """`frame` has the table's own columns, then the `added` ones. `answers` is what `Model.answers` gave."""
+    """`frame` has the table's own columns, then the `added` ones. `answers` is what `Model.answers` gave.
+
+    An overlong row has a place in `frame` and a notice, but no answer.
+    """
 
     frame: pl.DataFrame
     added: tuple[str, ...]
@@ -49,7 +53,19 @@ class Predictions:
     schema: Schema
     table: Table
     rows: Rows
-    """The table's row for each row of `frame`."""
+    """The table's row for each row of `frame`, or -1 for an overlong one."""
+
+    @cached_property
+    def lines(self) -> NDArray[np.int32]:
+        """The line of the source for each row of `frame`."""
+        lines = self.table.lines[self.rows]
+        if self.table.overlong and (self.rows < 0).any():
+            lines[self.rows < 0] = self.table.overlong.lines
+        return lines
+
+    def answer_of(self, row: int) -> NDArray[np.float32] | None:
+        """The entry of `answers` for a row of `frame`."""
+        return None if self.rows[row] < 0 else self.answers[np.count_nonzero(self.rows[:row] >= 0)]
 
     @property
     def are_files(self) -> bool:
@@ -67,19 +83,26 @@ def predict_table(model: Model, table: Table, report: Report = ignore, rows: Row
         labels = pl.Series(predicted_name(schema.target_names[0]), schema.classes)
         added.insert(0, labels.gather(model.labels(answers)))
     notices = row_notices(encoded.flags, len(answers)).alias(NOTICE)
-    if encoded.flags:
+    if encoded.flags or (rows is None and table.overlong):
         added.append(notices)
     own = table.cells if rows is None else table.cells[rows]
     own, renaming = _make_room(own, [column.name for column in added])
+    frame = own.hstack(added)
+    if rows is None:
+        frame, rows = table.with_overlong(frame)
+    if (rows < 0).any():
+        unanswered = _("This row has more cells than there are columns, so it has no answer.")
+        notices = frame[NOTICE].clone().scatter(np.flatnonzero(rows < 0), unanswered)
+        frame = frame.with_columns(notices)
     return Predictions(
-        own.hstack(added),
+        frame,
         tuple(column.name for column in added),
         (*table.notices, *encoded.notices, *renaming),
         np.flatnonzero(notices.is_not_null().to_numpy()),
         answers,
         schema,
         table,
-        np.arange(table.rows) if rows is None else rows,
+        rows,
     )
 
 
@@ -196,7 +219,7 @@ def _file_names(predictions: Predictions, suffix: str) -> list[PurePath]:
     """Named after the originals, or the rows. Originals that differ only by their suffix keep it in the name."""
     if not predictions.table.folder:
         digits = len(str(predictions.table.rows))
-        return [PurePath(f"{row + 1:0{digits}}{suffix}") for row in predictions.rows]
+        return [PurePath(f"{row + 1:0{digits}}{suffix}") for row in predictions.rows if row >= 0]
     originals = [PurePath(name) for name in predictions.table.cells[FILE_COLUMN].gather(predictions.rows)]
     # The files of a control folder are listed by their whole path, which must not lead out of the new folder.
     originals = [PurePath(*name.parts[-2:]) if name.is_absolute() else name for name in originals]

@@ -31,24 +31,30 @@ class Loaded:
     table: Table | None = None
     dataset: Dataset | None = None
     problem: str = ""
+    targets: tuple[str, ...] = ()
+    """Known even if they cannot be learned yet, so that their labels can be typed."""
 
     def suits(self, draft: Draft) -> bool:
         return (self.source, self.settings) == (draft.source, draft.data_settings)
 
 
 def load(source: Source, settings: DataSettings, earlier: Loaded, report: Report) -> Loaded:
+    from engine.data.amending import profile_once
     from engine.data.dataset import open_data, prepare_dataset
     from engine.data.reading.read import read_pasted
+    from engine.data.targets import name_targets
 
+    targets: tuple[str, ...] = ()
     table = earlier.table if (earlier.source, earlier.settings.read) == (source, settings.read) else None
     try:
         if table is None and source.path:
             table = open_data(source.path, settings.read, part(report, 0, 0.5))
         elif table is None:
             table = read_pasted(source.pasted, settings.read)
-        return Loaded(source, settings, table, prepare_dataset(table, settings, part(report, 0.5, 1)))
+        targets = name_targets(table, profile_once(table, settings.kinds, part(report, 0.5, 0.9)), settings)
+        return Loaded(source, settings, table, prepare_dataset(table, settings, part(report, 0.9, 1)), targets=targets)
     except UserError as error:
-        return Loaded(source, settings, table, problem=str(error))
+        return Loaded(source, settings, table, problem=str(error), targets=targets)
 
 
 class DataLoader(QObject):

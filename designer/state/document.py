@@ -19,6 +19,7 @@ from designer.state.training import TrainingSession
 from engine.data.choices import DataSettings
 from engine.errors import UserError
 from engine.experiments.shelf import within_budget
+from engine.language import _
 from engine.network.shapes import check_network
 from engine.training.recipe import TrainingSettings
 from engine.training.starters import starter_network
@@ -164,7 +165,21 @@ class Document(QObject):
         The oldest runs are dropped when they outgrow their room.
         """
         runs = {kept.id: kept for kept in self.runs} | {run.id: run}
+        loose = None if self.run or self.model in self.set_by_hand else self.model
         self.set_runs(within_budget(runs.values(), [run]), run)
+        if loose and loose.weights is not run.model.weights:
+            self.undo_stack.push(Edit(_("Replace the model"), (None, loose), (run, run.model), self._return_to, None))
+            self.tell(_("The restored or imported model was replaced. Undo brings it back."))
+
+    def add_run(self, run: Run) -> None:
+        """Keep `run` without making it the current one."""
+        self.runs = (*self.runs, run)
+        self.runs_changed.emit()
+
+    def rescore_run(self, before: Run, after: Run, text: str) -> None:
+        """Give a run another model and scores, as when its threshold moves. Such edits in a row are undone as one."""
+        if any(run.id == before.id for run in self.runs):
+            self.undo_stack.push(Edit(text, before, after, self._show_scores, (text, before.id)))
 
     def set_model(self, model: Model) -> None:
         """Use a model that is no run's, such as an imported one."""
@@ -210,6 +225,16 @@ class Document(QObject):
         if draft.data_settings != before.data_settings:
             self.data_settings_changed.emit()
         self._check_stale()
+
+    def _show_scores(self, scored: Run) -> None:
+        """The run may have been renamed, left or deleted since."""
+        self.runs = tuple(
+            replace(run, model=scored.model, assessment=scored.assessment) if run.id == scored.id else run
+            for run in self.runs
+        )
+        if self.run:
+            self._return_to((self.run, self.model))
+        self.runs_changed.emit()
 
     def _return_to(self, result: tuple[Run | None, Model | None]) -> None:
         """The run may have been renamed or deleted since."""

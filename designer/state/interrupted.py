@@ -29,5 +29,5 @@ class InterruptedRun(QObject):
             document.jobs.start(
                 _("Scoring the restored weights…"),
                 lambda report: make_run(plan, model, history, report),
-                lambda run: document.set_run(run) if document.model is model else None,
+                lambda run: document.set_run(run) if document.model is model else document.add_run(run),
             )

@@ -69,7 +69,8 @@ def feature_table(model: Model, table: Table, report: Report = ignore) -> Featur
     features = learned_features(model, encoded.values, part(report, 0.5, 1))
     names = unique_names([*table.names, *(f"feature_{number + 1}" for number in range(features.shape[1]))])
     added = pl.DataFrame(features, schema=names[len(table.names) :], orient="row")
-    return FeatureTable(table.cells.hstack(added), table, (*table.notices, *encoded.notices))
+    frame, _rows = table.with_overlong(table.cells.hstack(added))
+    return FeatureTable(frame, table, (*table.notices, *encoded.notices))
 
 
 def feature_map(features: Array) -> Array:

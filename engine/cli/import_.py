@@ -14,11 +14,15 @@ HELP = N_("Turn a Keras or ONNX model into blocks with their weights.")
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", type=Path, help=_("a .onnx or .keras file"))
     parser.add_argument("-o", "--output", metavar="M.nbmodel", type=Path, required=True, help=_("the model to write"))
+    about = _("the value that a picture model takes for white")
+    parser.add_argument("--white", type=int, choices=(1, 255), help=about)
 
 
 def run(options: Namespace) -> Result:
     check_output(options.output, (".nbmodel",), options.file)
     model = import_model(options.file)
+    if options.white:
+        model = model.with_white(options.white)
     api.save(model, options.output)
     notation, schema = write_notation(model.graph), model.schema
     facts = {

@@ -29,6 +29,7 @@ def run(options: Namespace) -> Result:
     with progress_bar(_("Predicting")) as report:
         result = (api.features if options.features else api.predict)(model, table, part(report, 0, 0.6))
         api.save(result, output, part(report, 0.6, 1))
-    facts = {"rows": table.rows, "columns": result.frame.columns[len(table.names) :], "output": str(output)}
-    saved = ngettext("Saved {rows:,} row in {output}.", "Saved {rows:,} rows in {output}.", table.rows)
+    rows = result.frame.height
+    facts = {"rows": rows, "columns": result.frame.columns[len(table.names) :], "output": str(output)}
+    saved = ngettext("Saved {rows:,} row in {output}.", "Saved {rows:,} rows in {output}.", rows)
     return Result(facts, [saved.format(**facts)], result.notices)

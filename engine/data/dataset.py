@@ -82,13 +82,14 @@ def prepare_dataset(
     from engine.data.amending import append_control_rows, correct_labels, profile_once
     from engine.data.dealing import deal_rows
     from engine.data.roles import choose_inputs
-    from engine.data.targets import choose_targets
+    from engine.data.targets import choose_task, name_targets
 
     settings = settings or DataSettings()
     columns = profile_once(table, settings.kinds, part(report, 0, 0.8))
-    targets, task, target_notices = choose_targets(table, columns, settings)
+    targets = name_targets(table, columns, settings)
     if settings.labels and targets:
         table, columns = correct_labels(table, columns, targets[0], settings)
+    task, target_notices = choose_task(table, columns, targets, settings)
     own_rows = table.rows
     if settings.split.control_file:
         control = open_data(Path(settings.split.control_file), ReadOptions(missing=table.given.missing))

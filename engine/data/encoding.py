@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from engine.data.cells.spelling import Kind, Spelling, label_key
 from engine.data.cells.values import doubt_notice, read_labels, read_numbers, respell
 from engine.data.choices import Task
-from engine.data.features import SOFT_LIMIT
+from engine.data.features import SOFT_LIMIT, Shape
 from engine.data.flags import Flag, Problem, far_outside, flag_notices
 from engine.data.matching import match_columns
+from engine.data.media.kinds import FILE_COLUMN
 from engine.data.media.loading import encode_media
-from engine.data.schema import OTHER, CategoryInput, NumberInput, Schema, scale_numbers
+from engine.data.schema import OTHER, CategoryInput, NumberInput, PictureInput, Schema, scale_numbers
 from engine.data.splitting import Rows
 from engine.data.table import Table, list_some
 from engine.errors import UserError
@@ -37,6 +38,8 @@ def encode_inputs(schema: Schema, table: Table, rows: Rows | None = None, report
     """Encode these rows, or all. Cells are read by the kinds in the schema, whatever they look like."""
     if schema.media:
         return Encoded(encode_media(schema.media, table, rows, report))
+    if table.folder and schema.picture_shape:
+        return _encode_for_imported(schema, schema.picture_shape, table, rows, report)
     if table.folder:
         raise UserError(_("This model takes a table, not pictures or sounds. Give it a file with its columns."))
     names = match_columns(schema, table, schema.input_names)
@@ -125,6 +128,19 @@ def decode_inputs(schema: Schema, features: NDArray[np.float32]) -> list[NDArray
         else:
             decoded.append(value * slot.scale + slot.centre)
     return decoded
+
+
+def _encode_for_imported(schema: Schema, shape: Shape, table: Table, rows: Rows | None, report: Report) -> Encoded:
+    """Pictures for a model made elsewhere, whose file does not say how they were scaled."""
+    values = encode_media(PictureInput(FILE_COLUMN, shape, scale=255 / schema.white), table, rows, report)
+    if schema.shape != shape:
+        planes = values.reshape(-1, *shape).transpose(0, 3, 1, 2).reshape(len(values), -1)
+        values = planes.take(schema.by_slot(range(schema.slot_count)), axis=1)
+    message = _(
+        "The pictures were stretched to {height}×{width}, with levels from 0 to {white}. "
+        "Check that the model was trained on the same levels."
+    )
+    return Encoded(values, notices=(message.format(height=shape[0], width=shape[1], white=schema.white),))
 
 
 def _cells(table: Table, name: str, rows: Rows | None, kind: Kind, saved: Spelling) -> tuple[pl.Series, Spelling]:

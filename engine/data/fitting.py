@@ -15,6 +15,7 @@ from engine.data.columns import Column
 from engine.data.dataset import Dataset
 from engine.data.features import Shape
 from engine.data.matching import match_columns
+from engine.data.media.kinds import FILE_COLUMN
 from engine.data.media.loading import fit_media
 from engine.data.schema import (
     CYCLE_DAYS,
@@ -24,6 +25,7 @@ from engine.data.schema import (
     Cycle,
     Input,
     NumberInput,
+    PictureInput,
     Schema,
     Slot,
     Target,
@@ -75,6 +77,8 @@ def _reused_inputs(dataset: Dataset, reuse: Schema) -> tuple[Input, ...]:
     """The saved inputs under this table's names. An imported model takes the chosen inputs in order."""
     if reuse.media:
         return reuse.inputs
+    if dataset.media and reuse.shape and reuse.shape == reuse.picture_shape:
+        return (PictureInput(FILE_COLUMN, reuse.shape, scale=255 / reuse.white),)
     if reuse.by_position:
         names = reuse.by_slot([column.name for column in _numeric_inputs(dataset, len(reuse.inputs))])
         return tuple(

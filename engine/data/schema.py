@@ -29,6 +29,7 @@ CYCLE_START = 4.0
 """Cycles are counted from 5 January 1970, a Monday."""
 _CYCLE_NAMES = {"year": N_("{name}: day of year"), "week": N_("{name}: day of week"), "day": N_("{name}: time of day")}
 
+White = Literal[1, 255]
 Item = TypeVar("Item")
 NamedFeature = tuple[str, Feature]
 
@@ -184,6 +185,7 @@ class Schema(msgspec.Struct, frozen=True):
     `file_columns` names all columns of the training file, so that a file without a header can be matched.
     `by_position` marks an imported model, which takes a table's numeric columns in order, whatever their names.
     Each of its inputs is named by the 1-based position that it takes; a channels-first picture lists them permuted.
+    `white` is the value that such a model takes for the brightest level of a picture file.
     """
 
     task: Task
@@ -193,6 +195,7 @@ class Schema(msgspec.Struct, frozen=True):
     shape: Shape | None = None
     file_columns: tuple[str, ...] = ()
     by_position: bool = False
+    white: White = 1
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -210,6 +213,16 @@ class Schema(msgspec.Struct, frozen=True):
     def media(self) -> MediaInput | None:
         """The one input of a model that takes picture or sound files."""
         return self.inputs[0] if isinstance(self.inputs[0], MediaInput) else None
+
+    @property
+    def picture_shape(self) -> Shape | None:
+        """The height, width and channels of the picture files that an imported model can take."""
+        match self.shape if self.by_position else None:
+            case (height, width, 1 | 3 as channels) | (1 | 3 as channels, height, width) if min(height, width) > 3:
+                return height, width, channels
+            case (height, width) if height == width > 3:
+                return height, width, 1
+        return None
 
     @property
     def slot_count(self) -> int:

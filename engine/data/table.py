@@ -39,6 +39,14 @@ class ReadOptions(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 @dataclass(frozen=True, eq=False)
+class Overlong:
+    """The rows that were set aside for having more cells than there are columns. The last column holds the rest."""
+
+    cells: pl.DataFrame
+    lines: NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     name: str
     cells: pl.DataFrame
@@ -57,6 +65,7 @@ class Table:
     marks: str = ""
     """The decimal marks that the first rows show beyond doubt, commonest first."""
     path: Path | None = None
+    overlong: Overlong | None = None
 
     @property
     def rows(self) -> int:
@@ -69,6 +78,19 @@ class Table:
     def place(self, rows: NDArray[np.integer[Any]] | Sequence[int]) -> str:
         """Where these rows are in the source, such as "lines 4, 9"."""
         return name_lines(self.lines[np.asarray(rows, dtype=np.int64)])
+
+    def with_overlong(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, NDArray[np.int64]]:
+        """`frame`, which has a row for each of the table's, with the overlong rows back in their places.
+
+        Also gives the table's row for each row of the result, or -1 for an overlong one.
+        """
+        import polars as pl
+
+        if self.overlong is None:
+            return frame, np.arange(self.rows)
+        cells = self.overlong.cells.rename(dict(zip(self.names, frame.columns, strict=False)))
+        order = np.argsort(np.concatenate([self.lines, self.overlong.lines]), kind="stable")
+        return pl.concat([frame, cells], how="diagonal")[order], np.where(order < self.rows, order, -1)
 
 
 def name_lines(lines: NDArray[np.integer[Any]] | Sequence[int]) -> str:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 from msgspec.structs import replace
@@ -24,11 +25,33 @@ _WILD = 20
 """How many times the usual range a target must lie beyond it to be taken for a slip. Real long tails are shorter."""
 
 _ROLE_WORDS = {"target", "label", "labels", "class", "outcome", "цель", "метка", "класс"}
-_ANSWER_WORDS = {
+_EVENT_WORDS = {
     *("churn", "churned", "exited", "attrition", "survived", "fraud", "spam", "diagnosis", "species", "digit"),
-    *("response", "result", "answer", "output", "quality", "price", "saleprice", "mpg"),
-    *("отток", "диагноз", "результат", "ответ", "цена", "стоимость"),
+    *("response", "result", "answer", "output", "отток", "диагноз", "результат", "ответ"),
 }
+_PRICE_WORDS = {
+    "price",
+    "saleprice",
+    "цена",
+    "стоимость",
+    "preis",
+    "prix",
+    "precio",
+    "prezzo",
+    "preço",
+    "가격",
+    "价格",
+    "価格",
+}
+_ANSWER_WORDS = _EVENT_WORDS | _PRICE_WORDS | {"quality", "mpg"}
+_LIKELY_WORDS = {"default", "defaulted", "approved", "denied", "purchased", "salary", "sales", "revenue", "зарплата"}
+"""Often the answer, but also a common input."""
+_LEADING_WORDS = {"type", "category", "status", "purchase", "sales", "тип", "категория", "статус", "продажи"}
+"""The answer when they name the first column."""
+_YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "да", "нет"}
+_NUMBERED_ANSWER = re.compile(r"(y|target|output)[ _]?\d+", re.IGNORECASE)
+_SERIES = 5
+"""This many numbered columns in a row, such as item_1 to item_5, are inputs."""
 _CLASS_WORDS = {"label", "labels", "class", "category", "digit", "type", "code", "метка", "класс", "категория", "тип"}
 _AMOUNT_WORDS = {
     *("price", "cost", "amount", "count", "cnt", "total", "sum", "quantity", "qty", "age", "salary", "sales"),
@@ -37,21 +60,31 @@ _AMOUNT_WORDS = {
 _USABLE = (Kind.NUMBER, Kind.CATEGORY)
 
 
-def choose_targets(
-    table: Table, columns: Sequence[Column], settings: DataSettings
-) -> tuple[tuple[str, ...], Task, list[str]]:
-    """The targets, the task and the notices that name what was proposed. An autoencoder has no targets."""
+def name_targets(table: Table, columns: Sequence[Column], settings: DataSettings) -> tuple[str, ...]:
+    """The chosen targets, or else the proposed ones, whether or not they can be learned. An autoencoder has none."""
     if settings.task is Task.AUTOENCODER:
-        return (), Task.AUTOENCODER, []
-    notices = []
+        return ()
     if settings.targets:
-        names = find_columns(table, settings.targets)
-    elif table.folder and len(columns) == 1 and settings.task is None:
-        return (), Task.AUTOENCODER, [_("The folder has no subfolders to name classes, so it trains an autoencoder.")]
-    else:
-        taken = find_columns(table, (*settings.ignored, *filter(None, [settings.split.group, settings.split.order])))
-        names = (propose_target([column for column in columns if column.name not in taken]).name,)
-        notices.append(_("The target is {name}. Choose another column if that is wrong.").format(name=names[0]))
+        return find_columns(table, settings.targets)
+    if table.folder and len(columns) == 1 and settings.task is None:
+        return ()
+    taken = find_columns(table, (*settings.ignored, *filter(None, [settings.split.group, settings.split.order])))
+    free = [column for column in columns if column.name not in taken]
+    several = () if settings.task is Task.CLASSIFICATION else _numbered_answers(free, table.rows)
+    return several or (propose_target(free).name,)
+
+
+def choose_task(
+    table: Table, columns: Sequence[Column], names: Sequence[str], settings: DataSettings
+) -> tuple[Task, list[str]]:
+    """The task for these targets, and the notices that name what was proposed. Raises if they cannot be learned."""
+    if not names:
+        unlabelled = _("The folder has no subfolders to name classes, so it trains an autoencoder.")
+        return Task.AUTOENCODER, [] if settings.task else [unlabelled]
+    notices = []
+    if not settings.targets:
+        message = _("The target is {name}. Choose another column if that is wrong.")
+        notices.append(message.format(name=", ".join(names)))
     targets = [columns[table.names.index(name)] for name in names]
     task = settings.task or (Task.REGRESSION if len(targets) > 1 else propose_task(targets[0], table.rows))
     if settings.task is None and task is Task.CLASSIFICATION and targets[0].kind is Kind.NUMBER:
@@ -61,7 +94,7 @@ def choose_targets(
         raise UserError(_("Classification takes one target. Choose one column, or choose regression."))
     for target in targets:
         _check_target(target, task, table.rows)
-    return names, task, notices
+    return task, notices
 
 
 def propose_target(columns: Sequence[Column]) -> Column:
@@ -77,12 +110,10 @@ def propose_target(columns: Sequence[Column]) -> Column:
     if columns[-1].reads_as is Kind.NUMBER and _words(columns[-1].name) == {"y"}:
         return columns[-1]
     first, last = usable[0], usable[-1]
-    if _words(last.name) & (_ROLE_WORDS | _ANSWER_WORDS | {"y"}):
-        return last
-    if named := [column for column in usable if _words(column.name) <= _ANSWER_WORDS and _words(column.name)]:
-        return named[-1]
-    if named := [column for column in usable if _words(column.name) & {"target", "label", "price"}]:
-        return named[-1]
+    if named := _named_like_an_answer(usable):
+        return named
+    if _are_a_series(usable[-_SERIES:]) and not first.name[-1].isdigit():
+        return first
     if _labels_come_first(columns, usable):
         return first
     # A constant at the end is most likely a target with one class, which users must hear about.
@@ -130,6 +161,54 @@ def sane_bounds(values: NDArray[np.float64]) -> tuple[float, float] | None:
     low, high = float(distinct[ends]), float(distinct[-1 - ends])
     bounds = low - _WILD * (high - low), high + _WILD * (high - low)
     return bounds if all(map(math.isfinite, bounds)) else None
+
+
+def _named_like_an_answer(usable: Sequence[Column]) -> Column | None:
+    first, last = usable[0], usable[-1]
+    if _words(last.name) & (_ROLE_WORDS | _ANSWER_WORDS | {"y"}):
+        return last
+
+    def called(words: set[str], among: Sequence[Column] = usable) -> list[Column]:
+        return [column for column in among if _words(column.name) and _words(column.name) <= words]
+
+    def mentioning(words: set[str]) -> list[Column]:
+        return [column for column in usable if _words(column.name) & words]
+
+    # A question of yes or no at the end is a likelier answer than a name that only may be one.
+    ends_in_question = last.distinct == 2 and (last.whole or _YES_OR_NO.issuperset(map(str.casefold, last.labels)))
+    leading = [] if ends_in_question and first.kind is Kind.CATEGORY else called(_LEADING_WORDS, [first])
+    likely = [] if ends_in_question else called(_LIKELY_WORDS)
+    valued = [column for column in mentioning({"value"}) if column.kind is Kind.NUMBER and last.distinct > 2]
+    ranked = (
+        called(_EVENT_WORDS),
+        called(_LIKELY_WORDS, leading),
+        called(_ANSWER_WORDS),
+        mentioning({"target", "label"}),
+        leading,
+        mentioning(_PRICE_WORDS),
+        likely,
+        valued if len(valued) == 1 and last.kind is Kind.CATEGORY and valued[0] is usable[-2] else [],
+    )
+    return next((named[-1] for named in ranked if named), None)
+
+
+def _numbered_answers(columns: Sequence[Column], rows: int) -> tuple[str, ...]:
+    """Columns of amounts such as Y1 and Y2 that end a table, if the other columns outnumber them."""
+    answers = list(takewhile(lambda column: _NUMBERED_ANSWER.fullmatch(column.name), reversed(columns)))[::-1]
+    amounts = all(column.kind is Kind.NUMBER and propose_task(column, rows) is Task.REGRESSION for column in answers)
+    rest = columns[: len(columns) - len(answers)]
+    named = any(_words(column.name) & (_ROLE_WORDS | _ANSWER_WORDS) for column in rest)
+    return tuple(column.name for column in answers) if amounts and not named and 1 < len(answers) < len(rest) else ()
+
+
+def _are_a_series(columns: Sequence[Column]) -> bool:
+    stems = {_stem(column) for column in columns}
+    return len(stems) == 1 and all(stems)
+
+
+def _stem(column: Column) -> str:
+    """A numbered column's name without its number, and nothing for any other column."""
+    return column.name.rstrip("0123456789") if column.name[-1].isdigit() else ""
 
 
 def _could_be_predicted(column: Column) -> bool:

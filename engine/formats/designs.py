@@ -6,6 +6,7 @@ from pathlib import Path
 from engine.analysis.run import Run
 from engine.errors import UserError
 from engine.formats.container import reading
+from engine.formats.imports import FOREIGN_SUFFIXES, import_model
 from engine.formats.model_file import load_model
 from engine.formats.project_file import load_project
 from engine.language import _
@@ -15,7 +16,9 @@ from engine.network.notation import MAX_LENGTH, parse_notation
 
 
 def load_any_model(path: Path) -> Model:
-    """A model file's model, or a project's current one."""
+    """A model file's model, or a project's current one, or one imported from Keras or ONNX."""
+    if path.suffix.lower() in FOREIGN_SUFFIXES:
+        return import_model(path)
     if path.suffix.lower() != ".nbproj":
         return load_model(path)
     if model := load_project(path).current_model:

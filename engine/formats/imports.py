@@ -13,6 +13,7 @@ from engine.formats.model_file import load_model
 from engine.language import _
 from engine.model import Model
 
+FOREIGN_SUFFIXES = (".onnx", ".keras")
 # The readers take a file's description at its word, and these are what a false one leads to.
 _NONSENSE = (LookupError, TypeError, AttributeError, ArithmeticError)
 _BROKEN_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
@@ -23,7 +24,7 @@ def import_model(path: Path) -> Model:
     suffix = path.suffix.lower()
     if suffix == ".nbmodel":
         return load_model(path)
-    if suffix not in (".onnx", ".keras"):
+    if suffix not in FOREIGN_SUFFIXES:
         raise UserError(_("Cannot import {name}. Choose a .onnx, .keras or .nbmodel file.").format(name=path.name))
     with reading(path), np.errstate(all="ignore"):
         try:

@@ -170,3 +170,16 @@ def test_a_table_saved_in_another_way_trains_and_scores_the_same(name, model, tm
     expected = chances(model, customers())
     np.testing.assert_array_equal(chances(model, tmp_path / name), expected)
     np.testing.assert_array_equal(chances(api.train(tmp_path / name, "churn", epochs=10).model, customers()), expected)
+
+
+def test_an_overlong_row_keeps_its_place_with_a_notice_and_no_answer(tmp_path):
+    model = api.train({"x": range(8), "y": [0, 0, 0, 0, 1, 1, 1, 1]}, epochs=1).model
+    (tmp_path / "new.csv").write_text("name,x\nAnn,1\nLee, Bo,2\nCy,7\nDi,3\nEd,4\nFay,5,6,7\n")
+    predictions = api.predict(model, tmp_path / "new.csv")
+    frame = predictions.frame
+    assert frame["name"].to_list() == ["Ann", "Lee", "Cy", "Di", "Ed", "Fay"]
+    assert frame["x"][5] == "5 | 6 | 7"
+    assert frame["predicted_y"].is_null().to_list() == [False, True, False, False, False, True]
+    assert frame["probability_1"][2] == api.predict(model, {"x": [7]}).frame["probability_1"][0]
+    assert "more cells" in frame["notice"][1]
+    assert (predictions.flagged.tolist(), predictions.lines.tolist()) == ([1, 5], [2, 3, 4, 5, 6, 7])

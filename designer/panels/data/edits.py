@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from designer.state.document import Document
-from engine.data.amending import correct_labels
+from engine.data.amending import correct_labels, profile_once
 from engine.data.cells.spelling import Kind
 from engine.data.choices import DataSettings, SplitSettings, Task
 from engine.data.table import ReadOptions
@@ -66,7 +66,7 @@ def set_reading(document: Document, options: ReadOptions) -> None:
 
 def label_column(document: Document) -> str | None:
     """The column whose cells can be corrected: the first target."""
-    return document.dataset.targets[0] if document.dataset and document.dataset.targets else None
+    return next(iter(document.data.loaded.targets), None)
 
 
 def set_labels(document: Document, labels: Mapping[int, str]) -> None:
@@ -83,13 +83,13 @@ def set_labels(document: Document, labels: Mapping[int, str]) -> None:
 
 def save_labels(document: Document, path: Path) -> None:
     """Write the table with its corrected labels as a new file."""
-    table, dataset, settings = document.table, document.dataset, document.data_settings
-    if table is None or dataset is None or not dataset.targets:
+    table, target, settings = document.table, label_column(document), document.data_settings
+    if table is None or target is None:
         return
 
     def write(report: Report) -> None:
-        corrected, _columns = correct_labels(table, dataset.columns, dataset.targets[0], settings)
-        write_table(corrected.cells, path, table, report)
+        corrected, _columns = correct_labels(table, profile_once(table, settings.kinds), target, settings)
+        write_table(corrected.with_overlong(corrected.cells)[0], path, table, report)
 
     done = _("Saved the table with its corrected labels as {name}.").format(name=path.name)
     title = _("Saving {name}…").format(name=path.name)
@@ -97,7 +97,7 @@ def save_labels(document: Document, path: Path) -> None:
 
 
 def _targets(document: Document) -> tuple[str, ...]:
-    return document.dataset.targets if document.dataset else document.data_settings.targets or ()
+    return document.data.loaded.targets or document.data_settings.targets or ()
 
 
 def _without(names: Sequence[str], dropped: Sequence[str]) -> tuple[str, ...]:

@@ -12,13 +12,13 @@ from designer.panels.data.cells import CellsModel
 from designer.panels.data.details import Details
 from designer.panels.data.gallery import Gallery, has_pictures
 from designer.panels.data.grid import Grid
-from designer.panels.data.options import Options
 from designer.state.document import Document
 from designer.widgets import file_dialogs
 from designer.widgets.banner import Banner
 from designer.widgets.buttons import tool_button
 from designer.widgets.labels import ElidedLabel, label, tooltip
 from designer.widgets.layouts import column, holding, row
+from designer.widgets.options import Options
 from designer.widgets.panel import Panel
 from engine.data.cells.spelling import Kind
 from engine.data.choices import SoundForm, Task
@@ -102,7 +102,7 @@ class DataPanel(Panel):
     def _offer_choices(self) -> None:
         table, dataset, settings = self.document.table, self.document.dataset, self.document.data_settings
         task = settings.task or (dataset.task if dataset else None)
-        targets = () if task is Task.AUTOENCODER else settings.targets or (dataset.targets if dataset else ())
+        targets = () if task is Task.AUTOENCODER else settings.targets or self.document.data.loaded.targets
         names: dict[tuple[str, ...], str] = {(name,): name for name in self.cells.names}
         self._target.offer(names | {targets: ", ".join(targets) or _("none")}, targets)
         tasks: dict[Task | None, str] = {kind: _(title) for kind, title in TASKS.items()}

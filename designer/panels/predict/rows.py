@@ -190,6 +190,9 @@ class RowsPage(Panel):
         if (model := self._model) and white != model.schema.white:
             self.document.edit_model(model.with_white(white), _("Change the levels of pictures"))
 
+    def _choose_sheet(self, name: str) -> None:
+        self._read_again(replace(self._options, sheet=name, header=None))
+
     def _place_reading(self) -> None:
         self._side.setVisible(self.show_reading.isChecked() and not self.show_reading.isHidden())
 

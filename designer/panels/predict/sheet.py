@@ -52,8 +52,7 @@ class PredictionSheet(QAbstractTableModel):
             return {Role.DisplayRole: self.names[section], Role.ToolTipRole: tooltip(self.names[section])}.get(
                 Role(role)
             )
-        line = self.predictions.table.lines[self.predictions.rows[self.rows[section]]]
-        return str(line) if role == Role.DisplayRole else None
+        return str(self.predictions.lines[self.rows[section]]) if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         name, row = self.names[index.column()], int(self.rows[index.row()])
@@ -84,7 +83,8 @@ class PredictionSheet(QAbstractTableModel):
         predictions, key = self.predictions, (row, column)
         if key not in self._thumbnails:
             if column == 0 and predictions.are_files:
-                levels = slots_preview(predictions.schema, predictions.answers[row])
+                answer = predictions.answer_of(row)
+                levels = None if answer is None else slots_preview(predictions.schema, answer)
             elif predictions.table.folder and self.names[column] == FILE_COLUMN:
                 levels = file_preview(predictions.table, int(predictions.rows[row]), side=THUMBNAIL_SIDE)
             else:

@@ -1,6 +1,5 @@
 """Trades precision for recall between two classes, on rows that may choose: never on control rows."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from designer.widgets.labels import ElidedLabel, label
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.plot import series_pen
 from engine.analysis.curves import rarest_class
-from engine.analysis.run import Run, with_threshold
+from engine.analysis.run import with_threshold
 from engine.analysis.study import Study
 from engine.analysis.threshold import DEFAULT_THRESHOLD, THRESHOLDS, tradeoff
 from engine.analysis.verdict import share_text
@@ -102,19 +101,9 @@ class ThresholdPage(Page):
             self.document.jobs.start(
                 "",
                 lambda report: with_threshold(run, study.dataset, threshold, report),
-                self._keep,
+                lambda scored: self.document.rescore_run(run, scored, _("Move the threshold")),
                 key=self._settled,
             )
-
-    def _keep(self, scored: Run) -> None:
-        """The run may have been renamed, left or deleted in the meantime."""
-        document = self.document
-        runs = [
-            replace(run, model=scored.model, assessment=scored.assessment) if run.id == scored.id else run
-            for run in document.runs
-        ]
-        if current := next((run for run in runs if document.run and run.id == document.run.id), None):
-            document.set_runs(runs, current)
 
 
 def _place_of(threshold: float) -> int:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from engine.data.cells.spelling import label_key
 from engine.data.reading.dialect import Record
 from engine.data.reading.layout import Layout, extent, is_value
-from engine.data.table import list_some, name_lines, unique_names
+from engine.data.table import Overlong, list_some, name_lines, unique_names
 from engine.language import N_, _
 
 _BLANK = N_("Blank rows were skipped ({place}).")
@@ -24,6 +24,7 @@ _LONG = N_(
 )
 _TOTAL_WORDS = re.compile(r"(?:grand )?(?:totals?|totale|sum|summe|gesamt|итого?|всего|сумма|合计|合計|합계) ?:?")
 _LAST_ROWS = 4
+_BETWEEN_CELLS = " | "
 
 
 class Body:
@@ -35,6 +36,7 @@ class Body:
         self._frames: list[pl.DataFrame] = []
         self._lines: list[NDArray[np.int32]] = []
         self._events: dict[str, list[int]] = {}
+        self._overlong: list[pl.DataFrame] = []
         first_cells = [row.cells[0] for row in layout.body if extent(row.cells) > 1 and row.cells[0]]
         self._starts_with_values = 2 * sum(map(is_value, first_cells)) > len(first_cells)
         self.add_records(layout.body)
@@ -45,17 +47,15 @@ class Body:
 
     def add_records(self, records: list[Record]) -> None:
         width = self.layout.width
-        fitted = (record if len(record.cells) == width else self._fit(record) for record in records)
+        overlong: list[Record] = []
+        fitted = (record if len(record.cells) == width else self._fit(record, overlong) for record in records)
         kept = [record for record in fitted if record]
-        columns = zip(*(record.cells for record in kept), strict=True) if kept else [()] * width
-        series = [
-            pl.Series(name, [cell or None for cell in column], dtype=pl.String)
-            for name, column in zip(self.schema, columns, strict=True)
-        ]
-        self.add_frame(pl.DataFrame(series), np.array([record.line for record in kept], dtype=np.int32))
+        self.add_frame(self._frame_of(kept), np.array([record.line for record in kept], dtype=np.int32))
+        if overlong:
+            self._overlong.append(self._frame_of(overlong))
 
-    def finish(self) -> tuple[pl.DataFrame, NDArray[np.int32], list[str]]:
-        """The named cells, the line of each row, and notices of what was mended or set aside."""
+    def finish(self) -> tuple[pl.DataFrame, NDArray[np.int32], Overlong | None, list[str]]:
+        """The named cells, the line of each row, the overlong rows, and notices of what was mended or set aside."""
         frame, lines = pl.concat(self._frames, rechunk=False), np.concatenate(self._lines)
         self._frames.clear()
         keep = np.ones(len(lines), dtype=bool)
@@ -67,10 +67,23 @@ class Body:
         last_line = lines[-1] if len(lines) else 0
         self._events[_BLANK] = [line for line in self._events.get(_BLANK, []) if line < last_line]
         notices = [_(event).format(place=name_lines(sorted(found))) for event, found in self._events.items() if found]
-        frame, renamed = self._named(frame)
-        return frame, lines, [*self.layout.notices, *renamed, *notices]
+        names, renamed = self._names(frame)
+        overlong = None
+        if self._overlong:
+            cells = _with_rest_in_last(pl.concat(self._overlong), names)
+            overlong = Overlong(cells, np.array(self._events[_LONG], dtype=np.int32))
+        frame = pl.DataFrame([frame[key].alias(name) for key, name in names.items()])
+        return frame, lines, overlong, [*self.layout.notices, *renamed, *notices]
 
-    def _fit(self, record: Record) -> Record | None:
+    def _frame_of(self, records: list[Record]) -> pl.DataFrame:
+        columns = zip(*(record.cells for record in records), strict=True) if records else [()] * self.layout.width
+        series = [
+            pl.Series(name, [cell or None for cell in column], dtype=pl.String)
+            for name, column in zip(self.schema, columns, strict=True)
+        ]
+        return pl.DataFrame(series)
+
+    def _fit(self, record: Record, overlong: list[Record]) -> Record | None:
         cells, width = record.cells, self.layout.width
         used = extent(cells)
         named = extent(self.layout.header.cells) if self.layout.header else width
@@ -86,6 +99,8 @@ class Body:
             event = _PADDED if len(fitted) == width else _LONG
         if event:
             self._events.setdefault(event, []).append(record.line)
+        if event == _LONG:
+            overlong.append(Record(record.line, [*cells[: width - 1], _BETWEEN_CELLS.join(cells[width - 1 : used])]))
         return None if event in (_BLANK, _NOTE, _LONG) else Record(record.line, fitted)
 
     def _rows_that_are_not_data(self, frame: pl.DataFrame) -> dict[str, list[int]]:
@@ -121,8 +136,8 @@ class Body:
         # A header of numbers could equal a real row.
         return [] if all(is_value(name) for _column, name in names) else rows.to_list()
 
-    def _named(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
-        """Drop columns with neither name nor cells, and name the rest."""
+    def _names(self, frame: pl.DataFrame) -> tuple[dict[str, str], list[str]]:
+        """The name of each column of `schema`, but for those with neither name nor cells."""
         header = self.layout.header
         written = ((header.cells if header else []) + [""] * frame.width)[: frame.width]
         used = [bool(name) or cells.null_count() < len(cells) for name, cells in zip(written, frame, strict=True)]
@@ -131,11 +146,19 @@ class Body:
             used = [index <= last for index in range(frame.width)]
         kept = [name for name, keep in zip(written, used, strict=True) if keep]
         names = unique_names(kept)
-        columns = (cells for cells, keep in zip(frame, used, strict=True) if keep)
-        frame = pl.DataFrame([cells.alias(name) for cells, name in zip(columns, names, strict=True)])
+        keys = (key for key, keep in zip(self.schema, used, strict=True) if keep)
         changed = [new for old, new in zip(kept, names, strict=True) if label_key(old) != label_key(new)]
         message = _("Columns whose name was empty, repeated or unusable were named: {names}.")
-        return frame, [message.format(names=list_some(changed))] if changed and header else []
+        notices = [message.format(names=list_some(changed))] if changed and header else []
+        return dict(zip(keys, names, strict=True)), notices
+
+
+def _with_rest_in_last(frame: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
+    """Cells keep their order under the named columns, and the last of those takes all that are left."""
+    last = len(names) - 1
+    rest = frame.select(pl.concat_str(frame.columns[last:], separator=_BETWEEN_CELLS, ignore_nulls=True))
+    columns = [*frame.get_columns()[:last], rest.to_series()]
+    return pl.DataFrame([cells.alias(name) for cells, name in zip(columns, names.values(), strict=False)])
 
 
 def _holds_totals(frame: pl.DataFrame, row: int) -> bool:

@@ -98,7 +98,9 @@ class _Head:
         self.rows = rows
         self.after_blank = {below.line for above, below in pairwise(records) if not any(above.cells)}
         body = rows[len(rows) // 2 :][-30:]
-        self.used = len({index for row in body for index, cell in enumerate(row.cells) if cell})
+        # One overlong row must not make all the others look as sparse as titles.
+        width = _usual_width(body) if len(body) > 2 else None
+        self.used = len({index for row in body for index, cell in enumerate(row.cells[:width]) if cell})
         self.judged = range(min(_JUDGED_COLUMNS, max(len(row.cells) for row in body)))
         self.numeric: set[int] = set()
         self.years: set[int] = set()

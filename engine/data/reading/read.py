@@ -88,7 +88,7 @@ def _assemble(name: str, body: Body | None, given: ReadOptions, taken: ReadOptio
         raise UserError(_("The decimal mark must be a point or a comma, not “{text}”.").format(text=given.decimal))
     if body is None:
         raise UserError(_("{name} is empty. Save or export the table again.").format(name=name))
-    cells, lines, notices = body.finish()
+    cells, lines, overlong, notices = body.finish()
     if not len(lines):
         message = _("{name} has column names but no rows. Export it again with its data.")
         raise UserError(" ".join([message.format(name=name), *notices]))
@@ -98,7 +98,8 @@ def _assemble(name: str, body: Body | None, given: ReadOptions, taken: ReadOptio
         taken, header=header.line if header else 0, decimal=given.decimal or marks[:1] or "."
     )
     notices = [*_guess_notices(given, taken), *notices]
-    return Table(name, cells, lines, taken, header is not None, (), tuple(notices), given=given, marks=marks)
+    table = Table(name, cells, lines, taken, header is not None, (), tuple(notices), given=given, marks=marks)
+    return replace(table, overlong=overlong)
 
 
 def _decimal_marks(cells: pl.DataFrame) -> str:

@@ -9,13 +9,15 @@ from msgspec import structs
 
 from engine.blocks.base import Block, Context
 from engine.blocks.dense import Dense
+from engine.blocks.flatten import Flatten
 from engine.blocks.input import Input
 from engine.blocks.output import Output
+from engine.blocks.reshape import Reshape
 from engine.data.schema import positional_schema
 from engine.errors import UserError
 from engine.formats.importers.layers import flatten
 from engine.formats.importers.refusals import MAX_INPUTS, Unsupported, require_few_values
-from engine.formats.importers.steps import Step, as_block, joined, leading_to, passing
+from engine.formats.importers.steps import Scaling, Step, as_block, joined, leading_to, passing
 from engine.formats.model_file import StoredModel, restore_model
 from engine.language import _
 from engine.model import Model
@@ -43,6 +45,8 @@ def assemble(last: Step, columns: Sequence[int] | None = None) -> Model:
     schema = positional_schema(blocks[0].shape, blocks[-1].shape[0])
     if columns is not None:
         schema = structs.replace(schema, inputs=tuple(schema.inputs[column] for column in columns))
+    if schema.picture_shape and _scales_levels_down(steps):
+        schema = structs.replace(schema, white=255)
     context = Context(schema.input_shape, schema.output_shape)
     if problem := check_network(graph, context).problem():
         raise Unsupported(problem)
@@ -52,6 +56,12 @@ def assemble(last: Step, columns: Sequence[int] | None = None) -> Model:
         for name, array in step.weights.items()
     }
     return restore_model(StoredModel(tidy(graph), context, schema), arrays)
+
+
+def _scales_levels_down(steps: list[Step]) -> bool:
+    """A model that begins by dividing by 255, or by some such spread, takes a picture's levels as they are."""
+    actions = (step.action for step in steps[1:] if not isinstance(step.action, Flatten | Reshape))
+    return isinstance(first := next(actions, None), Scaling) and bool(np.abs(first.gain).max() < 0.1)
 
 
 def _as_blocks(steps: list[Step]) -> list[Step]:

@@ -70,3 +70,15 @@ def test_results_are_stale_after_an_edit_but_not_after_a_move(qtbot, document):
         document.undo_stack.undo()
         settle(qtbot, document)
         assert not document.stale
+
+
+def test_weights_that_belong_to_no_run_come_back_after_training(qtbot, document):
+    open_sample(qtbot, document)
+    restored = train(qtbot, document).model
+    document.set_runs((), None)
+    document.set_model(restored)
+    messages = said_by(document)
+    run = train(qtbot, document)
+    assert any("Undo brings it back" in text for text in messages)
+    document.undo_stack.undo()
+    assert (document.model, document.runs) == (restored, (run,))

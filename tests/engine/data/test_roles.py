@@ -134,3 +134,27 @@ def test_an_autoencoder_leaves_the_labels_out():
     iris = open_data(SAMPLES[1].path).cells.to_dict(as_series=False)
     dataset = dataset_of(iris, task=Task.AUTOENCODER)
     assert (dataset.targets, list(dataset.left_out)) == ((), ["species"])
+
+
+@pytest.mark.parametrize(
+    ("header", "targets"),
+    [
+        ("a b c Y1 Y2", "Y1 Y2"),
+        ("x1 x2 y1 y2", "y2"),
+        ("churn:yes price a", "churn"),
+        ("a default:yes b job:kind", "default"),
+        ("a default:yes b subscribed:yes", "subscribed"),
+        ("type:kind a:kind b:kind", "type"),
+        ("type:kind a broken:yes", "broken"),
+        ("Sales Price a", "Sales"),
+        ("a home_value area:kind", "home_value"),
+        ("precio a b", "precio"),
+        ("minutes q1 q2 q3 q4 q5", "minutes"),
+        ("v1 v2 v3 v4 v5 v6", "v6"),
+    ],
+)
+def test_the_proposed_target_is_the_one_that_a_person_would_pick(header, targets):
+    choices = {"": NOISE, "yes": ["yes", "no"], "kind": ["red", "green", "blue"]}
+    generator, named = np.random.default_rng(0), (name.partition(":") for name in header.split())
+    columns = {name: generator.choice(choices[kind], ROWS).tolist() for name, _colon, kind in named}
+    assert dataset_of(columns).targets == tuple(targets.split())

@@ -4,7 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from msgspec.structs import replace
+from PIL import Image
 
+from engine import api
 from engine.cli.app import main
 from engine.data.choices import Task
 from engine.data.encoding import decode_numbers, encode_inputs
@@ -14,6 +16,7 @@ from engine.formats.exports import export_model
 from engine.formats.imports import import_model
 from engine.formats.model_file import load_model
 from engine.training.trainer import Trainer
+from tests.support.datasets import write_pictures
 from tests.support.foreign import assert_predicts
 from tests.support.learning import dataset_of, flat_weights, plan_of, separable, train
 from tests.support.networks import random_example, random_model
@@ -81,3 +84,18 @@ def test_frozen_imported_blocks_learn_new_classes_through_their_output():
     np.testing.assert_array_equal(further.weights[convolution]["weights"], model.weights[convolution]["weights"])
     assert plan.recipe.loss == "cross_entropy"
     assert history.training_loss[-1] < history.training_loss[0] - 0.03
+
+
+@pytest.mark.parametrize("white", [1, 255])
+def test_an_imported_picture_model_takes_files_as_it_takes_their_pixels(white, tmp_path):
+    levels = np.random.default_rng(0).integers(256, size=(8, 12, 3), dtype=np.uint8)
+    Image.fromarray(levels).save(tmp_path / "one.png")
+    model = api.load(PYTORCH / "pictures-dynamo.onnx").with_white(white)
+    predictions = api.predict(model, tmp_path / "one.png")
+    assert_predicts(model, [levels.transpose(2, 0, 1) / 255 * white], predictions.answers)
+    assert f"from 0 to {white}." in predictions.notices[-1]
+
+
+def test_an_imported_picture_model_trains_further_on_a_folder(tmp_path):
+    model = api.train(write_pictures(tmp_path, each=3), start=PYTORCH / "pictures-dynamo.onnx", epochs=1).model
+    assert (model.schema.media.shape, model.schema.media.scale) == ((8, 12, 3), 255)

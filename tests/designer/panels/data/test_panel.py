@@ -252,3 +252,16 @@ def test_a_folder_of_sounds_is_previewed_in_the_chosen_form(qtbot, document, pan
     spectrogram = first_preview()
     choose("Form of the sound", "Waveform")
     assert first_preview() != spectrogram
+
+
+def test_an_empty_target_column_is_labelled_until_it_can_train(qtbot, document, panel, tmp_path):
+    (tmp_path / "new.csv").write_text("size,label\n" + "".join(f"{row * 7 % 11}.5,\n" for row in range(30)))
+    document.data.open(tmp_path / "new.csv")
+    settle(qtbot, document)
+    for row, (text, problem) in enumerate([("cat", "is empty"), ("dog", "only one value")]):
+        assert problem in document.data.problem
+        panel.grid.go_to(row, 1)
+        QTest.keyClick(panel.grid, Qt.Key.Key_F2)
+        QTest.keyClicks(find(panel, "Label", QLineEdit), text + "\r")
+        settle(qtbot, document)
+    assert (document.dataset.task, len(document.dataset.split.unlabelled)) == (Task.CLASSIFICATION, 28)

@@ -158,3 +158,14 @@ def test_a_foreign_model_with_many_inputs_is_explored_without_data(qtbot, panel)
     type_in(panel, "50", "7")
     answer = RowPredictor(model)(dict.fromkeys(map(str, range(1, 50)), 0) | {"50": 7})["predicted_1"]
     assert float(page.answer.figure.text()) == pytest.approx(answer, rel=1e-4)
+
+
+def test_a_wrong_guess_about_the_file_is_overridden(qtbot, panel, files, tmp_path):
+    pl.DataFrame(NEW | {"fee": ["1,250"] * 8}).write_csv(tmp_path / "new.csv", separator=";")
+    predict(qtbot, panel, files, tmp_path / "new.csv")
+    click(find(panel, "Reading"))
+    for fee in (1250, 1.25):
+        QTest.keyClick(find(panel, "Decimal mark", QComboBox), Qt.Key.Key_Down)
+        settle(qtbot, panel.document)
+        expected = api.predict(panel.document.model, NEW | {"fee": [fee] * 8}).answers
+        assert (panel.rows.predictions.answers == expected).all()

@@ -104,6 +104,10 @@ def test_the_threshold_is_moved_by_keys_and_saved_with_the_model(qtbot, document
     engine.save(document.model, tmp_path / "m.nbmodel")
     answers = engine.predict(tmp_path / "m.nbmodel", customers()).frame
     assert ((answers["probability_yes"] > 0.2) == (answers["predicted_left"] == "yes")).all()
+    document.undo_stack.undo()
+    rest(qtbot, document)
+    assert document.model.threshold == document.runs[0].assessment.threshold == 0.5
+    assert find(panel, "Threshold", QSlider).value() == 49
 
 
 def test_numbers_get_plots_that_can_be_saved_and_ranked_columns(qtbot, panel, trained_on, files, tmp_path):

@@ -1,0 +1,95 @@
+"""The form that says how the data is split. An automatic choice shows what it took."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QWidget
+
+from designer.look.theme import MEDIUM
+from designer.panels.data import edits
+from designer.state.document import Document
+from designer.widgets import file_dialogs
+from designer.widgets.labels import tooltip
+from designer.widgets.layouts import column
+from designer.widgets.options import Options, form_of
+from designer.widgets.settings_form import SettingsForm
+from engine.data.cells.spelling import Kind
+from engine.data.choices import SplitSettings
+from engine.language import _
+from engine.settings import settings_of
+
+
+class SplitForm(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._shares = SettingsForm()
+        self._shares.edited.connect(lambda split, _title: edits.set_split(document, split))
+        self._method = Options(_("Deal rows"), self._choose_method)
+        self._method.setToolTip(tooltip(_("In order, the latest rows are held out. A group stays on one side.")))
+        self._column = Options(_("By column"), self._choose_column)
+        self._control = Options(_("Control rows"), self._choose_control)
+        self._form = form_of(self._method, self._column, self._control)
+        self.setLayout(column(self._form, self._shares, None, margin=MEDIUM))
+        # Line this form's fields up with those of the one below.
+        widest = max(self.fontMetrics().horizontalAdvance(_(setting.title)) for setting in settings_of(SplitSettings))
+        self._form.labelForField(self._method).setMinimumWidth(widest)
+
+    def refresh(self) -> None:
+        split, table, dataset = self._document.data_settings.split, self._document.table, self._document.dataset
+        method = "groups" if split.group else "order" if split.in_order or split.order else "shuffled"
+        self._method.offer({"shuffled": _("Shuffled"), "order": _("In order"), "groups": _("In groups")}, method)
+        names: dict[str | None, str] = {None: _("As in the file")} if method == "order" else {}
+        self._form.setRowVisible(self._column, method != "shuffled")
+        if method != "shuffled":
+            self._column.offer(
+                names | {name: name for name in (table.names if table else ())}, split.group or split.order
+            )
+        sources = {None: _("From this data")} | (
+            {split.control_file: Path(split.control_file).name} if split.control_file else {}
+        )
+        self._control.offer(sources | {"": _("From other data…")}, split.control_file)
+        taken = None
+        if dataset:
+            sides = dataset.split
+            rows = len(sides.training) + len(sides.validation) + len(sides.control)
+            taken = SimpleNamespace(
+                control=round(len(sides.control) / rows, 2), validation=round(len(sides.validation) / rows, 2)
+            )
+        self._shares.show_values(
+            split, taken, ("validation", "seed") if split.control_file else ("control", "validation", "seed")
+        )
+
+    def _choose_method(self, method: str) -> None:
+        split = self._document.data_settings.split
+        group = (split.group or self._likely_group()) if method == "groups" else None
+        order = split.order if method == "order" else None
+        edits.set_split(self._document, replace(split, in_order=method == "order", order=order, group=group))
+
+    def _likely_group(self) -> str | None:
+        """The column of labels or identifiers with the most values, among those that repeat."""
+        table, dataset = self._document.table, self._document.dataset
+        if dataset is None:
+            return table.names[0] if table else None
+        columns = [one for one in dataset.columns if one.name not in dataset.targets]
+        likeliest = max(
+            columns, key=lambda one: (one.distinct < dataset.table.rows, one.kind is not Kind.NUMBER, one.distinct)
+        )
+        return likeliest.name
+
+    def _choose_column(self, name: str | None) -> None:
+        split = self._document.data_settings.split
+        edits.set_split(
+            self._document, replace(split, group=name) if split.group else replace(split, in_order=True, order=name)
+        )
+
+    def _choose_control(self, source: str | None) -> None:
+        if source == "":
+            table, title = self._document.table, _("Choose the control data")
+            path = (file_dialogs.ask_folder if table and table.folder else file_dialogs.ask_open)(self, title)
+            if path is None:
+                self.refresh()
+                return
+            source = str(path.absolute())
+        edits.set_split(self._document, replace(self._document.data_settings.split, control_file=source))
