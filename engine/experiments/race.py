@@ -11,7 +11,7 @@ from engine.analysis.scores import Array
 from engine.experiments.proposals import Proposal
 from engine.experiments.standings import Entry, State
 from engine.experiments.trials import Answers, Candidate, Fitted, halfway_loss
-from engine.training.last_fit import STRETCH
+from engine.training.last_fit import last_fit_epochs
 
 CONTENDERS = 20
 """So many of the best trials keep their weights and answers."""
@@ -62,7 +62,7 @@ class Trial:
         recipe, losses = self.candidate.recipe, self._losses()
         if recipe.keep == "last" or not losses.size:
             return recipe.epochs
-        return min(STRETCH * (int(losses.sum(axis=0).argmin()) + 1), recipe.epochs)
+        return last_fit_epochs(recipe, int(losses.sum(axis=0).argmin()) + 1, sum(fitted.rows for fitted in self.folds))
 
     def _losses(self) -> Array:
         """[folds, epochs]. A fold that ran out of patience stays at its last loss."""

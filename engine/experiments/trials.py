@@ -22,9 +22,9 @@ from engine.network.graph import Graph
 from engine.network.shapes import check_network
 from engine.network.weights import NetworkWeights
 from engine.training.batches import Examples
+from engine.training.emphasis import measure_emphasis
 from engine.training.fit import Fit
 from engine.training.history import History
-from engine.training.last_fit import last_fit_plan
 from engine.training.plan import Plan, plan_training
 from engine.training.recipe import Recipe, TrainingSettings
 
@@ -44,7 +44,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Job:
-    """`fold` is None for a last fit. `importance` has a gain for each slot, and a job without it measures one."""
+    """`fold` is None for a last fit. `importance` has gains for each slot and its bins, and a job without it measures one."""
 
     candidate: Candidate
     fold: int | None
@@ -183,14 +183,19 @@ def _results(fit: _Fit, job: Job, began: float) -> Fitted:
         float(truth.var(axis=0, dtype=np.float64).mean()),
         len(truth),
         None if reconstructs else answers,
-        None if job.importance is not None or reconstructs else _importance(plan, model, history),
+        None if job.importance is not None or reconstructs else _importance(plan, model),
     )
 
 
-def _importance(plan: Plan, model: Model, history: History) -> Floats:
-    importance = np.ones(plan.schema.slot_count, np.float32)
-    if (gains := last_fit_plan(plan, model, history).emphasis) is not None:
-        importance[[feature.slot for feature in plan.schema.features() or ()]] = gains
+def _places(plan: Plan) -> list[int]:
+    """Where each feature's importance is kept. Folds differ in their features, but not in their slots."""
+    return [2 * feature.slot + (feature.rule is Rule.BIN) for feature in plan.schema.features() or ()]
+
+
+def _importance(plan: Plan, model: Model) -> Floats:
+    importance = np.ones(2 * plan.schema.slot_count, np.float32)
+    if (gains := measure_emphasis(plan, model)) is not None:
+        importance[_places(plan)] = gains
     return importance
 
 
@@ -199,9 +204,9 @@ def _gains(plan: Plan, job: Job) -> Floats | None:
     if job.importance is None or (candidate.emphasis, candidate.bin_gain) == (0, 1):
         return None
     # A date has more slots in a fold that spans more cycles, and then the columns cannot be told apart.
-    fits = len(job.importance) == plan.schema.slot_count
-    by_slot = job.importance**candidate.emphasis if fits else np.ones(plan.schema.slot_count)
-    features = plan.schema.features() or ()
-    gains = (by_slot / np.sqrt(np.mean(by_slot**2)))[[feature.slot for feature in features]]
-    gains[[feature.rule is Rule.BIN for feature in features]] *= candidate.bin_gain
+    fits = len(job.importance) == 2 * plan.schema.slot_count
+    places = np.array(_places(plan))
+    by_place = job.importance**candidate.emphasis if fits else np.ones(2 * plan.schema.slot_count)
+    gains = by_place[places] / np.sqrt(np.mean(by_place[np.unique(places)] ** 2))
+    gains[places % 2 == 1] *= candidate.bin_gain
     return gains.astype(np.float32)

@@ -53,12 +53,16 @@ class Optimizer:
         return [UPDATES[recipe.optimizer](*state, decay, start, end) for start, end, decay in parts if start < end]
 
 
+@helper
+def cosine_share(step: int, steps: int) -> float:
+    """The share of the learning rate at a step, counted from 1: a short rise, then a long fall."""
+    return min(step / (WARM_UP_SHARE * steps), 1.0) * (1 + math.cos(math.pi * (step - 1) / steps)) / 2
+
+
 @kernel
 def set_rates(rates: Flat, clock: Integers, rate: float, beta2: float, cosine: int, steps: int) -> None:
     step = clock[STEP] + 1
-    share = 1.0
-    if cosine:
-        share = min(step / (WARM_UP_SHARE * steps), 1.0) * (1 + math.cos(math.pi * (step - 1) / steps)) / 2
+    share = cosine_share(step, steps) if cosine else 1.0
     rates[RATE] = rate * share
     rates[ADAM_RATE] = rate * share * math.sqrt(1 - np.float64(beta2) ** float(step)) / (1 - MOMENTUM ** float(step))
     # Early on the average is short, so that it does not cling to the random start.
