@@ -16,7 +16,7 @@ from engine.data.amending import profile_once
 from engine.data.choices import DataSettings, SplitSettings, Task
 from engine.data.columns import Column
 from engine.data.dataset import open_data, prepare_dataset
-from engine.data.table import ReadOptions, Table, table_from_columns, table_from_rows
+from engine.data.table import ReadOptions, Table, as_cells, table_from_columns, table_from_rows
 from engine.data.writing import write_table
 from engine.errors import UserError
 from engine.experiments.settings import DEFAULT_FOLDS, SearchSettings
@@ -42,8 +42,11 @@ if TYPE_CHECKING:
 SAMPLE_PREFIX = "sample:"
 
 Name = str | os.PathLike[str]
-Data = Name | Table | Mapping[str, Iterable[object]] | Iterable[Mapping[str, object]]
-"""A file or folder, "sample:NAME", a table, a dict of columns, a list of rows, or a pandas or polars frame."""
+Data = Name | Table | Mapping[str, object] | Iterable[Mapping[str, object]] | Iterable[Iterable[object]]
+"""A file or folder, "sample:NAME", a table, a dict of columns, one row or a list of them, an array, or a frame."""
+Trained = Run | Model | Name
+ColumnName = str | int
+"""A header, or a position from 1."""
 Net = Name | Graph | list[Any]
 """The notation as text or as a list, or a notation file, a project or a model."""
 
@@ -62,7 +65,7 @@ def read(data: Data, options: ReadOptions | None = None, report: Report = ignore
     if isinstance(data, str | os.PathLike):
         return open_data(data_path(data), options, report)
     if isinstance(data, Mapping):
-        return table_from_columns(data)
+        return table_from_columns({name: as_cells(cells) for name, cells in data.items()})
     if hasattr(data, "columns"):
         frame: Any = data
         return table_from_columns({name: frame[name] for name in frame.columns})
@@ -87,12 +90,12 @@ def inspect(data: Data, report: Report = ignore) -> Inspection:
 
 def train(
     data: Data,
-    target: str | Sequence[str] | None = None,
+    target: ColumnName | Sequence[ColumnName] | None = None,
     *,
-    ignore: str | Sequence[str] = (),
+    ignore: ColumnName | Sequence[ColumnName] = (),
     task: str | None = None,
     net: Net | None = None,
-    start: Model | Name | None = None,
+    start: Trained | None = None,
     control: float | None = None,
     validation: float | None = None,
     report: Report = ignore,
@@ -102,7 +105,7 @@ def train(
     if task not in (None, *Task):
         raise UserError(_("The task must be one of {tasks}, not {task}.").format(tasks=", ".join(Task), task=task))
     data_settings = DataSettings(
-        targets=_names(target) if target else None,
+        targets=None if target is None else _names(target) or None,
         ignored=_names(ignore),
         task=Task(task) if task else None,
         split=with_values(SplitSettings(), {"control": control, "validation": validation}),
@@ -116,7 +119,7 @@ def plan(
     data_settings: DataSettings | None = None,
     settings: TrainingSettings | None = None,
     net: Net | None = None,
-    start: Model | Name | None = None,
+    start: Trained | None = None,
     report: Report = ignore,
 ) -> Plan:
     """Decide everything short of training. `start` is a model to train further, and its network is the default."""
@@ -157,22 +160,22 @@ def cross_validate(
     return cross_validation.cross_validate(planned, folds, scheduler, report)
 
 
-def predict(model: Model | Name, data: Data, report: Report = ignore) -> Predictions:
+def predict(model: Trained, data: Data, report: Report = ignore) -> Predictions:
     """`frame` of the result has the data's own columns, then the answers."""
     return predict_table(_model(model), read(data), report)
 
 
-def predictor(model: Model | Name) -> RowPredictor:
+def predictor(model: Trained) -> RowPredictor:
     """A function from one row, as a dict of cells, to its answers. It is far quicker than `predict` on one row."""
     return RowPredictor(_model(model))
 
 
-def evaluate(model: Model | Name, data: Data, report: Report = ignore) -> Evaluation:
+def evaluate(model: Trained, data: Data, report: Report = ignore) -> Evaluation:
     """Score a model on data that has the true answers."""
     return evaluate_table(_model(model), read(data), report)
 
 
-def features(model: Model | Name, data: Data, report: Report = ignore) -> FeatureTable:
+def features(model: Trained, data: Data, report: Report = ignore) -> FeatureTable:
     """`frame` of the result has the data's own columns, then the values of the network's narrowest hidden layer."""
     return feature_table(_model(model), read(data), report)
 
@@ -186,17 +189,17 @@ def save(result: Run | Model | Predictions | FeatureTable, path: Name, report: R
     elif Path(path).suffix.lower() != ".nbmodel":
         raise UserError(_("Cannot save a model as {name}. End the name with .nbmodel.").format(name=Path(path).name))
     else:
-        save_model(result.model if isinstance(result, Run) else result, Path(path))
+        save_model(_model(result), Path(path))
 
 
-def export(model: Run | Model | Name, path: Name, data: Data | None = None, report: Report = ignore) -> tuple[str, ...]:
+def export(model: Trained, path: Name, data: Data | None = None, report: Report = ignore) -> tuple[str, ...]:
     """Write .onnx, .keras, .py, .xlsx or .html, and return notices. The training `data` gives a report its plots."""
     run = model if isinstance(model, Run) else None
     if isinstance(model, str | os.PathLike):
         refuse_overwriting(Path(path), Path(model))
         run = load_any_run(Path(model))
     table = None if data is None else read(data, run.data_settings.read if run else None)
-    return export_model(model.model if isinstance(model, Run) else _model(model), Path(path), run, table, report)
+    return export_model(_model(model), Path(path), run, table, report)
 
 
 def load(path: Name) -> Model:
@@ -204,9 +207,11 @@ def load(path: Name) -> Model:
     return load_any_model(Path(path))
 
 
-def _model(model: Model | Name) -> Model:
+def _model(model: Trained) -> Model:
+    if isinstance(model, Run):
+        return model.model
     return model if isinstance(model, Model) else load(model)
 
 
-def _names(names: str | Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(map(str, names))
+def _names(names: ColumnName | Sequence[ColumnName]) -> tuple[str, ...]:
+    return tuple(map(str, as_cells(names)))

@@ -15,6 +15,7 @@ from engine.data.cells.spelling import Kind
 from engine.data.choices import Task
 from engine.data.encoding import decode_inputs, decode_numbers, encode_inputs
 from engine.data.flags import row_notices
+from engine.data.media.folders import file_paths
 from engine.data.media.kinds import FILE_COLUMN
 from engine.data.previews import is_pictured, slots_preview, unscale
 from engine.data.schema import NumberInput, Schema, SoundInput
@@ -197,10 +198,10 @@ def _make_room(own: pl.DataFrame, added: list[str]) -> tuple[pl.DataFrame, list[
 
 def _save_files(predictions: Predictions, folder: Path, report: Report) -> None:
     schema, table, media = predictions.schema, predictions.table, predictions.schema.media
-    if table.folder and table.folder.resolve() == folder.resolve():
-        raise UserError(_("{name} holds the originals. Save the result in another folder.").format(name=folder))
     is_wave = isinstance(media, SoundInput) and media.form == "waveform"
     paths = [folder / name for name in _file_names(predictions, ".wav" if is_wave else ".png")]
+    if table.folder and _holds_originals(folder, paths, table):
+        raise UserError(_("{name} holds the originals. Save the result in another folder.").format(name=folder))
     for done, (path, slots) in enumerate(zip(paths, predictions.answers, strict=True)):
         report(done / len(paths))
         with replacing(path) as scratch:
@@ -213,6 +214,14 @@ def _save_files(predictions: Predictions, folder: Path, report: Report) -> None:
                 from engine.data.media.pictures import save_picture
 
                 save_picture(picture, scratch)
+
+
+def _holds_originals(folder: Path, results: list[Path], table: Table) -> bool:
+    """A subfolder of the data does too, if a result would take the name of a file in it."""
+    assert table.folder
+    taken = {path.resolve() for path in results if path.exists()}
+    in_the_way = bool(taken) and any(path.resolve() in taken for path in file_paths(table))
+    return in_the_way or table.folder.resolve() == folder.resolve()
 
 
 def _file_names(predictions: Predictions, suffix: str) -> list[PurePath]:

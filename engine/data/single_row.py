@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from engine.data.cells.spelling import GAP_WORDS, Kind, Spelling, cell_text, label_key
+from engine.data.cells.spelling import GAP_WORDS, Kind, Spelling, cell_text, is_fraction, label_key
 from engine.data.cells.values import read_numbers, respell
 from engine.data.flags import Problem, usual_range
 from engine.data.matching import missing_message
@@ -91,7 +91,7 @@ class RowEncoder:
 
 def read_number(column: NumberInput, cell: object) -> tuple[float, Problem | None]:
     spelling, text = column.spelling, cell_text(cell)
-    if isinstance(cell, float | np.floating):
+    if is_fraction(cell):
         text = text.replace(".", spelling.decimal)
     if column.kind is Kind.NUMBER and not spelling.missing and _PLAIN[spelling.decimal].fullmatch(text):
         value, unreadable = float(text.replace(",", ".")), False

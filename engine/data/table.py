@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.data.cells.spelling import cell_text, label_key
+from engine.data.cells.spelling import cell_text, is_fraction, label_key
 from engine.errors import UserError
 from engine.language import _, ngettext
 
@@ -66,6 +66,8 @@ class Table:
     """The decimal marks that the first rows show beyond doubt, commonest first."""
     path: Path | None = None
     overlong: Overlong | None = None
+    fractions: frozenset[str] = frozenset()
+    """The columns that a program gave as fractions, not as text. A point in them never groups digits."""
 
     @property
     def rows(self) -> int:
@@ -130,17 +132,26 @@ def table_from_columns(columns: Mapping[Any, Iterable[object]], name: str = "tab
 
     import polars as pl
 
-    texts = [[cell_text(value) or None for value in values] for _name, values in columns.items()]
+    given = [list(values) for _name, values in columns.items()]
+    texts = [[cell_text(value) or None for value in values] for values in given]
     if len({len(column) for column in texts}) > 1:
         raise UserError(_("The columns differ in length. Give every column one value for each row."))
     names = unique_names(str(key) for key in columns)
     cells = pl.DataFrame([pl.Series(key, column, dtype=pl.String) for key, column in zip(names, texts, strict=True)])
     digest = hashlib.sha256(msgspec.json.encode([names, texts])).hexdigest()
-    return Table(name, cells, np.arange(1, cells.height + 1, dtype=np.int32), digest=digest)
+    fractions = frozenset(key for key, values in zip(names, given, strict=True) if any(map(is_fraction, values)))
+    return Table(name, cells, np.arange(1, cells.height + 1, dtype=np.int32), digest=digest, fractions=fractions)
 
 
-def table_from_rows(rows: Iterable[Mapping[str, object]], name: str = "table") -> Table:
-    """A table from one dict of cells for each row. A cell that a row lacks is a gap."""
+def table_from_rows(rows: Iterable[object], name: str = "table") -> Table:
+    """Each row is a dict of cells, or its cells in order, as in a file without a header. What a row lacks is a gap."""
     rows = list(rows)
-    names = dict.fromkeys(key for row in rows for key in row)
-    return table_from_columns({key: [row.get(key) for row in rows] for key in names}, name)
+    keyed = [row if isinstance(row, Mapping) else dict(enumerate(as_cells(row), 1)) for row in rows]
+    names = dict.fromkeys(key for row in keyed for key in row)
+    table = table_from_columns({key: [row.get(key) for row in keyed] for key in names}, name)
+    return replace(table, has_header=all(isinstance(row, Mapping) for row in rows))
+
+
+def as_cells(values: object) -> Iterable[object]:
+    """A lone value is one cell. So is a text, which would otherwise be taken letter by letter."""
+    return values if isinstance(values, Iterable) and not isinstance(values, str) else [values]

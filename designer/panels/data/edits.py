@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from designer.state.document import Document
+from designer.state.saving import save_file
 from engine.data.amending import correct_labels, profile_once
 from engine.data.cells.spelling import Kind
 from engine.data.choices import DataSettings, SplitSettings, Task
@@ -92,8 +93,7 @@ def save_labels(document: Document, path: Path) -> None:
         write_table(corrected.with_overlong(corrected.cells)[0], path, table, report)
 
     done = _("Saved the table with its corrected labels as {name}.").format(name=path.name)
-    title = _("Saving {name}…").format(name=path.name)
-    document.jobs.start(title, write, lambda _result: document.tell(done), must_finish=True)
+    save_file(document, path, write, saved=done)
 
 
 def _targets(document: Document) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QScrollArea, QStackedLa
 from designer.look.theme import HUGE, TINY
 from designer.panels.predict.sheet import THUMBNAIL_SIDE, PredictionSheet
 from designer.state.document import Document
+from designer.state.saving import save_file
 from designer.widgets import file_dialogs
 from designer.widgets.buttons import button, tool_button
 from designer.widgets.empty_state import EmptyState
@@ -27,7 +29,6 @@ from engine.data.media.kinds import PICTURE_SUFFIXES, SOUND_SUFFIXES, media_kind
 from engine.data.schema import PictureInput, White
 from engine.data.splitting import Rows
 from engine.data.table import ReadOptions, Table, list_some
-from engine.files import refuse_overwriting
 from engine.language import N_, _, ngettext
 from engine.progress import Report
 
@@ -84,9 +85,7 @@ class RowsPage(Panel):
         self.open_folder = button(_("Predict a folder…"), self._ask_folder, "mdi6.folder-outline")
         self.unlabelled = button(_("Predict unlabelled rows"), self._predict_unlabelled, "mdi6.tag-off-outline")
         self.sheets = Choice(_("Sheet"))
-        self.sheets.textActivated.connect(
-            lambda name: self._read_again(replace(self._options, sheet=name, header=None))
-        )
+        self.sheets.textActivated.connect(self._choose_sheet)
         self.show_reading = tool_button("mdi6.file-cog-outline", _("Reading"), self._place_reading, show_name=True)
         self.show_reading.setCheckable(True)
         self.levels = Options(_("Levels of a picture"), self._choose_white)
@@ -243,16 +242,10 @@ class RowsPage(Panel):
     def _save(self, path: Path | None) -> None:
         from engine.predictions import save_predictions
 
-        predictions, training_data = self.predictions, self.document.data.path
-        if path is None or predictions is None:
-            return
-
-        def write(report: Report) -> str:
-            refuse_overwriting(path, training_data)
-            save_predictions(predictions, path, report)
-            return _("Saved the predictions as {name}.").format(name=path.name)
-
-        self.document.jobs.start(_("Saving the predictions"), write, self.document.tell)
+        if path and self.predictions:
+            write = partial(save_predictions, self.predictions, path)
+            saved = _("Saved the predictions as {name}.").format(name=path.name)
+            save_file(self.document, path, write, title=_("Saving the predictions"), saved=saved, cancellable=True)
 
 
 def _summary(predictions: Predictions) -> str:

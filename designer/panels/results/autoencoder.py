@@ -12,6 +12,7 @@ from designer.panels.results.page import Page, Work, caption, rows_of
 from designer.panels.results.plots import Figure, some_places
 from designer.panels.results.rows import RECONSTRUCTIONS, ListingPage
 from designer.state.document import Document
+from designer.state.saving import save_file
 from designer.widgets import file_dialogs
 from designer.widgets.buttons import button, tool_button
 from designer.widgets.layouts import column, holding, row
@@ -126,5 +127,4 @@ def _ask_table(parent: QWidget, title: str, study: Study, ending: str) -> Path |
 
 def _save(document: Document, path: Path | None, write: Callable[[Path, Report], None]) -> None:
     if path:
-        saving, saved = (text.format(name=path.name) for text in (_("Saving {name}…"), _("Saved {name}.")))
-        document.jobs.start(saving, lambda report: write(path, report), lambda _nothing: document.tell(saved))
+        save_file(document, path, lambda report: write(path, report), cancellable=True)

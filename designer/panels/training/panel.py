@@ -7,6 +7,7 @@ from designer.panels.training import wording
 from designer.panels.training.curves import CurvePlot, mark
 from designer.panels.training.saving import CURVE_FILES, save_numbers, save_plots
 from designer.state.document import Document
+from designer.state.saving import save_file
 from designer.widgets import file_dialogs
 from designer.widgets.banner import Banner
 from designer.widgets.buttons import button, tool_button
@@ -85,19 +86,13 @@ class TrainingPanel(Panel):
         path = file_dialogs.ask_save(self, _("Save the curves"), "curves", CURVE_FILES)
         if path is None or history is None:
             return
+        if path.suffix.lower() == ".csv":
+            save_file(document, path, lambda report: save_numbers(history, path), title=_("Saving the curves…"))
+            return
         with document.explaining():
             refuse_overwriting(path, *document.data.files)
-            if path.suffix.lower() == ".csv":
-                saved = _("Saved {name}.").format(name=path.name)
-                document.jobs.start(
-                    _("Saving the curves…"),
-                    lambda report: save_numbers(history, path),
-                    lambda nothing: document.tell(saved),
-                    must_finish=True,
-                )
-            else:
-                save_plots(self.plots, path)
-                document.tell(_("Saved {name}.").format(name=path.name))
+            save_plots(self.plots, path)
+            document.tell(_("Saved {name}.").format(name=path.name))
 
     def _state_text(self, history: History) -> str:
         session = self.document.training

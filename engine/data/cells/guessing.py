@@ -73,7 +73,7 @@ def _spell_numbers(cells: pl.Series, spelling: Spelling, table: Table) -> Spelli
         return spelling
     if marks := decimal_marks(parts):
         return replace(spelling, decimal=marks[0], mixed=spelling.mixed or len(marks) > 1)
-    if len(table.marks) == 1 or not parts["two_ways"].any():
+    if len(table.marks) == 1 or cells.name in table.fractions or not parts["two_ways"].any():
         return spelling
     if semicolons and not table.marks:
         # Semicolons come from lands of the decimal comma, so a comma there does not group digits.

@@ -3,6 +3,7 @@
 import datetime
 import re
 import unicodedata
+from decimal import Decimal
 from enum import StrEnum
 from typing import Literal
 
@@ -80,6 +81,11 @@ def label_key(text: str) -> str:
     if number := _SHORT_DECIMAL.fullmatch(key):
         return f"{number[1]}.{number[2]}" if number[2] else number[1]
     return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
+
+
+def is_fraction(value: object) -> bool:
+    """Whether `cell_text` writes any decimal mark of this value as a point, whatever the user's files have."""
+    return isinstance(value, float | np.floating | Decimal) and value == value
 
 
 def cell_text(value: object) -> str:

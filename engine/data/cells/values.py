@@ -93,7 +93,7 @@ def respell(cells: pl.Series, kind: Kind, saved: Spelling, table: Table | None =
         return spelling
     if table and table.given.decimal:
         return replace(spelling, decimal=table.given.decimal)
-    if table and table.sheets:
+    if table and (table.sheets or cells.name in table.fractions):
         return replace(spelling, decimal="," if decimal_marks(take_apart(sample(cells))) == "," else ".")
     marks = table.marks if table else ""
     if saved.mixed or marks == saved.decimal:

@@ -136,6 +136,14 @@ def test_reconstructions_are_saved_as_files_and_never_over_the_originals(kind, s
         api.save(predictions, folder)
 
 
+def test_reconstructions_never_replace_the_originals_in_a_subfolder(tmp_path):
+    folder = write_pictures(tmp_path / "data", each=2)
+    (folder / "1.png").write_bytes((folder / "left" / "1.png").read_bytes())
+    predictions = api.predict(api.train(folder, task=Task.AUTOENCODER, net=FLAT, epochs=1), folder)
+    with pytest.raises(UserError, match="holds the originals"):
+        api.save(predictions, folder / "top")
+
+
 @pytest.mark.parametrize("wrappers", [["unpacked"], ["set/Train", "set/test"]])
 def test_folders_that_only_hold_the_classes_are_no_classes(wrappers, tmp_path):
     for wrapper in wrappers:
