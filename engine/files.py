@@ -4,12 +4,15 @@ import errno
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from engine.errors import UserError
 from engine.language import _
+
+_LONGEST_WRITE_SECONDS = 3600
 
 
 @contextmanager
@@ -31,6 +34,14 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def remove_abandoned_scratch(folder: Path) -> None:
+    """What `replacing` left behind when its process was killed. Only for a folder that is the program's own."""
+    for scratch in folder.glob(".*.part"):
+        with suppress(OSError):
+            if time.time() - scratch.stat().st_mtime > _LONGEST_WRITE_SECONDS:
+                scratch.unlink()
 
 
 def refuse_overwriting(output: Path, *inputs: Path | None) -> None:

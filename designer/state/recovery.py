@@ -20,6 +20,7 @@ from designer.state.document import Document
 from designer.state.interrupted import InterruptedRun
 from designer.state.storage import Contents, Storage
 from engine.home import home
+from engine.files import remove_abandoned_scratch
 from engine.language import _
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ class Copy:
 
 def find_orphan() -> Copy | None:
     """The newest one, locked so that no other window offers it too. Names begin with the time."""
+    remove_abandoned_scratch(folder())
     for path in sorted(folder().glob("*.nbproj"), reverse=True):
         copy = Copy.at(path)
         if copy.lock.tryLock(0):

@@ -10,7 +10,6 @@ from typing import Any, Literal, TypeVar
 import msgspec
 import numpy as np
 import safetensors
-import safetensors.numpy
 from numpy.typing import NDArray
 
 from engine.errors import UserError
@@ -45,7 +44,6 @@ class Damaged(Exception):
 
 def write_container(path: Path, kind: Format, content: msgspec.Struct, arrays: Arrays) -> None:
     text = msgspec.json.encode(_spell_non_finite(msgspec.to_builtins(content, str_keys=True)))
-    # safetensors writes a strided view wrongly, without an error.
     whole = {name: np.ascontiguousarray(array, np.float32) for name, array in arrays.items()}
     # JSON inside JSON at most doubles in length.
     if len(text) > _MAX_JSON_BYTES / 2 or sum(array.nbytes for array in whole.values()) > MAX_BYTES - _MAX_JSON_BYTES:
@@ -54,8 +52,8 @@ def write_container(path: Path, kind: Format, content: msgspec.Struct, arrays: A
     # Never replace a good file with one that cannot be read back.
     msgspec.json.decode(text, type=type(content), strict=False)
     envelope = msgspec.json.encode(_Envelope(kind, VERSION, _checksum(text, whole), msgspec.Raw(text)))
-    with replacing(path) as scratch:
-        scratch.write_bytes(safetensors.numpy.save(whole, {_ENTRY: envelope.decode()}))
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        file.writelines(_as_safetensors(envelope.decode(), whole))
 
 
 def read_container(path: Path, kind: Format, content_type: type[Content]) -> tuple[Content, Arrays]:
@@ -124,6 +122,18 @@ def _foreign(path: Path) -> UserError:
 def _damaged(path: Path, reason: str) -> UserError:
     message = _("{name} is damaged. {reason} Use another copy, or save it again.")
     return UserError(message.format(name=path.name, reason=reason))
+
+
+def _as_safetensors(entry: str, arrays: Arrays) -> list[bytes | memoryview]:
+    """The file in pieces. The library's `save` would copy all weights twice at every autosave."""
+    header: dict[str, object] = {"__metadata__": {_ENTRY: entry}}
+    names, end = sorted(arrays), 0
+    for name in names:
+        start, end = end, end + arrays[name].nbytes
+        header[name] = {"dtype": "F32", "shape": arrays[name].shape, "data_offsets": (start, end)}
+    text = msgspec.json.encode(header)
+    text += b" " * (-len(text) % 8)
+    return [len(text).to_bytes(8, "little"), text, *(arrays[name].reshape(-1).data for name in names)]
 
 
 def _checksum(text: bytes, arrays: Arrays) -> str:

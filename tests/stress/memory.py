@@ -11,13 +11,14 @@ from PySide6.QtWidgets import QApplication
 from designer.window.application import Application
 from designer.window.main_window import MainWindow
 from designer.window.tabs import TABS
+from engine.experiments.shelf import size_of
 from engine.samples import find_sample
 from tests.stress.scratch import scratch_folder
 from tests.support.walk import wait, wait_for_jobs
 from tests.support.window import set_training
 
 MOST_GROWTH = 0.05
-"""After the first quarter of the runs, in which libraries load and caches fill. The window keeps every run."""
+"""After the first quarter of the runs, in which libraries load, and apart from the runs that the project keeps."""
 
 
 def measure(window):
@@ -25,6 +26,7 @@ def measure(window):
     wait(0)
     return {
         "MB": psutil.Process().memory_info().rss // 10**6,
+        "MB of kept runs": sum(map(size_of, window.document.runs)) // 10**6,
         "threads": psutil.Process().num_threads(),
         "widgets": len(QApplication.allWidgets()),
         "Qt objects": len(window.findChildren(QObject)),
@@ -55,7 +57,8 @@ def main():
                 sizes.append(measure(window))
                 print(f"{number} runs: {sizes[-1]}", flush=True)
         window.close_without_asking()
-    return sizes[-1]["MB"] > sizes[0]["MB"] * (1 + MOST_GROWTH)
+    first, *_between, last = (size["MB"] - size["MB of kept runs"] for size in sizes)
+    return last > first * (1 + MOST_GROWTH)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -145,6 +146,16 @@ def test_two_windows_keep_their_own_copies_and_never_offer_each_others(qtbot, op
     assert recovery.find_orphan() is None
     first.close_without_asking()
     assert [load_project(path).settings.seed for path in copies()] == [2]
+
+
+def test_half_a_copy_that_a_kill_left_is_cleared_away_but_not_one_being_written():
+    recovery.folder().mkdir()
+    old, fresh = recovery.folder() / ".old.part", recovery.folder() / ".fresh.part"
+    old.touch()
+    fresh.touch()
+    os.utime(old, (0, 0))
+    assert recovery.find_orphan() is None
+    assert list(recovery.folder().iterdir()) == [fresh]
 
 
 def test_the_best_weights_of_a_run_survive_a_kill(qtbot, window):

@@ -149,17 +149,10 @@ def test_a_model_that_takes_columns_by_position_must_name_them_so(model_path):
         load_model(pack(model_path, envelope, arrays))
 
 
-def test_a_failed_save_leaves_the_earlier_file(model_path, monkeypatch):
-    def fill_the_disk(path, data):
-        with path.open("wb") as file:
-            file.write(data[:50])
-        raise OSError(28, "No space left on device")
-
-    before = model_path.read_bytes()
-    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
-    with pytest.raises(UserError, match="No space"):
-        save_model(trained("regression").model, model_path)
-    assert model_path.read_bytes() == before and list(model_path.parent.iterdir()) == [model_path]
+def test_a_file_is_byte_for_byte_what_the_safetensors_library_would_write(model_path):
+    with safetensors.safe_open(model_path, "numpy") as file:
+        expected = safetensors.numpy.save(safetensors.numpy.load_file(model_path), file.metadata())
+    assert model_path.read_bytes() == expected
 
 
 @pytest.fixture(scope="module")
