@@ -15,28 +15,30 @@ def _times(**factors: float) -> Move:
     return lambda point: {name: point[name] * factor for name, factor in factors.items() if name in point}
 
 
+def _to(**values: float) -> Move:
+    return lambda point: values
+
+
+def _both(first: Move, second: Move) -> Move:
+    return lambda point: first(point) | second(point)
+
+
+def _other_activation(point: Point) -> Point:
+    return {"activation": "relu" if point.get("activation") == "silu" else "silu"}
+
+
 def _opening(space: Space, peaks_early: bool) -> list[Move]:
     """Noisy data peaks within a few epochs and wants restraint. Clean data wants more of everything."""
-    other_activation: Move = lambda point: {"activation": "relu" if point.get("activation") == "silu" else "silu"}  # noqa: E731
+    faster, quiet_bins, more_bins = _times(learning_rate=2.5), _to(bin_gain=0.25), _to(bins=space.more_bins)
     if peaks_early:
-        first: list[Move] = [
-            lambda point: {"dropout": 0.3} | _times(epochs=0.5)(point),
-            lambda point: {"bin_gain": 0.25},
-        ]
-        later = [_times(weight_decay=10), _times(epochs=0.4), lambda point: {"depth": -1}]
+        restrained = _both(_to(dropout=0.3), _times(epochs=0.5))
+        moves = [_other_activation, restrained, quiet_bins, faster, _times(weight_decay=10), more_bins]
+        moves += [_to(emphasis=1.75), _times(epochs=0.4), _to(depth=-1)]
     else:
-        first = [lambda point: {"dropout": 0.0}, lambda point: {"depth": 1} | _times(width=2)(point)]
-        later = [lambda point: {"bin_gain": 0.25}, _times(epochs=3), _times(weight_decay=3)]
-    return [
-        lambda point: {"emphasis": 1.0},
-        other_activation,
-        *first,
-        later[0],
-        lambda point: {"bins": space.more_bins},
-        _times(learning_rate=2.5),
-        lambda point: {"emphasis": 1.75},
-        *later[1:],
-    ]
+        larger = _both(_to(depth=1), _times(width=2))
+        moves = [faster, _other_activation, more_bins, larger, _to(dropout=0.0), quiet_bins]
+        moves += [_to(emphasis=1.75), _times(epochs=3), _times(weight_decay=3)]
+    return [_to(emphasis=1.0), *moves]
 
 
 @dataclass(frozen=True)

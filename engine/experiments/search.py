@@ -120,7 +120,7 @@ class Search:
 
     def _try_others(self) -> None:
         own = self._own
-        self._space = Space(self._first)
+        self._space = Space(self._bench)
         peaks_early = own.last_epochs < 0.8 * own.candidate.recipe.epochs
         self._proposer = Proposer(self._space, self._plan.settings.seed, peaks_early)
         self._proposer.finished(self._proposer.own(), own.error())

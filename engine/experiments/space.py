@@ -9,7 +9,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from engine.data.choices import Task
 from engine.data.features import Rule
 from engine.experiments.averaging import first_member
-from engine.experiments.trials import Candidate
+from engine.experiments.trials import Bench, Candidate
 from engine.experiments.variants import ACTIVATIONS, WIDTHS, Variants
 from engine.network.shapes import Network, check_network
 from engine.training.plan import Plan
@@ -26,8 +26,9 @@ ROW_WORK, UPDATE_WORK = 3000, 12
 class Space:
     """`own` is the point of the user's network and settings."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._plan = plan = bench.plan(0)
         self.dimensions: dict[str, BaseDistribution] = {}
         self.own: Point = {}
         network = plan.network if plan.start else check_network(first_member(plan.graph), plan.context)
@@ -108,7 +109,9 @@ class Space:
             self._add("emphasis", FloatDistribution(0, 2.5, step=0.25), 0.0)
         if plan.settings.bins is None and any(feature.rule is Rule.BIN for feature in features):
             self._add("bin_gain", FloatDistribution(0, 2, step=0.25), 1.0)
-            self._add("bins", CategoricalDistribution([plan.recipe.bins, self.more_bins]), plan.recipe.bins)
+            # Columns with few values have all the bins that they can use.
+            if self._bench.plan(0, self.more_bins).schema != plan.schema:
+                self._add("bins", CategoricalDistribution([plan.recipe.bins, self.more_bins]), plan.recipe.bins)
 
 
 def work_of_epoch(network: Network, recipe: Recipe) -> float:
