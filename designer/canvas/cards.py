@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, 
 from PySide6.QtWidgets import QGraphicsRectItem, QStyleOptionGraphicsItem, QWidget
 
 from designer.canvas.faces import Face
-from designer.look.theme import blend, colours
+from designer.look.theme import LEFT, RIGHT, blend, colours
 from designer.widgets.labels import tooltip
 from engine.network.layout import CARD_HEIGHT, CARD_WIDTH
 
@@ -17,8 +17,6 @@ IN_PORT = QPointF(0, CARD_HEIGHT / 2)
 OUT_PORT = QPointF(CARD_WIDTH, CARD_HEIGHT / 2)
 _HEADER, _PADDING, _RADIUS, _PORT_RADIUS, _ICON, _FIX_HEIGHT = 30, 11, 9, 5, 16, 20
 _BADGE_TEXT = QMarginsF(26, 5, 6, 5)
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class Card(QGraphicsRectItem):
@@ -125,7 +123,7 @@ class Card(QGraphicsRectItem):
         line = QRectF(_PADDING, _HEADER + 6, inner, 20)
         _draw_text(painter, line, face.line, _fitting_font(face.line, inner), "muted" if terminal else "text")
         foot = line.translated(0, 20)
-        taken = _draw_text(painter, foot, face.weights, _font(11), "muted", _RIGHT)
+        taken = _draw_text(painter, foot, face.weights, _font(11), "muted", RIGHT)
         _draw_text(painter, foot.adjusted(0, 0, -taken - 4 * bool(taken), 0), face.note, _font(11), "muted")
 
     def _paint_fault(self, painter: QPainter) -> None:
@@ -160,7 +158,7 @@ def _fitting_font(text: str, width: float) -> QFont:
 
 
 def _draw_text(
-    painter: QPainter, area: QRectF, text: str, font: QFont, colour: str, alignment: Qt.AlignmentFlag = _LEFT
+    painter: QPainter, area: QRectF, text: str, font: QFont, colour: str, alignment: Qt.AlignmentFlag = LEFT
 ) -> float:
     """One line, cut short if need be. Returns its width."""
     metrics = QFontMetricsF(font)

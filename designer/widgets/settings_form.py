@@ -4,53 +4,22 @@ from collections.abc import Collection
 from typing import Any
 
 import msgspec
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QPaintEvent, QWheelEvent
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QFormLayout,
     QLineEdit,
-    QStyle,
-    QStyleOptionComboBox,
-    QStylePainter,
     QWidget,
 )
 
 from designer.look.theme import SMALL
 from designer.widgets.labels import label, tooltip
 from designer.widgets.layouts import clear, column
+from designer.widgets.options import Choice
 from engine.errors import UserError
 from engine.language import _
 from engine.settings import Setting, settings_of, value_text, with_values
-
-
-class Choice(QComboBox):
-    """A drop-down list that can be narrow, and that scrolling past does not change."""
-
-    def __init__(self, name: str = "") -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(6)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        """Text that does not fit ends in an ellipsis, where Qt would cut a letter in half."""
-        look, combo = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox
-        self.initStyleOption(look)
-        room = self.style().subControlRect(combo, look, QStyle.SubControl.SC_ComboBoxEditField, self).width()
-        look.currentText = self.fontMetrics().elidedText(look.currentText, Qt.TextElideMode.ElideRight, room)
-        with QStylePainter(self) as painter:
-            painter.drawComplexControl(combo, look)
-            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, look)
-
-    def showPopup(self) -> None:
-        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 2 * SMALL)
-        super().showPopup()
 
 
 class SettingsForm(QWidget):

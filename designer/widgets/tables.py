@@ -6,15 +6,13 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from designer.look.theme import MEDIUM, TINY
+from designer.look.theme import LEFT, MEDIUM, RIGHT, TINY
 from designer.widgets.labels import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 _WIDEST_COLUMN = 260
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class TextModel(QAbstractTableModel):
@@ -40,7 +38,7 @@ class TextModel(QAbstractTableModel):
 
     def _cell(self, row: int, column: int, role: int) -> Any:
         if role == Role.TextAlignmentRole:
-            return _LEFT if {column, column - self.columnCount()} & self._text_columns else _RIGHT
+            return LEFT if {column, column - self.columnCount()} & self._text_columns else RIGHT
         if role == Role.ToolTipRole:
             return tooltip(self.table[row][column])
         return self.table[row][column] if role == Role.DisplayRole else None

@@ -8,11 +8,9 @@ from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from designer.look.theme import LARGE, SMALL, TINY, colours
+from designer.look.theme import LARGE, LEFT, RIGHT, SMALL, TINY, colours
 from engine.language import grouped
 
-LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _FEWEST_SLOTS = 6
 
 

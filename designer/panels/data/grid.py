@@ -13,10 +13,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from designer.look.theme import SMALL, blend, colours
+from designer.look.theme import LEFT, RIGHT, SMALL, blend, colours
 from designer.panels.data import edits, menus
 from designer.panels.data.cells import SHOWN_LENGTH, CellsModel
-from designer.panels.data.charts import LEFT, RIGHT
 from designer.panels.data.headers import ColumnHeader, RowHeader
 from designer.state.document import Document
 from designer.widgets.tables import Index

@@ -5,9 +5,9 @@ from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter
 from PySide6.QtWidgets import QHeaderView
 
-from designer.look.theme import LARGE, SMALL, TINY, blend, colours, icon
+from designer.look.theme import LARGE, LEFT, RIGHT, SMALL, TINY, blend, colours, icon
 from designer.panels.data.cells import CellsModel
-from designer.panels.data.charts import LEFT, RIGHT, draw_histogram
+from designer.panels.data.charts import draw_histogram
 from designer.panels.data.sides import side_of
 from engine.data.cells.spelling import KIND_TITLES, Kind
 from engine.language import _, ngettext

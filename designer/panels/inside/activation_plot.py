@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
-from designer.look.theme import HUGE, SMALL, TINY, colours
+from designer.look.theme import HUGE, RIGHT, SMALL, TINY, colours
 from designer.widgets.labels import tooltip
 from designer.widgets.teaching.chart import Chart
-from designer.widgets.teaching.drawing import LINE_HEIGHT, RIGHT, Drawing, draw_curve, line_at, number, pen, write
+from designer.widgets.teaching.drawing import LINE_HEIGHT, Drawing, draw_curve, line_at, number, pen, write
 from engine.language import _
 from engine.teaching.neuron import SLOPE_FORMULAS, Working
 from engine.teaching.planes import padded

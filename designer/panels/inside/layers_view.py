@@ -5,9 +5,9 @@ import math
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
-from designer.look.theme import MEDIUM, SMALL, TINY, colours
+from designer.look.theme import MEDIUM, RIGHT, SMALL, TINY, colours
 from designer.widgets.labels import tooltip
-from designer.widgets.teaching.drawing import LINE_HEIGHT, RIGHT, Drawing, draw_box, number, pen, sign_colour, write
+from designer.widgets.teaching.drawing import LINE_HEIGHT, Drawing, draw_box, number, pen, sign_colour, write
 from engine.blocks.base import shape_text
 from engine.language import _
 from engine.teaching.health import Health, Histogram

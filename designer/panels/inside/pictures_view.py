@@ -7,9 +7,9 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from designer.look.theme import LARGE, TINY, colours
+from designer.look.theme import CENTRE, LARGE, TINY, colours
 from designer.widgets.teaching import drawing
-from designer.widgets.teaching.drawing import CENTRE, LINE_HEIGHT, Array, Drawing, draw_box, pen, write
+from designer.widgets.teaching.drawing import LINE_HEIGHT, Array, Drawing, draw_box, pen, write
 from designer.widgets.teaching.probabilities import draw_probabilities
 from engine.blocks.base import shape_text
 from engine.data.previews import is_pictured

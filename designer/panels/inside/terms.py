@@ -7,10 +7,10 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QColor
 
-from designer.look.theme import colours
+from designer.look.theme import LEFT, RIGHT, colours
 from designer.widgets.labels import tooltip
 from designer.widgets.tables import ROOT, Index, Role
-from designer.widgets.teaching.drawing import LEFT, RIGHT, number
+from designer.widgets.teaching.drawing import number
 from engine.language import _
 from engine.teaching.neuron import DIGITS, Working
 

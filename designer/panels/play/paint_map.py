@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
-from designer.look.theme import colours
+from designer.look.theme import CENTRE, colours
 from designer.widgets.teaching.chart import Chart
 from designer.widgets.teaching.decision_map import MapView
-from designer.widgets.teaching.drawing import CENTRE, draw_box, draw_mark, write
+from designer.widgets.teaching.drawing import draw_box, draw_mark, write
 from designer.widgets.teaching.map_parts import dot_radius
 from engine.language import _
 from engine.teaching.planes import Window

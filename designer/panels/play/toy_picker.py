@@ -5,11 +5,11 @@ from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QSlider, QToolButton, QWidget
 
-from designer.look.theme import SMALL, TINY, colours, series_colour
+from designer.look.theme import CENTRE, SMALL, TINY, colours, series_colour
 from designer.widgets.labels import label, named
 from designer.widgets.layouts import column
 from designer.widgets.teaching.chart import Chart
-from designer.widgets.teaching.drawing import CENTRE, LINE_HEIGHT, draw_box, write
+from designer.widgets.teaching.drawing import LINE_HEIGHT, draw_box, write
 from engine.language import _
 from engine.teaching.toys import CLASS_COLUMNS, FEWEST_POINTS, MOST_POINTS, TOYS, Points, Toy, columns_of
 

@@ -12,7 +12,7 @@ from designer.look.theme import SMALL, TINY
 from designer.panels.predict.curve import ResponseCurve
 from designer.widgets.labels import ElidedLabel, IconLabel
 from designer.widgets.layouts import column, row
-from designer.widgets.settings_form import Choice
+from designer.widgets.options import Choice
 from engine.data.cells.spelling import Kind
 from engine.data.schema import OTHER, CategoryInput, ColumnInput, NumberInput
 from engine.language import _

@@ -20,10 +20,9 @@ from designer.widgets.buttons import button, tool_button
 from designer.widgets.empty_state import EmptyState
 from designer.widgets.labels import ElidedLabel
 from designer.widgets.layouts import holding, row
-from designer.widgets.options import Options
+from designer.widgets.options import Choice, Options
 from designer.widgets.panel import Panel
 from designer.widgets.reading_form import ReadingForm
-from designer.widgets.settings_form import Choice
 from engine.data.dataset import open_data
 from engine.data.media.kinds import PICTURE_SUFFIXES, SOUND_SUFFIXES, media_kind
 from engine.data.schema import PictureInput, White

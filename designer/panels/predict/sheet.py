@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtGui import QColor, QPixmap
 
-from designer.look.theme import blend, colours, icon
+from designer.look.theme import LEFT, RIGHT, blend, colours, icon
 from designer.widgets.labels import tooltip
 from designer.widgets.pictures import image_of
 from designer.widgets.tables import ROOT, Index, Role
@@ -65,8 +65,7 @@ class PredictionSheet(QAbstractTableModel):
             is_notice = name == self._notice and cell
             return icon("mdi6.alert-outline", "warning") if is_notice else self._thumbnail(row, index.column())
         if role == Role.TextAlignmentRole:
-            side = Qt.AlignmentFlag.AlignRight if isinstance(cell, float) else Qt.AlignmentFlag.AlignLeft
-            return side | Qt.AlignmentFlag.AlignVCenter
+            return RIGHT if isinstance(cell, float) else LEFT
         text = self._text(cell)
         return tooltip(text) if role == Role.ToolTipRole else text
 

@@ -19,8 +19,8 @@ from designer.widgets.buttons import button
 from designer.widgets.empty_state import EmptyState
 from designer.widgets.labels import ElidedLabel, label
 from designer.widgets.layouts import clear, column, holding, row
+from designer.widgets.options import Choice
 from designer.widgets.panel import Panel
-from designer.widgets.settings_form import Choice
 from engine.data.schema import NumberInput
 from engine.language import _
 from engine.numerals import precise_text

@@ -16,7 +16,7 @@ from designer.state.saving import save_file
 from designer.widgets import file_dialogs
 from designer.widgets.buttons import button, tool_button
 from designer.widgets.layouts import column, holding, row
-from designer.widgets.settings_form import Choice
+from designer.widgets.options import Choice
 from engine.analysis.autoencoder import (
     bottleneck_size,
     feature_map,

@@ -7,8 +7,8 @@ from designer.panels.results.page import Page, Work, caption
 from designer.panels.results.plots import Figure
 from designer.state.document import Document
 from designer.widgets.layouts import column, holding, row
+from designer.widgets.options import Choice
 from designer.widgets.plot import series_pen
-from designer.widgets.settings_form import Choice
 from engine.analysis.curves import calibration_curve, precision_recall_curve, rarest_class, roc_curve
 from engine.analysis.study import Study
 from engine.language import N_, _

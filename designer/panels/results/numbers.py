@@ -7,7 +7,7 @@ from designer.panels.results.page import Page, Work, caption, rows_of
 from designer.panels.results.plots import Figure, some_places
 from designer.state.document import Document
 from designer.widgets.layouts import column, holding, row
-from designer.widgets.settings_form import Choice
+from designer.widgets.options import Choice
 from engine.analysis.study import Study
 from engine.language import _
 

@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from designer.look.theme import SMALL, TINY, colours
+from designer.look.theme import CENTRE, RIGHT, SMALL, TINY, colours
 from designer.widgets.teaching import drawing
-from designer.widgets.teaching.drawing import CENTRE, RIGHT, Array, line_at, pen, write
+from designer.widgets.teaching.drawing import Array, line_at, pen, write
 from engine.teaching.planes import Window
 
 LEFT_MARGIN = 38

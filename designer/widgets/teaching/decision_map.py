@@ -7,11 +7,11 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QMenu, QToolButton
 
-from designer.look.theme import SMALL, colours
+from designer.look.theme import CENTRE, LEFT, SMALL, colours
 from designer.widgets.labels import named, tooltip
 from designer.widgets.teaching import map_parts
 from designer.widgets.teaching.chart import LEFT_MARGIN, Chart
-from designer.widgets.teaching.drawing import CENTRE, LEFT, LINE_HEIGHT, Drawing, line_at, write
+from designer.widgets.teaching.drawing import LINE_HEIGHT, Drawing, line_at, write
 from designer.widgets.teaching.map_parts import LEGEND_WIDTH
 from designer.widgets.teaching.overlay import Overlay
 from engine.language import _

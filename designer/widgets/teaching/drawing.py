@@ -9,13 +9,12 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from designer.look.theme import colours, series_colour, theme
+from designer.look.theme import LEFT, colours, series_colour, theme
 from designer.widgets.pictures import image_of
 from engine.numerals import round_step
 
 Array = NDArray[Any]
 Align = Qt.AlignmentFlag
-LEFT, CENTRE, RIGHT = (side | Align.AlignVCenter for side in (Align.AlignLeft, Align.AlignHCenter, Align.AlignRight))
 LINE_HEIGHT = 18
 SMALL_TEXT = 0.88
 CORNERS = (((-1, -1), (1, -1), (1, 1), (-1, 1)), ((0, -1.35), (1.25, 0.95), (-1.25, 0.95)))

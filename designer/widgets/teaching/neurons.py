@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
-from designer.look.theme import SMALL, TINY, colours
+from designer.look.theme import CENTRE, LEFT, RIGHT, SMALL, TINY, colours
 from designer.widgets.pictures import image_of
 from designer.widgets.teaching import drawing
 from designer.widgets.teaching.arrangement import Column
-from designer.widgets.teaching.drawing import CENTRE, LEFT, RIGHT, draw_box, line_at, number, pen, write
+from designer.widgets.teaching.drawing import draw_box, line_at, number, pen, write
 from engine.language import _, grouped
 from engine.teaching.layers import link_weights
 from engine.teaching.neuron import Neuron

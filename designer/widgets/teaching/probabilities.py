@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
-from designer.look.theme import SMALL, colours
-from designer.widgets.teaching.drawing import RIGHT, Array, draw_box, line_at, write
+from designer.look.theme import RIGHT, SMALL, colours
+from designer.widgets.teaching.drawing import Array, draw_box, line_at, write
 
 LEAST_PITCH, WIDEST_PITCH = 14, 34
 PERCENT_WIDTH = 36
