@@ -73,6 +73,7 @@ def assess(outcomes: dict[Part, Outcome], history: History, report: Report = ign
         learned=learned,
         has_hidden_layer=any(node.parameters for node in model.network.nodes.values() if node.block.role == "hidden"),
         seen_before=seen_elsewhere or (scored.judged == "validation" and _saw_validation(model)),
+        classes=len(model.schema.classes),
     )
 
 

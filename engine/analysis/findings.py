@@ -12,6 +12,7 @@ FEWEST_TO_JUDGE = 12
 _FEWEST_FOR_A_FIRM_SCORE = 50
 _WIDE_GAP = 0.15
 _LOSS_RISE = 1.1
+_POOR_BALANCE = 0.625
 
 _STEPS = {
     Finding.DIVERGED: Step.LOWER_RATE,
@@ -19,13 +20,14 @@ _STEPS = {
     Finding.OVERFITTING: Step.RESTRAIN,
     Finding.STILL_IMPROVING: Step.TRAIN_FURTHER,
     Finding.UNDERFITTING: Step.ENLARGE,
+    Finding.MISSES_RARE: Step.MOVE_THRESHOLD,
     Finding.TOO_FEW_ROWS: Step.ADD_ROWS,
     Finding.NOT_CONTROL: Step.HOLD_OUT,
 }
 
 
 def with_findings(
-    scored: Assessment, history: History, *, learned: bool, has_hidden_layer: bool, seen_before: bool
+    scored: Assessment, history: History, *, learned: bool, has_hidden_layer: bool, seen_before: bool, classes: int
 ) -> Assessment:
     """`learned` says whether the answers on the judged rows are clearly better than a constant guess."""
     held_out, rows = scored.judged != "training", scored.scores.rows
@@ -39,7 +41,8 @@ def with_findings(
         Finding.OVERFITTING: overfits,
         # Memorising noise lowers the loss too, so a run that learned nothing must have been cut short to count.
         Finding.STILL_IMPROVING: improving and (not nothing or history.epochs < 5),
-        Finding.UNDERFITTING: not (overfits or improving) and _underfits(scored),
+        Finding.UNDERFITTING: not (overfits or improving or history.ending == "diverged") and _underfits(scored),
+        Finding.MISSES_RARE: classes == 2 and not nothing and _misses_rare(scored),
         Finding.TOO_FEW_ROWS: held_out and rows < _FEWEST_FOR_A_FIRM_SCORE,
         Finding.SEEN_BEFORE: held_out and seen_before,
         Finding.NOT_CONTROL: scored.judged != "control",
@@ -47,6 +50,19 @@ def with_findings(
     findings = tuple(finding for finding in Finding if applies[finding])
     step = _next_step(findings, has_hidden_layer, scored)
     return replace(scored, findings=findings, step=step, overfit_epoch=turn if overfits else None)
+
+
+def at_new_threshold(scored: Assessment, before: Assessment) -> Assessment:
+    """Findings about the training stay. Whoever moves the threshold has made their own choice about the rare class."""
+    findings = tuple(finding for finding in before.findings if finding is not Finding.MISSES_RARE)
+    step = _next_step(findings, True, scored) if before.step is Step.MOVE_THRESHOLD else before.step
+    return replace(scored, findings=findings, step=step, overfit_epoch=before.overfit_epoch)
+
+
+def _misses_rare(scored: Assessment) -> bool:
+    """Of two classes, one is much rarer and about a quarter of it or less is found, which accuracy hides."""
+    balanced = scored.scores.balanced_accuracy
+    return balanced is not None and balanced < _POOR_BALANCE and scored.scores.headline > balanced + _WIDE_GAP
 
 
 def _next_step(findings: Sequence[Finding], has_hidden_layer: bool, scored: Assessment) -> Step:

@@ -11,6 +11,7 @@ import msgspec
 from engine.analysis.assessing import assess, outcomes_by_part, score_parts
 from engine.analysis.assessment import Assessment
 from engine.analysis.course import Course, course_of
+from engine.analysis.findings import at_new_threshold
 from engine.analysis.threshold import DEFAULT_THRESHOLD, choose_threshold
 from engine.analysis.verdict import Verdict, verdict_of
 from engine.network.graph import new_id
@@ -78,11 +79,10 @@ def make_run(plan: Plan, model: Model, history: History, report: Report = ignore
 def with_threshold(run: Run, dataset: Dataset, threshold: float, report: Report = ignore) -> Run:
     """The run at a threshold that the user wants, scored anew. `dataset` is the one that it trained on.
 
-    The linear model gets the same threshold. The findings stay, since they are about the training.
+    The linear model gets the same threshold.
     """
     outcomes = outcomes_by_part(replace(run.model, threshold=threshold), dataset, part(report, 0, 0.7))
-    found = {name: getattr(run.assessment, name) for name in ("findings", "step", "overfit_epoch")}
-    assessment = msgspec.structs.replace(score_parts(outcomes, threshold, part(report, 0.7, 1)), **found)
+    assessment = at_new_threshold(score_parts(outcomes, threshold, part(report, 0.7, 1)), run.assessment)
     return replace(
         run, model=_with_scores(run.model, assessment, course_of(run.recipe, run.history)), assessment=assessment
     )

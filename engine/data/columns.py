@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -17,8 +16,9 @@ from numpy.typing import NDArray
 from engine.data.cells.guessing import Reading, base_spelling, guess_values, read_as
 from engine.data.cells.spelling import GAP_WORDS, NUMBER_GAP_WORDS, Kind, Spelling, label_key
 from engine.data.cells.values import doubt_notice, read_labels, sample
+from engine.data.identifiers import is_saved_index, names_people, names_rows
 from engine.data.table import Table, list_some
-from engine.language import ngettext
+from engine.language import _, ngettext
 from engine.progress import Report, ignore
 
 BARS = 16
@@ -26,11 +26,7 @@ MOST_LABELS = 50_000
 """Past this many different cells, they are counted as written, without merging letter case."""
 _ROWS_WORTH_THREADS = 50_000
 _SORTED_VALUES = 25_000
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|uuid|guid|ид)$|^id[\W_]|^(?:index|idx|row|row.?(?:num|number|no|names?)|no\.?|nr\.?|#|№.*"
-    r"|номер|unnamed: 0|s\.? ?no\.?|serial.?(?:no\.?|number)|(?:customer|user|client|patient|order|row)id)$)"
-    r"|[a-z]I[dD]$"
-)
+_GAP_CODES = (-99999, -9999, -999, -99, 999, 9999, 99999, 999999, 9999999, 99999999)
 
 
 @dataclass(frozen=True)
@@ -116,7 +112,9 @@ def _profile_values(cells: pl.Series, reading: Reading, table: Table) -> Column:
     column = _with_summary(column, filled)
     if _is_constant(column, len(values)):
         return replace(column, kind=Kind.CONSTANT)
-    return replace(column, kind=Kind.IDENTIFIER) if _numbers_identify(column, values) else column
+    if _numbers_identify(cells, column, table):
+        return replace(column, kind=Kind.IDENTIFIER)
+    return replace(column, notices=(*column.notices, *_gap_code_notices(column, filled)))
 
 
 def _with_summary(column: Column, filled: NDArray[np.float64]) -> Column:
@@ -160,18 +158,34 @@ def _stray_notice(cells: pl.Series, reading: Reading, table: Table) -> str | Non
     return message.format(count=len(rows), name=cells.name, cells=list_some(examples), place=table.place(rows))
 
 
+def _gap_code_notices(column: Column, filled: NDArray[np.float64]) -> list[str]:
+    """Surveys and instruments write a gap as a row of nines, well clear of the true values."""
+    notices = []
+    for code in (end for end in (column.low, column.high) if end in _GAP_CODES and column.kind is Kind.NUMBER):
+        rest = filled[filled != code]
+        if 1 < len(rest) < len(filled) - 1 and np.abs(rest - code).min() > np.ptp(rest) > 0:
+            message = _(
+                "{name} holds {code:.0f}, far from its other values. "
+                "If that stands for a gap, say so under Reading or with --missing."
+            )
+            notices.append(message.format(name=column.name, code=code))
+    return notices
+
+
 def _is_constant(column: Column, rows: int) -> bool:
     """One value and gaps is not constant: a tick or a blank tells two groups apart."""
     return column.distinct == 1 and (not column.missing or rows - column.missing == 1)
 
 
-def _numbers_identify(column: Column, values: NDArray[np.float64]) -> bool:
+def _numbers_identify(cells: pl.Series, column: Column, table: Table) -> bool:
     if column.kind is not Kind.NUMBER or not column.whole or column.low is None or column.high is None:
         return False
-    filled = len(values) - column.missing
+    filled = len(cells) - column.missing
     if column.low < 0 or column.spelling.unit:
         return False
-    if _IDENTIFIER_NAME.search(column.name):
+    if names_people(cells, column.distinct, are_numbers=True):
+        return True
+    if names_rows(column.name) or is_saved_index(column.name, table):
         return column.distinct == filled or column.distinct > max(20, filled / 2)
     if column.distinct < filled or filled < 20:
         return False
@@ -208,7 +222,9 @@ def _kind_of_labels(cells: pl.Series, column: Column) -> Kind:
         return Kind.EMPTY
     if _is_constant(column, len(cells)):
         return Kind.CONSTANT
-    named_so = bool(_IDENTIFIER_NAME.search(column.name))
+    if names_people(cells, column.distinct, are_numbers=False):
+        return Kind.IDENTIFIER
+    named_so = names_rows(column.name)
     all_differ = column.distinct >= 0.9 * filled and (filled >= 12 or named_so)
     mostly_differ = column.distinct > max(50, filled / 2)
     if not (all_differ or column.distinct > 50):

@@ -1,6 +1,6 @@
 """Splits a table's rows as the settings ask, and says what was special about it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from engine.data.cells.spelling import Kind
 from engine.data.cells.values import read_labels, read_numbers
 from engine.data.choices import SplitSettings, Task
 from engine.data.columns import Column
+from engine.data.identifiers import is_saved_index, names_people, names_rows
 from engine.data.matching import find_columns
 from engine.data.media.folders import file_copies
 from engine.data.splitting import Rows, Split
@@ -21,6 +22,7 @@ from engine.language import _, ngettext
 
 RARE_CLASS = 5
 _LEAST_TRAINING_SHARE = 0.05
+_DATES_JUDGED = 500
 
 
 def deal_rows(
@@ -99,7 +101,8 @@ def _turns(
         return np.unique(latest[units], return_inverse=True)[1]
     if in_order is not None:
         return in_order
-    units = splitting.copies_as_units(file_copies(table, rows) if table.folder else _row_hashes(table, rows))
+    notices += _shuffling_notices(table, columns.values())
+    units = splitting.copies_as_units(file_copies(table, rows) if table.folder else _row_hashes(table, columns, rows))
     if copies := np.count_nonzero(units != np.arange(len(rows))):
         message = ngettext(
             "{count} row repeats another. Copies stay on one side of the split.",
@@ -110,10 +113,35 @@ def _turns(
     return splitting.shuffled_order(units, strata, settings.seed)
 
 
-def _row_hashes(table: Table, rows: Rows) -> Rows:
-    """Hashed a column at a time, since hashing whole rows copies all their text."""
+def _shuffling_notices(table: Table, columns: Iterable[Column]) -> list[str]:
+    """Where shuffled rows give a better score than new people, or later days, will."""
+    people, days = [], []
+    for column in columns:
+        cells, filled = table.cells[column.name], table.rows - column.missing
+        if column.kind is Kind.IDENTIFIER and column.distinct < 0.9 * filled:
+            people += [column.name] * names_people(cells, column.distinct, column.reads_as is Kind.NUMBER)
+        elif column.kind is Kind.DATE and column.distinct >= splitting.FEWEST_TO_SPLIT:
+            some = cells.gather(splitting.evenly(np.arange(table.rows), _DATES_JUDGED))
+            moments = read_numbers(some, Kind.DATE, column.spelling).values
+            steps = np.diff(moments[~np.isnan(moments)])
+            days += [column.name] * bool((steps >= 0).all() or (steps <= 0).all())
+    messages = (
+        (people, _("Rows with the same {name} can be on both sides. To score on new ones, split in groups by it.")),
+        (days, _("The rows are in order of {name}, and were shuffled. To score a forecast, split in order by it.")),
+    )
+    return [message.format(name=names[0]) for names, message in messages if names]
+
+
+def _row_hashes(table: Table, columns: dict[str, Column], rows: Rows) -> Rows:
+    """Hashed a column at a time, since hashing whole rows copies all their text.
+
+    A copy under a new row number is still a copy. The name tells such a column, as kinds must not change the split.
+    """
     hashes = np.zeros(table.rows, np.uint64)
     for cells in table.cells.iter_columns():
+        numbers_rows = names_rows(cells.name) or is_saved_index(cells.name, table)
+        if numbers_rows and columns[cells.name].distinct > table.rows / 2:
+            continue
         hashes = hashes * np.uint64(1_000_003) + cells.hash().to_numpy()
     return hashes.view(np.int64)[rows]
 

@@ -15,9 +15,12 @@ _LEFT_UNEXPLAINED = 0.03
 
 
 def renames(column: Values, target: Values) -> bool:
-    """Whether each value stands for one value of the target and the reverse, but for a rare slip."""
+    """Whether each value stands for one value of the target and the reverse, but for a rare slip.
+
+    So do a gap and a filled cell, if a column such as the reason for leaving is filled for just one of two classes.
+    """
     filled = ~np.isnan(column)
-    if _one_to_one(np.nan_to_num(column, nan=np.inf), target):
+    if _one_to_one(np.nan_to_num(column, nan=np.inf), target) or _one_to_one(filled.astype(np.float64), target):
         return True
     return bool(0.5 <= filled.mean() < 1) and _one_to_one(column[filled], target[filled])
 

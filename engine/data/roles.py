@@ -82,7 +82,8 @@ def choose_inputs(
             suspects = [column for column in candidates if column.name not in reasons]
             copies, strong = _find_leaks(suspects, values, answers, task)
             reasons |= {name: COPY for name in copies if name not in included}
-            notices += _strong_notices([*strong, *included.intersection(copies)], target.name)
+            if len(suspects) > 1:
+                notices += _strong_notices([*strong, *included.intersection(copies)], target.name)
     notices += _keep_last_input(others, reasons)
     ordered = {column.name: reasons[column.name] for column in others if column.name in reasons}
     return Roles(

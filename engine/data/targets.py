@@ -237,7 +237,10 @@ def _words(name: str) -> set[str]:
 
 
 def _check_target(target: Column, task: Task, rows: int) -> None:
-    too_varied = target.distinct > min(MAX_CLASSES, max(50, 0.8 * rows)) or target.kind in (Kind.TEXT, Kind.IDENTIFIER)
+    all_differ = target.kind is Kind.TEXT or (
+        target.kind is Kind.IDENTIFIER and 2 * target.distinct > rows - target.missing
+    )
+    too_varied = all_differ or target.distinct > min(MAX_CLASSES, max(50, 0.8 * rows))
     if target.kind in (Kind.PICTURE, Kind.SOUND):
         message = _("The files in {name} cannot be a target. To reconstruct them, train an autoencoder.")
     elif target.distinct == 0:

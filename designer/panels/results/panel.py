@@ -60,6 +60,7 @@ class ResultsPanel(Panel):
         self.empty = EmptyState("mdi6.chart-box-outline", "")
         self.empty.add_button(_("Train"), lambda: document.requested.emit("train"), "mdi6.play", primary=True)
         self.verdict = VerdictBanner(document)
+        self.verdict.threshold_wanted.connect(self._show_threshold)
         self.scores = TextTable(_("Scores"), text_columns=(0, -1), stretch=-1)
         self.brief = TextTable(_("Scores in brief"))
         self._beside = holding(captioned(caption(_("Scores")), self.brief))
@@ -183,6 +184,10 @@ class ResultsPanel(Panel):
             widest = max(self.fontMetrics().horizontalAdvance(_(title)) for title in titles)
             self.menu.setFixedWidth(widest + ICON_SIZE + HUGE + LARGE)
         self._show_page()
+
+    def _show_threshold(self) -> None:
+        if ThresholdPage in self._kinds:
+            self.menu.setCurrentRow(self._kinds.index(ThresholdPage))
 
     def _choose(self, place: int) -> None:
         self._chosen = _TITLES[self._kinds[place]][0]

@@ -45,7 +45,8 @@ class ThresholdPage(Page):
         self._settled.timeout.connect(self._apply)
         self.rule = ElidedLabel(role="heading")
         self.figures = {name: label(role="figure") for name in _LINES}
-        readouts = (column(label(_(_LINES[name]), "muted"), shown, gap=0) for name, shown in self.figures.items())
+        self._titles = {name: ElidedLabel(_(title), "muted") for name, title in _LINES.items()}
+        readouts = (column(self._titles[name], shown, gap=0) for name, shown in self.figures.items())
         reset = button(_("Reset"), lambda: self.slider.setValue(_place_of(DEFAULT_THRESHOLD)))
         note = label(_("The threshold is saved with the model. Control rows play no part here."), "muted", wrap=True)
         side = holding(column(self.rule, row(self.slider, reset, grow=self.slider), row(*readouts), note, None))
@@ -61,6 +62,8 @@ class ThresholdPage(Page):
         title = _("Precision and recall of “{name}” ({rows})")
         classes = study.model.schema.classes
         self.figure.caption.setText(title.format(name=classes[rare], rows=_(ROWS_OF[study.tuning_part])))
+        for name in ("precision", "recall"):
+            self._titles[name].setText(f"{_(_LINES[name])} ({classes[rare]})")
         self.figure.clear()
         for index, (name, style) in enumerate(zip(_LINES, _STYLES, strict=True)):
             pen = QPen(series_pen(index))

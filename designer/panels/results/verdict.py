@@ -3,6 +3,7 @@
 from dataclasses import replace as replaced
 
 from msgspec.structs import replace
+from PySide6.QtCore import Signal
 
 from designer.state.document import Document
 from designer.widgets.banner import Banner
@@ -16,6 +17,8 @@ _REQUESTS = {Step.CHECK_DATA: "data", Step.ADD_ROWS: "open_data", Step.USE: "pre
 
 
 class VerdictBanner(Banner):
+    threshold_wanted = Signal()
+
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
@@ -39,6 +42,9 @@ class VerdictBanner(Banner):
         document, step, run = self._document, self._step, self._document.run
         if step in _REQUESTS:
             document.requested.emit(_REQUESTS[step])
+            return
+        if step is Step.MOVE_THRESHOLD:
+            self.threshold_wanted.emit()
             return
         if step is Step.TRAIN_FURTHER:
             document.training.further()

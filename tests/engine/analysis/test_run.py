@@ -176,3 +176,15 @@ def test_the_size_of_the_target_does_not_change_the_verdict(unit):
     )
     assert (extreme.control.r2, extreme.control.rmse / unit) == approx((usual.control.r2, usual.control.rmse), rel=0.02)
     assert extreme.linear.scores.r2 == approx(usual.linear.scores.r2, abs=0.001)
+
+
+def test_a_model_that_never_finds_the_rare_class_says_so_until_the_threshold_moves():
+    generator = np.random.default_rng(0)
+    risk = generator.random(3000).round(3)
+    plan = engine.plan(
+        {"risk": risk, "fraud": np.where(generator.random(3000) < 0.3 * risk**3, "yes", "no")}, net=SMALL_NET
+    )
+    run = engine.fit(plan)
+    assert "misses most rows of the rarer class" in run.verdict.text and run.verdict.step is Step.MOVE_THRESHOLD
+    moved = with_threshold(run, plan.dataset, 0.1)
+    assert moved.assessment.control.balanced_accuracy > 0.7 and moved.verdict.step is Step.USE

@@ -158,3 +158,34 @@ def test_the_proposed_target_is_the_one_that_a_person_would_pick(header, targets
     generator, named = np.random.default_rng(0), (name.partition(":") for name in header.split())
     columns = {name: generator.choice(choices[kind], ROWS).tolist() for name, _colon, kind in named}
     assert dataset_of(columns).targets == tuple(targets.split())
+
+
+@pytest.mark.parametrize(
+    ("name", "spelling"),
+    [("Contact", "u{}@example.org"), ("customer_id", "C-{}"), ("Patient No", "{}"), ("ФИО", "И{}")],
+)
+def test_people_who_come_back_are_left_out_and_a_split_by_group_is_offered(name, spelling):
+    dataset = dataset_of({name: [spelling.format(row % 40) for row in range(ROWS)], "x": NOISE, "y": NOISE[::-1]})
+    assert dataset.inputs == ("x",)
+    assert any("split in groups" in notice for notice in dataset.notices)
+
+
+def test_a_saved_index_with_holes_is_left_out():
+    assert dataset_of({"": range(0, 3 * ROWS, 3), "x": NOISE, "y": NOISE[::-1]}).inputs == ("x",)
+
+
+def test_a_column_that_is_filled_for_one_class_alone_is_left_out():
+    columns = customers()
+    columns["left_on"] = [f"2024-03-{1 + row % 28:02}" * (label == "Yes") for row, label in enumerate(columns["churn"])]
+    assert "copies the target" in dataset_of(columns, targets=("churn",)).left_out["left_on"]
+
+
+def test_copies_under_new_row_numbers_stay_on_one_side():
+    split = dataset_of({"id": range(2 * ROWS), "x": NOISE * 2, "y": NOISE[::-1] * 2}).split
+    assert set(split.control % ROWS).isdisjoint(split.training % ROWS)
+
+
+def test_a_time_series_and_a_code_for_gaps_are_pointed_out():
+    days = (np.datetime64("2024-01-01") + np.arange(ROWS)).astype(str).tolist()
+    notices = " ".join(dataset_of({"day": days, "x": [-999, -999, *NOISE[2:]], "y": NOISE[::-1]}).notices)
+    assert "in order of day" in notices and "x holds -999" in notices
