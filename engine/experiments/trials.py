@@ -44,7 +44,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Job:
-    """`fold` is None for a last fit. `importance` has gains for each slot and its bins, and a job without it measures one."""
+    """`fold` is None for a last fit. `importance` has gains for each slot and its bins; a job without it measures it."""
 
     candidate: Candidate
     fold: int | None

@@ -36,7 +36,7 @@ def test_it_learns_from_training_and_validation_rows_but_not_from_control_rows(t
     split = plan.dataset.split
     rows = last_fit_plan(plan, model.validated, history).dataset.split.training
     assert set(rows) == {*split.training, *split.validation}
-    assert 0 < history.last_fit_epochs < plan.recipe.epochs
+    assert history.last_fit_epochs == last_fit_epochs(plan.recipe, history.best_epoch, len(rows))
     assert model.origin.saw_validation and not model.validated.origin.saw_validation
 
 
