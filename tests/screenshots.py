@@ -37,8 +37,8 @@ def save_for_manual(tour):
     for view in tour.classes():
         if view in MANUAL:
             tour.settle()
-            # A palette makes the file a third of the size. Maximum coverage keeps small patches of colour.
-            few_colours = picture_of(tour.window).quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+            # A palette makes the file a third of the size.
+            few_colours = picture_of(tour.window).quantize(256, kmeans=2, dither=Image.Dither.NONE)
             few_colours.save(IMAGES / f"{MANUAL[view]}.png", optimize=True)
 
 

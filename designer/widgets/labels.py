@@ -62,6 +62,8 @@ class ElidedLabel(QLabel):
     def paintEvent(self, event: QPaintEvent) -> None:
         area = self.contentsRect()
         text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
+        if text != self.text() and ". " in text:
+            text = text.rpartition(". ")[0] + "…"  # Whole sentences read better than half of one more.
         with QPainter(self) as painter:
             painter.drawText(area, self.alignment(), text)
 

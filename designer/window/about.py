@@ -13,7 +13,7 @@ from engine.language import _
 
 LIBRARIES = (
     "Qt for Python (LGPL 3), pyqtgraph, QtAwesome, NumPy, Numba, SciPy, Polars, CleverCSV, chardet, python-calamine, "
-    "Pillow, msgspec, safetensors, ONNX, h5py, XlsxWriter, Jinja, Optuna, Typer, Rich"
+    "Pillow, msgspec, safetensors, ONNX, h5py, XlsxWriter, Jinja, Optuna, Rich"
 )
 
 

@@ -2,7 +2,8 @@
 
 import time
 
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QEvent, QPointF
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication
 
 from designer.panels.data.details import Details
@@ -10,15 +11,19 @@ from designer.state.course import course
 from designer.window.about import AboutDialog
 from designer.window.tabs import TABS
 from engine.data.choices import DataSettings, Task
-from engine.language import current_language
+from engine.language import LANGUAGES, current_language
 from engine.network.notation import parse_notation
 from engine.samples import find_sample
 from engine.teaching.lessons import FOLDER, find_lessons
 from tests.support.teaching import DIGITS, click_neuron, drag
 from tests.support.window import click, question, set_training
 
-QUIET_SECONDS = 0.25
+QUIET_TURNS, TURN_SECONDS = 20, 0.01
 BRANCHED = '["Input(8, 8, 1)", "Conv2D(8)", "MaxPool", "Flatten", {"Concat": [["Dense(32)", "Dropout"], []]}, "Output"]'
+
+
+def other_language():
+    return next(title for code, title in LANGUAGES.items() if code != current_language())
 
 
 class Tour:
@@ -31,12 +36,12 @@ class Tour:
 
     def settle(self):
         """Until no job has run for a moment: one job's result often starts the next."""
-        quiet_from = time.monotonic()
-        while time.monotonic() - quiet_from < QUIET_SECONDS:
+        quiet = 0
+        while quiet < QUIET_TURNS:
             QApplication.processEvents()
-            time.sleep(0.005)
-            if self.document.jobs.busy or self.document.training.active:
-                quiet_from = time.monotonic()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            time.sleep(TURN_SECONDS)
+            quiet = 0 if self.document.jobs.busy or self.document.training.active else quiet + 1
 
     def tab(self, name):
         tabs = self.window.workspace.tabs
@@ -147,7 +152,9 @@ class Tour:
 
     def teaching(self):
         self.window.storage.new()
-        click(self.tab("play").points.picker.buttons[3])
+        play = self.tab("play")
+        click(play.games.buttons[0])
+        click(play.points.picker.buttons[3])
         self.settle()
         self.train()
         yield "play-points"
@@ -160,6 +167,8 @@ class Tour:
             course(self.document).go_to(step)
             self.settle()
             self.train(epochs=20)
+            if lesson is lessons[0]:
+                click_neuron(self.tab("inside"), 1)
             yield f"lesson-{lesson.name}-{step + 1}"
         course(self.document).leave()
 
@@ -170,6 +179,8 @@ class Tour:
             entry.menu().popup(self.window.mapToGlobal(self.window.menuBar().actionGeometry(entry).bottomLeft()))
             yield f"menu-{number}"
             entry.menu().hide()
+        next(entry for entry in self.window.findChildren(QAction) if entry.text() == other_language()).trigger()
+        yield "restart"
         self.window.commands["about"].trigger()
         yield "about"
         self.window.findChild(AboutDialog).close()

@@ -15,6 +15,8 @@ STEADY_SECONDS = 0.5
 
 
 def duration(seconds: float) -> str:
+    if seconds < 0.1:
+        return _("under 0.1 s")
     if seconds < 10:
         return _("{seconds:.1f} s").format(seconds=seconds)
     minutes, seconds = divmod(round(seconds), 60)
