@@ -37,7 +37,7 @@ def progress_text(progress: Progress, paused: bool) -> str:
         words = _("Epoch {epoch:,} of {epochs:,} · about {time} left")
     left = progress.seconds * (1 / progress.fraction - 1) if progress.fraction else 0
     epoch = min(progress.epoch + 1, progress.epochs)
-    return words.format(done=progress.epoch, epoch=epoch, epochs=progress.epochs, time=duration(left))
+    return words.format(done=progress.epoch, epoch=epoch, epochs=progress.epochs, time=duration(max(left, 0.1)))
 
 
 def ending_text(history: History) -> str:
