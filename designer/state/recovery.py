@@ -19,8 +19,8 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from designer.state.document import Document
 from designer.state.interrupted import InterruptedRun
 from designer.state.storage import Contents, Storage
-from engine.home import home
 from engine.files import remove_abandoned_scratch
+from engine.home import home
 from engine.language import _
 
 if TYPE_CHECKING:

@@ -43,7 +43,12 @@ class Damaged(Exception):
 
 
 def write_container(path: Path, kind: Format, content: msgspec.Struct, arrays: Arrays) -> None:
-    text = msgspec.json.encode(_spell_non_finite(msgspec.to_builtins(content, str_keys=True)))
+    try:
+        text = msgspec.json.encode(_spell_non_finite(msgspec.to_builtins(content, str_keys=True)))
+    except UnicodeEncodeError as error:
+        # On Linux, a file from an old archive may be named in bytes that are not UTF-8.
+        message = _("Cannot write {name}: the name {text} has unreadable letters. Rename that file or folder.")
+        raise UserError(message.format(name=path.name, text=ascii(error.object))) from error
     whole = {name: np.ascontiguousarray(array, np.float32) for name, array in arrays.items()}
     # JSON inside JSON at most doubles in length.
     if len(text) > _MAX_JSON_BYTES / 2 or sum(array.nbytes for array in whole.values()) > MAX_BYTES - _MAX_JSON_BYTES:

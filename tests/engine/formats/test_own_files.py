@@ -89,6 +89,11 @@ def test_a_project_comes_back_whole_and_moves_with_its_data(tmp_path):
         assert engine.predict(model, ROWS).frame.equals(engine.predict(original, ROWS).frame)
 
 
+def test_data_named_in_bytes_that_are_no_text_is_explained(tmp_path):
+    with pytest.raises(UserError, match="unreadable letters"):
+        save_project(project_of(trained(), data_path=tmp_path / "\udce4.csv"), tmp_path / "p.nbproj")
+
+
 def test_a_score_that_overflowed_does_not_make_a_project_unreadable(tmp_path):
     run = trained("regression")
     control = msgspec.structs.replace(run.assessment.control, mse=math.inf, r2=-math.inf, mae=math.nan)
