@@ -89,12 +89,12 @@ def measure_lane(x: Flat, channels: int, moments: Flat) -> None:
         total, squares = blank(1), blank(1)
         for at in range(j, len(x), channels):
             total = total + load(x, at, channels - j)
-        mean = total / count
+        mean = total / np.float32(count)
         for at in range(j, len(x), channels):
             deviation = load(x, at, channels - j) - mean
             squares = squares + deviation * deviation
         store(moments, j, channels - j, mean)
-        store(moments, channels + j, channels - j, squares / count)
+        store(moments, channels + j, channels - j, squares / np.float32(count))
     moments[2 * channels] = count
 
 

@@ -10,8 +10,6 @@ Floats = NDArray[np.float32]
 # An array of any shape may be given for a one-dimensional operand, which then sees it flat.
 Flat = Annotated[Floats, "float32", 1]
 Matrix = Annotated[Floats, "float32", 2]
-Cube = Annotated[Floats, "float32", 3]
-Pictures = Annotated[Floats, "float32", 4]
 Sums = Annotated[NDArray[np.float64], "float64", 1]
 SumTable = Annotated[NDArray[np.float64], "float64", 2]
 Integers = Annotated[NDArray[np.int64], "int64", 1]

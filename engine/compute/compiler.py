@@ -109,7 +109,7 @@ def _operand(context: Any, builder: Any, kind: Any, words: Any) -> Any:
     return array._getvalue()
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def call_fails(typing: Any, address: Any) -> Any:
     """Make the call whose words begin at `address`. True if the kernel raised."""
 

@@ -153,7 +153,7 @@ def _tiles(
     steps: Offsets,
     lines: Flat,
     stride: int,
-    target: tuple[Flat, Offsets, int, Flat, bool, float],
+    target: tuple[Flat, Offsets, int, Flat, bool, float | np.float32],
 ) -> None:
     c, c_rows, count, bias, adds, floor = target
     base = load_like(zero, bias, 0, count) if len(bias) else zero

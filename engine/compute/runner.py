@@ -41,7 +41,8 @@ class Runner:
 
     def __init__(self, sections: list[Section], threads: int = 1, halt: Integers | None = None) -> None:
         self._halt = np.zeros(1, np.int64) if halt is None else halt
-        phases, lane_sizes = [], []
+        phases: list[list[int]] = []
+        lane_sizes: list[int] = []
         self._calls = []
         for section in (section for section in sections if section.repeats):
             start = len(phases)

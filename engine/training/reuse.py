@@ -97,8 +97,8 @@ def with_earlier_split(dataset: Dataset, origin: Origin | None) -> Dataset:
     )
     before, unlabelled = prepare_dataset(dataset.table, as_before).split, dataset.split.unlabelled
     sides = (np.concatenate([before.training, before.unlabelled]), before.validation, before.control)
-    split = Split(*(np.setdiff1d(rows, unlabelled) for rows in sides), unlabelled)
-    return prepare_dataset(dataset.table, settings, split=split)
+    training, validation, control = (np.setdiff1d(rows, unlabelled) for rows in sides)
+    return prepare_dataset(dataset.table, settings, split=Split(training, validation, control, unlabelled))
 
 
 def origin_of(dataset: Dataset, start: Model | None) -> Origin:
