@@ -10,6 +10,8 @@ from engine.training.recipe import MAX_EPOCHS, Recipe, TrainingSettings
 
 # A table of four rows needs about this many steps, however few rows each of them sees.
 LEAST_STEPS = 1200
+# With patience to cut a run short, a longer one costs little, and tables with little noise gain by it.
+LEAST_PATIENT_STEPS = 2400
 EPOCHS = 60
 # Larger tables get fewer epochs, so that a million rows finish in minutes.
 MOST_ROWS_SHOWN = 20_000_000
@@ -30,6 +32,7 @@ class Problem:
     shaped: bool
     has_hidden_layer: bool
     reconstructs: bool
+    classifies: bool
     validates: bool
     """Whether there are validation rows that the weights have not learned from."""
 
@@ -48,8 +51,10 @@ def choose(problem: Problem, settings: TrainingSettings) -> Choices:
     chosen = {name: value for name, value in msgspec.structs.asdict(settings).items() if value is not None}
     chosen["batch_size"] = min(settings.batch_size or choices.recipe.batch_size, problem.rows)
     if settings.epochs is None:
-        chosen["epochs"] = _epochs(problem, chosen["batch_size"])
-        if settings.recipe == "auto" and problem.has_hidden_layer:
+        patient = settings.recipe == "auto" and problem.has_hidden_layer and problem.validates
+        steps = LEAST_PATIENT_STEPS if patient and not problem.shaped else LEAST_STEPS
+        chosen["epochs"] = _epochs(problem, chosen["batch_size"], steps)
+        if patient:
             chosen.setdefault("patience", max(round(PATIENCE_SHARE * chosen["epochs"]), LEAST_PATIENCE))
     if not problem.validates:
         chosen |= {"keep": "last", "last_fit": False}
@@ -58,9 +63,9 @@ def choose(problem: Problem, settings: TrainingSettings) -> Choices:
     return Choices(msgspec.structs.replace(choices.recipe, **chosen), choices.units, choices.dropout)
 
 
-def _epochs(problem: Problem, batch_size: int) -> int:
+def _epochs(problem: Problem, batch_size: int, least_steps: int) -> int:
     usual = min(PICTURE_EPOCHS if problem.shaped else EPOCHS, math.ceil(MOST_ROWS_SHOWN / problem.rows))
-    return min(max(usual, math.ceil(LEAST_STEPS / math.ceil(problem.rows / batch_size))), MAX_EPOCHS)
+    return min(max(usual, math.ceil(least_steps / math.ceil(problem.rows / batch_size))), MAX_EPOCHS)
 
 
 def _automatic(problem: Problem) -> Choices:
@@ -70,17 +75,19 @@ def _automatic(problem: Problem) -> Choices:
     recipe = Recipe(
         batch_size=_clamp(problem.rows // 40, 16, 64 if problem.shaped else 256),
         learning_rate=0.003 if problem.has_hidden_layer and not exercise else 0.02,
-        weight_decay=0.1 if problem.has_hidden_layer and not exercise else 0.0,
+        weight_decay=0.25 if problem.has_hidden_layer and not exercise else 0.0,
         schedule="cosine",
         averaging=True,
         keep="best",
         last_fit=problem.has_hidden_layer and not problem.reconstructs and problem.rows <= MOST_ROWS_FOR_LAST_FIT,
         scaling="standard" if problem.reconstructs else "robust",
-        bins=_clamp(round(math.sqrt(problem.rows) / 4), 4, 32) if binned else 0,
+        bins=_clamp(round(problem.rows**0.6 / 8), 4, 48) if binned else 0,
         gap_flags=not problem.reconstructs,
         beta2=0.95,
     )
-    return Choices(recipe, dropout=0.0 if exercise or problem.reconstructs else 0.1)
+    # Dropout blurs an answer, which a number suffers from more than a class does.
+    dropout = 0.1 if problem.classifies else 0.03
+    return Choices(recipe, dropout=0.0 if exercise or problem.reconstructs else dropout)
 
 
 def _clamp(value: int, low: int, high: int) -> int:

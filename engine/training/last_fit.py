@@ -14,6 +14,8 @@ from engine.training.plan import Plan
 from engine.training.recipe import Recipe
 
 LEAST_STEPS = 30
+# More rows, and less noise from idle columns, put off overfitting a little.
+STRETCH = 1.2
 SCHEDULE_POINTS = 1000
 
 
@@ -29,10 +31,10 @@ def last_fit_plan(plan: Plan, model: Model, history: History) -> Plan:
 
 
 def last_fit_epochs(recipe: Recipe, best_epoch: int, rows: int) -> int:
-    """The length of a whole schedule whose learning rates add up to those that led to the best epoch."""
+    """The length of a whole schedule whose learning rates add up to a little more than those that led to the best epoch."""
     reached = best_epoch / recipe.epochs
     if recipe.schedule == "cosine":
         shares = [cosine_share(point + 1, SCHEDULE_POINTS) for point in range(SCHEDULE_POINTS)]
         reached = sum(shares[: math.ceil(reached * SCHEDULE_POINTS)]) / sum(shares)
     fewest = math.ceil(LEAST_STEPS / math.ceil(rows / recipe.batch_size))
-    return min(max(round(reached * recipe.epochs), fewest), recipe.epochs)
+    return min(max(round(STRETCH * reached * recipe.epochs), fewest), recipe.epochs)

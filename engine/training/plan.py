@@ -72,6 +72,7 @@ def plan_training(
         shaped=shape is not None or dataset.media is not None,
         has_hidden_layer=any(node.block.role == "hidden" and node.block.has_neurons for node in graph.nodes.values()),
         reconstructs=dataset.task is Task.AUTOENCODER,
+        classifies=dataset.task is Task.CLASSIFICATION,
         validates=len(dataset.split.validation) > 0 and not reuse.goes_on_from_last_fit(graph, origin, start),
     )
     choices = choose(problem, settings)
@@ -79,8 +80,7 @@ def plan_training(
     encoding = Encoding(recipe.scaling, recipe.bins, recipe.gap_flags)
     schema = fit_schema(dataset, encoding, shape, reuse=start.schema if start else None)
     units = start.context.units if start else choices.units
-    classifies = dataset.task is Task.CLASSIFICATION
-    context = Context(schema.input_shape, schema.output_shape, classifies, units, choices.dropout)
+    context = Context(schema.input_shape, schema.output_shape, problem.classifies, units, choices.dropout)
     network = check_network(graph, context)
     if settings.loss is None and _gives_probabilities(network, context):
         recipe = msgspec.structs.replace(recipe, loss="cross_entropy")
