@@ -30,7 +30,8 @@ class Choice(QComboBox):
         self.initStyleOption(look)
         room = self.style().subControlRect(combo, look, QStyle.SubControl.SC_ComboBoxEditField, self).width()
         look.currentText = self.fontMetrics().elidedText(look.currentText, Qt.TextElideMode.ElideRight, room)
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawComplexControl(combo, look)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, look)
 

@@ -16,6 +16,7 @@ from engine.compute.kernels import Call, helper, kernel
 from engine.compute.strips import (
     HAS_AVX512,
     WIDTH,
+    Number,
     Strip,
     blank,
     load,
@@ -153,7 +154,7 @@ def _tiles(
     steps: Offsets,
     lines: Flat,
     stride: int,
-    target: tuple[Flat, Offsets, int, Flat, bool, float | np.float32],
+    target: tuple[Flat, Offsets, int, Flat, bool, Number],
 ) -> None:
     c, c_rows, count, bias, adds, floor = target
     base = load_like(zero, bias, 0, count) if len(bias) else zero

@@ -10,6 +10,7 @@ import numpy as np
 from engine.compute.arrays import Flat, Floats
 
 Strip = Floats
+Number = float | np.float32
 
 _EXTENSIONS = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
 HAS_AVX512 = any(name == "X86_V4" or name.startswith("AVX512") for name in _EXTENSIONS)
@@ -43,11 +44,11 @@ def root(strip: Strip) -> Strip:
     return np.sqrt(strip)
 
 
-def where_less(left: Strip | float, right: Strip | float, then: Strip | float, otherwise: Strip | float) -> Strip:
+def where_less(left: Strip | Number, right: Strip | Number, then: Strip | Number, otherwise: Strip | Number) -> Strip:
     return np.where(left < right, then, otherwise).astype(np.float32)
 
 
-def where_equal(left: Strip | float, right: Strip | float, then: Strip | float, otherwise: Strip | float) -> Strip:
+def where_equal(left: Strip | Number, right: Strip | Number, then: Strip | Number, otherwise: Strip | Number) -> Strip:
     return np.where(left == right, then, otherwise).astype(np.float32)
 
 

@@ -110,8 +110,8 @@ def propose_target(columns: Sequence[Column]) -> Column:
     if columns[-1].reads_as is Kind.NUMBER and _words(columns[-1].name) == {"y"}:
         return columns[-1]
     first, last = usable[0], usable[-1]
-    if named := _named_like_an_answer(usable):
-        return named
+    if answer := _named_like_an_answer(usable):
+        return answer
     if _are_a_series(usable[-_SERIES:]) and not first.name[-1].isdigit():
         return first
     if _labels_come_first(columns, usable):

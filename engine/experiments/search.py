@@ -177,7 +177,8 @@ class Search:
         """Trials that are still running count for the members that begin after they have ended."""
         self._show("last_fits")
         race, members, most = self._race, self._members, self._settings.members
-        chosen, known, fitting = [race.finished[0]], 0, set()
+        chosen, known = [race.finished[0]], 0
+        fitting: set[object] = set()
         while self._refits and self._has_time() and (len(members) < len(chosen) or fitting & self._jobs.keys()):
             if len(self._jobs) >= self._executor.slots or len(members) >= len(chosen):
                 self._collect()
