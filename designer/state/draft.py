@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,10 +60,10 @@ class Edit(QUndoCommand, Generic[Value]):
         self._show = show
 
     def redo(self) -> None:
-        self._show(self.after)
+        self._go_to(self.after)
 
     def undo(self) -> None:
-        self._show(self.before)
+        self._go_to(self.before)
 
     def id(self) -> int:
         return -1 if self.gesture is None else 0
@@ -72,3 +73,10 @@ class Edit(QUndoCommand, Generic[Value]):
             return False
         self.after = other.after
         return True
+
+    def _go_to(self, value: Value) -> None:
+        try:
+            self._show(value)
+        except Exception:
+            # An error that is left pending inside Qt's undo stack crashes the process.
+            sys.excepthook(*sys.exc_info())

@@ -78,10 +78,16 @@ class Storage(QObject):
     @property
     def has_unsaved_work(self) -> bool:
         """A file that was only opened, or a model that was only imported, is not work."""
-        if self._document.training.active:
+        if self._document.training.active or self._document.jobs.wrap_ups:
             return True
         now = self.contents()
         return now != self._saved and (self.path is not None or not self._only_opened(now))
+
+    @property
+    def displaced(self) -> bool:
+        """Whether an exercise has taken the place of the design and the data that the project file holds."""
+        was_exercise = self._saved is not None and self._saved.draft.lent is not None
+        return self.path is not None and self._document.draft.lent is not None and not was_exercise
 
     def contents(self) -> Contents:
         document = self._document

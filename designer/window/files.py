@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from designer.state.document import Document
@@ -21,6 +21,7 @@ IMPORTS: Kinds = {N_("Neuroblocks, Keras or ONNX model"): (".nbmodel", ".keras",
 EXPORTS: Kinds = {title: (suffix,) for suffix, title in exports.EXPORTS.items()}
 
 Then = Callable[[], object]
+WAIT_MILLISECONDS = 20
 
 
 def suffixes(*groups: Kinds) -> list[str]:
@@ -70,7 +71,7 @@ class FileCommands(QObject):
             self._document.complain(_("The clipboard holds no table. Copy some cells in a spreadsheet first."))
 
     def save(self, then: Then | None = None) -> None:
-        if self._storage.path:
+        if self._storage.path and not self._storage.displaced:
             self._storage.save(self._storage.path, then)
         else:
             self.save_as(then)
@@ -90,7 +91,7 @@ class FileCommands(QObject):
     def before_losing_work(self, then: Then) -> None:
         """Go on with `then` if there is nothing to lose, or once the user has saved or given it up."""
         if self._storage.has_unsaved_work:
-            training = self._document.training.active
+            training = self._document.training.active or bool(self._document.jobs.wrap_ups)
             ask_to_save(self._window, self._storage.name, training, lambda: self._stop_and_save(then), then)
         else:
             then()
@@ -98,7 +99,7 @@ class FileCommands(QObject):
     @property
     def _stem(self) -> str:
         # The dialog adds no suffix to a name with a dot in it.
-        return self._storage.name.replace(".", "_")
+        return _("Untitled") if self._storage.displaced else self._storage.name.replace(".", "_")
 
     def _import(self, path: Path) -> None:
         """The runs stay, and the design can be undone. Only a model that is no run's would be lost."""
@@ -109,10 +110,12 @@ class FileCommands(QObject):
             import_model(document, path)
 
     def _stop_and_save(self, then: Then) -> None:
-        session = self._document.training
+        session, wrap_ups = self._document.training, self._document.jobs.wrap_ups
         session.stop()
-        if session.active:
-            session.ended.connect(lambda: self.save(then), Qt.ConnectionType.SingleShotConnection)
+        for wrap_up in wrap_ups:
+            wrap_up()
+        if session.active or wrap_ups:
+            QTimer.singleShot(WAIT_MILLISECONDS, self._window, lambda: self._stop_and_save(then))
         else:
             self.save(then)
 

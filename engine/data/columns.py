@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -26,7 +27,7 @@ MOST_LABELS = 50_000
 """Past this many different cells, they are counted as written, without merging letter case."""
 _ROWS_WORTH_THREADS = 50_000
 _SORTED_VALUES = 25_000
-_GAP_CODES = (-99999, -9999, -999, -99, 999, 9999, 99999, 999999, 9999999, 99999999)
+_GAP_CODE = re.compile(r"-(?:99+|[1-9]00+)|999+")
 
 
 @dataclass(frozen=True)
@@ -159,11 +160,15 @@ def _stray_notice(cells: pl.Series, reading: Reading, table: Table) -> str | Non
 
 
 def _gap_code_notices(column: Column, filled: NDArray[np.float64]) -> list[str]:
-    """Surveys and instruments write a gap as a row of nines, well clear of the true values."""
+    """Surveys and instruments write a gap as a number such as -999, well clear of the true values."""
     notices = []
-    for code in (end for end in (column.low, column.high) if end in _GAP_CODES and column.kind is Kind.NUMBER):
+    for code in (column.low, column.high) if column.kind is Kind.NUMBER else ():
+        if code is None or not _GAP_CODE.fullmatch(f"{code:.15g}"):
+            continue
         rest = filled[filled != code]
-        if 1 < len(rest) < len(filled) - 1 and np.abs(rest - code).min() > np.ptp(rest) > 0:
+        if not 1 < len(rest) < len(filled) - 1 or rest.min() == rest.max():
+            continue
+        if np.abs(rest - code).min() > np.ptp(rest) or code < 0 <= rest.min():
             message = _(
                 "{name} holds {code:.0f}, far from its other values. "
                 "If that stands for a gap, say so under Reading or with --missing."

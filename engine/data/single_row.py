@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from engine.data.cells.spelling import GAP_WORDS, Kind, Spelling, cell_text, is_fraction, label_key
+from engine.data.cells.spelling import GAP_WORDS, Kind, Spelling, cell_text, is_fraction, label_indices, label_key
 from engine.data.cells.values import read_numbers, respell
 from engine.data.flags import Problem, usual_range
 from engine.data.matching import missing_message
@@ -33,7 +33,7 @@ class RowEncoder:
         self._schema = schema
         self._columns = schema.column_inputs
         self._indices = {
-            column.name: {label_key(label): index for index, label in enumerate(column.categories)}
+            column.name: label_indices(column.categories)
             for column in self._columns
             if isinstance(column, CategoryInput)
         }

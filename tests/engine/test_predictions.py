@@ -183,3 +183,13 @@ def test_an_overlong_row_keeps_its_place_with_a_notice_and_no_answer(tmp_path):
     assert frame["probability_1"][2] == api.predict(model, {"x": [7]}).frame["probability_1"][0]
     assert "more cells" in frame["notice"][1]
     assert (predictions.flagged.tolist(), predictions.lines.tolist()) == ([1, 5], [2, 3, 4, 5, 6, 7])
+
+
+def test_percentages_and_codes_mean_the_same_after_a_spreadsheet_has_saved_them(tmp_path):
+    rates, codes = [f"{row * 7 % 90}%" for row in range(60)], ["02134", "00501", "10001"] * 20
+    model = api.train({"rate": rates, "zip": codes, "y": np.sin(range(60))}, epochs=1).model
+    pl.DataFrame({"rate": [0.5, 0.07], "zip": [2134, 501]}).write_excel(tmp_path / "new.xlsx")
+    expected = api.predict(model, {"rate": ["50%", "7%"], "zip": codes[:2]}).answers
+    np.testing.assert_allclose(api.predict(model, tmp_path / "new.xlsx").answers, expected, rtol=1e-6)
+    pl.DataFrame({"rate": [50, 7], "zip": codes[:2]}).write_excel(tmp_path / "plain.xlsx")
+    np.testing.assert_array_equal(api.predict(model, tmp_path / "plain.xlsx").answers, expected)

@@ -3,6 +3,7 @@
 import datetime
 import re
 import unicodedata
+from collections.abc import Sequence
 from decimal import Decimal
 from enum import StrEnum
 from typing import Literal
@@ -81,6 +82,12 @@ def label_key(text: str) -> str:
     if number := _SHORT_DECIMAL.fullmatch(key):
         return f"{number[1]}.{number[2]}" if number[2] else number[1]
     return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
+
+
+def label_indices(labels: Sequence[str]) -> dict[str, int]:
+    """Each label's index, by its key. A code is also found without the leading zeros that a spreadsheet drops."""
+    indices = {label_key(label): index for index, label in enumerate(labels)}
+    return {key.lstrip("0") or "0": index for key, index in indices.items() if key.isdecimal()} | indices
 
 
 def is_fraction(value: object) -> bool:

@@ -1,5 +1,6 @@
 from msgspec.structs import replace
 
+from designer.state.draft import Edit
 from engine.data.choices import Task
 from engine.network.notation import parse_notation
 from engine.samples import find_sample
@@ -82,3 +83,11 @@ def test_weights_that_belong_to_no_run_come_back_after_training(qtbot, document)
     assert any("Undo brings it back" in text for text in messages)
     document.undo_stack.undo()
     assert (document.model, document.runs) == (restored, (run,))
+
+
+def test_an_error_during_an_edit_is_reported_and_the_document_lives_on(qtbot, document):
+    with qtbot.captureExceptions() as errors:
+        document.undo_stack.push(Edit("Break", 1, 0, lambda value: 1 / value, "gesture"))
+    assert [error[0] for error in errors] == [ZeroDivisionError]
+    set_training(document, epochs=7)
+    assert document.settings.epochs == 7

@@ -10,9 +10,12 @@ from PySide6.QtWidgets import QApplication
 
 import main
 from designer.state import recovery
+from designer.state.exercises import set_exercise
 from designer.window.errors import ErrorReporter, log_path
+from engine.data.choices import DataSettings
 from engine.formats.project_file import load_project
 from engine.samples import find_sample
+from engine.teaching.exercises import Exercise
 from tests.support.window import (
     answer,
     click,
@@ -183,3 +186,12 @@ def test_an_unexpected_error_is_logged_and_shown_with_details_to_copy(qtbot):
     click(find(reporter.dialog, "Copy the details"))
     assert "KeyError: '<b>lost'" in QApplication.clipboard().text()
     assert "KeyError: '<b>lost'" in log_path().read_text()
+
+
+def test_saving_during_an_exercise_asks_for_a_name_and_spares_the_project(qtbot, window, project, files, tmp_path):
+    document, before = window.document, project.read_bytes()
+    set_exercise(document, Exercise("a,b\n0,0\n1,1\n", DataSettings(), document.graph, document.settings), "Lesson")
+    files.append(tmp_path / "lesson.nbproj")
+    press(window, "Ctrl+S")
+    settle(qtbot, document)
+    assert project.read_bytes() == before and load_project(tmp_path / "lesson.nbproj").pasted
