@@ -12,6 +12,7 @@ import os
 import random
 import resource
 import shutil
+import subprocess
 import sys
 import time
 import traceback
@@ -20,6 +21,8 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
 
+from engine.errors import UserError
+from engine.training.warmup import warm_command
 from tests.stress.scratch import scratch_folder
 
 FUZZERS = ("notation", "tables", "models", "projects", "keras_files", "onnx_files")
@@ -35,15 +38,10 @@ class Tally(ctypes.Structure):
 
 
 def sow(name, originals):
-    from engine.training.warmup import warm
-
-    warm()
     import_module(f"tests.stress.fuzzers.{name}").sow(originals)
 
 
 def run_cases(name, originals, folder, tally, options):
-    from engine.errors import UserError
-
     case, places = import_module(f"tests.stress.fuzzers.{name}").case, set()
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
     warnings.simplefilter("ignore", RuntimeWarning)
@@ -103,6 +101,7 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder for the inputs that show a fault")
     options = parser.parse_args()
     os.environ["NUMBA_BOUNDSCHECK"] = "1"
+    subprocess.run(warm_command(), check=True)
     with scratch_folder() as root, ThreadPoolExecutor(len(options.names)) as pool:
         return any(list(pool.map(lambda name: fuzz(name, root, options), options.names)))
 
