@@ -3,6 +3,7 @@
 The seed fixes the choices. When each background job ends is up to the machine, so no two walks are quite alike.
 """
 
+import os
 import random
 import sys
 import threading
@@ -13,7 +14,7 @@ from contextlib import ExitStack
 from unittest.mock import patch
 
 from msgspec.structs import replace
-from PySide6.QtCore import QEvent, QEventLoop, QThread, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, QProcess, QThread, QTimer
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QMenu, QWidget
@@ -122,9 +123,11 @@ class Walk(ExitStack):
             (threading, "excepthook", lambda caught: self._record(caught.exc_value)),
             # Whatever is clicked or typed, no other program is started and no other machine is called.
             (QDesktopServices, "openUrl", lambda address: True),
+            (QProcess, "startDetached", lambda program, arguments: (True, 0)),
         ):
             self.enter_context(patch.object(owner, name, value))
         self.enter_context(patch("engine.experiments.cluster.Cluster", side_effect=UserError("No cluster.")))
+        self.enter_context(patch.dict(os.environ))
         self._open_window()
         self.callback(self._close_window)
         return self
