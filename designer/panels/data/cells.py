@@ -65,7 +65,7 @@ class CellsModel(QAbstractTableModel):
 
     def role(self, column: int) -> str:
         if self.dataset is None:
-            return _("Target") if column == self.label_column else ""
+            return ""
         name = self.names[column]
         return (
             _("Target") if name in self.dataset.targets else _("Left out") if self.is_left_out(column) else _("Input")

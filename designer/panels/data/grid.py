@@ -61,7 +61,14 @@ class CellPainter(QStyledItemDelegate):
         completer = QCompleter(list(profile.labels) if profile else [], editor)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         editor.setCompleter(completer)
+        editor.returnPressed.connect(lambda: self._finish_under_list(editor))
         return editor
+
+    def _finish_under_list(self, editor: QLineEdit) -> None:
+        """While the list of labels is open, Enter reaches the editor but not the delegate."""
+        if (labels := editor.completer().popup()) and labels.isVisible():
+            self.commitData.emit(editor)
+            self.closeEditor.emit(editor, QStyledItemDelegate.EndEditHint.SubmitModelCache)
 
 
 class Grid(QTableView):
@@ -124,6 +131,13 @@ class Grid(QTableView):
             edits.set_labels(self._document, dict.fromkeys(self.selected_rows(), ""))
         else:
             super().keyPressEvent(event)
+
+    def closeEditor(self, editor: QWidget, hint: QStyledItemDelegate.EndEditHint) -> None:
+        """Enter goes on to the row below, as in a spreadsheet."""
+        super().closeEditor(editor, hint)
+        below = self.currentIndex().siblingAtRow(self.currentIndex().row() + 1)
+        if hint == QStyledItemDelegate.EndEditHint.SubmitModelCache and below.isValid():
+            self.setCurrentIndex(below)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu = menus.new_menu(self)

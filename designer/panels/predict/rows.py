@@ -89,6 +89,7 @@ class RowsPage(Panel):
         self.show_reading = tool_button("mdi6.file-cog-outline", _("Reading"), self._place_reading, show_name=True)
         self.show_reading.setCheckable(True)
         self.levels = Options(_("Levels of a picture"), self._choose_white)
+        self.levels.setSizeAdjustPolicy(Options.SizeAdjustPolicy.AdjustToContents)
         self.summary = ElidedLabel(role="muted")
         self.only_flagged = QCheckBox()
         self.only_flagged.setAccessibleName(_("Only flagged rows"))

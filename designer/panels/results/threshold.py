@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QPen
 from PySide6.QtWidgets import QSlider
 
-from designer.look.theme import HUGE, LARGE, SMALL, colours
+from designer.look.theme import HUGE, LARGE, colours
 from designer.panels.results.page import ROWS_OF, Page, Work
 from designer.panels.results.plots import Figure
 from designer.state.document import Document
@@ -33,8 +33,9 @@ class ThresholdPage(Page):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.figure = Figure(document, _("Scores by threshold"), _("Threshold"))
-        self.figure.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.06)
-        self.figure.add_legend((HUGE, -SMALL)).setColumnCount(len(_LINES))
+        self.figure.setRange(xRange=(-0.03, 1.03), yRange=(-0.4, 1.12), padding=0)  # The legend lies below zero.
+        self.figure.getAxis("left").setTicks([[(0, "0"), (0.5, "0.5"), (1, "1")]])
+        self.figure.add_legend((HUGE, -1)).setColumnCount(len(_LINES))
         self._marker = pyqtgraph.InfiniteLine(angle=90)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(len(THRESHOLDS) - 1)

@@ -258,10 +258,14 @@ def test_an_empty_target_column_is_labelled_until_it_can_train(qtbot, document, 
     (tmp_path / "new.csv").write_text("size,label\n" + "".join(f"{row * 7 % 11}.5,\n" for row in range(30)))
     document.data.open(tmp_path / "new.csv")
     settle(qtbot, document)
-    for row, (text, problem) in enumerate([("cat", "is empty"), ("dog", "only one value")]):
+    panel.grid.go_to(0, 1)
+    for text, problem in (("cat", "is empty"), ("dog", "only one value")):
         assert problem in document.data.problem
-        panel.grid.go_to(row, 1)
         QTest.keyClick(panel.grid, Qt.Key.Key_F2)
         QTest.keyClicks(find(panel, "Label", QLineEdit), text + "\r")
         settle(qtbot, document)
     assert (document.dataset.task, len(document.dataset.split.unlabelled)) == (Task.CLASSIFICATION, 28)
+    QTest.keyClick(panel.grid, Qt.Key.Key_F2)
+    QTest.keyClicks(find(panel, "Label", QLineEdit), "cat")
+    QTest.keyClick(QApplication.activePopupWidget(), Qt.Key.Key_Return)
+    assert (document.data_settings.labels[2], panel.grid.currentIndex().row()) == ("cat", 3)
