@@ -29,6 +29,8 @@ class Job(QThread):
         self.setStackSize(STACK_BYTES)
         self.title, self.work, self.done, self.failed = title, work, done, failed
         self.key, self.must_finish = key, must_finish
+        self.wrap_up: Callable[[], object] | None = None
+        """Ends the job early with a result worth keeping. A job that has this counts as unsaved work."""
         self.fraction: float | None = None
         self.cancelled = False
         self.result: Any = None
@@ -92,6 +94,10 @@ class Jobs(QObject):
 
     def running(self, key: object) -> bool:
         return any(job.key == key and not job.cancelled for job in self._jobs)
+
+    @property
+    def wrap_ups(self) -> list[Callable[[], object]]:
+        return [job.wrap_up for job in self._jobs if job.wrap_up and not job.cancelled]
 
     @property
     def busy(self) -> bool:

@@ -1,11 +1,11 @@
 """Runs jobs on the workers of a Dask scheduler that the user has started."""
 
 import logging
-import math
 import secrets
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -14,8 +14,7 @@ from engine.experiments.executors import Executor, Halted, Job, Result, Shared, 
 from engine.language import _
 
 CONNECT_SECONDS = 4
-# Asking the scheduler is a round trip, so it is done only this often.
-ASK_SECONDS = 0.25
+COUNT_SECONDS = 1
 
 
 def open_executor(shared: Shared, scheduler: str = "", cores: int | None = None) -> Executor[Shared]:
@@ -28,16 +27,18 @@ class Cluster(Executor[Shared]):
 
     def __init__(self, shared: Shared, address: str) -> None:
         self._address, self._client = address, _connect(address)
+        self._name = f"neuroblocks-{secrets.token_hex(8)}"
         self._futures: set[Any] = set()
-        self._slots, self._counted = 1, -math.inf
+        self._slots = 1
         try:
-            self._require_workers()
-            from distributed import Event
+            from engine.experiments.cluster_worker import Parcel
 
-            self._halted = Event(f"neuroblocks-{secrets.token_hex(8)}", self._client)
-            [self._shared] = self._client.scatter([shared], broadcast=True, direct=False, hash=False)
+            self._require_workers()
+            self._client.register_plugin(Parcel(shared), name=self._name)
+            self._counted = self._staffed = time.monotonic()
+            self._count_slots()
         except BaseException:
-            self._client.close()
+            self.close()
             raise
 
     @property
@@ -45,6 +46,8 @@ class Cluster(Executor[Shared]):
         return self._slots
 
     def submit(self, work: Callable[[Shared, Job, Halted], Result], job: Job) -> Future[Result]:
+        from engine.experiments.cluster_worker import work_remotely
+
         local: Future[Result] = Future()
 
         def deliver(remote: Any) -> None:
@@ -55,37 +58,44 @@ class Cluster(Executor[Shared]):
             self._futures.discard(remote)
 
         self.check()
-        remote = self._client.submit(_work_remotely, work, self._shared, job, self._halted.name, pure=False)
+        remote = self._client.submit(work_remotely, work, job, self._name, pure=False)
         self._futures.add(remote)
         remote.add_done_callback(deliver)
         return local
 
     def check(self) -> None:
-        if self._client.status != "running" or self._shared.status != "finished":
+        if self._client.status != "running":
             raise self._lost()
-        if time.monotonic() > self._counted + 4 * ASK_SECONDS:
+        if time.monotonic() > self._counted + COUNT_SECONDS:
             self._count_slots()
 
     def halt(self) -> None:
-        if self._client.status == "running":
-            self._ask(lambda: self._client.scheduler.event_set(name=self._halted.name))
+        self._ask("event_set", name=self._name)
 
     def close(self) -> None:
+        """Takes the data off the cluster again."""
         try:
             self.halt()
-        except UserError:
-            pass  # What was finished before the cluster went is still worth having.
+            with suppress(ValueError):  # It never arrived.
+                self._ask("unregister_worker_plugin", name=self._name)
         finally:
             self._client.close()
 
     def _count_slots(self) -> None:
-        self._slots, self._counted = max(sum(self._ask(self._client.scheduler.ncores).values()), 1), time.monotonic()
+        """A worker that is being restarted has a few seconds to come back."""
+        threads, self._counted = self._ask("ncores"), time.monotonic()
+        if threads:
+            self._slots, self._staffed = sum(threads.values()), self._counted
+        elif threads is not None and self._counted > self._staffed + CONNECT_SECONDS:
+            raise self._lost()
 
-    def _ask(self, question: Callable[[], Any]) -> Any:
-        try:
-            return self._client.sync(question, callback_timeout=CONNECT_SECONDS)
-        except OSError as error:
-            raise self._lost() from error
+    def _ask(self, question: str, **arguments: object) -> Any:
+        """The scheduler's answer, or None if it is gone or busy."""
+        if self._client.status == "running":
+            with suppress(OSError):
+                asking = getattr(self._client.scheduler, question)
+                return self._client.sync(asking, callback_timeout=CONNECT_SECONDS, **arguments)
+        return None
 
     def _require_workers(self) -> None:
         try:
@@ -97,7 +107,6 @@ class Cluster(Executor[Shared]):
         if any(theirs != own for theirs in self._client.run(version, "neuroblocks", on_error="return").values()):
             message = _("A worker at {address} lacks Neuroblocks {version}. Install that version on every worker.")
             raise UserError(message.format(address=self._address, version=own))
-        self._count_slots()
 
     def _lost(self) -> UserError:
         message = _("The scheduler at {address}, or its last worker, was lost. Start it again.")
@@ -111,26 +120,15 @@ def _connect(address: str) -> Any:
         raise UserError(_('A scheduler needs Dask. Install it with: pip install "neuroblocks[cluster]"')) from None
     # Dask would print tracebacks of the failures that are explained here.
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    # A client that failed to connect must be closed too, or it hangs the exit. So it is made in two steps.
+    client = Client.__new__(Client)
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client.__init__(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
+        client.close(CONNECT_SECONDS)
         message = _(
             "Cannot reach a Dask scheduler at {address}. Check the address, such as tcp://host:8786, and that "
             "`dask scheduler` runs there. For tls://, check the certificates too."
         )
         raise UserError(message.format(address=address)) from error
-
-
-def _work_remotely(work: Callable[[Shared, Job, Halted], Result], shared: Shared, job: Job, event: str) -> Result:
-    from distributed import Event
-
-    asked = time.monotonic()
-
-    def halted() -> bool:
-        nonlocal asked
-        if time.monotonic() < asked + ASK_SECONDS:
-            return False
-        asked = time.monotonic()
-        return Event(event).is_set()
-
-    return work(shared, job, halted)
+    return client

@@ -20,7 +20,7 @@ MARGIN = 0.6
 FEW_CONTENDERS = 6
 HALFWAY_MARGIN = 1.4
 # A greedy choice on few rows follows their noise, so it begins from the best few.
-FIRST_MEMBERS = 2
+FIRST_MEMBERS, FIRST_MEMBERS_ON_FEW_ROWS, FEW_ROWS = 2, 6, 1000
 
 
 @dataclass(eq=False)
@@ -62,7 +62,9 @@ class Trial:
         recipe, losses = self.candidate.recipe, self._losses()
         if recipe.keep == "last" or not losses.size:
             return recipe.epochs
-        return last_fit_epochs(recipe, int(losses.sum(axis=0).argmin()) + 1, sum(fitted.rows for fitted in self.folds))
+        history = self.folds[0].history
+        rows = max(history.steps // max(history.epochs, 1), 1) * recipe.batch_size
+        return last_fit_epochs(recipe, int(losses.sum(axis=0).argmin()) + 1, rows)
 
     def _losses(self) -> Array:
         """[folds, epochs]. A fold that ran out of patience stays at its last loss."""
@@ -82,6 +84,7 @@ class Race:
         self.trials: list[Trial] = []
         self.finished: list[Trial] = []
         """The best first."""
+        self._evenness = 1.0
 
     def behind(self, trial: Trial) -> float:
         """Its error over that of the middling contender, on the folds that it has seen."""
@@ -91,7 +94,8 @@ class Race:
     def is_hopeless(self, trial: Trial) -> bool:
         """While there are few contenders, even a middling trial is worth having for the average."""
         margin = MARGIN * (2 if len(self.finished) < FEW_CONTENDERS else 1)
-        return self.behind(trial) > 1 + margin / math.sqrt(sum(fitted.rows for fitted in trial.folds))
+        rows = self._evenness * sum(fitted.rows for fitted in trial.folds)
+        return self.behind(trial) > 1 + margin / math.sqrt(rows)
 
     def halfway_bar(self) -> float:
         """The loss above which a fit is given up halfway. Several folds are a better guide, where there are several."""
@@ -106,6 +110,8 @@ class Race:
     def end(self, trial: Trial, state: State, problem: str = "") -> None:
         error = score = None
         if state == "finished":
+            if not self.finished and trial.folds[0].answers:
+                self._evenness = _evenness(_all_answers(trial))
             error = trial.error()
             score = fmean(_kept_score(fitted) for fitted in trial.folds)
             self.finished = sorted([*self.finished, trial], key=Trial.error)
@@ -141,7 +147,9 @@ class Race:
 def _greedy(pool: list[Trial], most: int, begun: Sequence[Trial] = ()) -> tuple[float, list[Trial]]:
     """Each turn adds the trial that helps the average most (Caruana and others, 2004)."""
     answers, optimism = [_all_answers(trial) for trial in pool], np.array([trial.optimism for trial in pool])
-    first = [pool.index(trial) for trial in begun] or list(range(min(FIRST_MEMBERS, len(pool) // 8 + 1)))
+    by_rank = FIRST_MEMBERS if len(answers[0].sums) > FEW_ROWS else FIRST_MEMBERS_ON_FEW_ROWS
+    first = [pool.index(trial) for trial in begun]
+    first += [place for place in range(by_rank * len(pool) // CONTENDERS) if place not in first]
     chosen: list[int] = []
     total, error = np.zeros_like(answers[0].sums), math.inf
     while len(chosen) < max(min(most, *(trial.most_members for trial in pool)), len(begun)):
@@ -151,6 +159,12 @@ def _greedy(pool: list[Trial], most: int, begun: Sequence[Trial] = ()) -> tuple[
         chosen.append(first[len(chosen)] if len(chosen) < len(first) else int(np.argmin(errors)))
         total, error = total + answers[chosen[-1]].sums, errors[chosen[-1]]
     return error, [pool[place] for place in chosen]
+
+
+def _evenness(answers: Answers) -> float:
+    """What a row is worth as a judge: 1 if errors are spread normally, and less if a few rows make up most of them."""
+    errors = answers.row_errors().astype(np.float64)
+    return float(np.clip(3 * errors.mean() ** 2 / (np.mean(errors**2) or 1), 0.05, 1))
 
 
 def _all_answers(trial: Trial) -> Answers:

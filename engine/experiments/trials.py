@@ -44,7 +44,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Job:
-    """`fold` is None for a last fit. `importance` has gains for each slot and its bins; a job without it measures it."""
+    """`fold` is None for a last fit. `importance` has gains for each slot and its bins, or else is measured."""
 
     candidate: Candidate
     fold: int | None
@@ -64,12 +64,15 @@ class Answers:
     classifies: bool
 
     def error(self) -> float:
-        """The mean squared error, of probabilities or of scaled numbers."""
+        return float(self.row_errors().mean(dtype=np.float64))
+
+    def row_errors(self) -> Array:
+        """Squared errors, of probabilities or of scaled numbers."""
         answers = self.sums
         if self.classifies:
             answers = np.exp(answers - answers.max(axis=1, keepdims=True))
             answers /= answers.sum(axis=1, keepdims=True)
-        return float(np.square(answers - self.truth).mean(dtype=np.float64))
+        return np.square(answers - self.truth).mean(axis=1)
 
 
 @dataclass(frozen=True)

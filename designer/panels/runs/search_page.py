@@ -86,7 +86,7 @@ class SearchPage(Page):
             return search.run(report)
 
         self._search, self._order, self._stopping, self.standings = None, order, False, Standings()
-        self.document.jobs.start(_("Searching…"), work, self._land, key=self)
+        self.document.jobs.start(_("Searching…"), work, self._land, key=self).wrap_up = self._stop
         self._frames.start()
         self.outdate()
 

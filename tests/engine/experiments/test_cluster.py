@@ -1,6 +1,7 @@
 import sys
 
 import pytest
+from distributed import Client
 
 import engine
 from engine.errors import UserError
@@ -29,6 +30,9 @@ def test_a_cluster_gives_a_model_though_its_workers_are_lost_one_by_one(tmp_path
 
         plan = small_plan()
         assert engine.cross_validate(plan, 3, address) == engine.cross_validate(plan, 3)
+        with Client(address, set_as_default=False) as client:
+            [plugins] = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
+        assert not [name for name in plugins if name.startswith("neuroblocks")]
 
         found = search_killing(workers[1], address, trials=1000)
         assert "was lost" in found.run.notices[-1]

@@ -5,8 +5,21 @@ from PySide6.QtTest import QTest
 from designer.panels.runs.panel import RunsPanel
 from designer.state.storage import Storage
 from engine.experiments.averaging import member_groups
+from engine.formats.project_file import load_project
 from tests.support.searching import dead_address
-from tests.support.window import PATIENCE, click, find, open_sample, press, said_by, set_training, settle, show, train
+from tests.support.window import (
+    PATIENCE,
+    answer,
+    click,
+    find,
+    open_sample,
+    press,
+    said_by,
+    set_training,
+    settle,
+    show,
+    train,
+)
 
 LEFT, CONTROL, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.NoModifier
 
@@ -141,3 +154,17 @@ def test_in_the_window_the_delete_key_removes_the_run_and_not_the_selected_block
     panel.runs.table.setFocus()
     press(window, "Del")
     assert not document.runs and document.graph == graph
+
+
+def test_closing_during_a_search_asks_and_saving_keeps_the_best_so_far(qtbot, window, files, tmp_path):
+    open_sample(qtbot, window.document)
+    window.workspace.tabs.show_tab("runs")
+    panel = window.workspace.tabs.pages["runs"].panel
+    click(find(panel, "Search"))
+    click(panel.search.start)
+    qtbot.waitUntil(lambda: len(panel.search.standings.entries) > 1, timeout=PATIENCE)
+    files.append(tmp_path / "searched.nbproj")
+    window.close()
+    answer(window, "Save")
+    qtbot.waitUntil(lambda: not window.isVisible(), timeout=PATIENCE)
+    assert load_project(tmp_path / "searched.nbproj").run.name.startswith("Search")
