@@ -31,7 +31,7 @@ def last_fit_plan(plan: Plan, model: Model, history: History) -> Plan:
 
 
 def last_fit_epochs(recipe: Recipe, best_epoch: int, rows: int) -> int:
-    """The length of a whole schedule whose learning rates add up to a little more than those that led to the best epoch."""
+    """The length of a whole schedule whose learning rates add up to a little more than those up to the best epoch."""
     reached = best_epoch / recipe.epochs
     if recipe.schedule == "cosine":
         shares = [cosine_share(point + 1, SCHEDULE_POINTS) for point in range(SCHEDULE_POINTS)]
