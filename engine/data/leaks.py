@@ -3,6 +3,8 @@
 Both arrays hold numbers or label codes of the same shuffled training rows, with NaN for a gap.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +14,7 @@ FEWEST_ROWS = 8
 """In fewer rows, as in a truth table, a column can equal the target by chance."""
 _FEWEST_ROWS_TO_WARN = 30
 _LEFT_UNEXPLAINED = 0.03
+_MOST_SUMMED = 100
 
 
 def renames(column: Values, target: Values) -> bool:
@@ -56,6 +59,21 @@ def nearly_decides(column: Values, target: Values, classifies: bool) -> bool:
         if classifies:
             return bool(np.count_nonzero(in_order) < _LEFT_UNEXPLAINED * np.count_nonzero(by_chance))
         return bool(in_order @ in_order < _LEFT_UNEXPLAINED * (by_chance @ by_chance))
+
+
+def summands(columns: Mapping[str, Values], target: Values) -> list[str]:
+    """The few columns whose weighted sum is exactly the target, as parts make a total. Empty if there are none."""
+    whole = {name: values for name, values in columns.items() if not np.isnan(values).any()}
+    if not 2 <= len(whole) <= min(_MOST_SUMMED, len(target) // 10):
+        return []
+    with np.errstate(all="ignore"):
+        table = np.column_stack([*whole.values(), target])
+        table = (table - table.mean(axis=0)) / table.std(axis=0)
+    if not np.isfinite(table).all():
+        return []
+    weights = np.linalg.lstsq(table[:, :-1], table[:, -1])[0]
+    used = [name for name, weight in zip(whole, weights, strict=True) if abs(weight) > 1e-3]
+    return used if np.std(table[:, :-1] @ weights - table[:, -1]) < 1e-3 and 2 <= len(used) < len(whole) else []
 
 
 def _one_to_one(column: Values, target: Values) -> bool:

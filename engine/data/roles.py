@@ -84,6 +84,9 @@ def choose_inputs(
             reasons |= {name: COPY for name in copies if name not in included}
             if len(suspects) > 1:
                 notices += _strong_notices([*strong, *included.intersection(copies)], target.name)
+            if task is Task.REGRESSION:
+                amounts = (one.name for one in suspects if one.reads_as is Kind.NUMBER and one.name not in copies)
+                notices += _sum_notices(leaks.summands({name: values[name] for name in amounts}, answers), target.name)
     notices += _keep_last_input(others, reasons)
     ordered = {column.name: reasons[column.name] for column in others if column.name in reasons}
     return Roles(
@@ -190,6 +193,11 @@ def _keep_last_input(columns: Sequence[Column], reasons: dict[str, str]) -> list
 def _strong_notices(names: Sequence[str], target: str) -> list[str]:
     message = _("{name} almost decides {target} by itself. Leave it out if it will not be known when you predict.")
     return [message.format(name=name, target=target) for name in names[:5]]
+
+
+def _sum_notices(names: Sequence[str], target: str) -> list[str]:
+    message = _("{target} can be worked out from {names}. Leave them out if they will not be known when you predict.")
+    return [message.format(target=target, names=list_some(names))] if names else []
 
 
 def _left_out_notices(reasons: dict[str, str]) -> list[str]:

@@ -189,3 +189,10 @@ def test_a_time_series_and_a_code_for_gaps_are_pointed_out():
     days = (np.datetime64("2024-01-01") + np.arange(ROWS)).astype(str).tolist()
     notices = " ".join(dataset_of({"day": days, "x": [-999, -999, *NOISE[2:]], "y": NOISE[::-1]}).notices)
     assert "in order of day" in notices and "x holds -999" in notices
+
+
+def test_parts_of_a_total_stay_with_a_notice():
+    cash, card, hour = np.random.default_rng(0).integers(90, size=(3, ROWS))
+    dataset = dataset_of({"hour": hour, "cash": cash, "card": card, "total": cash + card})
+    assert dataset.inputs == ("hour", "cash", "card")
+    assert any("total can be worked out from cash, card." in notice for notice in dataset.notices)
