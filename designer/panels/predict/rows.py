@@ -100,6 +100,9 @@ class RowsPage(Panel):
         self.bar = holding(
             row(*sources, self.summary, self.only_flagged, self.save_files, self.save, grow=self.summary)
         )
+        # Shown all at once, before there is a model to choose among them, they would be wider than the window.
+        for control in (*sources[1:], self.only_flagged, self.save_files, self.save):
+            control.hide()
 
     def refresh(self) -> None:
         model, dataset = self.document.model, self.document.dataset

@@ -46,6 +46,7 @@ class TrainingPanel(Panel):
         self.retry = self.notice.add_button(_("Lower it and train again"), self._train_slower)
         self.verdict = ElidedLabel(role="muted")
         self.plots = self.loss, self.score = CurvePlot(_("Loss by epoch")), CurvePlot(_("Score by epoch"))
+        self.score.best.label.setPosition(0.15)  # A score ends high, where the words would lie on it.
         self._lay_out()
         self.log_scale.toggled.connect(self._set_log_scale)
         self.watch(session.progressed, session.phase_changed, document.run_changed, document.stale_changed)
