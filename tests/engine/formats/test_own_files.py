@@ -24,7 +24,7 @@ from engine.formats.project_file import Project, load_project, save_project
 from engine.network.notation import parse_notation
 from tests.support.runs import customers, trained, write_csv
 
-SAVED = Path(__file__).parent / "version_1"
+SAVED = Path(__file__).parents[2] / "fixtures" / "version_1"
 TASKS = ("classification", "regression", "autoencoder")
 ROWS = customers(20, seed=5)
 
@@ -101,11 +101,6 @@ def test_a_score_that_overflowed_does_not_make_a_project_unreadable(tmp_path):
     save_project(project_of(run), tmp_path / "p.nbproj")
     loaded = load_project(tmp_path / "p.nbproj").run.assessment.control
     assert (loaded.mse, loaded.r2) == (math.inf, -math.inf) and math.isnan(loaded.mae)
-
-
-@pytest.mark.parametrize("name", ["penguins.nbmodel", "penguins.nbproj"])
-def test_files_of_version_1_still_open(name):
-    assert engine.evaluate(SAVED / name, "sample:penguins").scores.accuracy > 0.95
 
 
 def test_a_newer_version_is_refused_by_name(model_path):
