@@ -36,6 +36,7 @@ class Commands(QObject):
         add("save_as", _("Save &as…"), files.save_as, shortcut="Ctrl+Shift+S")
         add("open_model", _("&Import model…"), files.open_model, "mdi6.tray-arrow-down", "Ctrl+I")
         add("export_model", _("&Export model…"), files.export_model, "mdi6.export-variant", "Ctrl+E")
+        add("report", _("Save a report…"), files.export_report, "mdi6.file-chart-outline")
         add("quit", _("&Quit"), window.close, shortcut="Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
         add("undo", _("Undo"), undo.undo, "mdi6.undo", Key.Undo)
         add("redo", _("Redo"), undo.redo, "mdi6.redo", Key.Redo)

@@ -88,6 +88,9 @@ class FileCommands(QObject):
             known = path.suffix.lower() in suffixes(EXPORTS)
             export_model(self._document, path if known else _free_name(path, suffixes(kinds)[0]))
 
+    def export_report(self) -> None:
+        self.export_model({exports.EXPORTS[".html"]: (".html",)})
+
     def before_losing_work(self, then: Then) -> None:
         """Go on with `then` if there is nothing to lose, or once the user has saved or given it up."""
         if self._storage.has_unsaved_work:

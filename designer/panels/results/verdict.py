@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 
 from designer.state.document import Document
 from designer.widgets.banner import Banner
+from designer.widgets.buttons import tool_button
 from engine.analysis.assessment import Assessment, Step
 from engine.analysis.remedies import remedy
 from engine.analysis.verdict import STEP_TITLES, verdict_of
@@ -24,6 +25,9 @@ class VerdictBanner(Banner):
         self._document = document
         self._step: Step | None = None
         self.button = self.add_button("", self._take_step)
+        self.row.addWidget(
+            tool_button("mdi6.file-chart-outline", _("Save a report…"), lambda: document.requested.emit("report"))
+        )
 
     def show_assessment(self, assessment: Assessment) -> None:
         """A step that changes the design is offered only for a run that the design still describes."""

@@ -5,7 +5,7 @@ from engine.data.choices import SplitSettings
 from engine.data.writing import write_table
 from engine.formats.exports import EXPORTS
 from engine.network.notation import parse_notation
-from tests.support.window import open_sample, said_by, settle, train
+from tests.support.window import click, find, open_sample, said_by, settle, train
 
 
 def export_actions(window):
@@ -41,3 +41,14 @@ def test_an_export_never_replaces_the_control_file(qtbot, window, files, tmp_pat
     window.commands["export_model"].trigger()
     settle(qtbot, document)
     assert "is an input" in said[-1] and control.read_bytes() == before
+
+
+def test_the_results_save_a_report_with_one_click(qtbot, window, files, tmp_path):
+    open_sample(qtbot, window.document)
+    train(qtbot, window.document, epochs=2)
+    window.commands["results"].trigger()
+    settle(qtbot, window.document)
+    files.append(tmp_path / "iris")
+    click(find(window, "Save a report…"))
+    settle(qtbot, window.document)
+    assert "The columns that matter" in (tmp_path / "iris.html").read_text("utf-8")
