@@ -18,7 +18,9 @@ from tests.support.walk import wait, wait_for_jobs
 from tests.support.window import set_training
 
 MOST_GROWTH = 0.05
-"""After the first quarter of the runs, in which libraries load, and apart from the runs that the project keeps."""
+"""After the first quarter of the runs, in which libraries load and caches fill."""
+KEPT = 20
+"""A project keeps runs until they fill its budget, and then drops the oldest. Here that comes sooner."""
 
 
 def measure(window):
@@ -37,28 +39,29 @@ def measure(window):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=200)
-    runs, sizes = parser.parse_args().runs, []
+    parser.add_argument("--kept", type=int, default=KEPT, help="the most runs that the project keeps")
+    options, sizes = parser.parse_args(), []
     with scratch_folder():
         Application()
         window = MainWindow()
         window.show()
         document = window.document
         window.files.open_path(find_sample("penguins").path)
-        for number in range(1, runs + 1):
+        for number in range(1, options.runs + 1):
             before = document.run
             set_training(document, epochs=10, seed=number)
             window.commands["train"].trigger()
             wait_for_jobs(document)
             assert document.run is not before
+            document.set_runs(document.runs[-options.kept :], document.run)
             window.commands[TABS[number % len(TABS)].name].trigger()
             wait(20)
             wait_for_jobs(document)
-            if number % (runs // 4) == 0:
+            if number % (options.runs // 4) == 0:
                 sizes.append(measure(window))
                 print(f"{number} runs: {sizes[-1]}", flush=True)
         window.close_without_asking()
-    first, *_between, last = (size["MB"] - size["MB of kept runs"] for size in sizes)
-    return last > first * (1 + MOST_GROWTH)
+    return sizes[-1]["MB"] > sizes[0]["MB"] * (1 + MOST_GROWTH)
 
 
 if __name__ == "__main__":
