@@ -74,8 +74,8 @@ def _automatic(problem: Problem) -> Choices:
     binned = problem.has_hidden_layer and not (problem.shaped or problem.reconstructs or exercise)
     recipe = Recipe(
         batch_size=_clamp(problem.rows // 40, 16, 64 if problem.shaped else 256),
-        learning_rate=0.003 if problem.has_hidden_layer and not exercise else 0.02,
-        weight_decay=0.25 if problem.has_hidden_layer and not exercise else 0.0,
+        learning_rate=(0.004 if binned else 0.003) if problem.has_hidden_layer and not exercise else 0.02,
+        weight_decay=0.3 if problem.has_hidden_layer and not exercise else 0.0,
         schedule="cosine",
         averaging=True,
         keep="best",

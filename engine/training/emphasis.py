@@ -20,7 +20,7 @@ PROBED_ROWS = 256
 MOST_PROBES = 4_000_000
 """Groups times features. Past it, measuring would take longer than training."""
 # Both leave a chance to a column that mattered little.
-POWER = 0.7
+POWER = 0.75
 LEAST_EFFECT = 0.05
 
 

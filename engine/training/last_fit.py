@@ -15,8 +15,12 @@ from engine.training.recipe import Recipe
 
 LEAST_STEPS = 30
 # More rows, and less noise from idle columns, put off overfitting a little.
-STRETCH = 1.2
+STRETCH = 1.4
 SCHEDULE_POINTS = 1000
+# Shares of the schedule at the best epoch.
+EARLY, LATE = 0.75, 0.9
+MORE_DECAY, MORE_EPOCHS = 3, 3
+MOST_ROWS_SHOWN = 1_500_000
 
 
 def last_fit_plan(plan: Plan, model: Model, history: History) -> Plan:
@@ -24,17 +28,31 @@ def last_fit_plan(plan: Plan, model: Model, history: History) -> Plan:
     split = plan.dataset.split
     rows = np.union1d(split.training, split.validation)
     dataset = replace(plan.dataset, split=replace(split, training=rows, validation=rows[:0]))
-    epochs = last_fit_epochs(plan.recipe, history.best_epoch, len(rows))
-    recipe = msgspec.structs.replace(plan.recipe, epochs=epochs, last_fit=False)
+    recipe = _adjusted(plan, history.best_epoch, len(rows))
     origin = msgspec.structs.replace(plan.origin, saw_validation=True)
     return replace(plan, dataset=dataset, recipe=recipe, origin=origin, emphasis=measure_emphasis(plan, model))
 
 
+def _adjusted(plan: Plan, best_epoch: int, rows: int) -> Recipe:
+    """An early best epoch is a sign of noise, and a late one of more to learn. What the user has set stays."""
+    recipe, reached = plan.recipe, _reached(plan.recipe, best_epoch)
+    epochs, decay = last_fit_epochs(recipe, best_epoch, rows), recipe.weight_decay
+    if reached < EARLY and plan.settings.weight_decay is None:
+        decay *= MORE_DECAY
+    if reached > LATE and plan.settings.epochs is None:
+        epochs = max(epochs, min(MORE_EPOCHS * epochs, MOST_ROWS_SHOWN // rows))
+    return msgspec.structs.replace(recipe, epochs=epochs, weight_decay=decay, last_fit=False)
+
+
 def last_fit_epochs(recipe: Recipe, best_epoch: int, rows: int) -> int:
-    """The length of a whole schedule whose learning rates add up to a little more than those up to the best epoch."""
-    reached = best_epoch / recipe.epochs
-    if recipe.schedule == "cosine":
-        shares = [cosine_share(point + 1, SCHEDULE_POINTS) for point in range(SCHEDULE_POINTS)]
-        reached = sum(shares[: math.ceil(reached * SCHEDULE_POINTS)]) / sum(shares)
+    """The length of a whole schedule that gets a little further than the run had got at its best epoch."""
     fewest = math.ceil(LEAST_STEPS / math.ceil(rows / recipe.batch_size))
-    return min(max(round(STRETCH * reached * recipe.epochs), fewest), recipe.epochs)
+    return min(max(round(STRETCH * _reached(recipe, best_epoch) * recipe.epochs), fewest), recipe.epochs)
+
+
+def _reached(recipe: Recipe, epoch: int) -> float:
+    """The share of the schedule's summed learning rates that is spent by the end of that epoch."""
+    if recipe.schedule == "constant":
+        return epoch / recipe.epochs
+    shares = [cosine_share(point + 1, SCHEDULE_POINTS) for point in range(SCHEDULE_POINTS)]
+    return sum(shares[: math.ceil(epoch / recipe.epochs * SCHEDULE_POINTS)]) / sum(shares)
