@@ -89,7 +89,7 @@ def _overfits(scored: Assessment, turned: bool) -> bool:
     held, own = scored.scores, scored.training.headline
     if held.interval is None or own <= held.interval[1]:
         return False
-    behind_linear = scored.linear is not None and scored.linear.standing == "worse"
+    behind_linear = scored.linear is not None and scored.linear.standing == "worse" and not _underfits(scored)
     return turned or behind_linear or own - held.headline > _WIDE_GAP
 
 

@@ -70,12 +70,13 @@ def _epochs(problem: Problem, batch_size: int, least_steps: int) -> int:
 
 def _automatic(problem: Problem) -> Choices:
     exercise = problem.rows < EXERCISE_ROWS and not problem.shaped
+    simple = exercise or not problem.has_hidden_layer
     # Bins let even a single layer draw curves, which would hide why hidden layers are needed.
-    binned = problem.has_hidden_layer and not (problem.shaped or problem.reconstructs or exercise)
+    binned = not (simple or problem.shaped or problem.reconstructs)
     recipe = Recipe(
         batch_size=_clamp(problem.rows // 40, 16, 64 if problem.shaped else 256),
-        learning_rate=(0.004 if binned else 0.003) if problem.has_hidden_layer and not exercise else 0.02,
-        weight_decay=0.3 if problem.has_hidden_layer and not exercise else 0.0,
+        learning_rate=0.02 if simple else 0.004 if binned else 0.003,
+        weight_decay=0.0 if simple else 0.3,
         schedule="cosine",
         averaging=True,
         keep="best",

@@ -14,12 +14,12 @@ from engine.training.plan import Plan
 from engine.training.recipe import Recipe
 
 LEAST_STEPS = 30
-# More rows, and less noise from idle columns, put off overfitting a little.
-STRETCH = 1.4
+# More rows, and less noise from idle columns, put off overfitting.
+STRETCH = 1.6
 SCHEDULE_POINTS = 1000
 # Shares of the schedule at the best epoch.
 EARLY, LATE = 0.75, 0.9
-MORE_DECAY, MORE_EPOCHS = 3, 3
+MORE_DECAY, MORE_EPOCHS = 6, 4
 MOST_ROWS_SHOWN = 1_500_000
 
 
@@ -45,7 +45,7 @@ def _adjusted(plan: Plan, best_epoch: int, rows: int) -> Recipe:
 
 
 def last_fit_epochs(recipe: Recipe, best_epoch: int, rows: int) -> int:
-    """The length of a whole schedule that gets a little further than the run had got at its best epoch."""
+    """The length of a whole schedule that gets further than the run had got at its best epoch."""
     fewest = math.ceil(LEAST_STEPS / math.ceil(rows / recipe.batch_size))
     return min(max(round(STRETCH * _reached(recipe, best_epoch) * recipe.epochs), fewest), recipe.epochs)
 

@@ -8,6 +8,7 @@ from engine.data.encoding import encode_inputs
 from engine.formats.model_file import load_model, save_model
 from engine.formats.project_file import Project, load_project, save_project
 from engine.training.fit import Fit
+from engine.training.history import History
 from engine.training.last_fit import last_fit_epochs, last_fit_plan
 from engine.training.plan import plan_training
 from engine.training.recipe import Recipe
@@ -36,15 +37,25 @@ def test_it_learns_from_training_and_validation_rows_but_not_from_control_rows(t
     split = plan.dataset.split
     rows = last_fit_plan(plan, model.validated, history).dataset.split.training
     assert set(rows) == {*split.training, *split.validation}
-    assert history.last_fit_epochs == last_fit_epochs(plan.recipe, history.best_epoch, len(rows))
+    assert history.last_fit_epochs == last_fit_plan(plan, model.validated, history).recipe.epochs
     assert model.origin.saw_validation and not model.validated.origin.saw_validation
 
 
-def test_its_learning_rates_add_up_to_those_before_the_best_epoch():
+def test_its_learning_rates_add_up_to_more_than_those_before_the_best_epoch():
     cosine, constant = Recipe(epochs=100, schedule="cosine"), Recipe(epochs=100)
     # A cosine's mean is half its peak, and the warm-up loses half of its five epochs.
-    assert last_fit_epochs(cosine, 10, rows=10_000) == pytest.approx(1.2 * (10 - 2.5) / 0.475, abs=1)
-    assert (last_fit_epochs(cosine, 100, rows=10_000), last_fit_epochs(constant, 10, rows=10_000)) == (100, 12)
+    assert last_fit_epochs(cosine, 10, rows=10_000) == pytest.approx(1.6 * (10 - 2.5) / 0.475, abs=1)
+    assert (last_fit_epochs(cosine, 100, rows=10_000), last_fit_epochs(constant, 10, rows=10_000)) == (100, 16)
+
+
+def test_it_follows_the_best_epoch_unless_the_user_has_chosen(dataset, trained):
+    plan, model, _history = trained
+    early, late = (last_fit_plan(plan, model, History(best_epoch=n)).recipe for n in (3, plan.recipe.epochs))
+    assert early.epochs < plan.recipe.epochs < late.epochs
+    assert early.weight_decay > late.weight_decay == plan.recipe.weight_decay
+    chosen = plan_of(dataset, NET, epochs=50, weight_decay=0.2)
+    early, late = (last_fit_plan(chosen, model, History(best_epoch=n)).recipe for n in (3, 50))
+    assert (early.weight_decay, late.epochs) == (0.2, 50)
 
 
 def test_the_validated_weights_are_those_of_a_run_without_it(dataset, trained):
