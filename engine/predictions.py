@@ -163,7 +163,8 @@ def _reconstructed_columns(schema: Schema, answers: NDArray[np.float32]) -> Answ
             columns[name] = values
         elif column.kind is Kind.DATE:
             days = np.clip(values, *column.trained_range)
-            columns[name] = [date_text(day) for day in (days if column.spelling.clock else days.round())]
+            days = days if column.spelling.clock else days.round()
+            columns[name] = [date_text(day) if math.isfinite(day) else None for day in days]
         else:
             columns[name] = _without_noise(values, column.slots[0].scale)
     return columns

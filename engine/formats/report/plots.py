@@ -111,7 +111,11 @@ def _against_truth(name: str, truth: Array, answers: Array) -> Chart:
 
 
 def _histogram(title: str, caption: str, measure: str, values: Array) -> Chart:
-    counts, edges = np.histogram(values[np.isfinite(values)], int(np.clip(np.sqrt(len(values)), 5, 40)))
+    finite = values[np.isfinite(values)].astype(np.float64)
+    low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
+    # NumPy refuses bars narrower than rounding, as when all values are huge and alike.
+    margin = max(abs(low), abs(high)) * 1e-9
+    counts, edges = np.histogram(finite, int(np.clip(np.sqrt(len(values)), 5, 40)), (low - margin, high + margin))
     chart = Chart(title, caption, across(measure, edges), up(_("Rows"), (0, counts.max()), True))
     for ends, count in zip(pairwise(edges), counts, strict=True):
         chart.box(ends, (0, count), 0.85)
