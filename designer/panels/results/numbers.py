@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from designer.look.theme import LARGE
 from designer.panels.results.page import Page, Work, caption, rows_of
 from designer.panels.results.plots import Figure, some_places
@@ -35,15 +37,16 @@ class NumbersPage(Page):
         return lambda report: (outcome.truth[shown], outcome.answers[shown])
 
     def draw(self, study: Study, numbers: Any) -> None:
-        truth, answers = numbers
+        truth, answers = (values[np.isfinite(numbers).all(axis=0)] for values in numbers)
         fields = {"name": self.target.currentText(), "rows": rows_of(study)}
         self.fit.caption.setText(_("{name}: predicted against actual ({rows})").format(**fields))
         self.residuals.caption.setText(_("{name}: residuals ({rows})").format(**fields))
         self.fit.clear()
         self.fit.guide(45)
         self.fit.points(truth, answers)
-        both = min(truth.min(), answers.min()), max(truth.max(), answers.max())
-        self.fit.setRange(xRange=both, yRange=both)
+        if len(truth):
+            both = min(truth.min(), answers.min()), max(truth.max(), answers.max())
+            self.fit.setRange(xRange=both, yRange=both)
         self.residuals.clear()
         self.residuals.guide(0)
         self.residuals.points(answers, truth - answers)
