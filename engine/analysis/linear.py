@@ -93,7 +93,7 @@ def _fit(features: Array, outputs: int, loss: Loss, curvature: float) -> Predict
 
 
 def _minimise(objective: Loss, point: Array, precondition: Predictor) -> Array:
-    """L-BFGS with backtracking. SciPy has it, but importing scipy.optimize takes longer than the whole fit."""
+    """L-BFGS with backtracking. SciPy has it, but is large, and takes longer to import than the whole fit."""
     value, gradient = objective(point)
     memory: list[tuple[Array, Array]] = []
     for _step in range(_MOST_STEPS):

@@ -1,16 +1,13 @@
 """WAV files as waveforms and spectrograms, and back."""
 
 import math
-import struct
-import warnings
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+import soundfile
 from numpy.typing import NDArray
-from scipy.io import wavfile
-from scipy.signal import resample_poly
 
 from engine.data.choices import SoundForm
 from engine.data.features import Shape
@@ -18,8 +15,8 @@ from engine.data.schema import SoundInput
 
 Samples = NDArray[np.float32]
 
-FAULTS = (OSError, ValueError, struct.error, UnboundLocalError, ZeroDivisionError)
-"""What SciPy raises for a file that it cannot read. The last two come from a header without data or channels."""
+FAULTS = (OSError, ValueError, soundfile.SoundFileError)
+"""What a file that cannot be read raises."""
 
 RATES: dict[SoundForm, int] = {"spectrogram": 16_000, "waveform": 8_000}
 LONGEST_SECONDS: dict[SoundForm, float] = {"spectrogram": 10.0, "waveform": 2.048}
@@ -29,18 +26,13 @@ SILENCE = 0.02
 FLOOR = 1e-5
 """The faintest power that a spectrogram tells from silence, against its loudest: 50 dB."""
 
-# Editors add chunks of their own, which SciPy skips with a warning.
-warnings.filterwarnings("ignore", category=wavfile.WavFileWarning)
-
 
 def read_sound(path: Path) -> tuple[int, Samples]:
     """The rate and the mono samples, at a peak of 1 and without the silence at either end."""
-    rate, stored = wavfile.read(path)
+    stored, rate = soundfile.read(path, dtype="float32", always_2d=True)
     if not stored.size or not 1_000 <= rate <= 768_000:
         raise ValueError("no sound")
-    samples = np.nan_to_num(stored.astype(np.float32).reshape(len(stored), -1), posinf=0, neginf=0).mean(axis=1)
-    if stored.dtype == np.uint8:
-        samples -= 128
+    samples = np.nan_to_num(stored, posinf=0, neginf=0).mean(axis=1)
     samples /= np.abs(samples).max() or 1
     heard = np.flatnonzero(np.abs(samples) > SILENCE)
     return rate, samples[heard[0] : heard[-1] + 1] if len(heard) else samples
@@ -50,7 +42,7 @@ def load_sound(path: Path, sound: SoundInput) -> Samples:
     """The file in the form and shape that `sound` describes, cut or padded to its length, before scaling."""
     rate, samples = read_sound(path)
     samples = samples[: math.ceil(sound.seconds * rate) + 1]
-    resampled = resample_poly(samples, sound.rate, rate)
+    resampled = _resampled(samples, sound.rate / rate)
     wave = np.zeros(round(sound.seconds * sound.rate), np.float32)
     wave[: len(resampled)] = resampled[: len(wave)]
     if sound.form == "waveform":
@@ -72,7 +64,15 @@ def propose_sound_shape(paths: Sequence[Path], form: SoundForm) -> Shape:
 
 
 def save_sound(wave: Samples, rate: int, path: Path) -> None:
-    wavfile.write(path, rate, (np.clip(wave.ravel(), -1, 1) * 32767).astype(np.int16))
+    with path.open("wb") as file:
+        soundfile.write(file, np.clip(wave.ravel(), -1, 1), rate, "PCM_16", format="WAV")
+
+
+def _resampled(samples: Samples, ratio: float) -> Samples:
+    """Through the spectrum, which drops what the new rate cannot hold. Silence keeps the end from wrapping round."""
+    length = 1 << (len(samples) + WINDOW).bit_length()
+    resampled = np.fft.irfft(np.fft.rfft(samples, length), max(round(length * ratio), 2)) * ratio
+    return resampled[: math.ceil(len(samples) * ratio)].astype(np.float32)
 
 
 def _spectrogram(wave: Samples, rate: int, bands: int, frames: int) -> Samples:
