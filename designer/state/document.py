@@ -173,7 +173,7 @@ class Document(QObject):
 
     def add_run(self, run: Run) -> None:
         """Keep `run` without making it the current one."""
-        self.runs = (*self.runs, run)
+        self.runs = tuple(within_budget([*self.runs, run], [run, self.run]))
         self.runs_changed.emit()
 
     def rescore_run(self, before: Run, after: Run, text: str) -> None:

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from engine.training.trainer import Trainer
 
 MOST_FRAMES = 300
+LONG_RUN_STEPS, FRAMES_OF_A_LONG_RUN = 50_000, 50
+"""Each frame stops the trainer, which then waits for the window to finish drawing."""
 MOST_WEIGHTS_KEPT = 6_000_000
 
 
@@ -33,7 +35,8 @@ class Timeline:
 
     def begin(self, trainer: Trainer) -> None:
         self.plan = plan = trainer.plan
-        self._room = min(MOST_WEIGHTS_KEPT // plan.network.parameter_count, MOST_FRAMES)
+        most = FRAMES_OF_A_LONG_RUN if trainer.progress().steps > LONG_RUN_STEPS else MOST_FRAMES
+        self._room = min(MOST_WEIGHTS_KEPT // plan.network.parameter_count, most)
         self._stride = math.ceil(plan.recipe.epochs / max(self._room, 1))
         self.keep(trainer)
 

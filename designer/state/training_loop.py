@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Command = Literal["run", "step", "pause", "stop", "discard"]
 CHECKPOINT_SECONDS = 3.0
-LEAST_REST, REST_PER_EPOCH = 0.04, 1e-5
+LEAST_REST, REST_PER_EPOCH = 0.09, 1e-5
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from engine import samples
 from engine.language import _
 
 LIBRARIES = (
-    "Qt for Python (LGPL 3), pyqtgraph, QtAwesome, NumPy, Numba, soundfile, Polars, CleverCSV, chardet, python-calamine, "
-    "Pillow, msgspec, safetensors, ONNX, h5py, XlsxWriter, Jinja, Optuna, Rich"
+    "Qt for Python (LGPL 3), pyqtgraph, QtAwesome, NumPy, Numba, soundfile, Polars, CleverCSV, chardet, "
+    "python-calamine, Pillow, msgspec, safetensors, ONNX, h5py, XlsxWriter, Jinja, Optuna, Rich"
 )
 
 

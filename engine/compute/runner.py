@@ -23,7 +23,7 @@ START_LOCK, DONE_LOCK, ORDER, FAILED = range(4)
 QUIT = -1
 
 # Waking a sleeping thread costs more than a small phase, but spinning for long starves other trainings.
-SPINS = 4000
+SPINS = 20_000
 
 # CPython's own locks are the portable way to sleep and wake without the GIL.
 _acquire = types.ExternalFunction("PyThread_acquire_lock_timed", types.intc(types.intp, types.int64, types.intc))

@@ -10,7 +10,7 @@ import polars as pl
 
 from engine.data.cells.dates import date_text
 from engine.data.cells.spelling import Kind, label_key
-from engine.data.cells.values import gaps, read_numbers, respell
+from engine.data.cells.values import gaps, holds_shares, read_numbers, respell
 from engine.data.choices import DataSettings
 from engine.data.columns import Column, profile_column, profile_columns
 from engine.data.matching import align_columns, find_columns, missing_message
@@ -76,9 +76,10 @@ def _in_own_spelling(column: Column, control: Table, name: str | None) -> pl.Ser
         return pl.Series(name, [str(path) for path in file_paths(control)])
     cells = control.cells[name].alias(column.name)
     spelling = respell(cells, column.reads_as, column.spelling, control)
-    if (spelling.decimal, spelling.order) == (column.spelling.decimal, column.spelling.order):
+    shares = holds_shares(control, name, spelling, max(abs(column.low or 0), abs(column.high or 0)))
+    if not shares and (spelling.decimal, spelling.order) == (column.spelling.decimal, column.spelling.order):
         return cells
-    values = pl.Series(read_numbers(cells, column.reads_as, spelling).values, nan_to_null=True)
+    values = pl.Series(read_numbers(cells, column.reads_as, spelling).values * (100 if shares else 1), nan_to_null=True)
     if column.reads_as is Kind.DATE:
         texts = pl.Series([None if days is None else date_text(days) for days in values], dtype=pl.String)
     else:

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from engine.data.cells.spelling import Kind, Spelling, label_indices, label_key
-from engine.data.cells.values import Numbers, doubt_notice, read_labels, read_numbers, respell
+from engine.data.cells.values import Numbers, doubt_notice, holds_shares, read_labels, read_numbers, respell
 from engine.data.choices import Task
 from engine.data.features import SOFT_LIMIT, Shape
 from engine.data.flags import Flag, Problem, far_outside, flag_notices
@@ -21,8 +21,6 @@ from engine.data.table import Table, list_some
 from engine.errors import UserError
 from engine.language import _
 from engine.progress import Report, ignore
-
-_LARGEST_SHARE = 0.03
 
 Problems = dict[Problem, NDArray[np.bool_]]
 
@@ -58,7 +56,7 @@ def encode_inputs(schema: Schema, table: Table, rows: Rows | None = None, report
         cells, spelling = _cells(table, name, rows, kind, column.spelling)
         if isinstance(column, NumberInput):
             numbers = read_numbers(cells, kind, spelling)
-            if _holds_shares(table, name, spelling, max(map(abs, column.trained_range))):
+            if holds_shares(table, name, spelling, max(map(abs, column.trained_range))):
                 numbers = numbers._replace(values=100 * numbers.values)
                 notices.append(_("{name} was read as a sheet keeps percentages: 0.5 is 50%.").format(name=name))
             problems = _encode_numbers(column, numbers, slots, fill=schema.shape is not None)
@@ -77,7 +75,7 @@ def row_values(schema: Schema, table: Table, row: int) -> list[float]:
         kind = column.kind if isinstance(column, NumberInput) else Kind.CATEGORY
         cells, spelling = _cells(table, name, np.array([row]), kind, column.spelling)
         if isinstance(column, NumberInput):
-            shares = _holds_shares(table, name, spelling, max(map(abs, column.trained_range)))
+            shares = holds_shares(table, name, spelling, max(map(abs, column.trained_range)))
             values.append(float(read_numbers(cells, kind, spelling).values[0]) * (100 if shares else 1))
         else:
             values.append(float(_indices(cells, spelling, column.categories, gap=len(column.categories))[0]))
@@ -97,7 +95,7 @@ def true_answers(schema: Schema, table: Table, rows: Rows | None = None) -> NDAr
         if kind is Kind.CATEGORY:
             answer[:] = _indices(cells, spelling, schema.classes, gap=np.nan)
         else:
-            shares = _holds_shares(table, name, spelling, abs(target.centre) + 3 * target.scale)
+            shares = holds_shares(table, name, spelling, abs(target.centre) + 3 * target.scale)
             answer[:] = read_numbers(cells, kind, spelling).values * (100 if shares else 1)
     return answers
 
@@ -156,14 +154,6 @@ def _cells(table: Table, name: str, rows: Rows | None, kind: Kind, saved: Spelli
     cells = table.cells[name]
     # Indexing, unlike gather, runs no query, which is most of the cost on a table of many columns.
     return cells if rows is None else cells[rows], respell(cells, kind, saved, table)
-
-
-def _holds_shares(table: Table, name: str, spelling: Spelling, largest: float) -> bool:
-    """A spreadsheet shows 50% and saves 0.5. Its numbers are then far below the `largest` that training saw."""
-    if not table.sheets or spelling.unit != "%" or table.cells[name].str.contains("%", literal=True).any():
-        return False
-    numbers = np.abs(read_numbers(table.cells[name], Kind.NUMBER, spelling).values)
-    return bool((numbers > 0).any() and np.nanmax(numbers) < _LARGEST_SHARE * largest < np.inf)
 
 
 def _encode_numbers(column: NumberInput, read: Numbers, slots: NDArray[np.float32], fill: bool) -> Problems:

@@ -5,6 +5,16 @@ from pathlib import Path
 
 from engine.compute.cache import cache_folder
 
+# The compiler makes millions of objects that live to the end, so looking for garbage among them only costs time.
+_CHILD = """
+import gc, sys
+gc.disable()
+sys.path.insert(0, sys.argv[1])
+from engine.training.warmup import warm
+warm()
+gc.freeze()
+"""
+
 
 def kernels_are_warm() -> bool:
     return _marker().exists()
@@ -12,8 +22,7 @@ def kernels_are_warm() -> bool:
 
 def warm_command() -> list[str]:
     """The arguments of a child process that compiles every kernel, from whichever folder it is started in."""
-    script = "import sys; sys.path.insert(0, sys.argv[1]); from engine.training.warmup import warm; warm()"
-    return [sys.executable, "-c", script, str(Path(__file__).parents[2])]
+    return [sys.executable, "-c", _CHILD, str(Path(__file__).parents[2])]
 
 
 def warm() -> None:

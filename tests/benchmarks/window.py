@@ -46,6 +46,9 @@ def measure() -> list[Figure]:
         ours, peers = (best_seconds(lambda code=code: python("-c", code), 5) for code in (LAUNCH, PEER_IMPORTS))
         detail = f"{ours:.2f} s against {peers:.2f} s to import sklearn.neural_network, Qt and pyqtgraph"
         figures = [Figure("Launch to a usable window", ours / peers, "× peer", detail, at_most=1)]
+        cold = environment | {"NUMBA_CACHE_DIR": folder}
+        compiling = best_seconds(lambda: subprocess.run(warm_command(), env=cold, check=True), 1)
+        figures.append(Figure("Compiling every kernel on the first launch", compiling, "s", at_most=15))
         for name in WORKLOADS:
             figures += training_figures(name, json.loads(python("-m", __spec__.name, name, folder)))
         return figures

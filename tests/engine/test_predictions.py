@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from engine import api
+from engine.data.choices import DataSettings, SplitSettings
 from engine.data.schema import positional_schema
 from engine.errors import UserError
 from engine.predictions import RowPredictor
@@ -183,6 +184,13 @@ def test_an_overlong_row_keeps_its_place_with_a_notice_and_no_answer(tmp_path):
     assert frame["probability_1"][2] == api.predict(model, {"x": [7]}).frame["probability_1"][0]
     assert "more cells" in frame["notice"][1]
     assert (predictions.flagged.tolist(), predictions.lines.tolist()) == ([1, 5], [2, 3, 4, 5, 6, 7])
+
+
+def test_a_control_workbook_keeps_its_percentages(tmp_path):
+    pl.DataFrame({"rate": [0.5, 0.25], "y": [1.5, 2.5]}).write_excel(tmp_path / "control.xlsx")
+    data = {"rate": [f"{row * 7 % 90}%" for row in range(60)], "y": np.sin(range(60))}
+    dataset = api.plan(data, DataSettings(split=SplitSettings(control_file=str(tmp_path / "control.xlsx")))).dataset
+    assert dataset.table.cells["rate"][dataset.split.control].to_list() == ["50", "25"]
 
 
 def test_percentages_and_codes_mean_the_same_after_a_spreadsheet_has_saved_them(tmp_path):

@@ -7,15 +7,8 @@ from typing import Any
 from designer.state.document import Document
 from designer.state.draft import Edit
 from engine.analysis.run import Run
-from engine.experiments.shelf import within_budget
 from engine.language import _, ngettext
 from engine.model import Model
-
-
-def add(document: Document, run: Run) -> None:
-    """Keep a run without making it the current one."""
-    runs = within_budget([*document.runs, run], [run, document.run])
-    _set(document, runs, document.run, document.model)
 
 
 def change(document: Document, runs: Sequence[Run], text: str, **fields: Any) -> None:

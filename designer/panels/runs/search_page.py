@@ -142,7 +142,7 @@ class SearchPage(Page):
         """The winner does not push aside what the user has changed in the meantime."""
         document, order = self.document, self._order
         self._look()
-        commands.add(document, found.run)
+        document.add_run(found.run)
         if order and order.trains_like(document.planner.order()):
             commands.restore(document, found.run, _("Use the winner of the search"))
             document.tell(_("The winner is on the canvas. {verdict}").format(verdict=found.run.verdict.text))

@@ -17,6 +17,7 @@ from engine.language import _
 
 SAMPLE = 2000
 _STRETCHES = 10
+_LARGEST_SHARE = 0.03
 
 
 class Numbers(NamedTuple):
@@ -101,6 +102,14 @@ def respell(cells: pl.Series, kind: Kind, saved: Spelling, table: Table | None =
     if cells.str.contains(r"[.,][0-9]{3}(?:[^0-9]|$)").any():
         marks = decimal_marks(take_apart(sample(cells))) or marks
     return replace(spelling, decimal=marks) if len(marks) == 1 else spelling
+
+
+def holds_shares(table: Table, name: str, spelling: Spelling, largest: float) -> bool:
+    """A spreadsheet shows 50% and saves 0.5. Its numbers are then far below the `largest` that training saw."""
+    if not table.sheets or spelling.unit != "%" or table.cells[name].str.contains("%", literal=True).any():
+        return False
+    numbers = np.abs(read_numbers(table.cells[name], Kind.NUMBER, spelling).values)
+    return bool((numbers > 0).any() and np.nanmax(numbers) < _LARGEST_SHARE * largest < np.inf)
 
 
 def with_date_order(cells: pl.Series, spelling: Spelling, table: Table | None) -> Spelling:
