@@ -95,7 +95,7 @@ def respell(cells: pl.Series, kind: Kind, saved: Spelling, table: Table | None =
     if table and table.given.decimal:
         return replace(spelling, decimal=table.given.decimal)
     if table and (table.sheets or cells.name in table.fractions):
-        return replace(spelling, decimal="," if decimal_marks(take_apart(sample(cells))) == "," else ".")
+        return replace(spelling, decimal="," if _prove_decimal_comma(sample(cells)) else ".")
     marks = table.marks if table else ""
     if saved.mixed or marks == saved.decimal:
         return spelling
@@ -150,6 +150,11 @@ def sample(cells: pl.Series) -> pl.Series:
     length = SAMPLE // _STRETCHES
     starts = ((len(filled) - length) * stretch // (_STRETCHES - 1) for stretch in range(_STRETCHES))
     return pl.concat([filled.slice(start, length) for start in starts], rechunk=True)
+
+
+def _prove_decimal_comma(cells: pl.Series) -> bool:
+    # Taking cells apart is slow, and only a comma or several points can prove it.
+    return bool(cells.str.contains(r",|\..*\.").any()) and decimal_marks(take_apart(cells)) == ","
 
 
 def _number_cells(cells: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
