@@ -3,7 +3,18 @@
 import subprocess
 import sys
 
-TOPICS = ("training", "reading", "predicting", "judging", "saving", "search", "window", "canvas", "inside")
+TOPICS = (
+    "training",
+    "reading",
+    "predicting",
+    "judging",
+    "saving",
+    "search",
+    "window",
+    "large_window",
+    "canvas",
+    "inside",
+)
 
 statuses = [
     subprocess.run([sys.executable, "-m", f"tests.benchmarks.{topic}"]).returncode for topic in sys.argv[1:] or TOPICS

@@ -71,7 +71,9 @@ def customary_order(cells: Iterable[str]) -> DateOrder:
 
 
 def date_text(days: float) -> str:
-    moment = np.datetime64(round(days * 86400), "s")
+    """A damaged file may hold any number, so dates stop at the years 1 and 9999."""
+    first_day, last_day = -719_162, 2_932_896
+    moment = np.datetime64(round(min(max(days, first_day), last_day) * 86400), "s")
     return str(moment).replace("T", " ").removeprefix("1970-01-01 ").removesuffix(" 00:00:00")
 
 
