@@ -1,29 +1,19 @@
 import math
 from collections.abc import Sequence
 
-from engine.blocks.base import Block, Fix, ShapeFault, shape_text
-from engine.blocks.primitives import Operations, Value, Weights
-from engine.compute.layer import Layer
+from engine.blocks.base import Fix, ShapeFault, shape_text
+from engine.blocks.rearranging import Rearranging
 from engine.data.features import Shape
 from engine.language import N_, _
 
 
-class Flatten(Block, frozen=True):
+class Flatten(Rearranging, frozen=True):
     icon = "mdi6.dots-horizontal"
     help = N_("Turns a picture or a sequence into one long vector, which fully connected layers need.")
     family = N_("Shape")
 
     def output_shape(self, inputs: Sequence[Shape]) -> Shape:
         return (math.prod(inputs[0]),)
-
-    def forward(self, layer: Layer) -> None:
-        layer.pass_forward()
-
-    def backward(self, layer: Layer) -> None:
-        layer.pass_backward()
-
-    def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
-        return ops.reshape(inputs[0], self.output_shape([ops.shape(inputs[0])]))
 
 
 def require_vector(shape: Shape) -> None:

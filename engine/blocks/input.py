@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from engine.blocks.base import Fix, ShapeFault, shape_text
 from engine.blocks.primitives import Operations, Value, Weights
 from engine.blocks.sized import Sized
-from engine.compute.layer import Layer
 from engine.data.features import Shape
 from engine.language import N_, _
 
@@ -20,9 +19,6 @@ class Input(Sized, frozen=True):
             fix = Fix(_("Take the size from the data"), Input(), "replace")
             raise ShapeFault(message.format(count=math.prod(inputs[0]), shape=shape_text(self.shape)), fix)
         return self.shape or inputs[0]
-
-    def forward(self, layer: Layer) -> None:
-        layer.pass_forward()
 
     def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
         return ops.reshape(inputs[0], self.shape) if self.shape else inputs[0]

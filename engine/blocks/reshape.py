@@ -2,9 +2,7 @@ import math
 from collections.abc import Sequence
 
 from engine.blocks.base import Fix, ShapeFault, shape_text
-from engine.blocks.primitives import Operations, Value, Weights
 from engine.blocks.sized import Sized
-from engine.compute.layer import Layer
 from engine.data.features import Shape
 from engine.language import N_, _
 
@@ -26,12 +24,3 @@ class Reshape(Sized, frozen=True):
                 Fix(_("Choose the sizes automatically"), Reshape(), "replace"),
             )
         return self.shape
-
-    def forward(self, layer: Layer) -> None:
-        layer.pass_forward()
-
-    def backward(self, layer: Layer) -> None:
-        layer.pass_backward()
-
-    def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
-        return ops.reshape(inputs[0], self.output_shape([ops.shape(inputs[0])]))

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from engine.blocks.base import Block, shape_text
+from engine.blocks.base import shape_text
+from engine.blocks.rearranging import Rearranging
 from engine.data.features import Shape
 from engine.language import N_
 
@@ -21,7 +22,7 @@ Channels = Annotated[
 ]
 
 
-class Sized(Block, frozen=True):
+class Sized(Rearranging, frozen=True):
     height: Height | None = None
     width: Width | None = None
     channels: Channels | None = None

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import msgspec
 
-from engine.blocks.base import DEFAULT_UNITS
 from engine.training.recipe import MAX_EPOCHS, Recipe, TrainingSettings
 
 # A table of four rows needs about this many steps, however few rows each of them sees.
@@ -39,10 +38,9 @@ class Problem:
 
 @dataclass(frozen=True)
 class Choices:
-    """The recipe, and what Dense blocks take for their automatic settings."""
+    """The recipe, and the automatic dropout of Dense blocks."""
 
     recipe: Recipe
-    units: int = DEFAULT_UNITS
     dropout: float = 0.0
 
 
@@ -60,7 +58,7 @@ def choose(problem: Problem, settings: TrainingSettings) -> Choices:
         chosen |= {"keep": "last", "last_fit": False}
     if chosen.get("keep", choices.recipe.keep) == "last":
         chosen["patience"] = 0
-    return Choices(msgspec.structs.replace(choices.recipe, **chosen), choices.units, choices.dropout)
+    return Choices(msgspec.structs.replace(choices.recipe, **chosen), choices.dropout)
 
 
 def _epochs(problem: Problem, batch_size: int, least_steps: int) -> int:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from engine.blocks.base import Context
+from engine.blocks.base import DEFAULT_UNITS, Context
 from engine.blocks.input import Input
 from engine.blocks.output import FittedOutput
 from engine.compute.arrays import Floats
@@ -79,7 +79,7 @@ def plan_training(
     recipe = choices.recipe
     encoding = Encoding(recipe.scaling, recipe.bins, recipe.gap_flags)
     schema = fit_schema(dataset, encoding, shape, reuse=start.schema if start else None)
-    units = start.context.units if start else choices.units
+    units = start.context.units if start else DEFAULT_UNITS
     context = Context(schema.input_shape, schema.output_shape, problem.classifies, units, choices.dropout)
     network = check_network(graph, context)
     if settings.loss is None and _gives_probabilities(network, context):
