@@ -12,9 +12,9 @@ from engine.blocks.primitives import Operations, Value, Weights
 from engine.blocks.reshape import Reshape
 from engine.blocks.sliding import Slide, Stride, WindowSize, as_picture, describe_on_picture
 from engine.compute.arrays import Floats, Offsets
-from engine.compute.elementary import copy_runs, fill
+from engine.compute.elementary import copy_runs, fill, sum_rows
 from engine.compute.layer import Layer
-from engine.compute.products import View, as_rows, offsets
+from engine.compute.views import View, as_rows, offsets
 from engine.data.features import Shape
 from engine.language import N_, _
 
@@ -63,16 +63,19 @@ class Convolution(Block, frozen=True):
     def backward(self, layer: Layer) -> None:
         slide = self._slide(layer.x.shape[1:])
         neurons.through_activation(layer, self.activation, layer.y)
-        neurons.weight_gradients(layer, _patches(layer, slide))
+        dy = as_rows(layer.dy)
+        if layer.gradients:
+            layer.add(sum_rows(dy, layer.gradients["bias"]))
+            layer.lane.multiply(_patches(layer, slide).transposed(), dy, as_rows(layer.gradients["weights"]))
         if layer.dx is None:
             return
         dx, (_height, width, channels) = _with_margins(layer, slide, "dx", layer.dx), slide.picture
         layer.add(fill(dx, 0))
         # Each line of the window covers adjacent values, so one product adds its gradient to all the patches.
-        for line, weights in enumerate(layer.weights["weights"].reshape(slide.size[0], -1)):
+        for line, weights in enumerate(layer.weights["weights"].reshape(slide.size[0], -1, self.filters)):
             columns = offsets((self.size * channels, 1))
             covered = View(dx.reshape(-1)[line * width * channels :], slide.origins(layer.lane.rows), columns)
-            layer.multiply(as_rows(layer.dy, self.filters), weights, covered, transposed=True, adds=True)
+            layer.lane.multiply(dy, weights.T, covered, adds=True)
         if slide.padded:
             lines, inside, length = _inside(slide, layer.lane.rows)
             layer.add(copy_runs(dx, inside, layer.dx, lines, length))

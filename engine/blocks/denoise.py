@@ -11,7 +11,7 @@ from engine.blocks.sliding import Slide, as_picture, describe_on_picture
 from engine.compute.arrays import Floats
 from engine.compute.elementary import fill
 from engine.compute.layer import Layer
-from engine.compute.products import offsets
+from engine.compute.views import offsets
 from engine.compute.windows import Windows, blend, pick_median, return_to_picked, spread
 from engine.data.features import Shape
 from engine.language import N_, _

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from engine.blocks import neurons
+from engine.blocks import fully_connected, neurons
 from engine.blocks.base import DEFAULT_UNITS, Block, Context, Parameter
 from engine.blocks.dropout import DropoutRate, drop, drop_gradient
 from engine.blocks.flatten import require_vector
@@ -47,7 +47,7 @@ class Dense(Block, frozen=True):
         return neurons.neuron_parameters(*inputs[0], *self.shape_alone())
 
     def forward(self, layer: Layer) -> None:
-        neurons.fire(layer, neurons.dense_inputs(layer), self.activation, self._fired(layer))
+        fully_connected.fire(layer, self.activation, self._fired(layer))
         if layer.training and self.dropout:
             drop(layer, self._fired(layer), self.dropout)
 
@@ -55,7 +55,7 @@ class Dense(Block, frozen=True):
         if self.dropout:
             drop_gradient(layer)
         neurons.through_activation(layer, self.activation, self._fired(layer))
-        neurons.dense_gradients(layer)
+        fully_connected.gradients(layer)
 
     def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
         y = ops.activate(ops.linear(inputs[0], weights["weights"], weights["bias"]), self.activation)

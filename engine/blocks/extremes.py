@@ -5,7 +5,7 @@ from engine.blocks.base import Block
 from engine.blocks.primitives import Operations, Value, Weights
 from engine.blocks.sliding import as_picture, describe_on_picture
 from engine.compute.layer import Layer
-from engine.compute.products import offsets
+from engine.compute.views import offsets
 from engine.compute.windows import Windows, pick_extreme, return_to_picked
 from engine.data.features import Shape
 from engine.language import N_

@@ -6,7 +6,7 @@ from engine.blocks.primitives import Operations, Value, Weights
 from engine.compute.arrays import Offsets
 from engine.compute.elementary import add_to, copy, copy_runs, multiply_by, rescale
 from engine.compute.layer import Layer
-from engine.compute.products import offsets
+from engine.compute.views import offsets
 from engine.data.features import Shape
 from engine.language import N_, _
 

@@ -8,9 +8,9 @@ from msgspec import Meta
 from engine.blocks.base import Parameter
 from engine.compute.activations import ACTIVATIONS, ActivationName, apply_softmax_slope, softmax
 from engine.compute.arrays import Floats
-from engine.compute.elementary import copy, sum_rows
+from engine.compute.elementary import copy
 from engine.compute.layer import Layer
-from engine.compute.products import View, as_rows
+from engine.compute.views import View, as_rows
 from engine.language import N_
 
 ActivationSetting = Annotated[
@@ -30,13 +30,22 @@ def neuron_parameters(*shape: int) -> dict[str, Parameter]:
     return {"weights": Parameter(shape, "matrix"), "bias": Parameter(shape[-1:])}
 
 
-def fire(layer: Layer, inputs: View, activation: ActivationName, y: Floats) -> None:
+def fire(layer: Layer, inputs: View | Floats, activation: ActivationName, y: Floats) -> None:
     """y = activation(inputs · weights + bias), with one row of `inputs` for each row of neurons."""
-    bias = layer.weights["bias"]
-    floor = 0.0 if activation == "relu" else -np.inf
-    layer.multiply(inputs, layer.weights["weights"], as_rows(y, len(bias)), bias=bias, floor=floor)
+    weights, bias = as_rows(layer.weights["weights"]), layer.weights["bias"]
+    layer.lane.multiply(inputs, weights, y.reshape(-1, len(bias)), bias=bias, floor=floor_of(activation))
+    activate(layer, activation, y)
+
+
+def floor_of(activation: ActivationName) -> float:
+    """The product applies relu itself, as a floor under its sums."""
+    return 0.0 if activation == "relu" else -np.inf
+
+
+def activate(layer: Layer, activation: ActivationName, y: Floats) -> None:
+    """Turn the floored sums in `y` into outputs."""
     if activation == "softmax":
-        layer.add(softmax(y, len(bias)))
+        layer.add(softmax(y, len(layer.weights["bias"])))
     elif activation not in ("relu", "linear"):
         if layer.training and ACTIVATIONS[activation].slope_needs_sum:
             layer.add(copy(y, layer.scratch("sums", y.shape)))
@@ -51,23 +60,3 @@ def through_activation(layer: Layer, activation: ActivationName, y: Floats) -> N
     elif activation != "linear":
         kept = layer.scratch("sums", y.shape) if ACTIVATIONS[activation].slope_needs_sum else y
         layer.add(ACTIVATIONS[activation].apply_slope(layer.dy, kept))
-
-
-def weight_gradients(layer: Layer, inputs: View) -> None:
-    if layer.gradients:
-        bias = layer.gradients["bias"]
-        layer.add(sum_rows(layer.dy, bias))
-        layer.multiply(inputs.transposed(), layer.dy, as_rows(layer.gradients["weights"], len(bias)))
-
-
-def dense_inputs(layer: Layer) -> View:
-    return as_rows(layer.x, layer.x.shape[-1])
-
-
-def dense_gradients(layer: Layer) -> None:
-    """The backward pass of fully connected neurons, once `layer.dy` has gone through their activation."""
-    weights = layer.weights["weights"]
-    inputs, neurons = weights.shape
-    weight_gradients(layer, dense_inputs(layer))
-    if layer.dx is not None:
-        layer.multiply(as_rows(layer.dy, neurons), weights, as_rows(layer.dx, inputs), transposed=True)

@@ -3,7 +3,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
-from engine.blocks import neurons
+from engine.blocks import fully_connected, neurons
 from engine.blocks.base import Block, Context, Fix, Parameter, ShapeFault
 from engine.blocks.flatten import require_vector
 from engine.blocks.neurons import ActivationSetting
@@ -73,11 +73,11 @@ class FittedOutput(Output, frozen=True):
         return neurons.neuron_parameters(inputs[0][-1], count)
 
     def forward(self, layer: Layer) -> None:
-        neurons.fire(layer, neurons.dense_inputs(layer), self.activation, layer.y)
+        fully_connected.fire(layer, self.activation, layer.y)
 
     def backward(self, layer: Layer) -> None:
         # The loss has taken the gradient through the activation, since cross-entropy does both in one.
-        neurons.dense_gradients(layer)
+        fully_connected.gradients(layer)
 
     def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
         y = ops.activate(ops.linear(inputs[0], weights["weights"], weights["bias"]), self.activation)

@@ -11,7 +11,7 @@ from engine.blocks.base import Fix, ShapeFault, shape_text
 from engine.blocks.primitives import Margins, Operations, Pair, Value
 from engine.blocks.reshape import Reshape
 from engine.compute.arrays import Offsets
-from engine.compute.products import offsets
+from engine.compute.views import offsets
 from engine.compute.windows import Windows
 from engine.data.features import Shape
 from engine.language import N_, _

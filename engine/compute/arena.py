@@ -12,9 +12,15 @@ from engine.errors import UserError
 from engine.language import _
 
 CACHE_LINE = 64
+LINE = CACHE_LINE // 4
+"""The float32 values in a cache line."""
 # Products address an array through 32-bit offsets.
 MAX_ARRAY_VALUES = 2**31
 ALWAYS_AFFORDABLE = 2**26
+
+
+def whole_lines(values: int) -> int:
+    return -(-values // LINE) * LINE
 
 
 class Arena:

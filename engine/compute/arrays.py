@@ -16,5 +16,6 @@ Integers = Annotated[NDArray[np.int64], "int64", 1]
 IntegerTable = Annotated[NDArray[np.int64], "int64", 2]
 # Unsigned, so that indexing with them needs no test for negative positions.
 Offsets = Annotated[NDArray[np.uint32], "uint32", 1]
+Bits = Annotated[NDArray[np.uint64], "uint64", 1]
 
 Operand = NDArray[Any] | int | float

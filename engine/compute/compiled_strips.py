@@ -86,7 +86,10 @@ class Site:
 
 
 def teach(function: Any, result: Callable[..., Any], emit: Callable[[Site], Any], *patterns: tuple[Any, ...]) -> None:
-    """Give `function` a result type (None where it does not apply) and the instructions that compute it."""
+    """Give `function` a result type (None where it does not apply) and the instructions that compute it.
+
+    `emit` gives a list of registers for a strip, one value for a number, or nothing.
+    """
 
     @infer_global(function)
     class Typing(AbstractTemplate):
@@ -97,8 +100,8 @@ def teach(function: Any, result: Callable[..., Any], emit: Callable[[Site], Any]
             return returned and signature(returned, *arguments)
 
     def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        registers = emit(Site(context, builder, call, values))
-        return cgutils.pack_array(builder, registers) if registers else context.get_dummy_value()
+        made = emit(Site(context, builder, call, values))
+        return cgutils.pack_array(builder, made) if isinstance(made, list) else made or context.get_dummy_value()
 
     for pattern in patterns or [(types.VarArg(types.Any),)]:
         lower_builtin(function, *pattern)(lower)
@@ -156,6 +159,27 @@ def emit_store(site: Site) -> None:
     )
 
 
+def prefetching(writes: bool) -> Callable[[Site], None]:
+    def emit(site: Site) -> None:
+        array = site.context.make_array(site.types[0])(site.context, site.builder, site.values[0])
+        at, nearest_cache, data = site.builder.gep(array.data, [site.integer(1)]), INDEX(3), INDEX(1)
+        site.instruction("llvm.prefetch.p0", ir.VoidType(), at, INDEX(int(writes)), nearest_cache, data)
+
+    return emit
+
+
+def emit_length(site: Site) -> Any:
+    return INTEGER(site.types[0].registers * WIDTH)
+
+
+def emit_nonzero_bits(site: Site) -> Any:
+    builder, bits = site.builder, INTEGER(0)
+    for part, values in enumerate(site.registers(0)):
+        flags = builder.bitcast(builder.fcmp_unordered("!=", values, ZEROS), ir.IntType(WIDTH))
+        bits = builder.or_(bits, builder.shl(builder.zext(flags, INTEGER), INTEGER(part * WIDTH)))
+    return bits
+
+
 def emit_transpose(site: Site) -> None:
     builder, half = site.builder, WIDTH // 2
 
@@ -182,6 +206,7 @@ for _name, _operators in {
         _mixes = (StripType, StripType), (StripType, types.Number), (types.Number, StripType)
         teach(_operator, first_strip, arithmetic(_name), *_mixes)
 teach(abs, first_strip, unary("fabs"), (StripType,))
+teach(len, lambda strip: first_strip(strip) and types.int64, emit_length, (StripType,))
 teach(strips.root, first_strip, unary("sqrt"))
 teach(strips.where_less, first_strip, choice("<"))
 teach(strips.where_equal, first_strip, choice("=="))
@@ -189,4 +214,9 @@ teach(strips.blank, lambda count: StripType(count.literal_value), lambda site: [
 teach(strips.load, lambda *arguments: StripType(1), emit_load)
 teach(strips.load_like, first_strip, emit_load)
 teach(strips.store, lambda *arguments: types.none, emit_store)
+teach(strips.prefetch, lambda *arguments: types.none, prefetching(writes=False))
+teach(strips.prefetch_to_write, lambda *arguments: types.none, prefetching(writes=True))
 teach(strips.transpose_square, lambda *arguments: types.none, emit_transpose)
+teach(strips.nonzero_bits, lambda strip: types.uint64, emit_nonzero_bits)
+teach(strips.lowest_bit, lambda bits: types.uint64, lambda site: site.builder.cttz(site.integer(0), cgutils.true_bit))
+teach(strips.bit_count, lambda bits: types.int64, lambda site: site.builder.ctpop(site.integer(0)))

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from engine.compute.arena import Arena
+from engine.compute.arena import LINE, Arena, whole_lines
 from engine.compute.arrays import Floats, Integers
 from engine.compute.kernels import Call
-from engine.compute.products import PANEL_SIZE, View, product
+from engine.compute.packing import copy_matrix
+from engine.compute.products import NARROW, PANEL_SIZE, product
 from engine.compute.randomness import Stream
+from engine.compute.views import View, view_of
 
 
 @dataclass
@@ -29,6 +31,8 @@ class Lane:
     is_remainder: bool = False
     """Whether the batch is the short one that ends an epoch."""
     phases: list[list[Call]] = field(default_factory=lambda: [[]])
+    owned: dict[int, range] = field(default_factory=dict)
+    """By a block's position, the part of its matrix for which this lane alone makes the gradient."""
 
     def add(self, *calls: Call) -> None:
         self.phases[-1] += calls
@@ -39,6 +43,32 @@ class Lane:
 
     def take(self, name: Hashable, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
         return self.arena.take((self.number, name), shape, dtype)
+
+    @property
+    def own_rows(self) -> slice:
+        return slice(self.first_row, self.first_row + self.rows)
+
+    def share_of(self, start: int, end: int) -> slice:
+        """This lane's part of a run of values. Parts begin on whole cache lines, so that no two write to the same."""
+        lines = whole_lines(end - start) // LINE
+        return slice(*(min(start + lines * edge // self.count * LINE, end) for edge in (self.number, self.number + 1)))
+
+    def multiply(self, a: View | Floats, b: Floats, c: View | Floats, **options: Any) -> None:
+        a, c = (each if isinstance(each, View) else view_of(each) for each in (a, c))
+        scratch = self.take("panel", (PANEL_SIZE,)), self.take("marks", a.rows.shape, np.uint64)
+        self.add(product(a, b, c, *scratch, **options))
+
+    def multiply_columns(self, left: Floats, right: Floats, result: Floats) -> None:
+        """result = leftᵀ·right. If the result lies in memory as a transpose, the factors change places."""
+        if result.strides[0] < result.strides[1]:
+            left, right, result = right, left, result.T
+        if result.shape[1] <= NARROW:
+            self.multiply(view_of(left).transposed(), right, result)
+            return
+        # The product skips zeros only among adjacent values, which is worth a copy.
+        turned = self.take("turned", left.shape[::-1])
+        self.add(copy_matrix(left, turned.T))
+        self.multiply(turned, right, result)
 
 
 @dataclass
@@ -73,9 +103,6 @@ class Layer:
     def add(self, *calls: Call) -> None:
         self.lane.add(*calls)
 
-    def multiply(self, a: View, b: Floats, c: View, **options: Any) -> None:
-        self.add(product(a, b, c, self.lane.take("panel", (PANEL_SIZE,)), **options))
-
     def scratch(self, name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
         """This layer's own array. The same name gives the backward pass what the forward pass left."""
         return self.lane.take((self.position, name), shape, dtype)
@@ -83,6 +110,10 @@ class Layer:
     def shared(self, name: str, size: int) -> Floats:
         """A row for each lane, which the others may read after a barrier."""
         return self.lane.arena.take((self.position, name), (self.lane.count, size))
+
+    def whole_batch(self, name: str, width: int) -> Floats:
+        """A row for each one of the batch, which all lanes share. Each begins on a cache line."""
+        return self.lane.arena.take((self.position, name), (self.lane.batch_rows, whole_lines(width)))[:, :width]
 
     def pass_forward(self) -> None:
         """Let the output be the input itself, in the output's shape."""

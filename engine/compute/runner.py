@@ -1,6 +1,5 @@
 """Runs a program round and round in compiled code, without the GIL, on one thread or several."""
 
-import ctypes
 import threading
 from functools import cache
 from itertools import accumulate
@@ -12,26 +11,24 @@ from numba import types
 from engine.compute.arrays import Integers, IntegerTable
 from engine.compute.compiler import IS_COMPILING, call_fails, compiled, words_of
 from engine.compute.kernels import helper
+from engine.compute.mailbox import (
+    IDLE,
+    dismiss,
+    follower_fails,
+    free,
+    new_mailboxes,
+    next_order,
+    order,
+    report,
+    take_back,
+)
+from engine.compute.processor import FLUSHING, swap_flushing
 from engine.compute.program import Section
 
 # A cursor is the place in the program, and the count of whole rounds.
 PHASE, REPEAT, ROUND = range(3)
 # A phase is its lanes, and at the end of a section also how often and from where the section repeats.
 FIRST_LANE, END_LANE, REPEATS, SECTION_START = range(4)
-# A mailbox is one cache line through which the leading thread gives work to another.
-START_LOCK, DONE_LOCK, ORDER, FAILED = range(4)
-QUIT = -1
-
-# Waking a sleeping thread costs more than a small phase, but spinning for long starves other trainings.
-SPINS = 20_000
-
-# CPython's own locks are the portable way to sleep and wake without the GIL.
-_acquire = types.ExternalFunction("PyThread_acquire_lock_timed", types.intc(types.intp, types.int64, types.intc))
-_release = types.ExternalFunction("PyThread_release_lock", types.void(types.intp))
-_new_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
-_take_lock = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(("PyThread_acquire_lock", ctypes.pythonapi))
-_give_lock = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_release_lock", ctypes.pythonapi))
-_free_lock = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_free_lock", ctypes.pythonapi))
 
 Tables = tuple[IntegerTable, Integers, Integers]
 
@@ -55,7 +52,7 @@ class Runner:
         self._cursor = np.zeros(3, np.int64)
         self._tables = (np.array(phases, np.int64), np.array([0, *accumulate(lane_sizes)], np.int64), self._encode())
         widest = max(phase[END_LANE] - phase[FIRST_LANE] for phase in phases)
-        self._mailboxes = np.zeros((min(threads, widest) - 1 if IS_COMPILING else 0, 16), np.int64)
+        self._mailboxes = new_mailboxes(min(threads, widest) - 1 if IS_COMPILING else 0)
         self._threads = [self._start_thread(number) for number in range(len(self._mailboxes))]
 
     @property
@@ -69,11 +66,9 @@ class Runner:
 
     def close(self) -> None:
         for mailbox, thread in zip(self._mailboxes, self._threads, strict=True):
-            mailbox[ORDER] = QUIT
-            _give_lock(int(mailbox[START_LOCK]))
+            dismiss(mailbox)
             thread.join()
-            _free_lock(int(mailbox[START_LOCK]))
-            _free_lock(int(mailbox[DONE_LOCK]))
+            free(mailbox)
         self._mailboxes, self._threads = self._mailboxes[:0], []
 
     def _encode(self) -> Any:
@@ -86,9 +81,6 @@ class Runner:
         return self._words.ctypes.data + self._words.itemsize * starts
 
     def _start_thread(self, number: int) -> threading.Thread:
-        for place in (START_LOCK, DONE_LOCK):
-            self._mailboxes[number, place] = lock = _new_lock()
-            _take_lock(lock, 0)
         arguments = (self._tables, self._mailboxes, number)
         thread = threading.Thread(target=_follower(), args=arguments, name="lane", daemon=True)
         thread.start()
@@ -107,6 +99,7 @@ def _interpret(call: Any) -> bool:
 
 
 _fails = call_fails if IS_COMPILING else _interpret
+_swap_flushing = swap_flushing if IS_COMPILING else int
 _TABLES = types.Tuple([types.int64[:, ::1], types.int64[::1], types.int64[::1]])
 
 
@@ -147,41 +140,32 @@ def _phase_fails(tables: Tables, mailboxes: IntegerTable, phase: int) -> bool:
     threads = len(mailboxes) + 1
     followers = min(threads, tables[0][phase, END_LANE] - tables[0][phase, FIRST_LANE]) - 1
     for number in range(followers):
-        mailboxes[number, ORDER] = phase
-        _release(mailboxes[number, START_LOCK])
+        order(mailboxes[number], phase)
     failed = _share_fails(tables, phase, 0, threads)
     for number in range(followers):
         # A thread that has not begun by now has no core to run on, so its share is taken back.
-        if _acquire(mailboxes[number, START_LOCK], 0, 0):
+        if take_back(mailboxes[number], phase):
             failed |= _share_fails(tables, phase, number + 1, threads)
         else:
-            _wait_for(mailboxes[number, DONE_LOCK])
-            failed |= mailboxes[number, FAILED] != 0
+            failed |= follower_fails(mailboxes[number])
     return failed
 
 
 def _follow(tables: Tables, mailboxes: IntegerTable, number: int) -> None:
     while True:
-        _wait_for(mailboxes[number, START_LOCK])
-        if mailboxes[number, ORDER] == QUIT:
+        phase = next_order(mailboxes[number])
+        if phase == IDLE:
             return
-        mailboxes[number, FAILED] = _share_fails(tables, mailboxes[number, ORDER], number + 1, len(mailboxes) + 1)
-        _release(mailboxes[number, DONE_LOCK])
+        report(mailboxes[number], _share_fails(tables, phase, number + 1, len(mailboxes) + 1))
 
 
 @helper
 def _share_fails(tables: Tables, phase: int, thread: int, threads: int) -> bool:
     phases, lane_starts, calls = tables
+    # Late in training many gradients are under 1e-38, and x86 takes several times as long over such numbers.
+    failed, before = False, _swap_flushing(FLUSHING)
     for lane in range(phases[phase, FIRST_LANE] + thread, phases[phase, END_LANE], threads):
         for call in range(lane_starts[lane], lane_starts[lane + 1]):
-            if _fails(calls[call]):
-                return True
-    return False
-
-
-@helper
-def _wait_for(lock: int) -> None:
-    for _ in range(SPINS):
-        if _acquire(lock, 0, 0):
-            return
-    _acquire(lock, -1, 0)
+            failed = failed or _fails(calls[call])
+    _swap_flushing(before)
+    return failed

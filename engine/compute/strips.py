@@ -40,6 +40,14 @@ def store(array: Flat, start: int, count: int, strip: Strip) -> None:
     array[int(start) + taken] = strip[taken]
 
 
+def prefetch(array: Flat, at: int) -> None:
+    """Start bringing a value's cache line near. It is only a hint, so `at` may lie outside the array."""
+
+
+def prefetch_to_write(array: Flat, at: int) -> None:
+    """The same, and take the line from other cores that hold it."""
+
+
 def root(strip: Strip) -> Strip:
     return np.sqrt(strip)
 
@@ -50,6 +58,20 @@ def where_less(left: Strip | Number, right: Strip | Number, then: Strip | Number
 
 def where_equal(left: Strip | Number, right: Strip | Number, then: Strip | Number, otherwise: Strip | Number) -> Strip:
     return np.where(left == right, then, otherwise).astype(np.float32)
+
+
+def nonzero_bits(strip: Strip) -> np.uint64:
+    """A bit for each of up to 64 values, which is set unless the value is zero."""
+    return np.uint64(sum(1 << int(place) for place in np.flatnonzero(strip)))
+
+
+def lowest_bit(bits: np.uint64) -> np.uint64:
+    """The place of the lowest bit that is set. There must be one."""
+    return np.uint64((int(bits) & -int(bits)).bit_length() - 1)
+
+
+def bit_count(bits: np.uint64) -> int:
+    return int(bits).bit_count()
 
 
 def transpose_square(source: Flat, start: int, stride: int, target: Flat, to: int, target_stride: int) -> None:

@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 
 from engine.blocks.base import Parameter
-from engine.compute.arena import CACHE_LINE
+from engine.compute.arena import LINE, whole_lines
 from engine.compute.arrays import Floats
+from engine.compute.products import FEW_ROWS, NARROW
+from engine.data.features import Shape
 from engine.network.shapes import Network
 
 NetworkWeights = Mapping[str, Mapping[str, Floats]]
 """By node id, then by parameter name."""
 
-LINE = CACHE_LINE // 4
 DECAYED, UNDECAYED, FIXED = range(3)
 
 
@@ -47,22 +49,39 @@ class WeightLayout:
                 for name, parameter in node.parameters.items():
                     if _part_of(parameter, network.graph.nodes[key].frozen) == part:
                         self._places[key, name] = (end, parameter.shape)
-                        end += math.ceil(math.prod(parameter.shape) / LINE) * LINE
+                        end = self.extent(key, name)[1]
             ends.append(end)
         self.decayed, self.trained, self.size = ends
+
+    def extent(self, key: str, name: str) -> tuple[int, int]:
+        """Where an array begins in the span, and where the next one does."""
+        start, shape = self._places[key, name]
+        return start, start + whole_lines(math.prod(shape))
 
     def views(self, span: Floats) -> dict[str, dict[str, Floats]]:
         """The arrays that lie in `span`. One of length `trained` holds only the weights that train."""
         views: dict[str, dict[str, Floats]] = {}
         for (key, name), (start, shape) in self._places.items():
             if start < len(span):
-                views.setdefault(key, {})[name] = span[start : start + math.prod(shape)].reshape(shape)
+                order: Literal["F", "C"] = "F" if _lies_by_neuron(shape) else "C"
+                views.setdefault(key, {})[name] = span[start : start + math.prod(shape)].reshape(shape, order=order)
         return views
 
     def fill(self, span: Floats, weights: NetworkWeights) -> None:
         for key, arrays in self.views(span).items():
             for name, array in arrays.items():
                 array[...] = weights[key][name]
+
+
+def _lies_by_neuron(shape: Shape) -> bool:
+    """Whether a dense matrix trains as its transpose, whose gradient is dyᵀ·x.
+
+    That product skips the zeros that relu leaves in dy, and lanes can share out the neurons. It needs x to be wide.
+    """
+    if len(shape) != 2:
+        return False
+    inputs, neurons = shape
+    return (inputs > NARROW and neurons >= LINE) or neurons <= FEW_ROWS < inputs
 
 
 def _part_of(parameter: Parameter, frozen: bool) -> int:

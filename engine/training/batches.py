@@ -10,7 +10,7 @@ from engine.compute.arrays import Flat, Floats, Integers, Sums
 from engine.compute.kernels import kernel
 from engine.compute.layer import Lane
 from engine.compute.randomness import NEXT_ROW
-from engine.compute.strips import WIDTH, load, store
+from engine.compute.strips import WIDTH, load, prefetch, store
 from engine.network.feeding import Feed
 from engine.network.lowering import lower_backward, lower_forward
 from engine.network.shapes import Network
@@ -23,6 +23,8 @@ MAX_LANES = 16
 SPLIT_WORK = 400_000
 # Each lane keeps gradients of its own, so beyond two a lane must use each weight this often to be worth them.
 USES_OF_A_WEIGHT = 256
+# Shuffled rows lie where the processor cannot guess, so they are asked for this many values ahead.
+GATHER_AHEAD = 1024
 
 
 def lane_count(network: Network, batch_size: int) -> int:
@@ -103,6 +105,9 @@ class BatchMaker:
 @kernel
 def gather(table: Flat, width: int, order: Integers, clock: Integers, first_row: int, rows: Flat) -> None:
     chosen = order[clock[NEXT_ROW] + first_row :]
+    ahead = -(-GATHER_AHEAD // width)
     for row in range(len(rows) // width):
+        coming = chosen[min(row + ahead, len(chosen) - 1)] * width
         for j in range(0, width, WIDTH):
+            prefetch(table, coming + j)
             store(rows, row * width + j, width - j, load(table, chosen[row] * width + j, width - j))

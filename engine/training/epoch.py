@@ -13,6 +13,7 @@ from engine.network.weights import WeightLayout
 from engine.training.batches import BatchMaker, Examples, lane_count
 from engine.training.optimizers import Optimizer
 from engine.training.plan import Plan
+from engine.training.updates import add_updates
 
 # An epoch's record holds the summed loss and score of the training rows, then of the validation rows.
 TRAINING, VALIDATION, RECORD_SIZE = 0, 2, 4
@@ -76,8 +77,7 @@ class EpochProgram:
         lanes = self._maker.lanes(self._training, rows, views(optimizer.weights), totals, [*gradients])
         lanes[0].add(optimizer.set_rates(self.clock))
         for lane in lanes:
-            lane.barrier()
-            lane.add(*optimizer.update(lane.number, len(lanes)))
+            add_updates(self._maker.network, optimizer, lane)
         lanes[0].add(advance(self.clock, rows, 1))
         return Section(phases_of(lanes), repeats)
 

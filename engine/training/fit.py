@@ -104,7 +104,8 @@ class Fit:
 
     def _model_of(self, span: Floats) -> Model:
         plan = self.plan
-        weights = self._program.layout.views(span.copy())
+        views = self._program.layout.views(span)
+        weights = {key: {name: array.copy() for name, array in own.items()} for key, own in views.items()}
         if plan.emphasis is not None:
             for key in plan.fed_by_input:
                 weights[key]["weights"] *= plan.emphasis[:, np.newaxis]

@@ -5,12 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.compute.arena import Arena
-from engine.compute.arrays import Flat, Floats, Integers
+from engine.compute.arena import Arena, whole_lines
+from engine.compute.arrays import Flat, Integers
 from engine.compute.kernels import Call, Kernel, helper, kernel
 from engine.compute.randomness import STEP
-from engine.compute.strips import WIDTH, Strip, load, root, store, where_less
-from engine.network.weights import LINE, WeightLayout
+from engine.compute.strips import WIDTH, Strip, blank, load, prefetch, prefetch_to_write, root, store
+from engine.compute.views import span_of
+from engine.network.weights import WeightLayout
 from engine.training.recipe import Recipe
 
 MOMENTUM = 0.9
@@ -19,6 +20,8 @@ EPSILON = 1e-7
 WARM_UP_SHARE = 0.05
 # The running average reaches back over this share of the whole run.
 AVERAGED_SHARE = 0.05
+# How many weights ahead to ask for memory.
+AHEAD = 256
 
 # The rates that change from step to step.
 RATE, ADAM_RATE, AVERAGING_RATE = range(3)
@@ -43,14 +46,15 @@ class Optimizer:
             self._rates, clock, recipe.learning_rate, recipe.beta2, recipe.schedule == "cosine", self._steps
         )
 
-    def update(self, lane: int, lanes: int) -> list[Call]:
-        """Move this lane's share of the weights by the gradients of the first `lanes` lanes."""
-        layout, recipe = self.layout, self._recipe
-        first, last = (layout.trained // LINE * edge // lanes * LINE for edge in (lane, lane + 1))
-        parts = ((first, min(last, layout.decayed), recipe.weight_decay), (max(first, layout.decayed), last, 0.0))
-        average: Floats = self.average if recipe.averaging else self.average[:0]
-        state = (self.weights, average, self.gradients[:lanes], *self._moments, self._rates, recipe.beta2)
-        return [UPDATES[recipe.optimizer](*state, decay, start, end) for start, end, decay in parts if start < end]
+    def move(self, share: slice, lanes: slice) -> list[Call]:
+        """Move a share of the weights, which either all decay or all do not, by the gradients of these lanes."""
+        recipe, moved = self._recipe, slice(share.start, whole_lines(share.stop))
+        if share.start == share.stop:
+            return []
+        average = self.average[moved] if recipe.averaging else self.average[:0]
+        decay = recipe.weight_decay if share.start < self.layout.decayed else 0.0
+        state = (self.weights[moved], average, *self._moments[:, moved], self._rates, recipe.beta2, decay)
+        return [UPDATES[recipe.optimizer](*state, *span_of(self.gradients[lanes, moved]))]
 
 
 @helper
@@ -71,9 +75,7 @@ def set_rates(rates: Flat, clock: Integers, rate: float, beta2: float, cosine: i
 
 @helper
 def _blend(moments: Flat, at: int, kept: float, fresh: Strip) -> Strip:
-    """Update a moment. On dead neurons it would decay into denormal numbers, which are slow, so it is flushed."""
     moment = load(moments, at, WIDTH) * kept + fresh
-    moment = where_less(abs(moment), 1e-30, 0, moment)
     store(moments, at, WIDTH, moment)
     return moment
 
@@ -99,22 +101,25 @@ def _update_by(rule: Rule, name: str) -> Kernel:
     def update(
         weights: Flat,
         average: Flat,
-        gradients: Flat,
         first: Flat,
         second: Flat,
         rates: Flat,
         beta2: float,
         decay: float,
-        start: int,
-        end: int,
+        gradients: Flat,
+        stride: int,
     ) -> None:
         shrink, averaging = 1 - rates[RATE] * decay, rates[AVERAGING_RATE]
-        for at in range(start, end, WIDTH):
-            gradient = load(gradients, at, WIDTH)
-            other = at + len(first)
-            while other < len(gradients):
-                gradient = gradient + load(gradients, other, WIDTH)
-                other += len(first)
+        for at in range(0, len(weights), WIDTH):
+            # The weights and gradients were last with other cores, and are slow to come.
+            prefetch_to_write(weights, at + AHEAD)
+            prefetch(first, at + AHEAD)
+            prefetch(second, at + AHEAD)
+            gradient, lane = blank(1), at
+            while lane < len(gradients):
+                prefetch(gradients, lane + AHEAD)
+                gradient = gradient + load(gradients, lane, WIDTH)
+                lane += stride
             moved = load(weights, at, WIDTH) * shrink - rule(gradient, first, second, at, rates, beta2)
             store(weights, at, WIDTH, moved)
             if len(average):

@@ -62,6 +62,10 @@ CASES = {
     "independent-classes": Case(_dense(output="sigmoid"), "cross_entropy", "abc"),
     "perceptron": Case(_dense(output="sign"), "mse", "ab"),
     "frozen": Case(_shaped("frozen Conv2D(2)", "BatchNorm", "frozen BatchNorm", "Flatten", "frozen Dense(4, tanh)")),
+    "split-neurons": Case(
+        Example(str(["Input", "Dense(100)", "Dense(70, relu, 0.3)", "Dense(90, silu)", "Output"]), (65,))
+    ),
+    "split-autoencoder": Case(_shaped("Flatten", "Dense(120)"), reconstructs=True),
     "dense-autoencoder": Case(_shaped("Flatten", "Dense(4, tanh)"), reconstructs=True),
     "denoising-autoencoder": Case(_shaped("Noise", "Conv2D(4, 3, silu, 1, same)"), "mae", reconstructs=True),
 }

@@ -19,8 +19,9 @@ def learned(model):
     return [own[name] for own in blocks for name in NAMES if name in own]
 
 
-def keras_twin(model, optimizer):
-    layers = [keras.layers.Dense(9, "tanh"), keras.layers.BatchNormalization(), keras.layers.Dense(1)]
+def keras_twin(model, optimizer, widths):
+    layers = [*(keras.layers.Dense(units, "tanh") for units in widths), keras.layers.BatchNormalization()]
+    layers.append(keras.layers.Dense(1))
     twin = keras.Sequential([keras.Input((4,)), *layers])
     for variable, array in zip(twin.trainable_weights, learned(model), strict=True):
         variable.assign(array)
@@ -30,23 +31,25 @@ def keras_twin(model, optimizer):
 
 
 @pytest.mark.parametrize(
-    ("name", "optimizer", "lanes"),
+    ("name", "optimizer", "lanes", "widths"),
     [
-        ("adam", lambda: keras.optimizers.Adam(RATE, weight_decay=0.5), 3),
-        ("sgd", lambda: keras.optimizers.SGD(RATE, momentum=0.9), 1),
-        ("rmsprop", lambda: keras.optimizers.RMSprop(RATE), 2),
+        ("adam", lambda: keras.optimizers.Adam(RATE, weight_decay=0.5), 3, [9]),
+        ("sgd", lambda: keras.optimizers.SGD(RATE, momentum=0.9), 1, [9]),
+        ("rmsprop", lambda: keras.optimizers.RMSprop(RATE), 2, [9]),
+        # The short batch shares out the neurons of two layers, and the full ones of only the larger.
+        ("sgd", lambda: keras.optimizers.SGD(RATE, momentum=0.9, weight_decay=0.5), 3, [75, 70, 150, 6]),
     ],
 )
-def test_epochs_with_a_short_last_batch_agree_with_keras(name, optimizer, lanes, monkeypatch):
+def test_epochs_with_a_short_last_batch_agree_with_keras(name, optimizer, lanes, widths, monkeypatch):
     monkeypatch.setattr(epoch, "lane_count", lambda network, batch_size: lanes)
     dataset, optimizer = separable(ROWS, task=Task.REGRESSION, split=NO_SPLIT), optimizer()
     settings = {"optimizer": name, "learning_rate": RATE, "weight_decay": optimizer.weight_decay}
-    net = '["Input", "Dense(9, tanh)", "BatchNorm", "Output"]'
+    net = str(["Input", *(f"Dense({units}, tanh)" for units in widths), "BatchNorm", "Output"])
     plan = plan_of(dataset, net, recipe="plain", epochs=3, batch_size=BATCH, **settings)
     x = encode_inputs(plan.schema, dataset.table, dataset.split.training).values
     y = encode_targets(plan.schema, dataset.table, dataset.split.training)
     with Trainer(plan) as trainer:
-        twin, losses = keras_twin(trainer.model(), optimizer), []
+        twin, losses = keras_twin(trainer.model(), optimizer, widths), []
         for done in (1, 2, 3):
             list(trainer.run(done))
             order = trainer._first._examples[epoch.TRAINING].order

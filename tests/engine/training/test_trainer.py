@@ -67,6 +67,12 @@ def test_any_number_of_threads_gives_the_same_bits(wide_plan):
     assert threading.active_count() == before
 
 
+def test_threads_that_share_out_the_neurons_give_the_same_bits():
+    plan = plan_of(separable(230, 64), '["Input", "Dense(200)", "Dense(150)", "Output"]', epochs=3, batch_size=24)
+    assert lane_count(plan.network, plan.recipe.batch_size) == 2
+    np.testing.assert_array_equal(*(flat_weights(train(plan, threads)[0]) for threads in (1, 2)))
+
+
 def test_pausing_and_looking_never_change_the_result(wide_plan, monkeypatch):
     expected, history = train(wide_plan)
     monkeypatch.setattr(fit, "SLICE_SECONDS", 1e-12)

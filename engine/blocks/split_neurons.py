@@ -1,0 +1,55 @@
+"""A large dense layer in training, of which each lane takes some of the neurons for the whole batch.
+
+Lanes usually share out the rows, so every weight and its gradient cross between the cores in each step. Here the
+weights stay with one core and the batch crosses instead, which is less when the batch is small beside the matrix.
+"""
+
+from engine.compute.arena import LINE
+from engine.compute.arrays import Floats
+from engine.compute.elementary import add_to, copy
+from engine.compute.layer import Layer
+from engine.compute.packing import copy_matrix
+from engine.compute.views import is_transposed
+
+# What waiting for the other lanes costs, as the number of values that could cross in that time.
+WAITING = 4096
+
+
+def pays(layer: Layer) -> bool:
+    weights, lane = layer.weights["weights"], layer.lane
+    inputs, neurons = weights.shape
+    # A lane's weights must be adjacent for the optimizer, so the matrix has to lie neuron by neuron.
+    can_split = is_transposed(weights) and 1 < lane.count <= neurons // LINE and layer.x.ndim == 2
+    return can_split and bool(layer.gradients) and lane.batch_rows * (inputs + neurons // 2) + WAITING <= weights.size
+
+
+def weigh(layer: Layer, floor: float, y: Floats) -> None:
+    """y = max(x · weights + bias, floor)."""
+    lane, weights, own = layer.lane, layer.weights["weights"], _own_neurons(layer)
+    x, sums = layer.whole_batch("x", weights.shape[0]), layer.whole_batch("y", weights.shape[1])
+    layer.add(copy_matrix(layer.x, x[lane.own_rows]))
+    lane.barrier()
+    lane.multiply(x, weights[:, own], sums[:, own], bias=layer.weights["bias"][own], floor=floor)
+    lane.barrier()
+    layer.add(copy_matrix(sums[lane.own_rows], y.reshape(lane.rows, -1)))
+
+
+def gradients(layer: Layer) -> None:
+    """Fill `layer.dx`, and the gradient of the weights of this lane's neurons."""
+    lane, weights, own = layer.lane, layer.weights["weights"], _own_neurons(layer)
+    inputs, neurons = weights.shape
+    x, dy = layer.whole_batch("x", inputs), layer.whole_batch("dy", neurons)
+    layer.add(copy_matrix(layer.dy.reshape(lane.rows, -1), dy[lane.own_rows]))
+    lane.barrier()
+    lane.multiply_columns(x, dy[:, own], layer.gradients["weights"][:, own])
+    lane.owned[layer.position] = range(own.start * inputs, own.stop * inputs)
+    if layer.dx is not None:
+        parts = layer.shared("dx", x.size).reshape(lane.count, *x.shape)
+        lane.multiply(dy[:, own], weights[:, own].T, parts[lane.number])
+        lane.barrier()
+        first, *others = parts[:, lane.own_rows]
+        layer.add(copy(first, layer.dx), *(add_to(layer.dx, part, 1) for part in others))
+
+
+def _own_neurons(layer: Layer) -> slice:
+    return layer.lane.share_of(0, len(layer.weights["bias"]))
