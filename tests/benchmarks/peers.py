@@ -19,14 +19,20 @@ def pytorch(work, inputs, labels):
     import torch
     from torch import nn
 
+    class Skipping(nn.Sequential):
+        def forward(self, values):
+            return values + super().forward(values)
+
     activation = {"relu": nn.ReLU, "tanh": nn.Tanh}[work.activation]
-    x, y = torch.from_numpy(inputs).reshape(-1, *work.shape), torch.from_numpy(labels)
+    x, y = torch.from_numpy(inputs), torch.from_numpy(labels)
     x = x.permute(0, 3, 1, 2) if work.filters else x
     stack = [part for count in work.filters for part in (nn.LazyConv2d(count, 3), activation(), nn.MaxPool2d(2))]
     stack.append(nn.Flatten())
-    for units in work.dense:
-        stack += [nn.LazyLinear(units), activation()]
-        stack += [nn.LazyBatchNorm1d(), nn.Dropout(work.dropout)] if work.dropout else []
+    for place, units in enumerate(work.dense):
+        dense = [nn.LazyLinear(units), activation()]
+        stack += [Skipping(*dense)] if work.skips and place else dense
+        stack += [nn.LazyBatchNorm1d()] if work.batch_norm else []
+        stack += [nn.Dropout(work.dropout)] if work.dropout else []
     network = nn.Sequential(*stack, nn.LazyLinear(work.classes))
     network(x[:2])
     network.to(memory_format=torch.channels_last)
@@ -43,18 +49,17 @@ def pytorch(work, inputs, labels):
 
 def keras_on_jax(work, inputs, labels):
     os.environ["KERAS_BACKEND"] = "jax"
-    from keras import Input, Sequential, layers
+    from keras import Input, Model, layers
 
-    network = Sequential([Input(work.shape)])
+    x = start = Input(inputs.shape[1:])
     for count in work.filters:
-        network.add(layers.Conv2D(count, 3, activation=work.activation))
-        network.add(layers.MaxPool2D())
-    network.add(layers.Flatten())
-    for units in work.dense:
-        network.add(layers.Dense(units, work.activation))
-        if work.dropout:
-            network.add(layers.BatchNormalization())
-            network.add(layers.Dropout(work.dropout))
-    network.add(layers.Dense(work.classes, "softmax"))
+        x = layers.MaxPool2D()(layers.Conv2D(count, 3, activation=work.activation)(x))
+    x = layers.Flatten()(x)
+    for place, units in enumerate(work.dense):
+        dense = layers.Dense(units, work.activation)(x)
+        x = x + dense if work.skips and place else dense
+        x = layers.BatchNormalization()(x) if work.batch_norm else x
+        x = layers.Dropout(work.dropout)(x) if work.dropout else x
+    network = Model(start, layers.Dense(work.classes, "softmax")(x))
     network.compile("adam", "sparse_categorical_crossentropy")
-    return lambda epochs: network.fit(inputs.reshape(-1, *work.shape), labels, work.batch, epochs, verbose=0)
+    return lambda epochs: network.fit(inputs, labels, work.batch, epochs, verbose=0)

@@ -31,7 +31,7 @@ pickle.dump(model, open(sys.argv[2], "wb"))
 
 @dataclass(frozen=True)
 class Work:
-    """With `dropout`, each dense layer is followed by BatchNorm and Dropout."""
+    """With `skips`, each dense layer after the first is added to its input. `automatic` takes the default recipe."""
 
     rows: int
     shape: tuple
@@ -41,7 +41,14 @@ class Work:
     goal: float
     filters: tuple = ()
     activation: str = "relu"
+    batch_norm: bool = False
     dropout: float = 0.0
+    skips: bool = False
+    automatic: bool = False
+
+    @property
+    def suits_scikit_learn(self):
+        return not (self.filters or self.batch_norm or self.dropout or self.skips)
 
     def data(self):
         """Overlapping clouds, one for each class."""
@@ -55,10 +62,40 @@ class Work:
         for count in self.filters:
             blocks += [f"Conv2D({count}, 3, {self.activation})", "MaxPool(2)"]
         blocks += ["Flatten"] if self.filters else []
-        for units in self.dense:
-            blocks.append(f"Dense({units}, {self.activation})")
-            blocks += ["BatchNorm", f"Dropout({self.dropout})"] if self.dropout else []
+        for place, units in enumerate(self.dense):
+            dense = f"Dense({units}, {self.activation}, 0)"
+            blocks.append({"Add": [[], [dense]]} if self.skips and place else dense)
+            blocks += ["BatchNorm"] if self.batch_norm else []
+            blocks += [f"Dropout({self.dropout})"] if self.dropout else []
         return [*blocks, "Output"]
+
+    def plan(self, inputs, labels):
+        from engine import api
+        from engine.data.choices import DataSettings, SplitSettings
+        from engine.training.recipe import TrainingSettings
+
+        table = api.read({f"x{number}": column for number, column in enumerate(inputs.T)} | {"label": labels})
+        choices = DataSettings(targets=("label",), split=SplitSettings(control=0, validation=0))
+        # A schedule's end is never reached, but its rise must be over early, or the weights would hardly move.
+        settings = (
+            TrainingSettings("auto", 5000, self.batch)
+            if self.automatic
+            else TrainingSettings("plain", 1_000_000, self.batch)
+        )
+        return api.plan(table, choices, settings, self.notation())
+
+    def data_for_peers(self):
+        """The automatic recipe makes its features in every step. The peers get them ready-made."""
+        from engine.data.encoding import encode_inputs
+        from engine.training.trainer import Trainer
+
+        inputs, labels = self.data()
+        if not self.automatic:
+            return inputs.reshape(-1, *self.shape), labels
+        plan = self.plan(inputs, labels)
+        with Trainer(plan) as trainer:
+            slots = encode_inputs(plan.schema, plan.dataset.table, np.arange(self.rows)).values
+            return trainer.model().features(slots), labels
 
 
 WORKS = {
@@ -68,25 +105,23 @@ WORKS = {
     "deep": Work(4096, (256,), (512, 512, 512), 10, 256, goal=1.25),
     "conv": Work(2048, (28, 28, 1), (64,), 10, 64, goal=2, filters=(16, 32)),
     "odd sizes, tanh": Work(5003, (37,), (100, 50), 5, 77, goal=2, activation="tanh"),
-    "BatchNorm, dropout": Work(5003, (50,), (200, 200), 4, 100, goal=2, dropout=0.2),
+    "BatchNorm, dropout": Work(5003, (50,), (200, 200), 4, 100, goal=2, batch_norm=True, dropout=0.2),
     "odd conv": Work(1000, (31, 23, 3), (40,), 7, 48, goal=2, filters=(12, 20)),
+    "branches": Work(5003, (40,), (96, 96, 96), 6, 64, goal=2, skips=True),
+    "small batch": Work(3001, (600,), (300, 100), 10, 32, goal=2),
+    "automatic recipe": Work(10_000, (20,), (128, 128), 3, 250, goal=2, dropout=0.1, automatic=True),
 }
 
 
 def neuroblocks(work, inputs, labels):
-    from engine import api
-    from engine.data.choices import DataSettings, SplitSettings
-    from engine.training.recipe import TrainingSettings
     from engine.training.trainer import Trainer
 
-    table = api.read({f"x{number}": column for number, column in enumerate(inputs.T)} | {"label": labels})
-    choices = DataSettings(targets=("label",), split=SplitSettings(control=0, validation=0))
-    trainer = Trainer(api.plan(table, choices, TrainingSettings("plain", 1_000_000, work.batch), work.notation()))
+    trainer = Trainer(work.plan(inputs, labels))
     return lambda epochs: list(trainer.run(trainer.progress().epoch + epochs))
 
 
 def step_seconds(contender, work):
-    fit = contender(work, *work.data())
+    fit = contender(work, *(work.data() if contender is neuroblocks else work.data_for_peers()))
     fit(1)
     epochs = max(2, int(SECONDS / best_seconds(lambda: fit(1), repeats=1)))
     return best_seconds(lambda: fit(epochs)) / epochs / math.ceil(work.rows / work.batch)
@@ -99,7 +134,7 @@ def timed_apart(contender, work):
 
 
 def step_figure(name, work):
-    rivals = [peers.pytorch, peers.keras_on_jax, *([] if work.filters or work.dropout else [peers.scikit_learn])]
+    rivals = [peers.pytorch, peers.keras_on_jax, *([peers.scikit_learn] if work.suits_scikit_learn else [])]
     ours, theirs = timed_apart(neuroblocks, work), {rival.__name__: timed_apart(rival, work) for rival in rivals}
     detail = ", ".join(f"{who} {seconds * 1e6:.1f}" for who, seconds in ({"µs: ours": ours} | theirs).items())
     return Figure(f"Training step, {name}", min(theirs.values()) / ours, "× speed", detail, at_least=work.goal)
