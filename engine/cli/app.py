@@ -29,7 +29,7 @@ def main(arguments: Sequence[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # Importing Numba makes many objects and little garbage: looking for it would slow both the start and the exit.
+    # Importing libraries makes many objects and little garbage: looking for it would slow both the start and the exit.
     thresholds = gc.get_threshold()
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

@@ -16,8 +16,9 @@ from engine.compute.strips import WIDTH
 
 @cache
 def cache_folder() -> Path:
-    """Numba misses changes to helpers in other files and to bounds checking, so both are in the folder's name."""
-    key = hashlib.sha256(repr((sys.prefix, __file__, WIDTH, os.environ.get("NUMBA_BOUNDSCHECK"))).encode())
+    """Its name stands for what all kernels depend on: the helpers in this package, and Numba's settings."""
+    settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
+    key = hashlib.sha256(repr((sys.prefix, __file__, WIDTH, settings)).encode())
     for source in sorted(Path(__file__).parent.glob("*.py")):
         key.update(source.read_bytes())
     folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("neuroblocks")) / key.hexdigest()[:16]

@@ -1,19 +1,19 @@
 """Teaches Numba the operations of `strips`, as the compiler's portable vector instructions."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, config
-from numba.core.typing.templates import AbstractTemplate, infer_global, signature
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import models, register_model
 
-from engine.compute import strips
+from engine.compute import instructions, strips
+from engine.compute.instructions import INDEX, INTEGER, Site, giving
 from engine.compute.strips import WIDTH
 
-INTEGER, INDEX = ir.IntType(64), ir.IntType(32)
 REGISTER = ir.VectorType(ir.FloatType(), WIDTH)
 ZEROS = ir.Constant(REGISTER, None)
 ALIGNMENT = 4
@@ -31,16 +31,7 @@ class StripModel(models.PrimitiveModel):
         super().__init__(manager, strip, ir.ArrayType(REGISTER, strip.registers))
 
 
-class Site:
-    """One use of an operation in a kernel: its arguments, and the builder that writes its instructions."""
-
-    def __init__(self, context: Any, builder: Any, call: Any, values: Sequence[Any]) -> None:
-        self.context, self.builder, self.types, self.values = context, builder, call.args, values
-        self.result = call.return_type
-
-    def integer(self, place: int) -> Any:
-        return self.context.cast(self.builder, self.values[place], self.types[place], types.int64)
-
+class StripSite(Site):
     def registers(self, place: int) -> list[Any]:
         """An argument's registers. A number fills as many as the result has."""
         if isinstance(self.types[place], StripType):
@@ -55,14 +46,9 @@ class Site:
     def shuffled(self, first: Any, second: Any, places: list[int]) -> Any:
         return self.builder.shuffle_vector(first, second, ir.VectorType(INDEX, WIDTH)(places))
 
-    def instruction(self, name: str, result: Any, *arguments: Any) -> Any:
-        shape = ir.FunctionType(result, [argument.type for argument in arguments])
-        return self.builder.call(cgutils.get_or_insert_function(self.builder.module, shape, name), arguments)
-
     def pointer(self, place: int, start: Any, count: Any) -> Any:
         """Where a register's worth of an array begins, of which `count` values are used."""
-        builder = self.builder
-        array = self.context.make_array(self.types[place])(self.context, builder, self.values[place])
+        builder, array = self.builder, self.array(place)
         if config.BOUNDSCHECK:
             used = builder.select(builder.icmp_signed("<", count, INTEGER(WIDTH)), count, INTEGER(WIDTH))
             with builder.if_then(builder.icmp_signed(">", used, INTEGER(0))):
@@ -85,57 +71,38 @@ class Site:
                     masked(part, pointer, builder.icmp_signed("<", places, self.repeated(builder.trunc(left, INDEX))))
 
 
-def teach(function: Any, result: Callable[..., Any], emit: Callable[[Site], Any], *patterns: tuple[Any, ...]) -> None:
-    """Give `function` a result type (None where it does not apply) and the instructions that compute it.
-
-    `emit` gives a list of registers for a strip, one value for a number, or nothing.
-    """
-
-    @infer_global(function)
-    class Typing(AbstractTemplate):
-        prefer_literal = function is strips.blank
-
-        def generic(self, arguments: Any, keywords: Any) -> Any:
-            returned = result(*arguments)
-            return returned and signature(returned, *arguments)
-
-    def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        made = emit(Site(context, builder, call, values))
-        return cgutils.pack_array(builder, made) if isinstance(made, list) else made or context.get_dummy_value()
-
-    for pattern in patterns or [(types.VarArg(types.Any),)]:
-        lower_builtin(function, *pattern)(lower)
+teach = partial(instructions.teach, site=StripSite)
 
 
 def first_strip(*arguments: Any) -> StripType | None:
     return next((argument for argument in arguments if isinstance(argument, StripType)), None)
 
 
-def elementwise(compute: Callable[..., Any]) -> Callable[[Site], Any]:
-    def emit(site: Site) -> list[Any]:
+def elementwise(compute: Callable[..., Any]) -> Callable[[StripSite], Any]:
+    def emit(site: StripSite) -> list[Any]:
         arguments = [site.registers(place) for place in range(len(site.values))]
         return [compute(site, *registers) for registers in zip(*arguments, strict=True)]
 
     return emit
 
 
-def arithmetic(name: str) -> Callable[[Site], Any]:
+def arithmetic(name: str) -> Callable[[StripSite], Any]:
     # "contract" lets a product and a sum become one instruction.
     return elementwise(lambda site, left, right: getattr(site.builder, name)(left, right, flags=["contract"]))
 
 
-def unary(name: str) -> Callable[[Site], Any]:
+def unary(name: str) -> Callable[[StripSite], Any]:
     return elementwise(lambda site, values: site.instruction(f"llvm.{name}.v{WIDTH}f32", REGISTER, values))
 
 
-def choice(test: str) -> Callable[[Site], Any]:
-    def choose(site: Site, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+def choice(test: str) -> Callable[[StripSite], Any]:
+    def choose(site: StripSite, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
         return site.builder.select(site.builder.fcmp_ordered(test, left, right), then, otherwise)
 
     return elementwise(choose)
 
 
-def emit_load(site: Site) -> list[Any]:
+def emit_load(site: StripSite) -> list[Any]:
     builder, name = site.builder, f"llvm.masked.load.v{WIDTH}f32.p0"
     cells = [cgutils.alloca_once(builder, REGISTER) for _ in range(site.result.registers)]
     site.for_registers(
@@ -149,7 +116,7 @@ def emit_load(site: Site) -> list[Any]:
     return [builder.load(cell) for cell in cells]
 
 
-def emit_store(site: Site) -> None:
+def emit_store(site: StripSite) -> None:
     registers, name = site.registers(3), f"llvm.masked.store.v{WIDTH}f32.p0"
     site.for_registers(
         0,
@@ -159,20 +126,19 @@ def emit_store(site: Site) -> None:
     )
 
 
-def prefetching(writes: bool) -> Callable[[Site], None]:
-    def emit(site: Site) -> None:
-        array = site.context.make_array(site.types[0])(site.context, site.builder, site.values[0])
-        at, nearest_cache, data = site.builder.gep(array.data, [site.integer(1)]), INDEX(3), INDEX(1)
+def prefetching(writes: bool) -> Callable[[StripSite], None]:
+    def emit(site: StripSite) -> None:
+        at, nearest_cache, data = site.builder.gep(site.array(0).data, [site.integer(1)]), INDEX(3), INDEX(1)
         site.instruction("llvm.prefetch.p0", ir.VoidType(), at, INDEX(int(writes)), nearest_cache, data)
 
     return emit
 
 
-def emit_length(site: Site) -> Any:
+def emit_length(site: StripSite) -> Any:
     return INTEGER(site.types[0].registers * WIDTH)
 
 
-def emit_nonzero_bits(site: Site) -> Any:
+def emit_nonzero_bits(site: StripSite) -> Any:
     builder, bits = site.builder, INTEGER(0)
     for part, values in enumerate(site.registers(0)):
         flags = builder.bitcast(builder.fcmp_unordered("!=", values, ZEROS), ir.IntType(WIDTH))
@@ -180,7 +146,7 @@ def emit_nonzero_bits(site: Site) -> Any:
     return bits
 
 
-def emit_transpose(site: Site) -> None:
+def emit_transpose(site: StripSite) -> None:
     builder, half = site.builder, WIDTH // 2
 
     def row(place: int, index: int) -> Any:
@@ -210,13 +176,18 @@ teach(len, lambda strip: first_strip(strip) and types.int64, emit_length, (Strip
 teach(strips.root, first_strip, unary("sqrt"))
 teach(strips.where_less, first_strip, choice("<"))
 teach(strips.where_equal, first_strip, choice("=="))
-teach(strips.blank, lambda count: StripType(count.literal_value), lambda site: [ZEROS] * site.result.registers)
-teach(strips.load, lambda *arguments: StripType(1), emit_load)
+teach(
+    strips.blank,
+    lambda count: StripType(count.literal_value),
+    lambda site: [ZEROS] * site.result.registers,
+    literal=True,
+)
+teach(strips.load, giving(StripType(1)), emit_load)
 teach(strips.load_like, first_strip, emit_load)
-teach(strips.store, lambda *arguments: types.none, emit_store)
-teach(strips.prefetch, lambda *arguments: types.none, prefetching(writes=False))
-teach(strips.prefetch_to_write, lambda *arguments: types.none, prefetching(writes=True))
-teach(strips.transpose_square, lambda *arguments: types.none, emit_transpose)
-teach(strips.nonzero_bits, lambda strip: types.uint64, emit_nonzero_bits)
-teach(strips.lowest_bit, lambda bits: types.uint64, lambda site: site.builder.cttz(site.integer(0), cgutils.true_bit))
-teach(strips.bit_count, lambda bits: types.int64, lambda site: site.builder.ctpop(site.integer(0)))
+teach(strips.store, giving(types.none), emit_store)
+teach(strips.prefetch, giving(types.none), prefetching(writes=False))
+teach(strips.prefetch_to_write, giving(types.none), prefetching(writes=True))
+teach(strips.transpose_square, giving(types.none), emit_transpose)
+teach(strips.nonzero_bits, giving(types.uint64), emit_nonzero_bits)
+teach(strips.lowest_bit, giving(types.uint64), lambda site: site.builder.cttz(site.integer(0), cgutils.true_bit))
+teach(strips.bit_count, giving(types.int64), lambda site: site.builder.ctpop(site.integer(0)))

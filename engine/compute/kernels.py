@@ -1,4 +1,4 @@
-"""Marks the functions that Numba compiles. Nothing here imports Numba, so the window opens without it."""
+"""Marks the functions that Numba compiles. Nothing here imports Numba, which only a first launch needs."""
 
 from collections.abc import Callable
 from functools import cached_property

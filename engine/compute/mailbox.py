@@ -4,29 +4,18 @@ Its state goes round from IDLE to an order, which is the number of a phase, to T
 long for the other says so in the state and sleeps on a lock. The other releases that lock as it moves the state on.
 """
 
-import ctypes
-
 import numpy as np
-from numba import types
 
 from engine.compute.arena import Arena
 from engine.compute.arrays import Integers, IntegerTable
 from engine.compute.kernels import helper
-from engine.compute.processor import exchange, peek
+from engine.compute.processor import acquire, exchange, free_lock, new_lock, peek, release
 
 STATE, FAILED, CLOSED, FOLLOWER_LOCK, LEADER_LOCK = range(5)
 IDLE, TAKEN, FOLLOWER_SLEEPS, LEADER_SLEEPS = -1, -2, -3, -4
 
 # Waking a sleeping thread costs more than a small phase, but spinning for long starves other trainings.
 SPINS = 20_000
-
-# CPython's own locks are the portable way to sleep and wake without the GIL.
-_acquire = types.ExternalFunction("PyThread_acquire_lock_timed", types.intc(types.intp, types.int64, types.intc))
-_release = types.ExternalFunction("PyThread_release_lock", types.void(types.intp))
-_new_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
-_take_lock = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(("PyThread_acquire_lock", ctypes.pythonapi))
-_give_lock = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_release_lock", ctypes.pythonapi))
-_free_lock = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_free_lock", ctypes.pythonapi))
 
 
 def new_mailboxes(count: int) -> IntegerTable:
@@ -35,8 +24,8 @@ def new_mailboxes(count: int) -> IntegerTable:
     for mailbox in mailboxes:
         mailbox[STATE] = IDLE
         for place in (FOLLOWER_LOCK, LEADER_LOCK):
-            mailbox[place] = lock = _new_lock()
-            _take_lock(lock, 0)
+            mailbox[place] = lock = new_lock()
+            acquire(lock, False)
     return mailboxes
 
 
@@ -44,20 +33,20 @@ def dismiss(mailbox: Integers) -> None:
     """Make `next_order` give up, so that the follower's thread ends."""
     mailbox[CLOSED] = True
     # The lock is still free if the follower has not yet woken for an order that was taken back.
-    _take_lock(int(mailbox[FOLLOWER_LOCK]), 0)
-    _give_lock(int(mailbox[FOLLOWER_LOCK]))
+    acquire(mailbox[FOLLOWER_LOCK], False)
+    release(mailbox[FOLLOWER_LOCK])
 
 
 def free(mailbox: Integers) -> None:
     for place in (FOLLOWER_LOCK, LEADER_LOCK):
-        _free_lock(int(mailbox[place]))
+        free_lock(int(mailbox[place]))
 
 
 @helper
 def order(mailbox: Integers, phase: int) -> None:
     if not exchange(mailbox, IDLE, phase):
         exchange(mailbox, FOLLOWER_SLEEPS, phase)
-        _release(mailbox[FOLLOWER_LOCK])
+        release(mailbox[FOLLOWER_LOCK])
 
 
 @helper
@@ -88,7 +77,7 @@ def report(mailbox: Integers, failed: bool) -> None:
     mailbox[FAILED] = failed
     if not exchange(mailbox, TAKEN, IDLE):
         exchange(mailbox, LEADER_SLEEPS, IDLE)
-        _release(mailbox[LEADER_LOCK])
+        release(mailbox[LEADER_LOCK])
 
 
 @helper
@@ -99,5 +88,5 @@ def _outwait(mailbox: Integers, state: int, asleep: int, lock: int) -> int:
         if seen != state:
             return seen
     if exchange(mailbox, state, asleep):
-        _acquire(mailbox[lock], -1, 0)
+        acquire(mailbox[lock], True)
     return peek(mailbox)

@@ -1,53 +1,55 @@
-"""Processor instructions that the runner needs and Numba lacks. They exist only in compiled code."""
+"""What the runner needs of the processor and the system beyond arithmetic.
 
+These are the plain Python definitions, which serve one thread. `compiled_processor` teaches Numba the real ones.
+"""
+
+import ctypes
 import platform
 from typing import Any
 
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+import numpy as np
+
+from engine.compute.arrays import Integers
 
 IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 # The bits of x86's MXCSR register that turn results and operands under 1e-38 into zero.
 FLUSHING = 0x8040
 
-
-@intrinsic  # type: ignore[untyped-decorator]
-def swap_flushing(typing: Any, wanted: Any) -> Any:
-    """Set this thread's FLUSHING bits, and give those that it had. Other processors are left as they are."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if not IS_X86:
-            return arguments[0]
-        word = ir.IntType(32)
-        cell, shape = cgutils.alloca_once(builder, word), ir.FunctionType(ir.VoidType(), [word.as_pointer()])
-        builder.call(cgutils.get_or_insert_function(builder.module, shape, "llvm.x86.sse.stmxcsr"), [cell])
-        before = builder.load(cell)
-        builder.store(builder.or_(builder.and_(before, word(~FLUSHING)), arguments[0]), cell)
-        builder.call(cgutils.get_or_insert_function(builder.module, shape, "llvm.x86.sse.ldmxcsr"), [cell])
-        return builder.and_(before, word(FLUSHING))
-
-    return types.int32(types.int32), emit
+# CPython's own locks are the portable way to sleep and wake without the GIL.
+new_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
+free_lock = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_free_lock", ctypes.pythonapi))
+_acquire = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(("PyThread_acquire_lock", ctypes.pythonapi))
+_release = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("PyThread_release_lock", ctypes.pythonapi))
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def peek(typing: Any, words: Any) -> Any:
-    """The first word of an array that another thread writes. The fence paces a loop that waits for it."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.fence("seq_cst")
-        return builder.load_atomic(context.make_array(words)(context, builder, arguments[0]).data, "acquire", 8)
-
-    return types.int64(words), emit
+def acquire(lock: int, waits: bool) -> None:
+    _acquire(int(lock), waits)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def exchange(typing: Any, words: Any, expected: Any, wanted: Any) -> Any:
+def release(lock: int) -> None:
+    _release(int(lock))
+
+
+def peek(words: Integers) -> int:
+    """The first word of an array that another thread writes."""
+    return int(words[0])
+
+
+def exchange(words: Integers, expected: int, wanted: int) -> bool:
     """If the first word is `expected`, make it `wanted` in one indivisible step. True if it was."""
+    if words[0] != expected:
+        return False
+    words[0] = wanted
+    return True
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = context.make_array(words)(context, builder, arguments[0]).data
-        return builder.extract_value(builder.cmpxchg(first, *arguments[1:], "seq_cst"), 1)
 
-    return types.boolean(words, types.int64, types.int64), emit
+def swap_flushing(bits: int) -> int:
+    """Set this thread's FLUSHING bits, and give those that it had. Only compiled code on x86 has any."""
+    return bits
+
+
+def call_fails(call: Any) -> bool:
+    """Make a call, which compiled code knows by the address of its words. There it gives True if the kernel raised."""
+    with np.errstate(all="ignore"):
+        call.kernel.body(*call.operands)
+    return False

@@ -13,6 +13,7 @@ from engine.compute.cores import core_count
 from engine.compute.layer import Lane
 from engine.compute.program import Section, phases_of
 from engine.compute.randomness import CLOCK_SIZE, STEP
+from engine.compute.runner import Runner
 from engine.network.feeding import Feed
 from engine.network.lowering import lower_forward
 from engine.network.shapes import Network
@@ -74,8 +75,6 @@ class Predictor:
 
 class _Pass:
     def __init__(self, network: Network, feed: Feed, weights: NetworkWeights, lane: Lane) -> None:
-        from engine.compute.runner import Runner
-
         self._clock = lane.clock
         self._slots = lane.take("slots", (lane.rows, feed.slots))
         layers = lower_forward(network, lane, feed.expand(lane, self._slots), weights)

@@ -10,6 +10,7 @@ from engine.compute.arena import Arena
 from engine.compute.arrays import Floats
 from engine.compute.program import Section, phases_of
 from engine.compute.randomness import CLOCK_SIZE
+from engine.compute.runner import Runner
 from engine.model import Model
 from engine.network.feeding import Feed
 from engine.network.weights import NetworkWeights, WeightLayout
@@ -75,8 +76,6 @@ def layer_health(model: Model, specimens: Specimens, loss: LossName | None) -> d
 
 def gradients(model: Model, values: Floats, targets: Floats | None, loss: LossName | None) -> NetworkWeights:
     """What a training step on these rows would see. A loss that the model cannot take gives way to its usual one."""
-    from engine.compute.runner import Runner
-
     if loss in (None, "cross_entropy"):
         fits = model.context.classifies and model.output.activation in CROSS_ENTROPY_ACTIVATIONS
         loss = "cross_entropy" if fits else "mse"

@@ -8,6 +8,7 @@ import numpy as np
 from engine.compute.arrays import Floats
 from engine.compute.cores import core_count
 from engine.compute.randomness import EPOCH, STEP
+from engine.compute.runner import Runner
 from engine.data.choices import Task
 from engine.data.encoding import encode_inputs, encode_targets
 from engine.errors import UserError
@@ -29,8 +30,6 @@ class Fit:
     """It must be closed, after which it can still be read."""
 
     def __init__(self, plan: Plan, threads: int | None) -> None:
-        from engine.compute.runner import Runner
-
         plan.require_trainable()
         self.plan = plan
         split = plan.dataset.split

@@ -27,12 +27,10 @@ def warm_command() -> list[str]:
 
 def warm() -> None:
     """Compile every kernel, or load it if it is cached, beginning with those that a dense network needs."""
-    from engine.compute.compiler import entry_point
     from engine.compute.kernels import KERNELS
-    from engine.compute.runner import prepare_runner
+    from engine.compute.loader import entry_point
     from engine.training import trainer  # noqa: F401 - importing it defines every kernel
 
-    prepare_runner()
     for kernel in sorted(KERNELS, key=lambda kernel: kernel.body.__module__.startswith("engine.blocks")):
         entry_point(kernel)
     _marker().touch()

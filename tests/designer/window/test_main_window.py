@@ -35,7 +35,7 @@ from designer.window.application import Application
 from designer.window.main_window import MainWindow
 
 application, window = Application(), MainWindow()
-window.first_painted.connect(lambda: print("heavy:", *{"numba", "polars", "pyqtgraph", "scipy"} & set(sys.modules)))
+window.first_painted.connect(lambda: print("heavy:", *{"llvmlite", "polars", "pyqtgraph", "scipy"} & set(sys.modules)))
 window.first_painted.connect(window.close, Qt.ConnectionType.QueuedConnection)
 window.show()
 sys.exit(application.exec())

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from engine.compute.strips import WIDTH
+from engine.training.warmup import warm
 from tests.support.stepping import CASES, assert_alike, take_step
 
 ROOT = Path(__file__).parents[3]
@@ -24,10 +25,28 @@ from engine.compute.runner import Runner
 total = np.zeros(2, np.float32)
 Runner([Section([alone(sum_rows(np.ones(5, np.float32), total))])]).run(1)
 """
-SCRAMBLE = """
-from engine.compute.compiler import compiled
-from engine.compute.randomness import scramble
-assert compiled(scramble, "int64(int64)")(5) == scramble(5)
+DOUBLING = """
+from engine.compute.arrays import Flat
+from engine.compute.kernels import kernel
+
+@kernel
+def scale(values: Flat) -> None:
+    values[0] *= 2
+"""
+SCALE = """
+import sys, numpy as np
+sys.path.insert(0, sys.argv[1])
+from engine.compute.loader import as_function
+from own_kernel import scale
+values = np.ones(1, np.float32)
+as_function(scale(values))()
+print(values[0], "compiled" if "numba" in sys.modules else "loaded")
+"""
+WARM = """
+import sys
+from engine.training.warmup import warm
+warm()
+print("numba" in sys.modules)
 """
 
 
@@ -79,10 +98,23 @@ def test_products_with_the_strips_of_a_processor_without_avx512():
     assert_passes(python("-c", script, *PYTEST[2:], "tests/engine/compute/test_products.py", **narrow))
 
 
-def test_a_cache_that_was_cut_short_is_rebuilt(tmp_path):
-    assert_passes(python("-c", SCRAMBLE, NUMBA_CACHE_DIR=str(tmp_path)))
-    files = list(tmp_path.rglob("*.nb[ic]"))
-    assert files
-    for file in files:
-        file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
-    assert_passes(python("-c", SCRAMBLE, NUMBA_CACHE_DIR=str(tmp_path)))
+def test_cached_code_is_used_unless_it_is_damaged_or_its_source_has_changed(tmp_path):
+    def scaled():
+        child = python("-c", SCALE, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+        assert_passes(child)
+        return child.stdout.strip()
+
+    (tmp_path / "own_kernel.py").write_text(DOUBLING)
+    assert [scaled(), scaled()] == ["2.0 compiled", "2.0 loaded"]
+    [file] = (tmp_path / "cache").glob("*/*")
+    file.write_bytes(file.read_bytes()[:-100])
+    assert scaled() == "2.0 compiled"
+    (tmp_path / "own_kernel.py").write_text(DOUBLING.replace("2", "30"))
+    assert scaled() == "30.0 compiled"
+
+
+def test_every_cached_kernel_loads_without_numba():
+    warm()
+    child = python("-c", WARM)
+    assert_passes(child)
+    assert child.stdout.strip() == "False"
