@@ -153,7 +153,9 @@ def sample(cells: pl.Series) -> pl.Series:
 
 
 def _prove_decimal_comma(cells: pl.Series) -> bool:
-    # Taking cells apart is slow, and only a comma or several points can prove it.
+    # Only a comma or several points can prove it. Each of these three tests is far quicker than the next.
+    if not cells.cast(pl.Float64, strict=False).has_nulls():
+        return False
     return bool(cells.str.contains(r",|\..*\.").any()) and decimal_marks(take_apart(cells)) == ","
 
 
