@@ -13,12 +13,10 @@ from engine.compute.arena import CACHE_LINE
 from engine.compute.arrays import Bits, Flat, Floats, Offsets
 from engine.compute.kernels import Call, helper, kernel
 from engine.compute.packing import pack, pack_transposed
-from engine.compute.strips import HAS_AVX512, WIDTH, bit_count, blank, load_like, nonzero_bits
-from engine.compute.tiles import TILE_ROWS, dense_tiles, sparse_rows
+from engine.compute.strips import WIDTH, bit_count, blank, load_like, nonzero_bits
+from engine.compute.tiles import TILE_COLUMNS, dense_tiles, sparse_rows
 from engine.compute.views import View, is_transposed, span_of
 
-# A dense tile's sums stay in registers: AVX-512 has room for three a row, other processors for one.
-TILE_COLUMNS = WIDTH * (3 if HAS_AVX512 else 1)
 # The rows of b that are worked on at a time, so that they stay in the fastest cache.
 DEPTH = 192
 # Skipping zeros reads b far more often, so then its panel must fit the smallest of those caches with room to spare.
@@ -31,7 +29,7 @@ MARK_STRIPS = MARK_BITS // WIDTH
 NARROW = 2 * WIDTH
 SPARSE_SHARE = 0.7
 SAMPLED_ROWS = 16
-FEW_ROWS = TILE_ROWS // 2
+FEW_ROWS = 4
 
 # How b lies in memory. Only rows that are aligned to cache lines are fast to read where they are.
 ALIGNED, UNALIGNED, TRANSPOSED = range(3)
@@ -138,6 +136,6 @@ def _line_length(columns: int, sparse: bool) -> int:
     if sparse and columns > NARROW:
         return 8 * WIDTH if columns > 6 * WIDTH else 4 * WIDTH
     # Two tiles of two registers are faster than one of three and one of one.
-    if TILE_COLUMNS < columns <= TILE_COLUMNS + WIDTH and TILE_COLUMNS > WIDTH:
+    if TILE_COLUMNS < columns <= TILE_COLUMNS + WIDTH:
         return 2 * WIDTH
     return min(-(-columns // WIDTH) * WIDTH, TILE_COLUMNS)

@@ -8,9 +8,10 @@ import numpy as np
 
 from engine.compute.arrays import Bits, Flat, Offsets
 from engine.compute.kernels import helper
-from engine.compute.strips import Number, Strip, load_like, lowest_bit, store, where_less
+from engine.compute.strips import HAS_AVX512, WIDTH, Number, Strip, load_like, lowest_bit, store, where_less
 
-TILE_ROWS = 8
+# A dense tile's sums fill most of the registers, of which AVX-512 has twice as many as other processors.
+TILE_ROWS, TILE_COLUMNS = (8, 3 * WIDTH) if HAS_AVX512 else (6, 2 * WIDTH)
 ONE = np.uint64(1)
 
 Target = tuple[Flat, Offsets, int, bool, bool, Flat, Number]
@@ -19,7 +20,7 @@ Target = tuple[Flat, Offsets, int, bool, bool, Flat, Number]
 
 @helper
 def dense_tiles(zero: Strip, a: Flat, rows: Offsets, steps: Offsets, lines: Flat, target: Target) -> None:
-    """Eight rows at a time share each line."""
+    """Several rows at a time share each line. The compiler drops the sums of those past TILE_ROWS."""
     last, base = len(rows) - 1, _bias(zero, target)
     for i in range(0, len(rows), TILE_ROWS):
         # A short last tile repeats its last row and stores it once.
