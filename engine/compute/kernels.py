@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar, get_args, get_type_hints
 import numpy as np
 
 from engine.compute.arrays import Operand
+from engine.compute.cache import stamp_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,6 +32,7 @@ class Kernel:
     def __init__(self, body: Callable[..., None], variant: str = "") -> None:
         self.body = body
         self.name = f"{body.__name__}_{variant}" if variant else body.__name__
+        self.source_stamp = stamp_of(body.__code__.co_filename)
         KERNELS.append(self)
 
     @cached_property

@@ -13,7 +13,7 @@ from engine.compute.kernels import Call
 from engine.compute.packing import copy_matrix
 from engine.compute.products import NARROW, PANEL_SIZE, product
 from engine.compute.randomness import Stream
-from engine.compute.views import View, view_of
+from engine.compute.views import View, is_transposed, view_of
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Lane:
     """Whether the batch is the short one that ends an epoch."""
     phases: list[list[Call]] = field(default_factory=lambda: [[]])
     owned: dict[int, range] = field(default_factory=dict)
-    """By a block's position, the part of its matrix for which this lane alone makes the gradient."""
+    """By a block's position, the part of its matrix whose gradient this lane makes. It leaves the rest unwritten."""
 
     def add(self, *calls: Call) -> None:
         self.phases[-1] += calls
@@ -60,7 +60,7 @@ class Lane:
 
     def multiply_columns(self, left: Floats, right: Floats, result: Floats) -> None:
         """result = leftᵀ·right. If the result lies in memory as a transpose, the factors change places."""
-        if result.strides[0] < result.strides[1]:
+        if is_transposed(result):
             left, right, result = right, left, result.T
         if result.shape[1] <= NARROW:
             self.multiply(view_of(left).transposed(), right, result)
@@ -113,7 +113,8 @@ class Layer:
 
     def whole_batch(self, name: str, width: int) -> Floats:
         """A row for each one of the batch, which all lanes share. Each begins on a cache line."""
-        return self.lane.arena.take((self.position, name), (self.lane.batch_rows, whole_lines(width)))[:, :width]
+        shape = (self.lane.batch_rows, whole_lines(width))
+        return self.lane.arena.take((self.position, "whole batch", name), shape)[:, :width]
 
     def pass_forward(self) -> None:
         """Let the output be the input itself, in the output's shape."""

@@ -10,7 +10,6 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -19,7 +18,7 @@ import numpy as np
 from engine.compute.cache import cache_folder
 from engine.compute.kernels import Call, Kernel
 
-IS_COMPILING = os.environ.get("NUMBA_DISABLE_JIT", "0") == "0"
+IS_COMPILING = os.environ.get("NUMBA_DISABLE_JIT") != "1"
 
 # Numba's functions take places for a result and an exception first, and give one of these if nothing was raised.
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
@@ -87,6 +86,5 @@ def _machine_code(kernel: Kernel) -> bytes:
 
 def _seal(kernel: Kernel, content: bytes) -> bytes:
     """It differs if a file is damaged or half written, or was made from other source or for another processor."""
-    source = Path(kernel.body.__code__.co_filename).stat()
-    origin = (source.st_mtime_ns, source.st_size, llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
+    origin = (kernel.source_stamp, llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
     return hashlib.sha256(repr(origin).encode() + content).hexdigest().encode()

@@ -4,7 +4,7 @@
 
 Reading `a` through two tables of offsets makes a transposed matrix, or all the patches of a picture, without a copy.
 Where relu or dropout has left many zeros in `a`, they are skipped. Either way each sum runs over k in order, so a
-row's result never depends on the rows beside it.
+row's result does not depend on the rows beside it. Only with `adds` may it, in the last bit.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from engine.compute.arrays import Bits, Flat, Floats, Offsets
 from engine.compute.kernels import Call, helper, kernel
 from engine.compute.packing import pack, pack_transposed
 from engine.compute.strips import WIDTH, bit_count, blank, load_like, nonzero_bits
-from engine.compute.tiles import TILE_COLUMNS, dense_tiles, sparse_rows
+from engine.compute.tiles import TILE_COLUMNS, Target, dense_tiles, sparse_rows
 from engine.compute.views import View, is_transposed, span_of
 
 # The rows of b that are worked on at a time, so that they stay in the fastest cache.
@@ -79,9 +79,10 @@ def multiply(
     marks: Bits,
 ) -> None:
     depth = len(a_steps)
-    sparse = width > NARROW and _is_sparse(a, a_rows, a_steps)
+    sparse = width > NARROW and _goes_by_rows(a, a_rows, a_steps)
     deepest = min(SPARSE_PANEL // _line_length(width, sparse), MARK_BITS) if sparse else DEPTH
-    share = -(-depth // (-(-depth // deepest) * WIDTH)) * WIDTH
+    blocks = -(-depth // deepest)
+    share = _whole_strips(-(-depth // blocks))
     for first in range(0, depth, share):
         steps, is_last = a_steps[first : first + share], first + share >= depth
         lowest, offsets = (floor, bias) if is_last else (np.float32(-np.inf), bias[:0])
@@ -97,7 +98,8 @@ def multiply(
                 lines = b[first * width :]
             else:
                 pack(b[first * b_stride + column :], b_stride, len(steps), count, panel, length)
-            target = (c[column:], c_rows, count, first > 0 and not adds, adds != 0, offsets[column:], lowest)
+            target = Target(c[column:], c_rows, count, first > 0 and not adds, adds != 0, offsets[column:], lowest)
+            # A strip's length must be a constant, so each has its own call. Only sparse lines are over three strips.
             if length == WIDTH:
                 dense_tiles(blank(1), a, a_rows, steps, lines, target)
             elif length == 2 * WIDTH:
@@ -112,8 +114,8 @@ def multiply(
 
 
 @helper
-def _is_sparse(a: Flat, rows: Offsets, steps: Offsets) -> bool:
-    """Whether to go row by row. That also suits a few rows, which would leave most of a dense tile idle."""
+def _goes_by_rows(a: Flat, rows: Offsets, steps: Offsets) -> bool:
+    """That suits many zeros, and also a few rows, which would leave most of a dense tile idle."""
     if steps[-1] - steps[0] >= len(steps):
         return False
     if len(rows) <= FEW_ROWS or len(steps) < WIDTH:
@@ -138,4 +140,9 @@ def _line_length(columns: int, sparse: bool) -> int:
     # Two tiles of two registers are faster than one of three and one of one.
     if TILE_COLUMNS < columns <= TILE_COLUMNS + WIDTH:
         return 2 * WIDTH
-    return min(-(-columns // WIDTH) * WIDTH, TILE_COLUMNS)
+    return min(_whole_strips(columns), TILE_COLUMNS)
+
+
+@helper
+def _whole_strips(count: int) -> int:
+    return -(-count // WIDTH) * WIDTH

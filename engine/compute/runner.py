@@ -34,6 +34,7 @@ class Runner:
         self._mailboxes = new_mailboxes(min(threads, widest) - 1 if IS_COMPILING else 0)
         halt = np.zeros(1, np.int64) if halt is None else halt
         self._lead = as_function(Call(lead, [*self._tables, self._mailboxes, self._cursor, halt]))
+        self._closed = False
         self._threads = [self._start_thread(number) for number in range(len(self._mailboxes))]
 
     @property
@@ -42,6 +43,8 @@ class Runner:
 
     def run(self, until_round: int, phases: int = 2**62) -> None:
         """Go on until so many rounds are done in all, but for no more than `phases` phases."""
+        if self._closed:
+            raise RuntimeError("The runner is closed.")
         self._cursor[UNTIL_ROUND], self._cursor[BUDGET] = until_round, phases
         self._lead()
 
@@ -50,7 +53,7 @@ class Runner:
             dismiss(mailbox)
             thread.join()
             free(mailbox)
-        self._mailboxes, self._threads = self._mailboxes[:0], []
+        self._mailboxes, self._threads, self._closed = self._mailboxes[:0], [], True
 
     def _encode(self) -> Any:
         """The address of each call's words. The calls themselves are kept, because they own the arrays."""

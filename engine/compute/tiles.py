@@ -1,8 +1,10 @@
 """The inner loops of the product: a few columns of c from a panel of b, with the sums held in registers.
 
-Adding zero changes nothing, so the loop that skips zeros gives the same bits as the one that does not.
+While b is finite, a zero of `a` adds nothing, so the loop that skips zeros gives the same bits as the other.
 `zero` is a strip as long as a line of the panel.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +16,17 @@ from engine.compute.strips import HAS_AVX512, WIDTH, Number, Strip, load_like, l
 TILE_ROWS, TILE_COLUMNS = (8, 3 * WIDTH) if HAS_AVX512 else (6, 2 * WIDTH)
 ONE = np.uint64(1)
 
-Target = tuple[Flat, Offsets, int, bool, bool, Flat, Number]
-"""c, its rows, the count of columns, whether the sums go on from c, whether they are added to it, bias and floor."""
+
+class Target(NamedTuple):
+    """Where sums go: `width` columns of c. They go on from what c holds if it `resumes`."""
+
+    c: Flat
+    rows: Offsets
+    width: int
+    resumes: bool
+    adds: bool
+    bias: Flat
+    floor: Number
 
 
 @helper
@@ -61,19 +72,16 @@ def _line(zero: Strip, lines: Flat, step: int | np.uint64) -> Strip:
 
 @helper
 def _bias(zero: Strip, target: Target) -> Strip:
-    _c, _rows, count, _resumes, _adds, bias, _floor = target
-    return load_like(zero, bias, 0, count if len(bias) else 0)
+    return load_like(zero, target.bias, 0, target.width if len(target.bias) else 0)
 
 
 @helper
 def _begin(zero: Strip, target: Target, row: int) -> Strip:
-    c, rows, count, resumes, _adds, _bias, _floor = target
-    return load_like(zero, c, rows[np.uint64(row)], count) if resumes else zero
+    return load_like(zero, target.c, target.rows[np.uint64(row)], target.width) if target.resumes else zero
 
 
 @helper
 def _finish(sums: Strip, bias: Strip, target: Target, row: int) -> None:
-    c, rows, count, _resumes, adds, _bias, floor = target
-    at = rows[np.uint64(row)]
-    total = sums + (load_like(sums, c, at, count) if adds else bias)
-    store(c, at, count, where_less(total, floor, floor, total))
+    at = target.rows[np.uint64(row)]
+    total = sums + (load_like(sums, target.c, at, target.width) if target.adds else bias)
+    store(target.c, at, target.width, where_less(total, target.floor, target.floor, total))

@@ -38,9 +38,9 @@ def view_of(matrix: Floats) -> View:
 
 def span_of(matrix: Floats) -> tuple[Floats, int]:
     """The memory from a matrix's first value to its last, and its stride: the distance from one row to the next."""
-    if is_transposed(matrix):
-        raise ValueError("The values of a row are not adjacent.")
     rows, width = matrix.shape
+    if width > 1 and matrix.strides[1] != matrix.itemsize:
+        raise ValueError("The values of a row are not adjacent.")
     if matrix.flags.c_contiguous:
         return matrix.reshape(-1), width
     stride = matrix.strides[0] // matrix.itemsize
@@ -48,5 +48,5 @@ def span_of(matrix: Floats) -> tuple[Floats, int]:
 
 
 def is_transposed(matrix: Floats) -> bool:
-    """Whether it is not the rows, but the columns, whose values are adjacent."""
-    return matrix.shape[1] > 1 and matrix.strides[1] != matrix.itemsize
+    """Whether it lies in memory column by column."""
+    return matrix.strides[0] == matrix.itemsize < matrix.strides[1]

@@ -76,7 +76,8 @@ class WeightLayout:
 def _lies_by_neuron(shape: Shape) -> bool:
     """Whether a dense matrix trains as its transpose, whose gradient is dyᵀ·x.
 
-    That product skips the zeros that relu leaves in dy, and lanes can share out the neurons. It needs x to be wide.
+    That product skips the zeros that relu leaves in dy, and lanes can share out the neurons. It suits a wide x, and
+    also a layer of so few neurons that xᵀ·dy would leave its strips almost empty.
     """
     if len(shape) != 2:
         return False

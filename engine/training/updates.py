@@ -7,13 +7,13 @@ from engine.training.optimizers import Optimizer
 
 def add_updates(network: Network, optimizer: Optimizer, lane: Lane) -> None:
     layout, keys = optimizer.layout, list(network.nodes)
+    every_lane, this_lane = slice(lane.count), slice(lane.number, lane.number + 1)
+    split = {layout.extent(keys[position], "weights"): owned for position, owned in lane.owned.items()}
     lane.barrier()
-    edges = [0]
-    for position, owned in sorted(lane.owned.items()):
-        start, end = layout.extent(keys[position], "weights")
-        edges += [start, end]
-        lane.add(*optimizer.move(slice(start + owned.start, start + owned.stop), slice(lane.number, lane.number + 1)))
-    # The weights in between have a gradient from every lane. Those that decay are moved apart from those that do not.
-    edges += [layout.decayed, layout.decayed, layout.trained]
-    for start, end in zip(edges[::2], edges[1::2], strict=True):
-        lane.add(*optimizer.move(lane.share_of(start, end), slice(lane.count)))
+    reached = 0
+    for (start, end), owned in sorted(split.items()):
+        lane.add(*optimizer.move(lane.share_of(reached, start), every_lane))
+        lane.add(*optimizer.move(slice(start + owned.start, start + owned.stop), this_lane))
+        reached = end
+    lane.add(*optimizer.move(lane.share_of(reached, layout.decayed), every_lane))
+    lane.add(*optimizer.move(lane.share_of(layout.decayed, layout.trained), every_lane))

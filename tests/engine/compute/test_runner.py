@@ -55,3 +55,10 @@ def test_numbers_under_1e_38_are_zero_in_kernels_and_nowhere_else():
     Runner([Section([alone(rescale(small, 1e-10, 0, result))])]).run(1)
     assert result.tobytes() == bytes(16)
     assert (small * np.float32(1e-10)).tobytes() != bytes(16)
+
+
+def test_a_closed_runner_refuses_to_run():
+    runner = Runner(relay(2, 10)[1], threads=2)
+    runner.close()
+    with pytest.raises(RuntimeError, match="closed"):
+        runner.run(1)
