@@ -1,7 +1,9 @@
 """The last fit: once the validation rows have shown how long to train, they are learned from too."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 
 import msgspec
 import numpy as np
@@ -13,13 +15,17 @@ from engine.training.optimizers import cosine_share
 from engine.training.plan import Plan
 from engine.training.recipe import Recipe
 
-LEAST_STEPS = 30
+# A few validation rows can put the best epoch by chance before the network has learned.
+LEAST_STEPS = 300
 # More rows, and less noise from idle columns, put off overfitting.
 STRETCH = 1.6
 SCHEDULE_POINTS = 1000
 # Shares of the schedule at the best epoch.
 EARLY, LATE = 0.75, 0.9
-MORE_DECAY, MORE_EPOCHS = 6, 4
+MOST_DECAY, MORE_EPOCHS = 10, 4
+# A rise of the validation loss by this share is plain overfitting. The floor discounts the jitter of a loss near zero.
+PLAIN_RISE, LOSS_FLOOR = 0.3, 0.01
+CLOSING_EPOCHS = 3
 MOST_ROWS_SHOWN = 1_500_000
 
 
@@ -28,20 +34,26 @@ def last_fit_plan(plan: Plan, model: Model, history: History) -> Plan:
     split = plan.dataset.split
     rows = np.union1d(split.training, split.validation)
     dataset = replace(plan.dataset, split=replace(split, training=rows, validation=rows[:0]))
-    recipe = _adjusted(plan, history.best_epoch, len(rows))
+    recipe = _adjusted(plan, history, len(rows))
     origin = msgspec.structs.replace(plan.origin, saw_validation=True)
     return replace(plan, dataset=dataset, recipe=recipe, origin=origin, emphasis=measure_emphasis(plan, model))
 
 
-def _adjusted(plan: Plan, best_epoch: int, rows: int) -> Recipe:
-    """An early best epoch is a sign of noise, and a late one of more to learn. What the user has set stays."""
-    recipe, reached = plan.recipe, _reached(plan.recipe, best_epoch)
-    epochs, decay = last_fit_epochs(recipe, best_epoch, rows), recipe.weight_decay
+def _adjusted(plan: Plan, history: History, rows: int) -> Recipe:
+    """Early overfitting is a sign of noise, and a late best epoch of more to learn. What the user has set stays."""
+    recipe, reached = plan.recipe, _reached(plan.recipe, history.best_epoch)
+    epochs, decay = last_fit_epochs(recipe, history.best_epoch, rows), recipe.weight_decay
     if reached < EARLY and plan.settings.weight_decay is None:
-        decay *= MORE_DECAY
+        decay *= 1 + (MOST_DECAY - 1) * _overfitting(history.validation_loss)
     if reached > LATE and plan.settings.epochs is None:
         epochs = max(epochs, min(MORE_EPOCHS * epochs, MOST_ROWS_SHOWN // rows))
     return msgspec.structs.replace(recipe, epochs=epochs, weight_decay=decay, last_fit=False)
+
+
+def _overfitting(losses: Sequence[float]) -> float:
+    """From 0 to 1, by how far the validation loss ended above its lowest."""
+    rise = (fmean(losses[-CLOSING_EPOCHS:]) + LOSS_FLOOR) / (min(losses) + LOSS_FLOOR) - 1
+    return min(rise / PLAIN_RISE, 1)
 
 
 def last_fit_epochs(recipe: Recipe, best_epoch: int, rows: int) -> int:

@@ -48,14 +48,28 @@ def test_its_learning_rates_add_up_to_more_than_those_before_the_best_epoch():
     assert (last_fit_epochs(cosine, 100, rows=10_000), last_fit_epochs(constant, 10, rows=10_000)) == (100, 16)
 
 
+def recipe_after(plan, model, best_epoch, lowest=0.5, last=0.5):
+    losses = [2.0] * (best_epoch - 1) + [lowest] + [last] * (plan.recipe.epochs - best_epoch)
+    return last_fit_plan(plan, model, History(validation_loss=losses, best_epoch=best_epoch)).recipe
+
+
 def test_it_follows_the_best_epoch_unless_the_user_has_chosen(dataset, trained):
     plan, model, _history = trained
-    early, late = (last_fit_plan(plan, model, History(best_epoch=n)).recipe for n in (3, plan.recipe.epochs))
+    early, late = (recipe_after(plan, model, epoch, last=1.0) for epoch in (3, plan.recipe.epochs))
     assert early.epochs < plan.recipe.epochs < late.epochs
     assert early.weight_decay > late.weight_decay == plan.recipe.weight_decay
     chosen = plan_of(dataset, NET, epochs=50, weight_decay=0.2)
-    early, late = (last_fit_plan(chosen, model, History(best_epoch=n)).recipe for n in (3, 50))
+    early, late = (recipe_after(chosen, model, epoch, last=1.0) for epoch in (3, 50))
     assert (early.weight_decay, late.epochs) == (0.2, 50)
+
+
+@pytest.mark.parametrize(
+    ("lowest", "last", "times"), [(0.5, 0.5, 1), (0.99, 1.14, 5.5), (0.5, 5.0, 10), (0.00001, 0.00003, 1.06)]
+)
+def test_its_decay_grows_with_the_rise_of_the_validation_loss(trained, lowest, last, times):
+    plan, model, _history = trained
+    decay = recipe_after(plan, model, 3, lowest, last).weight_decay
+    assert decay / plan.recipe.weight_decay == pytest.approx(times, abs=0.01)
 
 
 def test_the_validated_weights_are_those_of_a_run_without_it(dataset, trained):
