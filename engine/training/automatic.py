@@ -80,7 +80,7 @@ def _automatic(problem: Problem) -> Choices:
         keep="best",
         last_fit=problem.has_hidden_layer and not problem.reconstructs and problem.rows <= MOST_ROWS_FOR_LAST_FIT,
         scaling="standard" if problem.reconstructs else "robust",
-        bins=_clamp(round(problem.rows**0.6 / 8), 4, 48) if binned else 0,
+        bins=_clamp(round(problem.rows**0.6 / 5), 4, 48) if binned else 0,
         gap_flags=not problem.reconstructs,
         beta2=0.95,
     )
