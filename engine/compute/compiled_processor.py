@@ -1,5 +1,6 @@
 """Teaches Numba the operations of `processor`."""
 
+import sys
 from typing import Any
 
 from llvmlite import ir
@@ -19,6 +20,10 @@ def emit_acquire(site: Site) -> None:
 
 def emit_release(site: Site) -> None:
     site.instruction("PyThread_release_lock", ir.VoidType(), site.integer(0))
+
+
+def emit_give_way(site: Site) -> None:
+    site.instruction("SwitchToThread" if sys.platform == "win32" else "sched_yield", INDEX)
 
 
 def emit_peek(site: Site) -> Any:
@@ -54,6 +59,7 @@ def emit_call(site: Site) -> Any:
 
 teach(processor.acquire, giving(types.none), emit_acquire)
 teach(processor.release, giving(types.none), emit_release)
+teach(processor.give_way, giving(types.none), emit_give_way)
 teach(processor.peek, giving(types.int64), emit_peek)
 teach(processor.exchange, giving(types.boolean), emit_exchange)
 teach(processor.swap_flushing, giving(types.int32), emit_swap_flushing)

@@ -9,13 +9,15 @@ import numpy as np
 from engine.compute.arena import Arena
 from engine.compute.arrays import Integers, IntegerTable
 from engine.compute.kernels import helper
-from engine.compute.processor import acquire, exchange, free_lock, new_lock, peek, release
+from engine.compute.processor import acquire, exchange, free_lock, give_way, new_lock, peek, release
 
 STATE, FAILED, CLOSED, FOLLOWER_LOCK, LEADER_LOCK = range(5)
 IDLE, TAKEN, FOLLOWER_SLEEPS, LEADER_SLEEPS = -1, -2, -3, -4
 
 # Waking a sleeping thread costs more than a small phase, but spinning for long starves other trainings.
 SPINS = 20_000
+# The thread that is waited for may need this very core.
+SPINS_IN_A_ROW = 256
 
 
 def new_mailboxes(count: int) -> IntegerTable:
@@ -83,7 +85,9 @@ def report(mailbox: Integers, failed: bool) -> None:
 @helper
 def _outwait(mailbox: Integers, state: int, asleep: int, lock: int) -> int:
     """Wait for the mailbox to leave this state, and give the one that it is then in."""
-    for _ in range(SPINS):
+    for spin in range(1, SPINS):
+        if spin % SPINS_IN_A_ROW == 0:
+            give_way()
         seen = peek(mailbox)
         if seen != state:
             return seen

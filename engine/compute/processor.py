@@ -5,6 +5,7 @@ These are the plain Python definitions, which serve one thread. `compiled_proces
 
 import ctypes
 import platform
+import time
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,11 @@ def acquire(lock: int, waits: bool) -> None:
 
 def release(lock: int) -> None:
     _release(int(lock))
+
+
+def give_way() -> None:
+    """Let another thread that waits for this core have it."""
+    time.sleep(0)
 
 
 def peek(words: Integers) -> int:

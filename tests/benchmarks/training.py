@@ -7,6 +7,7 @@ import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -113,10 +114,10 @@ WORKS = {
 }
 
 
-def neuroblocks(work, inputs, labels):
+def neuroblocks(work, inputs, labels, threads=None):
     from engine.training.trainer import Trainer
 
-    trainer = Trainer(work.plan(inputs, labels))
+    trainer = Trainer(work.plan(inputs, labels), threads)
     return lambda epochs: list(trainer.run(trainer.progress().epoch + epochs))
 
 
@@ -140,6 +141,21 @@ def step_figure(name, work):
     return Figure(f"Training step, {name}", min(theirs.values()) / ours, "× speed", detail, at_least=work.goal)
 
 
+def crowded_figure():
+    """While other programs keep all cores but one busy, more threads cannot help. They should do no harm either."""
+    from engine.compute.cores import core_count
+
+    work = WORKS["table"]
+    others = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(core_count() - 1)]
+    try:
+        one, usual = (best_seconds(partial(neuroblocks(work, *work.data(), threads), 100)) for threads in (1, None))
+    finally:
+        for other in others:
+            other.kill()
+            other.wait()
+    return Figure("Training beside busy cores", 100 * one / usual, "%", "of the speed of one thread", at_least=85)
+
+
 def command_figure():
     inputs, labels = Work(10_000, (20,), (), 3, 0, 0).data()
     with tempfile.TemporaryDirectory() as name:
@@ -157,6 +173,7 @@ def command_figure():
 
 def measure():
     yield from (step_figure(name, work) for name, work in WORKS.items())
+    yield crowded_figure()
     yield command_figure()
 
 
