@@ -91,8 +91,8 @@ def arithmetic(name: str) -> Callable[[StripSite], Any]:
     return elementwise(lambda site, left, right: getattr(site.builder, name)(left, right, flags=["contract"]))
 
 
-def unary(name: str) -> Callable[[StripSite], Any]:
-    return elementwise(lambda site, values: site.instruction(f"llvm.{name}.v{WIDTH}f32", REGISTER, values))
+def square_root(site: StripSite, values: Any) -> Any:
+    return site.instruction(f"llvm.sqrt.v{WIDTH}f32", REGISTER, values)
 
 
 def choice(test: str) -> Callable[[StripSite], Any]:
@@ -171,9 +171,8 @@ for _name, _operators in {
     for _operator in _operators:
         _mixes = (StripType, StripType), (StripType, types.Number), (types.Number, StripType)
         teach(_operator, first_strip, arithmetic(_name), *_mixes)
-teach(abs, first_strip, unary("fabs"), (StripType,))
 teach(len, lambda strip: first_strip(strip) and types.int64, emit_length, (StripType,))
-teach(strips.root, first_strip, unary("sqrt"))
+teach(strips.root, first_strip, elementwise(square_root))
 teach(strips.where_less, first_strip, choice("<"))
 teach(strips.where_equal, first_strip, choice("=="))
 teach(

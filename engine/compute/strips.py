@@ -1,7 +1,7 @@
 """Strips: as many floats as one processor register holds, worked on at once.
 
 The compiler vectorises long flat loops by itself, but not short ones, such as a loop over 16 channels, and it keeps no
-sums in registers. Kernels of that kind use strips, which take + - * / and abs, mixed freely with numbers.
+sums in registers. Kernels of that kind use strips, which take + - * /, mixed freely with numbers.
 These are the NumPy definitions; `compiled_strips` teaches Numba the same.
 """
 
