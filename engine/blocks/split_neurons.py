@@ -20,8 +20,8 @@ def pays(layer: Layer) -> bool:
     inputs, neurons = weights.shape
     # A lane's weights must be adjacent for the optimizer, so the matrix has to lie neuron by neuron.
     can_split = is_transposed(weights) and 1 < lane.count <= neurons // LINE and layer.x.ndim == 2
-    # Of each row, the inputs and their gradients cross, and the part of the sums that another lane has.
-    crossing = lane.batch_rows * (inputs + neurons // 2)
+    # Of each row, the inputs and the sums cross, and the inputs' gradients if they are needed.
+    crossing = lane.batch_rows * (neurons + inputs * (2 if layer.follows_learning else 1))
     return can_split and bool(layer.gradients) and crossing + WAITING <= weights.size
 
 

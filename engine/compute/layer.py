@@ -81,6 +81,8 @@ class Layer:
     y: Floats
     weights: Mapping[str, Floats]
     gradients: Mapping[str, Floats]
+    follows_learning: bool
+    """Whether a block before it learns, and so needs a gradient from it."""
     input_gradients: list[Floats | None] = field(default_factory=list)
     dy: Floats = field(init=False)
 
@@ -91,6 +93,10 @@ class Layer:
     @property
     def dx(self) -> Floats | None:
         return self.input_gradients[0]
+
+    @property
+    def needs_dy(self) -> bool:
+        return bool(self.gradients) or self.follows_learning
 
     @property
     def training(self) -> bool:

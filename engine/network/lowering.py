@@ -23,24 +23,21 @@ def lower_forward(
             raise ValueError(f"The weights of {node.block.name} do not fit its shape.")
         inputs = [layers[source].y for source in node.sources] or [features.reshape(lane.rows, *node.inputs[0])]
         y = lane.take((position, "y"), (lane.rows, *node.shape))
-        layers[key] = Layer(lane, position, inputs, y, own, (gradients or {}).get(key, {}))
+        follows_learning = any(layers[source].needs_dy for source in node.sources)
+        layers[key] = Layer(lane, position, inputs, y, own, (gradients or {}).get(key, {}), follows_learning)
         node.block.forward(layers[key])
     return layers
 
 
 def lower_backward(network: Network, layers: Layers, output_gradient: Floats) -> None:
     """Add the backward pass of each block that learns or that follows one which does."""
-    wanted: set[str] = set()
-    for key, node in network.nodes.items():
-        if layers[key].gradients or wanted.intersection(node.sources):
-            wanted.add(key)
     arriving: dict[str, list[Floats]] = defaultdict(list, {next(reversed(layers)): [output_gradient]})
-    for key in (key for key in reversed(layers) if key in wanted):
+    for key in (key for key in reversed(layers) if layers[key].needs_dy):
         node, layer = network.nodes[key], layers[key]
         layer.dy, *from_other_branches = arriving[key]
         layer.add(*(add_to(layer.dy, gradient, 1) for gradient in from_other_branches))
         layer.input_gradients = [
-            layer.scratch(f"dx{port}", x.shape) if source in wanted else None
+            layer.scratch(f"dx{port}", x.shape) if layers[source].needs_dy else None
             for port, (source, x) in enumerate(zip(node.sources, layer.inputs, strict=True))
         ]
         node.block.backward(layer)

@@ -63,7 +63,7 @@ CASES = {
     "perceptron": Case(_dense(output="sign"), "mse", "ab"),
     "frozen": Case(_shaped("frozen Conv2D(2)", "BatchNorm", "frozen BatchNorm", "Flatten", "frozen Dense(4, tanh)")),
     "split-neurons": Case(
-        Example(str(["Input", "Dense(100)", "Dense(70, relu, 0.3)", "Dense(90, silu)", "Output"]), (65,))
+        Example(str(["Input", "Dense(100)", "Dense(70, relu, 0.3)", "Dense(99, silu)", "Output"]), (65,))
     ),
     "split-autoencoder": Case(_shaped("Flatten", "Dense(120)"), reconstructs=True),
     "dense-autoencoder": Case(_shaped("Flatten", "Dense(4, tanh)"), reconstructs=True),

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from engine.blocks import split_neurons
 from engine.blocks.base import Context
 from engine.blocks.registry import BLOCKS
 from engine.formats.model_file import load_model, save_model
@@ -20,6 +21,16 @@ def test_shapes_values_and_gradients_agree_with_jax(case):
     found = take_step(case)
     assert_alike(found, expected_step(*case.build(), case.loss, seen=found))
     assert all(np.any(array) for name, array in found.items() if name.startswith("predicting"))
+
+
+@pytest.mark.parametrize(
+    ("name", "split"), [("split-neurons", {1, 2, 3}), ("split-autoencoder", {2, 3}), ("many-classes", set())]
+)
+def test_only_large_layers_are_split_by_neurons(name, split, monkeypatch):
+    found, weigh = set(), split_neurons.weigh
+    monkeypatch.setattr(split_neurons, "weigh", lambda layer, *rest: (found.add(layer.position), weigh(layer, *rest)))
+    take_step(CASES[name])
+    assert found == split
 
 
 @every_case

@@ -37,7 +37,7 @@ def keras_twin(model, optimizer, widths):
         ("sgd", lambda: keras.optimizers.SGD(RATE, momentum=0.9), 1, [9]),
         ("rmsprop", lambda: keras.optimizers.RMSprop(RATE), 2, [9]),
         # The short batch shares out the neurons of two layers, and the full ones of only the larger.
-        ("sgd", lambda: keras.optimizers.SGD(RATE, momentum=0.9, weight_decay=0.5), 3, [75, 70, 150, 6]),
+        ("sgd", lambda: keras.optimizers.SGD(RATE, momentum=0.9, weight_decay=0.5), 3, [80, 75, 150, 6]),
     ],
 )
 def test_epochs_with_a_short_last_batch_agree_with_keras(name, optimizer, lanes, widths, monkeypatch):
