@@ -3,10 +3,11 @@ from functools import reduce
 
 from engine.blocks.base import Block, Fix, ShapeFault, shape_text
 from engine.blocks.primitives import Operations, Value, Weights
-from engine.compute.arrays import Offsets
-from engine.compute.elementary import add_to, copy, copy_runs, multiply_by, rescale
+from engine.compute.arrays import Floats
+from engine.compute.elementary import add_to, copy, multiply_by, rescale
 from engine.compute.layer import Layer
-from engine.compute.views import offsets
+from engine.compute.packing import copy_matrix
+from engine.compute.views import as_rows
 from engine.data.features import Shape
 from engine.language import N_, _
 
@@ -34,13 +35,13 @@ class Concat(Merge, frozen=True):
         return (*inputs[0][:-1], sum(shape[-1] for shape in inputs))
 
     def forward(self, layer: Layer) -> None:
-        for x, (own, joined, length) in zip(layer.inputs, _places(layer), strict=True):
-            layer.add(copy_runs(x, own, layer.y, joined, length))
+        for x, columns in zip(layer.inputs, _columns_of_branches(layer, layer.y), strict=True):
+            layer.add(copy_matrix(as_rows(x), columns))
 
     def backward(self, layer: Layer) -> None:
-        for dx, (own, joined, length) in zip(layer.input_gradients, _places(layer), strict=True):
+        for dx, columns in zip(layer.input_gradients, _columns_of_branches(layer, layer.dy), strict=True):
             if dx is not None:
-                layer.add(copy_runs(layer.dy, joined, dx, own, length))
+                layer.add(copy_matrix(columns, as_rows(dx)))
 
     def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
         return ops.concatenate(inputs)
@@ -99,10 +100,9 @@ def _listed(inputs: Sequence[Shape]) -> str:
     return "; ".join(map(shape_text, inputs))
 
 
-def _places(layer: Layer) -> Iterator[tuple[Offsets, Offsets, int]]:
-    """For each branch: where its runs of channels lie in itself and in the output, and their length."""
-    width, first = layer.y.shape[-1], 0
-    runs = layer.y.size // width
+def _columns_of_branches(layer: Layer, joined: Floats) -> Iterator[Floats]:
+    """Each branch's part of the output, or of its gradient."""
+    first = 0
     for x in layer.inputs:
-        yield offsets((runs, x.shape[-1])), offsets((runs, width)) + first, x.shape[-1]
+        yield as_rows(joined)[:, first : first + x.shape[-1]]
         first += x.shape[-1]
