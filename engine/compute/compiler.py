@@ -22,10 +22,8 @@ def compile_kernel(kernel: Kernel) -> tuple[str, bytes]:
     """The name of the kernel's entry point, and an object file that holds it."""
     while HELPERS:
         register_jitable(forceinline=True, **OPTIONS)(HELPERS.pop())
-    body, unpack = (
-        numba.njit(kernel.body, no_cpython_wrapper=True, forceinline=True, **OPTIONS),
-        _unpacker(kernel.slots),
-    )
+    body = numba.njit(kernel.body, no_cpython_wrapper=True, forceinline=True, **OPTIONS)
+    unpack = _unpacker(kernel.slots)
 
     def entry(words: Any) -> None:
         body(*unpack(words))

@@ -12,7 +12,6 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
-import llvmlite.binding as llvm
 import numpy as np
 
 from engine.compute.cache import cache_folder
@@ -55,8 +54,11 @@ def as_function(call: Call) -> Callable[[], None]:
 
 @cache
 def entry_point(kernel: Kernel) -> int:
+    import llvmlite.binding as llvm
+
     with _loading:
-        symbol, _, code = _machine_code(kernel).partition(b"\n")
+        processor = llvm.get_host_cpu_name() + llvm.get_host_cpu_features().flatten()
+        symbol, _, code = _machine_code(kernel, processor).partition(b"\n")
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         # Kernels that different processes compiled may share names, so each gets an engine of its own.
@@ -68,23 +70,22 @@ def entry_point(kernel: Kernel) -> int:
         return int(engine.get_function_address(symbol.decode()))
 
 
-def _machine_code(kernel: Kernel) -> bytes:
+def _machine_code(kernel: Kernel, processor: str) -> bytes:
     """The entry point's name on a line, and then an object file."""
     path = cache_folder() / f"{kernel.body.__module__}.{kernel.name}"
     with suppress(OSError):
         seal, _, saved = path.read_bytes().partition(b"\n")
-        if seal == _seal(kernel, saved):
+        if seal == _seal(kernel, processor, saved):
             return saved
     from engine.compute.compiler import compile_kernel
 
     symbol, code = compile_kernel(kernel)
     made = symbol.encode() + b"\n" + code
     with suppress(OSError):
-        path.write_bytes(_seal(kernel, made) + b"\n" + made)
+        path.write_bytes(_seal(kernel, processor, made) + b"\n" + made)
     return made
 
 
-def _seal(kernel: Kernel, content: bytes) -> bytes:
+def _seal(kernel: Kernel, processor: str, content: bytes) -> bytes:
     """It differs if a file is damaged or half written, or was made from other source or for another processor."""
-    origin = (kernel.source_stamp, llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
-    return hashlib.sha256(repr(origin).encode() + content).hexdigest().encode()
+    return hashlib.sha256(repr((kernel.source_stamp, processor)).encode() + content).hexdigest().encode()
