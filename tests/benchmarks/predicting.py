@@ -20,8 +20,9 @@ from engine.data.fitting import fit_schema
 from engine.predictions import RowPredictor
 from tests.benchmarks.figures import Figure, best_seconds, show
 from tests.benchmarks.reading import ROWS, write_sample
+from tests.benchmarks.saving import growth_figures
 
-PICTURES = 10_000
+PICTURES = 1000
 
 
 def peer_model(path):
@@ -59,9 +60,9 @@ def table_figures(folder):
     ]
 
 
-def picture_figure(folder):
-    random = np.random.default_rng(0)
-    for number in range(PICTURES):
+def jobs_on_pictures(parent, times):
+    random, folder = np.random.default_rng(0), parent / f"pictures {times}"
+    for number in range(PICTURES * times):
         path = folder / str(number % 10) / f"{number}.jpg"
         path.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(random.integers(0, 256, (12, 16, 3), dtype=np.uint8)).resize((320, 240)).save(path)
@@ -70,12 +71,12 @@ def picture_figure(folder):
         dataset = prepare_dataset(open_data(folder))
         encode_inputs(fit_schema(dataset), dataset.table)
 
-    return Figure("Open, check and encode 10,000 pictures of 320×240", best_seconds(load, repeats=1), "s")
+    return {f"Open and encode {PICTURES:,} pictures": load}
 
 
 def measure():
     with tempfile.TemporaryDirectory() as name:
-        return [*table_figures(Path(name)), picture_figure(Path(name, "pictures"))]
+        return [*table_figures(Path(name)), *growth_figures(jobs_on_pictures, Path(name), "files")]
 
 
 if __name__ == "__main__":
