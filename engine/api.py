@@ -9,35 +9,35 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engine.analysis.autoencoder import FeatureTable, feature_table
-from engine.analysis.evaluation import Evaluation, evaluate_table
-from engine.analysis.run import Run, finish_run
-from engine.data.amending import profile_once
 from engine.data.choices import DataSettings, SplitSettings, Task
-from engine.data.columns import Column
 from engine.data.dataset import open_data, prepare_dataset
+from engine.data.overrides import profile_once
+from engine.data.profile import Column
 from engine.data.table import ReadOptions, Table, as_cells, table_from_columns, table_from_rows
 from engine.data.writing import write_table
 from engine.errors import UserError
-from engine.experiments.settings import DEFAULT_FOLDS, SearchSettings
-from engine.files import refuse_overwriting
-from engine.formats.designs import load_any_model, load_any_run, load_design
-from engine.formats.exports import export_model
-from engine.formats.model_file import save_model
+from engine.evaluation.autoencoder import FeatureTable, feature_table
+from engine.evaluation.evaluate import Evaluation, evaluate_table
+from engine.evaluation.run import Run, finish_run
+from engine.exporters.formats import export_model
+from engine.files.model_file import save_model
+from engine.filesystem import refuse_overwriting
+from engine.graph.graph import Graph
+from engine.importers.load import load_any_model, load_any_run, load_design
 from engine.language import _
 from engine.model import Model
-from engine.network.graph import Graph
 from engine.predictions import Predictions, RowPredictor, predict_table, save_predictions
-from engine.progress import Report, ignore, part
+from engine.progress import ProgressCallback, ignore, part
 from engine.settings import with_values
 from engine.training.plan import Plan, plan_training
 from engine.training.recipe import TrainingSettings
 from engine.training.starters import starter_network
 from engine.training.trainer import Trainer
+from engine.tuning.leaderboard import DEFAULT_FOLDS, SearchSettings
 
 if TYPE_CHECKING:
-    from engine.experiments.search import Found
-    from engine.experiments.standings import CrossValidation
+    from engine.tuning.leaderboard import CrossValidation
+    from engine.tuning.search import Found
 
 SAMPLE_PREFIX = "sample:"
 
@@ -58,7 +58,7 @@ class Inspection:
     notices: tuple[str, ...]
 
 
-def read(data: Data, options: ReadOptions | None = None, report: Report = ignore) -> Table:
+def read(data: Data, options: ReadOptions | None = None, report: ProgressCallback = ignore) -> Table:
     """Read data once, to use it in several calls or to override what the reading guesses."""
     if isinstance(data, Table):
         return data
@@ -81,7 +81,7 @@ def data_path(name: Name) -> Path:
     return Path(name)
 
 
-def inspect(data: Data, report: Report = ignore) -> Inspection:
+def inspect(data: Data, report: ProgressCallback = ignore) -> Inspection:
     """What was read, and what each column holds."""
     table = read(data)
     columns = profile_once(table, {}, report)
@@ -98,7 +98,7 @@ def train(
     start: Trained | None = None,
     control: float | None = None,
     validation: float | None = None,
-    report: Report = ignore,
+    report: ProgressCallback = ignore,
     **settings: object,
 ) -> Run:
     """Train a model and judge it. `settings` are those of `TrainingSettings`, such as `epochs` and `seed`."""
@@ -120,7 +120,7 @@ def plan(
     settings: TrainingSettings | None = None,
     net: Net | None = None,
     start: Trained | None = None,
-    report: Report = ignore,
+    report: ProgressCallback = ignore,
 ) -> Plan:
     """Decide everything short of training. `start` is a model to train further, and its network is the default."""
     data_settings = data_settings or DataSettings()
@@ -136,7 +136,7 @@ def plan(
     return plan_training(dataset, graph or starter_network(dataset), settings, begun)
 
 
-def fit(planned: Plan, report: Report = ignore) -> Run:
+def fit(planned: Plan, report: ProgressCallback = ignore) -> Run:
     """Run a plan to its end."""
     with Trainer(planned) as trainer:
         for progress in trainer.run():
@@ -144,23 +144,25 @@ def fit(planned: Plan, report: Report = ignore) -> Run:
         return finish_run(planned, trainer, part(report, 0.95, 1))
 
 
-def search(planned: Plan, seconds: float | None = None, *, report: Report = ignore, **settings: object) -> Found:
+def search(
+    planned: Plan, seconds: float | None = None, *, report: ProgressCallback = ignore, **settings: object
+) -> Found:
     """Try networks around the planned one. `settings` are those of `SearchSettings`, such as `trials`."""
-    from engine.experiments.search import Search
+    from engine.tuning.search import Search
 
     return Search(planned, with_values(SearchSettings(), {"seconds": seconds, **settings})).run(report)
 
 
 def cross_validate(
-    planned: Plan, folds: int = DEFAULT_FOLDS, scheduler: str = "", report: Report = ignore
+    planned: Plan, folds: int = DEFAULT_FOLDS, scheduler: str = "", report: ProgressCallback = ignore
 ) -> CrossValidation:
     """Train once without each fold of the rows, and score on that fold."""
-    from engine.experiments import cross_validation
+    from engine.tuning import cross_validation
 
     return cross_validation.cross_validate(planned, folds, scheduler, report)
 
 
-def predict(model: Trained, data: Data, report: Report = ignore) -> Predictions:
+def predict(model: Trained, data: Data, report: ProgressCallback = ignore) -> Predictions:
     """`frame` of the result has the data's own columns, then the answers."""
     return predict_table(_model(model), read(data), report)
 
@@ -170,17 +172,17 @@ def predictor(model: Trained) -> RowPredictor:
     return RowPredictor(_model(model))
 
 
-def evaluate(model: Trained, data: Data, report: Report = ignore) -> Evaluation:
+def evaluate(model: Trained, data: Data, report: ProgressCallback = ignore) -> Evaluation:
     """Score a model on data that has the true answers."""
     return evaluate_table(_model(model), read(data), report)
 
 
-def features(model: Trained, data: Data, report: Report = ignore) -> FeatureTable:
+def features(model: Trained, data: Data, report: ProgressCallback = ignore) -> FeatureTable:
     """`frame` of the result has the data's own columns, then the values of the network's narrowest hidden layer."""
     return feature_table(_model(model), read(data), report)
 
 
-def save(result: Run | Model | Predictions | FeatureTable, path: Name, report: Report = ignore) -> None:
+def save(result: Run | Model | Predictions | FeatureTable, path: Name, report: ProgressCallback = ignore) -> None:
     """Write a model, or a run's, as .nbmodel; a table as .csv or .xlsx; or reconstructions into a folder."""
     if isinstance(result, Predictions):
         save_predictions(result, Path(path), report)
@@ -192,7 +194,7 @@ def save(result: Run | Model | Predictions | FeatureTable, path: Name, report: R
         save_model(_model(result), Path(path))
 
 
-def export(model: Trained, path: Name, data: Data | None = None, report: Report = ignore) -> tuple[str, ...]:
+def export(model: Trained, path: Name, data: Data | None = None, report: ProgressCallback = ignore) -> tuple[str, ...]:
     """Write .onnx, .keras, .py, .xlsx or .html, and return notices. The training `data` gives a report its plots."""
     run = model if isinstance(model, Run) else None
     if isinstance(model, str | os.PathLike):

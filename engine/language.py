@@ -1,5 +1,6 @@
 """Translation of everything that users read, without Qt. A process keeps the language that it began in."""
 
+import gettext
 import locale
 import os
 import re
@@ -10,21 +11,20 @@ from functools import cache
 from pathlib import Path
 
 import resources
-from engine.catalogue import Catalogue, read_catalogue
 from engine.home import home
 
 LANGUAGES = {"en": "English", "ru": "Русский"}
-"""Each but English has a .po file in FOLDER."""
+"""Each but English has a .po file in FOLDER, and the .mo file compiled from it."""
 FOLDER = resources.FOLDER / "translations"
 OVERRIDE = "NEUROBLOCKS_LANGUAGE"
 
 
 def _(text: str) -> str:
-    return _translated(text, 0) or text
+    return _grouping(catalogue().gettext(text)) if text else text  # gettext keeps its header under the empty text.
 
 
 def ngettext(one: str, many: str, count: int) -> str:
-    return _translated(one, catalogue().plural_form(int(count))) or (one if count == 1 else many)
+    return _grouping(catalogue().ngettext(one, many, int(count)))
 
 
 def N_(text: str) -> str:  # noqa: N802 - the name that gettext's tools look for
@@ -40,7 +40,7 @@ def grouped(number: float, precision: str = "") -> str:
 
 def current_language() -> str:
     """A code such as "ru". Lessons keep their words in a file of that name."""
-    return catalogue().language
+    return catalogue().info().get("language", "en")
 
 
 def wanted_language() -> str:
@@ -62,12 +62,15 @@ def choice_file() -> Path:
 
 
 @cache
-def catalogue() -> Catalogue:
+def catalogue() -> gettext.NullTranslations:
     return catalogue_of(wanted_language())
 
 
-def catalogue_of(language: str) -> Catalogue:
-    return Catalogue() if language == "en" else read_catalogue(FOLDER / f"{language}.po")
+def catalogue_of(language: str) -> gettext.NullTranslations:
+    if language == "en":
+        return gettext.NullTranslations()
+    with (FOLDER / f"{language}.mo").open("rb") as file:
+        return gettext.GNUTranslations(file)
 
 
 def _system_languages() -> list[str]:
@@ -81,11 +84,8 @@ def _system_languages() -> list[str]:
     return [re.split(r"[-_.@]", name)[0].lower() for name in names]
 
 
-def _translated(text: str, form: int) -> str | None:
-    forms = catalogue().forms.get(text)
-    if forms is None:
-        return None
-    return _WithNumbers(forms[form]) if ":," in forms[form] else forms[form]
+def _grouping(text: str) -> str:
+    return _WithNumbers(text) if ":," in text else text
 
 
 class _WithNumbers(str):

@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from engine.blocks.base import Context
 from engine.blocks.output import FittedOutput
-from engine.compute.arrays import Floats
 from engine.data.choices import SplitSettings, Task
-from engine.data.schema import Schema, White
-from engine.network.feeding import Feed
-from engine.network.graph import Graph
-from engine.network.predictor import Predictor
-from engine.network.shapes import Network, check_network
-from engine.network.weights import NetworkWeights
-from engine.progress import Report, ignore
+from engine.encoders.expansion import FeatureExpansion
+from engine.encoders.schema import Schema, White
+from engine.graph.graph import Graph
+from engine.graph.lowering import Predictor
+from engine.graph.shapes import Network, check_network
+from engine.graph.weights import NetworkWeights
+from engine.jit.kernel import Floats
+from engine.progress import ProgressCallback, ignore
 
 LEAST_PROBABILITY = 1e-7
 
@@ -40,7 +40,7 @@ class Origin(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Its methods take rows as `engine.data.encoding` makes them. `scores` are for people, and decide nothing."""
+    """Its methods take rows as `engine.encoders.transform` makes them. `scores` are for people, and decide nothing."""
 
     graph: Graph
     context: Context
@@ -76,7 +76,7 @@ class Model:
     def with_white(self, white: White) -> "Model":
         return replace(self, schema=msgspec.structs.replace(self.schema, white=white))
 
-    def answers(self, values: Floats, report: Report = ignore) -> Floats:
+    def answers(self, values: Floats, report: ProgressCallback = ignore) -> Floats:
         """For each row: a probability for each class, scaled numbers for `decode_numbers`, or the reconstruction."""
         [outputs] = self._predictor.outputs(values, self.graph.with_role("output"), report)
         return self._probabilities(outputs) if self.context.classifies else outputs
@@ -88,7 +88,11 @@ class Model:
         return probabilities.argmax(axis=1)
 
     def activations(
-        self, values: Floats, nodes: Sequence[str] | None = None, disturbed: bool = False, report: Report = ignore
+        self,
+        values: Floats,
+        nodes: Sequence[str] | None = None,
+        disturbed: bool = False,
+        report: ProgressCallback = ignore,
     ) -> dict[str, Floats]:
         """The outputs of `nodes`, or of all. `disturbed` applies noise and dropout as in training."""
         keys = list(self.network.nodes if nodes is None else nodes)
@@ -105,7 +109,7 @@ class Model:
 
     def _new_predictor(self, disturbed: bool) -> Predictor:
         self.network.require_whole()
-        return Predictor(self.network, Feed(self.schema), self.weights, disturbed)
+        return Predictor(self.network, FeatureExpansion(self.schema), self.weights, disturbed)
 
     def _probabilities(self, outputs: Floats) -> Floats:
         """Outputs other than softmax are mapped from no…yes to 0…1, and made to add up to 1."""

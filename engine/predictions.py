@@ -10,24 +10,24 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from engine.data.cells.dates import date_text
-from engine.data.cells.spelling import Kind
+from engine.arrays import Rows
 from engine.data.choices import Task
-from engine.data.encoding import decode_inputs, decode_numbers, encode_inputs
-from engine.data.flags import row_notices
-from engine.data.media.folders import file_paths
-from engine.data.media.kinds import FILE_COLUMN
-from engine.data.previews import is_pictured, slots_preview, unscale
-from engine.data.schema import NumberInput, Schema, SoundInput
-from engine.data.single_row import RowEncoder
-from engine.data.splitting import Rows
 from engine.data.table import Table, unique_names
 from engine.data.writing import write_table
+from engine.encoders.flags import row_notices
+from engine.encoders.previews import is_pictured, slots_preview, unscale
+from engine.encoders.schema import NumberInput, Schema, SoundInput
+from engine.encoders.single_row import RowEncoder
+from engine.encoders.transform import decode_inputs, decode_numbers, encode_inputs
 from engine.errors import UserError
-from engine.files import replacing
+from engine.filesystem import atomic_write
 from engine.language import _
 from engine.model import Model
-from engine.progress import Report, ignore, part
+from engine.progress import ProgressCallback, ignore, part
+from engine.readers.cells.cell_format import Kind
+from engine.readers.cells.dates import date_text
+from engine.readers.folders import file_paths
+from engine.readers.media_kinds import FILE_COLUMN
 
 NOTICE = "notice"
 ERROR = "reconstruction_error"
@@ -74,7 +74,9 @@ class Predictions:
         return self.schema.task is Task.AUTOENCODER and is_pictured(self.schema)
 
 
-def predict_table(model: Model, table: Table, report: Report = ignore, rows: Rows | None = None) -> Predictions:
+def predict_table(
+    model: Model, table: Table, report: ProgressCallback = ignore, rows: Rows | None = None
+) -> Predictions:
     """Predict these rows, or all. A doubtful row still gets an answer, with a notice beside it."""
     schema = model.schema
     encoded = encode_inputs(schema, table, rows, part(report, 0, 0.4))
@@ -127,7 +129,7 @@ class RowPredictor:
         return cells | {NOTICE: " ".join(notices)} if notices else cells
 
 
-def save_predictions(predictions: Predictions, path: Path, report: Report = ignore) -> None:
+def save_predictions(predictions: Predictions, path: Path, report: ProgressCallback = ignore) -> None:
     """Write a table like the one that was read, or reconstructed pictures or sounds if `path` is a folder's name."""
     if predictions.are_files and (path.is_dir() or not path.suffix):
         _save_files(predictions, path, report)
@@ -197,7 +199,7 @@ def _make_room(own: pl.DataFrame, added: list[str]) -> tuple[pl.DataFrame, list[
     return own.rename(renamed), [message.format(old=old, new=new) for old, new in renamed.items()]
 
 
-def _save_files(predictions: Predictions, folder: Path, report: Report) -> None:
+def _save_files(predictions: Predictions, folder: Path, report: ProgressCallback) -> None:
     schema, table, media = predictions.schema, predictions.table, predictions.schema.media
     is_wave = isinstance(media, SoundInput) and media.form == "waveform"
     paths = [folder / name for name in _file_names(predictions, ".wav" if is_wave else ".png")]
@@ -205,14 +207,14 @@ def _save_files(predictions: Predictions, folder: Path, report: Report) -> None:
         raise UserError(_("{name} holds the originals. Save the result in another folder.").format(name=folder))
     for done, (path, slots) in enumerate(zip(paths, predictions.answers, strict=True)):
         report(done / len(paths))
-        with replacing(path) as scratch:
+        with atomic_write(path) as scratch:
             path.parent.mkdir(parents=True, exist_ok=True)
             if is_wave and isinstance(media, SoundInput):
-                from engine.data.media.sounds import save_sound
+                from engine.readers.sounds import save_sound
 
                 save_sound(unscale(media, slots), media.rate, scratch)
             elif (picture := slots_preview(schema, slots)) is not None:
-                from engine.data.media.pictures import save_picture
+                from engine.readers.pictures import save_picture
 
                 save_picture(picture, scratch)
 

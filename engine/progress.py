@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-Report = Callable[[float], None]
+ProgressCallback = Callable[[float], None]
 """Called with the fraction done. Raising `Cancelled` from it ends the job."""
 
 
@@ -14,6 +14,6 @@ def ignore(fraction: float) -> None:
     """The report of a job that nobody watches."""
 
 
-def part(report: Report, start: float, end: float) -> Report:
+def part(report: ProgressCallback, start: float, end: float) -> ProgressCallback:
     """The report for the stage of a job that runs from `start` to `end`."""
     return lambda fraction: report(start + (end - start) * fraction)

@@ -22,7 +22,7 @@ each_page = pytest.mark.parametrize("name", PAGES)
 def readers_folder(tmp_path, monkeypatch):
     """With the files that the examples take the reader to have."""
     shutil.copy(find_sample("penguins").path, tmp_path)
-    shutil.copy(ROOT / "tests/engine/formats/importers/pytorch/dense-script.onnx", tmp_path / "model.onnx")
+    shutil.copy(ROOT / "tests/engine/importers/pytorch/dense-script.onnx", tmp_path / "model.onnx")
     write_csv(tmp_path / "rows.csv", {name: [0.5, 1.5, -2] for name in "abcde"})
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)

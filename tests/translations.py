@@ -1,11 +1,13 @@
-"""Brings each .po file up to date with the source: `python -m tests.translations`."""
+"""Brings each .po file up to date with the source, and compiles it: `python -m tests.translations`."""
 
 import io
 import re
+from datetime import UTC, datetime
 from pathlib import Path
 
 from babel.messages.catalog import Catalog
 from babel.messages.extract import extract_from_dir
+from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po, write_po
 
 from engine.language import FOLDER, LANGUAGES
@@ -47,6 +49,9 @@ def write(catalog, language):
     written = io.BytesIO()
     write_po(written, catalog, width=0, ignore_obsolete=True)
     (FOLDER / f"{language}.po").write_bytes(UNUSED_HEADERS.sub(b"", written.getvalue()))
+    catalog.creation_date = datetime(1970, 1, 1, tzinfo=UTC)  # So that the same texts give the same bytes.
+    with (FOLDER / f"{language}.mo").open("wb") as file:
+        write_mo(file, catalog)
 
 
 def main():

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGraphicsRectItem, QStyleOptionGraphicsItem, QWidg
 from designer.canvas.faces import Face
 from designer.look.theme import LEFT, RIGHT, blend, colours
 from designer.widgets.labels import tooltip
-from engine.network.layout import CARD_HEIGHT, CARD_WIDTH
+from engine.graph.layout import CARD_HEIGHT, CARD_WIDTH
 
 BODY = QRectF(0, 0, CARD_WIDTH, CARD_HEIGHT)
 IN_PORT = QPointF(0, CARD_HEIGHT / 2)

@@ -7,28 +7,50 @@ from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from designer.canvas.cards import OUT_PORT
-from designer.canvas.clipboard import Clipboard
-from designer.canvas.diagram import save_diagram
 from designer.canvas.faces import facts_of
+from designer.canvas.gestures import Stage
 from designer.canvas.picker import Picker
-from designer.canvas.stage import Stage
+from designer.canvas.scene import save_diagram
 from designer.canvas.viewport import ZOOM_STEP
-from designer.state.offers import GROUP_ICON
-from designer.state.workbench import Placing
+from designer.document.graph_editor import Placing
+from designer.document.palette_items import GROUP_ICON
 from designer.widgets import file_dialogs
 from designer.widgets.buttons import Slot, action
 from designer.widgets.pictures import PICTURES
+from engine.errors import UserError
+from engine.graph import edits, subgraphs
+from engine.graph.graph import Graph
+from engine.graph.layout import tidy_level
+from engine.graph.levels import level_of, nodes_in
+from engine.graph.notation import parse_notation, write_notation
+from engine.graph.subgraphs import Site
 from engine.language import _
-from engine.network import edits, pieces
-from engine.network.graph import Graph
-from engine.network.layout import tidy_level
-from engine.network.levels import level_of, nodes_in
-from engine.network.notation import write_notation
-from engine.network.pieces import Site
 
 Key = QKeySequence.StandardKey
 Menu = list[QAction | None]
 """None is a separator."""
+
+
+class Clipboard:
+    """Remembers its last copy, to give back the ids and positions that the notation lacks.
+
+    A second clipboard format would do that too, but a QMimeData made in Python crashes Qt at exit.
+    """
+
+    def __init__(self) -> None:
+        self._copied: dict[str, Graph] = {}
+
+    def copy(self, piece: Graph) -> None:
+        text = write_notation(piece)
+        self._copied = {text: piece}
+        QGuiApplication.clipboard().setText(text)
+
+    def paste(self) -> Graph:
+        text = QGuiApplication.clipboard().text()
+        piece = self._copied.get(text) or parse_notation(text.strip() or "[]")
+        if not piece.nodes:
+            raise UserError(_("The clipboard holds no blocks. Copy some, or their notation."))
+        return piece
 
 
 class Commands(QObject):
@@ -144,10 +166,10 @@ class Commands(QObject):
         card, level = self.sheet.cards[self.bench.selected[0]], self.bench.level
         if source := card.outlet:
             point = card.pos() + OUT_PORT
-            Picker(self.stage, point, lambda graph, piece: pieces.branch_site(graph, level, piece, source), "input")
+            Picker(self.stage, point, lambda graph, piece: subgraphs.branch_site(graph, level, piece, source), "input")
 
     def _near(self, point: QPointF) -> Placing:
-        return lambda graph, piece: pieces.free_site(
+        return lambda graph, piece: subgraphs.free_site(
             graph, self.bench.level, piece, (round(point.x()), round(point.y()))
         )
 
@@ -171,7 +193,7 @@ class Commands(QObject):
         self.bench.document.set_selection(before[:1])
 
     def _selection(self) -> Graph:
-        return pieces.cut_out(self.stage.graph, self.bench.selected)
+        return subgraphs.cut_out(self.stage.graph, self.bench.selected)
 
     def _copy(self) -> None:
         self._clipboard.copy(self._selection())
@@ -184,7 +206,7 @@ class Commands(QObject):
         """A whole network from elsewhere replaces this one. Anything else is added loose, in a free place."""
         with self.bench.document.explaining():
             piece = self._clipboard.paste()
-            if pieces.is_network(piece) and piece.nodes.keys().isdisjoint(self.stage.graph.nodes):
+            if subgraphs.is_network(piece) and piece.nodes.keys().isdisjoint(self.stage.graph.nodes):
                 self.bench.replace_network(piece, _("Paste"))
             else:
                 self._add_loose(piece, _("Paste"))

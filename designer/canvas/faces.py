@@ -4,14 +4,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from designer.state.offers import GROUP_ICON, TRAINED_ICON
-from designer.state.workbench import Workbench
+from designer.document.graph_editor import GraphEditor
+from designer.document.palette_items import GROUP_ICON, TRAINED_ICON
 from engine.blocks.base import Role, shape_text
 from engine.data.choices import Task
-from engine.data.schema import Schema
+from engine.encoders.schema import Schema
+from engine.graph.levels import name_of
+from engine.graph.shapes import CheckedNode, Network
 from engine.language import _, ngettext
-from engine.network.levels import name_of
-from engine.network.shapes import CheckedNode, Network
 
 _FROZEN, _LOCKED = "mdi6.snowflake", "mdi6.lock-outline"
 
@@ -133,7 +133,7 @@ class Facts:
         return text.format(count=count, target=", ".join(self.schema.target_names))
 
 
-def facts_of(bench: Workbench) -> Facts:
+def facts_of(bench: GraphEditor) -> Facts:
     document = bench.document
     shaped = document.plan or document.model
     data_name = document.table.name if document.table else ""

@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
 from designer.canvas.commands import Commands
 from designer.canvas.faces import blocks_text, weights_text
-from designer.canvas.stage import Stage
+from designer.canvas.gestures import Stage
 from designer.look.theme import SMALL
 from designer.widgets.buttons import tool_button
-from designer.widgets.empty_state import EmptyState
 from designer.widgets.labels import ElidedLabel, IconLabel, set_role, tooltip
 from designer.widgets.layouts import clear, row
+from designer.widgets.notices import EmptyState
+from engine.graph.levels import lineage, name_of
 from engine.language import _
-from engine.network.levels import lineage, name_of
 
 _CRUMB_WIDTH = 120
 _CRUMBS_SHOWN = 3

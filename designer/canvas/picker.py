@@ -4,12 +4,12 @@ from PySide6.QtCore import QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QFrame, QGraphicsItem
 
-from designer.canvas.stage import Stage
+from designer.canvas.gestures import Stage
+from designer.document.graph_editor import Placing
+from designer.document.palette_items import PaletteItem
 from designer.look.theme import SMALL, TINY
-from designer.state.offers import Offer
-from designer.state.workbench import Placing
 from designer.widgets.layouts import column
-from designer.widgets.offer_list import OfferList
+from designer.widgets.palette_list import PaletteList
 from engine.blocks.base import Role
 
 _SIZE = QSize(220, 270)
@@ -24,7 +24,7 @@ class Picker(QFrame):
         self._wire: QGraphicsItem | None = None
         ends: tuple[Role, ...] = ("input", "output")
         excluded = {None, *unfit, *(role for role in ends if stage.graph.with_role(role))}
-        self.list = OfferList()
+        self.list = PaletteList()
         self.list.show_offers([offer for offer in stage.bench.offers() if offer.role not in excluded])
         self.list.setCurrentRow(1)
         self.list.chosen.connect(self._add)
@@ -49,6 +49,6 @@ class Picker(QFrame):
             self._sheet.removeItem(self._wire)
             self._wire = None
 
-    def _add(self, offer: Offer) -> None:
+    def _add(self, offer: PaletteItem) -> None:
         self.close()
         self._bench.add(offer, self._placing)

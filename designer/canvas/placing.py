@@ -8,18 +8,17 @@ from PySide6.QtWidgets import QGraphicsPathItem
 
 from designer.canvas.cards import BODY, IN_PORT, OUT_PORT, Card
 from designer.canvas.faces import Face, Facts
-from designer.canvas.gestures import ABOVE_CARDS, Gesture
-from designer.canvas.stage import Stage
+from designer.canvas.gestures import ABOVE_CARDS, Gesture, Stage
 from designer.canvas.wires import Wire, wire_path, wire_pen
+from designer.document.palette_items import PaletteItem
 from designer.look.theme import colours
-from designer.state.offers import Offer
 from engine.errors import UserError
+from engine.graph import edits, subgraphs
+from engine.graph.layout import CARD_HEIGHT, CARD_WIDTH, COLUMN
+from engine.graph.levels import entries, exits, nodes_in, placed
+from engine.graph.shapes import check_network
+from engine.graph.subgraphs import Site
 from engine.language import _
-from engine.network import edits, pieces
-from engine.network.layout import CARD_HEIGHT, CARD_WIDTH, COLUMN
-from engine.network.levels import entries, exits, nodes_in, placed
-from engine.network.pieces import Site
-from engine.network.shapes import check_network
 
 _FREE_END_REACH = 130.0
 _ALIGN_REACH = 8.0
@@ -116,7 +115,7 @@ class Move(Gesture):
         if site and (site.links or site.after or site.before):
             graph = edits.detach(placed(graph, {unit: site.position}), nodes_in(graph, [unit]))
             with self.bench.document.explaining():
-                self.bench.restructure(pieces.attach(graph, [unit], site), _("Move and connect"))
+                self.bench.restructure(subgraphs.attach(graph, [unit], site), _("Move and connect"))
         else:
             self.bench.commit(graph, _("Move"))
 
@@ -134,7 +133,7 @@ class Move(Gesture):
 class Bring(Gesture):
     """Carries an offer from the palette, as a faint card under the pointer."""
 
-    def __init__(self, stage: Stage, offer: Offer) -> None:
+    def __init__(self, stage: Stage, offer: PaletteItem) -> None:
         super().__init__(stage)
         self._offer, self._refusal = offer, ""
         self._site = Site(self.bench.level, (0, 0))
@@ -167,7 +166,7 @@ class Bring(Gesture):
     def _dress_ghost(self) -> None:
         if self._offer.role is None:
             return
-        piece = pieces.fitted_to(self.stage.graph, self._offer.make())
+        piece = subgraphs.fitted_to(self.stage.graph, self._offer.make())
         face = self._ghost.face
         if not piece.groups:
             face = Facts(check_network(piece, self.bench.document.context)).block_face(next(iter(piece.nodes))).calm()

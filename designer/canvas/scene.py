@@ -1,16 +1,23 @@
 """One level of a network as cards and wires, and what lies under a point."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtWidgets import QGraphicsScene
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene
 
 from designer.canvas.cards import Card
 from designer.canvas.faces import Face, Facts
 from designer.canvas.wires import Wire
-from engine.network.graph import Graph, Link
-from engine.network.layout import COLUMN, ROW
-from engine.network.levels import Level, entries, exits, position_of, shown_as
+from designer.look.theme import LARGE, colours
+from designer.widgets.pictures import save_picture
+from engine.graph.graph import Graph, Link
+from engine.graph.layout import COLUMN, ROW
+from engine.graph.levels import Level, entries, exits, position_of, shown_as
+
+_LONGEST_SIDE = 4000
+"""Larger diagrams are scaled down, so that a block dragged far away cannot exhaust the memory."""
 
 
 class GraphScene(QGraphicsScene):
@@ -140,3 +147,20 @@ def _ends(graph: Graph, nodes: list[str]) -> tuple[tuple[str, ...], str | None]:
 
 def _square(centre: QPointF, reach: float) -> QRectF:
     return QRectF(centre.x() - reach, centre.y() - reach, 2 * reach, 2 * reach)
+
+
+def save_diagram(path: Path, facts: Facts, level: Level = None) -> None:
+    """SVG or PNG, by the suffix, in the current theme."""
+    scene = GraphScene()
+    scene.show_level(facts, level)
+    for card in scene.cards.values():
+        card.setCacheMode(QGraphicsItem.CacheMode.NoCache)  # A cached card would be a bitmap in the SVG.
+    area = scene.itemsBoundingRect().adjusted(-LARGE, -LARGE, LARGE, LARGE)
+    size = (area.size() * min(1, _LONGEST_SIDE / max(area.width(), area.height()))).toSize()
+    page = QRectF(0, 0, size.width(), size.height())
+
+    def draw(painter: QPainter) -> None:
+        painter.fillRect(page, QColor(colours().canvas))
+        scene.render(painter, page, area)
+
+    save_picture(path, size, draw)

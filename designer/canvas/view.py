@@ -4,23 +4,22 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication
 
-from designer.canvas import keyboard
+from designer.canvas import wiring
 from designer.canvas.cards import OUT_PORT, Card
 from designer.canvas.commands import Commands, Menu
 from designer.canvas.faces import facts_of
-from designer.canvas.gestures import Band, Gesture, Pan
+from designer.canvas.gestures import Band, Gesture, Pan, Stage
 from designer.canvas.overlays import Overlays
 from designer.canvas.placing import Bring, Move
-from designer.canvas.stage import Stage
 from designer.canvas.wiring import Wiring
+from designer.document.document import Document
+from designer.document.graph_editor import workbench
+from designer.document.palette_items import PaletteItem
 from designer.look.theme import theme
-from designer.state.document import Document
-from designer.state.offers import Offer
-from designer.state.workbench import workbench
+from engine.graph.graph import Graph
+from engine.graph.layout import tidy_level
+from engine.graph.levels import Level
 from engine.language import _
-from engine.network.graph import Graph
-from engine.network.layout import tidy_level
-from engine.network.levels import Level
 
 Button = Qt.MouseButton
 Modifier = Qt.KeyboardModifier
@@ -111,8 +110,8 @@ class CanvasView(Stage):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = Qt.Key(event.key())
-        if key in keyboard.ARROWS:
-            self._arrow(keyboard.ARROWS[key], event.modifiers())
+        if key in wiring.ARROWS:
+            self._arrow(wiring.ARROWS[key], event.modifiers())
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._enter()
         elif key == Qt.Key.Key_Escape:
@@ -216,7 +215,7 @@ class CanvasView(Stage):
             gesture.clear()
         return gesture
 
-    def _carry_offer(self, offer: Offer | None, screen_point: QPoint) -> None:
+    def _carry_offer(self, offer: PaletteItem | None, screen_point: QPoint) -> None:
         at = self.viewport().mapFromGlobal(screen_point)
         if offer is None or not self.rect().contains(at):
             self._give_up()
@@ -239,11 +238,11 @@ class CanvasView(Stage):
 
     def _arrow(self, direction: QPointF, modifiers: Modifier) -> None:
         if isinstance(self._gesture, Wiring):
-            keyboard.aim_wire(self._gesture, direction)
+            wiring.aim_wire(self._gesture, direction)
         elif modifiers & Modifier.ControlModifier:
-            keyboard.nudge(self, direction)
+            wiring.nudge(self, direction)
         else:
-            keyboard.select_neighbour(self, direction, bool(modifiers & Modifier.ShiftModifier))
+            wiring.select_neighbour(self, direction, bool(modifiers & Modifier.ShiftModifier))
 
     def _enter(self) -> None:
         gesture = self._give_up()

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QGraphicsPathItem
 
 from designer.canvas.cards import IN_PORT, OUT_PORT, Card
 from designer.look.theme import blend, colours
-from engine.network.graph import Link
-from engine.network.layout import CARD_HEIGHT, CARD_WIDTH
+from engine.graph.graph import Link
+from engine.graph.layout import CARD_HEIGHT, CARD_WIDTH
 
 _CLEARANCE = 17.0
 _CORNER = 16.0

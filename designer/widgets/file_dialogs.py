@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QFileDialog, QToolButton, QWidget
 
+from designer.document.preferences import preferences
 from designer.look.theme import icon
-from designer.state.preferences import preferences
 from engine.language import N_, _
 
 Kinds = Mapping[str, Sequence[str]]

@@ -3,11 +3,13 @@
 import html
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtWidgets import QLabel, QLayout, QVBoxLayout, QWidget
 
-from designer.look.theme import ICON_SIZE, icon
+from designer.look.theme import ICON_SIZE, TINY, icon
+from designer.widgets.layouts import column, row
+from designer.widgets.teaching.drawing import SMALL_TEXT, Drawing, write
 
 AnyWidget = TypeVar("AnyWidget", bound=QWidget)
 
@@ -83,3 +85,30 @@ class IconLabel(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             self._icon.paint(painter, self.rect())
+
+
+class Readout(Drawing):
+    def __init__(self, name: str, longest: str) -> None:
+        """Its width stays that of `longest`, so that live numbers do not move their neighbours."""
+        super().__init__(name)
+        self.lines: list[str] = []
+        self.setFixedWidth(round(self.fontMetrics().horizontalAdvance(longest) * SMALL_TEXT))
+
+    def show_lines(self, lines: list[str]) -> None:
+        self.lines = lines
+        self.setAccessibleDescription("\n".join(lines))
+        self.setToolTip(tooltip("\n".join(lines)))
+        self.update()
+
+    def draw(self, painter: QPainter) -> None:
+        for index, line in enumerate(self.lines):
+            height = self.height() / len(self.lines)
+            write(painter, QRectF(0, index * height, self.width(), height), line)
+
+
+def caption(text: str = "") -> ElidedLabel:
+    return ElidedLabel(text, "muted")
+
+
+def captioned(title: ElidedLabel, content: QWidget | QLayout, *controls: QWidget) -> QVBoxLayout:
+    return column(row(title, *controls, grow=title), content, gap=TINY, grow=content)

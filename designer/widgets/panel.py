@@ -4,7 +4,7 @@ from PySide6.QtCore import QTimer, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from designer.state.document import Document
+from designer.document.document import Document
 
 
 class Panel(QWidget):

@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage, QImageWriter, QPainter
 from PySide6.QtSvg import QSvgGenerator
 
 from engine.errors import UserError
-from engine.files import replacing
+from engine.filesystem import atomic_write
 from engine.language import N_, _
 
 PICTURES = {N_("PNG picture"): (".png",), N_("SVG drawing"): (".svg",)}
@@ -44,7 +44,7 @@ def save_picture(path: Path, size: QSize, draw: Callable[[QPainter], object]) ->
             QImageWriter(content, b"png").write(image)
         case _:
             raise UserError(_("End the name in .png or .svg to choose the kind of picture."))
-    with replacing(path) as scratch:
+    with atomic_write(path) as scratch:
         scratch.write_bytes(content.data().data())
 
 

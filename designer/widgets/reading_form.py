@@ -11,10 +11,10 @@ from designer.look.theme import MEDIUM
 from designer.widgets.labels import tooltip
 from designer.widgets.layouts import column
 from designer.widgets.options import Options, form_of
-from engine.data.reading.dialect import SEPARATOR_TITLES
-from engine.data.reading.source import ENCODINGS
 from engine.data.table import ReadOptions, Table
 from engine.language import N_, _
+from engine.readers.dialect import SEPARATOR_TITLES
+from engine.readers.text import ENCODINGS
 
 _HEADER_LINES = range(1, 31)
 _OTHER_ENCODINGS = (

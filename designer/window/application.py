@@ -2,23 +2,72 @@
 
 import gc
 import signal
+import subprocess
 import sys
+import time
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from designer.document.jobs import Jobs
 from designer.look.style import dress
-from designer.window.appearance import restore_theme
 from designer.window.errors import ErrorReporter
-from designer.window.languages import translate_qt
 from designer.window.main_window import MainWindow
-from designer.window.warmup import warm_up
+from designer.window.preferences import restore_theme, translate_qt
+from engine.language import _
+from engine.progress import ProgressCallback
+
+SLOW_IMPORTS = ("engine.data.dataset", "polars", "pyqtgraph", "engine.evaluation.run")
+"""In the order in which a user comes to need them."""
+POLL_SECONDS = 0.05
 
 COLLECT_MILLISECONDS = 500
 SWITCH_SECONDS = 0.0002
 """How long one thread may keep the interpreter from another. Frames and the trainer both need it often and briefly."""
+
+
+def warm_up(jobs: Jobs) -> None:
+    from engine.training.warmup import kernels_are_warm
+
+    def load_kernels(compiled: bool) -> None:
+        if compiled:
+            jobs.start("", _load_kernels)
+
+    if kernels_are_warm():
+        jobs.start("", _import_libraries, lambda nothing: load_kernels(True))
+    else:
+        jobs.start(_("First launch: fitting the engine to this computer…"), _compile_kernels, load_kernels)
+        jobs.start("", _import_libraries)
+
+
+def _import_libraries(report: ProgressCallback) -> None:
+    for name in SLOW_IMPORTS:
+        report(0)
+        import_module(name)
+
+
+def _compile_kernels(report: ProgressCallback) -> bool:
+    """Whether the child succeeded. If it did not, training compiles what it needs."""
+    from engine.training.warmup import warm_command
+
+    no_console = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+    with subprocess.Popen(warm_command(), stdin=subprocess.DEVNULL, creationflags=no_console) as child:
+        try:
+            while child.poll() is None:
+                report(0)
+                time.sleep(POLL_SECONDS)
+        finally:
+            child.kill()
+    return child.returncode == 0
+
+
+def _load_kernels(report: ProgressCallback) -> None:
+    from engine.training.warmup import warm
+
+    warm()
 
 
 class Application(QApplication):

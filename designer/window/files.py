@@ -3,25 +3,47 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
-from designer.state.document import Document
-from designer.state.model_files import export_model, import_model
-from designer.state.preferences import remember_file
-from designer.state.storage import Storage
+from designer.document.document import Document
+from designer.document.model_files import export_model, import_model
+from designer.document.preferences import remember_file
+from designer.document.storage import Storage
 from designer.widgets import file_dialogs
+from designer.widgets.buttons import Slot
 from designer.widgets.file_dialogs import TABLES, Kinds
-from designer.window.unsaved import ask_to_save
-from engine.formats import exports
+from designer.widgets.labels import set_role
+from engine.exporters import formats
 from engine.language import N_, _
+
+Answer = QMessageBox.StandardButton
 
 PROJECTS: Kinds = {N_("Neuroblocks project"): (".nbproj",)}
 IMPORTS: Kinds = {N_("Neuroblocks, Keras or ONNX model"): (".nbmodel", ".keras", ".onnx")}
-EXPORTS: Kinds = {title: (suffix,) for suffix, title in exports.EXPORTS.items()}
+EXPORTS: Kinds = {title: (suffix,) for suffix, title in formats.EXPORTS.items()}
 
 Then = Callable[[], object]
 WAIT_MILLISECONDS = 20
+
+
+def ask_to_save(parent: QWidget, name: str, training: bool, save: Slot, drop: Slot) -> None:
+    box = QMessageBox(parent)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setWindowTitle(_("Unsaved work"))
+    box.setText(_("Save your work in {name}?").format(name=name))
+    if training:
+        box.setInformativeText(_("Training is under way. Saving stops it and keeps the best weights so far."))
+    else:
+        box.setInformativeText(_("If you do not, the changes to the network and its runs are lost."))
+    for answer, text in ((Answer.Save, _("Save")), (Answer.Discard, _("Don't save")), (Answer.Cancel, _("Cancel"))):
+        box.addButton(answer).setText(text)
+    box.setDefaultButton(Answer.Save)
+    set_role(box.button(Answer.Save), "primary")
+    answers = {Answer.Save.value: save, Answer.Discard.value: drop}
+    box.finished.connect(lambda answer: answer in answers and answers[answer]())
+    box.open()
 
 
 def suffixes(*groups: Kinds) -> list[str]:
@@ -89,7 +111,7 @@ class FileCommands(QObject):
             export_model(self._document, path if known else _free_name(path, suffixes(kinds)[0]))
 
     def export_report(self) -> None:
-        self.export_model({exports.EXPORTS[".html"]: (".html",)})
+        self.export_model({formats.EXPORTS[".html"]: (".html",)})
 
     def before_losing_work(self, then: Then) -> None:
         """Go on with `then` if there is nothing to lose, or once the user has saved or given it up."""

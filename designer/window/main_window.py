@@ -2,13 +2,16 @@
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QMainWindow, QSplitter
 
+from designer.canvas.view import CanvasView
+from designer.document.document import Document
+from designer.document.preferences import preferences
+from designer.document.recovery import Recovery
+from designer.document.storage import Storage
+from designer.panels.inspector.panel import InspectorPanel
 from designer.panels.lessons.guide import LessonGuide
-from designer.state.document import Document
-from designer.state.preferences import preferences
-from designer.state.recovery import Recovery
-from designer.state.storage import Storage
+from designer.panels.palette.panel import PalettePanel
 from designer.widgets.file_dialogs import dropped_paths
 from designer.widgets.layouts import column, holding
 from designer.window.commands import Commands, finish_typing
@@ -16,9 +19,40 @@ from designer.window.files import FileCommands
 from designer.window.menus import add_menus, add_toolbar
 from designer.window.notices import Notices
 from designer.window.status import StatusLine
-from designer.window.workspace import Workspace
+from designer.window.tabs import Tabs
 
 FIRST_SIZE = QSize(1440, 900)
+
+
+class Workspace(QSplitter):
+    def __init__(self, document: Document) -> None:
+        super().__init__(Qt.Orientation.Vertical)
+        self.canvas = CanvasView(document)
+        self.block_palette = PalettePanel(document)
+        self.inspector = InspectorPanel(document)
+        self.tabs = Tabs(document)
+        self.design = QSplitter()
+        for view in (self.block_palette, self.canvas, self.inspector):
+            self.design.addWidget(view)
+        self.design.setStretchFactor(1, 1)
+        self.design.setSizes([180, 800, 300])
+        self.addWidget(self.design)
+        self.addWidget(self.tabs)
+        self.setSizes([450, 550])
+        self._remembered = {"rows": self, "columns": self.design}
+        for name, splitter in self._remembered.items():
+            if isinstance(state := preferences().value(f"layout/{name}"), QByteArray):
+                splitter.restoreState(state)
+            splitter.setHandleWidth(1)
+            splitter.setChildrenCollapsible(False)
+
+    def enlarge_tabs(self, enlarged: bool) -> None:
+        self.design.setVisible(not enlarged)
+
+    def remember_layout(self) -> None:
+        for name, splitter in self._remembered.items():
+            if self.design.isVisibleTo(self):
+                preferences().setValue(f"layout/{name}", splitter.saveState())
 
 
 class MainWindow(QMainWindow):

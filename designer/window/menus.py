@@ -10,12 +10,11 @@ from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QToolBar, QToolButton, QWidget
 
+from designer.document.preferences import recent_files
 from designer.look.theme import ICON_SIZE, SMALL, icon
-from designer.state.preferences import recent_files
 from designer.widgets.buttons import action
-from designer.window.appearance import theme_actions
 from designer.window.files import EXPORTS
-from designer.window.languages import language_actions
+from designer.window.preferences import language_actions, theme_actions
 from designer.window.tabs import TABS
 from engine.language import _
 from engine.samples import SAMPLES

@@ -4,14 +4,14 @@ from datetime import datetime
 
 from PySide6.QtWidgets import QWidget
 
+from designer.document.document import Document
+from designer.document.recovery import Copy, Recovery, find_orphan
+from designer.document.storage import Storage
 from designer.look.theme import SMALL, TINY
-from designer.state.document import Document
-from designer.state.recovery import Copy, Recovery, find_orphan
-from designer.state.storage import Storage
 from designer.widgets import file_dialogs
-from designer.widgets.banner import Banner
 from designer.widgets.buttons import button
 from designer.widgets.layouts import column
+from designer.widgets.notices import Banner
 from designer.window.files import FileCommands
 from engine.language import _
 

@@ -8,16 +8,16 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QProgressBar
 
+from designer.document.document import Document
 from designer.look.theme import MEDIUM, TINY
-from designer.state.document import Document
-from designer.widgets.banner import TONES, Tone
 from designer.widgets.buttons import tool_button
 from designer.widgets.labels import IconLabel, label, named, set_role
 from designer.widgets.layouts import row
+from designer.widgets.notices import TONES, Tone
 from engine.language import N_, _
 
 if TYPE_CHECKING:
-    from engine.analysis.run import Run
+    from engine.evaluation.run import Run
 
 MESSAGE_MILLISECONDS = 6000
 POLL_MILLISECONDS = 100

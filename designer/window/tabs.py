@@ -7,8 +7,8 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea, QStackedLayout, QTabWidget, QWidget
 
+from designer.document.document import Document
 from designer.look.theme import ICON_SIZE, icon
-from designer.state.document import Document
 from designer.widgets.layouts import column
 from designer.window.welcome import Welcome
 from engine.language import N_, _

@@ -5,11 +5,11 @@ from functools import partial
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
+from designer.document.document import Document
 from designer.look.theme import HUGE, LARGE, MEDIUM, SMALL, TINY
-from designer.state.document import Document
-from designer.widgets.empty_state import EmptyState
 from designer.widgets.labels import ElidedLabel, IconLabel, label
 from designer.widgets.layouts import column, row
+from designer.widgets.notices import EmptyState
 from engine.language import _
 from engine.samples import SAMPLES, Sample
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 import msgspec
 
-from engine.data.features import Shape
+from engine.arrays import Shape
 from engine.language import N_, grouped
 
 if TYPE_CHECKING:
-    from engine.blocks.primitives import Operations, Value, Weights
-    from engine.compute.layer import Layer
+    from engine.blocks.operations import Operations, Value, Weights
+    from engine.kernels.layer import Layer
 
 Role = Literal["input", "hidden", "output"]
 

@@ -4,14 +4,13 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
+from engine.arrays import Shape
 from engine.blocks.base import Block, Parameter
-from engine.blocks.primitives import Operations, Value, Weights
-from engine.compute.arrays import Flat, Floats, Matrix
-from engine.compute.elementary import copy, sum_rows
-from engine.compute.kernels import kernel
-from engine.compute.layer import Layer
-from engine.compute.strips import WIDTH, blank, load, root, store
-from engine.data.features import Shape
+from engine.blocks.operations import Operations, Value, Weights
+from engine.jit.kernel import Flat, Floats, Matrix, kernel
+from engine.jit.simd import WIDTH, load, sqrt, store, zeros
+from engine.kernels.elementwise import copy, sum_rows
+from engine.kernels.layer import Layer
 from engine.language import N_
 
 Momentum = Annotated[
@@ -86,7 +85,7 @@ def measure_lane(x: Flat, channels: int, moments: Flat) -> None:
     """Each channel's mean, then each one's variance, then the number of values in a channel."""
     count = len(x) // channels
     for j in range(0, channels, WIDTH):
-        total, squares = blank(1), blank(1)
+        total, squares = zeros(1), zeros(1)
         for at in range(j, len(x), channels):
             total = total + load(x, at, channels - j)
         mean = total / np.float32(count)
@@ -102,7 +101,7 @@ def measure_lane(x: Flat, channels: int, moments: Flat) -> None:
 def pool_lanes(moments: Matrix, mean: Flat, variance: Flat) -> None:
     channels = len(mean)
     for j in range(0, channels, WIDTH):
-        count, total, squares = np.float32(0), blank(1), blank(1)
+        count, total, squares = np.float32(0), zeros(1), zeros(1)
         for lane in moments:
             count += lane[2 * channels]
             total = total + load(lane, j, channels - j) * lane[2 * channels]
@@ -124,7 +123,7 @@ def normalise(x: Flat, mean: Flat, variance: Flat, epsilon: float, scale: Flat, 
     for j in range(0, len(mean), WIDTH):
         left = len(mean) - j
         centre, offset = load(mean, j, left), load(shift, j, left)
-        gain = load(scale, j, left) / root(load(variance, j, left) + epsilon)
+        gain = load(scale, j, left) / sqrt(load(variance, j, left) + epsilon)
         for at in range(j, len(x), len(mean)):
             store(y, at, left, (load(x, at, left) - centre) * gain + offset)
 
@@ -133,10 +132,10 @@ def normalise(x: Flat, mean: Flat, variance: Flat, epsilon: float, scale: Flat, 
 def sum_scale_gradient(x: Flat, mean: Flat, variance: Flat, epsilon: float, dy: Flat, gradient: Flat) -> None:
     for j in range(0, len(mean), WIDTH):
         left = len(mean) - j
-        centre, total = load(mean, j, left), blank(1)
+        centre, total = load(mean, j, left), zeros(1)
         for at in range(j, len(x), len(mean)):
             total = total + (load(x, at, left) - centre) * load(dy, at, left)
-        store(gradient, j, left, total / root(load(variance, j, left) + epsilon))
+        store(gradient, j, left, total / sqrt(load(variance, j, left) + epsilon))
 
 
 @kernel
@@ -146,7 +145,7 @@ def input_gradient(
     """`totals` holds the batch's gradients of shift and scale. They stay zero while the statistics are fixed."""
     for j in range(0, len(mean), WIDTH):
         left = len(mean) - j
-        centre, deviation = load(mean, j, left), root(load(variance, j, left) + epsilon)
+        centre, deviation = load(mean, j, left), sqrt(load(variance, j, left) + epsilon)
         gain = load(scale, j, left) / deviation
         through_mean, through_variance = load(totals[0], j, left) * share, load(totals[1], j, left) * share / deviation
         for at in range(j, len(x), len(mean)):

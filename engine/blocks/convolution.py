@@ -5,17 +5,17 @@ from typing import Annotated, ClassVar, Literal
 import msgspec
 from msgspec import Meta
 
+from engine.arrays import Shape
 from engine.blocks import neurons
 from engine.blocks.base import Block, Fix, Parameter, ShapeFault, shape_text
 from engine.blocks.neurons import ActivationSetting
-from engine.blocks.primitives import Operations, Value, Weights
+from engine.blocks.operations import Operations, Value, Weights
 from engine.blocks.reshape import Reshape
 from engine.blocks.sliding import Slide, Stride, WindowSize, as_picture, describe_on_picture
-from engine.compute.arrays import Floats, Offsets
-from engine.compute.elementary import copy_runs, fill, sum_rows
-from engine.compute.layer import Layer
-from engine.compute.views import View, as_rows, offsets
-from engine.data.features import Shape
+from engine.jit.kernel import Floats, Offsets
+from engine.kernels.elementwise import copy_runs, fill, sum_rows
+from engine.kernels.layer import Layer
+from engine.kernels.views import View, as_rows, offsets
 from engine.language import N_, _
 
 Filters = Annotated[
@@ -58,11 +58,11 @@ class Convolution(Block, frozen=True):
         if slide.padded:
             lines, inside, length = _inside(slide, layer.lane.rows)
             layer.add(copy_runs(layer.x, lines, _with_margins(layer, slide, "x", layer.x), inside, length))
-        neurons.fire(layer, _patches(layer, slide), self.activation, layer.y)
+        neurons.weighted_sums(layer, _patches(layer, slide), self.activation, layer.y)
 
     def backward(self, layer: Layer) -> None:
         slide = self._slide(layer.x.shape[1:])
-        neurons.through_activation(layer, self.activation, layer.y)
+        neurons.activation_backward(layer, self.activation, layer.y)
         dy = as_rows(layer.dy)
         if layer.gradients:
             layer.add(sum_rows(dy, layer.gradients["bias"]))

@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
+from engine.arrays import Shape
 from engine.blocks.base import Block, Fix, ShapeFault
-from engine.blocks.primitives import Operations, Value, Weights
+from engine.blocks.operations import Operations, Value, Weights
 from engine.blocks.sliding import Slide, as_picture, describe_on_picture
-from engine.compute.arrays import Floats
-from engine.compute.elementary import fill
-from engine.compute.layer import Layer
-from engine.compute.views import offsets
-from engine.compute.windows import Windows, blend, pick_median, return_to_picked, spread
-from engine.data.features import Shape
+from engine.jit.kernel import Floats
+from engine.kernels.elementwise import fill
+from engine.kernels.layer import Layer
+from engine.kernels.views import offsets
+from engine.kernels.windows import Windows, pick_median, return_to_picked, scatter_to_windows, weighted_window_sum
 from engine.language import N_, _
 
 Method = Annotated[
@@ -45,11 +45,11 @@ class Denoise(Block, frozen=True):
     def forward(self, layer: Layer) -> None:
         slide, rows = self._slide(layer.x.shape[1:]), layer.lane.rows
         padded, windows = layer.scratch("padded x", (rows, *slide.picture)), _lines(slide, rows)
-        layer.add(blend(layer.x, *_nearest(slide, rows), WHOLE, padded))
+        layer.add(weighted_window_sum(layer.x, *_nearest(slide, rows), WHOLE, padded))
         if self.method == "median":
             layer.add(pick_median(padded, *windows, layer.y))
         else:
-            layer.add(blend(padded, *windows, _bell(slide), layer.y))
+            layer.add(weighted_window_sum(padded, *windows, _bell(slide), layer.y))
 
     def backward(self, layer: Layer) -> None:
         assert layer.dx is not None
@@ -59,8 +59,8 @@ class Denoise(Block, frozen=True):
         if self.method == "median":
             layer.add(return_to_picked(x, *_lines(slide, rows), layer.y, layer.dy, True, dx))
         else:
-            layer.add(spread(layer.dy, *_lines(slide, rows), _bell(slide), dx))
-        layer.add(spread(dx, *_nearest(slide, rows), WHOLE, layer.dx))
+            layer.add(scatter_to_windows(layer.dy, *_lines(slide, rows), _bell(slide), dx))
+        layer.add(scatter_to_windows(dx, *_nearest(slide, rows), WHOLE, layer.dx))
 
     def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
         slide = self._slide(ops.shape(inputs[0]))
@@ -93,7 +93,7 @@ def _nearest(slide: Slide, rows: int) -> Windows:
 
 
 def _lines(slide: Slide, rows: int) -> Windows:
-    """The windows of a whole line at once, which fills the strips even for one channel."""
+    """The windows of a whole line at once, which fills the vectors even for one channel."""
     height, width, channels = as_picture(slide.shape)
     origins = offsets((rows, math.prod(slide.picture)), (height, slide.picture[1] * channels))
     return Windows(origins, slide.windows(rows).taps, width * channels)

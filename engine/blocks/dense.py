@@ -3,15 +3,15 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from engine.arrays import Shape
 from engine.blocks import fully_connected, neurons
 from engine.blocks.base import DEFAULT_UNITS, Block, Context, Parameter
-from engine.blocks.dropout import DropoutRate, drop, drop_gradient
-from engine.blocks.flatten import require_vector
 from engine.blocks.neurons import ActivationSetting
-from engine.blocks.primitives import Operations, Value, Weights
-from engine.compute.arrays import Floats
-from engine.compute.layer import Layer
-from engine.data.features import Shape
+from engine.blocks.operations import Operations, Value, Weights
+from engine.blocks.regularisation import DropoutRate, drop, drop_gradient
+from engine.blocks.reshape import require_vector
+from engine.jit.kernel import Floats
+from engine.kernels.layer import Layer
 from engine.language import N_, _
 
 Units = Annotated[int, Meta(title=N_("Neurons"), description=N_("How many neurons the layer has."), ge=1, le=65536)]
@@ -47,19 +47,19 @@ class Dense(Block, frozen=True):
         return neurons.neuron_parameters(*inputs[0], *self.shape_alone())
 
     def forward(self, layer: Layer) -> None:
-        fully_connected.fire(layer, self.activation, self._fired(layer))
+        fully_connected.dense_forward(layer, self.activation, self._fired(layer))
         if layer.training and self.dropout:
             drop(layer, self._fired(layer), self.dropout)
 
     def backward(self, layer: Layer) -> None:
         if self.dropout:
             drop_gradient(layer)
-        neurons.through_activation(layer, self.activation, self._fired(layer))
-        fully_connected.gradients(layer)
+        neurons.activation_backward(layer, self.activation, self._fired(layer))
+        fully_connected.dense_backward(layer)
 
     def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
         y = ops.activate(ops.linear(inputs[0], weights["weights"], weights["bias"]), self.activation)
-        return ops.disturb(y, "dropout", self.dropout) if self.dropout else y
+        return ops.training_only(y, "dropout", self.dropout) if self.dropout else y
 
     def _fired(self, layer: Layer) -> Floats:
         """The neurons' outputs before dropout, which their slopes need."""

@@ -5,10 +5,9 @@ import numpy as np
 from msgspec import Meta
 
 from engine.blocks.base import Block
-from engine.blocks.primitives import Operations, Value, Weights
-from engine.compute.arrays import Flat, Floats
-from engine.compute.kernels import kernel
-from engine.compute.layer import Layer
+from engine.blocks.operations import Operations, Value, Weights
+from engine.jit.kernel import Flat, Floats, kernel
+from engine.kernels.layer import Layer
 from engine.language import N_
 
 Test = Annotated[

@@ -1,10 +1,10 @@
 import math
 from collections.abc import Sequence
 
+from engine.arrays import Shape
 from engine.blocks.base import Fix, ShapeFault, shape_text
-from engine.blocks.primitives import Operations, Value, Weights
-from engine.blocks.sized import Sized
-from engine.data.features import Shape
+from engine.blocks.operations import Operations, Value, Weights
+from engine.blocks.reshape import Sized
 from engine.language import N_, _
 
 

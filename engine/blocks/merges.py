@@ -1,14 +1,13 @@
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
+from engine.arrays import Shape
 from engine.blocks.base import Block, Fix, ShapeFault, shape_text
-from engine.blocks.primitives import Operations, Value, Weights
-from engine.compute.arrays import Floats
-from engine.compute.elementary import add_to, copy, multiply_by, rescale
-from engine.compute.layer import Layer
-from engine.compute.packing import copy_matrix
-from engine.compute.views import as_rows
-from engine.data.features import Shape
+from engine.blocks.operations import Operations, Value, Weights
+from engine.jit.kernel import Floats
+from engine.kernels.elementwise import add_to, copy, multiply_by, rescale
+from engine.kernels.layer import Layer
+from engine.kernels.views import as_rows, copy_matrix
 from engine.language import N_, _
 
 

@@ -6,11 +6,11 @@ import numpy as np
 from msgspec import Meta
 
 from engine.blocks.base import Parameter
-from engine.compute.activations import ACTIVATIONS, ActivationName, apply_softmax_slope, softmax
-from engine.compute.arrays import Floats
-from engine.compute.elementary import copy
-from engine.compute.layer import Layer
-from engine.compute.views import View, as_rows
+from engine.jit.kernel import Floats
+from engine.kernels.activations import ACTIVATIONS, ActivationName, apply_softmax_slope, softmax
+from engine.kernels.elementwise import copy
+from engine.kernels.layer import Layer
+from engine.kernels.views import View, as_rows
 from engine.language import N_
 
 ActivationSetting = Annotated[
@@ -30,7 +30,7 @@ def neuron_parameters(*shape: int) -> dict[str, Parameter]:
     return {"weights": Parameter(shape, "matrix"), "bias": Parameter(shape[-1:])}
 
 
-def fire(layer: Layer, inputs: View | Floats, activation: ActivationName, y: Floats) -> None:
+def weighted_sums(layer: Layer, inputs: View | Floats, activation: ActivationName, y: Floats) -> None:
     """y = activation(inputs · weights + bias), with one row of `inputs` for each row of neurons."""
     weights, bias = as_rows(layer.weights["weights"]), layer.weights["bias"]
     layer.lane.multiply(inputs, weights, y.reshape(-1, len(bias)), bias=bias, floor=floor_of(activation))
@@ -52,7 +52,7 @@ def activate(layer: Layer, activation: ActivationName, y: Floats) -> None:
         layer.add(ACTIVATIONS[activation].activate(y))
 
 
-def through_activation(layer: Layer, activation: ActivationName, y: Floats) -> None:
+def activation_backward(layer: Layer, activation: ActivationName, y: Floats) -> None:
     """Turn `layer.dy` into the gradient of the weighted sums."""
     width = len(layer.weights["bias"])
     if activation == "softmax":

@@ -3,14 +3,14 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
+from engine.arrays import Shape
 from engine.blocks import fully_connected, neurons
 from engine.blocks.base import Block, Context, Fix, Parameter, ShapeFault
-from engine.blocks.flatten import require_vector
 from engine.blocks.neurons import ActivationSetting
-from engine.blocks.primitives import Operations, Value, Weights
-from engine.compute.activations import ActivationName
-from engine.compute.layer import Layer
-from engine.data.features import Shape
+from engine.blocks.operations import Operations, Value, Weights
+from engine.blocks.reshape import require_vector
+from engine.kernels.activations import ActivationName
+from engine.kernels.layer import Layer
 from engine.language import N_, _
 
 
@@ -73,11 +73,11 @@ class FittedOutput(Output, frozen=True):
         return neurons.neuron_parameters(inputs[0][-1], count)
 
     def forward(self, layer: Layer) -> None:
-        fully_connected.fire(layer, self.activation, layer.y)
+        fully_connected.dense_forward(layer, self.activation, layer.y)
 
     def backward(self, layer: Layer) -> None:
         # The loss has taken the gradient through the activation, since cross-entropy does both in one.
-        fully_connected.gradients(layer)
+        fully_connected.dense_backward(layer)
 
     def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
         y = ops.activate(ops.linear(inputs[0], weights["weights"], weights["bias"]), self.activation)

@@ -1,18 +1,24 @@
+"""Blocks that shrink or enlarge a picture or a sequence, with no weights."""
+
 from collections.abc import Sequence
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import msgspec
 import numpy as np
+from msgspec import Meta
 
+from engine.arrays import Shape
 from engine.blocks.base import Block, Fix
-from engine.blocks.primitives import Operations, Value, Weights
-from engine.blocks.sliding import Slide, Stride, WindowSize, describe_on_picture, require_positions
-from engine.compute.arrays import Floats
-from engine.compute.elementary import fill
-from engine.compute.layer import Layer
-from engine.compute.windows import Windows, blend, pick_extreme, return_to_picked, spread
-from engine.data.features import Shape
+from engine.blocks.operations import Operations, Value, Weights
+from engine.blocks.sliding import Slide, Stride, WindowSize, as_pair, as_picture, describe_on_picture, require_positions
+from engine.jit.kernel import Floats
+from engine.kernels.elementwise import fill
+from engine.kernels.layer import Layer
+from engine.kernels.views import offsets
+from engine.kernels.windows import Windows, pick_extreme, return_to_picked, scatter_to_windows, weighted_window_sum
 from engine.language import N_, _
+
+Times = Annotated[int, Meta(title=N_("Size"), description=N_("How many times each value is repeated."), ge=1, le=64)]
 
 
 class Pooling(Block, frozen=True):
@@ -68,13 +74,91 @@ class AvgPool(Pooling, frozen=True):
 
     def forward(self, layer: Layer) -> None:
         windows = self._windows(layer)
-        layer.add(blend(layer.x, *windows, _equal_shares(windows), layer.y))
+        layer.add(weighted_window_sum(layer.x, *windows, _equal_shares(windows), layer.y))
 
     def backward(self, layer: Layer) -> None:
         assert layer.dx is not None
         windows = self._windows(layer)
-        layer.add(fill(layer.dx, 0), spread(layer.dy, *windows, _equal_shares(windows), layer.dx))
+        layer.add(fill(layer.dx, 0), scatter_to_windows(layer.dy, *windows, _equal_shares(windows), layer.dx))
 
 
 def _equal_shares(windows: Windows) -> Floats:
     return np.full(len(windows.taps), 1 / len(windows.taps), np.float32)
+
+
+class Extreme(Block, frozen=True):
+    family = N_("Filters")
+    sign: ClassVar[int]
+
+    def output_shape(self, inputs: Sequence[Shape]) -> Shape:
+        return as_picture(inputs[0])[-1:]
+
+    def forward(self, layer: Layer) -> None:
+        layer.add(pick_extreme(layer.x, *_whole_samples(layer), self.sign, layer.y))
+
+    def backward(self, layer: Layer) -> None:
+        assert layer.dx is not None
+        layer.add(return_to_picked(layer.x, *_whole_samples(layer), layer.y, layer.dy, False, layer.dx))
+
+    def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
+        height, width, channels = as_picture(ops.shape(inputs[0]))
+
+        def signed(x: Value) -> Value:
+            return x if self.sign > 0 else ops.rescale(x, -1.0, 0.0)
+
+        def pick(x: Value) -> Value:
+            return signed(ops.pool(signed(x), "max", (height, width), (1, 1)))
+
+        return describe_on_picture(ops, inputs[0], (channels,), pick)
+
+
+class Max(Extreme, frozen=True):
+    icon = "mdi6.format-vertical-align-top"
+    help = N_("Keeps the largest value of each channel, or the largest value of a vector.")
+    sign = 1
+
+
+class Min(Extreme, frozen=True):
+    icon = "mdi6.format-vertical-align-bottom"
+    help = N_("Keeps the smallest value of each channel, or the smallest value of a vector.")
+    sign = -1
+
+
+def _whole_samples(layer: Layer) -> Windows:
+    height, width, channels = as_picture(layer.x.shape[1:])
+    return Windows(offsets((layer.lane.rows, layer.x[0].size)), offsets((height * width, channels)), channels)
+
+
+class Upsample(Block, frozen=True):
+    icon = "mdi6.arrow-expand-all"
+    help = N_("Enlarges a picture or a sequence by repeating its values, which undoes the shrinking of a pool.")
+    family = N_("Shape")
+
+    size: Times = 2
+
+    def summary(self) -> str:
+        return f"× {self.size}"
+
+    def output_shape(self, inputs: Sequence[Shape]) -> Shape:
+        require_positions(inputs[0])
+        *positions, channels = inputs[0]
+        return (*(length * self.size for length in positions), channels)
+
+    def forward(self, layer: Layer) -> None:
+        windows, ones = self._copies(layer)
+        layer.add(fill(layer.y, 0), scatter_to_windows(layer.x, *windows, ones, layer.y))
+
+    def backward(self, layer: Layer) -> None:
+        assert layer.dx is not None
+        windows, ones = self._copies(layer)
+        layer.add(weighted_window_sum(layer.dy, *windows, ones, layer.dx))
+
+    def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
+        shape = ops.shape(inputs[0])
+        times = as_pair(self.size, shape)
+        return describe_on_picture(ops, inputs[0], self.output_shape([shape]), lambda x: ops.repeat(x, times))
+
+    def _copies(self, layer: Layer) -> tuple[Windows, Floats]:
+        """The copies of one input value are a window of the output."""
+        windows = Slide(layer.y.shape[1:], self.size, self.size).windows(layer.lane.rows)
+        return windows, np.ones(len(windows.taps), np.float32)

@@ -7,18 +7,14 @@ from engine.blocks.batch_norm import BatchNorm
 from engine.blocks.convolution import Conv1D, Conv2D
 from engine.blocks.denoise import Denoise
 from engine.blocks.dense import Dense
-from engine.blocks.dropout import Dropout
-from engine.blocks.extremes import Max, Min
 from engine.blocks.filter import Filter
-from engine.blocks.flatten import Flatten
 from engine.blocks.input import Input
 from engine.blocks.merges import Add, Average, Concat, Multiply
-from engine.blocks.noise import Noise
 from engine.blocks.output import Output
-from engine.blocks.pooling import AvgPool, MaxPool
-from engine.blocks.reshape import Reshape
+from engine.blocks.pooling import AvgPool, Max, MaxPool, Min, Upsample
+from engine.blocks.regularisation import Dropout, Noise
+from engine.blocks.reshape import Flatten, Reshape
 from engine.blocks.tone import Brightness, Contrast
-from engine.blocks.upsample import Upsample
 
 AnyBlock = (
     (Input | Dense | Output)

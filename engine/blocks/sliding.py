@@ -7,13 +7,13 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from engine.arrays import Shape
 from engine.blocks.base import Fix, ShapeFault, shape_text
-from engine.blocks.primitives import Margins, Operations, Pair, Value
+from engine.blocks.operations import Margins, Operations, Pair, Value
 from engine.blocks.reshape import Reshape
-from engine.compute.arrays import Offsets
-from engine.compute.views import offsets
-from engine.compute.windows import Windows
-from engine.data.features import Shape
+from engine.jit.kernel import Offsets
+from engine.kernels.views import offsets
+from engine.kernels.windows import Windows
 from engine.language import N_, _
 
 WindowSize = Annotated[int, Meta(title=N_("Size"), description=N_("The side of the window."), ge=1, le=1024)]

@@ -5,12 +5,11 @@ import numpy as np
 from msgspec import Meta
 
 from engine.blocks.base import Block
-from engine.blocks.primitives import Operations, Value, Weights
-from engine.compute.arrays import Flat, Floats, Integers
-from engine.compute.elementary import rescale
-from engine.compute.kernels import kernel
-from engine.compute.layer import Layer
-from engine.compute.randomness import key_of, uniform
+from engine.blocks.operations import Operations, Value, Weights
+from engine.jit.kernel import Flat, Floats, Integers, kernel
+from engine.kernels.elementwise import rescale
+from engine.kernels.layer import Layer
+from engine.kernels.random import key_of, uniform
 from engine.language import N_, _
 
 Change = Annotated[

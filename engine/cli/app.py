@@ -13,11 +13,30 @@ from typing import NoReturn
 
 from engine.cli.console import print_error, print_result
 from engine.cli.dispatch import COMMANDS
-from engine.cli.parser_words import translate_argparse
 from engine.errors import UserError
-from engine.language import _
+from engine.language import N_, _
+
+WORDS = (
+    N_("usage: "),
+    N_("positional arguments"),
+    N_("options"),
+    N_("show this help message and exit"),
+    N_("argument %(argument_name)s: %(message)s"),
+    N_("unrecognized arguments: %s"),
+    N_("the following arguments are required: %s"),
+    N_("not allowed with argument %s"),
+    N_("ignored explicit argument %r"),
+    N_("expected one argument"),
+    N_("invalid %(type)s value: %(value)r"),
+    N_("invalid choice: %(value)r (choose from %(choices)s)"),
+)
 
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+
+
+def translate_argparse() -> None:
+    """It passes all of them through its own `_`, and offers no other way in."""
+    vars(argparse)["_"] = _
 
 
 class _Parser(argparse.ArgumentParser):

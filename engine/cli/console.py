@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from engine.language import _
-from engine.progress import Report, ignore
+from engine.progress import ProgressCallback, ignore
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -52,7 +52,7 @@ def aligned(rows: Sequence[Sequence[str]], text_columns: int = 1) -> list[str]:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Report]:
+def progress_bar(title: str) -> Iterator[ProgressCallback]:
     """A bar on standard error that vanishes when the job ends. Without a terminal there is none."""
     if not sys.stderr.isatty():
         yield ignore

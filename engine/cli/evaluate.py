@@ -3,10 +3,10 @@ from argparse import ArgumentParser, Namespace
 import msgspec
 
 from engine import api
-from engine.analysis.curves import class_scores
-from engine.analysis.verdict import class_table, score_table
 from engine.cli.console import Result, aligned, progress_bar
 from engine.cli.options import add_data_arguments, add_model_argument, read_data
+from engine.evaluation.curves import class_scores
+from engine.evaluation.verdict import class_table, score_table
 from engine.language import N_, _
 
 HELP = N_("Score a model on data that has the true answers.")

@@ -4,7 +4,7 @@ from pathlib import Path
 from engine import api
 from engine.cli.console import Result, progress_bar
 from engine.cli.options import add_model_argument, add_reading_arguments, check_output, read_data
-from engine.formats.exports import EXPORTS
+from engine.exporters.formats import EXPORTS
 from engine.language import N_, _
 
 HELP = N_("Write a model as ONNX, Keras, a NumPy script, a workbook or a report.")

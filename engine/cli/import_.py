@@ -4,9 +4,9 @@ from pathlib import Path
 from engine import api
 from engine.cli.console import Result
 from engine.cli.options import check_output
-from engine.formats.imports import import_model
+from engine.graph.notation import write_notation
+from engine.importers.load import import_model
 from engine.language import N_, _
-from engine.network.notation import write_notation
 
 HELP = N_("Turn a Keras or ONNX model into blocks with their weights.")
 

@@ -4,10 +4,10 @@ from typing import Any
 from engine import api
 from engine.cli.console import Result, aligned, progress_bar
 from engine.cli.options import add_data_arguments, read_data
-from engine.data.cells.spelling import KIND_TITLES
-from engine.data.columns import Column
+from engine.data.profile import Column
+from engine.formatting import number_text
 from engine.language import N_, _, grouped
-from engine.numerals import number_text
+from engine.readers.cells.cell_format import KIND_TITLES
 
 HELP = N_("Show what was read from data, and how.")
 

@@ -9,7 +9,7 @@ from engine import api
 from engine.cli.console import progress_bar
 from engine.data.table import ReadOptions, Table
 from engine.errors import UserError
-from engine.files import refuse_overwriting
+from engine.filesystem import refuse_overwriting
 from engine.language import _
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".tsv", ".txt")

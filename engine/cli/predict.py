@@ -5,7 +5,7 @@ from engine import api
 from engine.cli.console import Result, progress_bar
 from engine.cli.options import TABLE_SUFFIXES, add_data_arguments, add_model_argument, check_output, read_data
 from engine.data.choices import Task
-from engine.data.previews import is_pictured
+from engine.encoders.previews import is_pictured
 from engine.language import N_, _, ngettext
 from engine.progress import part
 

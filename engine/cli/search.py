@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from engine.analysis.verdict import score_text
 from engine.cli.console import Result, aligned, progress_bar
-from engine.cli.training import add_training_arguments, plan_from, save_and_report
-from engine.experiments.describing import network_text
-from engine.experiments.settings import DEFAULT_SECONDS, SearchSettings
+from engine.cli.train import add_training_arguments, plan_from, save_and_report
+from engine.evaluation.verdict import score_text
+from engine.graph.notation import write_notation
 from engine.language import N_, _, grouped
-from engine.network.notation import write_notation
 from engine.settings import settings_of, with_values
+from engine.tuning.ensemble import network_text
+from engine.tuning.leaderboard import DEFAULT_SECONDS, SearchSettings
 
 if TYPE_CHECKING:
-    from engine.experiments.search import Found
+    from engine.tuning.search import Found
 
 HELP = N_("Try many networks around yours, average the best ones, and save the winner.")
 LEADERS_SHOWN, LEADERS_LISTED = 5, 20
@@ -34,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> Result:
     # Starting up is part of the budget. It is nearly all work for one processor, so that clock has timed it.
     began = time.perf_counter() - min(time.process_time(), MOST_STARTUP_SECONDS)
-    from engine.experiments.search import Search
+    from engine.tuning.search import Search
 
     given = {setting.name: getattr(options, setting.name) for setting in settings_of(SearchSettings)}
     settings = with_values(SearchSettings(), {name: value for name, value in given.items() if value is not None})

@@ -1,1 +1,1 @@
-"""From files to encoded rows."""
+"""A table made ready for training: its profile, the roles of its columns and its split."""

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from engine.data.cells.spelling import Kind
 from engine.data.table import ReadOptions
 from engine.language import N_
+from engine.readers.cells.cell_format import Kind
 
 SoundForm = Literal["spectrogram", "waveform"]
 

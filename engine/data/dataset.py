@@ -10,16 +10,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.data.cells.spelling import Kind
+from engine.arrays import Shape
 from engine.data.choices import DataSettings, SoundForm, Task
-from engine.data.features import Shape
-from engine.data.media.kinds import media_kind
-from engine.data.splitting import Split
+from engine.data.split_order import Split
 from engine.data.table import ReadOptions, Table
-from engine.progress import Report, ignore, part
+from engine.progress import ProgressCallback, ignore, part
+from engine.readers.cells.cell_format import Kind
+from engine.readers.media_kinds import media_kind
 
 if TYPE_CHECKING:
-    from engine.data.columns import Column
+    from engine.data.profile import Column
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,24 +64,24 @@ def sound_form(settings: DataSettings, task: Task) -> SoundForm:
     return settings.sound_form or ("waveform" if task is Task.AUTOENCODER else "spectrogram")
 
 
-def open_data(path: Path, options: ReadOptions | None = None, report: Report = ignore) -> Table:
+def open_data(path: Path, options: ReadOptions | None = None, report: ProgressCallback = ignore) -> Table:
     """Read a table, a folder of pictures or sounds, or one such file."""
     if path.is_dir() or (media_kind(path) and path.is_file()):
-        from engine.data.media.folders import read_folder
+        from engine.readers.folders import read_folder
 
         return read_folder(path, report)
-    from engine.data.reading.read import read_table
+    from engine.readers.read import read_table
 
     return read_table(path, options or ReadOptions(), report)
 
 
 def prepare_dataset(
-    table: Table, settings: DataSettings | None = None, report: Report = ignore, split: Split | None = None
+    table: Table, settings: DataSettings | None = None, report: ProgressCallback = ignore, split: Split | None = None
 ) -> Dataset:
     """Take the settings and propose the rest. Pass `split` to pin the rows of each side."""
-    from engine.data.amending import append_control_rows, correct_labels, profile_once
-    from engine.data.dealing import deal_rows
+    from engine.data.overrides import append_control_rows, correct_labels, profile_once
     from engine.data.roles import choose_inputs
+    from engine.data.split import split_rows
     from engine.data.targets import choose_task, name_targets
 
     settings = settings or DataSettings()
@@ -96,7 +96,7 @@ def prepare_dataset(
         table = append_control_rows(table, columns, targets, control)
     split_notices: list[str] = []
     if split is None:
-        split, split_notices = deal_rows(table, columns, targets, task, settings.split, own_rows)
+        split, split_notices = split_rows(table, columns, targets, task, settings.split, own_rows)
     report(0.9)
     roles = choose_inputs(table, columns, targets, task, settings, split.training, sound_form(settings, task))
     used = {*roles.inputs, *targets}

@@ -8,21 +8,20 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from engine.arrays import Rows, Shape
 from engine.data import leaks
-from engine.data.cells.spelling import Kind
-from engine.data.cells.values import read_labels, read_numbers
 from engine.data.choices import DataSettings, SoundForm, Task
-from engine.data.columns import Column
-from engine.data.features import Shape
 from engine.data.leaks import Values
 from engine.data.matching import find_columns
-from engine.data.media.kinds import CLASS_COLUMN, FILE_COLUMN
-from engine.data.media.loading import propose_media_shape
-from engine.data.splitting import Rows
+from engine.data.profile import Column
 from engine.data.table import Table, list_some
 from engine.data.targets import label_spelling, propose_target, propose_task, read_target
 from engine.errors import UserError
 from engine.language import N_, _
+from engine.readers.cells.cell_format import Kind
+from engine.readers.cells.values import read_labels, read_numbers
+from engine.readers.folders import propose_media_shape
+from engine.readers.media_kinds import CLASS_COLUMN, FILE_COLUMN
 
 _ROWS_JUDGED = 5000
 _CELLS_JUDGED = 1_000_000

@@ -11,9 +11,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.data.cells.spelling import cell_text, is_fraction, label_key
 from engine.errors import UserError
 from engine.language import _, ngettext
+from engine.readers.cells.cell_format import cell_text, is_fraction, label_key
 
 if TYPE_CHECKING:
     import polars as pl

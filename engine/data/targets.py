@@ -9,15 +9,15 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from engine.data.cells.spelling import Kind, Spelling
-from engine.data.cells.values import read_labels, read_numbers
 from engine.data.choices import DataSettings, Task
-from engine.data.columns import Column
 from engine.data.matching import find_columns
-from engine.data.splitting import FEWEST_TO_SPLIT
+from engine.data.profile import Column
+from engine.data.split_order import FEWEST_TO_SPLIT
 from engine.data.table import Table
 from engine.errors import UserError
 from engine.language import _
+from engine.readers.cells.cell_format import CellFormat, Kind
+from engine.readers.cells.values import read_labels, read_numbers
 
 MAX_CLASSES = 1000
 FEW_CLASSES = 10
@@ -135,7 +135,7 @@ def propose_task(target: Column, rows: int) -> Task:
     return Task.CLASSIFICATION if numbered and repeats and not words & _AMOUNT_WORDS else Task.REGRESSION
 
 
-def label_spelling(column: Column) -> Spelling:
+def label_spelling(column: Column) -> CellFormat:
     """How to read a column as labels, even if it holds numbers: words such as NA stay gaps."""
     return replace(column.spelling, missing=tuple(dict.fromkeys((*column.spelling.missing, *column.gap_words))))
 

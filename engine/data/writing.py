@@ -15,9 +15,9 @@ import polars as pl
 
 from engine.data.table import ReadOptions, Table
 from engine.errors import UserError
-from engine.files import refuse_overwriting, replacing
+from engine.filesystem import atomic_write, refuse_overwriting
 from engine.language import _
-from engine.progress import Report, ignore
+from engine.progress import ProgressCallback, ignore
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL_LENGTH = 1_048_576, 16_384, 32_767
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -28,7 +28,7 @@ _PLAIN_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+][0-9]{1,2})?$
 _PLAIN_DATE = r"^(?:19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}(?: [0-9]{2}:[0-9]{2}:[0-9]{2})?$"
 
 
-def write_table(frame: pl.DataFrame, path: Path, like: Table | None = None, report: Report = ignore) -> None:
+def write_table(frame: pl.DataFrame, path: Path, like: Table | None = None, report: ProgressCallback = ignore) -> None:
     """Write .xlsx, or text with the separator, decimal mark and encoding of `like`, which is never overwritten.
 
     String columns are written as they are, except that no spreadsheet will take them for formulas.
@@ -38,7 +38,7 @@ def write_table(frame: pl.DataFrame, path: Path, like: Table | None = None, repo
         raise UserError(_("Cannot write a table as {name}. End the name with .csv or .xlsx.").format(name=path.name))
     refuse_overwriting(path, like.path if like else None)
     comma = like is not None and _uses_decimal_comma(like)
-    with replacing(path) as scratch:
+    with atomic_write(path) as scratch:
         if suffix == ".xlsx":
             _write_workbook(frame, scratch, comma, report)
             return
@@ -70,14 +70,16 @@ def _uses_decimal_comma(table: Table) -> bool:
     return not table.sheets and (table.options.decimal == "," or (unmarked and table.options.separator == ";"))
 
 
-def _pieces(frame: pl.DataFrame, report: Report) -> Iterator[pl.DataFrame]:
+def _pieces(frame: pl.DataFrame, report: ProgressCallback) -> Iterator[pl.DataFrame]:
     step = 1 + _CELLS_AT_ONCE // max(1, frame.width)
     for start in range(0, frame.height, step):
         report(start / frame.height)
         yield frame.slice(start, step)
 
 
-def _write_text(frame: pl.DataFrame, path: Path, separator: str, comma: bool, encoding: str, report: Report) -> None:
+def _write_text(
+    frame: pl.DataFrame, path: Path, separator: str, comma: bool, encoding: str, report: ProgressCallback
+) -> None:
     header = pl.DataFrame([pl.Series(name, [name]) for name in frame.columns])
     encoder = codecs.getincrementalencoder(encoding)()
     with path.open("wb") as stream:
@@ -121,7 +123,7 @@ def new_workbook(path: Path, settings: dict[str, bool]) -> Iterator[Any]:
     path.write_bytes(content.getvalue())
 
 
-def _write_workbook(frame: pl.DataFrame, path: Path, comma: bool, report: Report) -> None:
+def _write_workbook(frame: pl.DataFrame, path: Path, comma: bool, report: ProgressCallback) -> None:
     if frame.height >= SHEET_ROWS or frame.width > SHEET_COLUMNS:
         message = _("A sheet holds at most {rows:,} rows and {columns:,} columns. Save this table as .csv.")
         raise UserError(message.format(rows=SHEET_ROWS - 1, columns=SHEET_COLUMNS))

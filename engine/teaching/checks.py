@@ -1,14 +1,21 @@
 """Judges a learner's model against a lesson's check, and says what is still missing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from engine.analysis.assessing import outcomes_by_part
-from engine.analysis.scores import Scores
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, open_data, prepare_dataset
+from engine.errors import UserError
+from engine.evaluation.evaluate import predict_splits
+from engine.evaluation.scores import Scores
 from engine.language import N_, _
 from engine.model import Model
+from engine.readers.read import read_pasted
+from engine.teaching.exercises import Exercise
 from engine.teaching.lessons import Check
+from engine.teaching.neuron import Neuron, with_weight
+from engine.training.plan import Plan, plan_training
+from engine.training.warm_start import starting_weights
 
 # Learners work from numbers shown to three decimals.
 RELATIVE_SLACK, ABSOLUTE_SLACK = 0.02, 0.002
@@ -42,7 +49,7 @@ def mark(check: Check, model: Model | None, trained: bool, dataset: Dataset) -> 
         return Marking(_("Waiting for a trained network.") if check.trained else _("Waiting for your weights."))
     if missing := next(_design_faults(check, model), ""):
         return Marking(missing)
-    outcomes = outcomes_by_part(model, dataset, wanted=("training", check.rows))
+    outcomes = predict_splits(model, dataset, wanted=("training", check.rows))
     scores: dict[str, Scores] = {part: outcome.scores() for part, outcome in outcomes.items()}
     if missing := next(_score_faults(check, scores), ""):
         return Marking(missing)
@@ -90,3 +97,27 @@ def _score_faults(check: Check, scores: dict[str, Scores]) -> Iterator[str]:
         yield _("Training {own}, held back {score}: it has not overfitted yet.").format(own=own, score=score)
     if check.most_gap is not None and gap > check.most_gap:
         yield _("Training {own}, held back {score}: they are still too far apart.").format(own=own, score=score)
+
+
+def starting_model(plan: Plan) -> Model:
+    """The weights from which training will begin."""
+    weights = starting_weights(plan.network, plan.schema, plan.recipe.seed, plan.start)
+    return Model(plan.graph, plan.context, plan.schema, weights, origin=plan.origin)
+
+
+def plan_of(exercise: Exercise) -> Plan:
+    data, read = exercise.data, exercise.data_settings.read
+    table = open_data(data, read) if isinstance(data, Path) else read_pasted(data or "", read)
+    return plan_training(prepare_dataset(table, exercise.data_settings), exercise.graph, exercise.settings)
+
+
+def model_by_hand(exercise: Exercise, weights: Sequence[float]) -> Model:
+    """`weights` are the bias and the weights of Output's first neuron."""
+    plan = plan_of(exercise)
+    plan.network.require_whole()
+    model, [output] = starting_model(plan), plan.graph.with_role("output")
+    if len(weights) != (count := len(model.weights[output]["weights"]) + 1):
+        raise UserError(_("The solution must list {count} weights, with the bias first.").format(count=count))
+    for term, weight in enumerate(weights):
+        model = with_weight(model, Neuron(output, 0), term, weight)
+    return model

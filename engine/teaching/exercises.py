@@ -6,9 +6,9 @@ from pathlib import Path
 
 from engine.blocks.dense import Dense
 from engine.data.choices import DataSettings
-from engine.network.graph import Graph
-from engine.network.notation import parse_notation
-from engine.network.shapes import check_network
+from engine.graph.graph import Graph
+from engine.graph.notation import parse_notation
+from engine.graph.shapes import check_network
 from engine.samples import find_sample
 from engine.teaching import toys
 from engine.training.recipe import TrainingSettings

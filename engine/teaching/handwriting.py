@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.compute.arrays import Floats
-from engine.data.features import Shape
-from engine.data.previews import is_pictured, slots_preview
-from engine.data.schema import Schema, SoundInput
+from engine.arrays import Shape
+from engine.encoders.previews import is_pictured, slots_preview
+from engine.encoders.schema import Schema, SoundInput
+from engine.jit.kernel import Floats
 
 Stroke = Sequence[tuple[float, float]]
 """Points (x, y) in any units, with y downwards."""

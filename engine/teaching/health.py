@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.compute.arena import Arena
-from engine.compute.arrays import Floats
-from engine.compute.program import Section, phases_of
-from engine.compute.randomness import CLOCK_SIZE
-from engine.compute.runner import Runner
+from engine.encoders.expansion import FeatureExpansion
+from engine.graph.weights import NetworkWeights, WeightLayout
+from engine.jit.arena import Arena
+from engine.jit.kernel import Floats
+from engine.jit.runner import Runner, Section
+from engine.kernels.layer import phases_of
+from engine.kernels.random import CLOCK_SIZE
 from engine.model import Model
-from engine.network.feeding import Feed
-from engine.network.weights import NetworkWeights, WeightLayout
-from engine.teaching.specimens import TRAINING, Specimens
+from engine.teaching.probe_rows import TRAINING, Specimens
 from engine.training.batches import BatchMaker, Examples
 from engine.training.losses import CROSS_ENTROPY_ACTIVATIONS
 from engine.training.recipe import LossName
@@ -85,7 +85,7 @@ def gradients(model: Model, values: Floats, targets: Floats | None, loss: LossNa
     layout.fill(weights, model.weights)
     clock = np.zeros(CLOCK_SIZE, np.int64)
     rows, classifies = len(values), model.context.classifies
-    maker = BatchMaker(model.network, Feed(model.schema), loss, classifies, rows, arena, clock)
+    maker = BatchMaker(model.network, FeatureExpansion(model.schema), loss, classifies, rows, arena, clock)
     lanes = maker.lanes(Examples.of(values, targets), rows, layout.views(weights), [np.zeros(2)], [found])
     Runner([Section(phases_of(lanes))]).run(1)
     return found

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.arrays import Shape
 from engine.blocks.base import Role
-from engine.compute.arrays import Floats
 from engine.data.choices import Task
-from engine.data.features import Rule, Shape
+from engine.encoders.features import Rule
+from engine.jit.kernel import Floats
 from engine.model import Model
 
 

@@ -8,11 +8,11 @@ import msgspec
 from msgspec import Meta, Struct
 
 import resources
-from engine.analysis.assessment import Part
 from engine.data.choices import DataSettings, SplitSettings, Task
 from engine.errors import UserError
+from engine.evaluation.assessment import Part
+from engine.graph.notation import parse_notation
 from engine.language import _
-from engine.network.notation import parse_notation
 from engine.samples import find_sample
 from engine.settings import with_values
 from engine.teaching import toys

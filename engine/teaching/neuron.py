@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.compute.activations import ACTIVATIONS, LEAK
-from engine.compute.arrays import Floats
+from engine.jit.kernel import Floats
+from engine.kernels.activations import ACTIVATIONS, LEAK
 from engine.model import Model
 
 Numbers = NDArray[np.float64]

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.compute.arrays import Floats
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
-from engine.data.encoding import decode_numbers, encode_inputs, true_answers
-from engine.data.previews import Image, slots_preview
+from engine.encoders.previews import Image, slots_preview
+from engine.encoders.transform import decode_numbers, encode_inputs, true_answers
+from engine.jit.kernel import Floats
 from engine.model import Model
+from engine.teaching.decision_surface import DecisionMap, Plane, Window, choose_plane, decision_map
 from engine.teaching.health import Health, layer_health
 from engine.teaching.layers import UnitLayer, unit_layers
-from engine.teaching.planes import DecisionMap, Plane, Window, choose_plane, decision_map
-from engine.teaching.specimens import TRAINING, VALIDATION, Specimens, take_specimens
+from engine.teaching.probe_rows import TRAINING, VALIDATION, Specimens, take_specimens
 from engine.training.recipe import LossName
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.data.cells.spelling import Kind
 from engine.data.choices import DataSettings, Task
 from engine.language import N_
+from engine.readers.cells.cell_format import Kind
 
 Points = NDArray[np.float64]
 """A row for each point: x1, x2 and a class, or else x and y."""

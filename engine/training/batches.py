@@ -5,16 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.blocks.output import FittedOutput
-from engine.compute.arena import Arena
-from engine.compute.arrays import Flat, Floats, Integers, Sums
-from engine.compute.kernels import kernel
-from engine.compute.layer import Lane
-from engine.compute.randomness import NEXT_ROW
-from engine.compute.strips import WIDTH, load, prefetch, store
-from engine.network.feeding import Feed
-from engine.network.lowering import lower_backward, lower_forward
-from engine.network.shapes import Network
-from engine.network.weights import NetworkWeights
+from engine.encoders.expansion import FeatureExpansion
+from engine.graph.lowering import lower_backward, lower_forward
+from engine.graph.shapes import Network
+from engine.graph.weights import NetworkWeights
+from engine.jit.arena import Arena
+from engine.jit.kernel import Flat, Floats, Integers, Sums, kernel
+from engine.jit.simd import WIDTH, load, prefetch, store
+from engine.kernels.layer import Lane
+from engine.kernels.random import NEXT_ROW
 from engine.training.losses import add_loss
 from engine.training.recipe import LossName
 
@@ -53,7 +52,7 @@ class Examples:
 @dataclass(frozen=True)
 class BatchMaker:
     network: Network
-    feed: Feed
+    feed: FeatureExpansion
     loss: LossName
     classifies: bool
     batch_size: int

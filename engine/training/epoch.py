@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from engine.compute.arena import Arena
-from engine.compute.arrays import Flat, Integers, Sums, SumTable
-from engine.compute.elementary import copy
-from engine.compute.kernels import kernel
-from engine.compute.program import Section, alone, phases_of
-from engine.compute.randomness import CLOCK_SIZE, EPOCH, NEXT_ROW, SEED, STEP, shuffle
-from engine.network.feeding import Feed
-from engine.network.weights import WeightLayout
+from engine.encoders.expansion import FeatureExpansion
+from engine.graph.shapes import Network
+from engine.graph.weights import WeightLayout
+from engine.jit.arena import Arena
+from engine.jit.kernel import Flat, Integers, Sums, SumTable, kernel
+from engine.jit.runner import Section, alone
+from engine.kernels.elementwise import copy
+from engine.kernels.layer import Lane, phases_of
+from engine.kernels.random import CLOCK_SIZE, EPOCH, NEXT_ROW, SEED, STEP, shuffle
 from engine.training.batches import BatchMaker, Examples, lane_count
 from engine.training.optimizers import Optimizer
 from engine.training.plan import Plan
-from engine.training.updates import add_updates
 
 # An epoch's record holds the summed loss and score of the training rows, then of the validation rows.
 TRAINING, VALIDATION, RECORD_SIZE = 0, 2, 4
@@ -24,6 +24,20 @@ DIVERGED, OUT_OF_PATIENCE = 1, 2
 # A loss this many times that of answering zero has blown up, even if it is still finite.
 BLOW_UP = 1e6
 LEAST_VALIDATION_BATCH = 64
+
+
+def add_updates(network: Network, optimizer: Optimizer, lane: Lane) -> None:
+    layout, keys = optimizer.layout, list(network.nodes)
+    every_lane, this_lane = slice(lane.count), slice(lane.number, lane.number + 1)
+    split = {layout.extent(keys[position], "weights"): owned for position, owned in lane.owned.items()}
+    lane.barrier()
+    reached = 0
+    for (start, end), owned in sorted(split.items()):
+        lane.add(*optimizer.move(lane.share_of(reached, start), every_lane))
+        lane.add(*optimizer.move(slice(start + owned.start, start + owned.stop), this_lane))
+        reached = end
+    lane.add(*optimizer.move(lane.share_of(reached, layout.decayed), every_lane))
+    lane.add(*optimizer.move(lane.share_of(layout.decayed, layout.trained), every_lane))
 
 
 class EpochProgram:
@@ -44,7 +58,7 @@ class EpochProgram:
         self._totals = arena.take("totals", (lanes, 16), np.float64)
         self._maker = BatchMaker(
             plan.network,
-            Feed(plan.schema, plan.emphasis),
+            FeatureExpansion(plan.schema, plan.emphasis),
             recipe.loss,
             plan.context.classifies,
             recipe.batch_size,

@@ -5,13 +5,13 @@ import time
 
 import numpy as np
 
-from engine.compute.arrays import Floats
-from engine.compute.cores import core_count
-from engine.compute.randomness import EPOCH, STEP
-from engine.compute.runner import Runner
 from engine.data.choices import Task
-from engine.data.encoding import encode_inputs, encode_targets
+from engine.encoders.transform import encode_inputs, encode_targets
 from engine.errors import UserError
+from engine.jit.kernel import Floats
+from engine.jit.runner import Runner
+from engine.jit.system import core_count
+from engine.kernels.random import EPOCH, STEP
 from engine.language import _
 from engine.model import Model
 from engine.training.batches import Examples
@@ -19,7 +19,7 @@ from engine.training.epoch import BEST_EPOCH, DIVERGED, OUT_OF_PATIENCE, TRAININ
 from engine.training.history import Ending, History, Progress
 from engine.training.losses import LOSS, SCORE
 from engine.training.plan import Plan
-from engine.training.reuse import starting_weights
+from engine.training.warm_start import starting_weights
 
 # The compiled loop comes back this often, which keeps pausing and stopping prompt.
 SLICE_SECONDS = 0.02

@@ -1,12 +1,16 @@
-"""The record of a training run."""
+"""The record of a training run, and the summary of it that travels in a model's file."""
 
+import math
 from typing import Literal
 
 import msgspec
 
-from engine.training.recipe import LossName
+from engine.training.recipe import LossName, Recipe
 
 Ending = Literal["running", "finished", "stopped", "diverged"]
+
+_MOST_POINTS = 400
+_CURVES = ("training_loss", "validation_loss", "training_score", "validation_score")
 
 
 class Progress(msgspec.Struct, frozen=True):
@@ -44,3 +48,19 @@ class History(msgspec.Struct, frozen=True):
     @property
     def epochs(self) -> int:
         return len(self.training_loss)
+
+
+class TrainingSummary(msgspec.Struct, frozen=True):
+    """The curves of `history` have one epoch in `every`, from the first."""
+
+    recipe: Recipe
+    history: History
+    epochs: int
+    every: int
+
+
+def summarise_training(recipe: Recipe, history: History) -> TrainingSummary:
+    """The time taken is left out, so that equal runs give equal files."""
+    every = max(1, math.ceil(history.epochs / _MOST_POINTS))
+    curves = {name: getattr(history, name)[::every] for name in _CURVES}
+    return TrainingSummary(recipe, msgspec.structs.replace(history, seconds=0.0, **curves), history.epochs, every)

@@ -5,9 +5,8 @@ from numpy import float32
 
 from engine.blocks import neurons
 from engine.blocks.output import FittedOutput
-from engine.compute.arrays import Flat, Floats, Matrix, Sums
-from engine.compute.kernels import kernel
-from engine.compute.layer import Layer
+from engine.jit.kernel import Flat, Floats, Matrix, Sums, kernel
+from engine.kernels.layer import Layer
 from engine.training.recipe import LossName
 
 # Each lane sums its loss, and its right answers or squared errors.
@@ -39,7 +38,7 @@ def add_loss(
     error = squared_error if loss == "mse" else absolute_error
     layer.add(error(y, wanted, layer.dy, gain * per_value, per_value, totals))
     if layer.training:
-        neurons.through_activation(layer, output.activation, y)
+        neurons.activation_backward(layer, output.activation, y)
     return layer.dy
 
 

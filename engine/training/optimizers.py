@@ -5,13 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.compute.arena import Arena, whole_lines
-from engine.compute.arrays import Flat, Integers
-from engine.compute.kernels import Call, Kernel, helper, kernel
-from engine.compute.randomness import STEP
-from engine.compute.strips import WIDTH, Strip, blank, load, prefetch, prefetch_to_write, root, store
-from engine.compute.views import span_of
-from engine.network.weights import WeightLayout
+from engine.graph.weights import WeightLayout
+from engine.jit.arena import Arena, whole_lines
+from engine.jit.kernel import Call, Flat, Integers, Kernel, helper, kernel
+from engine.jit.simd import WIDTH, Vector, load, prefetch, prefetch_to_write, sqrt, store, zeros
+from engine.kernels.random import STEP
+from engine.kernels.views import span_of
 from engine.training.recipe import Recipe
 
 MOMENTUM = 0.9
@@ -26,7 +25,7 @@ AHEAD = 256
 # The rates that change from step to step.
 RATE, ADAM_RATE, AVERAGING_RATE = range(3)
 
-Rule = Callable[[Strip, Flat, Flat, int, Flat, float], Strip]
+Rule = Callable[[Vector, Flat, Flat, int, Flat, float], Vector]
 
 
 class Optimizer:
@@ -74,25 +73,25 @@ def set_rates(rates: Flat, clock: Integers, rate: float, beta2: float, cosine: i
 
 
 @helper
-def _blend(moments: Flat, at: int, kept: float, fresh: Strip) -> Strip:
+def _blend(moments: Flat, at: int, kept: float, fresh: Vector) -> Vector:
     moment = load(moments, at, WIDTH) * kept + fresh
     store(moments, at, WIDTH, moment)
     return moment
 
 
-def _adam(gradient: Strip, first: Flat, second: Flat, at: int, rates: Flat, beta2: float) -> Strip:
+def _adam(gradient: Vector, first: Flat, second: Flat, at: int, rates: Flat, beta2: float) -> Vector:
     mean = _blend(first, at, MOMENTUM, gradient * (1 - MOMENTUM))
     square = _blend(second, at, beta2, gradient * gradient * (1 - beta2))
-    return mean * rates[ADAM_RATE] / (root(square) + EPSILON)
+    return mean * rates[ADAM_RATE] / (sqrt(square) + EPSILON)
 
 
-def _sgd(gradient: Strip, first: Flat, second: Flat, at: int, rates: Flat, beta2: float) -> Strip:
+def _sgd(gradient: Vector, first: Flat, second: Flat, at: int, rates: Flat, beta2: float) -> Vector:
     return _blend(first, at, MOMENTUM, gradient * rates[RATE])
 
 
-def _rmsprop(gradient: Strip, first: Flat, second: Flat, at: int, rates: Flat, beta2: float) -> Strip:
+def _rmsprop(gradient: Vector, first: Flat, second: Flat, at: int, rates: Flat, beta2: float) -> Vector:
     square = _blend(second, at, RMSPROP_MEMORY, gradient * gradient * (1 - RMSPROP_MEMORY))
-    return gradient * rates[RATE] / root(square + EPSILON)
+    return gradient * rates[RATE] / sqrt(square + EPSILON)
 
 
 def _update_by(rule: Rule, name: str) -> Kernel:
@@ -115,7 +114,7 @@ def _update_by(rule: Rule, name: str) -> Kernel:
             prefetch_to_write(weights, at + AHEAD)
             prefetch(first, at + AHEAD)
             prefetch(second, at + AHEAD)
-            gradient, lane = blank(1), at
+            gradient, lane = zeros(1), at
             while lane < len(gradients):
                 prefetch(gradients, lane + AHEAD)
                 gradient = gradient + load(gradients, lane, WIDTH)

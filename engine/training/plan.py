@@ -4,23 +4,22 @@ from dataclasses import dataclass
 
 import msgspec
 
+from engine.arrays import Shape
 from engine.blocks.base import DEFAULT_UNITS, Context
 from engine.blocks.input import Input
 from engine.blocks.output import FittedOutput
-from engine.compute.arrays import Floats
 from engine.data.choices import Encoding, Task
 from engine.data.dataset import Dataset
-from engine.data.features import Shape
-from engine.data.schema import Schema
+from engine.encoders.schema import Schema
 from engine.errors import UserError
+from engine.graph.graph import Graph
+from engine.graph.shapes import Network, check_network
+from engine.jit.kernel import Floats
 from engine.language import _
 from engine.model import Model, Origin
-from engine.network.graph import Graph
-from engine.network.shapes import Network, check_network
-from engine.training import reuse
-from engine.training.automatic import Problem, choose
+from engine.training import warm_start
 from engine.training.losses import CROSS_ENTROPY_ACTIVATIONS
-from engine.training.recipe import Recipe, TrainingSettings
+from engine.training.recipe import DataTraits, Recipe, TrainingSettings, choose
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +44,7 @@ class Plan:
 
     def require_trainable(self) -> None:
         self.network.require_whole()
-        reuse.refuse_frozen_misfits(self.network, self.schema, self.start)
+        warm_start.refuse_frozen_misfits(self.network, self.schema, self.start)
         if all(self.graph.nodes[key].frozen for key, node in self.network.nodes.items() if node.parameters):
             raise UserError(_("Every block with weights is frozen, so nothing can learn. Unfreeze one."))
         if self.recipe.loss == "cross_entropy" and not _gives_probabilities(self.network, self.context):
@@ -61,19 +60,19 @@ def plan_training(
 
     Nodes that have an id in `start` begin from its weights, and then its encoding of the inputs is kept.
     """
-    from engine.data.fitting import fit_schema
+    from engine.encoders.fit_schema import fit_schema
 
     settings = settings or TrainingSettings()
-    start = start if reuse.lends_weights(start, graph) else None
-    dataset = reuse.with_earlier_split(dataset, start.origin if start else None)
-    origin, shape = reuse.origin_of(dataset, start), _input_shape(graph)
-    problem = Problem(
+    start = start if warm_start.lends_weights(start, graph) else None
+    dataset = warm_start.with_earlier_split(dataset, start.origin if start else None)
+    origin, shape = warm_start.origin_of(dataset, start), _input_shape(graph)
+    problem = DataTraits(
         rows=len(dataset.split.training),
         shaped=shape is not None or dataset.media is not None,
         has_hidden_layer=any(node.block.role == "hidden" and node.block.has_neurons for node in graph.nodes.values()),
         reconstructs=dataset.task is Task.AUTOENCODER,
         classifies=dataset.task is Task.CLASSIFICATION,
-        validates=len(dataset.split.validation) > 0 and not reuse.goes_on_from_last_fit(graph, origin, start),
+        validates=len(dataset.split.validation) > 0 and not warm_start.goes_on_from_last_fit(graph, origin, start),
     )
     choices = choose(problem, settings)
     recipe = choices.recipe
@@ -84,7 +83,7 @@ def plan_training(
     network = check_network(graph, context)
     if settings.loss is None and _gives_probabilities(network, context):
         recipe = msgspec.structs.replace(recipe, loss="cross_entropy")
-    notices = tuple(reuse.reuse_notices(network, schema, origin, start))
+    notices = tuple(warm_start.reuse_notices(network, schema, origin, start))
     return Plan(dataset, graph, settings, recipe, schema, context, network, notices, origin, start)
 
 

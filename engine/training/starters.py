@@ -3,11 +3,11 @@
 import json
 import math
 
+from engine.arrays import Shape
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
-from engine.data.features import Shape
-from engine.network.graph import Graph
-from engine.network.notation import parse_notation
+from engine.graph.graph import Graph
+from engine.graph.notation import parse_notation
 
 TABLE_STARTER = ["Input", "Dense", "Dense", "Output"]
 # Convolutions and pools alternate until a picture's side, or a sound's length, is about this small.

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from engine.compute.cache import cache_folder
+from engine.jit.loader import cache_folder
 
 # The compiler makes millions of objects that live to the end, so looking for garbage among them only costs time.
 _CHILD = """
@@ -27,8 +27,8 @@ def warm_command() -> list[str]:
 
 def warm() -> None:
     """Compile every kernel, or load it if it is cached, beginning with those that a dense network needs."""
-    from engine.compute.kernels import KERNELS
-    from engine.compute.loader import entry_point
+    from engine.jit.kernel import KERNELS
+    from engine.jit.loader import entry_point
     from engine.training import trainer  # noqa: F401 - importing it defines every kernel
 
     for kernel in sorted(KERNELS, key=lambda kernel: kernel.body.__module__.startswith("engine.blocks")):

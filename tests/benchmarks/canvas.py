@@ -10,8 +10,8 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from designer.document.document import Document
 from designer.look.style import dress
-from designer.state.document import Document
 from tests.benchmarks.figures import Figure, best_seconds, show
 from tests.support.canvas import LEFT, NO_KEYS, Desk
 

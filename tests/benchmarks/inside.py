@@ -12,12 +12,12 @@ from dataclasses import replace
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
+from designer.document.document import Document
+from designer.document.exercises import set_exercise
 from designer.look.style import dress
 from designer.panels.inside.panel import InsidePanel
 from designer.panels.play.panel import PlayPanel
-from designer.state.document import Document
-from designer.state.exercises import set_exercise
-from engine.network.notation import parse_notation
+from engine.graph.notation import parse_notation
 from engine.settings import with_values
 from engine.teaching.exercises import points_exercise
 from engine.teaching.neuron import Neuron

@@ -6,8 +6,8 @@ import time
 import numpy as np
 
 import engine
-from engine.analysis.run import finish_run
 from engine.data.choices import DataSettings
+from engine.evaluation.run import finish_run
 from engine.training.recipe import TrainingSettings
 from engine.training.trainer import Trainer
 from tests.benchmarks.figures import Figure, show

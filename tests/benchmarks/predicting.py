@@ -15,8 +15,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from engine import api
 from engine.data.dataset import open_data, prepare_dataset
-from engine.data.encoding import encode_inputs
-from engine.data.fitting import fit_schema
+from engine.encoders.fit_schema import fit_schema
+from engine.encoders.transform import encode_inputs
 from engine.predictions import RowPredictor
 from tests.benchmarks.figures import Figure, best_seconds, show
 from tests.benchmarks.reading import ROWS, write_sample

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from engine.data.columns import profile_columns
-from engine.data.reading.read import read_table
+from engine.data.profile import profile_columns
+from engine.readers.read import read_table
 from tests.benchmarks.figures import Figure, best_seconds, show
 
 ROWS, COLUMNS = 1_000_000, 20

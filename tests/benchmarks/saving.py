@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 import engine
-from engine.analysis.importance import permutation_importance
-from engine.analysis.study import study_model
-from engine.formats.exports import EXPORTS
-from engine.formats.project_file import Project, load_project, save_project
+from engine.evaluation.evaluate import evaluation_data
+from engine.evaluation.importance import permutation_importance
+from engine.exporters.formats import EXPORTS
+from engine.files.project_file import Project, load_project, save_project
 from engine.training.recipe import TrainingSettings
 from tests.benchmarks.figures import Figure, best_seconds, show
 from tests.support.runs import write_csv
@@ -37,7 +37,7 @@ def small_plan(data, neurons):
 def jobs_on_rows(folder, times):
     data = write_table(folder / f"{times}.csv", ROWS * times)
     plan = small_plan(data, NEURONS)
-    outcome = study_model(engine.fit(plan).model, plan.dataset).outcome
+    outcome = evaluation_data(engine.fit(plan).model, plan.dataset).outcome
     return {"Open a table": partial(engine.inspect, data), "Importance": partial(permutation_importance, outcome)}
 
 

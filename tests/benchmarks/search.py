@@ -6,8 +6,8 @@ import time
 import numpy as np
 
 import engine
-from engine.compute.cores import core_count
 from engine.data.choices import DataSettings
+from engine.jit.system import core_count
 from engine.training.recipe import TrainingSettings
 from tests.benchmarks.figures import Figure, show
 

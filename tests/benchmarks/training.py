@@ -87,7 +87,7 @@ class Work:
 
     def data_for_peers(self):
         """The automatic recipe makes its features in every step. The peers get them ready-made."""
-        from engine.data.encoding import encode_inputs
+        from engine.encoders.transform import encode_inputs
         from engine.training.trainer import Trainer
 
         inputs, labels = self.data()
@@ -143,7 +143,7 @@ def step_figure(name, work):
 
 def crowded_figure():
     """While other programs keep all cores but one busy, more threads cannot help. They should do no harm either."""
-    from engine.compute.cores import core_count
+    from engine.jit.system import core_count
 
     work = WORKS["table"]
     others = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(core_count() - 1)]

@@ -112,7 +112,7 @@ def train_in_window(name, folder):
     import numpy as np
 
     from designer.window.application import Application
-    from engine.network.notation import parse_notation
+    from engine.graph.notation import parse_notation
     from engine.training.recipe import TrainingSettings
 
     workload, path = WORKLOADS[name], Path(folder) / f"{name}.csv"

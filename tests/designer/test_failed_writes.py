@@ -9,11 +9,11 @@ import pytest
 from PySide6.QtCore import QSize
 
 import engine
-from designer.panels.training.saving import save_numbers
+from designer.panels.training.panel import save_numbers
 from designer.widgets.pictures import save_picture
 from engine.errors import UserError
-from engine.formats.exports import EXPORTS
-from engine.formats.project_file import Project, save_project
+from engine.exporters.formats import EXPORTS
+from engine.files.project_file import Project, save_project
 from tests.support.runs import customers, trained
 
 resource = pytest.importorskip("resource")

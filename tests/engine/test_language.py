@@ -12,8 +12,7 @@ import sys
 import pytest
 
 from engine import language
-from engine.catalogue import read_catalogue
-from engine.cli.parser_words import WORDS
+from engine.cli.app import WORDS
 from engine.data.table import name_lines
 from engine.language import _, grouped, ngettext
 from engine.teaching import lessons
@@ -53,26 +52,12 @@ def test_translations_keep_the_fields_and_the_menu_keys(code):
 
 
 @each_language
-def test_our_reader_agrees_with_babel(code):
-    ours = language.catalogue_of(code)
-    theirs = translations.read(code)
-    assert ours.language == theirs.locale.language
-    assert ours.forms == {forms_of(m.id)[0]: forms_of(m.string) for m in theirs if m.id and all(forms_of(m.string))}
-
-
-def test_the_reader_takes_what_other_editors_write(tmp_path):
-    path = tmp_path / "xx.po"
-    entries = [
-        '#, fuzzy\nmsgid ""\nmsgstr ""\n"Plural-Forms: nplurals=2; "\n"plural=(n > 1);\\n"',
-        'msgid ""\n"Say "\n"\\"a\\""\nmsgstr "Dis "\n"«a»\\n"',
-        '#, fuzzy\nmsgid "Doubtful"\nmsgstr "Douteux"',
-        'msgid "Not yet"\nmsgstr ""',
-        '#~ msgid "Gone"\n#~ msgstr "Parti"',
-    ]
-    path.write_text("\n\n".join(entries), encoding="utf-8", newline="\r\n")
-    catalogue = read_catalogue(path)
-    assert catalogue.forms == {'Say "a"': ["Dis «a»\n"]}
-    assert [catalogue.plural_form(count) for count in (0, 1, 2)] == [0, 0, 1]
+def test_the_compiled_catalogue_is_up_to_date(code):
+    with speaking(code):
+        assert language.current_language() == code
+        for message in filter(lambda message: message.id, translations.read(code)):
+            shown = [ngettext(*message.id, count) for count in range(12)] if message.pluralizable else [_(message.id)]
+            assert set(shown) == set(forms_of(message.string)), UPDATE
 
 
 @each_language

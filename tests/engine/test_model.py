@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.data.cells.spelling import Kind, Spelling
 from engine.data.choices import Task
-from engine.data.features import Rule
-from engine.data.schema import CategoryInput, NumberInput, Schema, Slot, Target
-from engine.network import predictor
+from engine.encoders.features import Rule
+from engine.encoders.schema import CategoryInput, NumberInput, ScaledColumn, Schema, Target
+from engine.graph import lowering
+from engine.readers.cells.cell_format import CellFormat, Kind
 from tests.support.networks import random_model, random_rows
 
 NET = '["Input", "Dense(40, tanh)", "Output"]'
@@ -27,11 +27,15 @@ def expected_feature(feature, slots):
 
 
 def test_slots_expand_to_features_by_their_rules():
-    binned = Slot(soft_clip=True, edges=tuple(np.linspace(-2, 2, 20)), bin_centres=tuple(np.linspace(0, 1, 19)))
-    numbers = [((Slot(),), False)] * 18 + [((binned,), True), ((Slot(soft_clip=True),) * 2, True), ((binned,), False)]
-    inputs = [NumberInput(f"n{n}", Kind.NUMBER, Spelling(), *column) for n, column in enumerate(numbers)]
-    inputs += [CategoryInput(name, Spelling(), tuple("abcdefghijklmnopq"), True, True) for name in "cd"]
-    schema = Schema(Task.REGRESSION, tuple(inputs), (Target("y", Spelling()),))
+    binned = ScaledColumn(soft_clip=True, edges=tuple(np.linspace(-2, 2, 20)), bin_centres=tuple(np.linspace(0, 1, 19)))
+    numbers = [((ScaledColumn(),), False)] * 18 + [
+        ((binned,), True),
+        ((ScaledColumn(soft_clip=True),) * 2, True),
+        ((binned,), False),
+    ]
+    inputs = [NumberInput(f"n{n}", Kind.NUMBER, CellFormat(), *column) for n, column in enumerate(numbers)]
+    inputs += [CategoryInput(name, CellFormat(), tuple("abcdefghijklmnopq"), True, True) for name in "cd"]
+    schema = Schema(Task.REGRESSION, tuple(inputs), (Target("y", CellFormat()),))
     generator = np.random.default_rng(0)
     slots = generator.choice([np.nan, 1e18, -1e18, *generator.normal(0, 2, 30)], (99, schema.slot_count))
     slots[:, -2:] = generator.integers(-1, 18, (99, 2))
@@ -60,8 +64,8 @@ def test_chunks_and_threads_change_no_answer(monkeypatch):
     model = random_model(NET, (5,))
     rows = random_rows(model, 1003)
     expected, reports = model.answers(rows), []
-    monkeypatch.setattr(predictor, "CHUNK_VALUES", 1)
-    monkeypatch.setattr(predictor, "THREADED_WORK", 0)
+    monkeypatch.setattr(lowering, "CHUNK_VALUES", 1)
+    monkeypatch.setattr(lowering, "THREADED_WORK", 0)
     np.testing.assert_array_equal(copy.deepcopy(model).answers(rows, reports.append), expected)
     assert reports[0] < reports[-1] == 1
 

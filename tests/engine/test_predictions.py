@@ -7,7 +7,7 @@ import pytest
 
 from engine import api
 from engine.data.choices import DataSettings, SplitSettings
-from engine.data.schema import positional_schema
+from engine.encoders.schema import positional_schema
 from engine.errors import UserError
 from engine.predictions import RowPredictor
 from engine.samples import find_sample

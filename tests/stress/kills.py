@@ -10,13 +10,13 @@ import time
 import numpy as np
 
 import engine
-from designer.state import recovery
-from designer.state.model_files import export_model
+from designer.document import recovery
+from designer.document.model_files import export_model
 from designer.window.application import Application
 from designer.window.main_window import MainWindow
-from engine.formats.imports import import_model
-from engine.formats.project_file import load_project, save_project
-from tests.engine.formats.test_own_files import project_of
+from engine.files.project_file import load_project, save_project
+from engine.importers.load import import_model
+from tests.engine.files.test_own_files import project_of
 from tests.stress.scratch import scratch_folder
 from tests.support.runs import customers
 from tests.support.walk import wait_for_jobs, wait_until

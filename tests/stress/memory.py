@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication
 from designer.window.application import Application
 from designer.window.main_window import MainWindow
 from designer.window.tabs import TABS
-from engine.experiments.shelf import size_of
 from engine.samples import find_sample
+from engine.tuning.run_history import size_of
 from tests.stress.scratch import scratch_folder
 from tests.support.walk import wait, wait_for_jobs
 from tests.support.window import set_training

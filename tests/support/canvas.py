@@ -10,7 +10,7 @@ from designer.canvas.view import CanvasView
 from designer.panels.inspector.panel import InspectorPanel
 from designer.panels.palette.panel import PalettePanel
 from designer.widgets.layouts import row
-from engine.network.notation import parse_notation, write_notation
+from engine.graph.notation import parse_notation, write_notation
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 

@@ -7,15 +7,15 @@ from functools import cache, cached_property, partial
 import numpy as np
 from msgspec import structs
 
-from engine.data.cells.spelling import Spelling
 from engine.data.choices import DataSettings, Encoding, Task
 from engine.data.dataset import prepare_dataset
-from engine.data.fitting import fit_schema
-from engine.data.schema import PictureInput, Schema, Target
 from engine.data.table import ReadOptions, table_from_rows
-from engine.formats.exports import export_model
+from engine.encoders.fit_schema import fit_schema
+from engine.encoders.schema import PictureInput, Schema, Target
+from engine.exporters.formats import export_model
 from engine.model import Model
 from engine.predictions import predict_table
+from engine.readers.cells.cell_format import CellFormat
 from tests.support.networks import block_examples, random_example, random_model, random_rows
 from tests.support.runs import write_csv
 
@@ -161,7 +161,7 @@ def _two_classes():
 def _on_pictures(notation, task):
     schema = Schema(task, (PictureInput("file", (6, 8, 3), 120.0, 60.0),), shape=(6, 8, 3))
     if task is Task.CLASSIFICATION:
-        schema = structs.replace(schema, targets=(Target("class", Spelling()),), classes=("cat", "dog", "owl"))
+        schema = structs.replace(schema, targets=(Target("class", CellFormat()),), classes=("cat", "dog", "owl"))
     levels = np.random.default_rng(0).integers(256, size=(4, 6, 8, 3)).astype(np.float32)
     return Case(random_model(notation, schema=schema), levels)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.data.table import table_from_columns
 from engine.errors import UserError
-from engine.formats.imports import import_model
+from engine.importers.load import import_model
 from engine.predictions import predict_table
 
 

@@ -4,8 +4,8 @@ import json
 import random
 
 from engine.blocks.registry import BLOCKS
-from engine.network.graph import Graph, Group, Link, Node, new_id
-from engine.network.levels import lineage
+from engine.graph.graph import Graph, Group, Link, Node, new_id
+from engine.graph.levels import lineage
 from engine.settings import settings_of, with_values
 
 MERGES = [name for name, kind in BLOCKS.items() if kind.merges]

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from engine.blocks.base import Context, ShapeFault
 from engine.blocks.registry import BLOCKS
 from engine.data.choices import Task
-from engine.data.schema import positional_schema
+from engine.encoders.schema import positional_schema
+from engine.graph.block_text import read_block
+from engine.graph.graph import Graph, Group, Link, Node
+from engine.graph.notation import parse_notation, write_notation
+from engine.graph.shapes import check_network
+from engine.graph.weights import initial_weights
 from engine.model import Model
-from engine.network.block_text import read_block
-from engine.network.graph import Graph, Group, Link, Node
-from engine.network.notation import parse_notation, write_notation
-from engine.network.shapes import check_network
-from engine.network.weights import initial_weights
 
 VECTOR, SEQUENCE, PICTURE = (19,), (11, 3), (7, 6, 3)
 

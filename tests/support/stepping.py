@@ -9,17 +9,16 @@ from typing import NamedTuple, get_args
 import numpy as np
 from msgspec.structs import replace
 
-from engine.compute.activations import ActivationName
-from engine.compute.arena import Arena
-from engine.compute.layer import Lane
-from engine.compute.program import Section, phases_of
-from engine.compute.randomness import CLOCK_SIZE
-from engine.compute.runner import Runner
 from engine.data.choices import Task
-from engine.data.schema import positional_schema
-from engine.network.feeding import Feed
-from engine.network.lowering import lower_backward, lower_forward
-from engine.network.weights import WeightLayout
+from engine.encoders.expansion import FeatureExpansion
+from engine.encoders.schema import positional_schema
+from engine.graph.lowering import lower_backward, lower_forward
+from engine.graph.weights import WeightLayout
+from engine.jit.arena import Arena
+from engine.jit.runner import Runner, Section
+from engine.kernels.activations import ActivationName
+from engine.kernels.layer import Lane, phases_of
+from engine.kernels.random import CLOCK_SIZE
 from engine.training.losses import LOSS, add_loss
 from tests.support.networks import PICTURE, Example, block_examples, random_example, random_model, random_rows
 
@@ -84,7 +83,7 @@ def take_step(case):
         for number, count in enumerate(lane_rows):
             first = sum(lane_rows[:number])
             lane = Lane(arena, clock, count, True, number, len(lane_rows), first, len(rows))
-            features = Feed(model.schema).expand(lane, rows[first : first + count])
+            features = FeatureExpansion(model.schema).expand(lane, rows[first : first + count])
             own = lower_forward(model.network, lane, features, layout.views(span), layout.views(gradients[number]))
             wanted = features if targets is None else targets[first : first + count]
             slope = add_loss(own[keys[-1]], model.output, case.loss, wanted, model.context.classifies, totals)

@@ -4,11 +4,11 @@ import math
 
 import polars as pl
 
-from engine.data.cells.spelling import Kind
-from engine.data.cells.values import read_labels, read_numbers
-from engine.data.columns import profile_columns
-from engine.data.reading.read import read_table
+from engine.data.profile import profile_columns
 from engine.data.table import ReadOptions, table_from_columns
+from engine.readers.cells.cell_format import Kind
+from engine.readers.cells.values import read_labels, read_numbers
+from engine.readers.read import read_table
 
 
 def read(folder, content, name="table.csv", **options):

@@ -5,12 +5,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
-from designer.panels.inside.terms import WEIGHT
-from engine.network.notation import parse_notation
+from designer.panels.inside.neuron_card import WEIGHT
+from engine.graph.notation import parse_notation
 from engine.settings import with_values
 from engine.teaching import toys
+from engine.teaching.checks import plan_of
 from engine.teaching.exercises import CLEAR_SETTINGS, Exercise
-from engine.teaching.solutions import plan_of
 from engine.training.trainer import Trainer
 from tests.support.window import settle
 

@@ -6,13 +6,13 @@ from PySide6.QtCore import QEvent, QPointF
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication
 
-from designer.panels.data.details import Details
-from designer.state.course import course
+from designer.document.lesson_session import lesson_session
+from designer.panels.data.summary import Details
 from designer.window.about import AboutDialog
 from designer.window.tabs import TABS
 from engine.data.choices import DataSettings, Task
+from engine.graph.notation import parse_notation
 from engine.language import LANGUAGES, current_language
-from engine.network.notation import parse_notation
 from engine.samples import find_sample
 from engine.teaching.lessons import FOLDER, find_lessons
 from tests.support.teaching import DIGITS, click_neuron, drag
@@ -163,14 +163,14 @@ class Tour:
         self.enlarge()
         lessons, _problems = find_lessons([FOLDER], current_language())
         for lesson, step in ((lessons[0], 0), (lessons[0], 1), (lessons[5], 1), (lessons[7], 3)):
-            course(self.document).begin(lesson)
-            course(self.document).go_to(step)
+            lesson_session(self.document).begin(lesson)
+            lesson_session(self.document).go_to(step)
             self.settle()
             self.train(epochs=20)
             if lesson is lessons[0]:
                 click_neuron(self.tab("inside"), 1)
             yield f"lesson-{lesson.name}-{step + 1}"
-        course(self.document).leave()
+        lesson_session(self.document).leave()
 
     def dialogs(self):
         self.draw('["Input", "Dense", "Conv2D", "Output"]')

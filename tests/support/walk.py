@@ -19,12 +19,12 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QMenu, QWidget
 
-from designer.state.jobs import Job
+from designer.document.jobs import Job
 from designer.widgets import file_dialogs
 from designer.window.main_window import MainWindow
 from designer.window.tabs import TABS
 from engine.errors import UserError
-from engine.network.notation import parse_notation
+from engine.graph.notation import parse_notation
 from tests.support import datasets, poking
 from tests.support.graphs import random_notation
 from tests.support.runs import write_csv
@@ -126,7 +126,7 @@ class Walk(ExitStack):
             (QProcess, "startDetached", lambda program, arguments: (True, 0)),
         ):
             self.enter_context(patch.object(owner, name, value))
-        self.enter_context(patch("engine.experiments.cluster.Cluster", side_effect=UserError("No cluster.")))
+        self.enter_context(patch("engine.tuning.executors.Cluster", side_effect=UserError("No cluster.")))
         self.enter_context(patch.dict(os.environ))
         self._open_window()
         self.callback(self._close_window)

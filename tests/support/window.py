@@ -6,9 +6,9 @@ from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeySeque
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
+from designer.document.document import Document
 from designer.look.style import dress
 from designer.look.theme import theme
-from designer.state.document import Document
 from designer.widgets import file_dialogs
 from engine.samples import find_sample
 from engine.settings import with_values

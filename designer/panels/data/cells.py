@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, Qt
 
+from designer.document.document import Document
 from designer.panels.data import edits
 from designer.panels.data.sides import side_of
-from designer.state.document import Document
 from designer.widgets.labels import tooltip
 from designer.widgets.tables import ROOT, Index, Role
-from engine.data.cells.dates import date_text
-from engine.data.cells.spelling import KIND_TITLES, Kind
-from engine.data.cells.values import gaps, read_numbers
-from engine.data.columns import Column
 from engine.data.dataset import Dataset
+from engine.data.profile import Column
 from engine.data.table import Table
 from engine.language import _, grouped
+from engine.readers.cells.cell_format import KIND_TITLES, Kind
+from engine.readers.cells.dates import date_text
+from engine.readers.cells.values import gaps, read_numbers
 
 PAGE = 128
 SHOWN_LENGTH = 300

@@ -7,22 +7,22 @@ from PySide6.QtCore import QAbstractListModel, QRect, QSize, Qt, QTimer, QUrl
 from PySide6.QtGui import QColor, QContextMenuEvent, QDesktopServices, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from designer.document.document import Document
 from designer.look.theme import MEDIUM, SMALL, TINY, colours
-from designer.panels.data import edits, menus
+from designer.panels.data import edits
 from designer.panels.data.cells import CellsModel
-from designer.state.document import Document
 from designer.widgets.buttons import action
 from designer.widgets.labels import tooltip
 from designer.widgets.pictures import image_of
 from designer.widgets.tables import ROOT, Index, Role
-from engine.data.cells.spelling import Kind, Spelling
-from engine.data.cells.values import read_labels
+from engine.arrays import Rows
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
-from engine.data.media.folders import file_paths
-from engine.data.previews import Image, row_preview
-from engine.data.splitting import Rows
+from engine.encoders.previews import Image, row_preview
 from engine.language import _
+from engine.readers.cells.cell_format import CellFormat, Kind
+from engine.readers.cells.values import read_labels
+from engine.readers.folders import file_paths
 
 SIDE = 72
 MOST_THUMBNAILS = 20_000
@@ -111,7 +111,7 @@ def _classes_in_turn(dataset: Dataset) -> Rows:
     """Data is often sorted by class, and the first screen should show every class."""
     if dataset.task is not Task.CLASSIFICATION:
         return np.arange(min(dataset.table.rows, MOST_THUMBNAILS))
-    codes = read_labels(dataset.table.cells[dataset.targets[0]], Spelling()).codes
+    codes = read_labels(dataset.table.cells[dataset.targets[0]], CellFormat()).codes
     by_class = np.argsort(codes, kind="stable")
     turns = np.arange(len(codes)) - np.searchsorted(codes[by_class], codes[by_class])
     return by_class[np.argsort(turns, kind="stable")[:MOST_THUMBNAILS]]
@@ -146,8 +146,8 @@ class Gallery(QListView):
         table, rows = self._cells.table, self.selected_rows()
         if table is None or not rows:
             return
-        menu = menus.new_menu(self)
-        menus.add_label_actions(menu, self._document, self.selected_rows)
+        menu = edits.new_menu(self)
+        edits.add_label_actions(menu, self._document, self.selected_rows)
         if table.folder:
             address = QUrl.fromLocalFile(file_paths(table, np.array(rows[:1]))[0])
             menu.addAction(action(menu, _("Open in another program"), lambda: QDesktopServices.openUrl(address)))

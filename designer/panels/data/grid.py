@@ -13,15 +13,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from designer.document.document import Document
 from designer.look.theme import LEFT, RIGHT, SMALL, blend, colours
-from designer.panels.data import edits, menus
+from designer.panels.data import edits
 from designer.panels.data.cells import SHOWN_LENGTH, CellsModel
 from designer.panels.data.headers import ColumnHeader, RowHeader
-from designer.state.document import Document
 from designer.widgets.tables import Index
-from engine.data.cells.spelling import Kind
 from engine.data.writing import as_text
 from engine.language import _
+from engine.readers.cells.cell_format import Kind
 
 MOST_SELECTED_CELLS = 100_000
 _FITTED_COLUMNS = 60
@@ -140,18 +140,18 @@ class Grid(QTableView):
             self.setCurrentIndex(below)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = menus.new_menu(self)
-        menus.add_column_actions(menu, self._document, self.selected_names())
+        menu = edits.new_menu(self)
+        edits.add_column_actions(menu, self._document, self.selected_names())
         if self._cells.label_column in self.header.selected:
             menu.addSeparator()
-            menus.add_label_actions(menu, self._document, self.selected_rows)
+            edits.add_label_actions(menu, self._document, self.selected_rows)
         menu.popup(event.globalPos())
 
     def _open_column_menu(self, column: int, place: QPoint) -> None:
         if column not in self.header.selected:
             self._pick(column, Qt.KeyboardModifier.NoModifier)
-        menu = menus.new_menu(self)
-        menus.add_column_actions(menu, self._document, self.selected_names())
+        menu = edits.new_menu(self)
+        edits.add_column_actions(menu, self._document, self.selected_names())
         menu.popup(place)
 
     def _pick(self, column: int, modifiers: Qt.KeyboardModifier) -> None:

@@ -9,8 +9,8 @@ from designer.look.theme import LARGE, LEFT, RIGHT, SMALL, TINY, blend, colours,
 from designer.panels.data.cells import CellsModel
 from designer.panels.data.charts import draw_histogram
 from designer.panels.data.sides import side_of
-from engine.data.cells.spelling import KIND_TITLES, Kind
 from engine.language import _, ngettext
+from engine.readers.cells.cell_format import KIND_TITLES, Kind
 
 HISTOGRAM_HEIGHT = 20
 GRIP = 5

@@ -6,23 +6,23 @@ import numpy as np
 from msgspec.structs import replace
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QStackedWidget, QToolButton
 
+from designer.document.document import Document
 from designer.look.theme import SMALL, TINY, theme
-from designer.panels.data import edits, menus
+from designer.panels.data import edits
 from designer.panels.data.cells import CellsModel
-from designer.panels.data.details import Details
 from designer.panels.data.gallery import Gallery, has_pictures
 from designer.panels.data.grid import Grid
-from designer.state.document import Document
+from designer.panels.data.summary import Details
 from designer.widgets import file_dialogs
-from designer.widgets.banner import Banner
 from designer.widgets.buttons import tool_button
 from designer.widgets.labels import ElidedLabel, label, tooltip
 from designer.widgets.layouts import column, holding, row
+from designer.widgets.notices import Banner
 from designer.widgets.options import Options
 from designer.widgets.panel import Panel
-from engine.data.cells.spelling import Kind
 from engine.data.choices import SoundForm, Task
 from engine.language import N_, _, ngettext
+from engine.readers.cells.cell_format import Kind
 
 TASKS = {Task.CLASSIFICATION: N_("Classes"), Task.REGRESSION: N_("Numbers"), Task.AUTOENCODER: N_("Autoencoder")}
 CSV, WORKBOOK = {N_("CSV table"): (".csv",)}, {N_("Excel workbook"): (".xlsx",)}
@@ -117,7 +117,7 @@ class DataPanel(Panel):
 
     def _fill_column_menu(self) -> None:
         self._column_menu.clear()
-        menus.add_column_actions(self._column_menu, self.document, self.grid.selected_names())
+        edits.add_column_actions(self._column_menu, self.document, self.grid.selected_names())
 
     def _choose_sheet(self, name: str) -> None:
         table, read = self.document.table, self.document.data_settings.read

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from designer.look.theme import colours
-from engine.data.splitting import Rows, Split
+from engine.arrays import Rows
+from engine.data.split_order import Split
 from engine.language import N_
 
 

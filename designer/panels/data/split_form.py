@@ -6,17 +6,17 @@ from types import SimpleNamespace
 from msgspec.structs import replace
 from PySide6.QtWidgets import QWidget
 
+from designer.document.document import Document
 from designer.look.theme import MEDIUM
 from designer.panels.data import edits
-from designer.state.document import Document
 from designer.widgets import file_dialogs
 from designer.widgets.labels import tooltip
 from designer.widgets.layouts import column
 from designer.widgets.options import Options, form_of
 from designer.widgets.settings_form import SettingsForm
-from engine.data.cells.spelling import Kind
 from engine.data.choices import SplitSettings
 from engine.language import _
+from engine.readers.cells.cell_format import Kind
 from engine.settings import settings_of
 
 

@@ -1,23 +1,28 @@
 """The overview of the split and the target, and the list of notices."""
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QFrame, QScrollArea, QTabWidget, QWidget
 
+from designer.document.document import Document
 from designer.look.theme import MEDIUM, SMALL, TINY, colours
+from designer.panels.data import edits
 from designer.panels.data.charts import Histogram, Share, Shares
 from designer.panels.data.sides import SIDES
-from designer.state.document import Document
+from designer.panels.data.split_form import SplitForm
 from designer.widgets.labels import ElidedLabel, label
 from designer.widgets.layouts import clear, column, row
-from engine.data.cells.values import read_labels
+from designer.widgets.reading_form import ReadingForm
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
 from engine.data.targets import label_spelling
 from engine.language import _, grouped, ngettext
+from engine.readers.cells.values import read_labels
 
 MOST_CLASSES = 30
 MOST_NOTICES = 100
+
+DETAILS_WIDTH = 310
 
 
 def count_classes(dataset: Dataset) -> list[tuple[str, int]]:
@@ -106,3 +111,35 @@ class NoticeList(QWidget):
         if not notices:
             self._list.addWidget(label(_("Nothing was guessed or set aside."), "muted"))
         self._list.addStretch(1)
+
+
+class Details(QTabWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._overview, self._split, self._notices = Overview(document), SplitForm(document), NoticeList(document)
+        self._reading = ReadingForm(lambda options: edits.set_reading(document, options))
+        self._pages = self._overview, self._split, self._reading, self._notices
+        self.tabBar().setAccessibleName(_("Details of the data"))
+        self.setStyleSheet("QTabBar::tab { padding-left: 8px; padding-right: 8px; }")
+        self.setUsesScrollButtons(False)
+        for page, title in zip(self._pages, (_("Overview"), _("Split"), _("Reading"), _("Notices")), strict=True):
+            scroller = QScrollArea(widgetResizable=True)
+            scroller.setFrameShape(QFrame.Shape.NoFrame)
+            scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            scroller.setWidget(page)
+            page.setAutoFillBackground(False)
+            scroller.viewport().setAutoFillBackground(False)
+            self.addTab(scroller, title)
+
+    def sizeHint(self) -> QSize:
+        return QSize(max(DETAILS_WIDTH, self.tabBar().sizeHint().width()), 0)
+
+    def refresh(self) -> None:
+        for page in (self._overview, self._split, self._notices):
+            page.refresh()
+        self._reading.show_options(self._document.data_settings.read, self._document.table)
+        table, count = self._document.table, len(self._notices.notices())
+        self.setTabVisible(self._pages.index(self._reading), not (table and table.folder))
+        title = _("Notices ({count})").format(count=count) if count else _("Notices")
+        self.setTabText(self._pages.index(self._notices), title)

@@ -9,8 +9,8 @@ from designer.widgets.labels import tooltip
 from designer.widgets.teaching.chart import Chart
 from designer.widgets.teaching.drawing import LINE_HEIGHT, Drawing, draw_curve, line_at, number, pen, write
 from engine.language import _
+from engine.teaching.decision_surface import padded
 from engine.teaching.neuron import SLOPE_FORMULAS, Working
-from engine.teaching.planes import padded
 
 LEFT_MARGIN = 30
 

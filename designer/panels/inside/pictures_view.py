@@ -9,10 +9,9 @@ from PySide6.QtGui import QPainter
 
 from designer.look.theme import CENTRE, LARGE, TINY, colours
 from designer.widgets.teaching import drawing
-from designer.widgets.teaching.drawing import LINE_HEIGHT, Array, Drawing, draw_box, pen, write
-from designer.widgets.teaching.probabilities import draw_probabilities
+from designer.widgets.teaching.drawing import LINE_HEIGHT, Array, Drawing, draw_box, draw_probabilities, pen, write
 from engine.blocks.base import shape_text
-from engine.data.previews import is_pictured
+from engine.encoders.previews import is_pictured
 from engine.language import _
 from engine.teaching.layers import UnitLayer
 from engine.teaching.neuron import Neuron

@@ -5,26 +5,26 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QWidget
 
+from designer.document.graph_editor import GraphEditor
+from designer.document.palette_items import GROUP_ICON
 from designer.look.theme import TINY
-from designer.state.offers import GROUP_ICON
-from designer.state.workbench import Workbench
-from designer.widgets.banner import Banner
 from designer.widgets.buttons import button, tool_button
 from designer.widgets.labels import ElidedLabel, IconLabel, label, tooltip
 from designer.widgets.layouts import column, holding, row
+from designer.widgets.notices import Banner
 from designer.widgets.settings_form import SettingsForm
 from engine.blocks.base import Block, shape_text
+from engine.graph import edits
+from engine.graph.edits import rename_group
+from engine.graph.levels import name_of, nodes_in
+from engine.graph.rules import MAX_NAME
+from engine.graph.shapes import CheckedNode
 from engine.language import _, ngettext
-from engine.network import edits
-from engine.network.groups import rename_group
-from engine.network.levels import name_of, nodes_in
-from engine.network.rules import MAX_NAME
-from engine.network.shapes import CheckedNode
 from engine.settings import settings_of
 
 
 class SelectionPage(QWidget):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: GraphEditor) -> None:
         super().__init__()
         self.bench = bench
         self._unit = ""

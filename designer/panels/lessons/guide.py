@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit
 
+from designer.document.document import Document
+from designer.document.lesson_session import lesson_session
 from designer.look.theme import MEDIUM, SMALL, TINY
-from designer.state.course import course
-from designer.state.document import Document
 from designer.widgets.buttons import button, tool_button
 from designer.widgets.labels import ElidedLabel, IconLabel, label, named, set_role
 from designer.widgets.layouts import clear, column, row
@@ -21,7 +21,7 @@ class LessonGuide(QFrame):
 
     def __init__(self, document: Document) -> None:
         super().__init__()
-        self._document, self._course = document, course(document)
+        self._document, self._course = document, lesson_session(document)
         self._asked: object = None
         self._course.changed.connect(self._show)
         self.hide()

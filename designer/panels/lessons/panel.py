@@ -6,13 +6,13 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy
 
+from designer.document.document import Document
+from designer.document.lesson_session import is_finished, lesson_session
 from designer.look.theme import HUGE, MEDIUM, SMALL, TINY
-from designer.state.course import course, is_finished
-from designer.state.document import Document
-from designer.widgets.banner import Banner
 from designer.widgets.buttons import tool_button
 from designer.widgets.labels import ElidedLabel, IconLabel, label, named
 from designer.widgets.layouts import clear, column, row
+from designer.widgets.notices import Banner
 from designer.widgets.panel import Panel
 from engine.home import home
 from engine.language import _, current_language
@@ -53,7 +53,7 @@ class LessonCard(QPushButton):
 class LessonsPanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self._course = course(document)
+        self._course = lesson_session(document)
         self._shown: object = None
         self._lessons: list[Lesson] = []
         self.progress, self.problems = ElidedLabel(role="muted"), Banner()

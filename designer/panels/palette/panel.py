@@ -10,18 +10,18 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QMouseEvent, QShortcut
 from PySide6.QtWidgets import QApplication, QMenu
 
+from designer.document.document import Document
+from designer.document.graph_editor import GraphEditor, workbench
+from designer.document.palette_items import SAVED, PaletteItem
 from designer.look.theme import SMALL, TINY
-from designer.state.document import Document
-from designer.state.offers import SAVED, Offer
-from designer.state.workbench import Workbench, workbench
 from designer.widgets import file_dialogs
 from designer.widgets.buttons import tool_button
 from designer.widgets.layouts import column, row
-from designer.widgets.offer_list import OfferList
+from designer.widgets.palette_list import PaletteList
 from designer.widgets.panel import Panel
+from engine.graph.subgraphs import cut_points
 from engine.language import N_, _
-from engine.network.extractors import cut_points
-from engine.progress import Report
+from engine.progress import ProgressCallback
 
 if TYPE_CHECKING:
     from engine.model import Model
@@ -50,7 +50,7 @@ class PalettePanel(Panel):
                 _("Opening the model"), partial(_load, path), partial(self._offer_model, path.stem)
             )
 
-    def _add(self, offer: Offer) -> None:
+    def _add(self, offer: PaletteItem) -> None:
         self.list.search.clear()
         self.bench.add(offer)
 
@@ -71,19 +71,19 @@ class PalettePanel(Panel):
             self.document.complain(_("{name} has no hidden layer to reuse. Choose a deeper model.").format(name=name))
 
 
-def _load(path: Path, _report: Report) -> Model:
-    from engine.formats.model_file import load_model
+def _load(path: Path, _report: ProgressCallback) -> Model:
+    from engine.files.model_file import load_model
 
     return load_model(path)
 
 
-class _DragList(OfferList):
+class _DragList(PaletteList):
     """Drags by following the mouse itself. The system's drag and drop would stop the event loop until the drop."""
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: GraphEditor) -> None:
         super().__init__()
         self._bench = bench
-        self._held: Offer | None = None
+        self._held: PaletteItem | None = None
         self._pressed_at = QPoint()
         self._dragging = False
         self.itemDoubleClicked.connect(self.choose)

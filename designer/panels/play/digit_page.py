@@ -8,17 +8,16 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
+from designer.document.document import Document
+from designer.document.exercises import set_exercise, train_anew
 from designer.look.theme import CENTRE, HUGE, SMALL, colours
-from designer.state.document import Document
-from designer.state.exercises import set_exercise, train_anew
 from designer.widgets.buttons import button
-from designer.widgets.empty_state import EmptyState
 from designer.widgets.labels import label
 from designer.widgets.layouts import column, holding, row
-from designer.widgets.teaching.drawing import Array, Drawing, draw_box, draw_pixels, pen, write
+from designer.widgets.notices import EmptyState
+from designer.widgets.teaching.drawing import Array, Drawing, draw_box, draw_pixels, draw_probabilities, pen, write
 from designer.widgets.teaching.observer import Observer
-from designer.widgets.teaching.probabilities import draw_probabilities
-from engine.data.previews import slots_preview
+from engine.encoders.previews import slots_preview
 from engine.language import _
 from engine.teaching.exercises import digits_exercise
 from engine.teaching.handwriting import Stroke, reads_pictures, study_hand

@@ -10,7 +10,7 @@ from designer.widgets.teaching.decision_map import MapView
 from designer.widgets.teaching.drawing import draw_box, draw_mark, write
 from designer.widgets.teaching.map_parts import dot_radius
 from engine.language import _
-from engine.teaching.planes import Window
+from engine.teaching.decision_surface import Window
 from engine.teaching.toys import CLASS_COLUMNS, MOST_POINTS, WIDE, Points, columns_of
 
 ERASER = -1

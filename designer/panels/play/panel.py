@@ -2,14 +2,14 @@
 
 from PySide6.QtWidgets import QStackedLayout
 
+from designer.document.document import Document
 from designer.look.theme import MEDIUM, TINY
 from designer.panels.play.digit_page import DigitPage
 from designer.panels.play.points_page import PointsPage
-from designer.state.document import Document
+from designer.widgets.buttons import Switch
 from designer.widgets.layouts import column, row
 from designer.widgets.panel import Panel
 from designer.widgets.teaching.observer import Observer
-from designer.widgets.teaching.switch import Switch
 from designer.widgets.teaching.transport import Transport
 from engine.data.dataset import Dataset
 from engine.language import _

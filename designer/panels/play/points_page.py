@@ -1,29 +1,77 @@
 """Generated and painted points, beside the network that learns them."""
 
-import numpy as np
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QToolButton, QWidget
+from typing import get_args
 
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSignalBlocker
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QButtonGroup, QComboBox, QFormLayout, QSpinBox, QStackedLayout, QToolButton, QWidget
+
+from designer.document.document import Document
+from designer.document.exercises import set_exercise
 from designer.look.theme import LARGE, TINY
-from designer.panels.play.network_form import NetworkForm
 from designer.panels.play.paint_map import ERASER, PaintMap
 from designer.panels.play.toy_picker import ToyPicker
-from designer.state.document import Document
-from designer.state.exercises import set_exercise
 from designer.widgets.buttons import tool_button
-from designer.widgets.empty_state import EmptyState
-from designer.widgets.labels import named, tooltip
+from designer.widgets.labels import label, named, tooltip
 from designer.widgets.layouts import column, holding, row
+from designer.widgets.notices import EmptyState
 from designer.widgets.teaching.diagram import Diagram
 from designer.widgets.teaching.drawing import draw_mark
 from designer.widgets.teaching.observer import Observer
+from engine.kernels.activations import ActivationName
 from engine.language import _
+from engine.settings import with_values
 from engine.teaching import toys
-from engine.teaching.exercises import points_exercise
+from engine.teaching.exercises import Stack, points_exercise, stack_of
 from engine.teaching.toys import CLASSES, Points
 
+RATES = (0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
+
 WIDEST_MAP, TALL = 0.42, 430
+
+
+class NetworkForm(QWidget):
+    """It describes only a chain of equal Dense blocks, and leaves any other network to the canvas."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.layers = named(QSpinBox(maximum=8), _("Hidden layers"), keyboardTracking=False)
+        self.units = named(QSpinBox(minimum=1, maximum=512, value=8), _("Neurons"), keyboardTracking=False)
+        self.activation = named(QComboBox(), _("Activation"))
+        self.activation.addItems(get_args(ActivationName))
+        self.activation.setCurrentText("tanh")
+        self.rate = named(QComboBox(placeholderText=_("other")), _("Learning rate"))
+        self.rate.addItems([f"{rate:g}" for rate in RATES])
+        form = QFormLayout(self)
+        form.setContentsMargins(0, TINY, 0, 0)
+        form.setVerticalSpacing(TINY)
+        for field in (self.layers, self.units, self.activation, self.rate):
+            form.addRow(label(field.accessibleName()), field)
+        for changed in (self.layers.valueChanged, self.units.valueChanged, self.activation.activated):
+            changed.connect(self._rebuild)
+        self.rate.activated.connect(self._set_rate)
+
+    def refresh(self) -> None:
+        stack, rate = stack_of(self._document.graph), self._document.settings.learning_rate
+        self.layers.setEnabled(stack is not None)
+        for field in (self.units, self.activation):
+            field.setEnabled(bool(stack and stack.depth))
+        with QSignalBlocker(self.layers), QSignalBlocker(self.units):
+            self.layers.setValue(stack.depth if stack else self.layers.value())
+            if stack and stack.depth:
+                self.units.setValue(stack.units)
+                self.activation.setCurrentText(stack.activation)
+        self.rate.setCurrentIndex(RATES.index(rate) if rate in RATES else -1)
+
+    def _rebuild(self) -> None:
+        stack = Stack(self.layers.value(), self.units.value(), self.activation.currentText())
+        self._document.set_graph(stack.graph(), _("Change the network"))
+
+    def _set_rate(self, index: int) -> None:
+        settings = with_values(self._document.settings, {"learning_rate": RATES[index]})
+        self._document.set_settings(settings, _("Change the learning rate"))
 
 
 class BrushButton(QToolButton):

@@ -13,9 +13,9 @@ from designer.panels.predict.curve import ResponseCurve
 from designer.widgets.labels import ElidedLabel, IconLabel
 from designer.widgets.layouts import column, row
 from designer.widgets.options import Choice
-from engine.data.cells.spelling import Kind
-from engine.data.schema import OTHER, CategoryInput, ColumnInput, NumberInput
+from engine.encoders.schema import OTHER, CategoryInput, ColumnInput, NumberInput
 from engine.language import _
+from engine.readers.cells.cell_format import Kind
 
 CARD_WIDTH, CARD_HEIGHT = 220, 104
 _POINTS, _STEPS, _EDITOR_WIDTH = 33, 200, 84
@@ -102,8 +102,8 @@ class NumberCard(Card):
         )
 
     def _typed(self) -> None:
-        from engine.data.flags import Problem
-        from engine.data.single_row import read_number
+        from engine.encoders.flags import Problem
+        from engine.encoders.single_row import read_number
 
         if self.editor.isModified():
             text = self.editor.text()
@@ -166,7 +166,7 @@ def _rounded(source: NumberInput, value: float, span: float) -> float:
 
 
 def _text(source: NumberInput, value: float) -> str:
-    from engine.data.cells.dates import date_text
+    from engine.readers.cells.dates import date_text
 
     if math.isnan(value):
         return ""

@@ -5,14 +5,14 @@ from pathlib import Path
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QStackedLayout, QStackedWidget, QTabBar
 
+from designer.document.document import Document
 from designer.look.theme import LARGE, SMALL, TINY
 from designer.panels.predict.rows import RowsPage
 from designer.panels.predict.what_if import WhatIfPage
-from designer.state.document import Document
-from designer.widgets.empty_state import EmptyState
 from designer.widgets.file_dialogs import dropped_paths
 from designer.widgets.labels import ElidedLabel
 from designer.widgets.layouts import column, holding, row
+from designer.widgets.notices import EmptyState
 from designer.widgets.panel import Panel
 from engine.language import _
 

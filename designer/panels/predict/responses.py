@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.data.choices import Task
-from engine.data.encoding import decode_numbers
-from engine.data.schema import CategoryInput, ColumnInput
-from engine.data.single_row import RowEncoder
+from engine.encoders.schema import CategoryInput, ColumnInput
+from engine.encoders.single_row import RowEncoder
+from engine.encoders.transform import decode_numbers
 from engine.model import Model
 
 Numbers = NDArray[np.float64]

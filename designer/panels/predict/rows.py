@@ -11,31 +11,31 @@ from msgspec.structs import replace
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QScrollArea, QStackedLayout, QTableView
 
+from designer.document.document import Document
+from designer.document.model_files import save_file
 from designer.look.theme import HUGE, TINY
 from designer.panels.predict.sheet import THUMBNAIL_SIDE, PredictionSheet
-from designer.state.document import Document
-from designer.state.saving import save_file
 from designer.widgets import file_dialogs
 from designer.widgets.buttons import button, tool_button
-from designer.widgets.empty_state import EmptyState
 from designer.widgets.labels import ElidedLabel
 from designer.widgets.layouts import holding, row
+from designer.widgets.notices import EmptyState
 from designer.widgets.options import Choice, Options
 from designer.widgets.panel import Panel
 from designer.widgets.reading_form import ReadingForm
+from engine.arrays import Rows
 from engine.data.dataset import open_data
-from engine.data.media.kinds import PICTURE_SUFFIXES, SOUND_SUFFIXES, media_kind
-from engine.data.schema import PictureInput, White
-from engine.data.splitting import Rows
 from engine.data.table import ReadOptions, Table, list_some
+from engine.encoders.schema import PictureInput, White
 from engine.language import N_, _, ngettext
-from engine.progress import Report
+from engine.progress import ProgressCallback
+from engine.readers.media_kinds import PICTURE_SUFFIXES, SOUND_SUFFIXES, media_kind
 
 if TYPE_CHECKING:
     from engine.model import Model
     from engine.predictions import Predictions
 
-Source = Callable[[Report], tuple[Table, Rows | None]]
+Source = Callable[[ProgressCallback], tuple[Table, Rows | None]]
 """Gives the table to predict, and which of its rows if not all."""
 
 RESULTS = {N_("CSV table"): (".csv",), N_("Excel workbook"): (".xlsx",)}
@@ -149,7 +149,7 @@ class RowsPage(Panel):
         self.sheets.setVisible(len(table.sheets) > 1 and self._path is not None)
         self.reading.show_options(self._options, table)
 
-        def predict(report: Report) -> Predictions:
+        def predict(report: ProgressCallback) -> Predictions:
             from engine.predictions import predict_table
 
             return predict_table(model, table, report, rows)
@@ -204,7 +204,7 @@ class RowsPage(Panel):
             self.predict_file(self._path, options)
 
     def _choose_row(self, index: QModelIndex) -> None:
-        from engine.data.encoding import row_values
+        from engine.encoders.transform import row_values
 
         predictions = self.predictions
         if predictions and self.sheet and predictions.schema.targets and not predictions.table.folder:

@@ -12,7 +12,7 @@ from designer.look.theme import LEFT, RIGHT, blend, colours, icon
 from designer.widgets.labels import tooltip
 from designer.widgets.pictures import image_of
 from designer.widgets.tables import ROOT, Index, Role
-from engine.numerals import precise_text
+from engine.formatting import precise_text
 
 if TYPE_CHECKING:
     from engine.predictions import Predictions
@@ -76,8 +76,8 @@ class PredictionSheet(QAbstractTableModel):
 
     def _thumbnail(self, row: int, column: int) -> QPixmap | None:
         """A folder's file beside its name, and a reconstruction beside its error."""
-        from engine.data.media.kinds import FILE_COLUMN
-        from engine.data.previews import file_preview, slots_preview
+        from engine.encoders.previews import file_preview, slots_preview
+        from engine.readers.media_kinds import FILE_COLUMN
 
         predictions, key = self.predictions, (row, column)
         if key not in self._thumbnails:

@@ -3,34 +3,96 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QScrollArea, QStackedLayout
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QLineEdit, QProgressBar, QScrollArea, QStackedLayout
 
-from designer.look.theme import SMALL
-from designer.panels.predict import answer
-from designer.panels.predict.answer import AnswerCard, output_names
+from designer.document.document import Document
+from designer.look.theme import MEDIUM, SMALL, TINY
 from designer.panels.predict.cards import CARD_WIDTH, Card, CategoryCard, NumberCard, range_warning, typical_value
-from designer.state.document import Document
 from designer.widgets.buttons import button
-from designer.widgets.empty_state import EmptyState
 from designer.widgets.labels import ElidedLabel, label
 from designer.widgets.layouts import clear, column, holding, row
+from designer.widgets.notices import Banner, EmptyState
 from designer.widgets.options import Choice
 from designer.widgets.panel import Panel
-from engine.data.schema import NumberInput
+from engine.encoders.schema import NumberInput
+from engine.formatting import precise_text
 from engine.language import _
-from engine.numerals import precise_text
-from engine.progress import Report
+from engine.model import Model
+from engine.progress import ProgressCallback
 
 if TYPE_CHECKING:
     from designer.panels.predict.responses import Numbers, Responses
-    from engine.model import Model
+
+WIDTH = 250
+_LINES = 3
 
 MOST_CARDS = 40
+
+
+class Line(NamedTuple):
+    name: ElidedLabel
+    bar: QProgressBar
+    value: QLabel
+
+
+class AnswerCard(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.setFixedWidth(WIDTH)
+        self.target, self.figure = ElidedLabel(role="muted"), ElidedLabel(role="figure")
+        self.figure.setAccessibleName(_("Answer"))
+        self.warning = Banner()
+        self.lines = [Line(ElidedLabel(), QProgressBar(textVisible=False), label()) for _line in range(_LINES)]
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(SMALL)
+        for number, line in enumerate(self.lines):
+            line.bar.setAccessibleName(_("Probability"))
+            line.bar.setMaximumWidth(WIDTH // 3)
+            for place, widget in enumerate(line):
+                grid.addWidget(widget, number, place)
+        grid.setColumnStretch(0, 1)
+        grid.setColumnMinimumWidth(2, self.fontMetrics().horizontalAdvance("100.0%"))
+        self.setLayout(column(self.target, self.figure, grid, None, self.warning, gap=TINY, margin=MEDIUM))
+
+    def show_answer(self, model: Model, answers: NDArray[np.float64], followed: int) -> None:
+        """`followed` is the class or target that the curves show."""
+        schema = model.schema
+        if schema.classes:
+            # Without the threshold, a label that wins with under half the probability would look like a fault.
+            title = _("{target}, at a threshold of {threshold:.0%}") if model.threshold != 0.5 else "{target}"
+            self.target.setText(title.format(target=schema.target_names[0], threshold=model.threshold))
+            self.figure.setText(schema.classes[model.labels(answers[None].astype(np.float32))[0]])
+            likeliest = sorted(np.argsort(-answers)[:_LINES])
+            lines = [(schema.classes[index], f"{answers[index]:.1%}", answers[index]) for index in likeliest]
+        else:
+            names = output_names(model)
+            self.target.setText(names[followed])
+            self.figure.setText(precise_text(answers[followed]))
+            others = [index for index in range(len(names)) if index != followed]
+            lines = [(names[index], precise_text(answers[index]), 0) for index in others]
+        for number, (name, bar, value) in enumerate(self.lines):
+            used = number < len(lines)
+            name.setVisible(used)
+            value.setVisible(used)
+            bar.setVisible(used and bool(schema.classes))
+            if used:
+                name.setText(lines[number][0])
+                value.setText(lines[number][1])
+                bar.setValue(round(100 * np.nan_to_num(lines[number][2])))
+
+
+def output_names(model: Model) -> list[str]:
+    schema = model.schema
+    if schema.classes:
+        return [_("Probability of {label}").format(label=name) for name in schema.classes]
+    return [f"predicted_{name}" if schema.by_position else name for name in schema.target_names]
 
 
 class WhatIfPage(Panel):
@@ -86,7 +148,7 @@ class WhatIfPage(Panel):
         self.empty.set_text(_("Getting the model ready…"))
         values = self.values.copy()
 
-        def prepare(report: Report) -> tuple[Responses, list[int]]:
+        def prepare(report: ProgressCallback) -> tuple[Responses, list[int]]:
             """The first answer loads the compiled kernels, which is too slow for the window's thread."""
             from designer.panels.predict.responses import Responses
 
@@ -147,7 +209,7 @@ class WhatIfPage(Panel):
         self._update()
 
     def _arrange(self) -> None:
-        across = max(1, (self.width() - answer.WIDTH - SMALL) // (CARD_WIDTH + SMALL))
+        across = max(1, (self.width() - WIDTH - SMALL) // (CARD_WIDTH + SMALL))
         if across != self._across:
             self._across = across
             for place, card in enumerate(self.cards):

@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from designer.charts.plot import Figure, some_places
+from designer.document.document import Document
+from designer.document.model_files import save_file
 from designer.look.theme import LARGE, SMALL
-from designer.panels.results.page import Page, Work, caption, rows_of
-from designer.panels.results.plots import Figure, some_places
+from designer.panels.results.page import Page, Work, rows_of
 from designer.panels.results.rows import RECONSTRUCTIONS, ListingPage
-from designer.state.document import Document
-from designer.state.saving import save_file
 from designer.widgets import file_dialogs
 from designer.widgets.buttons import button, tool_button
+from designer.widgets.labels import caption
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.options import Choice
-from engine.analysis.autoencoder import (
+from engine.encoders.previews import is_pictured
+from engine.evaluation.autoencoder import (
     bottleneck_size,
     feature_map,
     feature_table,
@@ -25,10 +27,9 @@ from engine.analysis.autoencoder import (
     groups_of,
     learned_features,
 )
-from engine.analysis.study import Study
-from engine.data.previews import is_pictured
+from engine.evaluation.evaluate import EvaluationData
 from engine.language import N_, _
-from engine.progress import Report, part
+from engine.progress import ProgressCallback, part
 
 _TABLES = {N_("CSV table"): (".csv",), N_("Excel workbook"): (".xlsx",)}
 _SIDE_WIDTH = 190
@@ -41,7 +42,7 @@ class ReconstructionsPage(ListingPage):
         super().__init__(document, _("Reconstructions"), save)
         save.clicked.connect(self._save)
 
-    def work(self, study: Study) -> Work:
+    def work(self, study: EvaluationData) -> Work:
         places = np.random.default_rng(0).permutation(len(study.outcome.rows))[:RECONSTRUCTIONS]
         return self.listing(study, lambda: (places, _("A random sample ({rows}).").format(rows=rows_of(study))))
 
@@ -53,7 +54,7 @@ class ReconstructionsPage(ListingPage):
         else:
             path = _ask_table(self, _("Save the reconstructions"), study, "reconstructed")
 
-        def write(path: Path, report: Report) -> None:
+        def write(path: Path, report: ProgressCallback) -> None:
             from engine.predictions import predict_table, save_predictions
 
             predictions = predict_table(study.model, study.dataset.table, part(report, 0, 0.5))
@@ -69,13 +70,13 @@ class MapPage(Page):
         self._legend = self.figure.add_legend((-SMALL, 1))
         self.groups = Choice(_("Mark by"))
         self.groups.activated.connect(self.outdate)
-        self._listed: Study | None = None
+        self._listed: EvaluationData | None = None
         save = button(_("Save features…"), self._save, "mdi6.tray-arrow-down")
         side = holding(column(caption(_("Mark by")), self.groups, save, None))
         side.setFixedWidth(_SIDE_WIDTH)
         self.setLayout(row(side, self.figure.frame, gap=LARGE, grow=self.figure.frame))
 
-    def work(self, study: Study) -> Work:
+    def work(self, study: EvaluationData) -> Work:
         if self._listed is not study:
             self._listed = study
             self.groups.clear()
@@ -84,14 +85,14 @@ class MapPage(Page):
             self.groups.addItem(_("Nothing"), "")
         chosen = self.groups.currentData()
 
-        def work(report: Report) -> tuple[Any, Any]:
+        def work(report: ProgressCallback) -> tuple[Any, Any]:
             shown = study.outcome.only(some_places(len(study.outcome.rows)))
             groups = groups_of(study.dataset, chosen, shown.rows) if chosen else {"": np.arange(len(shown.rows))}
             return feature_map(learned_features(shown.model, shown.values, report)), groups
 
         return work
 
-    def draw(self, study: Study, numbers: Any) -> None:
+    def draw(self, study: EvaluationData, numbers: Any) -> None:
         points, groups = numbers
         size = bottleneck_size(study.model)
         title = (
@@ -112,7 +113,7 @@ class MapPage(Page):
         if not (study := self.study):
             return
 
-        def write(path: Path, report: Report) -> None:
+        def write(path: Path, report: ProgressCallback) -> None:
             from engine.data.writing import write_table
 
             features = feature_table(study.model, study.dataset.table, part(report, 0, 0.5))
@@ -121,10 +122,10 @@ class MapPage(Page):
         _save(self.document, _ask_table(self, _("Save the learned features"), study, "features"), write)
 
 
-def _ask_table(parent: QWidget, title: str, study: Study, ending: str) -> Path | None:
+def _ask_table(parent: QWidget, title: str, study: EvaluationData, ending: str) -> Path | None:
     return file_dialogs.ask_save(parent, title, f"{Path(study.dataset.table.name).stem}_{ending}.csv", _TABLES)
 
 
-def _save(document: Document, path: Path | None, write: Callable[[Path, Report], None]) -> None:
+def _save(document: Document, path: Path | None, write: Callable[[Path, ProgressCallback], None]) -> None:
     if path:
         save_file(document, path, lambda report: write(path, report), cancellable=True)

@@ -8,16 +8,16 @@ from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from designer.document.document import Document
 from designer.look.theme import HUGE, LARGE, MEDIUM, blend, colours
-from designer.panels.results.page import Page, Work, caption, captioned, rows_of
-from designer.state.document import Document
-from designer.widgets.labels import tooltip
+from designer.panels.results.page import Page, Work, rows_of
+from designer.widgets.labels import caption, captioned, tooltip
 from designer.widgets.layouts import row
 from designer.widgets.tables import ROOT, Index, Role, TextTable, compact
-from engine.analysis.curves import class_scores, confusion_matrix
-from engine.analysis.scores import Array
-from engine.analysis.study import Study
-from engine.analysis.verdict import class_table
+from engine.arrays import Array
+from engine.evaluation.curves import class_scores, confusion_matrix
+from engine.evaluation.evaluate import EvaluationData
+from engine.evaluation.verdict import class_table
 from engine.language import _, grouped
 
 _LONGEST_NAME = 18
@@ -102,13 +102,13 @@ class ClassesPage(Page):
         matrix = captioned(caption(_("True class down, answer across. Click a cell to see its rows.")), self.matrix)
         self.setLayout(row(matrix, captioned(self._title, self.table), gap=LARGE, grow=matrix))
 
-    def work(self, study: Study) -> Work:
+    def work(self, study: EvaluationData) -> Work:
         outcome, classes = study.outcome, len(study.model.schema.classes)
         return lambda report: [
             count(outcome.truth, outcome.labels, classes) for count in (confusion_matrix, class_scores)
         ]
 
-    def draw(self, study: Study, numbers: Any) -> None:
+    def draw(self, study: EvaluationData, numbers: Any) -> None:
         classes = study.model.schema.classes
         self._confusion.show_counts(numbers[0], classes)
         self.table.show_table(class_table(numbers[1], classes))

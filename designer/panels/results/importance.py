@@ -6,12 +6,13 @@ from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
+from designer.document.document import Document
 from designer.look.theme import LARGE, TINY, blend, colours
-from designer.panels.results.page import Page, Work, caption, captioned, rows_of
-from designer.state.document import Document
+from designer.panels.results.page import Page, Work, rows_of
+from designer.widgets.labels import caption, captioned
 from designer.widgets.tables import Index, TextTable
-from engine.analysis.importance import Importance, permutation_importance
-from engine.analysis.study import Study
+from engine.evaluation.evaluate import EvaluationData
+from engine.evaluation.importance import Importance, permutation_importance
 from engine.language import N_, _
 
 _BAR_COLUMN = 3
@@ -53,12 +54,12 @@ class ImportancePage(Page):
         self._title = caption()
         self.setLayout(captioned(self._title, self.table))
 
-    def work(self, study: Study) -> Work:
+    def work(self, study: EvaluationData) -> Work:
         self._title.setText(_(self.job_title))
         self.table.show_table([[]])
         return lambda report: permutation_importance(study.outcome, report)
 
-    def draw(self, study: Study, numbers: Any) -> None:
+    def draw(self, study: EvaluationData, numbers: Any) -> None:
         if study.model.schema.classes:
             title = _("How far the R² of the probabilities falls when one column is shuffled ({rows})")
         else:

@@ -4,18 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLayout, QVBoxLayout, QWidget
 
-from designer.look.theme import TINY, theme
-from designer.state.document import Document
-from designer.widgets.labels import ElidedLabel
-from designer.widgets.layouts import column, row
+from designer.document.document import Document
+from designer.look.theme import theme
 from designer.widgets.panel import Panel
-from engine.analysis.study import Study
+from engine.evaluation.evaluate import EvaluationData
 from engine.language import N_, _
-from engine.progress import Report
+from engine.progress import ProgressCallback
 
-Work = Callable[[Report], Any]
+Work = Callable[[ProgressCallback], Any]
 ROWS_OF = {"training": N_("training rows"), "validation": N_("validation rows"), "control": N_("control rows")}
 
 
@@ -25,21 +22,21 @@ class Page(Panel):
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.study: Study | None = None
+        self.study: EvaluationData | None = None
         self.numbers: Any = None
         theme.changed.connect(self._redraw)
 
-    def present(self, study: Study | None) -> None:
+    def present(self, study: EvaluationData | None) -> None:
         if study is not self.study:
             self.study, self.numbers = study, None
             self.document.jobs.cancel(self)
             self.outdate()
 
-    def work(self, study: Study) -> Work:
+    def work(self, study: EvaluationData) -> Work:
         """Read the page's controls, and give the function that works out the numbers."""
         raise NotImplementedError
 
-    def draw(self, study: Study, numbers: Any) -> None:
+    def draw(self, study: EvaluationData, numbers: Any) -> None:
         raise NotImplementedError
 
     def refresh(self) -> None:
@@ -61,13 +58,5 @@ class Page(Panel):
             self.draw(self.study, self.numbers)
 
 
-def caption(text: str = "") -> ElidedLabel:
-    return ElidedLabel(text, "muted")
-
-
-def captioned(title: ElidedLabel, content: QWidget | QLayout, *controls: QWidget) -> QVBoxLayout:
-    return column(row(title, *controls, grow=title), content, gap=TINY, grow=content)
-
-
-def rows_of(study: Study) -> str:
+def rows_of(study: EvaluationData) -> str:
     return _(ROWS_OF[study.part])

@@ -5,28 +5,28 @@ from dataclasses import dataclass
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedLayout, QStackedWidget, QWidget
 
+from designer.document.document import Document
 from designer.look.theme import HUGE, ICON_SIZE, LARGE, MEDIUM, SMALL, icon
 from designer.panels.results.autoencoder import MapPage, ReconstructionsPage
 from designer.panels.results.classes import ClassesPage
-from designer.panels.results.curves import CurvesPage
 from designer.panels.results.importance import ImportancePage
-from designer.panels.results.numbers import NumbersPage
-from designer.panels.results.page import Page, caption, captioned
+from designer.panels.results.page import Page
+from designer.panels.results.plots import CurvesPage, NumbersPage
 from designer.panels.results.rows import RowsPage
 from designer.panels.results.threshold import ThresholdPage
 from designer.panels.results.verdict import VerdictBanner
-from designer.state.document import Document
-from designer.widgets.empty_state import EmptyState
+from designer.widgets.labels import caption, captioned
 from designer.widgets.layouts import column, holding, row
+from designer.widgets.notices import EmptyState
 from designer.widgets.panel import Panel
 from designer.widgets.tables import TextTable
-from engine.analysis.assessment import Assessment
-from engine.analysis.autoencoder import bottleneck
-from engine.analysis.importance import has_importance
-from engine.analysis.run import saved_assessment
-from engine.analysis.study import Study, study_again
-from engine.analysis.verdict import SCORE_WORDS, assessment_table
 from engine.data.choices import Task
+from engine.evaluation.assessment import Assessment
+from engine.evaluation.autoencoder import bottleneck
+from engine.evaluation.evaluate import EvaluationData, rebuild_evaluation_data
+from engine.evaluation.importance import has_importance
+from engine.evaluation.run import saved_assessment
+from engine.evaluation.verdict import SCORE_WORDS, assessment_table
 from engine.language import N_, _
 from engine.model import Model
 
@@ -78,7 +78,7 @@ class ResultsPanel(Panel):
         self.menu.currentRowChanged.connect(self._choose)
         self._kinds: list[type[Page] | None] = []
         self._chosen: str | None = None
-        self._study: Study | None = None
+        self._study: EvaluationData | None = None
         self._subject = _Subject(None, None)
         body = row(self.menu, self._stack, self._beside, gap=MEDIUM, grow=self._stack)
         self._content = holding(column(self.verdict, body, margin=SMALL, grow=body))
@@ -124,17 +124,17 @@ class ResultsPanel(Panel):
             settings, known = document.run.data_settings if document.run else None, document.dataset
             document.jobs.start(
                 "",
-                lambda report: study_again(model, settings, table, known, report),
+                lambda report: rebuild_evaluation_data(model, settings, table, known, report),
                 self._studied,
                 lambda _problem: self._studied(None),
                 key=self,
             )
 
-    def _studied(self, study: Study | None) -> None:
+    def _studied(self, study: EvaluationData | None) -> None:
         self._set_study(study)
         self.outdate()
 
-    def _set_study(self, study: Study | None) -> None:
+    def _set_study(self, study: EvaluationData | None) -> None:
         self._study = study
         for kind, page in self.pages.items():
             page.present(study if study and kind in self._kinds_for(study.model) else None)

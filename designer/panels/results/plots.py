@@ -1,58 +1,106 @@
-"""The plot that the pages draw on."""
+"""The pages of plots: ROC, precision-recall and calibration for classes, and residuals for numbers."""
 
-import html
 from typing import Any
 
 import numpy as np
-import pyqtgraph
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
 
-from designer.look.theme import colours, series_colour
-from designer.panels.results.page import caption, captioned
-from designer.state.document import Document
-from designer.widgets import file_dialogs
-from designer.widgets.buttons import tool_button
-from designer.widgets.layouts import holding
-from designer.widgets.pictures import PICTURES
-from designer.widgets.plot import Plot
-from engine.analysis.scores import Array
-from engine.data.splitting import evenly
-from engine.language import _
+from designer.charts.plot import Figure, series_pen, some_places
+from designer.document.document import Document
+from designer.look.theme import LARGE, colours
+from designer.panels.results.page import Page, Work, rows_of
+from designer.widgets.labels import caption
+from designer.widgets.layouts import column, holding, row
+from designer.widgets.options import Choice
+from engine.evaluation.curves import calibration_curve, precision_recall_curve, rarest_class, roc_curve
+from engine.evaluation.evaluate import EvaluationData
+from engine.language import N_, _
 
-MOST_POINTS = 3000
-_SYMBOLS = ("o", "s", "t1", "d", "+", "t", "star", "x", "p")
+_SUMMARIES = (
+    N_("ROC: area {value:.3f}"),
+    N_("Precision-recall: average {value:.3f}"),
+    N_("Calibration: off by {value:.1%}"),
+)
+_SIDE_WIDTH = 130
 
-
-class Figure(Plot):
-    """A plot with a caption and a button that saves it. Put `frame` in the layout."""
-
-    def __init__(self, document: Document, name: str, x_label: str = "", y_label: str = "") -> None:
-        super().__init__(name, x_label, y_label)
-        self._document = document
-        self.caption = caption(name)
-        save = tool_button("mdi6.tray-arrow-down", _("Save the plot: {name}").format(name=name), self._save)
-        self.frame = holding(captioned(self.caption, self, save))
-
-    def points(self, x: Array, y: Array, series: int = 0, name: str | None = None) -> None:
-        """Each series has its own shape as well as its own colour."""
-        colour = QColor(series_colour(series))
-        colour.setAlphaF(0.8 if len(x) < 400 else 0.4)
-        style: dict[str, Any] = {"symbol": _SYMBOLS[series % len(_SYMBOLS)], "size": 7 if len(x) < 400 else 5}
-        self.addItem(pyqtgraph.ScatterPlotItem(x, y, pen=None, brush=colour, name=name and html.escape(name), **style))
-
-    def guide(self, angle: float, position: tuple[float, float] = (0, 0)) -> None:
-        """A dashed line of reference, which does not widen the view."""
-        pen = pyqtgraph.mkPen(colours().muted, style=Qt.PenStyle.DashLine)
-        self.addItem(pyqtgraph.InfiniteLine(position, angle, pen), ignoreBounds=True)
-
-    def _save(self) -> None:
-        if path := file_dialogs.ask_save(self, _("Save the plot"), f"{self.accessibleName()}.png", PICTURES):
-            with self._document.explaining():
-                self.save(path)
-                self._document.tell(_("Saved {name}.").format(name=path.name))
+_RESIDUALS_WIDTH = 130
 
 
-def some_places(count: int) -> Array:
-    """As many rows as a scatter plot can show, taken evenly."""
-    return evenly(np.arange(count), MOST_POINTS)
+class CurvesPage(Page):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.figures = (
+            Figure(document, _("ROC curve"), _("False alarms"), _("Recall")),
+            Figure(document, _("Precision-recall curve"), _("Recall"), _("Precision")),
+            Figure(document, _("Calibration"), _("Probability given"), _("True share")),
+        )
+        for figure in self.figures:
+            figure.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.08)
+        self.chosen = Choice(_("Class"))
+        self.chosen.activated.connect(self.outdate)
+        self._listed: EvaluationData | None = None
+        side = holding(column(caption(_("Class")), self.chosen, None))
+        side.setFixedWidth(_SIDE_WIDTH)
+        self.setLayout(row(side, *(figure.frame for figure in self.figures), gap=LARGE))
+
+    def work(self, study: EvaluationData) -> Work:
+        outcome = study.outcome
+        if self._listed is not study:
+            self._listed = study
+            self.chosen.clear()
+            self.chosen.addItems(study.model.schema.classes)
+            self.chosen.setCurrentIndex(rarest_class(outcome.truth))
+        chosen = self.chosen.currentIndex()
+        positive, probabilities = outcome.truth == chosen, outcome.answers[:, chosen]
+        makers = (roc_curve, precision_recall_curve, calibration_curve)
+        return lambda report: ([make(positive, probabilities) for make in makers], float(positive.mean()))
+
+    def draw(self, study: EvaluationData, numbers: Any) -> None:
+        curves, share = numbers
+        roc, precision, calibration = self.figures
+        for figure, curve, summary in zip(self.figures, curves, _SUMMARIES, strict=True):
+            figure.clear()
+            if curve is None:
+                figure.caption.setText(_("It needs rows of this class and of another."))
+                continue
+            figure.caption.setText(_(summary).format(value=curve.summary))
+            dots = {"symbol": "o", "symbolSize": 7, "symbolPen": None, "symbolBrush": colours().series[0]}
+            figure.plot(curve.x, curve.y, pen=series_pen(0), **(dots if figure is calibration else {}))
+        roc.guide(45)
+        precision.guide(0, (0, share))
+        calibration.guide(45)
+
+
+class NumbersPage(Page):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.fit = Figure(document, _("Predicted against actual"), _("Actual"), _("Predicted"))
+        self.residuals = Figure(document, _("Residuals"), _("Predicted"), _("Actual − predicted"))
+        self.target = Choice(_("Target"))
+        self.target.activated.connect(self.outdate)
+        self._side = holding(column(caption(_("Target")), self.target, None))
+        self._side.setFixedWidth(_RESIDUALS_WIDTH)
+        self.setLayout(row(self._side, self.fit.frame, self.residuals.frame, gap=LARGE))
+
+    def work(self, study: EvaluationData) -> Work:
+        names, outcome = study.model.schema.target_names, study.outcome
+        if names != tuple(map(self.target.itemText, range(self.target.count()))):
+            self.target.clear()
+            self.target.addItems(names)
+        self._side.setVisible(len(names) > 1)
+        shown = some_places(len(outcome.rows)), self.target.currentIndex()
+        return lambda report: (outcome.truth[shown], outcome.answers[shown])
+
+    def draw(self, study: EvaluationData, numbers: Any) -> None:
+        truth, answers = (values[np.isfinite(numbers).all(axis=0)] for values in numbers)
+        fields = {"name": self.target.currentText(), "rows": rows_of(study)}
+        self.fit.caption.setText(_("{name}: predicted against actual ({rows})").format(**fields))
+        self.residuals.caption.setText(_("{name}: residuals ({rows})").format(**fields))
+        self.fit.clear()
+        self.fit.guide(45)
+        self.fit.points(truth, answers)
+        if len(truth):
+            both = min(truth.min(), answers.min()), max(truth.max(), answers.max())
+            self.fit.setRange(xRange=both, yRange=both)
+        self.residuals.clear()
+        self.residuals.guide(0)
+        self.residuals.points(answers, truth - answers)

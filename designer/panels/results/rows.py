@@ -1,28 +1,77 @@
 """Pages that list rows: as a table, or as thumbnails if they are pictures or sounds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
+from designer.document.document import Document
+from designer.look.theme import LARGE, SMALL, TINY
 from designer.panels.results.classes import cell_title
-from designer.panels.results.gallery import Gallery, strips
-from designer.panels.results.page import Page, Work, caption, captioned, rows_of
-from designer.state.document import Document
+from designer.panels.results.page import Page, Work, rows_of
 from designer.widgets.buttons import tool_button
+from designer.widgets.labels import caption, captioned, tooltip
+from designer.widgets.pictures import image_of
 from designer.widgets.tables import TextTable
-from engine.analysis.autoencoder import reconstruct
-from engine.analysis.listing import answer_table, reconstruction_table, row_table
-from engine.analysis.scores import Array
-from engine.analysis.study import Study
+from engine.arrays import Array
 from engine.data.choices import Task
-from engine.data.media.kinds import FILE_COLUMN
-from engine.data.previews import is_pictured
+from engine.encoders.previews import is_pictured, slots_preview
+from engine.encoders.schema import Schema
+from engine.evaluation.autoencoder import reconstruct
+from engine.evaluation.evaluate import EvaluationData
+from engine.evaluation.listing import answer_table, reconstruction_table, row_table
 from engine.language import _
-from engine.progress import Report
+from engine.progress import ProgressCallback
+from engine.readers.media_kinds import FILE_COLUMN
+
+_SIDE = 64
+_WIDEST_CAPTION = 180
 
 MOST_ROWS = 200
 RECONSTRUCTIONS = 60
+
+
+def strips(schema: Schema, *versions: Array) -> list[QImage]:
+    """For each row, its versions side by side. Each version is [rows, ...]. Safe off the GUI thread."""
+    made = []
+    for row in zip(*versions, strict=True):
+        previews = (slots_preview(schema, version.ravel()) for version in row)
+        pictures = [image_of(levels) for levels in previews if levels is not None]
+        size = pictures[0].size().scaled(2 * _SIDE, _SIDE, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSize(1, 1))
+        # Twice the size, to be sharp on any screen.
+        width, height, step = 2 * size.width(), 2 * size.height(), 2 * size.width() + TINY
+        strip = QImage(step * len(pictures) - TINY, height, QImage.Format.Format_ARGB32_Premultiplied)
+        strip.fill(0)
+        with QPainter(strip) as painter:
+            for place, picture in enumerate(pictures):
+                painter.drawImage(QRect(place * step, 0, width, height), picture)
+        made.append(strip)
+    return made
+
+
+class Gallery(QListWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setViewMode(QListWidget.ViewMode.IconMode)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.setMovement(QListWidget.Movement.Static)
+        self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+
+    def show_pictures(self, pictures: Sequence[QImage], captions: Sequence[str], tips: Sequence[str]) -> None:
+        self.clear()
+        if pictures:
+            size = pictures[0].size() / 2
+            self.setIconSize(size)
+            longest = max(map(self.fontMetrics().horizontalAdvance, captions))
+            width = max(size.width(), min(longest, _WIDEST_CAPTION)) + LARGE
+            self.setGridSize(QSize(width, size.height() + self.fontMetrics().height() + SMALL + TINY))
+        for picture, text, tip in zip(pictures, captions, tips, strict=True):
+            item = QListWidgetItem(QIcon(QPixmap.fromImage(picture)), text, self)
+            item.setToolTip(tooltip(tip))
 
 
 class ListingPage(Page):
@@ -36,17 +85,17 @@ class ListingPage(Page):
         self._views.addWidget(self.gallery)
         self.setLayout(captioned(self.title, self._views, *controls))
 
-    def listing(self, study: Study, choose: Callable[[], tuple[Array, str]]) -> Work:
+    def listing(self, study: EvaluationData, choose: Callable[[], tuple[Array, str]]) -> Work:
         """`choose` gives the places of the rows to list, and their title."""
 
-        def work(report: Report) -> tuple[str, Any]:
+        def work(report: ProgressCallback) -> tuple[str, Any]:
             places, title = choose()
             note, listed = _list(study, places)
             return f"{title} {note}", listed
 
         return work
 
-    def draw(self, study: Study, numbers: Any) -> None:
+    def draw(self, study: EvaluationData, numbers: Any) -> None:
         title, listed = numbers
         self.title.setText(title)
         if is_pictured(study.model.schema):
@@ -66,7 +115,7 @@ class RowsPage(ListingPage):
         self._back.clicked.connect(lambda: self.show_cell(None))
         self._cell: tuple[int, int] | None = None
 
-    def present(self, study: Study | None) -> None:
+    def present(self, study: EvaluationData | None) -> None:
         if study is not self.study:
             self._cell = None
         super().present(study)
@@ -75,7 +124,7 @@ class RowsPage(ListingPage):
         self._cell = cell
         self.outdate()
 
-    def work(self, study: Study) -> Work:
+    def work(self, study: EvaluationData) -> Work:
         outcome, classes, cell = study.outcome, study.model.schema.classes, self._cell
         self._back.setVisible(cell is not None)
 
@@ -92,7 +141,7 @@ class RowsPage(ListingPage):
         return self.listing(study, choose)
 
 
-def _list(study: Study, places: Array) -> tuple[str, Any]:
+def _list(study: EvaluationData, places: Array) -> tuple[str, Any]:
     """A note on how to read the rows, and a table of text or the arguments of `Gallery.show_pictures`."""
     outcome, table, schema = study.outcome.only(places), study.dataset.table, study.model.schema
     made = reconstruct(outcome.model, outcome.values) if outcome.task is Task.AUTOENCODER else None

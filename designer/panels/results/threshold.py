@@ -8,19 +8,18 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QPen
 from PySide6.QtWidgets import QSlider
 
+from designer.charts.plot import Figure, series_pen
+from designer.document.document import Document
 from designer.look.theme import HUGE, LARGE, colours
 from designer.panels.results.page import ROWS_OF, Page, Work
-from designer.panels.results.plots import Figure
-from designer.state.document import Document
 from designer.widgets.buttons import button
 from designer.widgets.labels import ElidedLabel, label
 from designer.widgets.layouts import column, holding, row
-from designer.widgets.plot import series_pen
-from engine.analysis.curves import rarest_class
-from engine.analysis.run import with_threshold
-from engine.analysis.study import Study
-from engine.analysis.threshold import DEFAULT_THRESHOLD, THRESHOLDS, tradeoff
-from engine.analysis.verdict import share_text
+from engine.evaluation.curves import rarest_class
+from engine.evaluation.evaluate import EvaluationData
+from engine.evaluation.run import with_threshold
+from engine.evaluation.threshold import DEFAULT_THRESHOLD, THRESHOLDS, tradeoff
+from engine.evaluation.verdict import share_text
 from engine.language import N_, _
 
 _LINES = {"precision": N_("Precision"), "recall": N_("Recall"), "accuracy": N_("Accuracy")}
@@ -54,11 +53,11 @@ class ThresholdPage(Page):
         side.setFixedWidth(_SIDE_WIDTH)
         self.setLayout(row(side, self.figure.frame, gap=LARGE, grow=self.figure.frame))
 
-    def work(self, study: Study) -> Work:
+    def work(self, study: EvaluationData) -> Work:
         truth, probabilities = study.tuning.truth, study.tuning.answers[:, 1]
         return lambda report: (rare := rarest_class(truth), tradeoff(truth, probabilities, rare))
 
-    def draw(self, study: Study, numbers: Any) -> None:
+    def draw(self, study: EvaluationData, numbers: Any) -> None:
         rare, scores = numbers
         title = _("Precision and recall of “{name}” ({rows})")
         classes = study.model.schema.classes

@@ -5,16 +5,16 @@ from dataclasses import replace as replaced
 from msgspec.structs import replace
 from PySide6.QtCore import Signal
 
-from designer.state.document import Document
-from designer.widgets.banner import Banner
+from designer.document.document import Document
 from designer.widgets.buttons import tool_button
-from engine.analysis.assessment import Assessment, Step
-from engine.analysis.remedies import remedy
-from engine.analysis.verdict import STEP_TITLES, verdict_of
-from engine.data.splitting import DEFAULT_CONTROL
+from designer.widgets.notices import Banner
+from engine.data.split_order import DEFAULT_CONTROL
+from engine.evaluation.assessment import Assessment, NextStep
+from engine.evaluation.suggested_fixes import suggested_fix
+from engine.evaluation.verdict import STEP_TITLES, verdict_of
 from engine.language import _
 
-_REQUESTS = {Step.CHECK_DATA: "data", Step.ADD_ROWS: "open_data", Step.USE: "predict"}
+_REQUESTS = {NextStep.CHECK_DATA: "data", NextStep.ADD_ROWS: "open_data", NextStep.USE: "predict"}
 
 
 class VerdictBanner(Banner):
@@ -23,7 +23,7 @@ class VerdictBanner(Banner):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self._step: Step | None = None
+        self._step: NextStep | None = None
         self.button = self.add_button("", self._take_step)
         self.row.addWidget(
             tool_button("mdi6.file-chart-outline", _("Save a report…"), lambda: document.requested.emit("report"))
@@ -32,7 +32,7 @@ class VerdictBanner(Banner):
     def show_assessment(self, assessment: Assessment) -> None:
         """A step that changes the design is offered only for a run that the design still describes."""
         document, verdict = self._document, verdict_of(assessment)
-        self._step = None if document.stale else verdict.step if document.run else Step.USE
+        self._step = None if document.stale else verdict.step if document.run else NextStep.USE
         if document.stale:
             self.say(_("Out of date: the design or the data has changed since.") + " " + verdict.text, "note")
         else:
@@ -47,18 +47,18 @@ class VerdictBanner(Banner):
         if step in _REQUESTS:
             document.requested.emit(_REQUESTS[step])
             return
-        if step is Step.MOVE_THRESHOLD:
+        if step is NextStep.MOVE_THRESHOLD:
             self.threshold_wanted.emit()
             return
-        if step is Step.TRAIN_FURTHER:
+        if step is NextStep.TRAIN_FURTHER:
             document.training.further()
             return
-        if step is Step.HOLD_OUT:
+        if step is NextStep.HOLD_OUT:
             settings = document.data_settings
             split = replace(settings.split, control=DEFAULT_CONTROL)
             document.set_data_settings(replace(settings, split=split), _(STEP_TITLES[step]))
         elif step and run:
-            graph, training = remedy(step, run, document.graph)
+            graph, training = suggested_fix(step, run, document.graph)
             untouched = document.draft.untouched and graph is document.graph
             draft = replaced(document.draft, graph=graph, settings=training, untouched=untouched)
             document.edit(draft, _(STEP_TITLES[step]))

@@ -6,17 +6,16 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QWidget
 
+from designer.charts.plot import Plot, series_pen
+from designer.document.document import Document
 from designer.look.theme import theme
 from designer.panels.runs.page import share_width
-from designer.state.document import Document
 from designer.widgets.labels import label
 from designer.widgets.layouts import row
-from designer.widgets.plot import Plot, series_pen
 from designer.widgets.tables import TextTable
-from engine.analysis.run import Run
-from engine.experiments.comparing import Gap, gaps_to
-from engine.experiments.shelf import differences
+from engine.evaluation.run import Run
 from engine.language import N_, _
+from engine.tuning.run_history import Gap, differences, gaps_to
 
 MOST_COMPARED = 8
 MOST_POINTS = 400

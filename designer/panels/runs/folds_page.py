@@ -5,19 +5,18 @@ from collections.abc import Callable
 import msgspec
 from PySide6.QtWidgets import QSpinBox, QStackedLayout
 
+from designer.document.document import Document
 from designer.panels.runs.page import Page, RowTable
-from designer.state.document import Document
 from designer.widgets.buttons import button
-from designer.widgets.empty_state import EmptyState
 from designer.widgets.labels import ElidedLabel, label, named
 from designer.widgets.layouts import row
-from engine.analysis.verdict import headline_text, score_text
-from engine.experiments.describing import network_text
-from engine.experiments.settings import DEFAULT_FOLDS, MOST_FOLDS
-from engine.experiments.standings import CrossValidation
+from designer.widgets.notices import EmptyState
+from engine.evaluation.verdict import headline_text, score_text
 from engine.language import _
-from engine.progress import Report
+from engine.progress import ProgressCallback
 from engine.settings import settings_of
+from engine.tuning.ensemble import network_text
+from engine.tuning.leaderboard import DEFAULT_FOLDS, MOST_FOLDS, CrossValidation
 
 KEY = "cross_validations"
 MOST_KEPT = 100
@@ -63,8 +62,8 @@ class FoldsPage(Page):
             return
         count, scheduler = self.count.value(), self._scheduler()
 
-        def work(report: Report) -> Record:
-            from engine.experiments.cross_validation import cross_validate
+        def work(report: ProgressCallback) -> Record:
+            from engine.tuning.cross_validation import cross_validate
 
             plan = order.plan()
             values = [(each, getattr(plan.settings, each.name)) for each in settings_of(type(plan.settings))]

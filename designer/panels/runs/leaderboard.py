@@ -5,24 +5,24 @@ from collections.abc import Sequence
 
 import pyqtgraph
 
+from designer.charts.plot import Plot
 from designer.look.theme import colours
 from designer.panels.runs.page import RowTable
-from designer.widgets.plot import Plot
-from engine.analysis.verdict import score_text
 from engine.blocks.base import Context
-from engine.experiments.describing import network_text
-from engine.experiments.standings import Entry, Standings
+from engine.evaluation.verdict import score_text
 from engine.language import N_, _, grouped
+from engine.tuning.ensemble import network_text
+from engine.tuning.leaderboard import Leaderboard, TrialSummary
 
 MOST_LISTED = 100
 STATES = {"running": N_("running"), "pruned": N_("pruned"), "failed": N_("failed"), "stopped": N_("stopped")}
 
 
-class Leaderboard(RowTable):
+class LeaderboardTable(RowTable):
     def __init__(self) -> None:
         super().__init__(_("Leaderboard"), (0, 1, 2), 1)
 
-    def show_standings(self, standings: Standings, context: Context | None) -> None:
+    def show_standings(self, standings: Leaderboard, context: Context | None) -> None:
         score = "accuracy" if context and context.classifies else "r2"
         header = [_("Trial"), _("Network"), _("Note"), _("Error"), _("Accuracy") if score == "accuracy" else _("R²")]
         header += [_("Weights"), _("Epochs"), _("Rate")]
@@ -44,7 +44,7 @@ class Leaderboard(RowTable):
         self.show_rows(header, rows)
 
 
-def _note(entry: Entry, standings: Standings) -> str:
+def _note(entry: TrialSummary, standings: Leaderboard) -> str:
     words = [_("yours")] * (entry.number == 1) + [_("in the winner")] * (entry.number in standings.members)
     return entry.problem or ", ".join(words) or (_(STATES[entry.state]) if entry.state in STATES else "")
 
@@ -72,7 +72,7 @@ class SizePlot(Plot):
         self._marks = [self.plot(pen=None, symbol=shape, symbolSize=size, name=name) for name, shape, size in kinds]
         self.restyle()
 
-    def show_standings(self, standings: Standings) -> None:
+    def show_standings(self, standings: Leaderboard) -> None:
         points: list[list[tuple[float, float]]] = [[] for _mark in self._marks]
         for entry in standings.entries:
             if entry.error is not None:

@@ -3,9 +3,9 @@
 from PySide6.QtCore import QItemSelectionModel
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QWidget
 
-from designer.state.document import Document
-from designer.state.planner import Order
-from designer.state.preferences import preferences
+from designer.document.document import Document
+from designer.document.planner import Order
+from designer.document.preferences import preferences
 from designer.widgets.labels import named, tooltip
 from designer.widgets.panel import Panel
 from designer.widgets.tables import TextTable

@@ -2,16 +2,16 @@
 
 from PySide6.QtWidgets import QStackedLayout
 
+from designer.document.document import Document
 from designer.look.theme import MEDIUM, SMALL
 from designer.panels.runs.folds_page import FoldsPage
 from designer.panels.runs.page import scheduler_field
 from designer.panels.runs.runs_page import RunsPage
 from designer.panels.runs.search_page import SearchPage
-from designer.state.document import Document
+from designer.widgets.buttons import Switch
 from designer.widgets.labels import label
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.panel import Panel
-from designer.widgets.teaching.switch import Switch
 from engine.language import _
 
 

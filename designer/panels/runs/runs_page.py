@@ -1,31 +1,82 @@
 """The list of a project's runs, and what can be done to them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QSplitter, QStackedLayout
 
+from designer.document.document import Document
+from designer.document.draft import Edit
 from designer.look.theme import MEDIUM
-from designer.panels.runs import commands
 from designer.panels.runs.comparison import Comparison
 from designer.panels.runs.page import Page, RowTable
-from designer.state.document import Document
 from designer.widgets.buttons import action, tool_button
-from designer.widgets.empty_state import EmptyState
 from designer.widgets.labels import ElidedLabel, named, tooltip
 from designer.widgets.layouts import row
-from engine.analysis.run import Run
-from engine.analysis.scores import Scores
-from engine.analysis.verdict import headline_text
-from engine.experiments.describing import network_text
-from engine.experiments.shelf import BUDGET_BYTES, incomparable, size_of
-from engine.language import N_, _, grouped
-from engine.network.rules import MAX_NAME
+from designer.widgets.notices import EmptyState
+from engine.evaluation.run import Run
+from engine.evaluation.scores import Scores
+from engine.evaluation.verdict import headline_text
+from engine.graph.rules import MAX_NAME
+from engine.language import N_, _, grouped, ngettext
+from engine.model import Model
+from engine.tuning.ensemble import network_text
+from engine.tuning.run_history import BUDGET_BYTES, incomparable, size_of
 
 NUMBER, NAME, NETWORK, NOTE = range(4)
 TITLES = ("#", N_("Name"), N_("Network"), N_("Note"), N_("Validation"), N_("Control"), N_("Weights"))
+
+
+def change(document: Document, runs: Sequence[Run], text: str, **fields: Any) -> None:
+    """Set fields such as `name` and `pinned`."""
+
+    def show(values: dict[str, dict[str, Any]]) -> None:
+        changed = [replace(run, **values[run.id]) if run.id in values else run for run in document.runs]
+        _set(document, changed, document.run, document.model)
+
+    before = {run.id: {name: getattr(run, name) for name in fields} for run in runs}
+    document.undo_stack.push(Edit(text, before, dict.fromkeys(before, fields), show, None))
+
+
+def delete(document: Document, runs: Sequence[Run]) -> None:
+    ids, current = {run.id for run in runs}, document.run
+
+    def show(present: Sequence[Run]) -> None:
+        kept = sorted([*(run for run in document.runs if run.id not in ids), *present], key=lambda run: run.created)
+        wanted = document.run or (None if document.model else current)
+        _set(document, kept, wanted, None if wanted else document.model)
+
+    text = ngettext("Delete {count} run", "Delete {count} runs", len(runs)).format(count=len(runs))
+    document.undo_stack.push(Edit[Sequence[Run]](text, runs, (), show, None))
+
+
+def restore(document: Document, run: Run, text: str = "") -> None:
+    """Put a run's network and settings on the canvas, and make it the current one."""
+
+    def show(result: tuple[Run | None, Model | None]) -> None:
+        _set(document, document.runs, *result)
+
+    draft = replace(document.draft, graph=run.model.graph, settings=run.settings, start=None, untouched=False)
+    if document.dataset and run.model.origin and run.model.origin.digest == document.dataset.table.digest:
+        draft = replace(draft, data_settings=run.data_settings)
+    text = text or _("Restore {name}").format(name=run.name)
+    before = document.run, None if document.run else document.model
+    document.undo_stack.beginMacro(text)
+    document.edit(draft, text)
+    document.undo_stack.push(Edit[tuple[Run | None, Model | None]](text, before, (run, None), show, None))
+    document.undo_stack.endMacro()
+
+
+def _set(document: Document, runs: Iterable[Run], current: Run | None, model: Model | None) -> None:
+    """`model` is the one to use if `current` is not among the runs, such as an imported one."""
+    runs = list(runs)
+    current = next((run for run in runs if current and run.id == current.id), None)
+    document.set_runs(runs, current)
+    if model and not current:
+        document.set_model(model)
 
 
 class NameEditor(QLineEdit):
@@ -150,7 +201,7 @@ class RunsPage(Page):
 
     def restore(self) -> None:
         if len(self.selected) == 1:
-            commands.restore(self.document, self.selected[0])
+            restore(self.document, self.selected[0])
 
     def rename(self) -> None:
         if len(self.selected) != 1:
@@ -169,11 +220,11 @@ class RunsPage(Page):
     def pin(self) -> None:
         if selected := self.selected:
             pinned = not all(run.pinned for run in selected)
-            commands.change(self.document, selected, _("Pin") if pinned else _("Unpin"), pinned=pinned)
+            change(self.document, selected, _("Pin") if pinned else _("Unpin"), pinned=pinned)
 
     def delete(self) -> None:
         if selected := self.selected:
-            commands.delete(self.document, selected)
+            delete(self.document, selected)
             self.document.tell(_("Deleted. Undo brings it back."))
 
     def _take_name(self) -> None:
@@ -182,7 +233,7 @@ class RunsPage(Page):
             self.table.setFocus()
         self.editor.hide()
         if run and name and name != run.name:
-            commands.change(self.document, [run], _("Rename the run"), name=name)
+            change(self.document, [run], _("Rename the run"), name=name)
 
 
 def _score_cell(scores: Scores | None) -> tuple[str, float]:

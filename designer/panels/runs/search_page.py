@@ -10,25 +10,24 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QSpinBox, QStackedLayout
 
+from designer.document.document import Document
+from designer.document.planner import Order
 from designer.look.theme import MEDIUM
-from designer.panels.runs import commands
-from designer.panels.runs.leaderboard import Leaderboard, SizePlot
+from designer.panels.runs import runs_page
+from designer.panels.runs.leaderboard import LeaderboardTable, SizePlot
 from designer.panels.runs.page import Page
-from designer.state.document import Document
-from designer.state.planner import Order
 from designer.widgets.buttons import button
-from designer.widgets.empty_state import EmptyState
 from designer.widgets.labels import ElidedLabel, named, tooltip
 from designer.widgets.layouts import holding, row
-from engine.experiments.settings import DEFAULT_SECONDS, SearchSettings
-from engine.experiments.standings import Standings
+from designer.widgets.notices import EmptyState
+from engine.graph.layout import tidy
 from engine.language import _, ngettext
-from engine.network.layout import tidy
-from engine.progress import Report
+from engine.progress import ProgressCallback
 from engine.settings import settings_of, with_values
+from engine.tuning.leaderboard import DEFAULT_SECONDS, Leaderboard, SearchSettings
 
 if TYPE_CHECKING:
-    from engine.experiments.search import Found, Search
+    from engine.tuning.search import Found, Search
 
 FRAME_MILLISECONDS = 250
 TRIED_SETTINGS = ("epochs", "batch_size", "learning_rate", "weight_decay", "bins")
@@ -41,7 +40,7 @@ class SearchPage(Page):
         self._search: Search | None = None
         self._order: Order | None = None
         self._stopping = False
-        self.standings = Standings()
+        self.standings = Leaderboard()
         self.empty = EmptyState("mdi6.creation-outline", _("Let the search find a better network"))
         self.seconds = named(
             QSpinBox(minimum=1, maximum=86_400, value=DEFAULT_SECONDS, singleStep=10), _("Time budget")
@@ -54,7 +53,7 @@ class SearchPage(Page):
         self.use.setToolTip(tooltip(_("Put this trial's network and settings on the canvas, to train it yourself.")))
         self.state = ElidedLabel(role="muted")
         self.controls.setLayout(row(self.start, self.stop, self.seconds, self.state, self.use, grow=self.state))
-        self.leaderboard, self.plot = Leaderboard(), SizePlot()
+        self.leaderboard, self.plot = LeaderboardTable(), SizePlot()
         content = row(gap=MEDIUM)
         content.addWidget(self.leaderboard, 7)
         content.addWidget(self.plot, 4)
@@ -76,8 +75,8 @@ class SearchPage(Page):
             return
         settings, began = SearchSettings(self.seconds.value(), scheduler=self._scheduler()), time.perf_counter()
 
-        def work(report: Report) -> Found:
-            from engine.experiments.search import Search
+        def work(report: ProgressCallback) -> Found:
+            from engine.tuning.search import Search
 
             plan = order.plan()
             self._search = search = Search(plan, settings, spent=time.perf_counter() - began)
@@ -85,7 +84,7 @@ class SearchPage(Page):
                 search.stop()
             return search.run(report)
 
-        self._search, self._order, self._stopping, self.standings = None, order, False, Standings()
+        self._search, self._order, self._stopping, self.standings = None, order, False, Leaderboard()
         self.document.jobs.start(_("Searching…"), work, self._land, key=self).wrap_up = self._stop
         self._frames.start()
         self.outdate()
@@ -144,7 +143,7 @@ class SearchPage(Page):
         self._look()
         document.add_run(found.run)
         if order and order.trains_like(document.planner.order()):
-            commands.restore(document, found.run, _("Use the winner of the search"))
+            runs_page.restore(document, found.run, _("Use the winner of the search"))
             document.tell(_("The winner is on the canvas. {verdict}").format(verdict=found.run.verdict.text))
         else:
             document.tell(_("The search has ended. Its winner is under Runs, where Restore puts it on the canvas."))
@@ -158,5 +157,5 @@ class SearchPage(Page):
 
     def _forget(self) -> None:
         self.document.jobs.cancel(self)
-        self._search, self.standings = None, Standings()
+        self._search, self.standings = None, Leaderboard()
         self.outdate()

@@ -1,27 +1,112 @@
 """The Training tab: loss and score as they stream in, with progress and what came of the run."""
 
+import csv
+from collections.abc import Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+from PySide6.QtCore import QRectF, QSize
+from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QCheckBox, QProgressBar, QStackedLayout
 
-from designer.look.theme import MEDIUM, SMALL
-from designer.panels.training import wording
+from designer.charts.plot import Plot
+from designer.document.document import Document
+from designer.document.model_files import save_file
+from designer.look.theme import MEDIUM, SMALL, colours
 from designer.panels.training.curves import CurvePlot, mark
-from designer.panels.training.saving import CURVE_FILES, save_numbers, save_plots
-from designer.state.document import Document
-from designer.state.saving import save_file
 from designer.widgets import file_dialogs
-from designer.widgets.banner import Banner
 from designer.widgets.buttons import button, tool_button
-from designer.widgets.empty_state import EmptyState
 from designer.widgets.labels import ElidedLabel, label, named, tooltip
 from designer.widgets.layouts import column, holding, row
+from designer.widgets.notices import Banner, EmptyState
 from designer.widgets.panel import Panel
-from engine.analysis.run import Run
-from engine.files import refuse_overwriting
-from engine.language import _
+from designer.widgets.pictures import PICTURES, save_picture
+from engine.evaluation.run import Run
+from engine.filesystem import atomic_write, refuse_overwriting
+from engine.language import N_, _, ngettext
 from engine.settings import with_values
-from engine.training.history import History
+from engine.training.history import History, Progress
+
+MEASURES = {
+    "cross_entropy": N_("Loss (cross-entropy)"),
+    "mse": N_("Loss (squared error)"),
+    "mae": N_("Loss (absolute error)"),
+    "accuracy": N_("Accuracy"),
+    "r2": N_("R²"),
+}
+STEADY_SECONDS = 0.5
+"""Before this, the pace is too uncertain to tell the time left."""
+
+CURVE_FILES = {**PICTURES, N_("Table of numbers"): (".csv",)}
 
 BAR_STEPS = 1000
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.1:
+        return _("under 0.1 s")
+    if seconds < 10:
+        return _("{seconds:.1f} s").format(seconds=seconds)
+    minutes, seconds = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return _("{hours} h {minutes} min").format(hours=minutes // 60, minutes=minutes % 60)
+    words = _("{minutes} min {seconds} s") if minutes else _("{seconds} s")
+    return words.format(minutes=minutes, seconds=seconds)
+
+
+def progress_text(progress: Progress, paused: bool) -> str:
+    if paused:
+        words = _("Paused with {done:,} of {epochs:,} epochs done")
+    elif progress.in_last_fit:
+        words = _("Last fit, with the validation rows too · about {time} left")
+    elif progress.seconds < STEADY_SECONDS or not progress.fraction:
+        words = _("Epoch {epoch:,} of {epochs:,}")
+    else:
+        words = _("Epoch {epoch:,} of {epochs:,} · about {time} left")
+    left = progress.seconds * (1 / progress.fraction - 1) if progress.fraction else 0
+    epoch = min(progress.epoch + 1, progress.epochs)
+    return words.format(done=progress.epoch, epoch=epoch, epochs=progress.epochs, time=duration(max(left, 0.1)))
+
+
+def ending_text(history: History) -> str:
+    count = history.epochs
+    if history.ending == "diverged":
+        words = ngettext("Diverged after {count:,} epoch", "Diverged after {count:,} epochs", count)
+    elif history.last_fit_epochs:
+        words = ngettext("{count:,} epoch and a last fit in {time}", "{count:,} epochs and a last fit in {time}", count)
+    elif history.ending == "finished":
+        words = ngettext("Trained for {count:,} epoch in {time}", "Trained for {count:,} epochs in {time}", count)
+    else:
+        words = ngettext("Stopped after {count:,} epoch", "Stopped after {count:,} epochs", count)
+    return words.format(count=count, time=duration(history.seconds))
+
+
+def divergence_advice(learning_rate: float) -> str:
+    return _(
+        "Training diverged: the steps were too large and the error blew up. Your data is not at fault, and the last "
+        "good weights are kept. Try a learning rate of {lower:g} instead of {rate:g}."
+    ).format(lower=learning_rate / 10, rate=learning_rate)
+
+
+def save_numbers(history: History, path: Path) -> None:
+    measures = [f"{rows}_{measure}" for measure in (history.loss, history.score) for rows in ("training", "validation")]
+    curves = history.training_loss, history.validation_loss, history.training_score, history.validation_score
+    with atomic_write(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([["epoch", *measures], *zip_longest(range(1, history.epochs + 1), *curves)])
+
+
+def save_plots(plots: Sequence[Plot], path: Path) -> None:
+    """Side by side, as they are on the screen."""
+    size = QSize(sum(plot.width() for plot in plots) + 2 * MEDIUM, plots[0].height() + 2 * MEDIUM)
+
+    def draw(painter: QPainter) -> None:
+        painter.fillRect(0, 0, size.width(), size.height(), QColor(colours().surface))
+        left = MEDIUM
+        for plot in plots:
+            plot.draw(painter, QRectF(left, MEDIUM, plot.width(), plot.height()))
+            left += plot.width()
+
+    save_picture(path, size, draw)
 
 
 class TrainingPanel(Panel):
@@ -100,8 +185,8 @@ class TrainingPanel(Panel):
         if session.phase == "scoring":
             return _("Scoring the kept weights…")
         if session.progress:
-            return wording.progress_text(session.progress, session.phase == "paused")
-        return _("Getting ready…") if session.active else wording.ending_text(history)
+            return progress_text(session.progress, session.phase == "paused")
+        return _("Getting ready…") if session.active else ending_text(history)
 
     def _show_notice(self, run: Run | None) -> None:
         diverged = run is not None and run.history.ending == "diverged"
@@ -110,13 +195,13 @@ class TrainingPanel(Panel):
             words = _("The network, its settings or the data changed after this run. Train again to update the curves.")
             self.notice.say(words, "warning")
         elif run and diverged:
-            self.notice.say(wording.divergence_advice(run.recipe.learning_rate), "problem")
+            self.notice.say(divergence_advice(run.recipe.learning_rate), "problem")
         else:
             self.notice.say("")
 
     def _draw(self, history: History) -> None:
         self._drawn, kept = history, history.best_epoch
-        loss, score = (_(wording.MEASURES[name]) if history.epochs else "" for name in (history.loss, history.score))
+        loss, score = (_(MEASURES[name]) if history.epochs else "" for name in (history.loss, history.score))
         self.loss.show_curves(loss, history.training_loss, history.validation_loss)
         self.score.show_curves(score, history.training_score, history.validation_score)
         losses = history.validation_loss

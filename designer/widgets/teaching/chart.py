@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainter
 from designer.look.theme import CENTRE, RIGHT, SMALL, TINY, colours
 from designer.widgets.teaching import drawing
 from designer.widgets.teaching.drawing import Array, line_at, pen, write
-from engine.teaching.planes import Window
+from engine.teaching.decision_surface import Window
 
 LEFT_MARGIN = 38
 

@@ -11,13 +11,12 @@ from designer.look.theme import CENTRE, LEFT, SMALL, colours
 from designer.widgets.labels import named, tooltip
 from designer.widgets.teaching import map_parts
 from designer.widgets.teaching.chart import LEFT_MARGIN, Chart
-from designer.widgets.teaching.drawing import LINE_HEIGHT, Drawing, line_at, write
+from designer.widgets.teaching.drawing import LINE_HEIGHT, Drawing, Overlay, line_at, write
 from designer.widgets.teaching.map_parts import LEGEND_WIDTH
-from designer.widgets.teaching.overlay import Overlay
 from engine.language import _
-from engine.teaching.planes import DecisionMap, axis_names, padded
+from engine.teaching.decision_surface import DecisionMap, axis_names, padded
+from engine.teaching.probe_rows import Specimens
 from engine.teaching.scene import Scene
-from engine.teaching.specimens import Specimens
 
 TOP_MARGIN, BOTTOM_MARGIN = 22, 36
 WIDEST, TALLEST = 1.4, 1.1

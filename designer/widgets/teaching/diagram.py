@@ -5,10 +5,8 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 
 from designer.look.theme import HUGE, SMALL, TINY
 from designer.widgets.labels import tooltip
-from designer.widgets.teaching.arrangement import Column, arrange
-from designer.widgets.teaching.drawing import SMALL_TEXT, Drawing, number
-from designer.widgets.teaching.neurons import draw_faces, draw_links, draw_outlines
-from designer.widgets.teaching.overlay import Overlay
+from designer.widgets.teaching.drawing import SMALL_TEXT, Drawing, Overlay, number
+from designer.widgets.teaching.neurons import Column, arrange, draw_faces, draw_links, draw_outlines
 from engine.language import _
 from engine.teaching.layers import UnitLayer
 from engine.teaching.neuron import Neuron

@@ -1,23 +1,26 @@
 """The colours and marks of the teaching views: warm is positive, cool is negative, and each class has a shape."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from designer.look.theme import LEFT, colours, series_colour, theme
+from designer.look.theme import LEFT, RIGHT, SMALL, colours, series_colour, theme
 from designer.widgets.pictures import image_of
-from engine.numerals import round_step
+from engine.formatting import round_step
 
 Array = NDArray[Any]
 Align = Qt.AlignmentFlag
 LINE_HEIGHT = 18
 SMALL_TEXT = 0.88
 CORNERS = (((-1, -1), (1, -1), (1, 1), (-1, 1)), ((0, -1.35), (1.25, 0.95), (-1.25, 0.95)))
+
+LEAST_PITCH, WIDEST_PITCH = 14, 34
+PERCENT_WIDTH = 36
 
 
 class Drawing(QWidget):
@@ -156,3 +159,41 @@ def ticks(low: float, high: float, most: int) -> list[float]:
 
 def tick_text(value: float) -> str:
     return f"{value:z.5g}".replace("-", "−")
+
+
+class Overlay:
+    def __init__(self, view: QWidget) -> None:
+        self._view = view
+        self._key: object = None
+        self._picture = QPixmap()
+
+    def draw(self, painter: QPainter, key: object, paint: Callable[[QPainter], object]) -> None:
+        """`paint` is called again only when `key`, the size or the theme has changed."""
+        size, ratio = self._view.size(), self._view.devicePixelRatioF()
+        if self._key != (key, size, ratio, colours()):
+            self._key, self._picture = (key, size, ratio, colours()), QPixmap(size * ratio)
+            self._picture.setDevicePixelRatio(ratio)
+            self._picture.fill(Qt.GlobalColor.transparent)
+            with QPainter(self._picture) as own:
+                own.setRenderHints(painter.renderHints())
+                own.setFont(painter.font())
+                paint(own)
+        painter.drawPixmap(0, 0, self._picture)
+
+
+def draw_probabilities(painter: QPainter, area: QRectF, classes: Sequence[str], shares: Array) -> None:
+    """In the order of the classes. If they do not all fit, the likeliest are shown."""
+    shares = np.nan_to_num(shares)
+    shown = np.sort(np.argsort(-shares)[: max(int(area.height() // LEAST_PITCH), 1)]).tolist()
+    pitch = min(area.height() / len(shown), WIDEST_PITCH)
+    names = min(max(painter.fontMetrics().horizontalAdvance(classes[index]) for index in shown), area.width() / 3)
+    for place, index in enumerate(shown):
+        middle, wins = area.top() + (place + 0.5) * pitch, shares[index] == shares.max() > 0
+        ink = colours().text if wins else ""
+        write(painter, line_at(area.left(), middle, names), classes[index], RIGHT, ink)
+        write(painter, line_at(area.right() - PERCENT_WIDTH, middle, PERCENT_WIDTH), f"{shares[index]:.0%}", RIGHT, ink)
+        bar = QRectF(area.left() + names + SMALL, middle - pitch / 4, 0, pitch / 2)
+        bar.setRight(area.right() - PERCENT_WIDTH)
+        draw_box(painter, bar, colours().grid, radius=3)
+        bar.setWidth(bar.width() * float(shares[index]))
+        draw_box(painter, bar, colours().output if wins else colours().disabled, radius=3)

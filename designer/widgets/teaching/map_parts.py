@@ -9,11 +9,11 @@ from designer.widgets.pictures import image_of
 from designer.widgets.teaching import drawing
 from designer.widgets.teaching.chart import Chart
 from designer.widgets.teaching.drawing import LINE_HEIGHT, Array, line_at, pen, write
-from engine.data.encoding import decode_numbers
+from engine.encoders.transform import decode_numbers
 from engine.language import _
-from engine.teaching.planes import DecisionMap
+from engine.teaching.decision_surface import DecisionMap
+from engine.teaching.probe_rows import TRAINING, Specimens
 from engine.teaching.scene import Scene
-from engine.teaching.specimens import TRAINING, Specimens
 
 LEGEND_WIDTH = 84
 FIELD_STRENGTH, FIELD_IN_THE_DARK = 0.36, 0.28

@@ -6,13 +6,13 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from designer.state.timeline import Frame
+from designer.document.playback import Frame
 from designer.widgets.panel import Panel
 from engine.data.dataset import Dataset
 from engine.language import _
 from engine.model import Model
+from engine.teaching.checks import starting_model
 from engine.teaching.scene import Focus, Scene, Stage
-from engine.teaching.solutions import starting_model
 from engine.training.plan import Plan
 from engine.training.recipe import LossName
 

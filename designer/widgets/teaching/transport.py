@@ -5,16 +5,15 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
+from designer.document.document import Document
+from designer.document.playback import WATCHING_PACE
 from designer.look.theme import SMALL, TINY, colours, icon
-from designer.state.document import Document
-from designer.state.playback import WATCHING_PACE
 from designer.widgets.buttons import tool_button
-from designer.widgets.labels import label, named, tooltip
+from designer.widgets.labels import Readout, label, named, tooltip
 from designer.widgets.layouts import row
 from designer.widgets.teaching.drawing import draw_curve, pen
 from designer.widgets.teaching.observer import Observer
-from designer.widgets.teaching.readout import Readout
-from engine.data.splitting import evenly
+from engine.arrays import evenly
 from engine.language import N_, _, ngettext
 from engine.teaching.checks import score_text
 from engine.teaching.scene import Scene

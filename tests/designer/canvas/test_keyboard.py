@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QApplication
 
-from engine.network.rules import validate_graph
+from engine.graph.rules import validate_graph
 from tests.support.window import said_by
 
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from engine.blocks.registry import BLOCKS
 from engine.data.choices import Task
-from engine.formats.model_file import save_model
+from engine.files.model_file import save_model
 from tests.support.canvas import LEFT, NO_KEYS, Desk
 from tests.support.graphs import keys_of
 from tests.support.window import click, find, open_sample, said_by, settle, train

@@ -3,8 +3,8 @@ from PySide6.QtWidgets import QMenu
 
 from engine.data.choices import SplitSettings
 from engine.data.writing import write_table
-from engine.formats.exports import EXPORTS
-from engine.network.notation import parse_notation
+from engine.exporters.formats import EXPORTS
+from engine.graph.notation import parse_notation
 from tests.support.window import click, find, open_sample, said_by, settle, train
 
 

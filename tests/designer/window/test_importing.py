@@ -3,7 +3,7 @@ from pathlib import Path
 from tests.support.foreign import block_names
 from tests.support.window import drop_file, press, said_by, settle
 
-DIGITS = Path(__file__).parents[2] / "engine/formats/importers/pytorch/digits-dynamo.onnx"
+DIGITS = Path(__file__).parents[2] / "engine/importers/pytorch/digits-dynamo.onnx"
 
 
 def test_a_dropped_onnx_file_appears_as_blocks(qtbot, window):

@@ -5,18 +5,20 @@ from PySide6.QtCore import QTranslator
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractButton, QDialogButtonBox, QLabel, QMenu
 
-from designer.window import languages
+from designer.window import preferences
 from designer.window.tabs import TABS
 from engine import language
 from engine.samples import find_sample
+from tests import translations
 from tests.support.languages import is_russian, speaking
 from tests.support.window import answer, click, open_sample, set_training, settle, train
+from tests.translations import forms_of
 
 
 @pytest.fixture
 def russian(qapp):
     with speaking("ru"):
-        languages.translate_qt(qapp)
+        preferences.translate_qt(qapp)
         yield
     for translator in qapp.findChildren(QTranslator):
         qapp.removeTranslator(translator)
@@ -28,7 +30,7 @@ def launches(monkeypatch):
     started = []
     monkeypatch.setenv("LANGUAGE", "en")
     monkeypatch.setenv(language.OVERRIDE, "en")
-    monkeypatch.setattr(languages.QProcess, "startDetached", lambda program, arguments: started.append(arguments))
+    monkeypatch.setattr(preferences.QProcess, "startDetached", lambda program, arguments: started.append(arguments))
     return started
 
 
@@ -45,7 +47,8 @@ def test_the_window_trains_in_russian_and_no_tab_shows_english(russian, qtbot, w
         window.workspace.tabs.show_tab(tab.name)
         settle(qtbot, window.document)
     shown = {part.text() for kind in (QLabel, QAbstractButton, QAction) for part in window.findChildren(kind)}
-    english = {text for text, forms in language.catalogue().forms.items() if text not in forms and " " in text}
+    english = {forms_of(message.id)[0] for message in translations.read("ru") if message.id != message.string}
+    english = {text for text in english if " " in text}
     assert shown & english == set()
     assert "Обучить" in shown and any("контрольных строках" in text for text in shown)
     assert all(is_russian(menu.text()) for menu in window.menuBar().actions())

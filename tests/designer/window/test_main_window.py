@@ -19,12 +19,11 @@ from PySide6.QtWidgets import (
 
 import main
 from designer.look.theme import DARK, theme
-from designer.window import libraries
+from designer.window import launch
 from designer.window.about import AboutDialog
-from designer.window.appearance import restore_theme
-from designer.window.launch import open_window as launch
+from designer.window.preferences import restore_theme
 from designer.window.tabs import TABS
-from engine.formats.model_file import load_model
+from engine.files.model_file import load_model
 from engine.samples import find_sample
 from tests.support.window import click, drop_file, find, open_sample, press, set_training, settle, train
 
@@ -150,9 +149,9 @@ def test_about_opens_by_its_letter_which_the_canvas_also_uses_and_credits_the_sa
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux wheels of Qt rely on system libraries.")
 def test_a_missing_library_or_display_is_explained(monkeypatch, capsys):
-    monkeypatch.setitem(libraries.ALWAYS, "libabsent.so.9", "libabsent9")
-    assert launch([]) == 1
+    monkeypatch.setitem(launch.ALWAYS, "libabsent.so.9", "libabsent9")
+    assert launch.open_window([]) == 1
     assert "sudo apt install libabsent9" in capsys.readouterr().err
     monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
     monkeypatch.delenv("DISPLAY", raising=False)
-    assert "no display" in libraries.obstacle()
+    assert "no display" in launch.obstacle()

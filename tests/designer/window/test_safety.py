@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QApplication
 
 import main
-from designer.state import recovery
-from designer.state.exercises import set_exercise
+from designer.document import recovery
+from designer.document.exercises import set_exercise
 from designer.window.errors import ErrorReporter, log_path
 from engine.data.choices import DataSettings
-from engine.formats.project_file import load_project
+from engine.files.project_file import load_project
 from engine.samples import find_sample
 from engine.teaching.exercises import Exercise
 from tests.support.window import (
@@ -33,7 +33,7 @@ from tests.support.window import (
 TRAINS_UNTIL_KILLED = """
 import sys
 from pathlib import Path
-from designer.state import recovery, training_loop
+from designer.document import recovery, training_loop
 from designer.window.application import Application
 from engine.training.recipe import TrainingSettings
 

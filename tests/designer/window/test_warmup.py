@@ -2,7 +2,7 @@ import sys
 
 import psutil
 
-from designer.window.warmup import warm_up
+from designer.window.application import warm_up
 from engine.training import warmup
 from tests.support.window import settle
 

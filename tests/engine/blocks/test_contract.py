@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from engine.blocks import split_neurons
+from engine.blocks import fully_connected
 from engine.blocks.base import Context
 from engine.blocks.registry import BLOCKS
-from engine.formats.model_file import load_model, save_model
-from engine.network.notation import parse_notation, write_notation
-from engine.network.shapes import check_network
+from engine.files.model_file import load_model, save_model
+from engine.graph.notation import parse_notation, write_notation
+from engine.graph.shapes import check_network
 from tests.support.networks import block_examples, random_model, random_rows
 from tests.support.oracle import expected_step
 from tests.support.stepping import CASES, assert_alike, take_step
@@ -27,8 +27,8 @@ def test_shapes_values_and_gradients_agree_with_jax(case):
     ("name", "split"), [("split-neurons", {1, 2, 3}), ("split-autoencoder", {2, 3}), ("many-classes", set())]
 )
 def test_only_large_layers_are_split_by_neurons(name, split, monkeypatch):
-    found, weigh = set(), split_neurons.weigh
-    monkeypatch.setattr(split_neurons, "weigh", lambda layer, *rest: (found.add(layer.position), weigh(layer, *rest)))
+    found, weigh = set(), fully_connected._split_forward
+    monkeypatch.setattr(fully_connected, "weigh", lambda layer, *rest: (found.add(layer.position), weigh(layer, *rest)))
     take_step(CASES[name])
     assert found == split
 

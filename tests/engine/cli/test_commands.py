@@ -15,7 +15,7 @@ from pytest import approx
 import engine
 from engine.cli.app import main
 from engine.cli.dispatch import is_subcommand
-from engine.formats.project_file import load_project
+from engine.files.project_file import load_project
 from tests.support.runs import SMALL_NET, customers, trained, write_csv
 
 MAIN = Path(engine.__file__).parents[1] / "main.py"

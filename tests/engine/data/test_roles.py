@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from engine.data.cells.spelling import Kind
 from engine.data.choices import Task
 from engine.data.dataset import open_data, prepare_dataset
 from engine.errors import UserError
+from engine.readers.cells.cell_format import Kind
 from engine.samples import SAMPLES
 from tests.support.datasets import customers, dataset_of
 

@@ -5,9 +5,9 @@ import openpyxl
 import polars as pl
 import pytest
 
-from engine.data.reading.read import read_pasted
 from engine.data.writing import write_table
 from engine.errors import UserError
+from engine.readers.read import read_pasted
 from tests.support.tables import read
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =A1", "-cmd|x"]

@@ -3,7 +3,7 @@ import pytest
 
 from engine.teaching.exercises import digits_exercise
 from engine.teaching.handwriting import study_hand
-from engine.teaching.specimens import take_specimens
+from engine.teaching.probe_rows import take_specimens
 from tests.support.teaching import DIGITS, trained
 
 

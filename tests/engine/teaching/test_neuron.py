@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
-from engine.compute.activations import ActivationName
+from engine.kernels.activations import ActivationName
 from engine.teaching.neuron import SLOPE_FORMULAS, Neuron, with_weight, work_out
 from engine.teaching.scene import Focus, Stage
 from tests.support.teaching import toy_exercise, trained

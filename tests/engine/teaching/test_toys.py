@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from engine.teaching import toys
+from engine.teaching.checks import plan_of
 from engine.teaching.exercises import points_exercise
-from engine.teaching.solutions import plan_of
 
 
 def test_xor_is_the_truth_table():

@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.analysis.run import make_run
-from engine.data.encoding import encode_inputs
-from engine.formats.model_file import load_model, save_model
-from engine.formats.project_file import Project, load_project, save_project
+from engine.encoders.transform import encode_inputs
+from engine.evaluation.run import make_run
+from engine.files.model_file import load_model, save_model
+from engine.files.project_file import Project, load_project, save_project
 from engine.training.fit import Fit
 from engine.training.history import History
 from engine.training.last_fit import last_fit_epochs, last_fit_plan

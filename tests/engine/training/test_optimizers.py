@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from engine.data.choices import Task
-from engine.data.encoding import encode_inputs, encode_targets
+from engine.encoders.transform import encode_inputs, encode_targets
 from engine.training import epoch
 from engine.training.trainer import Trainer
 from tests.support.learning import NO_SPLIT, plan_of, separable

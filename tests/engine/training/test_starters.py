@@ -4,7 +4,7 @@ import pytest
 
 from engine.blocks.base import Context
 from engine.data.choices import Task
-from engine.network.shapes import check_network
+from engine.graph.shapes import check_network
 from engine.training.starters import starter_network
 
 SHAPES = [(2, 2, 1), (8, 8, 1), (28, 28, 1), (48, 48, 3), (5, 300, 1), (224, 224, 3), (3, 1), (100, 1), (16000, 1)]

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from engine.compute import arena
 from engine.data.choices import Task
-from engine.data.encoding import encode_inputs, encode_targets
+from engine.encoders.transform import encode_inputs, encode_targets
 from engine.errors import UserError
+from engine.jit import arena
 from engine.training import fit
 from engine.training.batches import lane_count
 from engine.training.trainer import Trainer

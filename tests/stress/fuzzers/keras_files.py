@@ -8,10 +8,10 @@ import h5py
 import msgspec
 import numpy as np
 
-from engine.formats import own_design
-from engine.formats.importers.keras_layers import LAYERS
-from engine.formats.imports import import_model
-from engine.formats.keras_layout import CONFIG, METADATA, WEIGHTS
+from engine.files import embedded_model
+from engine.files.keras_layout import CONFIG, METADATA, WEIGHTS
+from engine.importers.keras_layers import LAYERS
+from engine.importers.load import import_model
 from tests.stress.fuzzers.mutation import mutate_bytes, mutate_json, mutate_json_text
 from tests.stress.fuzzers.using import use_model
 from tests.support.exports import CASES, case_named
@@ -20,7 +20,7 @@ WORDS = (*LAYERS, "Sequential", "Functional", "same", "causal", "channels_first"
 
 
 def sow(folder):
-    from tests.engine.formats.importers import test_keras_file as made
+    from tests.engine.importers import test_keras_file as made
 
     for name in CASES:
         case_named(name).export(folder, ".keras").rename(folder / f"{name}.keras")
@@ -33,9 +33,9 @@ def sow(folder):
 def case(chance, originals, folder):
     with zipfile.ZipFile(chance.choice(sorted(originals.glob("*.keras")))) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
-    design, draw = members.pop(own_design.KERAS_MEMBER, None), chance.random()
+    design, draw = members.pop(embedded_model.KERAS_MEMBER, None), chance.random()
     if design and draw < 0.15:
-        members[own_design.KERAS_MEMBER] = changed_design(chance, design, members[CONFIG], members[WEIGHTS])
+        members[embedded_model.KERAS_MEMBER] = changed_design(chance, design, members[CONFIG], members[WEIGHTS])
     elif draw < 0.65:
         name = CONFIG if chance.random() < 0.97 else METADATA
         members[name] = mutate_json_text(chance, members[name], WORDS)
@@ -55,7 +55,7 @@ def changed_design(chance, text, *covered):
     """With a checksum that fits it and the `covered` parts of the file."""
     envelope = json.loads(text)
     design = msgspec.json.encode(mutate_json(chance, envelope["design"]))
-    fitting = {"design": msgspec.Raw(design), "checksum": own_design._checksum(design, *covered)}
+    fitting = {"design": msgspec.Raw(design), "checksum": embedded_model._checksum(design, *covered)}
     return msgspec.json.encode(envelope | fitting)
 
 

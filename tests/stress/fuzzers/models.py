@@ -7,8 +7,8 @@ import numpy as np
 import engine
 from engine.blocks.registry import BLOCKS
 from engine.data.table import table_from_rows
-from engine.formats.model_file import load_model, save_model
-from tests.engine.formats.test_own_files import pack, unpack
+from engine.files.model_file import load_model, save_model
+from tests.engine.files.test_own_files import pack, unpack
 from tests.stress.fuzzers.mutation import mutate_bytes, mutate_json
 from tests.stress.fuzzers.using import use_model
 from tests.support import datasets

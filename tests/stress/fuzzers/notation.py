@@ -8,8 +8,8 @@ import numpy as np
 from engine.blocks.base import Context
 from engine.blocks.registry import BLOCKS
 from engine.errors import UserError
-from engine.network.notation import parse_notation, write_notation
-from engine.network.shapes import check_network
+from engine.graph.notation import parse_notation, write_notation
+from engine.graph.shapes import check_network
 from tests.stress.fuzzers.mutation import ODD_FLOATS, ODD_INTEGERS, few, mutate_json_text, mutate_sequence
 from tests.support.graphs import essence, random_graph, random_notation
 from tests.support.networks import PICTURE, SEQUENCE, VECTOR, block_examples, random_example, random_model

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import onnx
 
-from engine.formats.importers.onnx_constants import CONSTANTS
-from engine.formats.importers.onnx_operations import OPERATIONS
-from engine.formats.imports import import_model
+from engine.importers.load import import_model
+from engine.importers.onnx_file import CONSTANTS
+from engine.importers.onnx_operations import OPERATIONS
 from tests.stress.fuzzers.keras_files import changed_design
 from tests.stress.fuzzers.mutation import mutate_bytes, mutate_proto
 from tests.stress.fuzzers.using import use_model

@@ -9,8 +9,8 @@ from designer.window.application import Application
 from designer.window.main_window import MainWindow
 from designer.window.tabs import TABS
 from engine.errors import UserError
-from engine.formats.project_file import load_project, save_project
-from tests.engine.formats.test_own_files import project_of
+from engine.files.project_file import load_project, save_project
+from tests.engine.files.test_own_files import project_of
 from tests.stress.fuzzers.models import changed_copy
 from tests.stress.fuzzers.using import use_model
 from tests.support import datasets

@@ -8,10 +8,10 @@ from contextlib import suppress
 import xlsxwriter
 
 import engine
-from engine.data.reading.read import read_pasted, read_table
 from engine.data.table import ReadOptions
 from engine.errors import UserError
-from tests.engine.data.reading.test_resaving import NAMES, PIECES, make_rows, save
+from engine.readers.read import read_pasted, read_table
+from tests.engine.readers.test_resaving import NAMES, PIECES, make_rows, save
 from tests.stress.fuzzers.mutation import few, mutate_bytes, mutate_sequence
 
 CELLS = (*PIECES, "", "", "-0", "1e308", "-1e308", "1e-320", "9" * 40, "0001-01-01", "9999-12-31", "25:61", "*", "^a$")

@@ -7,7 +7,7 @@ import numpy as np
 import engine
 from engine.data.table import table_from_rows
 from engine.errors import UserError
-from engine.formats.exports import EXPORTS
+from engine.exporters.formats import EXPORTS
 from engine.predictions import RowPredictor
 from tests.support.exports import new_rows
 

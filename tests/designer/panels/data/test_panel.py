@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QApplication, QComboBox, QLabel, QLineEdit, QMenu,
 from scipy.io import wavfile
 
 from designer.panels.data.panel import DataPanel
-from engine.data.cells.spelling import Kind
 from engine.data.choices import Task
+from engine.readers.cells.cell_format import Kind
 from tests.support.window import click, find, open_sample, said_by, settle, show
 
 LEFT = Qt.MouseButton.LeftButton

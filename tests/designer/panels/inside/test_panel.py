@@ -6,13 +6,13 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
+from designer.document.exercises import set_exercise
 from designer.look.theme import theme
+from designer.panels.inside.neuron_card import INPUT, PRODUCT, WEIGHT
 from designer.panels.inside.panel import InsidePanel
-from designer.panels.inside.terms import INPUT, PRODUCT, WEIGHT
-from designer.state.exercises import set_exercise
 from engine.data.choices import DataSettings, Task
-from engine.data.encoding import encode_inputs
-from engine.network.notation import parse_notation
+from engine.encoders.transform import encode_inputs
+from engine.graph.notation import parse_notation
 from engine.teaching.exercises import digits_exercise
 from engine.teaching.neuron import Neuron
 from engine.training.recipe import TrainingSettings

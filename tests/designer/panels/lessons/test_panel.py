@@ -5,10 +5,10 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from designer.document.lesson_session import is_finished, lesson_session
 from designer.panels.inside.panel import InsidePanel
 from designer.panels.lessons.guide import LessonGuide
 from designer.panels.lessons.panel import LessonsPanel
-from designer.state.course import course, is_finished
 from designer.window.main_window import MainWindow
 from engine.samples import find_sample
 from engine.teaching.lessons import FOLDER, find_lessons
@@ -52,7 +52,7 @@ def answer(guide, number):
 
 
 def complete(qtbot, document, guide):
-    lessons = course(document)
+    lessons = lesson_session(document)
     lesson = lessons.lesson
     for step in lesson.steps:
         settle(qtbot, document)

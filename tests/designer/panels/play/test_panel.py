@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
 from designer.panels.play.panel import PlayPanel
-from engine.network.notation import parse_notation, write_notation
+from engine.graph.notation import parse_notation, write_notation
 from tests.support.teaching import DIGITS, drag, seen
 from tests.support.window import click, find, open_sample, show
 

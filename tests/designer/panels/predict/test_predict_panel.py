@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit
 
 from designer.panels.predict.panel import PredictPanel
 from engine import api
-from engine.data.schema import positional_schema
+from engine.encoders.schema import positional_schema
 from engine.predictions import RowPredictor
 from tests.support.datasets import customers, rows_of, write_pictures
 from tests.support.window import click, find, settle, show

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QListWidget, QPushButton, QSlider, QTableView
 import engine
 from designer.look.theme import theme
 from designer.panels.results.panel import ResultsPanel
-from engine.analysis.assessment import Step
 from engine.cli.app import main
 from engine.data.choices import DataSettings, SplitSettings, Task
-from engine.network.notation import parse_notation
+from engine.evaluation.assessment import NextStep
+from engine.graph.notation import parse_notation
 from engine.samples import find_sample
 from tests.support.runs import SMALL_NET, customers, trained, write_csv
 from tests.support.window import click, find, set_training, settle, show, train
@@ -121,7 +121,7 @@ def test_numbers_get_plots_that_can_be_saved_and_ranked_columns(qtbot, panel, tr
 
 def test_the_next_step_changes_the_design_trains_and_can_be_undone(qtbot, document, panel, trained_on):
     first = trained_on(net=["Input", "Output"], targets=("spend",), ignored=("left",))
-    assert first.verdict.step is Step.ENLARGE
+    assert first.verdict.step is NextStep.ENLARGE
     click(find(panel, "Enlarge the network", QPushButton))
     rest(qtbot, document)
     assert document.run.assessment.control.r2 > 0.9 > first.assessment.control.r2

@@ -2,10 +2,10 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
+from designer.document.storage import Storage
 from designer.panels.runs.panel import RunsPanel
-from designer.state.storage import Storage
-from engine.experiments.averaging import member_groups
-from engine.formats.project_file import load_project
+from engine.files.project_file import load_project
+from engine.tuning.ensemble import member_groups
 from tests.support.searching import dead_address
 from tests.support.window import (
     PATIENCE,
@@ -118,7 +118,7 @@ def test_a_winner_does_not_replace_edits_made_meanwhile(qtbot, document, panel):
 
 
 def test_an_unreachable_scheduler_is_reported(qtbot, document, panel, monkeypatch):
-    monkeypatch.setattr("engine.experiments.cluster.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("engine.tuning.executors.CONNECT_SECONDS", 0.5)
     said = said_by(document)
     with dead_address() as address:
         QTest.keyClicks(panel.scheduler, address)

@@ -1,0 +1,1 @@
+"""Charts, all drawn by pyqtgraph in the colours of the theme."""

@@ -1,0 +1,162 @@
+"""Keeps the document's table and dataset in step with its source and data settings, off the GUI thread."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from designer.document.draft import Draft, Source
+from engine.data.choices import DataSettings
+from engine.errors import UserError
+from engine.language import _
+from engine.progress import ProgressCallback, part
+from engine.training.starters import starter_network
+
+if TYPE_CHECKING:
+    from designer.document.document import Document
+    from engine.data.dataset import Dataset
+    from engine.data.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """What came of a source and settings. `problem` says why there is no table or no dataset."""
+
+    source: Source | None = None
+    settings: DataSettings = field(default_factory=DataSettings)
+    table: Table | None = None
+    dataset: Dataset | None = None
+    problem: str = ""
+    targets: tuple[str, ...] = ()
+    """Known even if they cannot be learned yet, so that their labels can be typed."""
+
+    def suits(self, draft: Draft) -> bool:
+        return (self.source, self.settings) == (draft.source, draft.data_settings)
+
+
+def load(source: Source, settings: DataSettings, earlier: Loaded, report: ProgressCallback) -> Loaded:
+    from engine.data.dataset import open_data, prepare_dataset
+    from engine.data.overrides import profile_once
+    from engine.data.targets import name_targets
+    from engine.readers.read import read_pasted
+
+    targets: tuple[str, ...] = ()
+    table = earlier.table if (earlier.source, earlier.settings.read) == (source, settings.read) else None
+    try:
+        if table is None and source.path:
+            table = open_data(source.path, settings.read, part(report, 0, 0.5))
+        elif table is None:
+            table = read_pasted(source.pasted, settings.read)
+        targets = name_targets(table, profile_once(table, settings.kinds, part(report, 0.5, 0.9)), settings)
+        return Loaded(source, settings, table, prepare_dataset(table, settings, part(report, 0.9, 1)), targets=targets)
+    except UserError as error:
+        return Loaded(source, settings, table, problem=str(error), targets=targets)
+
+
+class DataLoader(QObject):
+    opened = Signal()
+    """The user opened other data, and it could be read."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._document = document
+        self.loaded = Loaded()
+        self._wanted = self.loaded
+        self._gesture: object = None
+
+    @property
+    def path(self) -> Path | None:
+        source = self._document.draft.source
+        return source.path if source else None
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The files that the data comes from, which nothing may be saved over."""
+        control = self._document.data_settings.split.control_file
+        return tuple(Path(name) for name in (self.path, control) if name)
+
+    @property
+    def problem(self) -> str:
+        return self.loaded.problem
+
+    @property
+    def loading(self) -> bool:
+        return self._document.jobs.running(self)
+
+    @property
+    def ready(self) -> bool:
+        """Whether the dataset is the one that the settings on show describe."""
+        return self.loaded.dataset is not None and not self.loading and self.loaded.suits(self._document.draft)
+
+    def open(self, path: Path, settings: DataSettings | None = None) -> None:
+        """Read a file or folder. If it cannot be read, the data that is open stays."""
+        self._open(Source(path.absolute()), settings or DataSettings(), _("Open {name}").format(name=path.name))
+
+    def paste(self, text: str) -> None:
+        self._open(Source(pasted=text), DataSettings(), _("Paste data"))
+
+    def change_settings(self, settings: DataSettings, text: str) -> None:
+        document, gesture = self._document, object()
+        document.edit(replace(document.draft, data_settings=settings), text, gesture)
+        self._gesture = gesture
+
+    def unload(self) -> None:
+        self._document.jobs.cancel(self)
+        self.loaded = self._wanted = Loaded()
+        self._document.data_changed.emit()
+
+    def update(self) -> None:
+        """Catch up with the draft, after an edit, an undo or a redo."""
+        draft = self._document.draft
+        self._gesture = None
+        if self._wanted.suits(draft):
+            return
+        if draft.source is None:
+            self.unload()
+        self._wanted = Loaded(draft.source, draft.data_settings)
+        self.reload(self.loaded)
+
+    def reload(self, earlier: Loaded | None = None) -> None:
+        """Read the source again, unless `earlier` holds its table."""
+        draft = self._document.draft
+        if draft.source:
+            self._load(draft.source, draft.data_settings, earlier or Loaded(), self._updated)
+
+    def _open(self, source: Source, settings: DataSettings, text: str) -> None:
+        self._load(source, settings, Loaded(), lambda loaded: self._opened(loaded, text))
+
+    def _load(self, source: Source, settings: DataSettings, earlier: Loaded, done: Callable[[Loaded], None]) -> None:
+        title = _("Reading {name}…").format(name=source.path.name) if source.path else _("Reading the data…")
+        self._document.jobs.start(title, lambda report: load(source, settings, earlier, report), done, key=self)
+
+    def _opened(self, loaded: Loaded, text: str) -> None:
+        document = self._document
+        if loaded.table is None:
+            document.complain(loaded.problem)
+            return
+        self.loaded = self._wanted = loaded
+        draft = replace(document.draft, source=loaded.source, data_settings=loaded.settings)
+        if lent := draft.lent:
+            borrowed = lent.graph is not None and lent.graph.design() == draft.graph.design()
+            draft = replace(draft, settings=lent.own_settings, untouched=borrowed, lent=None)
+        document.edit(_with_starter(draft, loaded), text)
+        document.data_changed.emit()
+        self.opened.emit()
+
+    def _updated(self, loaded: Loaded) -> None:
+        document = self._document
+        self.loaded = self._wanted = loaded
+        if self._gesture:  # Only straight after the user's own change: an edit after an undo would end the redos.
+            document.edit(_with_starter(document.draft, loaded), _("Fit the network to the data"), self._gesture)
+        document.data_changed.emit()
+
+
+def _with_starter(draft: Draft, loaded: Loaded) -> Draft:
+    if not draft.untouched or loaded.dataset is None:
+        return draft
+    starter = starter_network(loaded.dataset)
+    return draft if starter.design() == draft.graph.design() else replace(draft, graph=starter)

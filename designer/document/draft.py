@@ -1,0 +1,82 @@
+"""All that undo covers, as one value, and the command that swaps one such value for another."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from PySide6.QtGui import QUndoCommand
+
+from engine.data.choices import DataSettings
+from engine.graph.graph import Graph
+from engine.training.recipe import TrainingSettings
+
+if TYPE_CHECKING:
+    from engine.model import Model
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the data comes from: a file or folder, or else pasted text."""
+
+    path: Path | None = None
+    pasted: str = ""
+
+
+@dataclass(frozen=True)
+class LessonOverride:
+    """Marks an exercise. Its settings would harm a real table, so the user's own return when one is opened.
+
+    `graph` is the network that the exercise brought, which then gives way to a starter unless it was changed.
+    """
+
+    own_settings: TrainingSettings
+    graph: Graph | None = None
+
+
+@dataclass(frozen=True)
+class Draft:
+    graph: Graph
+    settings: TrainingSettings
+    data_settings: DataSettings
+    source: Source | None = None
+    start: Model | None = None
+    untouched: bool = False
+    """The graph is a starter that nobody has changed, so it may give way to one that suits the data."""
+    lent: LessonOverride | None = None
+
+
+class Edit(QUndoCommand, Generic[Value]):
+    """Edits in a row with the same `gesture` are undone as one."""
+
+    def __init__(self, text: str, before: Value, after: Value, show: Callable[[Value], None], gesture: object) -> None:
+        super().__init__(text)
+        self.before, self.after, self.gesture = before, after, gesture
+        self._show = show
+
+    def redo(self) -> None:
+        self._go_to(self.after)
+
+    def undo(self) -> None:
+        self._go_to(self.before)
+
+    def id(self) -> int:
+        return -1 if self.gesture is None else 0
+
+    def mergeWith(self, other: QUndoCommand) -> bool:
+        if not isinstance(other, Edit) or other.gesture != self.gesture:
+            return False
+        self.after = other.after
+        return True
+
+    def _go_to(self, value: Value) -> None:
+        try:
+            self._show(value)
+        except Exception:
+            # An error that is left pending inside Qt's undo stack crashes the process.
+            sys.excepthook(*sys.exc_info())

@@ -1,0 +1,45 @@
+"""Puts a teaching exercise in the document, as one step that Undo takes back."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+
+from designer.document.document import Document
+from designer.document.draft import Draft, LessonOverride, Source
+from designer.document.playback import WATCHING_PACE
+from engine.teaching.exercises import Exercise
+from engine.teaching.toys import from_text
+from engine.training.recipe import TrainingSettings
+
+
+def source_of(data: Path | str | None) -> Source | None:
+    return None if data is None else Source(data) if isinstance(data, Path) else Source(pasted=data)
+
+
+def set_exercise(document: Document, exercise: Exercise, text: str, gesture: object = None) -> None:
+    """A run in progress stops and keeps its best weights, since it no longer learns what is on show."""
+    draft, session = document.draft, document.training
+    session.stop()
+    if draft.lent is None and session.playback.pace is None:
+        session.playback.set_pace(WATCHING_PACE)
+    lent = draft.lent or LessonOverride(draft.settings)
+    if exercise.graph is not draft.graph:
+        lent = replace(lent, graph=exercise.graph)
+    draft = replace(draft, source=source_of(exercise.data), data_settings=exercise.data_settings, start=None, lent=lent)
+    document.edit(replace(draft, graph=exercise.graph, settings=exercise.settings, untouched=False), text, gesture)
+
+
+def as_reopened(draft: Draft) -> Draft:
+    """A saved project of unscaled points is still an exercise, whose settings must not reach a real table."""
+    points = from_text(draft.source.pasted) if draft.source and draft.settings.scaling == "none" else None
+    return draft if points is None else replace(draft, lent=LessonOverride(TrainingSettings(), draft.graph))
+
+
+def train_anew(document: Document) -> None:
+    """Train as soon as the run that an exercise stopped has ended."""
+    session = document.training
+    if session.active:
+        session.ended.connect(session.train, Qt.ConnectionType.SingleShotConnection)
+    else:
+        session.train()

@@ -1,0 +1,73 @@
+"""Exports the document's model, and puts an imported one on the canvas."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from designer.document.document import Document
+from designer.document.preferences import remember_file
+from engine.exporters import formats
+from engine.filesystem import refuse_overwriting
+from engine.language import _
+from engine.progress import ProgressCallback
+
+if TYPE_CHECKING:
+    from engine.model import Model
+
+
+def export_model(document: Document, path: Path) -> None:
+    model, run, table, data = document.model, document.run, document.table, document.data.files
+    assert model is not None
+
+    def write(report: ProgressCallback) -> tuple[str, ...]:
+        refuse_overwriting(path, *data)
+        return formats.export_model(model, path, run, table, report)
+
+    def done(notices: tuple[str, ...]) -> None:
+        if path.suffix.lower() == ".nbmodel":
+            remember_file(path)
+        document.tell(" ".join([_("Exported the model to {name}.").format(name=path.name), *notices]))
+
+    document.jobs.start(_("Exporting {name}…").format(name=path.name), write, done, must_finish=True)
+
+
+def import_model(document: Document, path: Path) -> None:
+    def read(report: ProgressCallback) -> Model:
+        from engine.importers import load
+
+        return load.import_model(path)
+
+    def done(model: Model) -> None:
+        draft = replace(document.draft, graph=model.graph, start=None, untouched=False)
+        document.edit(draft, _("Import {name}").format(name=path.name))
+        document.set_model(model)
+        document.replaced.emit()
+        document.requested.emit("predict")
+        remember_file(path)
+        document.tell(_("Imported {name}. It is ready to predict.").format(name=path.name))
+
+    document.jobs.start(_("Importing {name}…").format(name=path.name), read, done, key=import_model)
+
+
+def save_file(
+    document: Document,
+    path: Path,
+    write: Callable[[ProgressCallback], object],
+    *,
+    title: str = "",
+    saved: str = "",
+    cancellable: bool = False,
+) -> None:
+    """The status line shows `title`, then `saved`. Unless it is `cancellable`, closing the window waits for it."""
+    data = document.data.files
+    title = title or _("Saving {name}…").format(name=path.name)
+    saved = saved or _("Saved {name}.").format(name=path.name)
+
+    def work(report: ProgressCallback) -> None:
+        refuse_overwriting(path, *data)
+        write(report)
+
+    document.jobs.start(title, work, lambda _nothing: document.tell(saved), must_finish=not cancellable)

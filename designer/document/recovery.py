@@ -1,0 +1,131 @@
+"""Keeps a copy of unsaved work, and finds the copies that a killed window left behind.
+
+Each window has a file of its own and holds its lock. A file whose lock can be taken is an orphan.
+"""
+
+from __future__ import annotations
+
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+from PySide6.QtCore import QLockFile, QObject, QTimer
+
+from designer.document.document import Document
+from designer.document.storage import Contents, InterruptedRun, Storage
+from engine.filesystem import remove_abandoned_scratch
+from engine.home import home
+from engine.language import _
+
+if TYPE_CHECKING:
+    from engine.files.project_file import Project
+
+AUTOSAVE_MILLISECONDS = 2000
+ORIGINAL = "recovery_of"
+"""The key, among a copy's extras, of the project file that it stands in for."""
+CURVES = "interrupted_curves"
+"""The key of the history of a run in progress, if the design is still the one that trains."""
+
+
+def folder() -> Path:
+    return home() / "recovery"
+
+
+@dataclass(frozen=True)
+class Copy:
+    path: Path
+    lock: QLockFile
+
+    @classmethod
+    def at(cls, path: Path) -> Copy:
+        lock = QLockFile(str(path.with_suffix(".lock")))
+        lock.setStaleLockTime(0)  # Only the end of its process frees a lock, however old it is.
+        return cls(path, lock)
+
+    def remove(self) -> None:
+        with suppress(OSError):
+            self.path.unlink()
+        self.lock.unlock()
+
+
+def find_orphan() -> Copy | None:
+    """The newest one, locked so that no other window offers it too. Names begin with the time."""
+    remove_abandoned_scratch(folder())
+    for path in sorted(folder().glob("*.nbproj"), reverse=True):
+        copy = Copy.at(path)
+        if copy.lock.tryLock(0):
+            if path.exists():
+                return copy
+            copy.lock.unlock()
+    return None
+
+
+class Recovery(QObject):
+    def __init__(self, document: Document, storage: Storage) -> None:
+        super().__init__(document)
+        self._document, self._storage = document, storage
+        self._copy = Copy.at(folder() / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(4)}.nbproj")
+        self._kept: Contents | None = None
+        self._complained = False
+        self._timer = QTimer(self, interval=AUTOSAVE_MILLISECONDS)
+        self._timer.timeout.connect(self.autosave)
+        self._timer.start()
+
+    def autosave(self) -> None:
+        jobs = self._document.jobs
+        if jobs.running(self):
+            return
+        contents = self._contents() if self._storage.has_unsaved_work else None
+        if contents != self._kept:
+            self._kept, copy, digest = contents, self._copy, self._storage.link.digest
+            jobs.start("", lambda report: _keep(copy, contents, digest), failed=self._failed, key=self)
+
+    def restore(self, orphan: Copy, then: Callable[[], object]) -> None:
+        """The orphan becomes this window's copy, so the work is on disk all along."""
+
+        def done(project: Project) -> None:
+            original, curves = (project.extras.pop(key, None) for key in (ORIGINAL, CURVES))
+            self._storage.show(project, Path(original) if isinstance(original, str) else None, saved=False)
+            if curves:
+                InterruptedRun(self._document, curves)
+            earlier, self._copy, self._kept = self._copy, orphan, self._contents()
+            self._document.jobs.start("", lambda report: earlier.remove(), key=self, must_finish=True)
+            self._document.tell(_("Your work is restored. Save it to keep it."))
+            then()
+
+        self._storage.read(orphan.path, done)
+
+    def close(self) -> None:
+        """Call once the document's jobs have ended."""
+        self._timer.stop()
+        self._copy.remove()
+
+    def _contents(self) -> Contents:
+        contents, best = self._storage.contents(), self._document.training.checkpoint
+        if self._storage.path:
+            contents.extras[ORIGINAL] = str(self._storage.path)
+        if best and best.order.trains_like(self._document.planner.order()):
+            contents.extras[CURVES] = msgspec.to_builtins(best.history)
+        return replace(contents, run=None, model=best.model) if best else contents
+
+    def _failed(self, problem: str) -> None:
+        if not self._complained:
+            self._complained = True
+            words = _("No recovery copy could be kept, so save your work yourself. {problem}")
+            self._document.complain(words.format(problem=problem))
+
+
+def _keep(copy: Copy, contents: Contents | None, digest: str) -> None:
+    if contents is None:
+        copy.remove()
+        return
+    with suppress(OSError):  # Writing the file then says what is wrong.
+        copy.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not copy.lock.isLocked():
+        copy.lock.tryLock(0)
+    contents.write(copy.path, digest)

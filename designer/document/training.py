@@ -1,0 +1,179 @@
+"""The training session: train, pause, step, resume, train further and stop."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from designer.document.playback import Playback
+from designer.document.training_loop import Checkpoint, Command, Snapshot, TrainingLoop
+from engine.graph.shapes import check_network
+from engine.language import _
+
+if TYPE_CHECKING:
+    from designer.document.document import Document
+    from engine.evaluation.run import Run
+    from engine.model import Model
+    from engine.training.history import History, Progress
+
+Phase = Literal["idle", "preparing", "running", "paused", "scoring"]
+FRAME_MILLISECONDS = 50
+EAGER_MILLISECONDS, EAGER_SECONDS = 10, 0.2
+"""A run is looked at more often at first, since users wait for the first point of its curves."""
+
+
+class TrainingSession(QObject):
+    """A run trains on the document as it was when it began, so edits meanwhile only make its result stale."""
+
+    started = Signal()
+    phase_changed = Signal()
+    progressed = Signal()
+    """`progress` and `history` moved on."""
+    ended = Signal()
+    """The session is idle again. If a run came of it, that is now the document's current one."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._document = document
+        self.phase: Phase = "idle"
+        self._loop: TrainingLoop | None = None
+        self._snapshot: Snapshot | None = None
+        self._waiting: tuple[Command, Model | None] | None = None
+        self._frames = QTimer(self)
+        self._frames.timeout.connect(self._look)
+        self.playback = Playback(document, self)
+        self.playback.pace_changed.connect(self._pass_pace_on)
+
+    @property
+    def active(self) -> bool:
+        return self.phase != "idle"
+
+    @property
+    def progress(self) -> Progress | None:
+        return self._snapshot.progress if self._snapshot else None
+
+    @property
+    def history(self) -> History | None:
+        """The curves of the run in progress, or else of the current one."""
+        shown = self._snapshot if self.active else self._document.run
+        return shown.history if shown else None
+
+    @property
+    def checkpoint(self) -> Checkpoint | None:
+        return self._loop.checkpoint if self._loop else None
+
+    def obstacle(self) -> str:
+        """Why the document cannot train, if there is a reason."""
+        document = self._document
+        if document.dataset is None:
+            return document.data.problem or _("Open your data first, or try a sample.")
+        if document.jobs.running(document.planner):
+            # The shapes on show may be out of date. The trainer refuses what is wrong with the new ones.
+            return check_network(document.graph, None).problem() or ""
+        return document.network.problem() or document.planner.problem
+
+    def train(self) -> None:
+        """Start a run, or resume the paused one."""
+        self._give("run")
+
+    def step(self) -> None:
+        """Train to the end of the epoch, then pause."""
+        self._give("step")
+
+    def further(self) -> None:
+        """Start a run from the current model's weights."""
+        if not self.active:
+            self._ask("run", self._document.model and self._document.model.validated)
+
+    def pause(self) -> None:
+        if self.active:
+            self._give("pause")
+
+    def stop(self) -> None:
+        """End the run, keeping its best weights. Before the first step there are none to wait for."""
+        if self._loop and self._loop.snapshot:
+            self._give("stop")
+        else:
+            self.discard()
+
+    def discard(self) -> None:
+        """End the run and keep nothing of it."""
+        if self._loop:
+            self._loop.give("discard")
+            self._document.jobs.cancel(self)
+        self._end()
+
+    def _give(self, command: Command) -> None:
+        if self._loop:
+            self._loop.give(command)
+            self._look()
+        else:
+            self._ask(command, self._waiting[1] if self._waiting else None)
+
+    def _ask(self, command: Command, start: Model | None) -> None:
+        data = self._document.data
+        if not data.loading and not data.loaded.suits(self._document.draft):
+            data.reload(data.loaded)  # Its last reading was cancelled.
+        self._waiting = command, start
+        self._frames.start(EAGER_MILLISECONDS)
+        self._look()
+
+    def _begin(self, command: Command, start: Model | None) -> None:
+        document = self._document
+        self._waiting = None
+        order = document.planner.order()
+        if (obstacle := self.obstacle()) or order is None or not document.data.ready:
+            self._fail(obstacle or _("The data is not ready. Press Train to read it again."))
+            return
+        order = replace(order, start=start or order.start)
+        self._loop = TrainingLoop(order, document.planner.ready_plan(order), command, self.playback.begin())
+        self._pass_pace_on()
+        document.jobs.start("", self._loop.run, self._finish, self._fail, key=self)
+        self._set_phase("preparing")
+        self.started.emit()
+
+    def _pass_pace_on(self) -> None:
+        if self._loop:
+            self._loop.set_pace(self.playback.pace)
+
+    def _look(self) -> None:
+        """Polled, so that a fast trainer cannot flood the GUI thread with signals."""
+        if self._waiting and self._document.data.loading:
+            self._set_phase("preparing")
+        elif self._waiting:
+            self._begin(*self._waiting)
+        elif loop := self._loop:
+            moved, self._snapshot = loop.snapshot is not self._snapshot, loop.snapshot
+            if loop.scoring:
+                self._set_phase("scoring")
+            elif loop.command == "pause":
+                self._set_phase("paused")
+            elif loop.command != "stop":
+                self._set_phase("running" if self._snapshot else "preparing")
+            if moved:
+                if (progress := self.progress) and (progress.epoch or progress.seconds > EAGER_SECONDS):
+                    self._frames.setInterval(FRAME_MILLISECONDS)
+                self.progressed.emit()
+
+    def _finish(self, run: Run) -> None:
+        self.playback.finish(run.id)
+        self._document.set_run(run)
+        self._end()
+
+    def _fail(self, problem: str) -> None:
+        self._end()
+        self._document.complain(problem)
+
+    def _end(self) -> None:
+        self._frames.stop()
+        self._loop = self._snapshot = self._waiting = None
+        if self.active:
+            self._set_phase("idle")
+            self.ended.emit()
+
+    def _set_phase(self, phase: Phase) -> None:
+        if phase != self.phase:
+            self.phase = phase
+            self.phase_changed.emit()

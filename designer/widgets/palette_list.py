@@ -1,0 +1,145 @@
+"""A searchable list of things to add, for the palette and for the canvas's type-to-add list."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QKeyEvent, QPainter
+from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from designer.document.palette_items import PaletteItem
+from designer.look.theme import RADIUS, SMALL, TINY, colours, icon
+from designer.widgets.labels import tooltip
+from designer.widgets.tables import Index
+from engine.language import _
+
+_OFFER = Qt.ItemDataRole.UserRole
+_ROW_HEIGHT, _HEADING_HEIGHT, _CHIP = 28, 24, 22
+_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
+
+class PaletteList(QListWidget):
+    """Emits `chosen(offer)` on Enter. `search` is its field, for the owner to place."""
+
+    chosen = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.search = _SearchField(self)
+        self._offers: Sequence[PaletteItem] = ()
+        self.setAccessibleName(_("Blocks"))
+        self.setItemDelegate(_Rows(self))
+        self.setMouseTracking(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.search.textChanged.connect(self._fill)
+
+    def show_offers(self, offers: Sequence[PaletteItem]) -> None:
+        self._offers = offers
+        scrolled = self.verticalScrollBar().value()
+        self._fill()
+        self.doItemsLayout()
+        self.verticalScrollBar().setValue(scrolled)
+
+    def offer_of(self, item: QListWidgetItem | None) -> PaletteItem | None:
+        index = item.data(_OFFER) if item else None
+        return None if index is None else self._offers[index]
+
+    def choose(self, item: QListWidgetItem | None) -> None:
+        if offer := self.offer_of(item):
+            self.chosen.emit(offer)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _ENTER:
+            self.choose(self.currentItem())
+        else:
+            super().keyPressEvent(event)
+
+    def _fill(self) -> None:
+        self.clear()
+        query = self.search.text().strip().casefold()
+        if not query:
+            for section, offers in groupby(self._offers, key=lambda offer: offer.section):
+                self._add_heading(_(section))
+                self._add_offers(list(offers))
+            return
+        ranks = {offer: rank for offer in self._offers if (rank := _rank(offer, query)) is not None}
+        self._add_offers(sorted(ranks, key=ranks.__getitem__))
+        if ranks:
+            self.setCurrentRow(0)
+        else:
+            self._add_heading(_("Nothing matches"))
+
+    def _add_heading(self, text: str) -> None:
+        QListWidgetItem(text, self).setFlags(Qt.ItemFlag.NoItemFlags)
+
+    def _add_offers(self, offers: list[PaletteItem]) -> None:
+        for offer in offers:
+            item = QListWidgetItem(offer.name, self)
+            item.setData(_OFFER, self._offers.index(offer))
+            item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, offer.help)
+            item.setToolTip(tooltip(f"{offer.name}\n{offer.help}"))
+
+
+def _rank(offer: PaletteItem, query: str) -> int | None:
+    """Matches in the name come before matches in the help."""
+    name, about = offer.name.casefold(), f"{_(offer.section)} {offer.help}".casefold()
+    tests = [name == query, name.startswith(query), query in name, all(w in f"{name} {about}" for w in query.split())]
+    return tests.index(True) if any(tests) else None
+
+
+class _SearchField(QLineEdit):
+    """Passes the arrows and Enter to the list, so that the hands stay where they are."""
+
+    def __init__(self, offers: PaletteList) -> None:
+        super().__init__()
+        self._list = offers
+        self.setPlaceholderText(_("Search blocks"))
+        self.setAccessibleName(_("Search blocks"))
+        self.setClearButtonEnabled(True)
+        self.addAction(icon("mdi6.magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (*_ENTER, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
+            self._list.keyPressEvent(event)
+        else:
+            super().keyPressEvent(event)
+
+
+class _Rows(QStyledItemDelegate):
+    def __init__(self, offers: PaletteList) -> None:
+        super().__init__(offers)
+        self._list = offers
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, _HEADING_HEIGHT if index.data(_OFFER) is None else _ROW_HEIGHT)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        offer, area = self._list.offer_of(self._list.item(index.row())), option.rect.adjusted(TINY, 0, -TINY, 0)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if offer:
+            self._paint_offer(painter, option, offer)
+            area.setLeft(area.left() + _CHIP + SMALL)
+        else:
+            font = QFont(option.font)
+            font.setPointSizeF(font.pointSizeF() * 0.88)
+            font.setWeight(QFont.Weight.DemiBold)
+            painter.setFont(font)
+            area.setTop(area.top() + TINY)
+        painter.setPen(QColor(colours().text if offer else colours().muted))
+        text = painter.fontMetrics().elidedText(index.data(), Qt.TextElideMode.ElideRight, area.width())
+        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
+        painter.restore()
+
+    def _paint_offer(self, painter: QPainter, option: QStyleOptionViewItem, offer: PaletteItem) -> None:
+        theme, area = colours(), option.rect
+        current = option.state & QStyle.StateFlag.State_Selected
+        painter.setPen(Qt.PenStyle.NoPen)
+        if current or option.state & QStyle.StateFlag.State_MouseOver:
+            painter.setBrush(QColor(theme.accent_soft if current else theme.hover))
+            painter.drawRoundedRect(area, RADIUS, RADIUS)
+        chip = QRect(area.left() + TINY, area.top() + (_ROW_HEIGHT - _CHIP) // 2, _CHIP, _CHIP)
+        painter.setBrush(QColor(getattr(theme, offer.role or "border")))
+        painter.drawRoundedRect(chip, RADIUS, RADIUS)
+        icon(offer.icon, "on_block" if offer.role else "text").paint(painter, chip.adjusted(3, 3, -3, -3))

@@ -1,0 +1,63 @@
+"""The few operations in which blocks describe their prediction, and which each export translates."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Protocol
+
+import numpy as np
+
+from engine.arrays import Shape
+from engine.jit.kernel import Floats
+from engine.kernels.activations import ActivationName
+
+Value = Any
+"""A writer's own handle on a batch of samples, channels last."""
+Weights = Mapping[str, Floats]
+Pair = tuple[int, int]
+Margins = tuple[Pair, Pair]
+"""(above, below), (left, right)."""
+
+
+class Operations(Protocol):
+    """Shapes leave out the batch. Operations with windows take pictures: a sequence is reshaped to height 1."""
+
+    def shape(self, x: Value) -> Shape: ...
+
+    def reshape(self, x: Value, shape: Shape) -> Value: ...
+
+    def linear(self, x: Value, matrix: Floats, bias: Floats) -> Value:
+        """x · matrix + bias along the last axis."""
+
+    def activate(self, x: Value, name: ActivationName) -> Value: ...
+
+    def rescale(self, x: Value, gain: Floats | float, shift: Floats | float) -> Value:
+        """x · gain + shift, with one number for all or one for each channel."""
+
+    def add(self, x: Value, other: Value) -> Value: ...
+
+    def multiply(self, x: Value, other: Value) -> Value: ...
+
+    def concatenate(self, parts: Sequence[Value]) -> Value:
+        """Along the last axis."""
+
+    def keep(self, x: Value, test: Literal["above", "below"], threshold: float) -> Value:
+        """x where it is strictly above or below the threshold, and zero elsewhere."""
+
+    def pad(self, x: Value, margins: Margins, fill: Literal["zeros", "edge"]) -> Value: ...
+
+    def convolve(self, x: Value, filters: Floats, bias: Floats, stride: Pair) -> Value:
+        """Without padding. `filters` is [height, width, channels, filters]."""
+
+    def pool(self, x: Value, summary: Literal["max", "mean", "median"], size: Pair, stride: Pair) -> Value:
+        """Without padding. A median's window has an odd number of values."""
+
+    def repeat(self, x: Value, times: Pair) -> Value:
+        """Each row and each column of a picture, so many times."""
+
+    def normalise(self, x: Value, weights: Weights, momentum: float, epsilon: float) -> Value:
+        """Batch normalisation. Only a format that can be trained further needs more than its remembered statistics."""
+        gain = weights["scale"] / np.sqrt(weights["variance"] + np.float32(epsilon))
+        return self.rescale(x, gain, weights["shift"] - weights["mean"] * gain)
+
+    def training_only(self, x: Value, way: Literal["dropout", "noise"], amount: float) -> Value:
+        """What only training does to x."""
+        return x

@@ -1,1 +1,0 @@
-"""Kernels, the programs made of them, and the threads that run those."""

@@ -1,1 +1,0 @@
-"""Pictures and sounds: folders of files as tables, and files as arrays."""

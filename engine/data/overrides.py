@@ -1,0 +1,87 @@
+"""What settings add to an opened table: column kinds, corrected labels and the rows of a control file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from engine.data.choices import DataSettings
+from engine.data.matching import align_columns, find_columns, missing_message
+from engine.data.profile import Column, profile_column, profile_columns
+from engine.data.table import Table
+from engine.errors import UserError
+from engine.language import _
+from engine.progress import ProgressCallback, ignore
+from engine.readers.cells.cell_format import Kind, label_key
+from engine.readers.cells.dates import date_text
+from engine.readers.cells.values import gaps, holds_shares, read_numbers, respell
+from engine.readers.folders import file_paths, kind_of_folder
+from engine.readers.media_kinds import CLASS_COLUMN, FILE_COLUMN
+
+_profiles: WeakKeyDictionary[Table, tuple[dict[str, Kind], tuple[Column, ...]]] = WeakKeyDictionary()
+
+
+def profile_once(table: Table, kinds: Mapping[str, Kind], report: ProgressCallback = ignore) -> tuple[Column, ...]:
+    """The table's profile, remembered so that choosing another target or split is quick."""
+    chosen = {find_columns(table, [name])[0]: kind for name, kind in kinds.items()}
+    if media := kind_of_folder(table):
+        chosen = {CLASS_COLUMN: Kind.CATEGORY} | chosen | {FILE_COLUMN: media}
+    known = _profiles.get(table)
+    if known is None or known[0] != chosen:
+        known = _profiles[table] = chosen, profile_columns(table, chosen, report)
+    return known[1]
+
+
+def correct_labels(
+    table: Table, columns: Sequence[Column], target: str, settings: DataSettings
+) -> tuple[Table, tuple[Column, ...]]:
+    """The table with the user's labels in its target column, and that column profiled anew."""
+    edits = {row: text.strip() or None for row, text in settings.labels.items() if 0 <= row < table.rows}
+    cells = table.cells[target].clone().scatter(list(edits), pl.Series(list(edits.values()), dtype=pl.String))
+    table = replace(table, cells=table.cells.with_columns(cells))
+    before = columns[table.names.index(target)]
+    filled = cells.set(pl.Series(gaps(cells, Kind.CATEGORY, before.spelling)), None)
+    after = profile_column(filled, table, Kind.CATEGORY if table.folder else settings.kinds.get(target))
+    after = replace(after, spelling=msgspec.structs.replace(after.spelling, missing=before.spelling.missing))
+    return table, tuple(after if column is before else column for column in columns)
+
+
+def append_control_rows(table: Table, columns: Sequence[Column], targets: Sequence[str], control: Table) -> Table:
+    """The table with a control file's rows after its own, in its own spelling."""
+    if kind_of_folder(table) is not kind_of_folder(control):
+        message = _("{control} holds another kind of data than {name}. Choose control data of the same kind.")
+        raise UserError(message.format(control=control.name, name=table.name))
+    known = align_columns(table.names, targets, control)
+    unused = (Kind.IDENTIFIER, Kind.TEXT, Kind.CONSTANT, Kind.EMPTY)
+    needed = [column.name for column in columns if column.kind not in unused or column.name in targets]
+    if missing := [name for name in needed if label_key(name) not in known]:
+        raise UserError(missing_message(control.name, missing, control.names))
+    added = [_in_own_spelling(column, control, known.get(label_key(column.name))) for column in columns]
+    notice = _("The control rows come from {name}.").format(name=control.name)
+    return replace(
+        table,
+        cells=pl.concat([table.cells, pl.DataFrame(added)]),
+        lines=np.concatenate([table.lines, control.lines]),
+        notices=(*table.notices, notice, *(f"{control.name}: {text}" for text in control.notices)),
+    )
+
+
+def _in_own_spelling(column: Column, control: Table, name: str | None) -> pl.Series:
+    if name is None:
+        return pl.Series(column.name, [None] * control.rows, dtype=pl.String)
+    if control.folder and name == FILE_COLUMN:
+        return pl.Series(name, [str(path) for path in file_paths(control)])
+    cells = control.cells[name].alias(column.name)
+    spelling = respell(cells, column.reads_as, column.spelling, control)
+    shares = holds_shares(control, name, spelling, max(abs(column.low or 0), abs(column.high or 0)))
+    if not shares and (spelling.decimal, spelling.order) == (column.spelling.decimal, column.spelling.order):
+        return cells
+    values = pl.Series(read_numbers(cells, column.reads_as, spelling).values * (100 if shares else 1), nan_to_null=True)
+    if column.reads_as is Kind.DATE:
+        texts = pl.Series([None if days is None else date_text(days) for days in values], dtype=pl.String)
+    else:
+        texts = values.cast(pl.String).str.strip_suffix(".0").str.replace(".", column.spelling.decimal, literal=True)
+    return texts.fill_null(cells).alias(column.name)

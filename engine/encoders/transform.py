@@ -1,0 +1,221 @@
+"""Turns a table's rows into float32 slots by a schema, and a network's outputs back into the table's terms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from engine.arrays import Rows, Shape
+from engine.data.choices import Task
+from engine.data.matching import align_columns, missing_message
+from engine.data.table import Table, list_some
+from engine.encoders.features import SOFT_LIMIT
+from engine.encoders.flags import Flag, Problem, far_outside, flag_notices
+from engine.encoders.media import encode_media
+from engine.encoders.schema import OTHER, CategoryInput, NumberInput, PictureInput, Schema, scale_numbers
+from engine.errors import UserError
+from engine.language import _
+from engine.progress import ProgressCallback, ignore
+from engine.readers.cells.cell_format import NUMBER_GAP_WORDS, CellFormat, Kind, label_indices, label_key
+from engine.readers.cells.inference import guess_values
+from engine.readers.cells.values import Numbers, doubt_notice, gaps, holds_shares, read_labels, read_numbers, respell
+from engine.readers.media_kinds import FILE_COLUMN
+
+Problems = dict[Problem, NDArray[np.bool_]]
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """`values` is float32[rows, slots], C-contiguous. NaN is a gap among numbers, except in a shaped schema."""
+
+    values: NDArray[np.float32]
+    flags: tuple[Flag, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+def encode_inputs(schema: Schema, table: Table, rows: Rows | None = None, report: ProgressCallback = ignore) -> Encoded:
+    """Encode these rows, or all. Cells are read by the kinds in the schema, whatever they look like."""
+    if schema.media:
+        return Encoded(encode_media(schema.media, table, rows, report))
+    if table.folder and schema.picture_shape:
+        return _encode_for_imported(schema, schema.picture_shape, table, rows, report)
+    if table.folder:
+        raise UserError(_("This model takes a table, not pictures or sounds. Give it a file with its columns."))
+    names = match_columns(schema, table, schema.input_names)
+    values = np.empty((table.rows if rows is None else len(rows), schema.slot_count), np.float32)
+    flags: list[Flag] = []
+    notices: list[str | None] = []
+    if schema.by_position and len(names) < len(table.names):
+        notices.append(_("The model takes these columns, in order: {names}.").format(names=list_some(names)))
+    first = 0
+    for done, (column, name) in enumerate(zip(schema.column_inputs, names, strict=True), 1):
+        slots = values[:, first : first + column.width]
+        first += column.width
+        kind = column.kind if isinstance(column, NumberInput) else Kind.CATEGORY
+        cells, spelling = _cells(table, name, rows, kind, column.spelling)
+        if isinstance(column, NumberInput):
+            numbers = read_numbers(cells, kind, spelling)
+            if holds_shares(table, name, spelling, max(map(abs, column.trained_range))):
+                numbers = numbers._replace(values=100 * numbers.values)
+                notices.append(_("{name} was read as a sheet keeps percentages: 0.5 is 50%.").format(name=name))
+            problems = _encode_numbers(column, numbers, slots, fill=schema.shape is not None)
+        else:
+            problems = _encode_category(column, cells, spelling, slots)
+        flags += [Flag(problem, name, np.flatnonzero(found)) for problem, found in problems.items() if found.any()]
+        notices.append(doubt_notice(name, kind, spelling))
+        report(done / len(names))
+    return Encoded(values, tuple(flags), (*filter(None, notices), *flag_notices(flags, table, rows)))
+
+
+def row_values(schema: Schema, table: Table, row: int) -> list[float]:
+    """One row before scaling: each input's number, day count or category index."""
+    values = []
+    for column, name in zip(schema.column_inputs, match_columns(schema, table, schema.input_names), strict=True):
+        kind = column.kind if isinstance(column, NumberInput) else Kind.CATEGORY
+        cells, spelling = _cells(table, name, np.array([row]), kind, column.spelling)
+        if isinstance(column, NumberInput):
+            shares = holds_shares(table, name, spelling, max(map(abs, column.trained_range)))
+            values.append(float(read_numbers(cells, kind, spelling).values[0]) * (100 if shares else 1))
+        else:
+            values.append(float(_indices(cells, spelling, column.categories, gap=len(column.categories))[0]))
+    return values
+
+
+def true_answers(schema: Schema, table: Table, rows: Rows | None = None) -> NDArray[np.float64]:
+    """[rows, targets] in the targets' units, or one column of class indices with -1 for a class that the model lacks.
+
+    NaN marks a row without a readable target. An autoencoder has no columns here.
+    """
+    names = match_columns(schema, table, schema.target_names, are_targets=True) if schema.targets else []
+    answers = np.empty((table.rows if rows is None else len(rows), len(names)))
+    kind = Kind.CATEGORY if schema.task is Task.CLASSIFICATION else Kind.NUMBER
+    for answer, target, name in zip(answers.T, schema.targets, names, strict=True):
+        cells, spelling = _cells(table, name, rows, kind, target.spelling)
+        if kind is Kind.CATEGORY:
+            answer[:] = _indices(cells, spelling, schema.classes, gap=np.nan)
+        else:
+            shares = holds_shares(table, name, spelling, abs(target.centre) + 3 * target.scale)
+            answer[:] = read_numbers(cells, kind, spelling).values * (100 if shares else 1)
+    return answers
+
+
+def encode_targets(schema: Schema, table: Table, rows: Rows | None = None) -> NDArray[np.float32]:
+    """`true_answers` as the network learns them: class indices as they are, and numbers standardised."""
+    answers = true_answers(schema, table, rows)
+    for numbers, target in zip(answers.T, schema.targets, strict=True):
+        numbers[:] = target.tamed(numbers)
+    return scale_numbers(answers, *_target_scales(schema)).astype(np.float32)
+
+
+def decode_numbers(schema: Schema, outputs: NDArray[np.float32]) -> NDArray[np.float64]:
+    """A regression's outputs [rows, targets] in the targets' own units."""
+    centres, scales = _target_scales(schema)
+    return outputs * scales + centres
+
+
+def decode_inputs(schema: Schema, features: NDArray[np.float32]) -> list[NDArray[np.float64] | list[str | None]]:
+    """An autoencoder's reconstruction as one array of numbers, or one list of labels, for each input column."""
+    decoded: list[NDArray[np.float64] | list[str | None]] = []
+    first = 0
+    for column in schema.column_inputs:
+        own = features[:, first : first + len(list(column.features(0)))].astype(np.float64)
+        first += own.shape[1]
+        if isinstance(column, CategoryInput):
+            labels = [*column.categories, None, None]
+            decoded.append([labels[index] for index in own.argmax(axis=1)])
+            continue
+        slot, value = column.slots[0], own[:, 0]
+        if slot.soft_clip:
+            share = np.clip(value / SOFT_LIMIT, -0.9999, 0.9999)
+            # Undoing the clip magnifies small errors near its limit, so stay within what training saw.
+            numbers = SOFT_LIMIT * share / np.sqrt(1 - share**2) * slot.scale + slot.centre
+            decoded.append(np.clip(numbers, *column.trained_range))
+        else:
+            decoded.append(value * slot.scale + slot.centre)
+    return decoded
+
+
+def _encode_for_imported(
+    schema: Schema, shape: Shape, table: Table, rows: Rows | None, report: ProgressCallback
+) -> Encoded:
+    """Pictures for a model made elsewhere, whose file does not say how they were scaled."""
+    values = encode_media(PictureInput(FILE_COLUMN, shape, scale=255 / schema.white), table, rows, report)
+    if schema.shape != shape:
+        planes = values.reshape(-1, *shape).transpose(0, 3, 1, 2).reshape(len(values), -1)
+        values = planes.take(schema.by_slot(range(schema.slot_count)), axis=1)
+    message = _(
+        "The pictures were stretched to {height}×{width}, with levels from 0 to {white}. "
+        "Check that the model was trained on the same levels."
+    )
+    return Encoded(values, notices=(message.format(height=shape[0], width=shape[1], white=schema.white),))
+
+
+def _cells(table: Table, name: str, rows: Rows | None, kind: Kind, saved: CellFormat) -> tuple[pl.Series, CellFormat]:
+    """The spelling is settled on the whole column, so that a row reads the same in any selection."""
+    cells = table.cells[name]
+    # Indexing, unlike gather, runs no query, which is most of the cost on a table of many columns.
+    return cells if rows is None else cells[rows], respell(cells, kind, saved, table)
+
+
+def _encode_numbers(column: NumberInput, read: Numbers, slots: NDArray[np.float32], fill: bool) -> Problems:
+    numbers, unreadable = read
+    gaps = np.isnan(numbers)
+    for index, slot in enumerate(column.slots):
+        slots[:, index] = slot.of(numbers)
+    if fill:
+        slots[gaps] = 0
+    problems = {Problem.UNREADABLE: unreadable, Problem.FAR: far_outside(column, numbers)}
+    return problems | {Problem.GAP: gaps & ~unreadable} if column.complete else problems
+
+
+def _encode_category(
+    column: CategoryInput, cells: pl.Series, spelling: CellFormat, slots: NDArray[np.float32]
+) -> Problems:
+    slots[:, 0] = indices = _indices(cells, spelling, column.categories, gap=len(column.categories))
+    problems = {Problem.RARE if column.pooled else Problem.UNSEEN: indices == OTHER}
+    return problems if column.gap_flag else problems | {Problem.GAP: indices == len(column.categories)}
+
+
+def _indices(cells: pl.Series, spelling: CellFormat, known: Sequence[str], gap: float) -> NDArray[np.float32]:
+    labels = read_labels(cells, spelling)
+    index_of = label_indices(known)
+    # The code of a gap is -1, which picks the last entry.
+    return np.array([*(index_of.get(label_key(label), OTHER) for label in labels.names), gap], np.float32)[labels.codes]
+
+
+def _target_scales(schema: Schema) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    return np.array([target.centre for target in schema.targets]), np.array([target.scale for target in schema.targets])
+
+
+def match_columns(schema: Schema, table: Table, wanted: Sequence[str], are_targets: bool = False) -> list[str]:
+    """The table's column for each of the model's `wanted` columns. Raises if one is missing."""
+    if schema.by_position:
+        return _numeric_columns(schema, table, wanted, are_targets)
+    known = align_columns(schema.file_columns, schema.target_names, table)
+    if missing := [name for name in wanted if label_key(name) not in known]:
+        used = {known.get(label_key(name)) for name in (*schema.input_names, *schema.target_names)}
+        raise UserError(missing_message(table.name, missing, [name for name in table.names if name not in used]))
+    return [known[label_key(name)] for name in wanted]
+
+
+def _numeric_columns(schema: Schema, table: Table, wanted: Sequence[str], are_targets: bool) -> list[str]:
+    """An imported model's inputs are the first numeric columns, and its targets the ones after them."""
+    names = table.names
+    if len(names) != len(schema.inputs):
+        names = [name for name in names if _holds_numbers(table, name)]
+    first = len(schema.inputs) if are_targets else 0
+    if len(names) < first + len(wanted):
+        message = _("The model needs {needed} numeric columns, in order, and {file} has {found}. Add the rest.")
+        raise UserError(message.format(needed=first + len(wanted), file=table.name, found=len(names)))
+    return names[first : first + len(wanted)] if first else schema.by_slot(names)
+
+
+def _holds_numbers(table: Table, name: str) -> bool:
+    """An empty column counts, or one row with a gap would shift every later column."""
+    cells = table.cells[name]
+    reading = guess_values(cells, table)
+    if reading is None:
+        return bool(np.all(gaps(cells, Kind.CATEGORY, CellFormat(missing=tuple(NUMBER_GAP_WORDS)))))
+    return reading.kind is Kind.NUMBER

@@ -1,0 +1,91 @@
+"""What a constant guess and a linear model make of the same rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Array, spans
+from engine.data.choices import Task
+from engine.encoders.features import Rule
+from engine.evaluation.assessment import Linear
+from engine.evaluation.autoencoder import bottleneck_size
+from engine.evaluation.linear import Predictor, fit_components, fit_logistic, fit_ridge
+from engine.evaluation.significance import standing
+from engine.evaluation.split_predictions import SplitPredictions
+from engine.evaluation.threshold import DEFAULT_THRESHOLD
+from engine.progress import ProgressCallback, ignore
+
+_FEWEST_ROWS, _MOST_ROWS = 200, 30_000
+_MOST_CELLS = 6_000_000
+_CELLS_FOR_AN_ANSWER = 20
+"""The exponential of one class costs about as much as this many features."""
+_MOST_COMPONENTS = 256
+
+
+def constant_guess(training: SplitPredictions, judged: SplitPredictions) -> SplitPredictions:
+    """The training rows' mean, or the shares of their classes, for every row."""
+    if training.task is Task.CLASSIFICATION:
+        guess = np.bincount(training.truth, minlength=training.answers.shape[1]) / len(training.truth)
+    else:
+        guess = training.truth.mean(axis=0, dtype=np.float64)
+    return replace(judged.at_threshold(DEFAULT_THRESHOLD), answers=np.broadcast_to(guess, judged.answers.shape))
+
+
+def linear_baseline(
+    taught: Sequence[SplitPredictions], judged: SplitPredictions, threshold: float, report: ProgressCallback = ignore
+) -> Linear | None:
+    """Ridge or logistic regression on the network's features without their bins, or principal components.
+
+    Past a fixed size it is fitted on a sample of the `taught` rows, so that it stays a small part of a run.
+    """
+    from threadpoolctl import threadpool_limits
+
+    # These products are small: more threads would spend longer waiting for each other than working.
+    with threadpool_limits(1, "blas"):
+        return _linear_baseline(taught, judged, threshold, report)
+
+
+def _linear_baseline(
+    taught: Sequence[SplitPredictions], judged: SplitPredictions, threshold: float, report: ProgressCallback
+) -> Linear | None:
+    training, model = taught[0], taught[0].model
+    features = model.schema.features()
+    kept = [index for index, one in enumerate(features or ()) if one.rule is not Rule.BIN]
+
+    def straight(values: Array) -> Array:
+        if features is None:
+            return values
+        return model.features(values) if training.task is Task.AUTOENCODER else model.features(values)[:, kept]
+
+    width = len(kept) or training.values.shape[1]
+    cells = width + _CELLS_FOR_AN_ANSWER * (0 if training.task is Task.AUTOENCODER else training.answers.shape[1])
+    count = int(np.clip(_MOST_CELLS // cells, _FEWEST_ROWS, _MOST_ROWS))
+    share, random = min(1, count / sum(len(one.rows) for one in taught)), np.random.default_rng(0)
+    samples = [one.only(random.permutation(len(one.rows))[: round(share * len(one.rows))]) for one in taught]
+    full_width = len(features or ()) or width
+    inputs = np.concatenate(
+        [straight(one.values[span]) for one in samples for span in spans(len(one.rows), full_width)]
+    )
+    predict = _fit(training, inputs, np.concatenate([one.truth for one in samples]))
+    if predict is None:
+        return None
+    answers = np.empty_like(judged.answers)
+    for span in spans(len(answers), full_width):
+        report(span.start / len(answers))
+        answers[span] = predict(straight(judged.values[span]))
+    theirs = replace(judged.at_threshold(threshold), answers=answers)
+    return Linear(theirs.scores(), standing(judged, theirs), len(inputs))
+
+
+def _fit(training: SplitPredictions, inputs: Array, truth: Array) -> Predictor | None:
+    if training.task is Task.CLASSIFICATION:
+        return fit_logistic(inputs, truth, training.answers.shape[1])
+    if training.task is Task.REGRESSION:
+        return fit_ridge(inputs, truth)
+    count = bottleneck_size(training.model)
+    # With as many components as values, copying is perfect and says nothing.
+    if count >= min(*inputs.shape, _MOST_COMPONENTS + 1):
+        return None
+    mean, directions = fit_components(inputs, count)
+    return lambda new: (new - mean) @ directions.T @ directions + mean

@@ -1,0 +1,194 @@
+"""Scores a model: on each part of its own data, beside the baselines, or on another table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.choices import DataSettings, Task
+from engine.data.dataset import Dataset, prepare_dataset
+from engine.data.table import Table
+from engine.errors import UserError
+from engine.evaluation.assessment import FEWEST_TO_JUDGE, PARTS, Assessment, Part, with_findings
+from engine.evaluation.baselines import constant_guess, linear_baseline
+from engine.evaluation.scores import Scores
+from engine.evaluation.significance import beats, follows_truth
+from engine.evaluation.split_predictions import SplitPredictions, answer_rows
+from engine.evaluation.threshold import DEFAULT_THRESHOLD
+from engine.language import _, ngettext
+from engine.model import Model
+from engine.progress import ProgressCallback, ignore, part
+from engine.training.history import History
+from engine.training.warm_start import with_earlier_split
+
+_MOST_TRAINING_CELLS = 2**25
+"""Beyond so many answers, the training score comes from a sample: an autoencoder's answers are as wide as its rows."""
+
+
+def predict_splits(
+    model: Model, dataset: Dataset, report: ProgressCallback = ignore, wanted: Sequence[Part] = PARTS
+) -> dict[Part, SplitPredictions]:
+    """The parts that have rows. They are encoded together, since the cost lies mostly in each column."""
+    from engine.encoders.transform import encode_inputs, true_answers
+
+    parts = {name: rows for name in wanted if len(rows := getattr(dataset.split, name))}
+    most = max(1000, _MOST_TRAINING_CELLS // int(np.prod(model.schema.output_shape)))
+    if len(parts.get("training", ())) > most:
+        parts["training"] = np.sort(np.random.default_rng(0).permutation(parts["training"])[:most])
+    every = np.concatenate(list(parts.values()))
+    values = encode_inputs(model.schema, dataset.table, every, part(report, 0, 0.4)).values
+    targets = true_answers(model.schema, dataset.table, every)
+    outcomes, first = {}, 0
+    for name, rows in parts.items():
+        span = slice(first, first := first + len(rows))
+        stage = part(report, 0.4 + 0.6 * span.start / len(every), 0.4 + 0.6 * span.stop / len(every))
+        answering = model.validated if name == "validation" else model
+        outcomes[name] = answer_rows(answering, rows, values[span], targets[span], stage)
+    return outcomes
+
+
+def score_parts(
+    outcomes: dict[Part, SplitPredictions], linear_threshold: float, report: ProgressCallback = ignore
+) -> Assessment:
+    """The scores and the baselines, without findings."""
+    training, judged = outcomes["training"], _judged(outcomes)
+    # The linear model gets every row that the network had.
+    shared = judged is not outcomes.get("validation") and _saw_validation(judged.model)
+    taught = [outcome for name, outcome in outcomes.items() if name == "training" or (shared and name == "validation")]
+    scores = {name: outcome.scores() for name, outcome in outcomes.items()}
+    return Assessment(
+        scores["training"],
+        scores.get("validation"),
+        scores.get("control"),
+        constant_guess(training, judged).scores(),
+        # On its own training rows a linear model is no yardstick, since it may have memorised them too.
+        None if judged is training else linear_baseline(taught, judged, linear_threshold, report),
+        threshold=judged.model.threshold,
+    )
+
+
+def assess(outcomes: dict[Part, SplitPredictions], history: History, report: ProgressCallback = ignore) -> Assessment:
+    scored, judged = score_parts(outcomes, DEFAULT_THRESHOLD, report), _judged(outcomes)
+    model = judged.model
+    if len(judged.rows) < FEWEST_TO_JUDGE:
+        learned = scored.scores.headline > scored.constant.headline + 0.05
+    else:
+        learned = beats(judged, constant_guess(outcomes["training"], judged)) and follows_truth(judged)
+    seen_elsewhere = model.origin is not None and model.origin.saw_other_data
+    return with_findings(
+        scored,
+        history,
+        learned=learned,
+        has_hidden_layer=any(node.parameters for node in model.network.nodes.values() if node.block.role == "hidden"),
+        seen_before=seen_elsewhere or (scored.judged == "validation" and _saw_validation(model)),
+        classes=len(model.schema.classes),
+    )
+
+
+def _saw_validation(model: Model) -> bool:
+    return model.origin is not None and model.origin.saw_validation
+
+
+def _judged(outcomes: dict[Part, SplitPredictions]) -> SplitPredictions:
+    return outcomes.get("control") or outcomes.get("validation") or outcomes["training"]
+
+
+@dataclass(frozen=True, eq=False)
+class EvaluationData:
+    """`outcome` is on the rows of `part`. `tuning` is on the rows that may set a threshold, never control rows.
+
+    After a last fit, an outcome on validation rows has the earlier model, which never learned from them.
+    """
+
+    model: Model
+    dataset: Dataset
+    part: Part
+    outcome: SplitPredictions
+    tuning_part: Part
+    tuning: SplitPredictions
+
+    def of(self, model: Model) -> "EvaluationData":
+        """The same answers, for a model that differs only in its threshold."""
+        outcome, tuning = (one.at_threshold(model.threshold) for one in (self.outcome, self.tuning))
+        return replace(self, model=model, outcome=outcome, tuning=tuning)
+
+
+def evaluation_data(model: Model, dataset: Dataset, report: ProgressCallback = ignore) -> EvaluationData:
+    """`dataset` is the one that the model trained on."""
+    tuning: Part = "validation" if len(dataset.split.validation) else "training"
+    judged: Part = "control" if len(dataset.split.control) else tuning
+    outcomes = predict_splits(model, dataset, report, (judged, tuning))
+    return EvaluationData(model, dataset, judged, outcomes[judged], tuning, outcomes[tuning])
+
+
+def rebuild_evaluation_data(
+    model: Model,
+    settings: DataSettings | None,
+    table: Table,
+    known: Dataset | None = None,
+    report: ProgressCallback = ignore,
+) -> EvaluationData | None:
+    """Split `table` as it was for the model's training. None if it is other data, or has no rows to judge by.
+
+    `settings` are those of the model's run, if it has one. `known` is a dataset of `table` that may save the work.
+    """
+    origin = model.origin
+    if origin is None or (settings and settings.read != table.given):
+        return None
+    has_run = settings is not None
+    settings = settings or DataSettings(table.given, origin.targets or None, origin.task, split=origin.split)
+    if origin.digest != table.digest and not (settings.labels or settings.split.control_file):
+        return None
+    dataset = known if known and known.settings == settings else prepare_dataset(table, settings, part(report, 0, 0.4))
+    if dataset.table.digest != origin.digest:
+        return None
+    dataset = with_earlier_split(dataset, origin)
+    # A model file lacks the weights from before the last fit, so it has learned the validation rows.
+    if not has_run and origin.saw_validation and not len(dataset.split.control):
+        return None
+    return evaluation_data(model, dataset, part(report, 0.4, 1))
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    scores: Scores
+    outcome: SplitPredictions
+    notices: tuple[str, ...]
+
+
+def evaluate_table(model: Model, table: Table, report: ProgressCallback = ignore) -> Evaluation:
+    """Rows without a readable target are set aside, with a notice."""
+    from engine.encoders.transform import encode_inputs, true_answers
+
+    targets = true_answers(model.schema, table)
+    blank = np.isnan(targets).any(axis=1)
+    rows = np.flatnonzero(~blank)
+    if not len(rows):
+        message = _("{name} has no row with a true answer to score against. Fill in the target, or use predict.")
+        raise UserError(message.format(name=table.name))
+    encoded = encode_inputs(model.schema, table, rows, part(report, 0, 0.5))
+    outcome = answer_rows(model, rows, encoded.values, targets[rows], part(report, 0.5, 1))
+    notices = [*table.notices, *encoded.notices, *_notices(outcome, table, np.flatnonzero(blank))]
+    return Evaluation(outcome.scores(), outcome, tuple(notices))
+
+
+def _notices(outcome: SplitPredictions, table: Table, blank: Array) -> list[str]:
+    notices = []
+    if len(blank):
+        message = ngettext(
+            "{count} row has no readable target and is not scored ({place}).",
+            "{count} rows have no readable target and are not scored ({place}).",
+            len(blank),
+        )
+        notices.append(message.format(count=len(blank), place=table.place(blank)))
+    if outcome.task is Task.CLASSIFICATION and len(strange := outcome.rows[outcome.truth < 0]):
+        message = ngettext(
+            "{count} row is of a class that the model never saw, and counts as wrong ({place}).",
+            "{count} rows are of classes that the model never saw, and count as wrong ({place}).",
+            len(strange),
+        )
+        notices.append(message.format(count=len(strange), place=table.place(strange)))
+    if outcome.model.origin and outcome.model.origin.digest == table.digest:
+        notices.append(_("The model was trained on this data, so this is not a control score: new rows may do worse."))
+    return notices

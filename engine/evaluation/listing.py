@@ -1,0 +1,74 @@
+"""Rows of a result as text: the answer beside the truth and the row's own cells."""
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.choices import Task
+from engine.data.table import Table
+from engine.encoders.schema import NumberInput, Schema
+from engine.evaluation.autoencoder import Reconstructions
+from engine.evaluation.split_predictions import SplitPredictions
+from engine.evaluation.verdict import share_text
+from engine.formatting import number_text
+from engine.language import _
+from engine.readers.cells.cell_format import Kind
+
+_MOST_COLUMNS = 100
+
+
+def answer_table(outcome: SplitPredictions) -> list[list[str]]:
+    """A header, then for each row the truth and the answer, or an autoencoder's error."""
+    schema = outcome.model.schema
+    if outcome.task is Task.AUTOENCODER:
+        return [[_("Error")], *([number_text(error)] for error in np.sqrt(outcome.squared_errors()))]
+    if outcome.task is Task.CLASSIFICATION:
+        names = (*schema.classes, _("(unseen class)"))
+        rows = zip(outcome.truth, outcome.labels, outcome.answers, strict=True)
+        return [
+            [_("True class"), _("Answer"), _("Probability")],
+            *([names[truth], names[label], share_text(float(chances[label]))] for truth, label, chances in rows),
+        ]
+    titles = (_("True {name}"), _("Predicted {name}"), _("Residual of {name}"))
+    numbers = np.stack([outcome.truth, outcome.answers, outcome.truth - outcome.answers], axis=2)
+    header = [title.format(name=name) for name in schema.target_names for title in titles]
+    return [header, *([number_text(number) for number in row.ravel()] for row in numbers)]
+
+
+def row_table(outcome: SplitPredictions, table: Table) -> list[list[str]]:
+    """`answer_table` with each row's line in the file and its cells, but for the targets."""
+    names = [name for name in table.names if name not in outcome.model.schema.target_names][:_MOST_COLUMNS]
+    cells = [names, *table.cells.select(names)[outcome.rows].fill_null("").rows()]
+    lines = [_("Line"), *map(str, table.lines[outcome.rows])]
+    return [[line, *answer, *own] for line, answer, own in zip(lines, answer_table(outcome), cells, strict=True)]
+
+
+def reconstruction_table(outcome: SplitPredictions, made: Reconstructions, table: Table) -> list[list[str]]:
+    """For each row of an autoencoder: its cells, the same with noise if there is any, and its reconstruction."""
+    schema = outcome.model.schema
+    names = schema.input_names[:_MOST_COLUMNS]
+    versions = {_("Input"): table.cells.select(names)[outcome.rows].fill_null("").rows()}
+    if made.noisy is not None:
+        versions[_("With noise")] = _decoded(schema, made.noisy)
+    versions[_("Reconstruction")] = _decoded(schema, made.rebuilt)
+    listed = [[_("Line"), "", _("Error"), *names]]
+    for place, [error] in enumerate(answer_table(outcome)[1:]):
+        own = [["", title, "", *rows[place][: len(names)]] for title, rows in versions.items()]
+        own[0][0], own[-1][2] = str(table.lines[outcome.rows[place]]), error
+        listed += own
+    return listed
+
+
+def _decoded(schema: Schema, features: Array) -> list[tuple[str, ...]]:
+    from engine.encoders.transform import decode_inputs
+    from engine.readers.cells.dates import date_text
+
+    columns = []
+    decoded = decode_inputs(schema, features.reshape(len(features), -1))
+    for column, values in zip(schema.column_inputs, decoded, strict=True):
+        if not isinstance(column, NumberInput) or isinstance(values, list):
+            columns.append([str(label or "") for label in values])
+        elif column.kind is Kind.DATE:
+            columns.append([date_text(day) for day in np.clip(values, column.low, column.high).round()])
+        else:
+            columns.append([number_text(number) for number in values])
+    return list(zip(*columns, strict=True))

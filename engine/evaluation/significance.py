@@ -1,0 +1,63 @@
+"""Whether a difference between two sets of answers on the same rows is more than noise."""
+
+import math
+
+import numpy as np
+
+from engine.arrays import Array, spans
+from engine.data.choices import Task
+from engine.evaluation.assessment import Standing
+from engine.evaluation.scores import Z_95
+from engine.evaluation.split_predictions import SplitPredictions
+
+# One chance in 200 of seeing skill where there is none.
+_Z_LEARNED = 2.58
+_MOST_ROWS = 20_000
+
+
+def standing(ours: SplitPredictions, theirs: SplitPredictions) -> Standing:
+    """A paired test on each row's error, which is far keener than comparing two intervals."""
+    gains = theirs.errors() - ours.errors()
+    if len(gains) < 2 or abs(gains.mean()) <= Z_95 * gains.std(ddof=1) / math.sqrt(len(gains)):
+        return "level"
+    return "better" if gains.mean() > 0 else "worse"
+
+
+def beats(ours: SplitPredictions, constant: SplitPredictions) -> bool:
+    """Good probabilities count too: with a rare class, a useful model may be right no more often than a constant."""
+    fewer_errors = ours.errors().mean() < constant.errors().mean()
+    return bool(fewer_errors or ours.squared_errors().mean() < constant.squared_errors().mean())
+
+
+def follows_truth(outcome: SplitPredictions) -> bool:
+    """Whether the answers agree with the truth more than they would if the rows were shuffled."""
+    if outcome.task is Task.AUTOENCODER:
+        return True
+    every = slice(None, None, max(1, len(outcome.truth) // _MOST_ROWS))
+    truth, answers = outcome.truth[every], outcome.answers[every]
+    if outcome.task is Task.CLASSIFICATION:
+        return _agreement(truth[:, None] == np.arange(answers.shape[1]), answers) > _Z_LEARNED
+    # Ranks, so that one extreme row cannot decide.
+    return _agreement(_ranks(truth), _ranks(answers)) > _Z_LEARNED
+
+
+def _agreement(first: Array, second: Array) -> float:
+    """The rows' summed inner products, in standard deviations of that sum over all ways to pair the rows."""
+    first_mean, second_mean = first.mean(axis=0, dtype=np.float64), second.mean(axis=0, dtype=np.float64)
+    total, first_gram, second_gram = 0.0, np.zeros(1), np.zeros(1)
+    for span in spans(*first.shape):
+        one, other = first[span] - first_mean, second[span] - second_mean
+        total += float(np.vdot(one, other))
+        first_gram, second_gram = first_gram + one.T @ one, second_gram + other.T @ other
+    variance = float(np.vdot(first_gram, second_gram)) / max(1, len(first) - 1)
+    return total / math.sqrt(variance) if variance > 0 else 0.0
+
+
+def _ranks(values: Array) -> Array:
+    """Column by column, with ties sharing the middle of their places."""
+    ordered = np.sort(values, axis=0)
+    columns = [
+        np.searchsorted(ordered[:, k], values[:, k], "left") + np.searchsorted(ordered[:, k], values[:, k], "right")
+        for k in range(values.shape[1])
+    ]
+    return np.column_stack(columns) / len(values)

@@ -1,0 +1,101 @@
+"""A model's answers on some rows of a table, beside the true ones."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.choices import Task
+from engine.evaluation import scores
+from engine.evaluation.scores import Scores
+from engine.progress import ProgressCallback, ignore
+
+if TYPE_CHECKING:
+    from engine.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class SplitPredictions:
+    """`rows` are indices into the table, and `values` are those rows encoded.
+
+    For classes, `truth` holds class indices (-1 for one that the model lacks) and `answers` probabilities.
+    For numbers both are [rows, targets] in the targets' units, and for an autoencoder [rows, features].
+    """
+
+    model: Model
+    rows: Array
+    values: Array
+    truth: Array
+    answers: Array
+
+    @property
+    def task(self) -> Task:
+        return self.model.schema.task
+
+    @property
+    def labels(self) -> Array:
+        return self.model.labels(self.answers)
+
+    def scores(self) -> Scores:
+        if self.task is Task.CLASSIFICATION:
+            return scores.score_classes(self.truth, self.labels, self.answers)
+        if self.task is Task.REGRESSION:
+            return scores.score_numbers(self.truth, self.answers, self.model.schema.target_names)
+        return scores.score_reconstruction(self.truth, self.answers)
+
+    def errors(self) -> Array:
+        """Each row's share of the headline score's error: 1 for a wrong class, or else `squared_errors`."""
+        if self.task is Task.CLASSIFICATION:
+            return (self.labels != self.truth).astype(np.float64)
+        return self.squared_errors()
+
+    def squared_errors(self) -> Array:
+        """Each row's squared distance from the truth. Numeric targets are measured in their standard deviations."""
+        if self.task is Task.CLASSIFICATION:
+            return scores.brier_errors(self.truth, self.answers)
+        if self.task is Task.REGRESSION:
+            units = scores.magnitude_of(self.truth)
+            return (((self.answers - self.truth) / units) ** 2 / scores.spread_of(self.truth / units)).mean(axis=1)
+        return scores.row_errors(self.truth, self.answers, 2)
+
+    def worst(self, count: int) -> Array:
+        """The places, among these rows, of those that the model gets most wrong, worst first."""
+        return np.argsort(-self.squared_errors(), kind="stable")[:count]
+
+    def confused(self, true_class: int, answer: int) -> Array:
+        """The places of the rows in one cell of the confusion matrix, surest answer first."""
+        places = np.flatnonzero((self.truth == true_class) & (self.labels == answer))
+        return places[np.argsort(-self.answers[places, answer], kind="stable")]
+
+    def only(self, places: Array) -> SplitPredictions:
+        return SplitPredictions(
+            self.model, self.rows[places], self.values[places], self.truth[places], self.answers[places]
+        )
+
+    def at_threshold(self, threshold: float) -> SplitPredictions:
+        return replace(self, model=replace(self.model, threshold=threshold))
+
+
+def answer_rows(
+    model: Model, rows: Array, values: Array, targets: Array, report: ProgressCallback = ignore
+) -> SplitPredictions:
+    """`values` and `targets` are what `encode_inputs` and `true_answers` give for `rows`."""
+    truth: Array
+    match model.schema.task:
+        case Task.CLASSIFICATION:
+            truth = targets[:, 0].astype(np.int64)
+        case Task.REGRESSION:
+            truth = targets
+        case Task.AUTOENCODER:
+            truth = values if model.schema.shape else model.features(values)
+    return SplitPredictions(model, rows, values, truth, answers_for(model, values, report))
+
+
+def answers_for(model: Model, values: Array, report: ProgressCallback = ignore) -> Array:
+    from engine.encoders.transform import decode_numbers
+
+    answers = model.answers(values, report).reshape(len(values), -1)
+    return decode_numbers(model.schema, answers) if model.schema.task is Task.REGRESSION else answers

@@ -1,1 +1,0 @@
-"""Cross-validation, comparison and search."""

@@ -1,0 +1,1 @@
+"""Other formats out. A prediction is traced once, and each format translates the trace."""

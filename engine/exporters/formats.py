@@ -1,0 +1,69 @@
+"""The formats that a model can be exported to. Each writer is imported only when it is used."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.data.dataset import Dataset
+from engine.data.table import Table
+from engine.encoders.schema import SoundInput
+from engine.errors import UserError
+from engine.filesystem import atomic_write, refuse_overwriting
+from engine.language import N_, _
+from engine.progress import ProgressCallback, ignore
+
+if TYPE_CHECKING:
+    from engine.evaluation.run import Run
+    from engine.model import Model
+
+EXPORTS = {
+    ".nbmodel": N_("Neuroblocks model"),
+    ".onnx": N_("ONNX model"),
+    ".keras": N_("Keras model"),
+    ".py": N_("Python script"),
+    ".xlsx": N_("Workbook with formulas"),
+    ".html": N_("Report"),
+}
+"""Each suffix with its untranslated title."""
+
+
+def export_model(
+    model: Model,
+    path: Path,
+    run: Run | None = None,
+    dataset: Dataset | Table | None = None,
+    report: ProgressCallback = ignore,
+) -> tuple[str, ...]:
+    """Write the format that the suffix names, and return notices. Only the report uses `run` and `dataset`."""
+    suffix = path.suffix.lower()
+    if suffix not in EXPORTS:
+        message = _("Cannot export a model as {name}. End the name with one of: {suffixes}.")
+        raise UserError(message.format(name=path.name, suffixes=", ".join(EXPORTS)))
+    table = dataset.table if isinstance(dataset, Dataset) else dataset
+    refuse_overwriting(path, table.path if table else None)
+    if suffix == ".nbmodel":
+        from engine.files.model_file import save_model
+
+        save_model(model, path)
+        return ()
+    with atomic_write(path) as scratch:
+        if suffix == ".html":
+            from engine.exporters.report import write_report
+
+            return write_report(model, scratch, run, dataset, report)
+        import_module(f"engine.exporters.{suffix[1:]}_file").write(model, scratch)
+    return _notices(model, suffix)
+
+
+def _notices(model: Model, suffix: str) -> tuple[str, ...]:
+    notices = []
+    if isinstance(model.schema.media, SoundInput):
+        notices.append(_("The export takes a prepared waveform or spectrogram, not a WAV file."))
+    if suffix == ".keras":
+        notices.append(_("The Keras model takes encoded rows. Export a .py file too, and use its encode(rows)."))
+        if model.threshold != 0.5:
+            message = _("It gives probabilities: choose the second class when its probability is above {threshold}.")
+            notices.append(message.format(threshold=model.threshold))
+    return tuple(notices)

@@ -1,0 +1,225 @@
+"""The .keras export, written without Keras. It takes encoded rows, since Keras reads text only with TensorFlow."""
+
+from __future__ import annotations
+
+import io
+import json
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import h5py
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Shape
+from engine.blocks.operations import Margins, Pair, Weights
+from engine.blocks.sliding import Slide
+from engine.data.choices import Task
+from engine.exporters.operations import Dtype, Function, Operand, Summary, Tensor, Writer, window_places
+from engine.exporters.trace import trace_network, trace_probabilities, trace_targets
+from engine.files.embedded_model import KERAS_MEMBER, design_for_keras
+from engine.files.keras_layout import CONFIG, METADATA, WEIGHTS, layer_order, snake_case, weight_groups
+from engine.jit.kernel import Floats
+from engine.kernels.activations import LEAK, ActivationName
+from engine.model import Model
+
+LAYERS = "keras.layers"
+_NUMPY, _CORE = "keras.src.ops.numpy", "keras.src.ops.core"
+
+_KERAS_VERSION = "3.16.0"
+
+
+@dataclass(frozen=True, eq=False)
+class KerasCall:
+    """A layer or an operation, and what it is applied to: terms, lists of terms, and plain values."""
+
+    kind: str
+    name: str
+    arguments: Sequence[Any]
+    config: dict[str, Any] = field(default_factory=dict)
+    weights: Sequence[Floats] = ()
+    module: str = LAYERS
+
+    @property
+    def sources(self) -> list[Tensor]:
+        flat = (
+            each for argument in self.arguments for each in (argument if isinstance(argument, list) else [argument])
+        )
+        return [each for each in flat if isinstance(each, Tensor)]
+
+
+class KerasWriter(Writer):
+    """Uses a layer wherever Keras has one, so that the model reads and trains like one written by hand."""
+
+    def activate(self, x: Tensor, name: ActivationName) -> Tensor:
+        if name == "leaky_relu":
+            return Tensor(self, x.shape, self._layer("LeakyReLU", x, negative_slope=LEAK))
+        if name == "sign":
+            # Exactly zero, but with a slope of one: the straight-through estimate that we train with.
+            through = x - Tensor(self, x.shape, replace(self._operation("StopGradient", x), module=_CORE))
+            return Tensor(self, x.shape, self._operation("Sign", x)) + through
+        assert x.form.kind in ("Dense", "Conv2D"), "only neurons have an activation"
+        return replace(x, form=replace(x.form, config=x.form.config | {"activation": name}))
+
+    def rescale(self, x: Tensor, gain: ArrayLike, shift: ArrayLike) -> Tensor:
+        if np.all(np.equal(gain, 1)) and not np.any(shift):
+            return x
+        scale, offset = (np.squeeze(numbers).tolist() for numbers in (gain, shift))
+        return Tensor(self, x.shape, self._layer("Rescaling", x, scale=scale, offset=offset))
+
+    def add(self, x: Tensor, other: Tensor) -> Tensor:
+        return Tensor(self, x.shape, self._layer("Add", [x, other]))
+
+    def multiply(self, x: Tensor, other: Tensor) -> Tensor:
+        return Tensor(self, x.shape, self._layer("Multiply", [x, other]))
+
+    def normalise(self, x: Tensor, weights: Weights, momentum: float, epsilon: float) -> Tensor:
+        arrays = [weights[name] for name in ("scale", "shift", "mean", "variance")]
+        return Tensor(self, x.shape, self._layer("BatchNormalization", x, arrays, momentum=momentum, epsilon=epsilon))
+
+    def training_only(self, x: Tensor, way: Literal["dropout", "noise"], amount: float) -> Tensor:
+        if way == "dropout":
+            return Tensor(self, x.shape, self._layer("Dropout", x, rate=amount))
+        # Keras takes no deviation above 1, so stronger noise is added to a smaller copy.
+        size = max(amount, 1.0)
+        noisy = self._layer("GaussianNoise", self.rescale(x, 1 / size, 0.0), stddev=amount / size)
+        return self.rescale(Tensor(self, x.shape, noisy), size, 0.0)
+
+    def _layer(self, kind: str, x: Tensor | list[Tensor], weights: Sequence[Floats] = (), **config: Any) -> KerasCall:
+        if weights:
+            config["trainable"] = self.learns
+        name = self.stage if weights else f"{self.stage}_{snake_case(kind)}"
+        return KerasCall(kind, self.fresh(name), [x], config, weights)
+
+    def _operation(self, kind: str, *arguments: Any, **config: Any) -> KerasCall:
+        return KerasCall(kind, self.fresh(f"{self.stage}_{snake_case(kind)}"), arguments, config, module=_NUMPY)
+
+    def _take(self, x: Tensor, places: ArrayLike, axis: int) -> Tensor:
+        shape = (*x.shape[:axis], *np.shape(places), *x.shape[axis + 1 :])
+        indices = {"class_name": "__numpy__", "config": {"value": np.asarray(places).tolist(), "dtype": "int32"}}
+        return Tensor(self, shape, self._operation("Take", x, indices, axis=axis + 1))
+
+    def _apply(self, function: Function, operands: Sequence[Operand], dtype: Dtype) -> KerasCall:
+        return self._operation(function.title(), *operands)
+
+    def _summarise(self, x: Tensor, summary: Summary) -> KerasCall:
+        return self._operation(summary.title(), x, axis=-1, keepdims=True)
+
+    def _reshape(self, x: Tensor, shape: Shape) -> KerasCall:
+        return self._layer("Flatten", x) if len(shape) == 1 else self._layer("Reshape", x, target_shape=shape)
+
+    def _linear(self, x: Tensor, matrix: Floats, bias: Floats) -> KerasCall:
+        return self._layer("Dense", x, [matrix, bias], units=len(bias))
+
+    def _concatenate(self, parts: Sequence[Tensor]) -> KerasCall:
+        return self._layer("Concatenate", list(parts), axis=-1)
+
+    def _pad(self, x: Tensor, margins: Margins, fill: str) -> KerasCall:
+        if fill == "zeros":
+            return self._layer("ZeroPadding2D", x, padding=margins, data_format="channels_last")
+        for axis in (0, 1):
+            x = self._take(x, np.pad(np.arange(x.shape[axis]), margins[axis], "edge"), axis)
+        return x.form
+
+    def _convolve(self, x: Tensor, filters: Floats, bias: Floats, stride: Pair) -> KerasCall:
+        size, padding = filters.shape[:2], "valid"
+        if x.form.kind == "ZeroPadding2D":
+            [bare] = x.form.sources
+            # Windows are square, or one row high on a sequence.
+            shape = bare.shape if size[0] > 1 else bare.shape[1:]
+            if Slide(shape, size[1], stride[1], padded=True).margins == x.form.config["padding"]:
+                x, padding = bare, "same"
+        config = {"kernel_size": size, "strides": stride, "padding": padding, "data_format": "channels_last"}
+        return self._layer("Conv2D", x, [filters, bias], filters=len(bias), **config)
+
+    def _pool(self, x: Tensor, summary: str, size: Pair, stride: Pair) -> KerasCall:
+        if summary == "median":
+            down, across = (window_places(x, axis, size, stride) for axis in (0, 1))
+            return self._operation("Median", self._take(self._take(x, across, 1), down, 0), axis=[2, 4])
+        kind = "MaxPooling2D" if summary == "max" else "AveragePooling2D"
+        return self._layer(kind, x, pool_size=size, strides=stride, data_format="channels_last")
+
+    def _repeat(self, x: Tensor, times: Pair) -> KerasCall:
+        return self._layer("UpSampling2D", x, size=times, data_format="channels_last")
+
+
+def write(model: Model, path: Path) -> None:
+    writer, schema = KerasWriter(), model.schema
+    entry = KerasCall("InputLayer", "features", (), {"batch_shape": [None, *schema.input_shape], "dtype": "float32"})
+    output = trace_network(writer, model, Tensor(writer, schema.input_shape, entry))
+    if schema.task is Task.CLASSIFICATION:
+        output = trace_probabilities(writer, model, output)
+    elif schema.task is Task.REGRESSION:
+        output = trace_targets(writer, schema, output)
+    calls = _in_order(output.form)
+    config = json.dumps(_model_config(calls)).encode()
+    weights = _weights([call for call in calls if call.module == LAYERS])
+    members = {
+        METADATA: json.dumps({"keras_version": _KERAS_VERSION}).encode(),
+        CONFIG: config,
+        WEIGHTS: weights,
+        KERAS_MEMBER: design_for_keras(model, config, weights),
+    }
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def _in_order(last: KerasCall) -> list[KerasCall]:
+    calls, pending = {}, [last]
+    while pending:
+        call = pending.pop()
+        if call.name not in calls:
+            calls[call.name] = call
+            pending += [source.form for source in call.sources]
+    sources = {name: [source.form.name for source in call.sources] for name, call in calls.items()}
+    return [calls[name] for name in layer_order(sources, last.name)]
+
+
+def _model_config(calls: list[KerasCall]) -> dict[str, Any]:
+    return {
+        "module": "keras.src.models.functional",
+        "class_name": "Functional",
+        "registered_name": "Functional",
+        "config": {
+            "name": "neuroblocks",
+            "trainable": True,
+            "layers": [_call_config(call) for call in calls],
+            "input_layers": [[calls[0].name, 0, 0]],
+            "output_layers": [[calls[-1].name, 0, 0]],
+        },
+    }
+
+
+def _call_config(call: KerasCall) -> dict[str, Any]:
+    return {
+        "module": call.module,
+        "class_name": call.kind,
+        "registered_name": None if call.module == LAYERS else call.kind,
+        "name": call.name,
+        "config": {"name": call.name, **call.config},
+        "inbound_nodes": [{"args": _argument(list(call.arguments)), "kwargs": {}}] if call.arguments else [],
+    }
+
+
+def _argument(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_argument(each) for each in value]
+    if not isinstance(value, Tensor):
+        return value
+    tensor = {"shape": [None, *value.shape], "dtype": value.dtype, "keras_history": [value.form.name, 0, 0]}
+    return {"class_name": "__keras_tensor__", "config": tensor}
+
+
+def _weights(layers: list[KerasCall]) -> bytes:
+    content = io.BytesIO()
+    with h5py.File(content, "w") as file:
+        file.create_group("vars")
+        for layer, name in zip(layers, weight_groups(layer.kind for layer in layers), strict=True):
+            group = file.create_group(name)
+            for number, array in enumerate(layer.weights):
+                group.create_dataset(str(number), data=array, track_times=False)
+    return content.getvalue()

@@ -1,0 +1,233 @@
+"""The .onnx export: raw columns in, answers out, with our design beside the graph."""
+
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+
+from engine.arrays import Shape
+from engine.blocks.operations import Margins, Pair
+from engine.data.choices import Task
+from engine.encoders.schema import OTHER, CategoryInput, ColumnInput, PictureInput, Schema
+from engine.exporters.columns import category_spellings, in_table_order
+from engine.exporters.operations import (
+    Constant,
+    Dtype,
+    Function,
+    Operand,
+    Summary,
+    Tensor,
+    Writer,
+    stops,
+    window_places,
+)
+from engine.exporters.trace import Answers, trace_answers, trace_encoding, trace_media, trace_network
+from engine.files.embedded_model import add_design_to_onnx
+from engine.jit.kernel import Floats
+from engine.kernels.activations import LEAK, ActivationName
+from engine.model import Model
+from engine.predictions import ERROR
+
+TYPES = {"float32": TensorProto.FLOAT, "float64": TensorProto.DOUBLE, "bool": TensorProto.BOOL}
+_FUNCTIONS = {
+    "subtract": "Sub",
+    "multiply": "Mul",
+    "divide": "Div",
+    "maximum": "Max",
+    "minimum": "Min",
+    "logical_or": "Or",
+}
+
+# Old enough for runtimes from 2022. The onnx package's own defaults are newer than any runtime.
+_OPSETS = {"": 17, "ai.onnx.ml": 2}
+_IR_VERSION = 8
+_BATCH = "N"
+
+Output = tuple[str, int, Sequence[int]]
+"""A tensor, its type, and one sample's shape."""
+
+
+class OnnxWriter(Writer):
+    """Every name that it makes begins with `prefix`, so that none can be a column's."""
+
+    def __init__(self, prefix: str) -> None:
+        super().__init__()
+        self._prefix = prefix
+        self.nodes: list[NodeProto] = []
+        self.tensors: list[TensorProto] = []
+
+    def node(self, kind: str, *inputs: str, spare_outputs: int = 0, **attributes: Any) -> str:
+        outputs = [self._name(kind) for _output in range(1 + spare_outputs)]
+        self.nodes.append(helper.make_node(kind, inputs, outputs, outputs[0], **attributes))
+        return outputs[0]
+
+    def tensor(self, name: str, values: ArrayLike, dtype: DTypeLike = np.int64) -> str:
+        self.tensors.append(numpy_helper.from_array(np.asarray(values, dtype), self._name(name)))
+        return self.tensors[-1].name
+
+    def cast(self, x: Tensor, dtype: Dtype) -> Tensor:
+        return x if x.dtype == dtype else Tensor(self, x.shape, self.node("Cast", x.form, to=TYPES[dtype]), dtype)
+
+    def activate(self, x: Tensor, name: ActivationName) -> Tensor:
+        match name:
+            case "linear":
+                return x
+            case "silu":
+                return x * self.activate(x, "sigmoid")
+            case "leaky_relu":
+                return Tensor(self, x.shape, self.node("LeakyRelu", x.form, alpha=LEAK))
+        return Tensor(self, x.shape, self.node(name.title(), x.form))
+
+    def _name(self, name: str) -> str:
+        return self.fresh(f"{self._prefix}{self.stage}/{name}")
+
+    def _operand(self, operand: Operand, dtype: Dtype) -> str:
+        if isinstance(operand, Tensor):
+            return operand.form
+        if isinstance(operand, Constant):
+            return self.tensor(operand.name, operand.values, dtype)
+        return self.tensor("number", operand, dtype)
+
+    def _apply(self, function: Function, operands: Sequence[Operand], dtype: Dtype) -> str:
+        inputs = [self._operand(operand, dtype) for operand in operands]
+        if function != "mod":
+            return self.node(_FUNCTIONS.get(function, function.title()), *inputs)
+        # ONNX gives a remainder the sign of the dividend, which would put dates before 1970 in the wrong cycle.
+        rest = self.node("Mod", *inputs, fmod=1)
+        is_negative = self.node("Less", rest, self._operand(0.0, dtype))
+        return self.node("Where", is_negative, self.node("Add", rest, inputs[1]), rest)
+
+    def _gather(self, form: str, places: ArrayLike, axis: int) -> str:
+        return self.node("Gather", form, self.tensor("places", places), axis=axis)
+
+    def _pick(self, x: Tensor, places: list[int]) -> str:
+        return self._gather(x.form, places, 1)
+
+    def _summarise(self, x: Tensor, summary: Summary) -> str:
+        if summary == "sum":
+            return self.node("ReduceSum", x.form, self.tensor("axes", [1]))
+        return self.node("Cast", self.node("ArgMax", x.form, axis=1), to=TensorProto.FLOAT)
+
+    def _reshape(self, x: Tensor, shape: Shape) -> str:
+        return self.node("Reshape", x.form, self.tensor("shape", [0, *shape]))
+
+    def _linear(self, x: Tensor, matrix: Floats, bias: Floats) -> str:
+        product = self.node("MatMul", x.form, self.tensor("weights", matrix, np.float32))
+        return self.node("Add", product, self.tensor("bias", bias, np.float32))
+
+    def _concatenate(self, parts: Sequence[Tensor]) -> str:
+        return self.node("Concat", *(part.form for part in parts), axis=-1)
+
+    def _pad(self, x: Tensor, margins: Margins, fill: str) -> str:
+        (above, below), (left, right) = margins
+        pads = self.tensor("pads", [0, above, left, 0, 0, below, right, 0])
+        return self.node("Pad", x.form, pads, mode="edge" if fill == "edge" else "constant")
+
+    def _channels_first(self, kind: str, x: Tensor, *others: str, **attributes: Any) -> str:
+        y = self.node(kind, self.node("Transpose", x.form, perm=[0, 3, 1, 2]), *others, **attributes)
+        return self.node("Transpose", y, perm=[0, 2, 3, 1])
+
+    def _convolve(self, x: Tensor, filters: Floats, bias: Floats, stride: Pair) -> str:
+        # The filters are stored in our order, so that the design in the file can point to them.
+        turned = self.node("Transpose", self.tensor("weights", filters, np.float32), perm=[3, 2, 0, 1])
+        shift = self.tensor("bias", bias, np.float32)
+        return self._channels_first("Conv", x, turned, shift, kernel_shape=filters.shape[:2], strides=stride)
+
+    def _pool(self, x: Tensor, summary: str, size: Pair, stride: Pair) -> str:
+        if summary != "median":
+            kind = "MaxPool" if summary == "max" else "AveragePool"
+            return self._channels_first(kind, x, kernel_shape=size, strides=stride)
+        down, across = (window_places(x, axis, size, stride) for axis in (0, 1))
+        windows = self._gather(self._gather(x.form, across, 2), down, 1)
+        shape = self.tensor("shape", [0, *stops(x, size, stride), x.shape[2], math.prod(size)])
+        windows = self.node("Reshape", self.node("Transpose", windows, perm=[0, 1, 3, 5, 2, 4]), shape)
+        middle = math.prod(size) // 2
+        return self._gather(self.node("TopK", windows, self.tensor("k", [middle + 1]), spare_outputs=1), middle, 4)
+
+    def _repeat(self, x: Tensor, times: Pair) -> str:
+        down, across = (np.arange(x.shape[axis]).repeat(times[axis]) for axis in (0, 1))
+        return self._gather(self._gather(x.form, down, 1), across, 2)
+
+
+def write(model: Model, path: Path) -> None:
+    schema, prefix = model.schema, "/"
+    while any(name.startswith(prefix) for name in schema.input_names):
+        prefix += "/"
+    writer = OnnxWriter(prefix)
+    inputs, features = _inputs(writer, schema)
+    answers = trace_answers(writer, model, features, trace_network(writer, model, features))
+    outputs = []
+    for name, (tensor, kind, shape) in _outputs(writer, schema, answers).items():
+        while name in schema.input_names:
+            name += "_"
+        writer.nodes.append(helper.make_node("Identity", [tensor], [name]))
+        outputs.append(helper.make_tensor_value_info(name, kind, [_BATCH, *shape]))
+    proto = helper.make_model(
+        helper.make_graph(writer.nodes, "model", inputs, outputs, writer.tensors),
+        opset_imports=[helper.make_opsetid(domain, version) for domain, version in _OPSETS.items()],
+        ir_version=_IR_VERSION,
+        producer_name="Neuroblocks",
+    )
+    if schema.classes:
+        proto.metadata_props.add(key="classes", value=json.dumps(schema.classes))
+    add_design_to_onnx(proto, model)
+    path.write_bytes(proto.SerializeToString())
+
+
+def _inputs(writer: OnnxWriter, schema: Schema) -> tuple[list[ValueInfoProto], Tensor]:
+    if media := schema.media:
+        name = "image" if isinstance(media, PictureInput) else media.form
+        declared = helper.make_tensor_value_info(name, TensorProto.FLOAT, [_BATCH, *media.shape])
+        return [declared], trace_media(writer, schema, Tensor(writer, media.shape, name))
+    columns = schema.column_inputs
+    values = writer.concatenate([Tensor(writer, (1,), _as_number(writer, column), "float64") for column in columns])
+    is_finite = writer.node("Less", writer.node("Abs", values.form), writer.tensor("infinity", np.inf, np.float64))
+    gaps = Tensor(writer, values.shape, writer.node("Not", is_finite), "bool")
+    return list(map(_declare, in_table_order(schema))), trace_encoding(writer, schema, values, gaps)
+
+
+def _declare(column: ColumnInput) -> ValueInfoProto:
+    kind = TensorProto.STRING if isinstance(column, CategoryInput) else TensorProto.DOUBLE
+    return helper.make_tensor_value_info(column.name, kind, [_BATCH, 1])
+
+
+def _as_number(writer: OnnxWriter, column: ColumnInput) -> str:
+    if not isinstance(column, CategoryInput):
+        return column.name
+    spellings = category_spellings(column)
+    index = writer.node(
+        "LabelEncoder",
+        column.name,
+        domain="ai.onnx.ml",
+        keys_strings=list(spellings),
+        values_int64s=list(spellings.values()),
+        default_int64=OTHER,
+    )
+    return writer.node("Cast", index, to=TensorProto.DOUBLE)
+
+
+def _outputs(writer: OnnxWriter, schema: Schema, answers: Answers) -> dict[str, Output]:
+    def numeric(term: Tensor) -> Output:
+        return term.form, TYPES[term.dtype], term.shape
+
+    labels = [_label(writer, index, names) for index, names in answers.labels.values()]
+    if schema.task is Task.CLASSIFICATION:
+        assert answers.numbers
+        label = writer.node("Squeeze", labels[0], writer.tensor("axes", [1]))
+        return {"predicted": (label, TensorProto.STRING, ()), "probabilities": numeric(answers.numbers)}
+    outputs = {"predicted": numeric(answers.numbers)} if answers.numbers else {}
+    if labels:
+        joined = writer.node("Concat", *labels, axis=1)
+        outputs["predicted_labels" if outputs else "predicted"] = (joined, TensorProto.STRING, [len(labels)])
+    return outputs | {ERROR: numeric(answers.error)} if answers.error else outputs
+
+
+def _label(writer: OnnxWriter, index: Tensor, labels: Sequence[str]) -> str:
+    return writer.node(
+        "Gather", writer.tensor("labels", labels, object), writer.node("Cast", index.form, to=TensorProto.INT64)
+    )

@@ -1,0 +1,229 @@
+"""The .py export: a readable script that needs only NumPy."""
+
+import ast
+import base64
+import inspect
+import pprint
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Shape
+from engine.blocks.operations import Margins, Pair
+from engine.encoders.flags import usual_range
+from engine.encoders.schema import OTHER, CategoryInput, ColumnInput, Schema
+from engine.exporters.columns import gap_codes, is_date, problem_sentences
+from engine.exporters.operations import Constant, Dtype, Function, Operand, Summary, Tensor, Writer
+from engine.exporters.templating import fill_template
+from engine.exporters.trace import trace_answers, trace_encoding, trace_media, trace_network
+from engine.jit.kernel import Floats
+from engine.kernels.activations import LEAK, ActivationName
+from engine.model import Model
+from engine.readers.cells import cell_format, dates, numbers
+
+_SIGNS = {
+    "add": "+", "subtract": "-", "multiply": "*", "divide": "/", "mod": "%",
+    "equal": "==", "greater": ">", "less": "<", "logical_or": "|",
+}  # fmt: skip
+_MOST_SPELLED_OUT = 2048
+"""Larger arrays are packed, since Python takes long to read their digits."""
+_LINE = 116
+
+
+class _Loose(str):
+    """An expression that needs brackets to be part of another."""
+
+
+def _tight(expression: str) -> str:
+    return f"({expression})" if isinstance(expression, _Loose) else expression
+
+
+class NumpyWriter(Writer):
+    """`functions` names those of the script's template that the lines call."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.constants: dict[str, str] = {}
+        self.functions: set[str] = set()
+        self._lines: list[str] = []
+
+    def lines(self, *last: str) -> str:
+        """The lines written since the last call, indented for a function's body."""
+        lines, self._lines = [*self._lines, *last], []
+        return textwrap.indent("\n".join(lines), "    ")
+
+    def begin(self, stage: str, summary: str = "", learns: bool = False) -> None:
+        super().begin(stage, summary, learns)
+        if summary:
+            self._lines.append("# " + " ".join(summary.split()))
+
+    def let(self, x: Tensor, name: str, titles: Sequence[str] = ()) -> Tensor:
+        if x.form.isidentifier():
+            return x
+        name = self.fresh(name)
+        self._lines.append(f"{name} = {x.form}")
+        return Tensor(self, x.shape, name, x.dtype)
+
+    def cast(self, x: Tensor, dtype: Dtype) -> Tensor:
+        return x if x.dtype == dtype else Tensor(self, x.shape, f"{_tight(x.form)}.astype(np.{dtype})", dtype)
+
+    def activate(self, x: Tensor, name: ActivationName) -> Tensor:
+        if name == "linear":
+            return x
+        return Tensor(self, x.shape, f"np.{name}({x.form})" if name in ("tanh", "sign") else self._call(name, x.form))
+
+    def _call(self, function: str, *arguments: object) -> str:
+        self.functions.add(function)
+        return f"{function}({', '.join(map(str, arguments))})"
+
+    def _constant(self, name: str, values: NDArray[Any]) -> str:
+        name = self.fresh(f"{self.stage}_{name}").upper()
+        self.constants[name] = self._packed(values) if values.size > _MOST_SPELLED_OUT else _spelled_out(values)
+        return name
+
+    def _packed(self, values: NDArray[Any]) -> str:
+        dtype = values.dtype.newbyteorder("<")
+        text = base64.b64encode(values.astype(dtype).tobytes()).decode()
+        lines = "\n".join(text[start : start + _LINE] for start in range(0, len(text), _LINE))
+        return self._call("unpack", repr(dtype.str), values.shape, f'"""\n{lines}\n"""')
+
+    def _operand(self, operand: Operand, dtype: Dtype) -> str:
+        if isinstance(operand, Tensor):
+            return operand.form
+        if isinstance(operand, Constant):
+            return self._constant(operand.name, operand.values.astype(dtype))
+        return repr(float(operand))
+
+    def _apply(self, function: Function, operands: Sequence[Operand], dtype: Dtype) -> str:
+        texts = [self._operand(operand, dtype) for operand in operands]
+        if function in _SIGNS:
+            return _Loose(f" {_SIGNS[function]} ".join(map(_tight, texts)))
+        if function == "where" and operands[1:] == (1, 0):
+            return f"{_tight(texts[0])}.astype(np.float32)"
+        return f"np.{function}({', '.join(texts)})"
+
+    def _pick(self, x: Tensor, places: list[int]) -> str:
+        return f"{_tight(x.form)}[:, {places if len(places) <= 8 else self._constant('places', np.array(places))}]"
+
+    def _summarise(self, x: Tensor, summary: Summary) -> str:
+        return f"{_tight(x.form)}.{summary}(axis=1, keepdims=True)"
+
+    def _reshape(self, x: Tensor, shape: Shape) -> str:
+        return f"{_tight(x.form)}.reshape{(-1, *shape)}"
+
+    def _linear(self, x: Tensor, matrix: Floats, bias: Floats) -> str:
+        return _Loose(f"{_tight(x.form)} @ {self._constant('weights', matrix)} + {self._constant('bias', bias)}")
+
+    def _concatenate(self, parts: Sequence[Tensor]) -> str:
+        return f"np.concatenate([{', '.join(part.form for part in parts)}], axis=-1)"
+
+    def _pad(self, x: Tensor, margins: Margins, fill: str) -> str:
+        return f'np.pad({x.form}, {((0, 0), *margins, (0, 0))}, "{"edge" if fill == "edge" else "constant"}")'
+
+    def _convolve(self, x: Tensor, filters: Floats, bias: Floats, stride: Pair) -> str:
+        return self._call("convolve", x.form, self._constant("filters", filters), self._constant("bias", bias), stride)
+
+    def _pool(self, x: Tensor, summary: str, size: Pair, stride: Pair) -> str:
+        return f"np.{summary}({self._call('windows', x.form, size, stride)}, axis=(4, 5))"
+
+    def _repeat(self, x: Tensor, times: Pair) -> str:
+        return f"{_tight(x.form)}.repeat({times[0]}, axis=1).repeat({times[1]}, axis=2)"
+
+
+def _spelled_out(values: NDArray[Any]) -> str:
+    # NumPy's text for a number is the shortest that reads back the same, at its own precision.
+    shortest = values if values.dtype.kind == "i" else values.astype(str).astype(np.float64)
+    text = pprint.pformat(shortest.tolist(), width=_LINE - 4, compact=True)
+    if len(text) < _LINE // 2:
+        return f"np.array({text}, np.{values.dtype})"
+    return f"np.array(\n{textwrap.indent(text, '    ')},\n    np.{values.dtype},\n)"
+
+
+def inline_source(module: ModuleType, *names: str) -> str:
+    """The module's definitions of these names, and of all of its own that they use, in their order."""
+    source = inspect.getsource(module)
+    definitions: dict[str, ast.stmt] = {}
+    for statement in ast.parse(source).body:
+        match statement:
+            case ast.FunctionDef(name=name) | ast.Assign(targets=[ast.Name(id=name)]):
+                definitions[name] = statement
+    wanted = list(names)
+    for name in wanted:
+        used = {node.id for node in ast.walk(definitions[name]) if isinstance(node, ast.Name)}
+        wanted += sorted((used & definitions.keys()).difference(wanted))
+    lines, text = source.splitlines(), ""
+    for statement in sorted((definitions[name] for name in wanted), key=lambda statement: statement.lineno):
+        own = "\n".join(lines[statement.lineno - 1 : statement.end_lineno]) + "\n"
+        text = f"{text.rstrip()}\n\n\n{own}\n\n" if isinstance(statement, ast.FunctionDef) else text + own
+    return text.strip()
+
+
+def write(model: Model, path: Path) -> None:
+    writer, schema = NumpyWriter(), model.schema
+    if schema.media:
+        encoded = trace_media(writer, schema, Tensor(writer, schema.media.shape, "levels"))
+    else:
+        width = (len(schema.inputs),)
+        values, gaps = Tensor(writer, width, "values", "float64"), Tensor(writer, width, "np.isnan(values)", "bool")
+        encoded = trace_encoding(writer, schema, values, gaps)
+    encoding = writer.lines(f"return {encoded.form}")
+    features = Tensor(writer, schema.input_shape, "features")
+    network = writer.lines(f"return {trace_network(writer, model, features).form}")
+    answers = trace_answers(writer, model, features, Tensor(writer, schema.output_shape, "outputs"))
+    labels = {name: (writer.let(index, "choice").form, list(texts)) for name, (index, texts) in answers.labels.items()}
+    found = answers.numbers and writer.let(answers.numbers, "numbers").form
+    error = answers.error and writer.let(answers.error, "error").form
+    has_dates = any(map(is_date, schema.column_inputs))
+    borrowed = [
+        inline_source(cell_format, "label_key", "cell_text", "NUMBER_GAP_WORDS"),
+        inline_source(numbers, "_written_with"),
+        *([inline_source(dates, "_day", "_CLOCK", "date_text")] if has_dates else []),
+    ]
+    text = fill_template(
+        "script.py.jinja",
+        schema=schema,
+        columns=[_column(column) for column in schema.column_inputs],
+        has_dates=has_dates,
+        layouts=_headerless_layouts(schema),
+        encoding=encoding,
+        network=network,
+        decoding=writer.lines(),
+        labels=labels,
+        numbers=found,
+        names=list(answers.names),
+        error=error,
+        added=answers.columns(schema),
+        borrowed="\n\n\n".join(borrowed),
+        functions=writer.functions,
+        constants=writer.constants,
+        other=OTHER,
+        leak=LEAK,
+    )
+    path.write_text(text, "utf-8", newline="\n")
+
+
+def _headerless_layouts(schema: Schema) -> list[list[str]]:
+    """The columns that a file may have, with and without the targets, if the training file had no header."""
+    names = list(schema.file_columns)
+    if names != [str(place + 1) for place in range(len(names))]:
+        return []
+    return [names, [name for name in names if name not in schema.target_names]]
+
+
+def _column(column: ColumnInput) -> dict[str, Any]:
+    facts: dict[str, Any] = {"name": column.name}
+    saved = column.spelling
+    if isinstance(column, CategoryInput):
+        facts |= {"kind": "category", "categories": list(column.categories)}
+    else:
+        if is_date(column):
+            facts |= {"kind": "date", "order": saved.order}
+        else:
+            facts |= {"kind": "number", "decimal": saved.decimal, "mixed": saved.mixed, "unit": saved.unit}
+        facts |= {"usual": np.nan_to_num(usual_range(column)).tolist(), "gap_codes": gap_codes(column)}
+    return facts | {"gap_words": list(saved.missing), "notices": problem_sentences(column)}

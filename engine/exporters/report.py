@@ -1,0 +1,173 @@
+"""Puts the report together. A model alone gives scores, curves and settings; the other plots need its data."""
+
+import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from engine.blocks.base import shape_text
+from engine.data.choices import Task
+from engine.data.dataset import Dataset
+from engine.data.table import Table, list_some
+from engine.encoders.schema import CategoryInput, Input, NumberInput, PictureInput, Schema
+from engine.evaluation.assessment import Assessment
+from engine.evaluation.curves import class_scores
+from engine.evaluation.evaluate import EvaluationData, rebuild_evaluation_data
+from engine.evaluation.importance import has_importance
+from engine.evaluation.run import Run, saved_assessment, saved_training_summary
+from engine.evaluation.verdict import (
+    PART_TITLES,
+    SCORE_WORDS,
+    assessment_table,
+    class_table,
+    headline_text,
+    score_text,
+    verdict_of,
+)
+from engine.exporters import report_charts
+from engine.exporters.report_charts import diagram_of
+from engine.exporters.templating import fill_template
+from engine.formatting import number_text, precise_text
+from engine.language import N_, _, grouped
+from engine.model import Model
+from engine.progress import ProgressCallback, part
+from engine.readers.cells.cell_format import KIND_TITLES, Kind
+from engine.readers.cells.dates import date_text
+from engine.settings import settings_of, value_text
+from engine.training.history import TrainingSummary
+from engine.training.recipe import Recipe
+
+_MOST_INPUTS, _MOST_PIXELS = 30, 5
+JUDGED_ROWS = {
+    "control": N_("Control rows, which were kept out of training"),
+    "validation": N_("Validation rows, which chose the best epoch"),
+    "training": N_("Training rows, which the network has seen"),
+}
+
+_MOST_CLASSES = 30
+
+
+class Figure(NamedTuple):
+    title: str
+    value: str
+    note: str
+
+
+class InputFacts(NamedTuple):
+    """`bars` are the heights of a small histogram, from 0 to 1. It and `gaps` need the data."""
+
+    name: str
+    kind: str
+    values: str
+    gaps: str
+    bars: list[float]
+
+
+def title_of(schema: Schema) -> str:
+    if schema.task is Task.AUTOENCODER:
+        return _("Rebuilding the data from a few features")
+    if schema.by_position:
+        return _("An imported network")
+    return _("Predicting {target}").format(target=list_some(schema.target_names))
+
+
+def headline_figures(assessment: Assessment) -> list[Figure]:
+    scores = assessment.scores
+    name = "r2" if scores.accuracy is None else "accuracy"
+    note = ""
+    if scores.interval and assessment.judged != "training":
+        low, high = (score_text(name, end) for end in scores.interval)
+        note = _("Likely {low} to {high}").format(low=low, high=high)
+    figures = [Figure(_(SCORE_WORDS[name][0]), headline_text(scores), note)]
+    if assessment.linear:
+        linear = headline_text(assessment.linear.scores)
+        figures.append(Figure(_("Linear model"), linear, _("A simpler method on the same rows")))
+    return [
+        *figures,
+        Figure(_("Constant guess"), headline_text(assessment.constant), _("Always the same answer")),
+        Figure(_("Rows scored"), grouped(scores.rows), _(JUDGED_ROWS[assessment.judged])),
+    ]
+
+
+def listed_inputs(schema: Schema, dataset: Dataset | None) -> list[InputFacts]:
+    """Pixels are all alike, so a few stand for the rest."""
+    return [_input_facts(column, dataset) for column in schema.inputs[: _MOST_PIXELS if schema.shape else _MOST_INPUTS]]
+
+
+def _input_facts(column: Input, dataset: Dataset | None) -> InputFacts:
+    if isinstance(column, CategoryInput):
+        kind, values = Kind.CATEGORY, list_some(column.categories)
+    elif isinstance(column, NumberInput):
+        kind, values = column.kind, ""
+        if column.low is not None and column.high is not None:
+            text = date_text if kind is Kind.DATE else precise_text
+            values = _("{low} to {high}").format(low=text(column.low), high=text(column.high))
+    else:
+        kind = Kind.PICTURE if isinstance(column, PictureInput) else Kind.SOUND
+        return InputFacts(column.name, _(KIND_TITLES[kind]), shape_text(column.shape), "", [])
+    if dataset is None:
+        return InputFacts(column.name, _(KIND_TITLES[kind]), values, "", [])
+    profile = dataset.column(column.name)
+    bars = [count / max(*profile.histogram, 1) for count in profile.histogram]
+    gaps = f"{profile.missing / dataset.table.rows:.1%}" if profile.missing else "–"
+    return InputFacts(column.name, _(KIND_TITLES[kind]), values, gaps, bars)
+
+
+def left_out(dataset: Dataset) -> list[tuple[str, str]]:
+    """Some names for each reason."""
+    names: dict[str, list[str]] = {}
+    for name, reason in dataset.left_out.items():
+        names.setdefault(reason, []).append(name)
+    return [(list_some(own), reason) for reason, own in names.items()]
+
+
+def setting_rows(model: Model, course: TrainingSummary) -> list[tuple[str, str]]:
+    rows = [(_(setting.title), value_text(getattr(course.recipe, setting.name))) for setting in settings_of(Recipe)]
+    return [*rows, (_("Threshold"), number_text(model.threshold))] if len(model.schema.classes) == 2 else rows
+
+
+def write_report(
+    model: Model, path: Path, run: Run | None, data: Dataset | Table | None, report: ProgressCallback
+) -> tuple[str, ...]:
+    table, known = (data.table, data) if isinstance(data, Dataset) else (data, None)
+    settings = run.data_settings if run else None
+    study = rebuild_evaluation_data(model, settings, table, known, part(report, 0, 0.3)) if table else None
+    dataset, schema = study.dataset if study else None, model.schema
+    assessment, course = saved_assessment(model), saved_training_summary(model)
+    text = fill_template(
+        "report.html",
+        title=title_of(schema),
+        source=dataset.table.name if dataset else "",
+        today=datetime.date.today().isoformat(),
+        figures=headline_figures(assessment) if assessment else [],
+        verdict=assessment and verdict_of(assessment),
+        scores=assessment and assessment_table(assessment),
+        parts={_(PART_TITLES[name]): scores.rows for name, scores in assessment.parts.items()} if assessment else {},
+        training=list(report_charts.training_charts(course)) if course else [],
+        settings=setting_rows(model, course) if course else [],
+        diagram=diagram_of(model),
+        weights=model.network.parameter_count,
+        inputs=listed_inputs(schema, dataset),
+        input_count=len(schema.inputs),
+        left_out=left_out(dataset) if dataset else [],
+        frame=report_charts,
+        **_from_data(study, part(report, 0.3, 1)),
+    )
+    path.write_text(text, "utf-8")
+    if study or model.origin is None:
+        return ()
+    if table:
+        return (_("This is not the data that the model trained on, so the report has no plots of its answers."),)
+    return (_("Without the training data, the report has no plots of the answers or of the columns that matter."),)
+
+
+def _from_data(study: EvaluationData | None, report: ProgressCallback) -> dict[str, Any]:
+    if study is None:
+        return {"importance": [], "confusion": None, "answers": [], "classes": []}
+    outcome, schema = study.outcome, study.model.schema
+    each = class_scores(outcome.truth, outcome.labels, len(schema.classes)) if schema.classes else []
+    return {
+        "importance": report_charts.importance_bars(outcome, report) if has_importance(schema) else [],
+        "confusion": report_charts.confusion(outcome),
+        "answers": list(report_charts.answer_charts(outcome)),
+        "classes": each and class_table(each[:_MOST_CLASSES], schema.classes),
+    }

@@ -1,0 +1,209 @@
+"""A model's whole prediction, described once for every writer: encoding, the network, and the answers."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+
+from engine.data.choices import Task
+from engine.encoders.features import SOFT_LIMIT, Feature, Rule
+from engine.encoders.schema import CYCLE_DAYS, CYCLE_START, SLOT_LIMIT, CategoryInput, NumberInput, ScaledColumn, Schema
+from engine.exporters.columns import gap_codes, is_date
+from engine.exporters.operations import Tensor, Writer, constant
+from engine.model import LEAST_PROBABILITY, Model
+from engine.predictions import ERROR, predicted_name
+
+Kind = TypeVar("Kind", bound=Hashable)
+
+_NEVER = 1e300
+"""Stands in for a code or a bound that a column lacks, since a spreadsheet has no infinity."""
+_NEARLY_ALL = 0.9999
+
+
+@dataclass
+class Answers:
+    """`labels` has an index into some labels for each column of text. `names` are those of `numbers`."""
+
+    labels: dict[str, tuple[Tensor, Sequence[str]]] = field(default_factory=dict)
+    numbers: Tensor | None = None
+    names: Sequence[str] = ()
+    error: Tensor | None = None
+
+    def columns(self, schema: Schema) -> list[str]:
+        """The answers' names, in the order in which `predict` writes them."""
+        if schema.task is Task.AUTOENCODER:
+            return [*(predicted_name(column.name) for column in schema.column_inputs), ERROR]
+        return [*self.labels, *self.names]
+
+
+def trace_media(writer: Writer, schema: Schema, levels: Tensor) -> Tensor:
+    """The features of a picture's levels, or of a sound's values."""
+    assert schema.media
+    return writer.reshape((levels - schema.media.centre) / schema.media.scale, schema.input_shape)
+
+
+def trace_encoding(writer: Writer, schema: Schema, values: Tensor, gaps: Tensor) -> Tensor:
+    """The features of a row that has a number, a day count or a category's index for each input, and where not."""
+    writer.begin("input")
+    codes = [gap_codes(column) for column in schema.column_inputs]
+    for place in range(max(map(len, codes))):
+        code = constant("gap_code", [own[place] if place < len(own) else _NEVER for own in codes])
+        gaps = writer.apply("logical_or", gaps, writer.apply("equal", values, code))
+    gaps = writer.let(gaps, "gaps")
+    owned = [
+        (index, slot)
+        for index, column in enumerate(schema.column_inputs)
+        for slot in (column.slots if isinstance(column, NumberInput) else [ScaledColumn()])
+    ]
+    owners, slots = [index for index, _slot in owned], [slot for _index, slot in owned]
+
+    def positions(cyclic: bool, places: list[int]) -> Tensor:
+        numbers = writer.pick(values, [owners[place] for place in places])
+        if not cyclic:
+            return numbers
+        days = [CYCLE_DAYS[cycle] for place in places if (cycle := slots[place].cycle)]
+        return writer.let(writer.apply("mod", numbers - CYCLE_START, constant("cycle_days", days)), "cycles")
+
+    numbers = _by_kind(writer, [slot.cycle is not None for slot in slots], positions)
+    centred = numbers - constant("centre", [slot.centre for slot in slots])
+    scaled = (centred / constant("scale", [slot.scale for slot in slots])).clip(-SLOT_LIMIT, SLOT_LIMIT)
+    gaps = writer.pick(gaps, owners)
+    filled = writer.apply("where", gaps, 0.0, writer.let(scaled, "scaled"))
+    filled = writer.let(writer.cast(filled, "float32"), "filled")
+    if features := schema.features():
+
+        def expand(rule: Rule, places: list[int]) -> Tensor:
+            own = [features[place] for place in places]
+            x = writer.pick(gaps if rule is Rule.GAP else filled, [feature.slot for feature in own])
+            return writer.let(_by_rule(writer, rule, x, own), f"{rule.name.lower()}_features")
+
+        filled = _by_kind(writer, [feature.rule for feature in features], expand)
+    return writer.reshape(writer.let(filled, "features", schema.feature_names()), schema.input_shape)
+
+
+def trace_network(writer: Writer, model: Model, features: Tensor) -> Tensor:
+    values: dict[str, Tensor] = {}
+    seen: Counter[str] = Counter()
+    for key, node in model.network.nodes.items():
+        block = node.block
+        seen[block.name] += 1
+        name = f"{block.name.lower()}_{seen[block.name]}"
+        learns = bool(node.parameters) and not model.graph.nodes[key].frozen
+        writer.begin(name, f"{block.name} {block.summary()}".strip(), learns)
+        inputs = [values[source] for source in node.sources] or [features]
+        values[key] = writer.let(block.describe(writer, inputs, model.weights.get(key, {})), name)
+    return values[model.graph.with_role("output")[0]]
+
+
+def trace_probabilities(writer: Writer, model: Model, outputs: Tensor) -> Tensor:
+    """One for each class, as `Model.answers` gives them."""
+    writer.begin("probabilities")
+    activation, no = model.output.activation, model.output.no
+    if activation == "softmax":
+        return outputs
+    shares = writer.rescale(outputs, 1 / (1 - no), -no / (1 - no))
+    if outputs.shape == (1,):
+        second = shares if activation == "sigmoid" else writer.let(shares.clip(0.0, 1.0), "second")
+        return writer.concatenate([writer.rescale(second, -1.0, 1.0), second])
+    shares = writer.let(writer.apply("maximum", shares, LEAST_PROBABILITY), "shares")
+    return shares / writer.summarise(shares, "sum")
+
+
+def trace_targets(writer: Writer, schema: Schema, outputs: Tensor) -> Tensor:
+    """A regression's answers in their own units."""
+    writer.begin("target")
+    scales, centres = ([getattr(target, name) for target in schema.targets] for name in ("scale", "centre"))
+    return writer.rescale(writer.cast(outputs, "float64"), scales, centres)
+
+
+def trace_answers(writer: Writer, model: Model, features: Tensor, outputs: Tensor) -> Answers:
+    schema = model.schema
+    names = [predicted_name(name) for name in schema.target_names]
+    if schema.task is Task.REGRESSION:
+        return Answers(numbers=trace_targets(writer, schema, outputs), names=names)
+    if schema.task is Task.AUTOENCODER:
+        return _describe_reconstruction(writer, schema, features, outputs)
+    probabilities = writer.let(trace_probabilities(writer, model, outputs), "probabilities")
+    if len(schema.classes) == 2:
+        index = writer.apply(
+            "where", writer.apply("greater", writer.pick(probabilities, [1]), model.threshold), 1.0, 0.0
+        )
+    else:
+        index = writer.summarise(probabilities, "argmax")
+    return Answers({names[0]: (index, schema.classes)}, probabilities, [f"probability_{c}" for c in schema.classes])
+
+
+def _by_kind(writer: Writer, kinds: Sequence[Kind], describe: Callable[[Kind, list[int]], Tensor]) -> Tensor:
+    """A vector whose places are worked out one kind at a time, so that a wide table takes few operations."""
+    places: dict[Kind, list[int]] = {}
+    for place, kind in enumerate(kinds):
+        places.setdefault(kind, []).append(place)
+    joined = writer.concatenate([describe(kind, own) for kind, own in places.items()])
+    return writer.pick(joined, np.argsort([place for own in places.values() for place in own]).tolist())
+
+
+def _by_rule(writer: Writer, rule: Rule, x: Tensor, features: Sequence[Feature]) -> Tensor:
+    starts = [feature.start for feature in features]
+    match rule:
+        case Rule.VALUE:
+            return x
+        case Rule.SOFT_CLIP:
+            x = writer.let(x, "unclipped")
+            return x / writer.apply("sqrt", x * x / SOFT_LIMIT**2 + 1.0)
+        case Rule.GAP:
+            return writer.apply("where", x, 1.0, 0.0)
+        case Rule.MATCH:
+            return writer.apply("where", writer.apply("equal", x, constant("category", starts)), 1.0, 0.0)
+        case Rule.BIN:
+            widths = constant("bin_width", [feature.end - feature.start for feature in features])
+            share = ((x - constant("bin_start", starts)) / widths).clip(0.0, 1.0)
+            return (share - constant("bin_centre", [feature.centre for feature in features])) / 2.0
+
+
+def _describe_reconstruction(writer: Writer, schema: Schema, features: Tensor, outputs: Tensor) -> Answers:
+    writer.begin("rebuilt")
+    count = math.prod(outputs.shape)
+    flat = writer.reshape(outputs, (count,))
+    miss = writer.let(flat - writer.reshape(features, (count,)), "miss")
+    answers = Answers(error=writer.apply("sqrt", writer.summarise(miss * miss, "sum") / float(count)))
+    if media := schema.media:
+        answers.numbers = writer.reshape(writer.rescale(outputs, media.scale, media.centre), media.shape)
+        return answers
+    numeric: list[tuple[int, NumberInput]] = []
+    first = 0
+    for column in schema.column_inputs:
+        own = range(first, first := first + len(list(column.features(0))))
+        if isinstance(column, CategoryInput):
+            index = writer.summarise(writer.pick(flat, own), "argmax")
+            answers.labels[predicted_name(column.name)] = (index, [*column.categories, "", ""])
+        else:
+            numeric.append((own.start, column))
+
+    def decode(kind: tuple[bool, bool, bool], places: list[int]) -> Tensor:
+        x = writer.cast(writer.pick(flat, [numeric[place][0] for place in places]), "float64")
+        return _in_own_units(writer, x, [numeric[place][1] for place in places])
+
+    if numeric:
+        kinds = [(column.slots[0].soft_clip, is_date(column), column.spelling.clock) for _first, column in numeric]
+        answers.numbers = _by_kind(writer, kinds, decode)
+        answers.names = [predicted_name(column.name) for _first, column in numeric]
+    return answers
+
+
+def _in_own_units(writer: Writer, x: Tensor, columns: Sequence[NumberInput]) -> Tensor:
+    """Undo the encoding of columns that are all of one kind, as `decode_inputs` and `predict_table` do."""
+    first, slots = columns[0], [column.slots[0] for column in columns]
+    if slots[0].soft_clip:
+        share = writer.let((x / SOFT_LIMIT).clip(-_NEARLY_ALL, _NEARLY_ALL), "share")
+        x = share * SOFT_LIMIT / writer.apply("sqrt", writer.apply("subtract", 1.0, share * share))
+    x = writer.rescale(x, [slot.scale for slot in slots], [slot.centre for slot in slots])
+    if slots[0].soft_clip or is_date(first):
+        lows, highs = np.clip([column.trained_range for column in columns], -_NEVER, _NEVER).T
+        x = x.clip(constant("low", lows), constant("high", highs))
+    if is_date(first) and not first.spelling.clock:
+        x = writer.let(x + 0.5, "noon")
+        x = x - writer.apply("mod", x, 1.0)
+    return writer.let(x, "rebuilt")

@@ -1,0 +1,1 @@
+"""Our own formats: model and project files."""

@@ -1,1 +1,0 @@
-"""Model and project files, exports and imports."""

@@ -1,1 +1,0 @@
-"""Readers that turn a model made elsewhere into blocks."""

@@ -1,0 +1,1 @@
+"""The graph as plain data: edits, rules, shapes, notation and lowering."""

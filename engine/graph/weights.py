@@ -1,0 +1,91 @@
+"""A network's weights: their first values, and their places in one span that an optimizer crosses in one pass."""
+
+import math
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+
+from engine.arrays import Shape
+from engine.blocks.base import Parameter
+from engine.graph.shapes import Network
+from engine.jit.arena import LINE, whole_lines
+from engine.jit.kernel import Floats
+from engine.kernels.matmul import FEW_ROWS, NARROW
+
+NetworkWeights = Mapping[str, Mapping[str, Floats]]
+"""By node id, then by parameter name."""
+
+DECAYED, UNDECAYED, FIXED = range(3)
+
+
+def initial_weights(network: Network, seed: int) -> dict[str, dict[str, Floats]]:
+    """Each block draws by its place in the network, not by its id, so that equal designs start alike."""
+    weights = {}
+    for position, (key, node) in enumerate(network.nodes.items()):
+        if node.parameters:
+            random = np.random.default_rng([seed, position])
+            weights[key] = {name: _draw(parameter, random) for name, parameter in node.parameters.items()}
+    return weights
+
+
+def _draw(parameter: Parameter, random: np.random.Generator) -> Floats:
+    if parameter.kind != "matrix":
+        return np.full(parameter.shape, parameter.fill, np.float32)
+    # Glorot's uniform range, as in Keras.
+    *window, inputs, outputs = parameter.shape
+    limit = math.sqrt(6 / (math.prod(window) * (inputs + outputs)))
+    return (random.random(parameter.shape, np.float32) * 2 - 1) * np.float32(limit)
+
+
+class WeightLayout:
+    """Matrices come first, up to `decayed`; then the other weights that train, up to `trained`; then the rest."""
+
+    def __init__(self, network: Network) -> None:
+        self._places: dict[tuple[str, str], tuple[int, tuple[int, ...]]] = {}
+        ends, end = [], 0
+        for part in (DECAYED, UNDECAYED, FIXED):
+            for key, node in network.nodes.items():
+                for name, parameter in node.parameters.items():
+                    if _part_of(parameter, network.graph.nodes[key].frozen) == part:
+                        self._places[key, name] = (end, parameter.shape)
+                        end = self.extent(key, name)[1]
+            ends.append(end)
+        self.decayed, self.trained, self.size = ends
+
+    def extent(self, key: str, name: str) -> tuple[int, int]:
+        """Where an array begins in the span, and where the next one does."""
+        start, shape = self._places[key, name]
+        return start, start + whole_lines(math.prod(shape))
+
+    def views(self, span: Floats) -> dict[str, dict[str, Floats]]:
+        """The arrays that lie in `span`. One of length `trained` holds only the weights that train."""
+        views: dict[str, dict[str, Floats]] = {}
+        for (key, name), (start, shape) in self._places.items():
+            if start < len(span):
+                order: Literal["F", "C"] = "F" if _lies_by_neuron(shape) else "C"
+                views.setdefault(key, {})[name] = span[start : start + math.prod(shape)].reshape(shape, order=order)
+        return views
+
+    def fill(self, span: Floats, weights: NetworkWeights) -> None:
+        for key, arrays in self.views(span).items():
+            for name, array in arrays.items():
+                array[...] = weights[key][name]
+
+
+def _lies_by_neuron(shape: Shape) -> bool:
+    """Whether a dense matrix trains as its transpose, whose gradient is dyᵀ·x.
+
+    That product skips the zeros that relu leaves in dy, and lanes can share out the neurons. It suits a wide x, and
+    also a layer of so few neurons that xᵀ·dy would leave its vectors almost empty.
+    """
+    if len(shape) != 2:
+        return False
+    inputs, neurons = shape
+    return (inputs > NARROW and neurons >= LINE) or neurons <= FEW_ROWS < inputs
+
+
+def _part_of(parameter: Parameter, frozen: bool) -> int:
+    if frozen or parameter.kind == "statistic":
+        return FIXED
+    return DECAYED if parameter.kind == "matrix" else UNDECAYED

@@ -1,0 +1,1 @@
+"""Other formats in: Keras and ONNX models as blocks with their weights."""

@@ -1,0 +1,224 @@
+"""Each Keras layer that can be imported, as steps."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from engine.blocks.base import Block
+from engine.blocks.batch_norm import BatchNorm
+from engine.blocks.merges import Add, Average, Concat, Multiply
+from engine.blocks.pooling import Upsample
+from engine.blocks.regularisation import Dropout, Noise
+from engine.files.container import Damaged
+from engine.importers import layers
+from engine.importers.layers import Summary, attach
+from engine.importers.refusals import require, unknown_setting
+from engine.importers.steps import ImportedLayer, Numbers
+from engine.kernels.activations import ActivationName
+from engine.language import _
+
+_ACTIVATIONS: dict[str, ActivationName] = {
+    "relu": "relu",
+    "silu": "silu",
+    "swish": "silu",
+    "tanh": "tanh",
+    "sigmoid": "sigmoid",
+    "linear": "linear",
+    "softmax": "softmax",
+}
+_NAMED_LEAK = 0.2
+_LEAST_DEVIATION = 1e-7
+# These say how Keras starts and trains a layer, or repeat its weights' shape. No answer depends on them.
+_INERT = ("name", "trainable", "seed", "synchronized", "units", "filters", "kernel_size")
+_INERT_ENDINGS = ("_initializer", "_regularizer", "_constraint")
+
+
+class KerasLayer:
+    """Its settings and arrays are ticked off as they are read, so that none can be skipped unnoticed."""
+
+    def __init__(self, config: Mapping[str, Any], inputs: list[ImportedLayer], arrays: list[Numbers]) -> None:
+        self.inputs, self._unread, self._arrays = inputs, dict(config), arrays
+        self._frozen = not config.get("trainable", True)
+        policy = self.setting("dtype") or "float32"
+        require("dtype", policy if isinstance(policy, str) else policy["config"]["name"], ("float32",))
+        self.only("data_format", "channels_last")
+
+    @property
+    def x(self) -> ImportedLayer:
+        [x] = self.inputs
+        return x
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        return self._unread.pop(name, default)
+
+    def only(self, name: str, *allowed: object) -> None:
+        """The first value allowed is the default."""
+        require(name, self.setting(name, allowed[0]), allowed)
+
+    def on_last_axis(self) -> None:
+        last = len(self.inputs[0].shape)
+        self.only("axis", -1, last, [-1], [last])
+
+    def array(self) -> Numbers:
+        if not self._arrays:
+            raise Damaged(_("Some of its weights are missing."))
+        return self._arrays.pop(0)
+
+    def bias(self) -> Numbers | None:
+        return self.array() if self.setting("use_bias", True) else None
+
+    def learned(self, step: ImportedLayer) -> ImportedLayer:
+        """The step, frozen if the layer is, and followed by the layer's activation."""
+        return self.activated(replace(step, frozen=self._frozen))
+
+    def activated(self, x: ImportedLayer) -> ImportedLayer:
+        name = self.setting("activation") or "linear"
+        if name == "leaky_relu":
+            return layers.leak(x, _NAMED_LEAK)
+        if not isinstance(name, str) or name not in _ACTIVATIONS:
+            raise unknown_setting("activation", name.get("class_name") if isinstance(name, dict) else name)
+        return layers.activate(x, _ACTIVATIONS[name])
+
+    def require_all_read(self) -> None:
+        for name, value in self._unread.items():
+            if value is not None and value is not False and name not in _INERT and not name.endswith(_INERT_ENDINGS):
+                raise unknown_setting(name, value)
+        if self._arrays:
+            raise Damaged(_("It has weights that belong to no layer."))
+
+
+def _dense(layer: KerasLayer) -> ImportedLayer:
+    return layer.learned(layers.dense(layer.x, layer.array(), layer.bias()))
+
+
+def _convolution(layer: KerasLayer) -> ImportedLayer:
+    layer.only("groups", 1)
+    filters, padding = layer.array(), layer.setting("padding", "valid")
+    ones = [1] * (filters.ndim - 2)
+    strides, gaps = layer.setting("strides", ones), layer.setting("dilation_rate", ones)
+    require("padding", padding, ("same", "valid"))
+    if not _is_sequence(layer.x, filters.shape):
+        return layer.learned(layers.convolve(layer.x, filters, layer.bias(), strides, padding, gaps))
+    y = layer.learned(layers.convolve(_lowered(layer.x), filters[0], layer.bias(), strides[1:], padding, gaps[1:]))
+    return layers.reshape(y, (1, *y.shape))
+
+
+def _pool(summary: Summary, layer: KerasLayer) -> ImportedLayer:
+    window, padding = layer.setting("pool_size"), layer.setting("padding", "valid")
+    strides = layer.setting("strides") or window
+    if not _is_sequence(layer.x, window):
+        return layers.pool(layer.x, summary, window, strides, padding)
+    y = layers.pool(_lowered(layer.x), summary, window[1:], strides[1:], padding)
+    return layers.reshape(y, (1, *y.shape))
+
+
+def _is_sequence(x: ImportedLayer, window: Sequence[int]) -> bool:
+    """Our own exports hold a sequence as a picture one value high."""
+    return len(x.shape) == 3 and x.shape[0] == window[0] == 1
+
+
+def _lowered(x: ImportedLayer) -> ImportedLayer:
+    return layers.reshape(x, x.shape[1:])
+
+
+def _pool_all(summary: Summary, layer: KerasLayer) -> ImportedLayer:
+    y = layers.pool_all(layer.x, summary)
+    return layers.reshape(y, (*[1] * (len(layer.x.shape) - 1), *y.shape)) if layer.setting("keepdims") else y
+
+
+def _reshape(layer: KerasLayer) -> ImportedLayer:
+    sizes = layer.setting("target_shape")
+    rest = math.prod(layer.x.shape) // abs(math.prod(sizes))
+    return layers.reshape(layer.x, tuple(rest if size == -1 else size for size in sizes))
+
+
+def _upsample(layer: KerasLayer) -> ImportedLayer:
+    layer.only("interpolation", "nearest")
+    sizes = np.ravel(layer.setting("size")).tolist()
+    if _is_sequence(layer.x, sizes):
+        y = attach(Upsample(sizes[1]), _lowered(layer.x))
+        return layers.reshape(y, (1, *y.shape))
+    require("size", sizes, [sizes[:1] * (len(layer.x.shape) - 1)])
+    return attach(Upsample(sizes[0]), layer.x)
+
+
+def _batch_norm(layer: KerasLayer) -> ImportedLayer:
+    layer.on_last_axis()
+    if not layer.setting("renorm"):
+        layer.setting("renorm_momentum")
+    channels = layer.x.shape[-1]
+    scale = layer.array() if layer.setting("scale", True) else np.ones(channels)
+    shift = layer.array() if layer.setting("center", True) else np.zeros(channels)
+    block = BatchNorm(layer.setting("momentum"), layer.setting("epsilon"))
+    return layer.learned(attach(block, layer.x, scale=scale, shift=shift, mean=layer.array(), variance=layer.array()))
+
+
+def _normalization(layer: KerasLayer) -> ImportedLayer:
+    """Given statistics are in the settings. Adapted ones are weights, followed by a count of rows."""
+    last = len(layer.x.shape)
+    layer.only("axis", [-1], [last], [], None)
+    mean, variance = layer.setting("mean"), layer.setting("variance")
+    if mean is None:
+        mean, variance, _count = layer.array(), layer.array(), layer.array()
+    return layers.scale(layer.x, mean, 1 / np.maximum(np.sqrt(np.asarray(variance, float)), _LEAST_DEVIATION))
+
+
+def _relu(layer: KerasLayer) -> ImportedLayer:
+    layer.only("threshold", 0)
+    layer.only("max_value", None)
+    return layers.leak(layer.x, float(layer.setting("negative_slope", 0)))
+
+
+def _softmax(layer: KerasLayer) -> ImportedLayer:
+    layer.on_last_axis()
+    return layers.activate(layer.x, "softmax")
+
+
+def _concatenate(layer: KerasLayer) -> ImportedLayer:
+    layer.on_last_axis()
+    return layers.merge(Concat(), layer.inputs)
+
+
+def _merge(block: Block, layer: KerasLayer) -> ImportedLayer:
+    return layers.merge(block, layer.inputs)
+
+
+def _subtract(layer: KerasLayer) -> ImportedLayer:
+    first, second = layer.inputs
+    return layers.merge(Add(), [first, layers.scale(second, gain=-1)])
+
+
+_ALONG_ANY_AXES: dict[str, Callable[[KerasLayer], ImportedLayer]] = {
+    "Conv": _convolution,
+    "MaxPooling": partial(_pool, "max"),
+    "AveragePooling": partial(_pool, "mean"),
+    "GlobalMaxPooling": partial(_pool_all, "max"),
+    "GlobalAveragePooling": partial(_pool_all, "mean"),
+    "UpSampling": _upsample,
+}
+
+LAYERS: dict[str, Callable[[KerasLayer], ImportedLayer]] = {
+    **{f"{name}{axes}D": read for name, read in _ALONG_ANY_AXES.items() for axes in (1, 2)},
+    "Dense": _dense,
+    "Flatten": lambda layer: layers.flatten(layer.x),
+    "Reshape": _reshape,
+    "Identity": lambda layer: layer.x,
+    "Dropout": lambda layer: attach(Dropout(layer.setting("rate")), layer.x),
+    "GaussianNoise": lambda layer: attach(Noise(layer.setting("stddev")), layer.x),
+    "BatchNormalization": _batch_norm,
+    "Normalization": _normalization,
+    "Rescaling": lambda layer: layers.scale(layer.x, 0, layer.setting("scale"), layer.setting("offset", 0)),
+    "Activation": lambda layer: layer.activated(layer.x),
+    "ReLU": _relu,
+    "LeakyReLU": _relu,
+    "Softmax": _softmax,
+    "Concatenate": _concatenate,
+    "Add": partial(_merge, Add()),
+    "Multiply": partial(_merge, Multiply()),
+    "Average": partial(_merge, Average()),
+    "Subtract": _subtract,
+}

@@ -1,0 +1,124 @@
+"""An ONNX node with its inputs, and the tensors that flow between nodes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Shape
+from engine.importers import layers
+from engine.importers.refusals import Unsupported, require, unknown_setting
+from engine.importers.steps import ImportedLayer, Numbers
+from engine.language import _
+
+Places = NDArray[np.int32]
+Constant = NDArray[Any]
+
+
+def in_order(shape: Shape) -> Places:
+    return np.arange(np.prod(shape), dtype=np.int32).reshape(shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor:
+    """One sample as ONNX sees it. `places` has that shape, and says where each value lies in the step's output.
+
+    Blocks keep channels last and cannot transpose. So Transpose and Reshape only move the places about, and the next
+    operation either finds them in an order that suits its block or reorders its own weights.
+    """
+
+    step: ImportedLayer
+    places: Places
+
+    @classmethod
+    def of(cls, step: ImportedLayer, channels_at: int = -1) -> "Tensor":
+        return cls(step, np.moveaxis(in_order(step.shape), -1, channels_at))
+
+    @property
+    def shape(self) -> Shape:
+        return self.places.shape
+
+    def reordered(self, numbers: Numbers) -> Numbers:
+        """Numbers whose first axis runs over the tensor's values, in the order of the step's."""
+        return numbers[np.argsort(self.places, axis=None)]
+
+    def spread(self, numbers: Numbers) -> Numbers:
+        """A constant that ONNX would broadcast over the tensor, in the step's own shape."""
+        return self.reordered(np.broadcast_to(numbers, (1, *self.shape)).ravel()).reshape(self.step.shape)
+
+
+class Rearranged(Exception):
+    """The first layer wants the model's input as these places. Reading starts again with an Input of that shape."""
+
+    def __init__(self, places: Places) -> None:
+        self.places = places
+
+
+@dataclass
+class Reading:
+    """What the nodes of one file share. `batch` stands for the number of rows when shapes are worked out."""
+
+    opset: int
+    batch: int
+    unsettled_input: int
+    """The number of input values while their arrangement is still open, and then 0."""
+
+
+class OnnxNode:
+    """Its attributes are ticked off as they are read, so that none can be skipped unnoticed."""
+
+    def __init__(self, reading: Reading, inputs: list[Tensor | Constant | None], attributes: dict[str, Any]) -> None:
+        self.reading, self.inputs, self._unread = reading, inputs, attributes
+
+    @property
+    def x(self) -> Tensor:
+        if not isinstance(self.inputs[0], Tensor):
+            raise Unsupported(_("Its first input must come from the data."))
+        return self.inputs[0]
+
+    def constant(self, place: int) -> Constant | None:
+        value = self.inputs[place] if place < len(self.inputs) else None
+        if isinstance(value, Tensor):
+            raise Unsupported(_("Its weights and sizes must be constants."))
+        return value
+
+    def given(self, place: int) -> Constant:
+        value = self.constant(place)
+        if value is None:
+            raise ValueError(f"input {place + 1} is missing")
+        return value
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        return self._unread.pop(name, default)
+
+    def listed(self, name: str, place: int) -> list[Any] | None:
+        """Later opsets turned some attributes into inputs."""
+        value = self.constant(place)
+        return self.setting(name) if value is None else value.tolist()
+
+    def only(self, name: str, *allowed: object) -> None:
+        """The first value allowed is the default."""
+        require(name, self.setting(name, allowed[0]), allowed)
+
+    def sample_axis(self, axis: int, added: int = 0) -> int:
+        """An axis counted without the batch, along which nothing may work."""
+        rank = len(self.x.shape) + 1 + added
+        if not -rank < axis < rank or axis == 0:
+            raise unknown_setting("axis", axis)
+        return axis % rank - 1
+
+    def arranged(self, places: Places, x: Tensor) -> ImportedLayer:
+        """The step of x in the shape of `places`, whose channels are last."""
+        if self.reading.unsettled_input == places.size and places.ndim <= 3:
+            raise Rearranged(places)
+        if not np.array_equal(places, in_order(places.shape)):
+            raise Unsupported(_("It needs its values transposed, which no block does."))
+        return layers.reshape(x.step, places.shape)
+
+    def channels_last(self, x: Tensor, axis: int) -> ImportedLayer:
+        return self.arranged(np.moveaxis(x.places, axis, -1), x)
+
+    def require_all_read(self) -> None:
+        for name, value in self._unread.items():
+            raise unknown_setting(name, value)

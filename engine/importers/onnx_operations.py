@@ -1,0 +1,268 @@
+"""Each ONNX operation that can be imported, as steps."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import onnx
+
+from engine.blocks.base import Block, shape_text
+from engine.blocks.batch_norm import BatchNorm
+from engine.blocks.merges import Add, Concat, Multiply
+from engine.blocks.pooling import Upsample
+from engine.importers import layers
+from engine.importers.layers import Padding, Summary
+from engine.importers.onnx_nodes import OnnxNode, Tensor
+from engine.importers.refusals import Unsupported, require, unknown_setting
+from engine.importers.steps import ImportedLayer, Numbers
+from engine.kernels.activations import LEAK, ActivationName
+from engine.language import _
+
+# The pairs of settings with which the nearest value is simply each value repeated.
+_REPEATING = [
+    ("asymmetric", "floor"),
+    ("half_pixel", "round_prefer_floor"),
+    ("half_pixel", "round_prefer_ceil"),
+    ("tf_half_pixel_for_nn", "floor"),
+]
+
+# Before this opset, Softmax flattened all the axes from its own on.
+_SOFTMAX_ALONG_ONE_AXIS = 13
+
+
+class _Window:
+    """A node's window over x. TensorFlow writes a sequence as a picture one value high, which is undone here."""
+
+    def __init__(self, node: OnnxNode, sizes: list[int]) -> None:
+        x, rank = node.x, len(node.x.shape) - 1
+        require("kernel_shape", sizes, [sizes[:rank]] if rank in (1, 2) else [])
+        pads = node.setting("pads", [0] * 2 * rank)
+        margins = list(zip(pads[:rank], pads[rank:], strict=True))
+        self._dropped = int(rank == 2 and (x.shape[1], sizes[0], margins[0]) == (1, 1, (0, 0)))
+        self.sizes, self.strides, self.gaps = (
+            values[self._dropped :]
+            for values in (sizes, node.setting("strides", [1] * rank), node.setting("dilations", [1] * rank))
+        )
+        word = node.setting("auto_pad", "NOTSET")
+        require("auto_pad", word, ("NOTSET", "VALID", "SAME_UPPER"))
+        self.padding: Padding = "same" if word == "SAME_UPPER" else margins[self._dropped :]
+        self.x = node.channels_last(Tensor(x.step, x.places[:, 0]) if self._dropped else x, 0)
+
+    def result(self, step: ImportedLayer) -> Tensor:
+        y = Tensor.of(step, 0)
+        return Tensor(step, y.places[:, None]) if self._dropped else y
+
+
+def convolve(node: OnnxNode) -> Tensor:
+    node.only("group", 1)
+    count, channels, *sizes = node.given(1).shape
+    node.only("kernel_shape", sizes)
+    window = _Window(node, sizes)
+    filters = np.moveaxis(node.given(1).reshape(count, channels, *window.sizes), (0, 1), (-1, -2))
+    y = layers.convolve(window.x, filters, node.constant(2), window.strides, window.padding, window.gaps)
+    return window.result(y)
+
+
+def pool(summary: Summary, node: OnnxNode) -> Tensor:
+    node.only("ceil_mode", 0)
+    node.only("storage_order", 0)
+    node.setting("count_include_pad")
+    window = _Window(node, node.setting("kernel_shape"))
+    require("dilations", window.gaps, ([1], [1, 1]))
+    return window.result(layers.pool(window.x, summary, window.sizes, window.strides, window.padding))
+
+
+def pool_all(summary: Summary, node: OnnxNode) -> Tensor:
+    return _summarise(summary, node, list(range(1, len(node.x.shape))), keeps_axes=True)
+
+
+def reduce(summary: Summary, node: OnnxNode) -> Tensor:
+    node.only("noop_with_empty_axes", 0)
+    axes = [node.sample_axis(axis) for axis in node.listed("axes", 1) or [0]]
+    return _summarise(summary, node, axes, node.setting("keepdims", 1))
+
+
+def _summarise(summary: Summary, node: OnnxNode, axes: list[int], keeps_axes: bool) -> Tensor:
+    kept = set(range(len(node.x.shape))) - set(axes)
+    if len(kept) != 1 or not axes:
+        raise unknown_setting("axes", [axis + 1 for axis in axes])
+    y = Tensor.of(layers.pool_all(node.channels_last(node.x, *kept), summary))
+    return Tensor(y.step, np.expand_dims(y.places, axes)) if keeps_axes else y
+
+
+def resize(node: OnnxNode) -> Tensor:
+    node.only("mode", "nearest")
+    node.only("keep_aspect_ratio_policy", "stretch")
+    for name in ("antialias", "cubic_coeff_a", "exclude_outside", "extrapolation_value"):
+        node.setting(name)
+    rounding = node.setting("nearest_mode", "round_prefer_floor")
+    transformation = node.setting("coordinate_transformation_mode", "half_pixel")
+    require("coordinate_transformation_mode, nearest_mode", (transformation, rounding), _REPEATING)
+    sizes = node.constant(3)
+    scales = (node.given(2) if sizes is None else sizes / (node.reading.batch, *node.x.shape)).tolist()
+    times = round(scales[-1])
+    require("scales", scales, [[1, 1, *[times] * (len(node.x.shape) - 1)]])
+    return Tensor.of(layers.attach(Upsample(times), node.channels_last(node.x, 0)), 0)
+
+
+def _product(node: OnnxNode, matrix: Numbers) -> Tensor:
+    x = node.x
+    if matrix.ndim != 2 or len(matrix) != x.shape[-1]:
+        raise unknown_setting("B", shape_text(matrix.shape))
+    if len(x.shape) > 1:
+        return Tensor.of(layers.dense(node.channels_last(x, -1), matrix))
+    node.reading.unsettled_input = 0
+    return Tensor.of(layers.dense(layers.flatten(x.step), x.reordered(matrix)))
+
+
+def _gemm(node: OnnxNode) -> Tensor:
+    node.only("transA", 0)
+    matrix = node.given(1).T if node.setting("transB") else node.given(1)
+    y, bias, beta = _product(node, matrix * node.setting("alpha", 1)), node.constant(2), node.setting("beta", 1)
+    return y if bias is None else _scaled(y, shift=bias * beta)
+
+
+def _scaled(x: Tensor, **numbers: Numbers) -> Tensor:
+    return Tensor(layers.scale(x.step, **{name: x.spread(each) for name, each in numbers.items()}), x.places)
+
+
+def _merged(block: Block, first: Tensor, second: Tensor) -> Tensor:
+    if not np.array_equal(first.places, second.places):
+        raise Unsupported(_("Its branches must have the same shape and order."))
+    return Tensor(layers.merge(block, [first.step, layers.reshape(second.step, first.step.shape)]), first.places)
+
+
+def _either_way(block: Block, part: str, node: OnnxNode) -> Tensor:
+    """A merge of two branches, or the `part` of a scaling that a constant on either side makes."""
+    match node.inputs:
+        case [Tensor() as first, Tensor() as second]:
+            return _merged(block, first, second)
+        case [Tensor() as x, np.ndarray() as numbers] | [np.ndarray() as numbers, Tensor() as x]:
+            return _scaled(x, **{part: numbers})
+    raise ValueError("two inputs are needed")
+
+
+def _subtract(node: OnnxNode) -> Tensor:
+    first, second = node.inputs
+    if not isinstance(second, Tensor):
+        return _scaled(node.x, centre=node.given(1))
+    node.inputs = [first, _scaled(second, gain=np.array(-1.0))]
+    return _either_way(Add(), "shift", node)
+
+
+def _activate(name: ActivationName, node: OnnxNode) -> Tensor:
+    return Tensor(layers.activate(node.x.step, name), node.x.places)
+
+
+def _softmax(node: OnnxNode) -> Tensor:
+    x, is_old = node.x, node.reading.opset < _SOFTMAX_ALONG_ONE_AXIS
+    axis = node.sample_axis(node.setting("axis", 1 if is_old else -1))
+    if len(x.shape) == 1:
+        return Tensor(layers.activate(layers.flatten(x.step), "softmax"), x.places)
+    if is_old:
+        require("axis", axis + 1, [len(x.shape)])
+    return Tensor.of(layers.activate(node.channels_last(x, axis), "softmax"), axis)
+
+
+def _batch_norm(node: OnnxNode) -> Tensor:
+    node.only("training_mode", 0)
+    node.only("spatial", 1)
+    # Six digits give back the number that was typed before it became a float32.
+    block = BatchNorm(*(float(f"{node.setting(*each):.6g}") for each in (("momentum", 0.9), ("epsilon", 1e-5))))
+    x, weights = node.x, {name: node.given(n) for n, name in enumerate(("scale", "shift", "mean", "variance"), 1)}
+    if len(x.shape) > 1:
+        return Tensor.of(layers.attach(block, node.channels_last(x, 0), **weights), 0)
+    weights = {name: x.reordered(array.reshape(x.shape)) for name, array in weights.items()}
+    return Tensor(layers.attach(block, layers.flatten(x.step), **weights), x.places)
+
+
+def _concat(node: OnnxNode) -> Tensor:
+    parts = [part for part in node.inputs if isinstance(part, Tensor)]
+    if len(parts) < len(node.inputs):
+        raise Unsupported(_("It takes something other than the outputs of layers."))
+    axis = node.sample_axis(node.setting("axis"))
+    if len(node.x.shape) > 1:
+        return Tensor.of(layers.merge(Concat(), [node.channels_last(part, axis) for part in parts]), axis)
+    step = layers.merge(Concat(), [layers.flatten(part.step) for part in parts])
+    starts = np.cumsum([0, *(part.places.size for part in parts)], dtype=np.int32)
+    return Tensor(step, np.concatenate([part.places + start for part, start in zip(parts, starts, strict=False)]))
+
+
+def _reshape(node: OnnxNode) -> Tensor:
+    before, sizes = (node.reading.batch, *node.x.shape), node.given(1).tolist()
+    if not node.setting("allowzero"):
+        sizes = [size or before[axis] for axis, size in enumerate(sizes)]
+    rest = math.prod(before) // abs(math.prod(sizes))
+    rows, *shape = (rest if size == -1 else size for size in sizes)
+    if rows != node.reading.batch or not shape:
+        raise Unsupported(_("It mixes the values of different rows, or leaves a row no axis."))
+    return Tensor(node.x.step, node.x.places.reshape(shape))
+
+
+def _flatten(node: OnnxNode) -> Tensor:
+    node.only("axis", 1)
+    return Tensor(node.x.step, node.x.places.ravel())
+
+
+def _transpose(node: OnnxNode) -> Tensor:
+    order = node.setting("perm")
+    if not order or order[0] != 0:
+        raise unknown_setting("perm", order)
+    return Tensor(node.x.step, node.x.places.transpose([node.sample_axis(axis) for axis in order[1:]]))
+
+
+def _squeeze(node: OnnxNode) -> Tensor:
+    axes = tuple(node.sample_axis(axis) for axis in node.listed("axes", 1) or ())
+    return Tensor(node.x.step, np.atleast_1d(node.x.places.squeeze(axes or None)))
+
+
+def _unsqueeze(node: OnnxNode) -> Tensor:
+    axes = node.listed("axes", 1) or []
+    return Tensor(node.x.step, np.expand_dims(node.x.places, [node.sample_axis(axis, len(axes)) for axis in axes]))
+
+
+def _dropout(node: OnnxNode) -> Tensor:
+    node.setting("ratio")
+    node.setting("seed")
+    require("training_mode", bool(node.constant(2)), [False])
+    return node.x
+
+
+def _cast(node: OnnxNode) -> Tensor:
+    node.only("to", onnx.TensorProto.FLOAT)
+    node.setting("saturate")
+    return node.x
+
+
+_ACTIVATIONS: dict[str, ActivationName] = {"Relu": "relu", "Tanh": "tanh", "Sigmoid": "sigmoid", "Sign": "sign"}
+
+OPERATIONS: dict[str, Callable[[OnnxNode], Tensor]] = {
+    **{kind: partial(_activate, name) for kind, name in _ACTIVATIONS.items()},
+    "LeakyRelu": lambda node: Tensor(layers.leak(node.x.step, node.setting("alpha", LEAK)), node.x.places),
+    "Softmax": _softmax,
+    "Gemm": _gemm,
+    "MatMul": lambda node: _product(node, node.given(1)),
+    "Conv": convolve,
+    "MaxPool": partial(pool, "max"),
+    "AveragePool": partial(pool, "mean"),
+    "GlobalMaxPool": partial(pool_all, "max"),
+    "GlobalAveragePool": partial(pool_all, "mean"),
+    "ReduceMax": partial(reduce, "max"),
+    "ReduceMean": partial(reduce, "mean"),
+    "Resize": resize,
+    "BatchNormalization": _batch_norm,
+    "Add": partial(_either_way, Add(), "shift"),
+    "Mul": partial(_either_way, Multiply(), "gain"),
+    "Sub": _subtract,
+    "Div": lambda node: _scaled(node.x, gain=1 / node.given(1).astype(float)),
+    "Concat": _concat,
+    "Reshape": _reshape,
+    "Flatten": _flatten,
+    "Transpose": _transpose,
+    "Squeeze": _squeeze,
+    "Unsqueeze": _unsqueeze,
+    "Identity": lambda node: node.x,
+    "Dropout": _dropout,
+    "Cast": _cast,
+}

@@ -1,0 +1,128 @@
+"""The steps of a model that is being imported, and how they settle into blocks."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from msgspec import structs
+from numpy.typing import NDArray
+
+from engine.arrays import Shape
+from engine.blocks.base import Block
+from engine.blocks.batch_norm import BatchNorm
+from engine.blocks.convolution import Conv1D, Conv2D, Convolution
+from engine.blocks.dense import Dense
+from engine.blocks.filter import Filter
+from engine.blocks.input import Input
+from engine.blocks.reshape import Flatten, Reshape
+from engine.importers.refusals import Unsupported
+from engine.kernels.activations import ActivationName
+from engine.language import _
+
+Numbers = NDArray[np.floating]
+
+MAX_PASSED_VALUES = 4096
+# So small that a variance of 1 stays exactly 1 in float32.
+LEAST_EPSILON = 1e-12
+
+
+@dataclass(frozen=True)
+class Activating:
+    name: ActivationName
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """(x - centre) · gain + shift, with one of each for every channel."""
+
+    centre: Numbers
+    gain: Numbers
+    shift: Numbers
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ImportedLayer:
+    """Other libraries have layers for activating and scaling alone. Here those join the block before, if they can."""
+
+    action: Block | Activating | Scaling
+    sources: tuple["ImportedLayer", ...]
+    shape: Shape
+    weights: dict[str, Numbers] = field(default_factory=dict)
+    frozen: bool = False
+
+    @property
+    def size(self) -> int:
+        """The values of its output and its weights."""
+        return math.prod(self.shape) + sum(array.size for array in self.weights.values())
+
+
+def neurons_at_each_position(shape: Shape, count: int, activation: ActivationName = "linear") -> Block:
+    if len(shape) == 1:
+        return Dense(count, activation, 0.0)
+    return (Conv1D if len(shape) == 2 else Conv2D)(count, 1, activation)
+
+
+def passing(source: ImportedLayer, activation: ActivationName = "linear") -> ImportedLayer:
+    """Frozen neurons that each take one value as it is."""
+    count = source.shape[-1]
+    if count > MAX_PASSED_VALUES:
+        message = _("{count:,} values would need a layer of their own to pass through, and the limit is {limit:,}.")
+        raise Unsupported(message.format(count=count, limit=MAX_PASSED_VALUES))
+    matrix = np.eye(count, dtype=np.float32).reshape(*[1] * (len(source.shape) - 1), count, count)
+    block = neurons_at_each_position(source.shape, count, activation)
+    return ImportedLayer(block, (source,), source.shape, {"weights": matrix, "bias": np.zeros(count)}, frozen=True)
+
+
+def leading_to(last: ImportedLayer) -> list[ImportedLayer]:
+    """The steps that `last` needs, each after its sources."""
+    order: dict[ImportedLayer, None] = {}
+    pending = [last]
+    while pending:
+        if waiting := [source for source in pending[-1].sources if source not in order]:
+            pending += waiting
+        else:
+            order[pending.pop()] = None
+    return list(order)
+
+
+def joined(last: ImportedLayer) -> ImportedLayer:
+    """The same network, with each step merged into the one before it where that changes no answer."""
+    steps = leading_to(last)
+    uses = Counter(source for step in steps for source in step.sources)
+    new: dict[ImportedLayer, ImportedLayer] = {}
+    for step in steps:
+        moved = replace(step, sources=tuple(new[source] for source in step.sources))
+        alone = len(step.sources) == 1 and uses[step.sources[0]] == 1
+        new[step] = (_merged(moved.sources[0], moved) if alone else None) or moved
+    return new[last]
+
+
+def as_block(step: ImportedLayer) -> ImportedLayer:
+    match step.action:
+        case Activating("relu"):
+            return replace(step, action=Filter())
+        case Activating(name):
+            return passing(step.sources[0], name)
+        case Scaling(centre, gain, shift):
+            weights = {"scale": gain, "shift": shift, "mean": centre, "variance": np.ones_like(gain)}
+            return replace(step, action=BatchNorm(epsilon=LEAST_EPSILON), weights=weights, frozen=True)
+    return step
+
+
+def _merged(before: ImportedLayer, step: ImportedLayer) -> ImportedLayer | None:
+    match before.action, step.action:
+        case (Dense(activation="linear") | Convolution(activation="linear")) as block, Activating(name):
+            return replace(before, action=structs.replace(block, activation=name))
+        case Dense(activation="linear") | Convolution(activation="linear"), Scaling(centre, gain, shift):
+            matrix, bias = before.weights["weights"], before.weights["bias"]
+            return replace(before, weights={"weights": matrix * gain, "bias": (bias - centre) * gain + shift})
+        case Scaling() as first, Scaling(centre, gain, shift):
+            return replace(
+                before, action=Scaling(first.centre, first.gain * gain, (first.shift - centre) * gain + shift)
+            )
+        case Flatten() | Reshape(), Flatten() | Reshape():
+            return replace(step, sources=before.sources)
+        case Input(), Reshape():
+            return replace(before, shape=step.shape)
+    return None

@@ -1,0 +1,1 @@
+"""All that touches Numba or LLVM: compiling, caching, loading and running kernels."""

@@ -1,0 +1,118 @@
+"""The activation functions, each written once for kernels and for the plots that teach them."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+from numpy import float32
+
+from engine.jit.kernel import Flat, Kernel, Matrix, helper, kernel
+
+ActivationName = Literal["relu", "leaky_relu", "silu", "tanh", "sigmoid", "sign", "linear", "softmax"]
+Curve = Callable[[float32], float32]
+
+LEAK = 0.01
+ZERO, ONE, TWO = float32(0), float32(1), float32(2)
+# Adding this rounds to a whole number and leaves that number in the lowest bits.
+ROUNDER = float32(1.5 * 2**23)
+# Beyond e^±60 nothing changes in float32 but the risk of slow denormal numbers.
+LARGEST_POWER = float32(60)
+
+
+@helper
+def exp(x: float32) -> float32:
+    """e^x to float32's precision. Unlike the C library's, this one vectorises."""
+    x = -LARGEST_POWER if x < -LARGEST_POWER else LARGEST_POWER if x > LARGEST_POWER else x
+    rounded = float32(x * float32(1.442695041) + ROUNDER)
+    twos = rounded - ROUNDER
+    rest = x - twos * float32(0.693359375) + twos * float32(2.12194440e-4)
+    series = float32(1 / 24) + rest * (float32(1 / 120) + rest * (float32(1 / 720) + rest * float32(1 / 5040)))
+    series = ONE + rest * (ONE + rest * (float32(1 / 2) + rest * (float32(1 / 6) + rest * series)))
+    return series * np.int32(((rounded.view(np.int32) + 127) & 255) << 23).view(np.float32)
+
+
+@helper
+def sigmoid(z: float32) -> float32:
+    return ONE / (ONE + exp(-z))
+
+
+def _tanh(z: float32) -> float32:
+    # Near zero the quotient would lose its digits, so the series takes over.
+    square = z * z
+    near = z + z * square * (float32(-1 / 3) + square * (float32(2 / 15) - square * float32(17 / 315)))
+    far = ONE - TWO / (exp(TWO * z) + ONE)
+    return near if square < float32(0.03) else far
+
+
+def _silu_slope(z: float32) -> float32:
+    gate = sigmoid(z)
+    return gate * (ONE + z * (ONE - gate))
+
+
+class Activation:
+    """`slope` takes the output y, or the sum z if `slope_needs_sum`. `formula` is for people."""
+
+    def __init__(self, name: str, formula: str, value: Curve, slope: Curve, slope_needs_sum: bool = False) -> None:
+        self.name, self.formula, self.slope_needs_sum = name, formula, slope_needs_sum
+        self.value, self.slope = helper(value), helper(slope)
+
+        def activate(y: Flat) -> None:
+            for i in range(len(y)):
+                y[i] = value(y[i])
+
+        def apply_slope(dy: Flat, kept: Flat) -> None:
+            for i in range(len(dy)):
+                dy[i] *= slope(kept[i])
+
+        self.activate, self.apply_slope = Kernel(activate, name), Kernel(apply_slope, name)
+
+
+# Softmax is missing here because it works on a whole layer, not on one neuron.
+ACTIVATIONS = {
+    activation.name: activation
+    for activation in (
+        Activation("relu", "max(0, z)", lambda z: ZERO if z < ZERO else z, lambda y: ONE if y > ZERO else ZERO),
+        Activation(
+            "leaky_relu",
+            f"max({LEAK}·z, z)",
+            lambda z: z * float32(LEAK) if z < ZERO else z,
+            lambda y: ONE if y > ZERO else float32(LEAK),
+        ),
+        Activation("silu", "z / (1 + e^−z)", lambda z: z * sigmoid(z), _silu_slope, slope_needs_sum=True),
+        Activation("tanh", "(e^z − e^−z) / (e^z + e^−z)", _tanh, lambda y: ONE - y * y),
+        Activation("sigmoid", "1 / (1 + e^−z)", lambda z: sigmoid(z), lambda y: y * (ONE - y)),
+        # The true slope is zero, so training passes the error straight through, as the perceptron rule does.
+        Activation("sign", "−1, 0, 1", lambda z: ONE if z > ZERO else -ONE if z < ZERO else z, lambda y: ONE),
+        Activation("linear", "z", lambda z: z, lambda y: ONE),
+    )
+}
+
+
+@kernel
+def softmax(y: Flat, width: int) -> None:
+    for start in range(0, len(y), width):
+        row = y[start : start + width]
+        top = row[0]
+        for value in row:
+            top = value if value > top else top
+        for j in range(len(row)):
+            row[j] -= top
+    for i in range(len(y)):
+        y[i] = exp(y[i])
+    for start in range(0, len(y), width):
+        row = y[start : start + width]
+        total = ZERO
+        for value in row:
+            total += value
+        for j in range(len(row)):
+            row[j] /= total
+
+
+@kernel
+def apply_softmax_slope(dy: Matrix, y: Matrix) -> None:
+    for row in range(len(y)):
+        shared = ZERO
+        for j in range(y.shape[1]):
+            shared += dy[row, j] * y[row, j]
+        for j in range(y.shape[1]):
+            dy[row, j] = (dy[row, j] - shared) * y[row, j]

@@ -1,0 +1,58 @@
+"""Random numbers as a hash of (seed, step, block, position), so that they do not depend on lanes or threads."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.jit.kernel import Flat, Integers, helper, kernel
+
+# The clock is the state that a running program keeps between its steps.
+SEED, STEP, NEXT_ROW, EPOCH = range(4)
+CLOCK_SIZE = 4
+
+LOW_32 = 0xFFFFFFFF
+UNIT = np.float32(2.0**-24)
+
+
+class Stream(NamedTuple):
+    """The operands of a kernel that draws. `first_row` is the place in the batch where the lane's rows begin."""
+
+    clock: Integers
+    salt: int
+    first_row: int
+
+
+@helper
+def scramble(number: int) -> int:
+    """32 well-mixed bits. The constants come from Chris Wellons's hash prospector (public domain)."""
+    number &= LOW_32
+    number = ((number ^ (number >> 16)) * 0x21F0AAAD) & LOW_32
+    number = ((number ^ (number >> 15)) * 0x735A2D97) & LOW_32
+    return number ^ (number >> 15)
+
+
+@helper
+def key_of(clock: Integers, salt: int) -> int:
+    return scramble(scramble(scramble(clock[SEED]) + clock[STEP]) + salt)
+
+
+@helper
+def uniform(key: int, position: int) -> np.float32:
+    """From 0 up to, but not including, 1."""
+    return np.float32(np.int32(scramble(key + position) >> 8)) * UNIT
+
+
+@kernel
+def draw_mask(mask: Flat, width: int, rate: float, clock: Integers, salt: int, first_row: int) -> None:
+    """Zero with the chance `rate`, and elsewhere what keeps the mean at 1."""
+    key, kept = key_of(clock, salt) + first_row * width, np.float32(1 / (1 - rate))
+    for i in range(len(mask)):
+        mask[i] = np.float32(0) if uniform(key, i) < rate else kept
+
+
+@kernel
+def shuffle(order: Integers, clock: Integers) -> None:
+    key = key_of(clock, -1)
+    for i in range(len(order) - 1, 0, -1):
+        other = (scramble(key + i) * (i + 1)) >> 32
+        order[i], order[other] = order[other], order[i]

@@ -1,1 +1,0 @@
-"""The graph as plain data: rules, shapes, notation and lowering."""

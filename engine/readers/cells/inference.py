@@ -1,0 +1,116 @@
+"""Deciding whether a column holds numbers or dates, and how it spells them."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from engine.data.table import Table
+from engine.readers.cells.cell_format import NUMBER_GAP_WORDS, CellFormat, Kind, label_key
+from engine.readers.cells.numbers import decimal_marks, shared_unit, take_apart
+from engine.readers.cells.values import SAMPLE, Numbers, missing_keys, read_numbers, sample, with_date_order
+
+FEW_VALUES = 10
+_DATE_NAME = re.compile(r"date|datum|fecha|дата|when|\bday\b", re.IGNORECASE)
+_DATE_SHAPE = r"\d[-/.:年] ?\d+[-/.:月]|\d:\d\d|\d{4}[-/]\d|\d/\d{4}|\d{8}[tT]|\p{L}{3}.*\d\d"
+_SERIAL_DAYS = (20_000, 60_000)  # 1954 to 2064, as spreadsheets count
+
+
+class Reading(NamedTuple):
+    kind: Kind
+    spelling: CellFormat
+    numbers: Numbers
+
+
+def base_spelling(table: Table) -> CellFormat:
+    decimal = table.given.decimal or table.marks[:1] or "."
+    return CellFormat(decimal=decimal, missing=missing_keys(table), mixed=len(table.marks) > 1)
+
+
+def guess_values(cells: pl.Series, table: Table) -> Reading | None:
+    """The column as numbers or dates, or None if it holds neither."""
+    some = sample(cells)
+    plain = not some.cast(pl.Float64, strict=False).has_nulls()
+    if not plain:
+        words = [text for text in some.filter(~some.str.contains(r"\d")).unique() if not _is_gap(text, table)]
+        if len(words) > FEW_VALUES and 2 * some.is_in(words).sum() > len(some):
+            return None
+        if not some.str.contains(r"\d").any() and words:
+            return None
+    if plain or _may_be_numbers(cells, some, table):
+        reading = read_as(cells, Kind.NUMBER, table)
+        if _mostly_readable(cells, reading.numbers):
+            return _as_dates(cells, reading, table) or reading
+    if 2 * some.str.contains(_DATE_SHAPE).sum() >= some.str.contains(r"\d").sum() > 0:
+        trial = some.head(100)
+        if not np.isnan(read_as(trial, Kind.DATE, table).numbers.values).all():
+            reading = read_as(cells, Kind.DATE, table)
+            return reading if _mostly_readable(cells, reading.numbers) else None
+    return None
+
+
+def read_as(cells: pl.Series, kind: Kind, table: Table) -> Reading:
+    """Work out the spelling of a column that is known to hold numbers, or dates, and read it."""
+    spelling = base_spelling(table)
+    spelling = with_date_order(cells, spelling, table) if kind is Kind.DATE else _spell_numbers(cells, spelling, table)
+    numbers = read_numbers(cells, kind, spelling)
+    if kind is Kind.DATE:
+        spelling = replace(spelling, clock=bool((numbers.values % 1 > 0).any()))
+    return Reading(kind, spelling, numbers)
+
+
+def _spell_numbers(cells: pl.Series, spelling: CellFormat, table: Table) -> CellFormat:
+    some = sample(cells)
+    semicolons = table.options.separator == ";"
+    expects_point = spelling.decimal == "." and (bool(table.marks) or not semicolons)
+    if not some.str.contains(r"[0-9][^0-9.eE]|[^0-9.eE+-].*[0-9]|\..*\." if expects_point else r"[^0-9-]").any():
+        return spelling
+    parts = take_apart(some)
+    spelling = replace(spelling, unit=shared_unit(parts))
+    if table.given.decimal:
+        return spelling
+    if marks := decimal_marks(parts):
+        return replace(spelling, decimal=marks[0], mixed=spelling.mixed or len(marks) > 1)
+    if len(table.marks) == 1 or cells.name in table.fractions or not parts["two_ways"].any():
+        return spelling
+    if semicolons and not table.marks:
+        # Semicolons come from lands of the decimal comma, so a comma there does not group digits.
+        spelling = replace(spelling, decimal="," if some.str.contains(",", literal=True).any() else ".")
+    return replace(spelling, doubtful=True)
+
+
+def _may_be_numbers(cells: pl.Series, some: pl.Series, table: Table) -> bool:
+    """Spares a long column of dates or codes the slow attempt to read each as a number."""
+    if not some.str.contains(r"^\P{L}*\d|\p{Sc}|^\p{L}{2,3}\.? ?\d").any():
+        return False
+    if len(cells) <= SAMPLE:
+        return True
+    return 2 * some.filter(read_as(some, Kind.NUMBER, table).numbers.unreadable).n_unique() < len(some)
+
+
+def _mostly_readable(cells: pl.Series, numbers: Numbers) -> bool:
+    """A few stray words do not make text, but a common one among a few numbers, as in 0, 1, 2, 3+, is a label."""
+    strays = np.count_nonzero(numbers.unreadable)
+    if not strays:
+        return not np.isnan(numbers.values).all()
+    values = numbers.values[~np.isnan(numbers.values)]
+    share = strays / (strays + len(values))
+    if len(np.unique(values)) <= FEW_VALUES:
+        return bool(share <= 0.02 or (strays <= 2 and len(values) >= 3 * strays))
+    return bool(share <= 0.1 or cells.filter(numbers.unreadable).n_unique() <= 3 or (strays <= 5 and share <= 0.25))
+
+
+def _as_dates(cells: pl.Series, reading: Reading, table: Table) -> Reading | None:
+    """Dates in the guise of numbers: 20240131, or a spreadsheet's count of days under a name that says so."""
+    low, high = np.fmin.reduce(reading.numbers.values), np.fmax.reduce(reading.numbers.values)
+    compact = low >= 1900_01_01 and high <= 2100_12_31
+    if not compact and not (_SERIAL_DAYS[0] < low <= high < _SERIAL_DAYS[1] and _DATE_NAME.search(cells.name)):
+        return None
+    dates = read_as(cells, Kind.DATE, table)
+    return dates if np.array_equal(dates.numbers.unreadable, reading.numbers.unreadable) else None
+
+
+def _is_gap(text: str, table: Table) -> bool:
+    return label_key(text) in NUMBER_GAP_WORDS or label_key(text) in missing_keys(table)

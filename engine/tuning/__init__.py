@@ -1,0 +1,1 @@
+"""Search, cross-validation and the comparison of runs."""

@@ -1,0 +1,111 @@
+"""Joins networks that share an encoding into one ordinary graph, whose Output sums are the mean of theirs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import msgspec
+import numpy as np
+
+from engine.blocks.base import Context
+from engine.blocks.merges import Concat
+from engine.graph.edits import remove, ungroup
+from engine.graph.graph import Graph, Group, Link, Node, new_id
+from engine.graph.layout import tidy
+from engine.graph.levels import lineage, units_on
+from engine.graph.rules import MAX_BLOCKS, MAX_GROUPS, MAX_LINKS, MAX_NESTING
+from engine.graph.shapes import MAX_PARAMETERS, Network
+from engine.graph.weights import NetworkWeights
+from engine.language import _
+from engine.model import Model
+
+
+def most_members(network: Network) -> int:
+    """How many networks like this one fit into one graph."""
+    graph = network.graph
+    last = network.nodes[network.output.sources[0]]
+    too_deep = any(len(lineage(graph, key)) > MAX_NESTING - 2 for key in graph.nodes)
+    if last.block.role == "input" or len(last.shape or ()) != 1 or too_deep:
+        return 1
+    sizes = (len(graph.nodes), len(graph.links), len(graph.groups) + 1, network.parameter_count)
+    limits = (MAX_BLOCKS, MAX_LINKS, MAX_GROUPS, MAX_PARAMETERS)
+    return max(1, min(limit // size for limit, size in zip(limits, sizes, strict=True)))
+
+
+def average(members: Sequence[Model]) -> Model:
+    """Each member becomes a group between a shared Input and a Concat, and the Output weights are stacked."""
+    first = members[0]
+    if len(members) == 1:
+        return first
+    entry, concat, output = new_id(), new_id(), new_id()
+    ends = {entry: first.graph.with_role("input")[0], output: first.graph.with_role("output")[0]}
+    nodes = {key: msgspec.structs.replace(first.graph.nodes[own], group=None) for key, own in ends.items()}
+    nodes[concat] = Node(Concat())
+    links, groups, renamings = [], {}, []
+    for number, member in enumerate(members, 1):
+        graph, group = member.graph, new_id()
+        ids = {key: new_id() for key in (*graph.nodes, *graph.groups)}
+        ids |= {graph.with_role("input")[0]: entry, graph.with_role("output")[0]: concat}
+        hidden = graph.with_role("hidden")
+        groups[group] = Group(_("Network {number}").format(number=number))
+        for key in hidden:
+            nodes[ids[key]] = msgspec.structs.replace(
+                graph.nodes[key], group=ids.get(graph.nodes[key].group or "", group)
+            )
+        for key in {unit for node in hidden for unit in lineage(graph, node)} & graph.groups.keys():
+            groups[ids[key]] = Group(graph.groups[key].name, parent=ids.get(graph.groups[key].parent or "", group))
+        links += [Link(ids[link.source], ids[link.target]) for link in graph.links]
+        renamings.append(ids)
+
+    def joined(each: Sequence[NetworkWeights]) -> NetworkWeights:
+        renamed = [
+            {ids[key]: own for key, own in weights.items()} for ids, weights in zip(renamings, each, strict=True)
+        ]
+        outputs = [weights.pop(concat) for weights in renamed]
+        stacked = {
+            "weights": np.concatenate([own["weights"] for own in outputs]) / np.float32(len(outputs)),
+            "bias": np.mean([own["bias"] for own in outputs], axis=0),
+        }
+        return {key: own for weights in renamed for key, own in weights.items()} | {output: stacked}
+
+    refitted = [member for member in members if member.validated_weights is not None]
+    return replace(
+        first,
+        graph=tidy(Graph(nodes, (*links, Link(concat, output)), groups)),
+        weights=joined([member.weights for member in members]),
+        validated_weights=joined([member.validated.weights for member in members]) if refitted else None,
+    )
+
+
+def member_groups(graph: Graph) -> list[str]:
+    """The groups of a graph that has the form of an average, and otherwise none."""
+    units = units_on(graph, None)
+    groups = [unit for unit in units if unit in graph.groups]
+    blocks = [unit for unit in units if unit in graph.nodes and graph.nodes[unit].block.role == "hidden"]
+    if len(blocks) != 1 or not isinstance(graph.nodes[blocks[0]].block, Concat):
+        return []
+    feeding = [lineage(graph, source) for source in graph.sources(blocks[0])]
+    return (
+        groups
+        if len(feeding) == len(groups) and all(any(group in line for line in feeding) for group in groups)
+        else []
+    )
+
+
+def first_member(graph: Graph) -> Graph:
+    """The first network of an average, or any other graph as it is."""
+    groups = member_groups(graph)
+    if len(groups) < 2:
+        return graph
+    [concat] = [key for key in graph.with_role("hidden") if graph.nodes[key].group is None]
+    kept = next(group for group in groups if group in lineage(graph, graph.sources(concat)[0]))
+    return tidy(ungroup(remove(graph, [concat, *(group for group in groups if group != kept)]), kept))
+
+
+def network_text(graph: Graph, context: Context | None) -> str:
+    if len(members := member_groups(graph)) > 1:
+        return _("{count} networks").format(count=len(members))
+    blocks = [graph.nodes[key].block.fitted(context) for key in graph.in_order()]
+    words = [f"{block.name} {block.summary()}".strip() for block in blocks if block.role == "hidden"]
+    repeated = [(word, len(list(repeats))) for word, repeats in groupby(words)]
+    return " → ".join(word if count == 1 else f"{count} × {word}" for word, count in repeated) or _("No hidden layer")

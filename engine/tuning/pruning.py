@@ -1,0 +1,178 @@
+"""The trials of a search and what is known of them: who leads, who is too far behind, and who to average."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean, median
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.training.last_fit import last_fit_epochs
+from engine.tuning.leaderboard import State, TrialSummary
+from engine.tuning.proposals import Proposal
+from engine.tuning.trials import Answers, Candidate, Fitted, halfway_loss
+
+CONTENDERS = 20
+"""So many of the best trials keep their weights and answers."""
+# A trial that is behind by this share, over the root of the rows that judged it, may owe that to chance.
+MARGIN = 0.6
+FEW_CONTENDERS = 6
+HALFWAY_MARGIN = 1.4
+# A greedy choice on few rows follows their noise, so it begins from the best few.
+FIRST_MEMBERS, FIRST_MEMBERS_ON_FEW_ROWS, FEW_ROWS = 2, 6, 1000
+
+
+@dataclass(eq=False)
+class Trial:
+    """`folds` grows as the folds are fitted, in order."""
+
+    entry: TrialSummary
+    candidate: Candidate
+    work: float
+    """Of one epoch."""
+    most_members: int
+    proposal: Proposal | None = None
+    folds: list[Fitted] = field(default_factory=list)
+    _errors: list[float] = field(default_factory=list)
+
+    def error(self, folds: int | None = None) -> float:
+        """On the first so many folds, or on all.
+
+        Each fold keeps its own best epoch, which flatters jumpy curves. So the error grows by as much as the loss
+        does when all folds must stop at one epoch, as a last fit must.
+        """
+        return self._errors[folds - 1 if folds else -1]
+
+    def add(self, *folds: Fitted) -> None:
+        for fitted in folds:
+            self.folds.append(fitted)
+            losses, optimism = self._losses(), 1.0
+            if self.candidate.recipe.keep == "best" and losses.size and losses.min(axis=1).sum() > 0:
+                optimism = float(losses.sum(axis=0).min() / losses.min(axis=1).sum())
+            self._errors.append(optimism * fmean(each.error for each in self.folds))
+
+    @property
+    def optimism(self) -> float:
+        return self.error() - fmean(fitted.error for fitted in self.folds)
+
+    @property
+    def last_epochs(self) -> int:
+        """How long its last fit is."""
+        recipe, losses = self.candidate.recipe, self._losses()
+        if recipe.keep == "last" or not losses.size:
+            return recipe.epochs
+        history = self.folds[0].history
+        rows = max(history.steps // max(history.epochs, 1), 1) * recipe.batch_size
+        return last_fit_epochs(recipe, int(losses.sum(axis=0).argmin()) + 1, rows)
+
+    def _losses(self) -> Array:
+        """[folds, epochs]. A fold that ran out of patience stays at its last loss."""
+        curves = [curve for fitted in self.folds if (curve := fitted.history.validation_loss)]
+        longest = max(map(len, curves), default=0)
+        return np.array([curve + curve[-1:] * (longest - len(curve)) for curve in curves])
+
+    @property
+    def last_seconds(self) -> float:
+        """About how long its last fit takes, with a fifth more rows than a fold has."""
+        epochs = sum(max(fitted.history.epochs, 1) for fitted in self.folds)
+        return 1.2 * self.last_epochs * sum(fitted.seconds for fitted in self.folds) / epochs + 0.02
+
+
+class TrialPool:
+    def __init__(self) -> None:
+        self.trials: list[Trial] = []
+        self.finished: list[Trial] = []
+        """The best first."""
+        self._evenness = 1.0
+
+    def behind(self, trial: Trial) -> float:
+        """Its error over that of the middling contender, on the folds that it has seen."""
+        usual = [other.error(len(trial.folds)) for other in self.finished[:CONTENDERS]]
+        return trial.error() / (median(usual) or 1e-30) if usual else 1.0
+
+    def is_hopeless(self, trial: Trial) -> bool:
+        """While there are few contenders, even a middling trial is worth having for the average."""
+        margin = MARGIN * (2 if len(self.finished) < FEW_CONTENDERS else 1)
+        rows = self._evenness * sum(fitted.rows for fitted in trial.folds)
+        return self.behind(trial) > 1 + margin / math.sqrt(rows)
+
+    def halfway_bar(self) -> float:
+        """The loss above which a fit is given up halfway. Several folds are a better guide, where there are several."""
+        if len(self.finished) < 3 or len(self.finished[0].folds) > 1:
+            return math.inf
+        losses = [
+            halfway_loss(trial.folds[0].history, math.ceil(trial.candidate.recipe.epochs / 2))
+            for trial in self.finished[:CONTENDERS]
+        ]
+        return HALFWAY_MARGIN * median(losses)
+
+    def end(self, trial: Trial, state: State, problem: str = "") -> None:
+        error = score = None
+        if state == "finished":
+            if not self.finished and trial.folds[0].answers:
+                self._evenness = _evenness(_all_answers(trial))
+            error = trial.error()
+            score = fmean(_kept_score(fitted) for fitted in trial.folds)
+            self.finished = sorted([*self.finished, trial], key=Trial.error)
+        elif state == "pruned":
+            error = self.behind(trial) * median(other.error() for other in self.finished[:CONTENDERS])
+        if error is not None:
+            error = math.sqrt(error / (fmean(fitted.spread for fitted in self.finished[0].folds) or 1))
+        seconds = sum(fitted.seconds for fitted in trial.folds)
+        trial.entry = replace(trial.entry, state=state, error=error, score=score, seconds=seconds, problem=problem)
+        for dropped in self.finished[CONTENDERS : CONTENDERS + 1]:
+            dropped.folds = [replace(fitted, weights=None, answers=None) for fitted in dropped.folds]
+        if state != "finished":
+            trial.folds = []
+
+    def choose_members(self, most: int, begun: Sequence[Trial] = ()) -> list[Trial]:
+        """The trials whose average has the least error, starting with `begun`. One may come up several times."""
+        best = self.finished[0]
+        if most == 1 or best.folds[0].answers is None:
+            return list(begun) or [best]
+        pools: dict[int, list[Trial]] = {}
+        for trial in self.finished[:CONTENDERS]:
+            if trial.most_members > 1:
+                pools.setdefault(trial.candidate.recipe.bins, []).append(trial)
+        if begun:
+            pool = pools.get(begun[0].candidate.recipe.bins, [])
+            return _greedy(pool, most, begun)[1] if set(begun) <= set(pool) else list(begun)
+        choices = [_greedy(pool, most) for pool in pools.values()]
+        if best.most_members == 1:
+            choices.append((best.error(), [best]))
+        return min(choices, key=lambda choice: choice[0])[1]
+
+
+def _greedy(pool: list[Trial], most: int, begun: Sequence[Trial] = ()) -> tuple[float, list[Trial]]:
+    """Each turn adds the trial that helps the average most (Caruana and others, 2004)."""
+    answers, optimism = [_all_answers(trial) for trial in pool], np.array([trial.optimism for trial in pool])
+    by_rank = FIRST_MEMBERS if len(answers[0].sums) > FEW_ROWS else FIRST_MEMBERS_ON_FEW_ROWS
+    first = [pool.index(trial) for trial in begun]
+    first += [place for place in range(by_rank * len(pool) // CONTENDERS) if place not in first]
+    chosen: list[int] = []
+    total, error = np.zeros_like(answers[0].sums), math.inf
+    while len(chosen) < max(min(most, *(trial.most_members for trial in pool)), len(begun)):
+        size = len(chosen) + 1
+        errors = np.array([replace(each, sums=(total + each.sums) / size).error() for each in answers])
+        errors += (optimism[chosen].sum() + optimism) / size
+        chosen.append(first[len(chosen)] if len(chosen) < len(first) else int(np.argmin(errors)))
+        total, error = total + answers[chosen[-1]].sums, errors[chosen[-1]]
+    return error, [pool[place] for place in chosen]
+
+
+def _evenness(answers: Answers) -> float:
+    """What a row is worth as a judge: 1 if errors are spread normally, and less if a few rows make up most of them."""
+    errors = answers.row_errors().astype(np.float64)
+    return float(np.clip(3 * errors.mean() ** 2 / (np.mean(errors**2) or 1), 0.05, 1))
+
+
+def _all_answers(trial: Trial) -> Answers:
+    each = [fitted.answers for fitted in trial.folds if fitted.answers]
+    sums, truth = np.concatenate([one.sums for one in each]), np.concatenate([one.truth for one in each])
+    return Answers(sums, truth, each[0].classifies)
+
+
+def _kept_score(fitted: Fitted) -> float:
+    history = fitted.history
+    return history.validation_score[history.best_epoch - 1] if history.best_epoch else 0.0

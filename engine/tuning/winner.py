@@ -1,0 +1,117 @@
+"""The end of a search: the members' last fits, and their average as an ordinary run."""
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+
+import msgspec
+import numpy as np
+
+from engine.evaluation.run import Run, make_run
+from engine.graph.layout import tidy
+from engine.graph.weights import NetworkWeights
+from engine.jit.kernel import Floats
+from engine.language import _, ngettext
+from engine.model import Model
+from engine.progress import ProgressCallback
+from engine.training.plan import Plan
+from engine.tuning.ensemble import average
+from engine.tuning.pruning import Trial, TrialPool
+from engine.tuning.space import Point
+from engine.tuning.trials import Fitted, FoldCache, Job
+
+# A schedule that is squeezed into less than this share of its epochs is no longer the one that was tried.
+SHORTEST_LAST_FIT = 0.6
+
+
+@dataclass(eq=False)
+class Member:
+    """`validated` are the trial's weights on the user's own split, and `refitted` those of a last fit."""
+
+    trial: Trial
+    validated: NetworkWeights | None
+    refitted: Fitted | None = None
+
+    @classmethod
+    def of(cls, trial: Trial) -> "Member":
+        return cls(trial, trial.folds[0].weights)
+
+    def take(self, future: Future[Fitted]) -> None:
+        if not future.exception() and future.result().history.ending == "finished":
+            self.refitted = future.result()
+
+
+def last_job(trial: Trial, seed: int, importance: Sequence[Floats | None], own: Point, seconds: float) -> Job | None:
+    """The last fit of a trial, if there is time for it."""
+    candidate, share = trial.candidate, min(0.9 * seconds / trial.last_seconds, 1)
+    free = "epochs" in own
+    if share < (SHORTEST_LAST_FIT if free else 1):
+        return None
+    epochs = math.ceil(share * trial.last_epochs)
+    recipe = msgspec.structs.replace(
+        candidate.recipe, epochs=epochs, seed=(candidate.recipe.seed + 1009 * seed) % 2**31
+    )
+    # The user's own network gets the emphasis that Train would give its last fit.
+    emphasis = 1.0 if trial.entry.number == 1 and "emphasis" in own else candidate.emphasis
+    known = [each for each in importance if each is not None]
+    alike = [each for each in known if each.shape == known[0].shape]
+    mean = np.mean(alike, axis=0) if alike else None
+    return Job(replace(candidate, recipe=recipe, emphasis=emphasis), None, mean, seconds)
+
+
+def scoring_seconds(leader: Trial, members: int) -> float:
+    """A guess: answering costs about half an epoch for each member, and the baselines a few epochs more."""
+    fitted = leader.folds[0]
+    return 0.25 + (0.5 * min(members, leader.most_members) + 3) * fitted.seconds / max(fitted.history.epochs, 1)
+
+
+def winning_run(
+    plan: Plan, bench: FoldCache, members: Sequence[Member], race: TrialPool, seconds: float, report: ProgressCallback
+) -> tuple[Run, tuple[int, ...]]:
+    """The run, and its members' trial numbers. A member without a last fit joins as it was tried, and only once."""
+    refitted = [member for member in members if member.refitted]
+    members = [*refitted, *{member.trial: member for member in members if not member.refitted}.values()]
+    lead = members[0]
+    first = bench.plan(0, lead.trial.candidate.recipe.bins)
+    validates = len(plan.dataset.split.validation) > 0
+    saw_validation = plan.origin.saw_validation or (validates and bool(refitted))
+    origin = msgspec.structs.replace(plan.origin, saw_validation=saw_validation)
+
+    def model_of(member: Member) -> Model:
+        assert member.validated is not None
+        graph = member.trial.candidate.graph
+        model = Model(graph, first.context, first.schema, member.validated, origin=origin)
+        if member.refitted and member.refitted.weights:
+            return replace(
+                model, weights=member.refitted.weights, validated_weights=model.weights if validates else None
+            )
+        return model
+
+    model = average([model_of(member) for member in members])
+    if model.graph.nodes.keys() != plan.graph.nodes.keys():
+        model = replace(model, graph=tidy(model.graph))
+    history = lead.trial.folds[0].history
+    history = msgspec.structs.replace(
+        history,
+        seconds=seconds,
+        ending="stopped" if history.ending == "running" else history.ending,
+        last_fit_epochs=lead.refitted.history.epochs if lead.refitted else 0,
+    )
+    recipe = msgspec.structs.replace(lead.trial.candidate.recipe, last_fit=bool(refitted))
+    run = make_run(replace(plan, recipe=recipe), model, history, report)
+    name = _("Search of {name}").format(name=run.name)
+    numbers = tuple(member.trial.entry.number for member in members)
+    return replace(run, name=name, notices=(*run.notices, *_notices(race, validates))), numbers
+
+
+def _notices(race: TrialPool, validates: bool) -> list[str]:
+    notices = []
+    if validates and len(race.finished) > 1:
+        notices.append(_("The validation rows chose the winner, so its validation score flatters it."))
+    if failed := [trial.entry for trial in race.trials if trial.entry.state == "failed"]:
+        message = ngettext(
+            "{count} trial failed: {problem}", "{count} trials failed. The first: {problem}", len(failed)
+        )
+        notices.append(message.format(count=len(failed), problem=failed[0].problem))
+    return notices

@@ -1,0 +1,76 @@
+import importlib.util
+import zipfile
+
+import numpy as np
+import pytest
+
+from engine.data.choices import Task
+from engine.exporters.formats import export_model
+from engine.files.embedded_model import model_in_keras
+from tests.support.exports import CASES, assert_close, case_named
+from tests.support.networks import random_model, random_rows
+
+
+@pytest.fixture(scope="module")
+def keras():
+    import jax
+    import keras
+
+    # Compiling well would take far longer than running these few rows.
+    jax.config.update("jax_disable_most_optimizations", True)
+    with pytest.MonkeyPatch.context() as patch:
+        # So would drawing the random weights that loading then replaces.
+        for kind in (keras.initializers.GlorotUniform, keras.initializers.Zeros):
+            patch.setattr(kind, "__call__", lambda self, shape, dtype=None, **others: np.zeros(shape, "float32"))
+        yield keras
+    jax.config.update("jax_disable_most_optimizations", False)
+
+
+def encode(case, folder):
+    spec = importlib.util.spec_from_file_location("model", case.export(folder, ".py"))
+    script = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(script)
+    return script.encode(case.rows)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_keras_agrees_on_what_the_script_encodes(name, tmp_path, keras):
+    case = case_named(name)
+    features, schema = encode(case, tmp_path), case.model.schema
+    found = keras.saving.load_model(case.export(tmp_path, ".keras")).predict_on_batch(features)
+    if schema.task is not Task.AUTOENCODER:
+        names = [name for name in case.expected if name != "notice"][schema.task is Task.CLASSIFICATION :]
+        for column, values in zip(names, found.T, strict=True):
+            assert_close(values, case.expected[column], column)
+    elif schema.media:
+        assert_close(found * schema.media.scale + schema.media.centre, case.expected["predicted"])
+    else:
+        assert_close(found, case.predictions.answers)
+
+
+def test_it_trains_further_and_frozen_blocks_stay(tmp_path, keras):
+    notation = (
+        '["Input", "frozen Dense(6)", "Denoise(gaussian)", "Dense(8, sign, 0.1)", "BatchNorm", "Noise", "Output"]'
+    )
+    model = random_model(notation, (4,), classes=("no", "yes"))
+    export_model(model, tmp_path / "model.keras")
+    network = keras.saving.load_model(tmp_path / "model.keras")
+    assert {"Dropout", "BatchNormalization", "GaussianNoise"} <= {type(layer).__name__ for layer in network.layers}
+    before = {layer.name: layer.get_weights()[0] for layer in network.layers if layer.weights}
+    rows = random_rows(model, 128)
+    network.compile(keras.optimizers.Adam(0.03), "sparse_categorical_crossentropy")
+    losses = network.fit(rows, rows[:, 0] > 0, epochs=10, verbose=0, shuffle=False).history["loss"]
+    assert losses[-1] < 0.85 * losses[0]
+    moved = {name for name, old in before.items() if (network.get_layer(name).get_weights()[0] != old).any()}
+    assert moved == {"dense_2", "batchnorm_1", "output_1"}
+    network.save(tmp_path / "further.keras")
+    with zipfile.ZipFile(tmp_path / "further.keras") as archive:
+        assert model_in_keras(archive) is None
+
+
+def test_the_design_comes_back(tmp_path):
+    case = case_named("two-classes")
+    with zipfile.ZipFile(case.export(tmp_path, ".keras")) as archive:
+        model, back = case.model, model_in_keras(archive)
+    assert (back.graph, back.schema, back.threshold) == (model.graph, model.schema, model.threshold)
+    np.testing.assert_equal(back.weights, model.weights)

@@ -1,0 +1,91 @@
+import datetime
+import shutil
+import subprocess
+
+import openpyxl
+import pytest
+
+from engine.encoders.schema import CategoryInput
+from engine.errors import UserError
+from engine.exporters import xlsx_file
+from engine.exporters.formats import export_model
+from tests.support.exports import AWKWARD_LABELS, AWKWARD_NAME, TABLE_CASES, case_named
+from tests.support.networks import random_model
+
+OFFICE = shutil.which("soffice")
+
+
+def as_typed(column, text):
+    """What a spreadsheet makes of the text when it is typed in."""
+    if isinstance(column, CategoryInput) or not text:
+        return text or None
+    for read in (float, datetime.datetime.fromisoformat, lambda text: datetime.datetime.strptime(text, "%d.%m.%Y")):
+        try:
+            return read(text)
+        except ValueError:
+            continue
+    return text
+
+
+@pytest.fixture(scope="module")
+def recalculated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workbooks")
+    for name in TABLE_CASES:
+        case = case_named(name)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(xlsx_file, "_MOST_ROWS", len(case.rows) + 1)
+            book = openpyxl.load_workbook(case.export(folder, ".xlsx"))
+        for number, row in enumerate(case.rows, 2):
+            columns = {column.name: column for column in case.model.schema.inputs}
+            for place, column in enumerate((columns[name] for name in row if name in columns), 1):
+                cell = book.worksheets[0].cell(number, place, as_typed(column, row[column.name]))
+                cell.data_type = "s" if cell.data_type == "f" else cell.data_type
+        book.save(folder / f"{name}.xlsx")
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    files = [folder / f"{name}.xlsx" for name in TABLE_CASES]
+    command = [OFFICE, profile, "--headless", "--convert-to", "xlsx", "--outdir", folder / "out", *files]
+    subprocess.run(command, check=True, capture_output=True, timeout=200)
+    return folder / "out"
+
+
+@pytest.mark.skipif(not OFFICE, reason="LibreOffice is not installed")
+@pytest.mark.parametrize("name", TABLE_CASES)
+def test_libreoffice_agrees(name, recalculated):
+    case = case_named(name)
+    book = openpyxl.load_workbook(recalculated / f"{name}.xlsx", read_only=True, data_only=True)
+    header, *rows, unused = (row[len(case.model.schema.inputs) :] for row in book.worksheets[0].values)
+    book.close()
+    case.check(dict(zip(header, zip(*rows, strict=True), strict=True)))
+    assert not any(unused)
+
+
+def test_names_and_labels_are_text_and_never_part_of_a_formula(tmp_path, monkeypatch):
+    monkeypatch.setattr(xlsx_file, "_MOST_ROWS", 1)
+    book = openpyxl.load_workbook(case_named("classes").export(tmp_path, ".xlsx"))
+    cells = [cell for sheet in book for row in sheet.rows for cell in row]
+    assert {AWKWARD_NAME, *AWKWARD_LABELS} <= {cell.value for cell in cells if cell.data_type == "s"}
+    formulas = "".join(cell.value for cell in cells if cell.data_type == "f")
+    assert "SUMPRODUCT" in formulas
+    assert not any(text in formulas for text in (AWKWARD_NAME, "script", "Oslo", "oslo"))
+
+
+@pytest.mark.parametrize(
+    ("notation", "shape", "words"),
+    [
+        ('["Input", "Conv2D", "Flatten", "Output"]', (4, 4, 1), "only dense networks, and this one has Conv2D"),
+        ('["Input", "Max", "Output"]', (4,), "this one has Max"),
+        ('["Input", "Dense(600)", "Dense(600)", "Output"]', (4,), "at most 250,000 weights"),
+        ('["Input", "Dense(17000)", "Output"]', (1,), "16,384 columns"),
+    ],
+)
+def test_what_does_not_fit_is_refused_and_the_old_file_stays(notation, shape, words, tmp_path):
+    path = tmp_path / "model.xlsx"
+    path.write_text("old")
+    with pytest.raises(UserError, match=words):
+        export_model(random_model(notation, shape), path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+def test_pictures_are_refused(tmp_path):
+    with pytest.raises(UserError, match="pictures or sounds"):
+        case_named("pictures").export(tmp_path, ".xlsx")

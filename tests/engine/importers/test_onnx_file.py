@@ -1,0 +1,150 @@
+import json
+import random
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from onnx import helper, numpy_helper
+
+from engine.errors import UserError
+from engine.importers.load import import_model
+from tests.support.foreign import assert_predicts, block_names, damaged_copies, import_or_none
+
+FOLDER = Path(__file__).parent
+REAL = sorted(FOLDER.glob("*/*.onnx"))
+PICTURE = (2, 7, 8)
+
+
+def weights(*shape):
+    return np.random.default_rng(shape).uniform(-0.5, 0.5, shape).astype(np.float32)
+
+
+def chain(path, shape, *steps, opset=18):
+    """Each step is (operation, inputs after the first, attributes). A name among the inputs is an earlier value."""
+    nodes, tensors = [], []
+    for number, (kind, others, attributes) in enumerate(steps):
+        names = [each if isinstance(each, str) else f"c{number}.{place}" for place, each in enumerate(others)]
+        constants = ((name, each) for name, each in zip(names, others, strict=True) if name is not each)
+        tensors += [numpy_helper.from_array(np.asarray(each), name) for name, each in constants]
+        nodes.append(helper.make_node(kind, [f"v{number}", *names], [f"v{number + 1}"], f"step{number}", **attributes))
+    x = helper.make_tensor_value_info("v0", onnx.TensorProto.FLOAT, ["rows", *shape])
+    y = helper.make_tensor_value_info(f"v{len(steps)}", onnx.TensorProto.FLOAT, None)
+    graph = helper.make_graph(nodes, "chain", [x], [y], tensors)
+    onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", opset)]), path / "m.onnx")
+    return path / "m.onnx"
+
+
+def assert_agrees_with_onnxruntime(path, shape):
+    rows = weights(3, *shape) * 4
+    [expected] = onnxruntime.InferenceSession(path).run(None, {"v0": rows})
+    assert_predicts(import_model(path), rows, expected)
+
+
+@pytest.mark.parametrize("path", REAL, ids=lambda path: path.stem)
+def test_files_from_pytorch_and_keras_give_their_makers_answers(path):
+    saved = json.loads((path.parent / "answers.json").read_text())[path.stem.split("-")[0]]
+    assert_predicts(import_model(path), np.divide(saved["rows"], 4), saved["outputs"])
+
+
+@pytest.mark.parametrize(
+    ("name", "blocks"),
+    [
+        ("pytorch/dense-dynamo", "Input Dense Dense Dense Output"),
+        ("pytorch/digits-script", "Input Conv2D Flatten Output"),
+        ("pytorch/waves-dynamo", "Input Conv1D AvgPool Flatten Output"),
+        ("tensorflow/waves-keras", "Input Conv1D MaxPool Flatten Output"),
+        ("tensorflow/pictures-keras", "Input Conv2D BatchNorm MaxPool Conv2D Flatten Output"),
+    ],
+)
+def test_the_blocks_are_those_that_a_person_would_draw(name, blocks):
+    model = import_model(FOLDER / f"{name}.onnx")
+    assert block_names(model) == blocks.split()
+    assert len({node.position for node in model.graph.nodes.values()}) == len(model.graph.nodes)
+
+
+CONVOLUTION = ("Conv", [weights(3, 2, 2, 2), weights(3)], {})
+FLATTEN = ("Flatten", [], {})
+CHAINS = {
+    "ends in a picture": [CONVOLUTION, ("Softmax", [], {"axis": 1})],
+    "scales each channel": [("Sub", [weights(2, 1, 1)], {}), ("Div", [weights(1, 2, 1, 1) + 1], {}), CONVOLUTION],
+    "scales each value": [CONVOLUTION, ("Mul", [weights(3, 6, 7)], {}), ("Sub", ["v1"], {}), ("Tanh", [], {})],
+    "squares": [CONVOLUTION, ("Mul", ["v1"], {}), ("LeakyRelu", [], {"alpha": 0.3}), ("GlobalAveragePool", [], {})],
+    "joins vectors": [CONVOLUTION, FLATTEN, ("Sigmoid", [], {}), ("Concat", ["v2"], {"axis": 1}), ("Softmax", [], {})],
+    "uses a sum twice": [FLATTEN, ("MatMul", [weights(112, 4)], {}), ("Relu", [], {}), ("Add", ["v2"], {})],
+    "weighted product": [FLATTEN, ("Gemm", [weights(112, 4), weights(4)], {"alpha": 0.5, "beta": 2.0})],
+    "product along an axis": [("Transpose", [], {"perm": [0, 3, 1, 2]}), ("MatMul", [weights(7, 2)], {})],
+    "maximum": [CONVOLUTION, ("ReduceMax", [[2, 3]], {"keepdims": 0}), ("Sign", [], {})],
+    "enlarges": [("Resize", ["", np.float32([1, 1, 3, 3])], {}), ("AveragePool", [], {"kernel_shape": [9, 9]})],
+}
+
+
+@pytest.mark.parametrize("steps", CHAINS.values(), ids=CHAINS)
+def test_unusual_chains_agree_with_onnxruntime(steps, tmp_path):
+    assert_agrees_with_onnxruntime(chain(tmp_path, PICTURE, *steps), PICTURE)
+
+
+def test_any_convolution_is_exact_or_refused(tmp_path):
+    chance, exact = random.Random(0), 0
+    for _ in range(60):
+        window, gap = [chance.randint(1, 4), chance.randint(1, 4)], chance.choice([1, 1, 2])
+        pads = [(size - 1) * gap // 2 for size in window] * 2
+        pads = chance.choice([pads, pads, [0] * 4, [chance.randint(0, 2) for _ in pads]])
+        settings = {"pads": pads, "strides": [chance.randint(1, 3)] * 2, "dilations": [gap, gap]}
+        path = chain(tmp_path, PICTURE, ("Conv", [weights(2, 2, *window)], settings))
+        if import_or_none(path):
+            assert_agrees_with_onnxruntime(path, PICTURE)
+            exact += 1
+    assert exact > 30
+
+
+@pytest.mark.parametrize(
+    ("steps", "named"),
+    [
+        ([("Elu", [], {})], "Elu “step0”"),
+        ([("Relu", [], {"domain": "com.example"})], "Relu “step0”"),
+        ([("Relu", [], {"secret": 1})], "secret = 1"),
+        ([("Conv", [weights(2, 1, 3, 3)], {"group": 2})], "group = 2"),
+        ([("Conv", [weights(2, 2, 3, 3)], {"strides": [1, 2]})], r"strides = \[1, 2\]"),
+        ([("Conv", [weights(2, 2, 1, 1)], {"pads": [3] * 4})], "padding"),
+        ([("Conv", [weights(2, 2, 3, 3).astype(np.float16)], {})], "FLOAT16"),
+        ([("MaxPool", [], {"kernel_shape": [3, 3], "pads": [1] * 4})], "padding"),
+        ([("MaxPool", [], {"kernel_shape": [2, 2], "ceil_mode": 1})], "ceil_mode = 1"),
+        ([("Resize", ["", np.float32([1, 1, 2, 2])], {"mode": "linear"})], "mode = linear"),
+        ([("Reshape", [[-1, 8]], {})], "different rows"),
+        ([("Softmax", [], {"axis": 0})], "axis = 0"),
+        ([CONVOLUTION, ("Concat", ["v1"], {"axis": 2})], "transposed"),
+        ([("Shape", [], {}), ("Cast", [], {"to": 1}), ("Slice", [[0], [1]], {}), ("Mul", ["v0"], {})], "constants"),
+    ],
+)
+def test_what_no_block_does_is_refused_by_name(steps, named, tmp_path):
+    with pytest.raises(UserError, match=f"Cannot import m.onnx.*{named}"):
+        import_model(chain(tmp_path, PICTURE, *steps))
+
+
+@pytest.mark.parametrize("shape", [("length", 3), (10**6, 10**6), (2, 2, 2, 2)])
+def test_an_input_of_open_or_huge_size_is_refused(shape, tmp_path):
+    with pytest.raises(UserError, match="one to three fixed sizes"):
+        import_model(chain(tmp_path, shape, FLATTEN))
+
+
+def test_weights_in_another_file_are_not_fetched(tmp_path):
+    model = onnx.load(FOLDER / "pytorch/dense-dynamo.onnx")
+    onnx.save(model, tmp_path / "m.onnx", save_as_external_data=True, location="m.data", size_threshold=0)
+    with pytest.raises(UserError, match="another file, which is never opened"):
+        import_model(tmp_path / "m.onnx")
+
+
+def test_weights_that_are_not_finite_are_refused(tmp_path):
+    with pytest.raises(UserError, match="is damaged"):
+        import_model(chain(tmp_path, (3,), ("MatMul", [weights(3, 2) * np.inf], {})))
+
+
+@pytest.mark.parametrize("name", ["pytorch/residual-script", "pytorch/digits-script", "tensorflow/waves-keras"])
+def test_damaged_files_never_escape_as_a_traceback(name, tmp_path):
+    refused = 0
+    for data in damaged_copies((FOLDER / f"{name}.onnx").read_bytes(), 200):
+        (tmp_path / "m.onnx").write_bytes(data)
+        refused += import_or_none(tmp_path / "m.onnx") is None
+    assert refused > 100

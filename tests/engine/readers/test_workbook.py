@@ -1,0 +1,79 @@
+import datetime
+import zipfile
+
+import openpyxl
+import pytest
+
+from engine.data.table import ReadOptions
+from engine.errors import UserError
+from engine.readers.read import read_table
+from tests.support.tables import values_of
+
+
+@pytest.fixture
+def path(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.title = "Cover"
+    book.active["A1"] = "Read me first"
+    sheet = book.create_sheet("Sales")
+    sheet["B2"] = "Sales by day"
+    rows = [
+        ["day", "code", "count", "share", "as text"],
+        [datetime.datetime(1970, 1, 2), "007", 3, 1.234, "1,5"],
+        [datetime.datetime(1970, 1, 3, 12), "012", 4.0, "#DIV/0!", "2,125"],
+    ]
+    for line, row in enumerate(rows, 4):
+        for place, value in enumerate(row, 2):
+            sheet.cell(line, place, value)
+    other = book.create_sheet("Other")
+    for row in (["a", "b"], [1, 2]):
+        other.append(row)
+    book.create_sheet("Blank")
+    book.save(tmp_path / "book.xlsx")
+    return tmp_path / "book.xlsx"
+
+
+def test_the_first_sheet_with_a_table_is_read(path):
+    table = read_table(path)
+    assert values_of(table) == {
+        "day": [1, 2.5],
+        "code": ["007", "012"],
+        "count": [3, 4],
+        "share": [1.234, None],
+        "as text": [1.5, 2.125],
+    }
+    assert table.cells["count"].to_list() == ["3", "4"]
+    assert table.lines.tolist() == [5, 6]
+    assert table.sheets == ("Cover", "Sales", "Other", "Blank")
+    assert "Sales" in table.notices[0]
+
+
+@pytest.mark.parametrize("sheet", ["Other", " other", "3"])
+def test_a_sheet_is_chosen_by_name_or_position(path, sheet):
+    assert read_table(path, ReadOptions(sheet=sheet)).names == ["a", "b"]
+
+
+@pytest.mark.parametrize(("sheet", "message"), [("Costs", "Cover, Sales, Other"), ("Blank", "is empty")])
+def test_a_sheet_that_cannot_be_read(path, sheet, message):
+    with pytest.raises(UserError, match=message):
+        read_table(path, ReadOptions(sheet=sheet))
+
+
+def test_an_open_document_spreadsheet(tmp_path):
+    name = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    number = '<table:table-cell office:value-type="float" office:value="{}"/>'
+    rows = [name.format("a") + name.format("b"), number.format(1.5) + number.format(2)]
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(tmp_path / "book.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<document><table:table table:name="One">{body}</table:table></document>')
+    assert values_of(read_table(tmp_path / "book.ods")) == {"a": [1.5], "b": [2]}
+
+
+def test_a_stray_cell_far_away_is_refused_before_it_takes_the_memory(path):
+    book = openpyxl.load_workbook(path)
+    book["Sales"]["XFD1048576"] = 1
+    book.save(path)
+    with pytest.raises(UserError, match="stray cells"):
+        read_table(path)
