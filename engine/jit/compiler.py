@@ -18,19 +18,20 @@ from engine.jit.kernel import HELPERS, Kernel, OperandType
 OPTIONS = {"fastmath": {"contract"}, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
-def compile_kernel(kernel: Kernel) -> tuple[str, bytes]:
-    """The name of the kernel's entry point, and an object file that holds it."""
+def compile_kernel(kernel: Kernel) -> tuple[list[str], bytes]:
+    """The names of the kernel's entry point and of the functions that it imports, and an object file that holds it."""
     while HELPERS:
         register_jitable(forceinline=True, **OPTIONS)(HELPERS.pop())
     body = numba.njit(kernel.body, no_cpython_wrapper=True, forceinline=True, **OPTIONS)
-    unpack = _unpacker(kernel.slots)
+    unpack = _unpacker(kernel.operand_types)
 
     def entry(words: Any) -> None:
         body(*unpack(words))
 
     result = numba.njit(types.none(WORDS), no_cpython_wrapper=True, **OPTIONS)(entry).overloads[(WORDS,)]
     _name, _kind, (code, _bitcode) = result.library.serialize_using_object_code()
-    return result.fndesc.llvm_func_name, code
+    declared = [function.name for function in result.library._final_module.functions if function.is_declaration]
+    return [result.fndesc.llvm_func_name, *(name for name in declared if not name.startswith("llvm."))], code
 
 
 def _unpacker(slots: list[OperandType]) -> Any:

@@ -47,7 +47,7 @@ class Kernel:
         KERNELS.append(self)
 
     @cached_property
-    def slots(self) -> list[OperandType]:
+    def operand_types(self) -> list[OperandType]:
         numbers = {int: OperandType("int64", 0), float: OperandType("float32", 0)}
         hints = get_type_hints(self.body, include_extras=True)
         return [
@@ -55,7 +55,9 @@ class Kernel:
         ]
 
     def __call__(self, *operands: Operand) -> "Call":
-        return Call(self, [self._checked(operand, slot) for operand, slot in zip(operands, self.slots, strict=True)])
+        return Call(
+            self, [self._checked(operand, slot) for operand, slot in zip(operands, self.operand_types, strict=True)]
+        )
 
     def _checked(self, operand: Operand, slot: OperandType) -> Any:
         if slot.dimensions == 0:

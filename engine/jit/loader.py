@@ -3,26 +3,19 @@
 Starting Numba takes longer than training on most tables, so cached code is loaded by its back end, llvmlite, alone.
 """
 
-import atexit
 import ctypes
-import hashlib
 import os
-import shutil
-import sys
-import tempfile
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, partial
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from platformdirs import user_cache_path
 
+from engine.errors import UserError
+from engine.jit.cache import cache_path, read_cached, write_cached
 from engine.jit.kernel import Call, Kernel
-from engine.jit.simd import WIDTH
+from engine.language import _
 
 IS_COMPILING = os.environ.get("NUMBA_DISABLE_JIT") != "1"
 
@@ -32,30 +25,6 @@ _RETURNED = (0, -2)
 
 _loading = threading.Lock()
 _engines: list[Any] = []
-
-
-def stamp_of(source: str) -> tuple[int, int]:
-    """What changes when a file is edited or installed anew."""
-    status = Path(source).stat()
-    return status.st_mtime_ns, status.st_size
-
-
-@cache
-def cache_folder() -> Path:
-    """Its name stands for what all kernels depend on: the helpers in this package, Numba and its settings."""
-    settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
-    compilers = [stamp_of(str(spec.origin)) for name in ("numba", "llvmlite") if (spec := find_spec(name))]
-    key = hashlib.sha256(repr((sys.prefix, __file__, WIDTH, compilers, settings)).encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
-        key.update(source.read_bytes())
-    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("neuroblocks")) / key.hexdigest()[:16]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        folder = Path(tempfile.mkdtemp(prefix="neuroblocks-"))
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
 
 
 def words_of(call: Call) -> list[int]:
@@ -88,35 +57,36 @@ def entry_point(kernel: Kernel) -> int:
     import llvmlite.binding as llvm
 
     with _loading:
-        processor = llvm.get_host_cpu_name() + llvm.get_host_cpu_features().flatten()
-        symbol, _, code = _machine_code(kernel, processor).partition(b"\n")
+        header, _newline, code = _machine_code(kernel).partition(b"\n")
+        entry, *imported = header.decode().split()
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         # Kernels that different processes compiled may share names, so each gets an engine of its own.
         machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
         engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+        # LLVM would abort the process at a missing symbol, or leave a jump to nowhere.
+        if missing := [symbol for symbol in imported if not llvm.address_of_symbol(symbol)]:
+            raise _not_loaded(kernel, missing[0])
         engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         engine.finalize_object()
         _engines.append((engine, code))
-        return int(engine.get_function_address(symbol.decode()))
+        if not (address := int(engine.get_function_address(entry))):
+            raise _not_loaded(kernel, entry)
+        return address
 
 
-def _machine_code(kernel: Kernel, processor: str) -> bytes:
-    """The entry point's name on a line, and then an object file."""
-    path = cache_folder() / f"{kernel.body.__module__}.{kernel.name}"
-    with suppress(OSError):
-        seal, _, saved = path.read_bytes().partition(b"\n")
-        if seal == _seal(kernel, processor, saved):
-            return saved
+def _machine_code(kernel: Kernel) -> bytes:
+    """A line with the name of the entry point and those of the symbols that it imports, and then an object file."""
+    path = cache_path(kernel)
+    if content := read_cached(path):
+        return content
     from engine.jit.compiler import compile_kernel
 
-    symbol, code = compile_kernel(kernel)
-    made = symbol.encode() + b"\n" + code
-    with suppress(OSError):
-        path.write_bytes(_seal(kernel, processor, made) + b"\n" + made)
-    return made
+    symbols, code = compile_kernel(kernel)
+    write_cached(path, content := " ".join(symbols).encode() + b"\n" + code)
+    return content
 
 
-def _seal(kernel: Kernel, processor: str, content: bytes) -> bytes:
-    """It differs if a file is damaged or half written, or was made from other source or for another processor."""
-    return hashlib.sha256(repr((kernel.source_stamp, processor)).encode() + content).hexdigest().encode()
+def _not_loaded(kernel: Kernel, symbol: str) -> UserError:
+    message = _("The compiled code of {kernel} cannot be loaded, because {symbol} is missing. Reinstall Neuroblocks.")
+    return UserError(message.format(kernel=kernel.name, symbol=symbol))

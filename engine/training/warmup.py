@@ -3,7 +3,9 @@
 import sys
 from pathlib import Path
 
-from engine.jit.loader import cache_folder
+from engine.jit.cache import cache_path
+from engine.jit.kernel import KERNELS, Kernel
+from engine.jit.loader import entry_point
 
 # The compiler makes millions of objects that live to the end, so looking for garbage among them only costs time.
 _CHILD = """
@@ -17,7 +19,7 @@ gc.freeze()
 
 
 def kernels_are_warm() -> bool:
-    return _marker().exists()
+    return all(cache_path(kernel).exists() for kernel in _every_kernel())
 
 
 def warm_command() -> list[str]:
@@ -26,15 +28,13 @@ def warm_command() -> list[str]:
 
 
 def warm() -> None:
-    """Compile every kernel, or load it if it is cached, beginning with those that a dense network needs."""
-    from engine.jit.kernel import KERNELS
-    from engine.jit.loader import entry_point
+    """Compile every kernel, or load it if it is cached."""
+    for kernel in _every_kernel():
+        entry_point(kernel)
+
+
+def _every_kernel() -> list[Kernel]:
+    """Those that a dense network needs come first."""
     from engine.training import trainer  # noqa: F401 - importing it defines every kernel
 
-    for kernel in sorted(KERNELS, key=lambda kernel: kernel.body.__module__.startswith("engine.blocks")):
-        entry_point(kernel)
-    _marker().touch()
-
-
-def _marker() -> Path:
-    return cache_folder() / "warm"
+    return sorted(KERNELS, key=lambda kernel: kernel.body.__module__.startswith("engine.blocks"))
