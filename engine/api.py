@@ -98,6 +98,7 @@ def train(
     start: Trained | None = None,
     control: float | None = None,
     validation: float | None = None,
+    shuffle: bool = False,
     report: ProgressCallback = ignore,
     **settings: object,
 ) -> Run:
@@ -108,7 +109,7 @@ def train(
         targets=None if target is None else _names(target) or None,
         ignored=_names(ignore),
         task=Task(task) if task else None,
-        split=with_values(SplitSettings(), {"control": control, "validation": validation}),
+        split=with_values(SplitSettings(shuffle=shuffle), {"control": control, "validation": validation}),
     )
     planned = plan(data, data_settings, with_values(TrainingSettings(), settings), net, start, part(report, 0, 0.1))
     return fit(planned, part(report, 0.1, 1))

@@ -47,6 +47,7 @@ def add_training_arguments(parser: ArgumentParser) -> None:
     add("--control", metavar="FRACTION", help=_("the share of rows for the final score; 0 turns it off"))
     add("--validation", metavar="FRACTION", help=_("the share of rows that choose the epoch; 0 turns it off"))
     add("--split-seed", metavar="N", default=0, help=_("another seed deals the rows out anew"))
+    add("--shuffle", action="store_true", help=_("deal the rows out at random, without looking for groups or time"))
     add("--in-order", action="store_true", help=_("train on the first rows and score on the last"))
     add("--order", metavar="COL", help=_("the same, in the order of this column"))
     add("--group", metavar="COL", help=_("keep the rows that share this column's value on one side"))
@@ -123,7 +124,11 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
 def _data_settings(options: Namespace) -> DataSettings:
     control_file = options.control_file and str(options.control_file.absolute())
     split = SplitSettings(
-        in_order=options.in_order, order=options.order, group=options.group, control_file=control_file
+        in_order=options.in_order,
+        order=options.order,
+        group=options.group,
+        control_file=control_file,
+        shuffle=options.shuffle,
     )
     shares = {"control": options.control, "validation": options.validation, "seed": options.split_seed}
     return DataSettings(

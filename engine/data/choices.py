@@ -20,7 +20,10 @@ class Task(StrEnum):
 
 
 class SplitSettings(msgspec.Struct, frozen=True):
-    """`order` names the column that an in-order split sorts by; without it, the file's order is used."""
+    """`order` names the column that an in-order split sorts by; without it, the file's order is used.
+
+    `shuffle` deals the rows out at random, whatever relates them. Only exact copies then stay together.
+    """
 
     control: (
         Annotated[
@@ -57,6 +60,7 @@ class SplitSettings(msgspec.Struct, frozen=True):
     order: str | None = None
     group: str | None = None
     control_file: str | None = None
+    shuffle: bool = False
 
 
 class DataSettings(msgspec.Struct, frozen=True):

@@ -29,6 +29,8 @@ def split_rows(
     table: Table, columns: Sequence[Column], targets: Sequence[str], task: Task, settings: SplitSettings, own_rows: int
 ) -> tuple[Split, list[str]]:
     """Rows from `own_rows` on came from a control file."""
+    if settings.shuffle and (settings.in_order or settings.order or settings.group):
+        raise UserError(_("Rows cannot be both shuffled and split in order or in groups. Choose one of them."))
     by_name = {column.name: column for column in columns}
     answers = [read_target(table, by_name[name], task) for name in targets]
     blank = np.isnan(sum(answers, np.zeros(table.rows)))
@@ -101,7 +103,8 @@ def _turns(
         return np.unique(latest[units], return_inverse=True)[1]
     if in_order is not None:
         return in_order
-    notices += _shuffling_notices(table, columns.values())
+    if not settings.shuffle:
+        notices += _shuffling_notices(table, columns.values())
     units = split_order.copies_as_units(file_copies(table, rows) if table.folder else _row_hashes(table, columns, rows))
     if copies := np.count_nonzero(units != np.arange(len(rows))):
         message = ngettext(
