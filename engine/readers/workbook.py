@@ -1,11 +1,14 @@
 """One sheet of an .xlsx, .xls or .ods workbook, as rows of text."""
 
+import datetime
+import re
 import zipfile
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from engine.data.table import ReadOptions
 from engine.errors import UserError
@@ -16,8 +19,10 @@ from engine.readers.body import Body
 from engine.readers.cells.cell_format import cell_text, label_key
 from engine.readers.dialect import Record
 from engine.readers.layout import HEAD_LINES, find_layout
+from engine.readers.percent_cells import percent_cells
 
 _CELLS_AT_ONCE = 100_000
+_ODS_DURATION = re.compile(r"(-?)PT(\d+)H(\d\d)M(\d\d(?:\.\d+)?)S")
 
 
 def split_workbook(
@@ -31,7 +36,10 @@ def split_workbook(
             names = tuple(sheet.name for sheet in found)
             visible = [sheet.name for sheet in found if sheet.visible == SheetVisibleEnum.Visible]
             sheet = _first_table(book, [_chosen(options.sheet, names)] if options.sheet else visible)
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+        percents = percent_cells(path, sheet.name) if sheet else {}
+    except (UserError, OSError):
+        raise
+    except Exception as error:  # The readers of zip, XML and .xls each raise many kinds on a damaged file.
         if "Cell limit" in str(error):
             message = _(
                 "A sheet of {name} spans over 100 million cells. Delete stray cells far away, or save it as CSV."
@@ -45,7 +53,7 @@ def split_workbook(
     if sheet is None:
         return None, "", names
     limits.check_shape(sheet.height, sheet.width)
-    records = _records(sheet)
+    records = _records(sheet, percents)
     head = list(islice(records, HEAD_LINES + (options.header or 0)))
     if not any(any(record.cells) for record in head):
         return None, sheet.name, names
@@ -84,8 +92,29 @@ def _first_table(book: CalamineWorkbook, names: list[str]) -> CalamineSheet | No
     return fallback
 
 
-def _records(sheet: CalamineSheet) -> Iterator[Record]:
-    top = sheet.start[0] if sheet.start else 0
+def _records(sheet: CalamineSheet, percents: dict[int, list[int]]) -> Iterator[Record]:
+    top, left = sheet.start or (0, 0)
     # The iterator gives the empty rows above the first cell, but not the empty columns left of it.
-    for line, values in enumerate(islice(sheet.iter_rows(), top, None), top + 1):
-        yield Record(line, [cell_text(value) for value in values])
+    for row, values in enumerate(islice(sheet.iter_rows(), top, None), top):
+        cells = [_text(value) for value in values]
+        for column in percents.get(row, ()):
+            if 0 <= column - left < len(values) and type(value := values[column - left]) in (int, float):
+                # Spreadsheets show 15 digits, which hides the noise that formulas leave.
+                cells[column - left] = f"{Decimal(f'{value:.15g}').scaleb(2):f}%"
+        yield Record(row + 1, cells)
+
+
+def _text(value: object) -> str:
+    if type(value) is float:
+        return str(value).removesuffix(".0")
+    if type(value) is datetime.timedelta:
+        return _duration_text(value)
+    text = cell_text(value)
+    # calamine passes on a duration of a day or more as an .ods file spells it.
+    return "{}{}:{}:{}".format(*span.groups()) if (span := _ODS_DURATION.fullmatch(text)) else text
+
+
+def _duration_text(span: datetime.timedelta) -> str:
+    minutes, milliseconds = divmod(round(abs(span.total_seconds()) * 1000), 60_000)
+    seconds = f"{milliseconds / 1000:06.3f}".rstrip("0").removesuffix(".")
+    return f"{'-' * (span.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds}"

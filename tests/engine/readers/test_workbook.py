@@ -1,5 +1,6 @@
 import datetime
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -8,6 +9,9 @@ from engine.data.table import ReadOptions
 from engine.errors import UserError
 from engine.readers.read import read_table
 from tests.support.tables import values_of
+
+FILES = Path(__file__).with_name("files")
+"""formats.xlsx was written by XlsxWriter, and LibreOffice saved it as .xls and .ods."""
 
 
 @pytest.fixture
@@ -77,3 +81,35 @@ def test_a_stray_cell_far_away_is_refused_before_it_takes_the_memory(path):
     book.save(path)
     with pytest.raises(UserError, match="stray cells"):
         read_table(path)
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
+def test_percentages_and_durations_are_read_as_they_are_shown(suffix):
+    cells = read_table(FILES / f"formats.{suffix}").cells
+    assert cells["rate"].to_list() == ["5%", "7%", "12.345%", "100%"]
+    assert cells["marked"].to_list() == ["1", "2", "3", "4"], "a % in quotes does not scale the number"
+    assert [cell.removeprefix("0").zfill(7) for cell in cells["worked"]] == [
+        "1:30:00",
+        "26:00:00",
+        "0:15:00",
+        "100:00:00",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "shown"),
+    [
+        (0.1 + 0.2, "0.00%", "30%"),
+        (-1e-7, "0.0%;[Red]-0.0%", "-0.00001%"),
+        (12, "0%", "1200%"),
+        ("n/a", "0%", "n/a"),
+        (0.5, r"0.0\%", "0.5"),
+        (datetime.timedelta(seconds=-90.5), "[h]:mm:ss.0", "-0:01:30.5"),
+    ],
+)
+def test_a_formatted_cell(path, value, number_format, shown):
+    book = openpyxl.load_workbook(path)
+    book["Other"]["B2"] = value
+    book["Other"]["B2"].number_format = number_format
+    book.save(path)
+    assert read_table(path, ReadOptions(sheet="Other", header=1)).cells.row(0) == ("1", shown)
