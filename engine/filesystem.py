@@ -13,6 +13,8 @@ from engine.errors import UserError
 from engine.language import _
 
 _LONGEST_WRITE_SECONDS = 3600
+# Access denied, sharing violation and lock violation.
+_WINDOWS_IN_USE = (5, 32, 33)
 
 
 @contextmanager
@@ -27,7 +29,7 @@ def atomic_write(path: Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         if target.exists():
             shutil.copymode(target, scratch)
-        scratch.replace(target)
+        _replace(scratch, target)
     except OSError as error:
         message = _("Cannot write {name}: {reason}. Choose another name or folder.")
         raise UserError(message.format(name=path, reason=error.strerror or error)) from error
@@ -56,6 +58,17 @@ def _refuse_read_only(path: Path) -> None:
         path.stat()
         if not os.access(path, os.W_OK, effective_ids=os.access in os.supports_effective_ids):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+
+
+def _replace(scratch: Path, target: Path) -> None:
+    try:
+        scratch.replace(target)
+    except PermissionError as error:
+        # The folder and the file are known to be writable by now, so what Windows denies is a file in use.
+        if getattr(error, "winerror", None) not in _WINDOWS_IN_USE or not target.is_file():
+            raise
+        message = _("Cannot write {name}: it seems to be open in Excel or another program. Close it there, and retry.")
+        raise UserError(message.format(name=target)) from error
 
 
 def _are_one_file(first: Path, second: Path) -> bool:

@@ -7,7 +7,7 @@ import tempfile
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,8 @@ from engine.progress import ProgressCallback, ignore
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL_LENGTH = 1_048_576, 16_384, 32_767
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _CELLS_AT_ONCE = 500_000
+# Each piece has a cost for each column, so ever thinner pieces would take time as the square of the width.
+_FEWEST_ROWS_AT_ONCE = 256
 _FORMULA_START = r"^(?:[\t\r]|\s*[-=+@＝＋－＠])"
 _HARMLESS = r"^\s*(?:[-+]?\p{Sc}? ?[.,]?[0-9][0-9.,'\s]*(?:[eE][-+]?[0-9]+)?\s*[\p{L}\p{Sc}%°]{0,8}|[-+]+|-inf)$"
 _PLAIN_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+][0-9]{1,2})?$"
@@ -71,7 +73,7 @@ def _uses_decimal_comma(table: Table) -> bool:
 
 
 def _pieces(frame: pl.DataFrame, report: ProgressCallback) -> Iterator[pl.DataFrame]:
-    step = 1 + _CELLS_AT_ONCE // max(1, frame.width)
+    step = max(_FEWEST_ROWS_AT_ONCE, _CELLS_AT_ONCE // max(1, frame.width))
     for start in range(0, frame.height, step):
         report(start / frame.height)
         yield frame.slice(start, step)
@@ -89,8 +91,13 @@ def _write_text(
 
 def as_text(frame: pl.DataFrame, separator: str, comma: bool = False) -> str:
     """The rows, without a header, as a spreadsheet can safely open or paste them."""
-    cells = pl.DataFrame([_safe_cells(column, comma) for column in frame])
-    return cells.write_csv(include_header=False, separator=separator)
+    cells: list[pl.Series] = []
+    # A query for each column would be most of the cost on a wide table, so neighbours of one type share it.
+    for _dtype, neighbours in groupby(frame, lambda column: column.dtype):
+        columns = list(neighbours)
+        safe = _safe_cells(pl.concat(columns, rechunk=True), comma)
+        cells += [safe.slice(n * frame.height, frame.height).alias(column.name) for n, column in enumerate(columns)]
+    return pl.DataFrame(cells).write_csv(include_header=False, separator=separator)
 
 
 def _safe_cells(column: pl.Series, comma: bool) -> pl.Series:

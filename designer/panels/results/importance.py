@@ -64,7 +64,10 @@ class ImportancePage(Page):
             title = _("How far the R² of the probabilities falls when one column is shuffled ({rows})")
         else:
             title = _("How far R² falls when one column is shuffled ({rows})")
-        self._title.setText(title.format(rows=rows_of(study)))
+        title, columns = title.format(rows=rows_of(study)), len(study.model.schema.inputs)
+        if len(numbers) < columns:
+            title += ". " + _("Most needed columns shown: {shown} of {all}").format(shown=len(numbers), all=columns)
+        self._title.setText(title)
         self._bars.found = numbers
         listed = [[one.column, f"{one.drop:z.3f}", f"± {one.spread:.3f}", ""] for one in numbers]
         self.table.show_table([[_("Column"), _("Fall"), _("Spread"), ""], *listed])

@@ -1,10 +1,12 @@
 import csv
 import datetime
+from pathlib import Path
 
 import openpyxl
 import polars as pl
 import pytest
 
+from engine.data import writing
 from engine.data.writing import write_table
 from engine.errors import UserError
 from engine.readers.read import read_pasted
@@ -80,3 +82,30 @@ def test_a_table_that_cannot_be_written_leaves_no_file(tmp_path, name, cells, me
     with pytest.raises(UserError, match=message):
         write_table(pl.DataFrame({"a": cells}), tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_wide_table_is_written_without_a_query_for_each_column(tmp_path, monkeypatch):
+    queries, safe_cells = [], writing._safe_cells
+    monkeypatch.setattr(writing, "_safe_cells", lambda *arguments: queries.append(1) or safe_cells(*arguments))
+    texts = {f"t{n}": [f"a{n}", "=1", None] for n in range(200)}
+    write_table(pl.DataFrame(texts | {f"p{n}": [n / 2, None, -1.0] for n in range(200)}), tmp_path / "out.csv")
+    assert list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))[1:] == [
+        [f"a{n}" for n in range(200)] + [str(n / 2) for n in range(200)],
+        ["'=1"] * 200 + [""] * 200,
+        [""] * 200 + ["-1.0"] * 200,
+    ]
+    assert len(queries) < 10
+
+
+@pytest.mark.parametrize(("code", "advice"), [(5, "Close it there"), (32, "Close it there"), (None, "another name")])
+def test_a_file_that_is_open_on_windows_is_kept_with_advice_to_close_it(code, advice, tmp_path, monkeypatch):
+    def deny(scratch, target):
+        error = PermissionError(13, "Access is denied")
+        error.winerror = code
+        raise error
+
+    (path := tmp_path / "out.csv").write_text("earlier")
+    monkeypatch.setattr(Path, "replace", deny)
+    with pytest.raises(UserError, match=advice):
+        write_table(pl.DataFrame({"a": [1]}), path)
+    assert path.read_text() == "earlier" and list(tmp_path.iterdir()) == [path]
