@@ -18,6 +18,8 @@ Units = Annotated[int, Meta(title=N_("Neurons"), description=N_("How many neuron
 
 
 class Dense(Block, frozen=True):
+    """Given a sequence, it works on each step with the same weights."""
+
     icon = "mdi6.graph-outline"
     help = N_("A fully connected layer: every neuron weighs all of the values that arrive.")
     has_neurons = True
@@ -40,11 +42,12 @@ class Dense(Block, frozen=True):
         return (self.units or DEFAULT_UNITS,)
 
     def output_shape(self, inputs: Sequence[Shape]) -> Shape:
-        require_vector(inputs[0])
-        return self.shape_alone()
+        if len(inputs[0]) != 2:
+            require_vector(inputs[0])
+        return (*inputs[0][:-1], *self.shape_alone())
 
     def parameters(self, inputs: Sequence[Shape]) -> Mapping[str, Parameter]:
-        return neurons.neuron_parameters(*inputs[0], *self.shape_alone())
+        return neurons.neuron_parameters(inputs[0][-1], *self.shape_alone())
 
     def forward(self, layer: Layer) -> None:
         fully_connected.dense_forward(layer, self.activation, self._fired(layer))

@@ -61,9 +61,11 @@ def _own_neurons(layer: Layer) -> slice:
 def dense_forward(layer: Layer, activation: ActivationName, y: Floats) -> None:
     if _splits_by_neuron(layer):
         _split_forward(layer, neurons.floor_of(activation), y)
-        neurons.activate(layer, activation, y)
     else:
-        neurons.weighted_sums(layer, as_rows(layer.x), activation, y)
+        weights, bias = layer.weights["weights"], layer.weights["bias"]
+        sums = y.reshape(*layer.x.shape[:-1], -1)
+        layer.multiply_steps(layer.x, weights, sums, bias=bias, floor=neurons.floor_of(activation))
+    neurons.activate(layer, activation, y)
 
 
 def dense_backward(layer: Layer) -> None:
@@ -77,4 +79,4 @@ def dense_backward(layer: Layer) -> None:
             return
         layer.lane.multiply_columns(as_rows(layer.x), dy, layer.gradients["weights"])
     if layer.dx is not None:
-        layer.lane.multiply(dy, weights.T, as_rows(layer.dx))
+        layer.multiply_steps(dy.reshape(*layer.x.shape[:-1], -1), weights.T, layer.dx)

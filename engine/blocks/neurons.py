@@ -49,7 +49,10 @@ def activate(layer: Layer, activation: ActivationName, y: Floats) -> None:
     elif activation not in ("relu", "linear"):
         if layer.training and ACTIVATIONS[activation].slope_needs_sum:
             layer.add(copy(y, layer.scratch("sums", y.shape)))
-        layer.add(ACTIVATIONS[activation].activate(y))
+        if layer.lengths is None:
+            layer.add(ACTIVATIONS[activation].activate(y))
+        else:
+            layer.add(ACTIVATIONS[activation].activate_real_steps(y.reshape(len(y), -1), layer.lengths, y.shape[-1]))
 
 
 def activation_backward(layer: Layer, activation: ActivationName, y: Floats) -> None:

@@ -51,6 +51,7 @@ _ACTIVATIONS = {
     # Without the bound, EXP would overflow to an error.
     "sigmoid": "(1/(1+EXP(MIN(60,-{z}))))",
     "silu": "({z}/(1+EXP(MIN(60,-{z}))))",
+    "gelu": "({z}*NORMSDIST({z}))",
 }
 
 LISTS_SHEET = "Lists"

@@ -22,7 +22,7 @@ from engine.exporters.operations import Constant, Dtype, Function, Operand, Summ
 from engine.exporters.templating import fill_template
 from engine.exporters.trace import trace_answers, trace_encoding, trace_media, trace_network
 from engine.jit.kernel import Floats
-from engine.kernels.activations import LEAK, ActivationName
+from engine.kernels.activations import LEAK, TAIL_POLYNOMIAL, TAIL_STRETCH, ActivationName
 from engine.model import Model
 from engine.readers.cells import cell_format, dates, numbers
 
@@ -203,6 +203,8 @@ def write(model: Model, path: Path) -> None:
         constants=writer.constants,
         other=OTHER,
         leak=LEAK,
+        tail_stretch=TAIL_STRETCH,
+        tail_polynomial=list(TAIL_POLYNOMIAL),
     )
     path.write_text(text, "utf-8", newline="\n")
 

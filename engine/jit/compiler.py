@@ -21,7 +21,8 @@ OPTIONS = {"fastmath": {"contract"}, "error_model": "numpy", "_nrt": False, "no_
 def compile_kernel(kernel: Kernel) -> tuple[list[str], bytes]:
     """The names of the kernel's entry point and of the functions that it imports, and an object file that holds it."""
     while HELPERS:
-        register_jitable(forceinline=True, **OPTIONS)(HELPERS.pop())
+        function, is_inlined = HELPERS.pop()
+        register_jitable(forceinline=is_inlined, **OPTIONS)(function)
     body = numba.njit(kernel.body, no_cpython_wrapper=True, forceinline=True, **OPTIONS)
     unpack = _unpacker(kernel.operand_types)
 

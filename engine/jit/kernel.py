@@ -25,7 +25,8 @@ Operand = NDArray[Any] | int | float
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 KERNELS: list["Kernel"] = []
-HELPERS: list[Callable[..., Any]] = []
+HELPERS: list[tuple[Callable[..., Any], bool]] = []
+"""Each with whether it is inlined."""
 
 
 class OperandType(NamedTuple):
@@ -81,5 +82,11 @@ def kernel(body: Callable[..., None]) -> Kernel:
 
 def helper(function: Function) -> Function:
     """Let kernels call this function. It stays an ordinary one for everybody else."""
-    HELPERS.append(function)
+    HELPERS.append((function, True))
+    return function
+
+
+def subroutine(function: Function) -> Function:
+    """A helper that is not inlined, so that a large one is compiled once however often a kernel calls it."""
+    HELPERS.append((function, False))
     return function

@@ -52,6 +52,16 @@ def sqrt(vector: Vector) -> Vector:
     return np.sqrt(vector)
 
 
+def power_of_two(exponents: Vector) -> Vector:
+    """For whole exponents from -126 to 127."""
+    return np.exp2(exponents)
+
+
+def total(vector: Vector) -> np.float32:
+    """The sum of its values."""
+    return np.float32(vector.sum())
+
+
 def where_less(
     left: Vector | Number, right: Vector | Number, then: Vector | Number, otherwise: Vector | Number
 ) -> Vector:

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 from llvmlite import ir
@@ -95,6 +95,21 @@ def square_root(site: VectorCallSite, values: Any) -> Any:
     return site.instruction(f"llvm.sqrt.v{WIDTH}f32", REGISTER, values)
 
 
+def power_of_two(site: VectorCallSite, exponents: Any) -> Any:
+    # The sum holds the biased exponent in its lowest bits, from where it is moved to its place in a float.
+    builder, integers = site.builder, ir.VectorType(INDEX, WIDTH)
+    biased = builder.bitcast(builder.fadd(exponents, REGISTER([2.0**23 + 127] * WIDTH)), integers)
+    return builder.bitcast(builder.shl(biased, integers([23] * WIDTH)), REGISTER)
+
+
+def emit_total(site: VectorCallSite) -> Any:
+    builder, reach = site.builder, WIDTH
+    values = reduce(builder.fadd, site.registers(0))
+    while reach := reach // 2:
+        values = builder.fadd(values, site.shuffled(values, values, [place ^ reach for place in range(WIDTH)]))
+    return builder.extract_element(values, INDEX(0))
+
+
 def choice(test: str) -> Callable[[VectorCallSite], Any]:
     def choose(site: VectorCallSite, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
         return site.builder.select(site.builder.fcmp_ordered(test, left, right), then, otherwise)
@@ -173,6 +188,8 @@ for _name, _operators in {
         register_intrinsic(_operator, first_vector, arithmetic(_name), *_mixes)
 register_intrinsic(len, lambda vector: first_vector(vector) and types.int64, emit_length, (VectorType,))
 register_intrinsic(simd.sqrt, first_vector, elementwise(square_root))
+register_intrinsic(simd.power_of_two, first_vector, elementwise(power_of_two))
+register_intrinsic(simd.total, giving(types.float32), emit_total)
 register_intrinsic(simd.where_less, first_vector, choice("<"))
 register_intrinsic(simd.where_equal, first_vector, choice("=="))
 register_intrinsic(

@@ -1,14 +1,16 @@
 """The activation functions, each written once for kernels and for the plots that teach them."""
 
 from collections.abc import Callable
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 from numpy import float32
 
-from engine.jit.kernel import Flat, Kernel, Matrix, helper, kernel
+from engine.jit.kernel import Flat, Integers, Kernel, Matrix, helper, kernel
+from engine.jit.simd import Vector, power_of_two, where_less
 
-ActivationName = Literal["relu", "leaky_relu", "silu", "tanh", "sigmoid", "sign", "linear", "softmax"]
+ActivationName = Literal["relu", "leaky_relu", "silu", "gelu", "tanh", "sigmoid", "sign", "linear", "softmax"]
 Curve = Callable[[float32], float32]
 
 LEAK = 0.01
@@ -17,6 +19,12 @@ ZERO, ONE, TWO = float32(0), float32(1), float32(2)
 ROUNDER = float32(1.5 * 2**23)
 # Beyond e^±60 nothing changes in float32 but the risk of slow denormal numbers.
 LARGEST_POWER = float32(60)
+# The normal distribution's tail beyond z is e^(−z²/2) · t · P(t), where t = 1 / (1 + TAIL_STRETCH · z).
+# P was fitted for z from 0 to 12, and is off by less than 1e-7 of its value. Its highest power comes first.
+TAIL_STRETCH = 0.3
+TAIL_POLYNOMIAL = (
+    0.0367434534, -0.161687278, 0.214146886, -0.060933084, 0.132447279, 0.0987170191, 0.120949435, 0.119616249
+)  # fmt: skip
 
 
 @helper
@@ -25,10 +33,23 @@ def exp(x: float32) -> float32:
     x = -LARGEST_POWER if x < -LARGEST_POWER else LARGEST_POWER if x > LARGEST_POWER else x
     rounded = float32(x * float32(1.442695041) + ROUNDER)
     twos = rounded - ROUNDER
+    return _exp_of_rest(x, twos) * np.int32(((rounded.view(np.int32) + 127) & 255) << 23).view(np.float32)
+
+
+@helper
+def vector_exp(x: Vector) -> Vector:
+    x = where_less(x, -LARGEST_POWER, -LARGEST_POWER, x)
+    x = where_less(LARGEST_POWER, x, LARGEST_POWER, x)
+    twos = (x * float32(1.442695041) + ROUNDER) - ROUNDER
+    return _exp_of_rest(x, twos) * power_of_two(twos)
+
+
+@helper
+def _exp_of_rest(x: Any, twos: Any) -> Any:
+    """e^x / 2^twos, of numbers or of vectors, where that is near 1."""
     rest = x - twos * float32(0.693359375) + twos * float32(2.12194440e-4)
     series = float32(1 / 24) + rest * (float32(1 / 120) + rest * (float32(1 / 720) + rest * float32(1 / 5040)))
-    series = ONE + rest * (ONE + rest * (float32(1 / 2) + rest * (float32(1 / 6) + rest * series)))
-    return series * np.int32(((rounded.view(np.int32) + 127) & 255) << 23).view(np.float32)
+    return ONE + rest * (ONE + rest * (float32(1 / 2) + rest * (float32(1 / 6) + rest * series)))
 
 
 @helper
@@ -49,6 +70,22 @@ def _silu_slope(z: float32) -> float32:
     return gate * (ONE + z * (ONE - gate))
 
 
+@helper
+def _normal(z: float32) -> tuple[float32, float32]:
+    """The standard normal distribution at z: the share that lies below, and the density."""
+    bell, t = exp(z * z * float32(-0.5)), ONE / (ONE + float32(TAIL_STRETCH) * abs(z))
+    series = float32(TAIL_POLYNOMIAL[0])
+    for power in range(1, len(TAIL_POLYNOMIAL)):
+        series = series * t + float32(TAIL_POLYNOMIAL[power])
+    tail = bell * t * series
+    return tail if z < ZERO else ONE - tail, bell * float32(0.398942280)
+
+
+def _gelu_slope(z: float32) -> float32:
+    below, density = _normal(z)
+    return below + z * density
+
+
 class Activation:
     """`slope` takes the output y, or the sum z if `slope_needs_sum`. `formula` is for people."""
 
@@ -66,6 +103,19 @@ class Activation:
 
         self.activate, self.apply_slope = Kernel(activate, name), Kernel(apply_slope, name)
 
+    @cached_property
+    def activate_real_steps(self) -> Kernel:
+        """`activate` for padded sequences, each of which is a row of `y`. Few networks need it compiled."""
+        value = self.value
+
+        def activate_real_steps(y: Matrix, lengths: Integers, width: int) -> None:
+            for row in range(len(y)):
+                real = y[row, : lengths[row] * width]
+                for i in range(len(real)):
+                    real[i] = value(real[i])
+
+        return Kernel(activate_real_steps, self.name)
+
 
 # Softmax is missing here because it works on a whole layer, not on one neuron.
 ACTIVATIONS = {
@@ -79,6 +129,7 @@ ACTIVATIONS = {
             lambda y: ONE if y > ZERO else float32(LEAK),
         ),
         Activation("silu", "z / (1 + e^−z)", lambda z: z * sigmoid(z), _silu_slope, slope_needs_sum=True),
+        Activation("gelu", "z·(1 + erf(z/√2)) / 2", lambda z: z * _normal(z)[0], _gelu_slope, slope_needs_sum=True),
         Activation("tanh", "(e^z − e^−z) / (e^z + e^−z)", _tanh, lambda y: ONE - y * y),
         Activation("sigmoid", "1 / (1 + e^−z)", lambda z: sigmoid(z), lambda y: y * (ONE - y)),
         # The true slope is zero, so training passes the error straight through, as the perceptron rule does.

@@ -1,5 +1,6 @@
 """One block's part of one lane: the arrays that its kernels work on, and the list that they are added to."""
 
+import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,8 +12,9 @@ from engine.jit.arena import LINE, Arena, whole_lines
 from engine.jit.kernel import Call, Floats, Integers
 from engine.jit.runner import Phase
 from engine.kernels.matmul import NARROW, PANEL_SIZE, matmul
+from engine.kernels.padding import list_real_steps
 from engine.kernels.random import Stream
-from engine.kernels.views import View, copy_matrix, is_transposed, view_of
+from engine.kernels.views import View, as_rows, copy_matrix, is_transposed, offsets, view_of
 
 
 @dataclass
@@ -83,6 +85,8 @@ class Layer:
     follows_learning: bool
     """Whether a block before it learns, and so needs a gradient from it."""
     input_gradients: list[Floats | None] = field(default_factory=list)
+    lengths: Integers | None = None
+    """How many steps of each row's sequence are real, if the rest is padding. Embedding sets it."""
     dy: Floats = field(init=False)
 
     @property
@@ -105,8 +109,27 @@ class Layer:
     def stream(self) -> Stream:
         return Stream(self.lane.clock, self.position, self.lane.first_row)
 
+    @property
+    def step_counts(self) -> Integers:
+        """`lengths`, for kernels that treat sequences without padding the same way."""
+        steps = math.prod(self.x.shape[1:-1])
+        return np.full(self.lane.rows, steps, np.int64) if self.lengths is None else self.lengths
+
     def add(self, *calls: Call) -> None:
         self.lane.add(*calls)
+
+    def multiply_steps(self, a: Floats, b: Floats, c: Floats, **options: Any) -> None:
+        """c = a·b along the last axis. The padded steps of c keep whatever they hold."""
+        if self.lengths is None:
+            self.lane.multiply(as_rows(a), b, as_rows(c), **options)
+            return
+        steps, count, views = a.shape[1], self.lane.take("real step count", (1,), np.int64), []
+        for side, values in enumerate((a, c)):
+            starts = self.scratch(f"real steps {side} {values.shape[-1]}", (len(a) * steps,), np.uint32)
+            starts[:] = offsets((len(starts), values.shape[-1]))
+            self.add(list_real_steps(self.lengths, steps, values.shape[-1], starts, count))
+            views.append(View(values, starts, offsets((values.shape[-1], 1))))
+        self.lane.multiply(views[0], b, views[1], row_count=count, **options)
 
     def scratch(self, name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
         """This layer's own array. The same name gives the backward pass what the forward pass left."""

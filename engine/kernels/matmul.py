@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.jit.arena import CACHE_LINE
-from engine.jit.kernel import Bits, Call, Flat, Floats, Offsets, helper, kernel
+from engine.jit.kernel import Bits, Call, Flat, Floats, Integers, Offsets, helper, kernel
 from engine.jit.simd import (
     HAS_AVX512,
     WIDTH,
@@ -52,6 +52,7 @@ FEW_ROWS = 4
 # How b lies in memory. Only rows that are aligned to cache lines are fast to read where they are.
 ALIGNED, UNALIGNED, TRANSPOSED = range(3)
 NO_BIAS = np.zeros(0, np.float32)
+ALL_ROWS = np.array([2**62], np.int64)
 
 
 class TileOutput(NamedTuple):
@@ -134,11 +135,12 @@ def matmul(
     bias: Floats = NO_BIAS,
     floor: float = -np.inf,
     adds: bool = False,
+    row_count: Integers = ALL_ROWS,
 ) -> Call:
     """c = max(a·b + bias, floor), or c += a·b with `adds`, in which case the rows of c may overlap.
 
     b may be a slice or the transpose of a matrix. The columns of c must be adjacent. `panel` is scratch of PANEL_SIZE,
-    and `marks` is scratch for each row.
+    and `marks` is scratch for each row. Only so many rows are made as `row_count[0]` says when the kernel runs.
     """
     width, depth = len(c.columns), len(a.columns)
     inside = all(int(view.rows[-1]) + int(view.columns[-1]) < view.values.size for view in (a, c))
@@ -146,7 +148,7 @@ def matmul(
         raise ValueError("The matrices of a product do not fit each other.")
     form = TRANSPOSED if is_transposed(b) else UNALIGNED if b.ctypes.data % CACHE_LINE else ALIGNED
     stored = span_of(b.T if form == TRANSPOSED else b)
-    return matmul_kernel(*a, *stored, form, c.values, c.rows, width, bias, floor, adds, panel, marks)
+    return matmul_kernel(*a, *stored, form, c.values, c.rows, width, bias, floor, adds, row_count, panel, marks)
 
 
 @kernel
@@ -163,10 +165,11 @@ def matmul_kernel(
     bias: Flat,
     floor: float,
     adds: int,
+    row_count: Integers,
     panel: Flat,
     marks: Bits,
 ) -> None:
-    depth = len(a_steps)
+    depth, a_rows = len(a_steps), a_rows[: row_count[0]]
     sparse = width > NARROW and _goes_by_rows(a, a_rows, a_steps)
     deepest = min(SPARSE_PANEL // _line_length(width, sparse), MARK_BITS) if sparse else DEPTH
     blocks = -(-depth // deepest)

@@ -22,6 +22,7 @@ SLOPE_FORMULAS = {
     "relu": "0, 1",
     "leaky_relu": f"{LEAK}, 1",
     "silu": "y + (1 − y) / (1 + e^−z)",
+    "gelu": "Φ(z) + z·φ(z)",
     "tanh": "1 − y²",
     "sigmoid": "y·(1 − y)",
     "softmax": "y·(1 − y)",

@@ -10,6 +10,7 @@ ACTIVATIONS = {
     "relu": jax.nn.relu,
     "leaky_relu": lambda z: jax.nn.leaky_relu(z, 0.01),
     "silu": jax.nn.silu,
+    "gelu": lambda z: jax.nn.gelu(z, approximate=False),
     "tanh": jnp.tanh,
     "sigmoid": jax.nn.sigmoid,
     "sign": lambda z: lax.stop_gradient(jnp.sign(z)) + (z - lax.stop_gradient(z)),

@@ -9,6 +9,7 @@ DEFINITIONS = {
     "relu": lambda z: np.maximum(z, 0),
     "leaky_relu": lambda z: np.where(z > 0, z, 0.01 * z),
     "silu": lambda z: z * special.expit(z),
+    "gelu": lambda z: z * special.ndtr(z),
     "tanh": np.tanh,
     "sigmoid": special.expit,
     "sign": np.sign,

@@ -2,7 +2,7 @@ from typing import get_args
 
 import numpy as np
 import pytest
-from scipy.special import expit, softmax
+from scipy.special import expit, ndtr, softmax
 
 from engine.kernels.activations import ActivationName
 from engine.teaching.neuron import SLOPE_FORMULAS, Neuron, with_weight, work_out
@@ -13,6 +13,7 @@ TEXTBOOK = {
     "relu": lambda z: np.maximum(z, 0),
     "leaky_relu": lambda z: np.where(z > 0, z, 0.01 * z),
     "silu": lambda z: z * expit(z),
+    "gelu": lambda z: z * ndtr(z),
     "tanh": np.tanh,
     "sigmoid": expit,
     "sign": np.sign,
