@@ -20,7 +20,7 @@ from engine.language import N_, _
 Answer = QMessageBox.StandardButton
 
 PROJECTS: Kinds = {N_("Neuroblocks project"): (".nbproj",)}
-IMPORTS: Kinds = {N_("Neuroblocks, Keras or ONNX model"): (".nbmodel", ".keras", ".onnx")}
+IMPORTS: Kinds = {N_("Neuroblocks, Keras or ONNX model"): (".nbmodel", ".keras", ".h5", ".hdf5", ".onnx")}
 EXPORTS: Kinds = {title: (suffix,) for suffix, title in formats.EXPORTS.items()}
 
 Then = Callable[[], object]

@@ -18,7 +18,8 @@ from engine.importers.refusals import MAX_FILE_BYTES, Unsupported, quoted
 from engine.language import _
 from engine.model import Model
 
-FOREIGN_SUFFIXES = (".onnx", ".keras")
+FOREIGN_SUFFIXES = (".onnx", ".keras", ".h5", ".hdf5")
+_HDF5_SIGNATURE = b"\x89HDF"
 # The readers take a file's description at its word, and these are what a false one leads to.
 _NONSENSE = (LookupError, TypeError, AttributeError, ArithmeticError)
 _BROKEN_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
@@ -30,7 +31,7 @@ def import_model(path: Path) -> Model:
     if suffix == ".nbmodel":
         return load_model(path)
     if suffix not in FOREIGN_SUFFIXES:
-        raise UserError(_("Cannot import {name}. Choose a .onnx, .keras or .nbmodel file.").format(name=path.name))
+        raise UserError(_("Cannot import {name}. Choose a .onnx, .keras, .h5 or .nbmodel file.").format(name=path.name))
     with reading(path), np.errstate(all="ignore"):
         try:
             return _read(path)
@@ -53,6 +54,13 @@ def _read(path: Path) -> Model:
         from engine.importers.onnx_file import read_onnx
 
         return read_onnx(path)
+    # Earlier releases of Keras 2 wrote HDF5 under the name .keras too.
+    with path.open("rb") as file:
+        is_hdf5 = file.read(len(_HDF5_SIGNATURE)) == _HDF5_SIGNATURE
+    if is_hdf5:
+        from engine.importers.keras_h5 import read_h5
+
+        return read_h5(path)
     from engine.importers.keras_file import read_keras
 
     return read_keras(path)

@@ -17,7 +17,7 @@ from engine.files.embedded_model import model_in_onnx
 from engine.importers.assembly import assemble
 from engine.importers.layers import entrance, flatten
 from engine.importers.onnx_nodes import Constant, OnnxNode, Places, Reading, Rearranged, Tensor, in_order
-from engine.importers.onnx_operations import OPERATIONS
+from engine.importers.onnx_operations import OPERATIONS, without_batch_axis
 from engine.importers.refusals import (
     Unsupported,
     blaming,
@@ -160,14 +160,14 @@ def read_onnx(path: Path) -> Model:
 
 
 def _follow(graph: onnx.GraphProto, reading: Reading, values: dict[str, Tensor | Constant]) -> ImportedLayer:
-    handled, sizes = 0, set[str]()
+    handled, sizes, batchless = 0, set[str](), set[str]()
     for proto in graph.node:
         with blaming(proto.op_type, proto.name):
             if proto.domain not in STANDARD_DOMAINS:
                 raise unknown_kind()
             inputs = [values[name] if name else None for name in proto.input]
             node = OnnxNode(reading, inputs, {each.name: _setting(each) for each in proto.attribute})
-            values[proto.output[0]] = result = _apply(proto, node, sizes)
+            values[proto.output[0]] = result = _apply(proto, node, sizes, batchless)
             node.require_all_read()
         handled += result.places.size if isinstance(result, Tensor) else result.size
         handled += sum(each.size for each in inputs if isinstance(each, np.ndarray))
@@ -181,19 +181,33 @@ def _follow(graph: onnx.GraphProto, reading: Reading, values: dict[str, Tensor |
     return replace(last, weights=last.weights | {"weights": last.weights["weights"][:, y.places.ravel()]})
 
 
-def _apply(proto: onnx.NodeProto, node: OnnxNode, sizes: set[str]) -> Tensor | Constant:
-    """`sizes` collects the names of the constants that come from a tensor's shape."""
+def _apply(proto: onnx.NodeProto, node: OnnxNode, sizes: set[str], batchless: set[str]) -> Tensor | Constant:
+    """`sizes` collects the names of the constants that come from a tensor's shape.
+
+    `batchless` collects those of the tensors that have lost their batch axis.
+    """
     kind = proto.op_type
     on_data = kind != "Shape" and any(isinstance(each, Tensor) for each in node.inputs)
     if kind not in (OPERATIONS if on_data else CONSTANTS):
         raise unknown_kind()
+    if batchless.intersection(proto.input):
+        if kind != "Reshape":
+            batchless.add(proto.output[0])
+        _require_constant_weights(proto, sizes)
+        return without_batch_axis(kind, node)
     if not on_data:
         if kind == "Shape" or sizes.intersection(proto.input):
             sizes.add(proto.output[0])
         return np.asarray(CONSTANTS[kind](node))
-    if any(name in sizes and (kind, place) not in SIZES for place, name in enumerate(proto.input)):
-        raise Unsupported(_("Its weights and sizes must be constants."))
+    _require_constant_weights(proto, sizes)
+    if kind == "Squeeze" and node.reading.batch == 1 and not any(proto.input[1:]) and not proto.attribute:
+        batchless.add(proto.output[0])
     return OPERATIONS[kind](node)
+
+
+def _require_constant_weights(proto: onnx.NodeProto, sizes: set[str]) -> None:
+    if any(name in sizes and (proto.op_type, place) not in SIZES for place, name in enumerate(proto.input)):
+        raise Unsupported(_("Its weights and sizes must be constants."))
 
 
 def _setting(attribute: onnx.AttributeProto) -> Any:

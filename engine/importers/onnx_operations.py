@@ -29,6 +29,8 @@ _REPEATING = [
 
 # Before this opset, Softmax flattened all the axes from its own on.
 _SOFTMAX_ALONG_ONE_AXIS = 13
+# Before this opset the scales came second, as they do for Upsample, which Resize replaced.
+_RESIZE_TAKES_A_REGION = 11
 
 
 class _Window:
@@ -99,8 +101,10 @@ def resize(node: OnnxNode) -> Tensor:
     rounding = node.setting("nearest_mode", "round_prefer_floor")
     transformation = node.setting("coordinate_transformation_mode", "half_pixel")
     require("coordinate_transformation_mode, nearest_mode", (transformation, rounding), _REPEATING)
-    sizes = node.constant(3)
-    scales = (node.given(2) if sizes is None else sizes / (node.reading.batch, *node.x.shape)).tolist()
+    if (sizes := node.constant(3)) is not None:
+        scales = (sizes / (node.reading.batch, *node.x.shape)).tolist()
+    else:
+        scales = node.listed("scales", 1 if node.reading.opset < _RESIZE_TAKES_A_REGION else 2) or []
     times = round(scales[-1])
     require("scales", scales, [[1, 1, *[times] * (len(node.x.shape) - 1)]])
     return Tensor.of(layers.attach(Upsample(times), node.channels_last(node.x, 0)), 0)
@@ -156,12 +160,17 @@ def _activate(name: ActivationName, node: OnnxNode) -> Tensor:
 
 
 def _softmax(node: OnnxNode) -> Tensor:
-    x, is_old = node.x, node.reading.opset < _SOFTMAX_ALONG_ONE_AXIS
+    is_old = node.reading.opset < _SOFTMAX_ALONG_ONE_AXIS
     axis = node.sample_axis(node.setting("axis", 1 if is_old else -1))
+    if is_old:
+        require("axis", axis + 1, [len(node.x.shape)])
+    return _softmax_along(node, axis)
+
+
+def _softmax_along(node: OnnxNode, axis: int) -> Tensor:
+    x = node.x
     if len(x.shape) == 1:
         return Tensor(layers.activate(layers.flatten(x.step), "softmax"), x.places)
-    if is_old:
-        require("axis", axis + 1, [len(x.shape)])
     return Tensor.of(layers.activate(node.channels_last(x, axis), "softmax"), axis)
 
 
@@ -237,6 +246,34 @@ def _cast(node: OnnxNode) -> Tensor:
 
 _ACTIVATIONS: dict[str, ActivationName] = {"Relu": "relu", "Tanh": "tanh", "Sigmoid": "sigmoid", "Sign": "sign"}
 
+# These count axes from the last, if at all, so they work alike with and without the batch axis.
+_FROM_THE_LAST_AXIS = (
+    *_ACTIVATIONS,
+    "LeakyRelu",
+    "Add",
+    "Sub",
+    "Mul",
+    "Div",
+    "Gemm",
+    "MatMul",
+    "Identity",
+    "Dropout",
+    "Cast",
+)
+
+
+def without_batch_axis(kind: str, node: OnnxNode) -> Tensor:
+    """An operation after a Squeeze that took a batch of one row for an axis of size 1, and dropped it."""
+    if kind == "Unsqueeze" and node.listed("axes", 1) == [0]:
+        return node.x
+    if kind == "Softmax":
+        require("axis", node.setting("axis", 1 if node.reading.opset < _SOFTMAX_ALONG_ONE_AXIS else -1), [-1])
+        return _softmax_along(node, len(node.x.shape) - 1)
+    if kind in _FROM_THE_LAST_AXIS or (kind == "Reshape" and 0 not in node.given(1)):
+        return OPERATIONS[kind](node)
+    raise Unsupported(_("A Squeeze before it drops the batch axis. Give that Squeeze its axes."))
+
+
 OPERATIONS: dict[str, Callable[[OnnxNode], Tensor]] = {
     **{kind: partial(_activate, name) for kind, name in _ACTIVATIONS.items()},
     "LeakyRelu": lambda node: Tensor(layers.leak(node.x.step, node.setting("alpha", LEAK)), node.x.places),
@@ -251,6 +288,7 @@ OPERATIONS: dict[str, Callable[[OnnxNode], Tensor]] = {
     "ReduceMax": partial(reduce, "max"),
     "ReduceMean": partial(reduce, "mean"),
     "Resize": resize,
+    "Upsample": resize,
     "BatchNormalization": _batch_norm,
     "Add": partial(_either_way, Add(), "shift"),
     "Mul": partial(_either_way, Multiply(), "gain"),

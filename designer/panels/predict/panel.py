@@ -16,7 +16,7 @@ from designer.widgets.notices import EmptyState
 from designer.widgets.panel import Panel
 from engine.language import _
 
-_OPENED_BY_THE_WINDOW = (".nbmodel", ".nbproj", ".onnx", ".keras")
+_OPENED_BY_THE_WINDOW = (".nbmodel", ".nbproj", ".onnx", ".keras", ".h5", ".hdf5")
 
 
 class PredictPanel(Panel):

@@ -33,13 +33,13 @@ def sequence(shape, *stack):
     return keras.Sequential([keras.Input(shape), *stack])
 
 
-def saved(network, folder):
+def saved(network, folder, name="m.keras"):
     generator = np.random.default_rng(0)
     for layer in network.layers:
         for variable in () if isinstance(layer, layers.Normalization) else layer.weights:
             variable.assign(variable.numpy() + generator.uniform(-0.5, 0.5, variable.shape))
-    network.save(folder / "m.keras")
-    return folder / "m.keras"
+    network.save(folder / name)
+    return folder / name
 
 
 def table():
@@ -83,9 +83,11 @@ def branched(seed):
 @pytest.mark.parametrize("make", [table, pictures, waves, nested, *(lambda n=n: branched(n) for n in range(4))])
 def test_models_saved_by_keras_give_its_answers(make, tmp_path):
     network = make()
-    model = import_model(saved(network, tmp_path))
+    saved(network, tmp_path)
+    network.save(tmp_path / "m.h5")
     rows = np.random.default_rng(1).standard_normal((3, *network.inputs[0].shape[1:]), np.float32)
-    assert_predicts(model, rows, network.predict_on_batch(rows))
+    for name in ("m.keras", "m.h5"):
+        assert_predicts(import_model(tmp_path / name), rows, network.predict_on_batch(rows))
 
 
 def test_layers_become_plain_blocks_and_stay_frozen(tmp_path):
@@ -102,6 +104,11 @@ class Dense(layers.Dense):
 def shared():
     x, twice = keras.Input((4,)), dense(4, name="twice")
     return keras.Model(x, twice(twice(x)))
+
+
+def shared_with_a_nested_model():
+    x, twice = keras.Input((4,)), dense(4, name="twice")
+    return keras.Model(x, twice(sequence((4,), twice)(x)))
 
 
 def two_outputs():
@@ -125,12 +132,31 @@ def two_outputs():
         (lambda: sequence((4, 4, 2), layers.Flatten("channels_first")), "data_format = channels_first"),
         (lambda: sequence((None, 2), layers.GlobalMaxPooling1D()), r"\? × 2"),
         (shared, "“twice”. It is used more than once"),
+        (shared_with_a_nested_model, "“twice”. It is used more than once"),
         (two_outputs, "has 1 and 2"),
     ],
 )
 def test_what_no_block_does_is_refused_by_name(make, named, tmp_path):
     with pytest.raises(UserError, match=f"Cannot import m.keras.*{named}"):
         import_model(saved(make(), tmp_path))
+
+
+def averaged():
+    x = keras.Input((4, 2))
+    return keras.Model(x, keras.ops.average(x, axis=1))
+
+
+@pytest.mark.parametrize(
+    ("make", "named"),
+    [
+        (lambda: sequence((4,), layers.Lambda(lambda x: x * 2, name="code")), "Lambda “code”"),
+        (averaged, "Average “average.*No block does that"),
+        (shared, "“twice”. It is used more than once"),
+    ],
+)
+def test_an_h5_file_is_refused_for_the_same_causes(make, named, tmp_path):
+    with pytest.raises(UserError, match=f"Cannot import m.h5.*{named}"):
+        import_model(saved(make(), tmp_path, "m.h5"))
 
 
 @pytest.fixture(scope="module")

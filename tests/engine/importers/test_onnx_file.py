@@ -21,7 +21,7 @@ def weights(*shape):
     return np.random.default_rng(shape).uniform(-0.5, 0.5, shape).astype(np.float32)
 
 
-def chain(path, shape, *steps, opset=18):
+def chain(path, shape, *steps, opset=18, rows="rows"):
     """Each step is (operation, inputs after the first, attributes). A name among the inputs is an earlier value."""
     nodes, tensors = [], []
     for number, (kind, others, attributes) in enumerate(steps):
@@ -29,7 +29,7 @@ def chain(path, shape, *steps, opset=18):
         constants = ((name, each) for name, each in zip(names, others, strict=True) if name is not each)
         tensors += [numpy_helper.from_array(np.asarray(each), name) for name, each in constants]
         nodes.append(helper.make_node(kind, [f"v{number}", *names], [f"v{number + 1}"], f"step{number}", **attributes))
-    x = helper.make_tensor_value_info("v0", onnx.TensorProto.FLOAT, ["rows", *shape])
+    x = helper.make_tensor_value_info("v0", onnx.TensorProto.FLOAT, [rows, *shape])
     y = helper.make_tensor_value_info(f"v{len(steps)}", onnx.TensorProto.FLOAT, None)
     graph = helper.make_graph(nodes, "chain", [x], [y], tensors)
     onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", opset)]), path / "m.onnx")
@@ -83,6 +83,35 @@ CHAINS = {
 @pytest.mark.parametrize("steps", CHAINS.values(), ids=CHAINS)
 def test_unusual_chains_agree_with_onnxruntime(steps, tmp_path):
     assert_agrees_with_onnxruntime(chain(tmp_path, PICTURE, *steps), PICTURE)
+
+
+@pytest.mark.parametrize(("kind", "opset"), [("Resize", 10), ("Upsample", 9)])
+def test_enlarging_in_old_opsets_agrees_with_onnxruntime(kind, opset, tmp_path):
+    path = chain(tmp_path, PICTURE, (kind, [np.float32([1, 1, 3, 3])], {}), CONVOLUTION, opset=opset)
+    assert_agrees_with_onnxruntime(path, PICTURE)
+
+
+SQUEEZE, POOL = ("Squeeze", [], {}), ("GlobalAveragePool", [], {})
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [POOL, SQUEEZE, ("MatMul", [weights(2, 3)], {}), ("Add", [weights(3)], {}), ("Softmax", [], {})],
+        [POOL, SQUEEZE, ("Unsqueeze", [[0]], {}), ("Gemm", [weights(2, 1)], {}), ("Sigmoid", [], {})],
+        [SQUEEZE, ("Reshape", [[1, -1]], {}), ("Softmax", [], {"axis": 1})],
+        [SQUEEZE, ("Softmax", [], {})],
+    ],
+)
+def test_a_squeeze_that_drops_a_batch_of_one_agrees_with_onnxruntime(steps, tmp_path):
+    path, row = chain(tmp_path, PICTURE, *steps, rows=1), weights(1, *PICTURE) * 4
+    assert_predicts(import_model(path), row, onnxruntime.InferenceSession(path).run(None, {"v0": row}))
+
+
+@pytest.mark.parametrize("step", [("Softmax", [], {"axis": 1}), ("Transpose", [], {"perm": [0, 2, 1]}), FLATTEN])
+def test_axes_counted_from_a_dropped_batch_axis_are_refused(step, tmp_path):
+    with pytest.raises(UserError, match=f"Cannot import m.onnx.*{step[0]} “step2”"):
+        import_model(chain(tmp_path, PICTURE, SQUEEZE, ("Relu", [], {}), step, rows=1))
 
 
 def test_any_convolution_is_exact_or_refused(tmp_path):

@@ -1,8 +1,10 @@
-"""Keras files, with their description, their HDF5 weights or our own design changed, and zipped anew."""
+"""Keras files, with their description, their HDF5 weights or our own design changed, and zipped anew; and .h5 files."""
 
 import io
 import json
+import shutil
 import zipfile
+from pathlib import Path
 
 import h5py
 import msgspec
@@ -25,12 +27,44 @@ def sow(folder):
     for name in CASES:
         case_named(name).export(folder, ".keras").rename(folder / f"{name}.keras")
     for make in (made.table, made.pictures, made.waves, made.nested):
-        data = made.saved(make(), folder).read_bytes()
+        made.saved(network := make(), folder, f"{make.__name__}.h5")
+        data = made.saved(network, folder).read_bytes()
         for copy in range(15):
             (folder / f"{make.__name__} {copy}.keras").write_bytes(data)
+    for path in Path(made.__file__).parent.glob("keras2/*.h5"):
+        shutil.copy(path, folder / f"keras2 {path.name}")
 
 
 def case(chance, originals, folder):
+    change = _changed_h5 if chance.random() < 0.4 else _changed_archive
+    use_model(chance, import_model(change(chance, originals, folder)), folder)
+
+
+def _changed_h5(chance, originals, folder):
+    data, draw = chance.choice(sorted(originals.glob("*.h5"))).read_bytes(), chance.random()
+    if draw < 0.55:
+        data = _changed_attribute(chance, data)
+    elif draw < 0.65:
+        data = _changed_weights(chance, data)
+    else:
+        data = mutate_bytes(chance, data, keep_length=True)
+    (path := folder / "case.h5").write_bytes(data)
+    return path
+
+
+def _changed_attribute(chance, data):
+    with h5py.File(whole := io.BytesIO(data), "r+") as file:
+        if chance.random() < 0.8:
+            description = mutate_json_text(chance, file.attrs["model_config"].encode(), WORDS)
+            file.attrs["model_config"] = description.decode(errors="replace").replace("\0", "")
+        else:
+            attributes = chance.choice([file, *file["model_weights"].values()]).attrs
+            odd = (1.0, "", "x", ["/"], ["..", "."], np.bytes_(b"\xff"), np.ones((2, 2)), h5py.Empty("S1"), file.ref)
+            attributes[chance.choice(list(attributes))] = chance.choice(odd)
+    return whole.getvalue()
+
+
+def _changed_archive(chance, originals, folder):
     with zipfile.ZipFile(chance.choice(sorted(originals.glob("*.keras")))) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     design, draw = members.pop(embedded_model.KERAS_MEMBER, None), chance.random()
@@ -48,7 +82,7 @@ def case(chance, originals, folder):
             archive.writestr(name, content)
     data = whole.getvalue()
     (path := folder / "case.keras").write_bytes(data if draw < 0.95 else mutate_bytes(chance, data, keep_length=True))
-    use_model(chance, import_model(path), folder)
+    return path
 
 
 def changed_design(chance, text, *covered):
