@@ -7,27 +7,29 @@ from engine.data.table import Table, list_some
 from engine.errors import UserError
 from engine.language import _
 from engine.readers.cells.cell_format import label_key
+from engine.readers.cells.runtime import match_names
 
 
 def find_columns(table: Table, wanted: Iterable[str]) -> tuple[str, ...]:
     """The table's names for columns that a user named by header, or else by 1-based position."""
     names = table.names
-    by_key = {str(position): name for position, name in enumerate(names, 1)} | {label_key(name): name for name in names}
-    found = []
+    by_position = {str(position): name for position, name in enumerate(names, 1)}
+    exact, found = set(names), []
     for text in wanted:
-        if label_key(text) not in by_key:
+        name = text if text in exact else match_names([text], names).get(text) or by_position.get(label_key(text))
+        if name is None:
             raise UserError(missing_message(table.name, [text], names))
-        found.append(by_key[label_key(text)])
+        found.append(name)
     return tuple(dict.fromkeys(found))
 
 
 def align_columns(file_columns: Sequence[str], targets: Sequence[str], table: Table) -> dict[str, str]:
-    """The table's columns, by the label key of the training file's column that each stands for."""
+    """The table's columns, by the name of the training file's column that each stands for."""
     if table.has_header:
-        return {label_key(name): name for name in table.names}
+        return match_names(file_columns, table.names)
     for layout in (file_columns, [name for name in file_columns if name not in targets]):
         if len(layout) == len(table.names):
-            return dict(zip(map(label_key, layout), table.names, strict=True))
+            return dict(zip(layout, table.names, strict=True))
     message = _(
         "{file} has no header and {found} columns, so they cannot be matched. "
         "Add a header, or give it the training file's {all} columns in their order, with or without the targets."

@@ -15,9 +15,10 @@ from engine.data.table import Table
 from engine.errors import UserError
 from engine.language import _
 from engine.progress import ProgressCallback, ignore
-from engine.readers.cells.cell_format import Kind, label_key
+from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.dates import date_text
-from engine.readers.cells.values import gaps, holds_shares, read_numbers, respell
+from engine.readers.cells.saved import Saved, adapt_formats, read_column
+from engine.readers.cells.values import gaps, read_numbers
 from engine.readers.folders import file_paths, kind_of_folder
 from engine.readers.media_kinds import CLASS_COLUMN, FILE_COLUMN
 
@@ -57,9 +58,12 @@ def append_control_rows(table: Table, columns: Sequence[Column], targets: Sequen
     known = align_columns(table.names, targets, control)
     unused = (Kind.IDENTIFIER, Kind.TEXT, Kind.CONSTANT, Kind.EMPTY)
     needed = [column.name for column in columns if column.kind not in unused or column.name in targets]
-    if missing := [name for name in needed if label_key(name) not in known]:
+    if missing := [name for name in needed if name not in known]:
         raise UserError(missing_message(control.name, missing, control.names))
-    added = [_in_own_spelling(column, control, known.get(label_key(column.name))) for column in columns]
+    read = [column for column in columns if column.name in needed]
+    saved = [Saved(own.reads_as, own.spelling, max(abs(own.low or 0), abs(own.high or 0))) for own in read]
+    formats = dict(zip(needed, adapt_formats(control, [known[name] for name in needed], saved), strict=True))
+    added = [_in_own_spelling(own, control, known.get(own.name), formats.get(own.name)) for own in columns]
     notice = _("The control rows come from {name}.").format(name=control.name)
     return replace(
         table,
@@ -69,17 +73,18 @@ def append_control_rows(table: Table, columns: Sequence[Column], targets: Sequen
     )
 
 
-def _in_own_spelling(column: Column, control: Table, name: str | None) -> pl.Series:
+def _in_own_spelling(column: Column, control: Table, name: str | None, spelling: CellFormat | None) -> pl.Series:
     if name is None:
         return pl.Series(column.name, [None] * control.rows, dtype=pl.String)
     if control.folder and name == FILE_COLUMN:
         return pl.Series(name, [str(path) for path in file_paths(control)])
     cells = control.cells[name].alias(column.name)
-    spelling = respell(cells, column.reads_as, column.spelling, control)
-    shares = holds_shares(control, name, spelling, max(abs(column.low or 0), abs(column.high or 0)))
-    if not shares and (spelling.decimal, spelling.order) == (column.spelling.decimal, column.spelling.order):
+    if spelling is None or column.reads_as is Kind.CATEGORY:
         return cells
-    values = pl.Series(read_numbers(cells, column.reads_as, spelling).values * (100 if shares else 1), nan_to_null=True)
+    values = pl.Series(read_column(cells, column.reads_as, spelling).values, nan_to_null=True)
+    as_written = read_numbers(cells, column.reads_as, column.spelling).values
+    if np.array_equal(values.to_numpy(), as_written, equal_nan=True):
+        return cells
     if column.reads_as is Kind.DATE:
         texts = pl.Series([None if days is None else date_text(days) for days in values], dtype=pl.String)
     else:

@@ -18,7 +18,7 @@ from engine.data.table import Table, list_some
 from engine.language import _, ngettext
 from engine.progress import ProgressCallback, ignore
 from engine.readers.cells.cell_format import GAP_WORDS, NUMBER_GAP_WORDS, CellFormat, Kind, label_key
-from engine.readers.cells.inference import Reading, base_spelling, guess_values, read_as
+from engine.readers.cells.inference import Reading, base_spelling, case_matters, guess_values, read_as
 from engine.readers.cells.values import doubt_notice, read_labels, sample
 
 FEWEST_PEOPLE = 20
@@ -247,6 +247,7 @@ def _profile_labels(cells: pl.Series, spelling: CellFormat, kind: Kind | None) -
     if written > MOST_LABELS:
         column = Column(cells.name, Kind.CATEGORY, spelling, cells.null_count(), written)
     else:
+        spelling = msgspec.structs.replace(spelling, cased=case_matters(cells))
         labels = read_labels(cells, spelling)
         commonest = np.argsort(-np.array(labels.counts), kind="stable")[:BARS]
         column = Column(cells.name, Kind.CATEGORY, spelling, len(cells) - sum(labels.counts), len(labels.names))

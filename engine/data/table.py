@@ -109,20 +109,20 @@ def list_some(items: NDArray[Any] | Sequence[object]) -> str:
 
 
 def unique_names(written: Iterable[str]) -> list[str]:
-    """Names that differ by more than padding or letter case. A nameless column is named by its position."""
+    """Names that differ by more than padding. A nameless column is named by its position."""
     names = [" ".join(name.split()) or str(position) for position, name in enumerate(written, 1)]
     # polars takes these for patterns that match other columns.
     names = [f"({name})" if name == "*" or (name[0], name[-1]) == ("^", "$") else name for name in names]
-    taken = {label_key(name) for name in names}
+    taken = {label_key(name, cased=True) for name in names}
     copies: dict[str, int] = {}
     for index, name in enumerate(names):
-        key = label_key(name)
+        key = label_key(name, cased=True)
         copies[key] = copies.get(key, 0) + 1
         if copies[key] > 1:
-            while label_key(f"{name} ({copies[key]})") in taken:
+            while label_key(f"{name} ({copies[key]})", cased=True) in taken:
                 copies[key] += 1
             names[index] = f"{name} ({copies[key]})"
-            taken.add(label_key(names[index]))
+            taken.add(label_key(names[index], cased=True))
     return names
 
 

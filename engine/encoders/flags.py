@@ -22,6 +22,7 @@ class Problem(Enum):
     UNSEEN = N_("{column} has a value that training never saw.")
     RARE = N_("{column} has a value that training saw rarely or never.")
     UNREADABLE = N_("{column} cannot be read, and counts as a gap.")
+    MISFIT = N_("{column} is not written as it was in training. Check that it was read right.")
     GAP = N_("{column} is empty, and it never was in training.")
     FAR = N_("{column} is far outside the training range.")
 

@@ -1,35 +1,19 @@
-"""Encodes one row in microseconds. A plain cell is read directly, and any other exactly as it would be in a table."""
+"""Encodes one row in microseconds. Its cells are read exactly as a file of that row would be."""
 
-import datetime
-import math
-import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from engine.data.matching import missing_message
 from engine.encoders.flags import Problem, usual_range
 from engine.encoders.schema import OTHER, CategoryInput, NumberInput, Schema, cycle_position, scale_numbers
+from engine.encoders.transform import saved_cells
 from engine.errors import UserError
 from engine.language import _
-from engine.readers.cells.cell_format import (
-    GAP_WORDS,
-    CellFormat,
-    Kind,
-    cell_text,
-    is_fraction,
-    label_indices,
-    label_key,
-)
-from engine.readers.cells.values import read_numbers, respell
-
-_PLAIN = {mark: re.compile(rf"-?[0-9]{{1,100}}(?:[{mark}][0-9]+)?") for mark in ".,"}
-_PLAIN_DATE = re.compile(r"(?:19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}")
-_EPOCH = datetime.date(1970, 1, 1)
-_key = lru_cache(maxsize=65_536)(label_key)
+from engine.readers.cells.cell_format import CellFormat
+from engine.readers.cells.runtime import label_indices, match_names, read_label, read_value
+from engine.readers.cells.saved import adapt_to_row
 
 
 class RowEncoder:
@@ -40,8 +24,10 @@ class RowEncoder:
             raise UserError(_("This model takes files, not rows. Give it a file or a folder."))
         self._schema = schema
         self._columns = schema.column_inputs
+        self._kinds = [saved_cells(column).kind for column in self._columns]
+        self._formats = [saved_cells(column).format for column in self._columns]
         self._indices = {
-            column.name: label_indices(column.categories)
+            column.name: label_indices(column.categories, column.spelling)
             for column in self._columns
             if isinstance(column, CategoryInput)
         }
@@ -58,11 +44,13 @@ class RowEncoder:
     def read(self, row: Mapping[str, object]) -> tuple[list[float], list[str]]:
         """The row's values, and a sentence for each of its problems."""
         values, notices = [], []
-        for column, (name, cell) in zip(self._columns, self._cells(row), strict=True):
-            value, problem = read_number(column, cell) if isinstance(column, NumberInput) else self._index(column, cell)
+        cells = self._cells(row)
+        formats = adapt_to_row([cell for _name, cell in cells], self._kinds, self._formats)
+        for column, (name, cell), spelling in zip(self._columns, cells, formats, strict=True):
+            value, problems = _number(column, cell, spelling) if isinstance(column, NumberInput) else self._index(column, cell)
             values.append(value)
-            if problem:
-                notices.append(problem.sentence(name))
+            if problems:
+                notices += [problem.sentence(name) for problem in problems]
         return values, notices
 
     def encode(self, values: Sequence[Sequence[float]] | NDArray[np.float64]) -> NDArray[np.float32]:
@@ -84,40 +72,31 @@ class RowEncoder:
         try:
             return [(column.name, row[column.name]) for column in self._columns]
         except KeyError:
-            by_key = {_key(str(name)): (name, cell) for name, cell in row.items()}
-        if missing := [column.name for column in self._columns if _key(column.name) not in by_key]:
-            raise UserError(missing_message(_("The row"), missing, [str(name) for name in row]))
-        return [by_key[_key(column.name)] for column in self._columns]
+            given = {str(name): cell for name, cell in row.items()}
+        found = match_names(tuple(dict.fromkeys((*self._schema.file_columns, *self._schema.input_names))), given)
+        if missing := [column.name for column in self._columns if column.name not in found]:
+            raise UserError(missing_message(_("The row"), missing, list(given)))
+        return [(found[column.name], given[found[column.name]]) for column in self._columns]
 
-    def _index(self, column: CategoryInput, cell: object) -> tuple[float, Problem | None]:
-        key = _key(cell_text(cell))
-        if key in GAP_WORDS or key in column.spelling.missing:
-            return len(column.categories), None if column.gap_flag else Problem.GAP
-        index = self._indices[column.name].get(key, OTHER)
-        return index, None if index != OTHER else Problem.RARE if column.pooled else Problem.UNSEEN
+    def _index(self, column: CategoryInput, cell: object) -> tuple[float, list[Problem]]:
+        index = read_label(cell, self._indices[column.name], column.spelling)
+        if index is None:
+            return len(column.categories), [] if column.gap_flag else [Problem.GAP]
+        return index, [] if index != OTHER else [Problem.RARE if column.pooled else Problem.UNSEEN]
 
 
 def read_number(column: NumberInput, cell: object) -> tuple[float, Problem | None]:
-    spelling, text = column.spelling, cell_text(cell)
-    if is_fraction(cell):
-        text = text.replace(".", spelling.decimal)
-    if column.kind is Kind.NUMBER and not spelling.missing and _PLAIN[spelling.decimal].fullmatch(text):
-        value, unreadable = float(text.replace(",", ".")), False
-    else:
-        value, unreadable = _read_cell(text, column.kind, spelling)
-    if math.isnan(value):
-        return value, Problem.UNREADABLE if unreadable else Problem.GAP if column.complete else None
+    """A cell on its own, and the first of its problems."""
+    value, problems = _number(column, cell, *adapt_to_row([cell], [column.kind], [saved_cells(column).format]))
+    return value, next(iter(problems), None)
+
+
+def _number(column: NumberInput, cell: object, spelling: CellFormat) -> tuple[float, list[Problem]]:
+    value, fault = read_value(cell, column.kind, spelling)
+    if fault == "unreadable":
+        return value, [Problem.UNREADABLE]
+    if fault == "gap":
+        return value, [Problem.GAP] if column.complete else []
     low, high = usual_range(column)
-    return value, None if low <= value <= high else Problem.FAR
-
-
-@lru_cache(maxsize=16_384)
-def _read_cell(text: str, kind: Kind, spelling: CellFormat) -> tuple[float, bool]:
-    if kind is Kind.DATE and not spelling.missing and _PLAIN_DATE.fullmatch(text):
-        try:
-            return (datetime.date.fromisoformat(text) - _EPOCH).days, False
-        except ValueError:
-            return math.nan, True
-    cells = pl.Series([text or None], dtype=pl.String)
-    values, unreadable = read_numbers(cells, kind, respell(cells, kind, spelling))
-    return float(values[0]), bool(unreadable[0])
+    problems = [Problem.MISFIT] if fault else []
+    return value, problems if low <= value <= high else [*problems, Problem.FAR]

@@ -14,13 +14,14 @@ from engine.data.table import Table, list_some
 from engine.encoders.features import SOFT_LIMIT
 from engine.encoders.flags import Flag, Problem, far_outside, flag_notices
 from engine.encoders.media import encode_media
-from engine.encoders.schema import OTHER, CategoryInput, NumberInput, PictureInput, Schema, scale_numbers
+from engine.encoders.schema import OTHER, CategoryInput, ColumnInput, NumberInput, PictureInput, Schema, scale_numbers
 from engine.errors import UserError
 from engine.language import _
 from engine.progress import ProgressCallback, ignore
-from engine.readers.cells.cell_format import NUMBER_GAP_WORDS, CellFormat, Kind, label_indices, label_key
+from engine.readers.cells.cell_format import NUMBER_GAP_WORDS, CellFormat, Kind
 from engine.readers.cells.inference import guess_values
-from engine.readers.cells.values import Numbers, doubt_notice, gaps, holds_shares, read_labels, read_numbers, respell
+from engine.readers.cells.saved import NewValues, Saved, adapt_formats, label_column, read_column
+from engine.readers.cells.values import doubt_notice, gaps
 from engine.readers.media_kinds import FILE_COLUMN
 
 Problems = dict[Problem, NDArray[np.bool_]]
@@ -50,36 +51,40 @@ def encode_inputs(schema: Schema, table: Table, rows: Rows | None = None, report
     if schema.by_position and len(names) < len(table.names):
         notices.append(_("The model takes these columns, in order: {names}.").format(names=list_some(names)))
     first = 0
-    for done, (column, name) in enumerate(zip(schema.column_inputs, names, strict=True), 1):
+    saved = [saved_cells(column) for column in schema.column_inputs]
+    formats = adapt_formats(table, names, saved)
+    for done, (column, name, spelling) in enumerate(zip(schema.column_inputs, names, formats, strict=True), 1):
         slots = values[:, first : first + column.width]
         first += column.width
-        kind = column.kind if isinstance(column, NumberInput) else Kind.CATEGORY
-        cells, spelling = _cells(table, name, rows, kind, column.spelling)
+        cells = _cells(table, name, rows)
         if isinstance(column, NumberInput):
-            numbers = read_numbers(cells, kind, spelling)
-            if holds_shares(table, name, spelling, max(map(abs, column.trained_range))):
-                numbers = numbers._replace(values=100 * numbers.values)
-                notices.append(_("{name} was read as a sheet keeps percentages: 0.5 is 50%.").format(name=name))
+            numbers = read_column(cells, column.kind, spelling)
             problems = _encode_numbers(column, numbers, slots, fill=schema.shape is not None)
+            notices.append(doubt_notice(name, column.kind, spelling))
         else:
             problems = _encode_category(column, cells, spelling, slots)
         flags += [Flag(problem, name, np.flatnonzero(found)) for problem, found in problems.items() if found.any()]
-        notices.append(doubt_notice(name, kind, spelling))
         report(done / len(names))
     return Encoded(values, tuple(flags), (*filter(None, notices), *flag_notices(flags, table, rows)))
+
+
+def saved_cells(column: ColumnInput) -> Saved:
+    if isinstance(column, CategoryInput):
+        return Saved(Kind.CATEGORY, column.spelling)
+    return Saved(column.kind, column.spelling, max(map(abs, column.trained_range)))
 
 
 def row_values(schema: Schema, table: Table, row: int) -> list[float]:
     """One row before scaling: each input's number, day count or category index."""
     values = []
-    for column, name in zip(schema.column_inputs, match_columns(schema, table, schema.input_names), strict=True):
-        kind = column.kind if isinstance(column, NumberInput) else Kind.CATEGORY
-        cells, spelling = _cells(table, name, np.array([row]), kind, column.spelling)
+    names = match_columns(schema, table, schema.input_names)
+    formats = adapt_formats(table, names, [saved_cells(column) for column in schema.column_inputs])
+    for column, name, spelling in zip(schema.column_inputs, names, formats, strict=True):
+        cells = _cells(table, name, np.array([row]))
         if isinstance(column, NumberInput):
-            shares = holds_shares(table, name, spelling, max(map(abs, column.trained_range)))
-            values.append(float(read_numbers(cells, kind, spelling).values[0]) * (100 if shares else 1))
+            values.append(float(read_column(cells, column.kind, spelling).values[0]))
         else:
-            values.append(float(_indices(cells, spelling, column.categories, gap=len(column.categories))[0]))
+            values.append(float(label_column(cells, column.categories, spelling, gap=len(column.categories))[0]))
     return values
 
 
@@ -91,13 +96,16 @@ def true_answers(schema: Schema, table: Table, rows: Rows | None = None) -> NDAr
     names = match_columns(schema, table, schema.target_names, are_targets=True) if schema.targets else []
     answers = np.empty((table.rows if rows is None else len(rows), len(names)))
     kind = Kind.CATEGORY if schema.task is Task.CLASSIFICATION else Kind.NUMBER
-    for answer, target, name in zip(answers.T, schema.targets, names, strict=True):
-        cells, spelling = _cells(table, name, rows, kind, target.spelling)
+    saved = [Saved(kind, target.spelling, abs(target.centre) + 2 * target.scale) for target in schema.targets]
+    # The inputs help to show the file's spelling. They come last, so that their formats can be left over.
+    inputs = match_columns(schema, table, schema.input_names) if names and kind is Kind.NUMBER and not table.folder else []
+    saved += [saved_cells(column) for column in schema.column_inputs if inputs]
+    for answer, name, spelling in zip(answers.T, names, adapt_formats(table, names + inputs, saved), strict=False):
+        cells = _cells(table, name, rows)
         if kind is Kind.CATEGORY:
-            answer[:] = _indices(cells, spelling, schema.classes, gap=np.nan)
+            answer[:] = label_column(cells, schema.classes, spelling, gap=np.nan)
         else:
-            shares = holds_shares(table, name, spelling, abs(target.centre) + 3 * target.scale)
-            answer[:] = read_numbers(cells, kind, spelling).values * (100 if shares else 1)
+            answer[:] = read_column(cells, kind, spelling).values
     return answers
 
 
@@ -152,37 +160,28 @@ def _encode_for_imported(
     return Encoded(values, notices=(message.format(height=shape[0], width=shape[1], white=schema.white),))
 
 
-def _cells(table: Table, name: str, rows: Rows | None, kind: Kind, saved: CellFormat) -> tuple[pl.Series, CellFormat]:
-    """The spelling is settled on the whole column, so that a row reads the same in any selection."""
-    cells = table.cells[name]
+def _cells(table: Table, name: str, rows: Rows | None) -> pl.Series:
     # Indexing, unlike gather, runs no query, which is most of the cost on a table of many columns.
-    return cells if rows is None else cells[rows], respell(cells, kind, saved, table)
+    return table.cells[name] if rows is None else table.cells[name][rows]
 
 
-def _encode_numbers(column: NumberInput, read: Numbers, slots: NDArray[np.float32], fill: bool) -> Problems:
-    numbers, unreadable = read
+def _encode_numbers(column: NumberInput, read: NewValues, slots: NDArray[np.float32], fill: bool) -> Problems:
+    numbers, unreadable, misfit = read
     gaps = np.isnan(numbers)
     for index, slot in enumerate(column.slots):
         slots[:, index] = slot.of(numbers)
     if fill:
         slots[gaps] = 0
-    problems = {Problem.UNREADABLE: unreadable, Problem.FAR: far_outside(column, numbers)}
+    problems = {Problem.UNREADABLE: unreadable, Problem.MISFIT: misfit, Problem.FAR: far_outside(column, numbers)}
     return problems | {Problem.GAP: gaps & ~unreadable} if column.complete else problems
 
 
 def _encode_category(
     column: CategoryInput, cells: pl.Series, spelling: CellFormat, slots: NDArray[np.float32]
 ) -> Problems:
-    slots[:, 0] = indices = _indices(cells, spelling, column.categories, gap=len(column.categories))
+    slots[:, 0] = indices = label_column(cells, column.categories, spelling, gap=len(column.categories))
     problems = {Problem.RARE if column.pooled else Problem.UNSEEN: indices == OTHER}
     return problems if column.gap_flag else problems | {Problem.GAP: indices == len(column.categories)}
-
-
-def _indices(cells: pl.Series, spelling: CellFormat, known: Sequence[str], gap: float) -> NDArray[np.float32]:
-    labels = read_labels(cells, spelling)
-    index_of = label_indices(known)
-    # The code of a gap is -1, which picks the last entry.
-    return np.array([*(index_of.get(label_key(label), OTHER) for label in labels.names), gap], np.float32)[labels.codes]
 
 
 def _target_scales(schema: Schema) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -193,11 +192,12 @@ def match_columns(schema: Schema, table: Table, wanted: Sequence[str], are_targe
     """The table's column for each of the model's `wanted` columns. Raises if one is missing."""
     if schema.by_position:
         return _numeric_columns(schema, table, wanted, are_targets)
-    known = align_columns(schema.file_columns, schema.target_names, table)
-    if missing := [name for name in wanted if label_key(name) not in known]:
-        used = {known.get(label_key(name)) for name in (*schema.input_names, *schema.target_names)}
+    own = (*schema.input_names, *schema.target_names) if table.has_header else ()
+    known = align_columns(tuple(dict.fromkeys((*schema.file_columns, *own))), schema.target_names, table)
+    if missing := [name for name in wanted if name not in known]:
+        used = {known.get(name) for name in (*schema.input_names, *schema.target_names)}
         raise UserError(missing_message(table.name, missing, [name for name in table.names if name not in used]))
-    return [known[label_key(name)] for name in wanted]
+    return [known[name] for name in wanted]
 
 
 def _numeric_columns(schema: Schema, table: Table, wanted: Sequence[str], are_targets: bool) -> list[str]:

@@ -3,7 +3,6 @@
 import datetime
 import re
 import unicodedata
-from collections.abc import Sequence
 from decimal import Decimal
 from enum import StrEnum
 from typing import Literal
@@ -56,6 +55,10 @@ class CellFormat(msgspec.Struct, frozen=True, omit_defaults=True):
     """The file used both decimal marks, so the other mark in a new file proves nothing."""
     doubtful: bool = False
     """Nothing in the file settled the decimal mark or the date order, so it is a guess."""
+    cased: bool = False
+    """Letter case tells labels apart, as it does AA, Aa and aa."""
+    percent: float = 0.0
+    """What 1% is worth among the numbers that training saw: 0.01 among shares, else 1. Set for new cells only."""
 
 
 GAP_WORDS = frozenset(
@@ -74,20 +77,15 @@ NUMBER_GAP_WORDS = GAP_WORDS | {
 _SHORT_DECIMAL = re.compile(r"(-?\d+)(?:\.0+|,00?|[.,](\d\d?))")
 
 
-def label_key(text: str) -> str:
+def label_key(text: str, cased: bool = False) -> str:
     """What is left of a label or name without its padding, letter case, final full stop or needless ".0"."""
-    key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    key = " ".join(unicodedata.normalize("NFKC", text).split())
+    key = key if cased else key.casefold()
     if key.startswith(("'=", "'+", "'-", "'@")):  # The apostrophe only keeps a spreadsheet from seeing a formula.
         key = key[1:]
     if number := _SHORT_DECIMAL.fullmatch(key):
         return f"{number[1]}.{number[2]}" if number[2] else number[1]
     return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
-
-
-def label_indices(labels: Sequence[str]) -> dict[str, int]:
-    """Each label's index, by its key. A code is also found without the leading zeros that a spreadsheet drops."""
-    indices = {label_key(label): index for index, label in enumerate(labels)}
-    return {key.lstrip("0") or "0": index for key, index in indices.items() if key.isdecimal()} | indices
 
 
 def is_fraction(value: object) -> bool:

@@ -1,6 +1,8 @@
 """Deciding whether a column holds numbers or dates, and how it spells them."""
 
+import dataclasses
 import re
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +12,14 @@ from msgspec.structs import replace
 from engine.data.table import Table
 from engine.readers.cells.cell_format import NUMBER_GAP_WORDS, CellFormat, Kind, label_key
 from engine.readers.cells.numbers import decimal_marks, shared_unit, take_apart
-from engine.readers.cells.values import SAMPLE, Numbers, missing_keys, read_numbers, sample, with_date_order
+from engine.readers.cells.values import SAMPLE, Numbers, missing_keys, read_numbers, sample
+from engine.readers.cells.runtime import OTHER_MARK, is_slip
+from engine.readers.cells.saved import with_date_order
 
 FEW_VALUES = 10
+_INITIALS = frozenset({"y", "n", "t", "f", "m", "w", "u", "д", "н", "м", "ж"}) | NUMBER_GAP_WORDS
+"""A column of only these abbreviates yes and no, or a sex, in any letter case."""
+_SHORT_WORDS = frozenset({"no", "ok", "ja", "si", "sí", "on", "да"})
 _DATE_NAME = re.compile(r"date|datum|fecha|дата|when|\bday\b", re.IGNORECASE)
 _DATE_SHAPE = r"\d[-/.:年] ?\d+[-/.:月]|\d:\d\d|\d{4}[-/]\d|\d/\d{4}|\d{8}[tT]|\p{L}{3}.*\d\d"
 _SERIAL_DAYS = (20_000, 60_000)  # 1954 to 2064, as spreadsheets count
@@ -26,7 +33,7 @@ class Reading(NamedTuple):
 
 def base_spelling(table: Table) -> CellFormat:
     decimal = table.given.decimal or table.marks[:1] or "."
-    return CellFormat(decimal=decimal, missing=missing_keys(table), mixed=len(table.marks) > 1)
+    return CellFormat(decimal=decimal, missing=missing_keys(table))
 
 
 def guess_values(cells: pl.Series, table: Table) -> Reading | None:
@@ -71,14 +78,45 @@ def _spell_numbers(cells: pl.Series, spelling: CellFormat, table: Table) -> Cell
     spelling = replace(spelling, unit=shared_unit(parts))
     if table.given.decimal:
         return spelling
-    if marks := decimal_marks(parts):
-        return replace(spelling, decimal=marks[0], mixed=spelling.mixed or len(marks) > 1)
+    if marks := "".join(mark for mark in decimal_marks(parts) if not _is_typo(some, parts, mark)):
+        return replace(spelling, decimal=marks[0], mixed=len(marks) > 1)
+    if slips := decimal_marks(parts):
+        # The typos are among the cells that the file's marks came from.
+        table = dataclasses.replace(table, marks=table.marks.replace(slips[0], ""))
+        spelling = replace(spelling, decimal=table.marks[:1] or ".")
     if len(table.marks) == 1 or cells.name in table.fractions or not parts["two_ways"].any():
         return spelling
     if semicolons and not table.marks:
         # Semicolons come from lands of the decimal comma, so a comma there does not group digits.
         spelling = replace(spelling, decimal="," if some.str.contains(",", literal=True).any() else ".")
     return replace(spelling, doubtful=True)
+
+
+def _is_typo(cells: pl.Series, parts: pl.DataFrame, mark: str) -> bool:
+    """One 4,50 among hundreds such as 4,500 proves no decimal comma, while 0,450 or 1.234,5 does."""
+    proofs = cells.filter(parts[mark].is_not_null() & parts[OTHER_MARK[mark]].is_null())
+    beyond_slips = proofs.str.contains(r"[.,' ][0-9]+[.,]|[.,][0-9]{3}(?:[^0-9]|$)").any()
+    return not beyond_slips and is_slip(len(proofs), len(proofs) + int(parts["two_ways"].sum()))
+
+
+def case_matters(cells: pl.Series) -> bool:
+    """Whether labels that differ only in letter case are symbols, as AA, Aa and aa are, and not one word typed loosely."""
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for text, count in Counter(sample(cells)).items():
+        spellings[label_key(text)][label_key(text, cased=True)] += count
+    varied = {key: counts for key, counts in spellings.items() if len(counts) > 1 and key not in NUMBER_GAP_WORDS}
+    if not varied or _INITIALS.issuperset(spellings):
+        return False
+    in_use = any(counts.most_common(2)[1][1] >= max(2, counts.total() / 20) for counts in varied.values())
+    return in_use and all(_is_symbol(key, counts) for key, counts in varied.items())
+
+
+def _is_symbol(key: str, spellings: Counter[str]) -> bool:
+    """One letter, pairs of alleles such as AaBb, or two letters that are never both small: Co and CO, mW and MW."""
+    letters = re.sub(r"[\W\d_]", "", key)
+    if len(letters) == 2 and key not in spellings and key not in _SHORT_WORDS:
+        return True
+    return len(letters) == 1 or letters[::2] == letters[1::2]
 
 
 def _may_be_numbers(cells: pl.Series, some: pl.Series, table: Table) -> bool:

@@ -8,27 +8,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from engine.readers.cells.cell_format import CellFormat
+from engine.readers.cells.runtime import CURRENCY, NUMBER, OTHER_MARK, written_with
 
-_CURRENCY = r"(?:[a-z]{0,2}\p{Sc}|usd|eur|gbp|chf|inr|rub|rs\.?)"
-_PARTS = (
-    rf"^(?<before>[-+(]?) ?(?<currency>{_CURRENCY})? ?(?<sign>[-+(]?)"
-    r"(?<digits>[0-9](?:[0-9.,' ]*[0-9])?\.?|[.,][0-9]+)(?<exponent>e[-+]?[0-9]+)?"
-    r" ?(?<unit>[\p{L}\p{Sc}%‰°][\p{L}\p{Sc}%°/. ]{0,14}[23]?)? ?(?<after>[-)]?)$"
-)
 _TWO_WAYS = r"^[1-9][0-9]{0,2}[.,][0-9]{3}$"
-
-
-def _written_with(decimal: str) -> str:
-    """The pattern of digits whose decimal mark, if they have one, is this. Indian groups of two count."""
-    group = "[,' ]" if decimal == "." else "[.' ]"
-    whole = f"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+{group}[0-9]{{3}})"
-    return f"^{whole}(?:[{decimal}][0-9]*)?$"
 
 
 @cache
 def _steps() -> tuple[pl.Expr, list[pl.Expr]]:
     text = pl.col("text").str.normalize("NFKC").str.strip_chars().str.to_lowercase()
-    parts = text.str.replace_many(["−", "–", "’"], ["-", "-", "'"]).str.extract_groups(_PARTS).struct.unnest()
+    parts = text.str.replace_many(["−", "–", "’"], ["-", "-", "'"]).str.extract_groups(NUMBER).struct.unnest()
     digits, signs = pl.col("digits"), pl.concat_str("before", "sign", "after")
     sign = (
         pl.when(signs.is_in(["", "+"])).then(1.0).when(signs.is_in(["-", "()"])).then(-1.0)  # (12) is −12 in accounts
@@ -37,7 +25,7 @@ def _steps() -> tuple[pl.Expr, list[pl.Expr]]:
     def value(decimal: str) -> pl.Expr:
         plain = digits.str.replace_all(f"[^0-9{decimal}]", "").str.replace(",", ".", literal=True)
         number = (plain + pl.col("exponent").fill_null("")).cast(pl.Float64, strict=False)
-        return pl.when(digits.str.contains(_written_with(decimal))).then(number * sign).alias(decimal)
+        return pl.when(digits.str.contains(written_with(decimal))).then(number * sign).alias(decimal)
 
     unit = pl.concat_str("currency", "unit", ignore_nulls=True).str.strip_chars(" .").alias("unit")
     return parts, [value("."), value(","), unit, digits.str.contains(_TWO_WAYS).alias("two_ways")]
@@ -83,7 +71,8 @@ def _parse_decorated(cells: pl.Series, spelling: CellFormat) -> pl.Series:
     if not distinct.str.contains(r"\d").any():
         return pl.Series([None], dtype=pl.Float64).new_from_index(0, len(cells))
     unit = pl.col("unit")
-    fits = unit.is_in(["", spelling.unit]) if spelling.unit else unit.str.contains(f"^{_CURRENCY}?$")
-    value = pl.coalesce(spelling.decimal, "," if spelling.decimal == "." else ".")
-    values = take_apart(distinct).select(pl.when(fits).then(value)).to_series()
+    fits = unit.is_in(["", spelling.unit]) if spelling.unit else unit.str.contains(f"^{CURRENCY}?$")
+    value = pl.coalesce(spelling.decimal, OTHER_MARK[spelling.decimal])
+    percent = (unit == "%") & bool(spelling.percent)
+    values = take_apart(distinct).select(pl.when(fits).then(value).when(percent).then(value * spelling.percent)).to_series()
     return cells.replace_strict(distinct, values, return_dtype=pl.Float64)

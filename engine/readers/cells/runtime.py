@@ -1,0 +1,312 @@
+"""Reads single cells by the format that training saved. Exported scripts carry this file, so it needs no library."""
+
+import datetime
+import functools
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from engine.readers.cells.cell_format import GAP_WORDS, NUMBER_GAP_WORDS, cell_text, is_fraction, label_key
+
+Format = Any
+"""An object with the fields of the engine's CellFormat."""
+
+Fault = Literal["gap", "unreadable", "misfit"]
+"""A misfit has a value, but is not spelled as its column is."""
+
+UNKNOWN = -1
+OTHER_MARK = {".": ",", ",": "."}
+OTHER_ORDER = {"dmy": "mdy", "mdy": "dmy"}
+
+# ---- One cell ----
+
+
+def read_value(cell: object, kind: str, spelling: Format) -> tuple[float, Fault | None]:
+    """A number, or for the kind "date" days since 1970. NaN for a gap or an unreadable cell."""
+    text = cell_text(cell)
+    if is_fraction(cell):
+        text = text.replace(".", spelling.decimal)
+    value, fits = _read_date(text, spelling) if kind == "date" else _read_number(text, spelling)
+    if value is None or not math.isfinite(value):
+        key = _key(text)
+        return math.nan, "gap" if key in NUMBER_GAP_WORDS or key in spelling.missing else "unreadable"
+    if spelling.missing and (_key(text) in spelling.missing or (kind != "date" and value in gap_codes(spelling))):
+        return math.nan, "gap"
+    return value, None if fits else "misfit"
+
+
+def read_label(cell: object, indices: dict[str, int], spelling: Format) -> int | None:
+    """The cell's index by `label_indices`, UNKNOWN for another label, or None for a gap."""
+    text = cell_text(cell)
+    key = _key(text)
+    if key in GAP_WORDS or key in spelling.missing:
+        return None
+    return indices.get(_key(text, True) if spelling.cased else key, UNKNOWN)
+
+
+def label_indices(labels: Sequence[str], spelling: Format) -> dict[str, int]:
+    """Each label's index, by its key. A code is also found without the leading zeros that a spreadsheet drops."""
+    indices = {label_key(label, spelling.cased): index for index, label in enumerate(labels)}
+    return {key.lstrip("0") or "0": index for key, index in indices.items() if key.isdecimal()} | indices
+
+
+def gap_codes(spelling: Format) -> list[float]:
+    """The numbers, such as -200, that stand for a gap however they are written: -200,0 too."""
+    readings = (take_number_apart(word) for word in spelling.missing)
+    return [next(iter(values.values())) for values, unit in readings if values and not unit]
+
+
+_key = functools.lru_cache(maxsize=65_536)(label_key)
+
+# ---- Column names ----
+
+
+def match_names(known: Sequence[str], present: Iterable[str]) -> dict[str, str]:
+    """The `present` name for each of the `known` ones that has one. Letter case counts only where it tells two apart."""
+    free = {_key(name, True): name for name in present}
+    found = {name: free.pop(_key(name, True)) for name in known if _key(name, True) in free}
+    for name in known:
+        # Models of version 0.2 know the columns t and T as "t" and "T (2)".
+        stem = _key(re.sub(r" \(\d+\)$", "", name), True)
+        if name not in found and stem in free and any(_key(stem) == _key(other) for other in found):
+            found[name] = free.pop(stem)
+    wanted = Counter(_key(name) for name in known if name not in found)
+    offered = Counter(map(_key, free.values()))
+    by_key = {_key(name): name for name in free.values()}
+    return found | {
+        name: by_key[_key(name)]
+        for name in known
+        if name not in found and wanted[_key(name)] == 1 == offered[_key(name)]
+    }
+
+
+# ---- A file in another spelling ----
+
+
+def decimal_marks_of(columns: Sequence[Sequence[str]], saved: Sequence[str]) -> list[str]:
+    """The decimal mark for each column of numbers: the `saved` one, unless the file consistently has the other."""
+    marks = list(saved)
+    for mark, other in OTHER_MARK.items():
+        places = [place for place, own in enumerate(saved) if own == mark]
+        if not any(_MAY_PROVE[other].search("\n".join(columns[place])) for place in places):
+            continue
+        proofs = {place: Counter(map(proven_mark, filter(None, columns[place]))) for place in places}
+        switched = [place for place, votes in proofs.items() if _prevails(votes[other], votes[mark], votes.total())]
+        pooled: Counter[str] = sum(proofs.values(), Counter())
+        for place in places if switched and _STRAYS * pooled[mark] <= pooled[other] else switched:
+            marks[place] = other
+    return marks
+
+
+def date_order_of(cells: Sequence[str], saved: str | None) -> tuple[str | None, bool]:
+    """The order of day, month and year, and whether it is in doubt. `saved` holds unless another prevails."""
+    days = Counter(day for cell in cells if THREE_NUMBERS.fullmatch(day := _split_clock(cell)[0]))
+    if not days:
+        return saved, False
+    fits = {order: {day for day in days if parse_day(day, order) is not None} for order in ("dmy", "mdy", "ymd", "hms")}
+    usual = saved or customary_order(cells)
+    best = max((usual, *fits), key=lambda order: sum(days[day] for day in fits[order]))
+    proofs, against = (sum(days[day] for day in fits[a] - fits[b]) for a, b in ((best, usual), (usual, best)))
+    if _prevails(proofs, against, days.total()) or (proofs and not saved and not is_slip(proofs, days.total())):
+        return best, False
+    return usual, not against if proofs else not saved and fits["dmy"] == fits["mdy"]
+
+
+def is_slip(proofs: int, cells: int) -> bool:
+    """Whether so few of a column's cells show a spelling that they are likelier typos, even with no saved spelling."""
+    return (proofs == 1 and cells > 20) or 50 * proofs < cells
+
+
+def proven_mark(text: str) -> str:
+    """The decimal mark that the cell shows beyond doubt, or nothing: 1,234 shows none."""
+    values = take_number_apart(text)[0]
+    return next(iter(values)) if len(values) == 1 else ""
+
+
+_STRAYS = 20
+_MAY_PROVE = {".": re.compile(r"\.|,[0-9]+,"), ",": re.compile(r",|\.[0-9]+\.")}
+
+
+def _prevails(proofs: int, against: int, cells: int) -> bool:
+    """Most cells show the spelling, or several do and the others could be in it, but for a stray one."""
+    return _STRAYS * against <= proofs and (2 * proofs > cells or (proofs >= 3 and _STRAYS * proofs >= cells))
+
+
+# ---- Numbers ----
+
+CURRENCY = r"(?:[a-z]{0,2}[$¢-¥֏؋৳฿៛₠-⃀]|usd|eur|gbp|chf|inr|rub|rs\.?)"
+_UNIT_SIGN = r"(?:[^\W\d_]|[$¢-¥֏؋৳฿៛₠-⃀%‰°])"
+NUMBER = (
+    rf"^(?P<before>[-+(]?) ?(?P<currency>{CURRENCY})? ?(?P<sign>[-+(]?)"
+    r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?\.?|[.,][0-9]+)(?P<exponent>e[-+]?[0-9]+)?"
+    rf" ?(?P<unit>{_UNIT_SIGN}(?:{_UNIT_SIGN}|[/. ]){{0,14}}[23]?)? ?(?P<after>[-)]?)$"
+)
+_SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}  # (12) is −12 in accounts
+_PLAIN = {mark: re.compile(rf"-?[0-9]+(?:[{mark}][0-9]+)?") for mark in ".,"}
+
+
+def written_with(decimal: str) -> str:
+    """The pattern of digits whose decimal mark, if they have one, is this. Indian groups of two count."""
+    group = "[,' ]" if decimal == "." else "[.' ]"
+    whole = f"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+{group}[0-9]{{3}})"
+    return f"^{whole}(?:[{decimal}][0-9]*)?$"
+
+
+@functools.lru_cache(maxsize=65_536)
+def take_number_apart(text: str) -> tuple[dict[str, float], str]:
+    """A cell's value for each decimal mark that fits it, and its unit."""
+    parts = re.match(NUMBER, _tidy(text).translate(str.maketrans("−–’", "--'")))
+    if not parts or not (sign := _SIGNS.get(parts["before"] + parts["sign"] + parts["after"])):
+        return {}, ""
+    values = {
+        mark: sign * float(re.sub(f"[^0-9{mark}]", "", parts["digits"]).replace(",", ".") + (parts["exponent"] or ""))
+        for mark in ".,"
+        if re.match(written_with(mark), parts["digits"])
+    }
+    return values, ((parts["currency"] or "") + (parts["unit"] or "")).strip(" .")
+
+
+def _read_number(text: str, spelling: Format) -> tuple[float | None, bool]:
+    if _PLAIN[spelling.decimal].fullmatch(text):
+        values, unit = {spelling.decimal: float(text.replace(",", "."))}, ""
+    else:
+        values, unit = take_number_apart(text)
+    if not values:
+        return None, False
+    value = values.get(spelling.decimal, next(iter(values.values())))
+    fits = spelling.mixed or spelling.decimal in values
+    if unit == "%" and not spelling.unit and spelling.percent:
+        return value * spelling.percent, fits and spelling.percent < 1
+    if not unit:
+        # Among percentages, a bare 0.05 may well stand for 5%.
+        return value, fits and not (spelling.unit == "%" and spelling.percent == 1 and 0 < abs(value) < 1)
+    known = unit == spelling.unit if spelling.unit else re.fullmatch(CURRENCY, unit)
+    return value if known else None, fits
+
+
+def _tidy(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().lower()
+
+
+# ---- Dates ----
+
+_EPOCH = datetime.date(1970, 1, 1).toordinal()
+_SPREADSHEET_DAY_OF_EPOCH = 25569
+_LAST_SHORT_YEAR = 49  # 49 is 2049, and 50 is 1950
+_MONTHS = (
+    "january januar janvier enero январь января",
+    "february februar février febrero февраль февраля",
+    "march märz mrz mars marzo март марта",
+    "april avril abril апрель апреля",
+    "may mai mayo май мая",
+    "june juni juin junio июнь июня",
+    "july juli juillet julio июль июля",
+    "august août agosto август августа",
+    "september septembre septiembre сентябрь сентября",
+    "october oktober octobre octubre октябрь октября",
+    "november novembre noviembre ноябрь ноября",
+    "december dezember décembre diciembre декабрь декабря",
+)
+_MONTH_OF = {
+    name[:length]: month for month, names in enumerate(_MONTHS, 1) for name in names.split() for length in (3, 4, None)
+}
+_FILLER = re.compile(
+    r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(?:st|nd|rd|th)\b|\b(?:of|de) | ?г(?:ода)?\.?$"
+)
+_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)[.日]?|[-/](\d\d?)|(\d\d)(\d\d))")
+THREE_NUMBERS = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d\d|\d{4})")
+_MONTH_AND_YEAR = re.compile(r"(\d\d?)/(\d{4})")
+_TOKENS = re.compile(r"\d{1,4}|[^\W\d]+")
+_SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?")
+CLOCK = (
+    r"(?:^|,? +(?:at )?|t)(?P<hour>[0-9]{1,2}):(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))?"
+    r" ?(?P<half>[ap])?(?:\.?m\.?)? ?\(?(?:z|utc|gmt)? ?"
+    r"(?:(?P<east>[-+−])(?P<hours>[01]?[0-9]):?(?P<minutes>[0-5][0-9])?)?\)?$"
+)
+
+
+def customary_order(cells: Iterable[str]) -> Literal["dmy", "mdy"]:
+    """Month first where slashes come with unpadded numbers or AM and PM, as in the United States."""
+    american = re.compile(r"^\d/\d|^\d\d/\d/|/.*[ap]m$", re.IGNORECASE)
+    return "mdy" if any(american.search(text) for text in cells) else "dmy"
+
+
+def _read_date(text: str, spelling: Format) -> tuple[float | None, bool]:
+    days = _parse_date(text, spelling.order)
+    if days is None and spelling.order in OTHER_ORDER:
+        return _parse_date(text, OTHER_ORDER[spelling.order]), False
+    return days, True
+
+
+@functools.lru_cache(maxsize=65_536)
+def _parse_date(text: str, order: str | None) -> float | None:
+    """A time with a zone becomes UTC, and a time alone falls on day 0."""
+    written, time = _split_clock(text)
+    day = parse_day(written, order) if written else 0.0
+    return None if day is None or time is None else day + time
+
+
+def _split_clock(text: str) -> tuple[str, float | None]:
+    """The cell without its time, and that time in days: 0 if it has none, None if it is impossible."""
+    text = re.sub(r"t([0-9]{2})([0-9]{2})([0-9]{2})", r"t\1:\2:\3", _tidy(text), count=1)
+    text = re.sub(r" ([0-9]{1,2})\.([0-9]{2})\.([0-9]{2})$", r" \1:\2:\3", text)
+    if ":" not in text or not (clock := re.search(CLOCK, text)):
+        return text, 0.0 if text else None
+    hour, minute, second, hours, minutes = (
+        float(clock[name] or 0) for name in ("hour", "minute", "second", "hours", "minutes")
+    )
+    hour_of_day = hour % 12 + 12 * (clock["half"] == "p") if clock["half"] else hour
+    zone = (hours * 60 + minutes) * (1 if clock["east"] == "+" else -1)
+    return text[: clock.start()], ((hour_of_day * 60 + minute - zone) * 60 + second) / 86400 if hour <= 24 else None
+
+
+def parse_day(text: str, order: str | None) -> float | None:
+    if _SERIAL.fullmatch(text):
+        return float(text.replace(",", ".")) - _SPREADSHEET_DAY_OF_EPOCH
+    if match := _YEAR_FIRST.fullmatch(text):
+        year, month, day, *_rest = *(part for part in match.groups() if part), "1"
+        return _days(year, int(month), day)
+    if match := THREE_NUMBERS.fullmatch(text):
+        return _ordered_day(*match.groups(), order=order or customary_order([text]))
+    if match := _MONTH_AND_YEAR.fullmatch(text):
+        return _days(match[2], int(match[1]), "1")
+    return _named_day(_FILLER.sub("", text))
+
+
+def _ordered_day(first: str, mark: str, second: str, third: str, *, order: str) -> float | None:
+    if order == "hms":
+        is_time = mark == "." and len(second) == 2 and int(first) < 24 and max(int(second), int(third)) < 60
+        return (int(first) * 3600 + int(second) * 60 + int(third)) / 86400 if is_time else None
+    if order == "ymd":
+        return _days(first, int(second), third)
+    return _days(third, int(second), first) if order == "dmy" else _days(third, int(first), second)
+
+
+def _named_day(text: str) -> float | None:
+    tokens = _TOKENS.findall(text)
+    numbers = [token for token in tokens if token.isdecimal()]
+    words = [token for token in tokens if not token.isdecimal()]
+    if len(words) != 1 or words[0] not in _MONTH_OF:
+        return None
+    month = _MONTH_OF[words[0]]
+    match numbers:
+        case [year] if len(year) == 4:
+            return _days(year, month, "1")
+        case [year, day] if len(year) == 4:
+            return _days(year, month, day)
+        case [day, year]:
+            return _days(year, month, day)
+    return None
+
+
+def _days(year: str, month: int, day: str) -> float | None:
+    century = 0 if len(year) == 4 else 2000 if int(year) <= _LAST_SHORT_YEAR else 1900
+    if len(year) not in (2, 4) or not 1500 <= century + int(year) <= 2300:
+        return None
+    try:
+        return float(datetime.date(century + int(year), month, int(day)).toordinal() - _EPOCH)
+    except ValueError:
+        return None
