@@ -47,7 +47,9 @@ class RowEncoder:
         cells = self._cells(row)
         formats = adapt_to_row([cell for _name, cell in cells], self._kinds, self._formats)
         for column, (name, cell), spelling in zip(self._columns, cells, formats, strict=True):
-            value, problems = _number(column, cell, spelling) if isinstance(column, NumberInput) else self._index(column, cell)
+            value, problems = (
+                _number(column, cell, spelling) if isinstance(column, NumberInput) else self._index(column, cell)
+            )
             values.append(value)
             if problems:
                 notices += [problem.sentence(name) for problem in problems]

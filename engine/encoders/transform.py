@@ -98,7 +98,9 @@ def true_answers(schema: Schema, table: Table, rows: Rows | None = None) -> NDAr
     kind = Kind.CATEGORY if schema.task is Task.CLASSIFICATION else Kind.NUMBER
     saved = [Saved(kind, target.spelling, abs(target.centre) + 2 * target.scale) for target in schema.targets]
     # The inputs help to show the file's spelling. They come last, so that their formats can be left over.
-    inputs = match_columns(schema, table, schema.input_names) if names and kind is Kind.NUMBER and not table.folder else []
+    inputs = (
+        match_columns(schema, table, schema.input_names) if names and kind is Kind.NUMBER and not table.folder else []
+    )
     saved += [saved_cells(column) for column in schema.column_inputs if inputs]
     for answer, name, spelling in zip(answers.T, names, adapt_formats(table, names + inputs, saved), strict=False):
         cells = _cells(table, name, rows)

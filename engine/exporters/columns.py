@@ -48,7 +48,7 @@ def problem_sentences(column: ColumnInput) -> dict[str, str]:
         problems = {"unknown": Problem.RARE if column.pooled else Problem.UNSEEN}
         expects_gaps = column.gap_flag
     else:
-        problems = {"unknown": Problem.UNREADABLE, "far": Problem.FAR}
+        problems = {"unknown": Problem.UNREADABLE, "misfit": Problem.MISFIT, "far": Problem.FAR}
         expects_gaps = not column.complete
     problems |= {} if expects_gaps else {"gap": Problem.GAP}
     return {name: problem.sentence(column.name) for name, problem in problems.items()}

@@ -1,30 +1,30 @@
 """The .py export: a readable script that needs only NumPy."""
 
-import ast
 import base64
 import inspect
 import pprint
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Shape
 from engine.blocks.operations import Margins, Pair
 from engine.encoders.flags import usual_range
-from engine.encoders.schema import OTHER, CategoryInput, ColumnInput, Schema
-from engine.exporters.columns import gap_codes, is_date, problem_sentences
+from engine.encoders.schema import CategoryInput, ColumnInput, Schema
+from engine.encoders.transform import saved_cells
+from engine.exporters.columns import is_date, problem_sentences
 from engine.exporters.operations import Constant, Dtype, Function, Operand, Summary, Tensor, Writer
 from engine.exporters.templating import fill_template
 from engine.exporters.trace import trace_answers, trace_encoding, trace_media, trace_network
 from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, TAIL_POLYNOMIAL, TAIL_STRETCH, ActivationName
 from engine.model import Model
-from engine.readers.cells import cell_format, dates, numbers
+from engine.readers.cells import runtime
 
 _SIGNS = {
     "add": "+", "subtract": "-", "multiply": "*", "divide": "/", "mod": "%",
@@ -144,25 +144,6 @@ def _spelled_out(values: NDArray[Any]) -> str:
     return f"np.array(\n{textwrap.indent(text, '    ')},\n    np.{values.dtype},\n)"
 
 
-def inline_source(module: ModuleType, *names: str) -> str:
-    """The module's definitions of these names, and of all of its own that they use, in their order."""
-    source = inspect.getsource(module)
-    definitions: dict[str, ast.stmt] = {}
-    for statement in ast.parse(source).body:
-        match statement:
-            case ast.FunctionDef(name=name) | ast.Assign(targets=[ast.Name(id=name)]):
-                definitions[name] = statement
-    wanted = list(names)
-    for name in wanted:
-        used = {node.id for node in ast.walk(definitions[name]) if isinstance(node, ast.Name)}
-        wanted += sorted((used & definitions.keys()).difference(wanted))
-    lines, text = source.splitlines(), ""
-    for statement in sorted((definitions[name] for name in wanted), key=lambda statement: statement.lineno):
-        own = "\n".join(lines[statement.lineno - 1 : statement.end_lineno]) + "\n"
-        text = f"{text.rstrip()}\n\n\n{own}\n\n" if isinstance(statement, ast.FunctionDef) else text + own
-    return text.strip()
-
-
 def write(model: Model, path: Path) -> None:
     writer, schema = NumpyWriter(), model.schema
     if schema.media:
@@ -179,15 +160,11 @@ def write(model: Model, path: Path) -> None:
     found = answers.numbers and writer.let(answers.numbers, "numbers").form
     error = answers.error and writer.let(answers.error, "error").form
     has_dates = any(map(is_date, schema.column_inputs))
-    borrowed = [
-        inline_source(cell_format, "label_key", "cell_text", "NUMBER_GAP_WORDS"),
-        inline_source(numbers, "_written_with"),
-        *([inline_source(dates, "_day", "_CLOCK", "date_text")] if has_dates else []),
-    ]
     text = fill_template(
         "script.py.jinja",
         schema=schema,
         columns=[_column(column) for column in schema.column_inputs],
+        known_names=list(dict.fromkeys((*schema.file_columns, *schema.input_names))),
         has_dates=has_dates,
         layouts=_headerless_layouts(schema),
         encoding=encoding,
@@ -198,10 +175,9 @@ def write(model: Model, path: Path) -> None:
         names=list(answers.names),
         error=error,
         added=answers.columns(schema),
-        borrowed="\n\n\n".join(borrowed),
+        runtime=inspect.getsource(runtime),
         functions=writer.functions,
         constants=writer.constants,
-        other=OTHER,
         leak=LEAK,
         tail_stretch=TAIL_STRETCH,
         tail_polynomial=list(TAIL_POLYNOMIAL),
@@ -218,14 +194,14 @@ def _headerless_layouts(schema: Schema) -> list[list[str]]:
 
 
 def _column(column: ColumnInput) -> dict[str, Any]:
-    facts: dict[str, Any] = {"name": column.name}
-    saved = column.spelling
+    saved = saved_cells(column)
+    facts: dict[str, Any] = {
+        "name": column.name,
+        "kind": saved.kind.value,
+        "format": msgspec.structs.asdict(saved.format),
+    }
     if isinstance(column, CategoryInput):
-        facts |= {"kind": "category", "categories": list(column.categories)}
+        facts["categories"] = list(column.categories)
     else:
-        if is_date(column):
-            facts |= {"kind": "date", "order": saved.order}
-        else:
-            facts |= {"kind": "number", "decimal": saved.decimal, "mixed": saved.mixed, "unit": saved.unit}
-        facts |= {"usual": np.nan_to_num(usual_range(column)).tolist(), "gap_codes": gap_codes(column)}
-    return facts | {"gap_words": list(saved.missing), "notices": problem_sentences(column)}
+        facts["usual"] = np.nan_to_num(usual_range(column)).tolist()
+    return facts | {"notices": problem_sentences(column)}

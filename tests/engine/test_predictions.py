@@ -187,16 +187,20 @@ def test_an_overlong_row_keeps_its_place_with_a_notice_and_no_answer(tmp_path):
 
 
 def test_a_control_workbook_keeps_its_percentages(tmp_path):
-    pl.DataFrame({"rate": [0.5, 0.25], "y": [1.5, 2.5]}).write_excel(tmp_path / "control.xlsx")
+    pl.DataFrame({"rate": [0.5, 0.25], "y": [1.5, 2.5]}).write_excel(
+        tmp_path / "control.xlsx", column_formats={"rate": "0%"}
+    )
     data = {"rate": [f"{row * 7 % 90}%" for row in range(60)], "y": np.sin(range(60))}
     dataset = api.plan(data, DataSettings(split=SplitSettings(control_file=str(tmp_path / "control.xlsx")))).dataset
-    assert dataset.table.cells["rate"][dataset.split.control].to_list() == ["50", "25"]
+    assert dataset.table.cells["rate"][dataset.split.control].to_list() == ["50%", "25%"]
 
 
 def test_percentages_and_codes_mean_the_same_after_a_spreadsheet_has_saved_them(tmp_path):
     rates, codes = [f"{row * 7 % 90}%" for row in range(60)], ["02134", "00501", "10001"] * 20
     model = api.train({"rate": rates, "zip": codes, "y": np.sin(range(60))}, epochs=1).model
-    pl.DataFrame({"rate": [0.5, 0.07], "zip": [2134, 501]}).write_excel(tmp_path / "new.xlsx")
+    pl.DataFrame({"rate": [0.5, 0.07], "zip": [2134, 501]}).write_excel(
+        tmp_path / "new.xlsx", column_formats={"rate": "0%"}
+    )
     expected = api.predict(model, {"rate": ["50%", "7%"], "zip": codes[:2]}).answers
     np.testing.assert_allclose(api.predict(model, tmp_path / "new.xlsx").answers, expected, rtol=1e-6)
     pl.DataFrame({"rate": [50, 7], "zip": codes[:2]}).write_excel(tmp_path / "plain.xlsx")

@@ -1,16 +1,14 @@
 """The kinds of column, and how a column's values are spelled. Models save both."""
 
-import datetime
-import re
-import unicodedata
-from decimal import Decimal
 from enum import StrEnum
 from typing import Literal
 
 import msgspec
-import numpy as np
 
 from engine.language import N_
+from engine.readers.cells.runtime import GAP_WORDS, NUMBER_GAP_WORDS, cell_text, is_fraction, label_key
+
+__all__ = ["GAP_WORDS", "NUMBER_GAP_WORDS", "cell_text", "is_fraction", "label_key"]
 
 
 class Kind(StrEnum):
@@ -59,49 +57,3 @@ class CellFormat(msgspec.Struct, frozen=True, omit_defaults=True):
     """Letter case tells labels apart, as it does AA, Aa and aa."""
     percent: float = 0.0
     """What 1% is worth among the numbers that training saw: 0.01 among shares, else 1. Set for new cells only."""
-
-
-GAP_WORDS = frozenset(
-    {"", "?", "n/a", "nan", "null", "(null)", "<na>", "\\n", "н/д"}
-    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
-    | {"#н/д", "#дел/0!", "#знач!", "#ссылка!", "#имя?", "#число!", "#nv", "#wert!"}
-)
-"""A gap in any column."""
-
-NUMBER_GAP_WORDS = GAP_WORDS | {
-    *("na", "n.a", "nat", "none", "nil", "missing", "unknown", "undefined", "not available", "no data", "n.d", "k.a"),
-    *("-", "--", "---", "–", "—", ".", "..", "...", "??", "*", "нет", "нет данных"),
-}
-"""A gap among numbers or dates. Among labels, these may be real names."""
-
-_SHORT_DECIMAL = re.compile(r"(-?\d+)(?:\.0+|,00?|[.,](\d\d?))")
-
-
-def label_key(text: str, cased: bool = False) -> str:
-    """What is left of a label or name without its padding, letter case, final full stop or needless ".0"."""
-    key = " ".join(unicodedata.normalize("NFKC", text).split())
-    key = key if cased else key.casefold()
-    if key.startswith(("'=", "'+", "'-", "'@")):  # The apostrophe only keeps a spreadsheet from seeing a formula.
-        key = key[1:]
-    if number := _SHORT_DECIMAL.fullmatch(key):
-        return f"{number[1]}.{number[2]}" if number[2] else number[1]
-    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
-
-
-def is_fraction(value: object) -> bool:
-    """Whether `cell_text` writes any decimal mark of this value as a point, whatever the user's files have."""
-    return isinstance(value, float | np.floating | Decimal) and value == value
-
-
-def cell_text(value: object) -> str:
-    """A value from a workbook or a program, as a person would type it. A gap is empty."""
-    match value:
-        case str():
-            return value.strip()
-        case None:
-            return ""
-        case float() | np.floating():
-            return "" if value != value else str(value).removesuffix(".0")
-        case datetime.datetime():
-            return str(value).removesuffix(" 00:00:00")
-    return str(value)

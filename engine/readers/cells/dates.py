@@ -5,7 +5,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from engine.readers.cells.cell_format import DateOrder
-from engine.readers.cells.runtime import CLOCK, parse_day
+from engine.readers.cells.runtime import CLOCK, date_text, parse_day
+
+__all__ = ["date_text", "parse_dates"]
 
 
 def parse_dates(cells: pl.Series, order: DateOrder | None) -> NDArray[np.float64]:
@@ -18,13 +20,6 @@ def parse_dates(cells: pl.Series, order: DateOrder | None) -> NDArray[np.float64
     numbers = pl.Series([parse_day(text, order) if text else 0.0 for text in written], dtype=pl.Float64)
     values = days.replace_strict(written, numbers) + times
     return cells.replace_strict(distinct, values, default=None, return_dtype=pl.Float64).to_numpy()
-
-
-def date_text(days: float) -> str:
-    """A damaged file may hold any number, so dates stop at the years 1 and 9999."""
-    first_day, last_day = -719_162, 2_932_896
-    moment = np.datetime64(round(min(max(days, first_day), last_day) * 86400), "s")
-    return str(moment).replace("T", " ").removeprefix("1970-01-01 ").removesuffix(" 00:00:00")
 
 
 def _split_clock(cells: pl.Series) -> tuple[pl.Series, pl.Series]:

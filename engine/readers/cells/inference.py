@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from engine.data.table import Table
 from engine.readers.cells.cell_format import NUMBER_GAP_WORDS, CellFormat, Kind, label_key
 from engine.readers.cells.numbers import decimal_marks, shared_unit, take_apart
-from engine.readers.cells.values import SAMPLE, Numbers, missing_keys, read_numbers, sample
 from engine.readers.cells.runtime import OTHER_MARK, is_slip
 from engine.readers.cells.saved import with_date_order
+from engine.readers.cells.values import SAMPLE, Numbers, missing_keys, read_numbers, sample
 
 FEW_VALUES = 10
 _INITIALS = frozenset({"y", "n", "t", "f", "m", "w", "u", "д", "н", "м", "ж"}) | NUMBER_GAP_WORDS
@@ -100,7 +100,7 @@ def _is_typo(cells: pl.Series, parts: pl.DataFrame, mark: str) -> bool:
 
 
 def case_matters(cells: pl.Series) -> bool:
-    """Whether labels that differ only in letter case are symbols, as AA, Aa and aa are, and not one word typed loosely."""
+    """Whether labels that differ only in case are symbols, such as AA, Aa and aa, and not a word typed loosely."""
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for text, count in Counter(sample(cells)).items():
         spellings[label_key(text)][label_key(text, cased=True)] += count

@@ -74,5 +74,7 @@ def _parse_decorated(cells: pl.Series, spelling: CellFormat) -> pl.Series:
     fits = unit.is_in(["", spelling.unit]) if spelling.unit else unit.str.contains(f"^{CURRENCY}?$")
     value = pl.coalesce(spelling.decimal, OTHER_MARK[spelling.decimal])
     percent = (unit == "%") & bool(spelling.percent)
-    values = take_apart(distinct).select(pl.when(fits).then(value).when(percent).then(value * spelling.percent)).to_series()
+    values = (
+        take_apart(distinct).select(pl.when(fits).then(value).when(percent).then(value * spelling.percent)).to_series()
+    )
     return cells.replace_strict(distinct, values, return_dtype=pl.Float64)

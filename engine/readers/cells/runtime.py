@@ -1,4 +1,4 @@
-"""Reads single cells by the format that training saved. Exported scripts carry this file, so it needs no library."""
+"""Reads single cells by the format that training saved. Exported scripts carry this file, so it needs only NumPy."""
 
 import datetime
 import functools
@@ -7,9 +7,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from typing import Any, Literal
 
-from engine.readers.cells.cell_format import GAP_WORDS, NUMBER_GAP_WORDS, cell_text, is_fraction, label_key
+import numpy as np
 
 Format = Any
 """An object with the fields of the engine's CellFormat."""
@@ -20,6 +21,52 @@ Fault = Literal["gap", "unreadable", "misfit"]
 UNKNOWN = -1
 OTHER_MARK = {".": ",", ",": "."}
 OTHER_ORDER = {"dmy": "mdy", "mdy": "dmy"}
+
+GAP_WORDS = frozenset(
+    {"", "?", "n/a", "nan", "null", "(null)", "<na>", "\\n", "н/д"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+    | {"#н/д", "#дел/0!", "#знач!", "#ссылка!", "#имя?", "#число!", "#nv", "#wert!"}
+)
+"""A gap in any column."""
+
+NUMBER_GAP_WORDS = GAP_WORDS | {
+    *("na", "n.a", "nat", "none", "nil", "missing", "unknown", "undefined", "not available", "no data", "n.d", "k.a"),
+    *("-", "--", "---", "–", "—", ".", "..", "...", "??", "*", "нет", "нет данных"),
+}
+"""A gap among numbers or dates. Among labels, these may be real names."""
+
+_SHORT_DECIMAL = re.compile(r"(-?\d+)(?:\.0+|,00?|[.,](\d\d?))")
+
+
+def label_key(text: str, cased: bool = False) -> str:
+    """What is left of a label or name without its padding, letter case, final full stop or needless ".0"."""
+    key = " ".join(unicodedata.normalize("NFKC", text).split())
+    key = key if cased else key.casefold()
+    if key.startswith(("'=", "'+", "'-", "'@")):  # The apostrophe only keeps a spreadsheet from seeing a formula.
+        key = key[1:]
+    if number := _SHORT_DECIMAL.fullmatch(key):
+        return f"{number[1]}.{number[2]}" if number[2] else number[1]
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
+
+
+def is_fraction(value: object) -> bool:
+    """Whether `cell_text` writes any decimal mark of this value as a point, whatever the user's files have."""
+    return isinstance(value, float | np.floating | Decimal) and value == value
+
+
+def cell_text(value: object) -> str:
+    """A value from a workbook or a program, as a person would type it. A gap is empty."""
+    match value:
+        case str():
+            return value.strip()
+        case None:
+            return ""
+        case float() | np.floating():
+            return "" if value != value else str(value).removesuffix(".0")
+        case datetime.datetime():
+            return str(value).removesuffix(" 00:00:00")
+    return str(value)
+
 
 # ---- One cell ----
 
@@ -65,7 +112,7 @@ _key = functools.lru_cache(maxsize=65_536)(label_key)
 
 
 def match_names(known: Sequence[str], present: Iterable[str]) -> dict[str, str]:
-    """The `present` name for each of the `known` ones that has one. Letter case counts only where it tells two apart."""
+    """The `present` name for each of the `known` ones that has one. Case counts only where it tells two apart."""
     free = {_key(name, True): name for name in present}
     found = {name: free.pop(_key(name, True)) for name in known if _key(name, True) in free}
     for name in known:
@@ -232,6 +279,13 @@ def customary_order(cells: Iterable[str]) -> Literal["dmy", "mdy"]:
     """Month first where slashes come with unpadded numbers or AM and PM, as in the United States."""
     american = re.compile(r"^\d/\d|^\d\d/\d/|/.*[ap]m$", re.IGNORECASE)
     return "mdy" if any(american.search(text) for text in cells) else "dmy"
+
+
+def date_text(days: float) -> str:
+    """A damaged file may hold any number, so dates stop at the years 1 and 9999."""
+    first_day, last_day = -719_162, 2_932_896
+    moment = np.datetime64(round(min(max(days, first_day), last_day) * 86400), "s")
+    return str(moment).replace("T", " ").removeprefix("1970-01-01 ").removesuffix(" 00:00:00")
 
 
 def _read_date(text: str, spelling: Format) -> tuple[float | None, bool]:

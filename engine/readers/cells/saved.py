@@ -89,7 +89,7 @@ def adapt_to_row(cells: Sequence[object], kinds: Sequence[Kind], formats: Sequen
 
 
 def with_date_order(cells: pl.Series, spelling: CellFormat, table: Table) -> CellFormat:
-    """Take the order that prevails in the cells; failing that the user's, the one in `spelling`, or the customary one."""
+    """The order that prevails in the cells; failing that the user's, the one in `spelling`, or the customary one."""
     short = cells.filter(cells.str.contains(_DAY_FIRST))
     # Rows from all over, since a file that is sorted by date may show its order late.
     some = short.gather_every(1 + len(short) // 1000).to_list()
@@ -130,7 +130,9 @@ def _misfit_numbers(cells: pl.Series, values: NDArray[np.float64], spelling: Cel
     suspects = cells.filter(cells.str.contains(f"[{other}]|[{mark}].*[{mark}]"))
     if len(suspects) and not spelling.mixed:
         distinct = suspects.unique()
-        misfit |= cells.is_in(distinct.filter(take_apart(distinct)[mark].is_null()).implode()).fill_null(False).to_numpy()
+        misfit |= (
+            cells.is_in(distinct.filter(take_apart(distinct)[mark].is_null()).implode()).fill_null(False).to_numpy()
+        )
     if spelling.percent == 1 and spelling.unit in ("", "%"):
         signed = cells.str.contains("%", literal=True).fill_null(False).to_numpy()
         misfit |= ~signed & (values != 0) & (np.abs(values) < 1) if spelling.unit else signed

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from engine.readers.cells.cell_format import CellFormat, Kind
-from engine.readers.cells.values import doubt_notice, gaps, read_labels, read_numbers, respell
+from engine.readers.cells.values import gaps, read_labels, read_numbers
 from tests.support.tables import profiled, read, series, values_of
 
 
@@ -118,32 +118,3 @@ def test_labels_keep_their_commonest_spelling_and_merge_by_case_and_padding():
     assert labels.counts == (3, 1, 1, 3, 4)
     assert labels.codes.tolist() == [4, 4, 4, 4, 3, 3, 3, 2, 0, 0, 0, 1, -1, -1]
     assert gaps(cells, Kind.CATEGORY, CellFormat()).tolist() == [False] * 12 + [True] * 2
-
-
-@pytest.mark.parametrize(
-    ("saved", "content", "expected"),
-    [
-        (CellFormat(), "a;b\n1,234;0,5\n", 1.234),
-        (CellFormat(), "a;b\n1,234;1\n12,5;1\n", 1.234),
-        (CellFormat(), 'a,b\n"1,234",1\n', 1234),
-        (CellFormat(decimal=","), "a;b\n1,234;1\n", 1.234),
-        (CellFormat(decimal=","), "a,b\n1.234,0.5\n", 1.234),
-        (CellFormat(mixed=True), "a;b\n1.234;0,5\n", 1.234),
-    ],
-)
-def test_a_new_file_keeps_the_saved_decimal_mark_unless_it_proves_another(tmp_path, saved, content, expected):
-    table = read(tmp_path, content)
-    cells = table.cells["a"]
-    assert read_numbers(cells, Kind.NUMBER, respell(cells, Kind.NUMBER, saved, table)).values[0] == expected
-
-
-def test_a_date_reads_the_same_alone_as_in_its_batch():
-    batch = series("01/02/2024", "02/13/2024")
-    for cells in (batch, batch[:1]):
-        spelling = respell(cells, Kind.DATE, CellFormat(order="mdy"))
-        assert read_numbers(cells, Kind.DATE, spelling).values[0] == days(2024, 1, 2)
-        assert doubt_notice("a", Kind.DATE, spelling) is None
-
-
-def test_a_new_file_whose_dates_read_either_way_is_named():
-    assert "day first" in doubt_notice("a", Kind.DATE, respell(series("01/02/2024"), Kind.DATE, CellFormat()))
