@@ -93,7 +93,9 @@ def with_date_order(cells: pl.Series, spelling: CellFormat, table: Table) -> Cel
     short = cells.filter(cells.str.contains(_DAY_FIRST))
     # Rows from all over, since a file that is sorted by date may show its order late.
     some = short.gather_every(1 + len(short) // 1000).to_list()
-    order, doubtful = date_order_of(some, table.given.dates or spelling.order) if some else (spelling.order, False)
+    order, doubtful = date_order_of(some, spelling.order and (table.given.dates or spelling.order))
+    if doubtful and table.given.dates:
+        order, doubtful = table.given.dates, False
     return replace(spelling, order=cast(DateOrder | None, order), doubtful=doubtful)
 
 

@@ -92,6 +92,6 @@ def test_a_file_a_row_and_the_script_give_one_answer(tmp_path):
     alone = [api.predict(model, [row]).answers[0, 0] for row in rows]
     script = runpy.run_path(tmp_path / "model.py")["predict"](rows)
     np.testing.assert_allclose(together.answers[:, 0], alone, rtol=1e-5)
-    np.testing.assert_allclose([answer["predicted_y"] for answer in script], alone, rtol=1e-4)
+    np.testing.assert_allclose([answer["predicted_y"] for answer in script], together.frame["predicted_y"], rtol=1e-4)
     assert alone[0] != alone[1]
     assert together.flagged.tolist() == [2] == [row for row, answer in enumerate(script) if "notice" in answer]
