@@ -1,6 +1,7 @@
 """The array types and helpers that every layer of the engine uses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,3 +24,8 @@ def spans(rows: int, width: int) -> Iterator[slice]:
     """Runs of rows that are small enough to work on at once."""
     step = max(1, _CELLS_AT_ONCE // max(1, width))
     return (slice(start, min(rows, start + step)) for start in range(0, rows, step))
+
+
+def spans_of(widths: Iterable[int]) -> list[slice]:
+    """Where each of these lies when they are laid side by side."""
+    return [slice(*ends) for ends in pairwise(accumulate(widths, initial=0))]

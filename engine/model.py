@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.blocks.base import Context
+from engine.blocks.composite import by_part
 from engine.blocks.output import FittedOutput
 from engine.data.choices import SplitSettings, Task
-from engine.encoders.expansion import FeatureExpansion
+from engine.encoders.expansion import expansions_of
 from engine.encoders.schema import Schema, White
-from engine.graph.graph import Graph
+from engine.graph.graph import Graph, part_id
 from engine.graph.lowering import Predictor
 from engine.graph.shapes import Network, check_network
 from engine.graph.weights import NetworkWeights
@@ -68,6 +69,16 @@ class Model:
         origin = self.origin and msgspec.structs.replace(self.origin, saw_validation=False)
         return replace(self, weights=self.validated_weights, origin=origin, validated_weights=None)
 
+    @cached_property
+    def lent_weights(self) -> NetworkWeights:
+        """The weights by every id that they may have in another graph, where a composite block may be opened."""
+        lent = dict(self.weights)
+        for key in (pending := list(lent)):
+            parts = {part_id(key, part): own for part, own in by_part(lent[key]).items()}
+            lent |= parts
+            pending += parts
+        return lent
+
     @property
     def output(self) -> FittedOutput:
         assert isinstance(self.network.output.block, FittedOutput)
@@ -100,8 +111,9 @@ class Model:
         return dict(zip(keys, predictor.outputs(values, keys, report), strict=True))
 
     def features(self, values: Floats) -> Floats:
-        """What Input puts out, which is also what an autoencoder should give back."""
-        return self._predictor.outputs(values, self.graph.with_role("input"), ignore)[0]
+        """What Input puts out, which an autoencoder should give back. Several Inputs give one long vector."""
+        each = self._predictor.outputs(values, list(self.network.inputs), ignore)
+        return each[0] if len(each) == 1 else np.hstack([own.reshape(len(values), -1) for own in each])
 
     @cached_property
     def _predictor(self) -> Predictor:
@@ -109,7 +121,7 @@ class Model:
 
     def _new_predictor(self, disturbed: bool) -> Predictor:
         self.network.require_whole()
-        return Predictor(self.network, FeatureExpansion(self.schema), self.weights, disturbed)
+        return Predictor(self.network, expansions_of(self.schema), self.weights, disturbed)
 
     def _probabilities(self, outputs: Floats) -> Floats:
         """Outputs other than softmax are mapped from no…yes to 0…1, and made to add up to 1."""

@@ -7,6 +7,7 @@ from typing import Literal
 from designer.document.graph_editor import GraphEditor
 from designer.document.palette_items import GROUP_ICON, TRAINED_ICON
 from engine.blocks.base import Role, shape_text
+from engine.blocks.input import Input
 from engine.data.choices import Task
 from engine.encoders.schema import Schema
 from engine.graph.levels import name_of
@@ -56,8 +57,8 @@ class Facts:
         node = self.network.nodes[key]
         block = node.block
         line, note = block.summary(), _shape_note(node)
-        if block.role == "input":
-            line, note = self._input_line(node), self.data_name
+        if isinstance(block, Input):
+            line, note = self._input_line(key), ", ".join(block.columns) or self.data_name
         elif block.role == "output":
             line, note = self._output_line(), block.summary() if self.schema else ""
         return Face(
@@ -108,15 +109,17 @@ class Facts:
         }
         return tuple(mark for mark, shown in marks.items() if shown)
 
-    def _input_line(self, node: CheckedNode) -> str:
-        if self.schema is None or node.shape is None:
+    def _input_line(self, key: str) -> str:
+        node = self.network.nodes[key]
+        taken = dict(zip(self.network.inputs, self.schema.input_blocks if self.schema else (), strict=False)).get(key)
+        if self.schema is None or taken is None or node.shape is None:
             return node.block.summary() or _("Waiting for data")
         count = node.shape[0]
         result = ngettext("{count:,} feature", "{count:,} features", count).format(count=count)
         result = result if len(node.shape) == 1 else shape_text(node.shape)
         if self.schema.media:
             return _("Files → {shape}").format(shape=result)
-        columns = len(self.schema.inputs)
+        columns = len(taken.encoders)
         text = ngettext("{count:,} column → {result}", "{count:,} columns → {result}", columns)
         return text.format(count=columns, result=result)
 

@@ -68,7 +68,7 @@ class GraphEditor(QObject):
     def trained(self) -> set[str]:
         """The nodes that will start from trained weights."""
         start = self.document.start
-        return start.weights.keys() & self.document.graph.nodes.keys() if start else set()
+        return start.lent_weights.keys() & self.document.graph.nodes.keys() if start else set()
 
     def offers(self) -> list[PaletteItem]:
         model, run, dataset = self.document.model, self.document.run, self.document.dataset
@@ -135,10 +135,16 @@ class GraphEditor(QObject):
             graph = edits.ungroup(graph, key)
         self.restructure(graph, _("Ungroup"), freed)
 
+    def open_composite(self, key: str) -> None:
+        """Show a block's parts, as a group that takes its place."""
+        self.commit(edits.open_composite(self.document.network, key), _("Open as a group"), [key])
+        if key in self.document.graph.groups:
+            self.open(key)
+
     def freeze(self, frozen: bool) -> None:
         """Freezing keeps what the blocks have learned by now, not what an earlier model lent them."""
         graph, model = edits.set_frozen(self.document.graph, self.selected, frozen), self.document.model
-        if frozen and model and self.document.draft.start and self.trained <= model.weights.keys():
+        if frozen and model and self.document.draft.start and self.trained <= model.lent_weights.keys():
             self._commit_with_start(graph, model, _("Freeze"))
         else:
             self.commit(graph, _("Freeze") if frozen else _("Unfreeze"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
@@ -18,12 +19,15 @@ if TYPE_CHECKING:
 Role = Literal["input", "hidden", "output"]
 
 DEFAULT_UNITS = 128
+PLAIN_WORK = 8
+"""What a value of a block without a matrix costs, in a product's multiplications."""
 
 
 class Context(msgspec.Struct, frozen=True):
-    """What Input, Output and automatic settings take from the data and the recipe."""
+    """What Inputs, Output and automatic settings take from the data and the recipe."""
 
-    input_shape: Shape
+    input_shapes: tuple[Shape, ...]
+    """One for each Input block, in the order of `Graph.inputs`."""
     output_shape: Shape
     classifies: bool = False
     units: int = DEFAULT_UNITS
@@ -89,6 +93,11 @@ class Block(msgspec.Struct, frozen=True, tag=True, tag_field="kind", forbid_unkn
 
     def parameters(self, inputs: Sequence[Shape]) -> Mapping[str, Parameter]:
         return {}
+
+    def work(self, inputs: Sequence[Shape]) -> int:
+        """About how many multiplications the forward pass takes for one row."""
+        matrices = [each.shape for each in self.parameters(inputs).values() if each.kind == "matrix"]
+        return math.prod(self.output_shape(inputs)) * (math.prod(matrices[0][:-1]) if matrices else PLAIN_WORK)
 
     def forward(self, layer: Layer) -> None:
         """Add the kernels that fill `layer.y`."""

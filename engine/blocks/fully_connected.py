@@ -23,7 +23,7 @@ def _splits_by_neuron(layer: Layer) -> bool:
     can_split = is_transposed(weights) and 1 < lane.count <= neurons // LINE and layer.x.ndim == 2
     # Of each row, the inputs and the sums cross, and the inputs' gradients if they are needed.
     crossing = lane.batch_rows * (neurons + inputs * (2 if layer.follows_learning else 1))
-    return can_split and bool(layer.gradients) and crossing + WAITING <= weights.size
+    return can_split and bool(layer.gradients) and not layer.is_part and crossing + WAITING <= weights.size
 
 
 def _split_forward(layer: Layer, floor: float, y: Floats) -> None:

@@ -13,10 +13,13 @@ class Input(Sized, frozen=True):
     help = N_("Where the data enters. It scales numbers and turns categories into features.")
     role = "input"
 
+    columns: tuple[str, ...] = ()
+    """Without any, it takes every input column that no other Input names."""
+
     def output_shape(self, inputs: Sequence[Shape]) -> Shape:
         if self.shape and math.prod(self.shape) != math.prod(inputs[0]):
             message = _("The data has {count:,} values in a row, which do not make {shape}.")
-            fix = Fix(_("Take the size from the data"), Input(), "replace")
+            fix = Fix(_("Take the size from the data"), Input(columns=self.columns), "replace")
             raise ShapeFault(message.format(count=math.prod(inputs[0]), shape=shape_text(self.shape)), fix)
         return self.shape or inputs[0]
 

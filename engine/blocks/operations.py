@@ -22,6 +22,9 @@ class Operations(Protocol):
 
     def shape(self, x: Value) -> Shape: ...
 
+    def let(self, x: Value, name: str) -> Value:
+        """Work x out once, under a name."""
+
     def reshape(self, x: Value, shape: Shape) -> Value: ...
 
     def linear(self, x: Value, matrix: Floats, bias: Floats) -> Value:

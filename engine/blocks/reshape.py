@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Self
 
 from msgspec import Meta
 
@@ -42,6 +42,10 @@ class Sized(Rearranging, frozen=True):
     height: Height | None = None
     width: Width | None = None
     channels: Channels | None = None
+
+    @classmethod
+    def of_shape(cls, shape: Shape) -> Self:
+        return cls(*shape)
 
     @property
     def shape(self) -> Shape | None:

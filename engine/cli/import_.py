@@ -28,7 +28,7 @@ def run(options: Namespace) -> Result:
     facts = {
         "network": notation,
         "parameters": model.network.parameter_count,
-        "input_shape": schema.input_shape,
+        "input_shape": schema.input_shapes[0],
         "output_shape": schema.output_shape,
         "output": str(options.output),
     }

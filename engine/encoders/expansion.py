@@ -1,5 +1,7 @@
 """Expands compact encoded rows into the features that Input puts out, batch by batch."""
 
+import math
+
 import numpy as np
 
 from engine.encoders.features import SOFT_LIMIT, Rule
@@ -12,32 +14,36 @@ VALUE, SOFT_CLIP, GAP, MATCH, BIN = (int(rule) for rule in Rule)
 
 
 class FeatureExpansion:
-    """A schema's features as runs of (rule, first slot, first feature, count), each worked out in strips.
+    """An Input's features as runs of (rule, first slot, first feature, count), each worked out in strips.
 
     The features of a MATCH or BIN run share one slot; those of other runs take consecutive slots.
     """
 
-    def __init__(self, schema: Schema, gains: Floats | None = None) -> None:
-        self._gains = gains
-        features = schema.features()
-        self.slots = schema.slot_count
-        self.width = self.slots if features is None else len(features)
-        runs = [[VALUE, 0, 0, self.slots]] if features is None else []
+    def __init__(self, schema: Schema, number: int, gains: Floats | None = None) -> None:
+        """It serves the Input block of that `number`. `gains` are for the features of all the Inputs."""
+        self._number, self._gains = number, None if gains is None else gains[schema.feature_spans[number]]
+        features, first = schema.input_blocks[number].features(), schema.slot_spans[number].start
+        self.slots, self.width = schema.slot_count, math.prod(schema.input_shapes[number])
+        runs = [[VALUE, first, 0, self.width]] if features is None else []
         for index, feature in enumerate(features or ()):
-            if runs and (feature.rule, feature.slot) == _next_in(runs[-1]):
+            if runs and (feature.rule, first + feature.slot) == _next_in(runs[-1]):
                 runs[-1][3] += 1
             else:
-                runs.append([feature.rule, feature.slot, index, 1])
+                runs.append([feature.rule, first + feature.slot, index, 1])
         self._runs = np.array(runs, np.int64)
         bounds = np.array([(each.start, each.end - each.start, each.centre) for each in features or ()], np.float32)
         self._bounds = [np.ascontiguousarray(column) for column in bounds.reshape(-1, 3).T]
 
     def expand(self, lane: Lane, slots: Floats) -> Floats:
-        features = lane.take("features", (lane.rows, self.width))
+        features = lane.take(("features", self._number), (lane.rows, self.width))
         lane.add(expand_slots(slots, self.slots, self._runs, *self._bounds, features, self.width))
         if self._gains is not None:
             lane.add(scale_columns(features, self._gains))
         return features
+
+
+def expansions_of(schema: Schema, gains: Floats | None = None) -> list[FeatureExpansion]:
+    return [FeatureExpansion(schema, number, gains) for number in range(len(schema.input_blocks))]
 
 
 def _next_in(run: list[int]) -> tuple[int, int]:

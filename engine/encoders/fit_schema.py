@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace as with_changes
 from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from engine.arrays import Rows, Shape, evenly
+from engine.arrays import Rows, Shape, evenly, spans_of
 from engine.data.choices import Encoding, Task
 from engine.data.dataset import Dataset
+from engine.data.matching import find_columns
 from engine.data.profile import Column
 from engine.data.split_order import FEWEST_TO_SPLIT
 from engine.data.table import list_some
@@ -23,6 +26,7 @@ from engine.encoders.schema import (
     ColumnInput,
     Cycle,
     Input,
+    InputSchema,
     NumberInput,
     PictureInput,
     ScaledColumn,
@@ -43,34 +47,81 @@ _FEWEST_CATEGORIES_KEPT = 32
 _VALUES_FOR_BINS = 20_000
 
 
+class InputChoice(Protocol):
+    """The settings of an Input block."""
+
+    @property
+    def columns(self) -> tuple[str, ...]: ...
+
+    @property
+    def shape(self) -> Shape | None: ...
+
+
 def fit_schema(
     dataset: Dataset,
     encoding: Encoding | None = None,
-    shape: Shape | None = None,
+    blocks: Sequence[InputChoice] = (),
     rows: Rows | None = None,
     reuse: Schema | None = None,
 ) -> Schema:
-    """Fit on `rows`, by default the training rows. `shape` is the Input block's own size, if it has one.
+    """Fit on `rows`, by default the training rows, for these Input blocks, by default one that takes every input.
 
     With `reuse`, inputs are encoded exactly as in that schema, so that the weights trained on it still apply.
     So are its targets, if they are the same ones.
     """
     rows = dataset.split.training if rows is None else rows
     encoding = encoding or Encoding()
-    inputs: tuple[Input, ...]
+    if len(blocks) > 1 and dataset.task is Task.AUTOENCODER:
+        raise UserError(_("An autoencoder takes one Input. Remove the others, or choose a target."))
     if reuse:
-        inputs, shape = _reused_inputs(dataset, reuse), reuse.shape
-    elif dataset.media:
+        fitted = _reused_blocks(dataset, reuse, blocks)
+    else:
+        shapes = [block.shape for block in blocks] or [None]
+        chosen = zip(_columns_of_blocks(dataset, blocks), shapes, strict=True)
+        fitted = [_fit_block(with_changes(dataset, inputs=names), rows, shape, encoding) for names, shape in chosen]
+    schema = Schema(dataset.task, tuple(fitted), file_columns=tuple(dataset.table.names))
+    return _with_targets(schema, dataset, rows, reuse, encoding)
+
+
+def _columns_of_blocks(dataset: Dataset, blocks: Sequence[InputChoice]) -> list[tuple[str, ...]]:
+    named = [find_columns(dataset.table, block.columns) for block in blocks] or [()]
+    taken = {name for names in named for name in names}
+    if unusable := sorted(taken.difference(dataset.inputs, dataset.constants)):
+        message = _("An Input takes {names}, which is a target or is left out. Choose other columns for that Input.")
+        raise UserError(message.format(names=list_some(unusable)))
+    rest = tuple(name for name in dataset.inputs if name not in taken)
+    if not rest and not all(named):
+        raise UserError(_("The other Inputs take every column. Choose columns for the remaining Input, or delete it."))
+    return [names or rest for names in named]
+
+
+def _fit_block(dataset: Dataset, rows: Rows, shape: Shape | None, encoding: Encoding) -> InputSchema:
+    if dataset.media:
         shape = shape or dataset.proposed_shape
         assert shape
-        inputs = (fit_media(dataset.table, rows, shape),)
-    elif shape or dataset.proposed_shape:
+        return InputSchema((fit_media(dataset.table, rows, shape),), shape)
+    if shape or dataset.proposed_shape:
         shape = shape or (len(dataset.inputs),)
-        inputs = _fit_pixels(dataset, rows, shape)
-    else:
-        inputs = _fit_columns(dataset, rows, encoding)
-    schema = Schema(dataset.task, inputs, shape=shape, file_columns=tuple(dataset.table.names))
-    return _with_targets(schema, dataset, rows, reuse, encoding)
+        return InputSchema(_fit_pixels(dataset, rows, shape), shape)
+    return InputSchema(_fit_columns(dataset, rows, encoding))
+
+
+def _reused_blocks(dataset: Dataset, reuse: Schema, blocks: Sequence[InputChoice]) -> list[InputSchema]:
+    """An Input that names columns finds its saved encoders by them, since the wiring may have changed its place."""
+    inputs = _reused_inputs(dataset, reuse)
+    spans = spans_of(len(block.encoders) for block in reuse.input_blocks)
+    saved = [InputSchema(inputs[span], block.shape) for block, span in zip(reuse.input_blocks, spans, strict=True)]
+    if len(saved) == 1 and len(blocks) <= 1:
+        return saved
+    matched: dict[int, InputSchema] = {}
+    for place, block in sorted(enumerate(blocks), key=lambda entry: not entry[1].columns):
+        wanted = set(find_columns(dataset.table, block.columns))
+        fitting = (each for each in saved if not wanted or wanted == {encoder.name for encoder in each.encoders})
+        if found := next(fitting, None):
+            saved.remove(matched.setdefault(place, found))
+    if saved or len(matched) < len(blocks):
+        raise UserError(_("The reused weights were trained with other Inputs. Undo the change, or train afresh."))
+    return [matched[place] for place in range(len(blocks))]
 
 
 def _reused_inputs(dataset: Dataset, reuse: Schema) -> tuple[Input, ...]:

@@ -5,6 +5,7 @@ An encoded row has the slots of each input in turn. The Input block expands them
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal, TypeVar
 
@@ -12,7 +13,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.arrays import Shape
+from engine.arrays import Shape, spans_of
 from engine.data.choices import SoundForm, Task
 from engine.encoders.features import Feature, Rule
 from engine.language import N_, _
@@ -180,8 +181,45 @@ class Target(msgspec.Struct, frozen=True):
         return np.where((numbers < self.sane[0]) | (numbers > self.sane[1]), numbers.clip(*self.usual), numbers)
 
 
-class Schema(msgspec.Struct, frozen=True):
-    """`shape` is set when the slots go to the network as they are, with 0 for a gap: pictures, sound, imported models.
+class InputSchema(msgspec.Struct, frozen=True, dict=True):
+    """What one Input block takes: an encoder for each of its columns.
+
+    `shape` is set when the slots go to the network as they are, with 0 for a gap: pictures, sound, imported models.
+    """
+
+    encoders: tuple[Input, ...]
+    shape: Shape | None = None
+
+    @cached_property
+    def slot_count(self) -> int:
+        return sum(encoder.width for encoder in self.encoders)
+
+    @property
+    def output_shape(self) -> Shape:
+        return self.shape or (len(self._named_features),)
+
+    def features(self) -> tuple[Feature, ...] | None:
+        """Their slots count from this Input's first. None when the slots are the features already."""
+        return None if self.shape else tuple(feature for _name, feature in self._named_features)
+
+    def feature_names(self) -> tuple[str, ...]:
+        if isinstance(self.encoders[0], MediaInput):
+            return tuple(str(number + 1) for number in range(self.slot_count))
+        return tuple(name for name, _feature in self._named_features)
+
+    @cached_property
+    def _named_features(self) -> list[NamedFeature]:
+        spans = spans_of(encoder.width for encoder in self.encoders)
+        return [
+            named
+            for encoder, span in zip(self.encoders, spans, strict=True)
+            if isinstance(encoder, ColumnInput)
+            for named in encoder.features(span.start)
+        ]
+
+
+class Schema(msgspec.Struct, frozen=True, dict=True):
+    """`input_blocks` are in the order of `Graph.inputs`.
 
     `file_columns` names all columns of the training file, so that a file without a header can be matched.
     `by_position` marks an imported model, which takes a table's numeric columns in order, whatever their names.
@@ -190,15 +228,24 @@ class Schema(msgspec.Struct, frozen=True):
     """
 
     task: Task
-    inputs: tuple[Input, ...]
+    input_blocks: tuple[InputSchema, ...]
     targets: tuple[Target, ...] = ()
     classes: tuple[str, ...] = ()
-    shape: Shape | None = None
     file_columns: tuple[str, ...] = ()
     by_position: bool = False
     white: White = 1
 
+    @cached_property
+    def inputs(self) -> tuple[Input, ...]:
+        """The encoders of all Input blocks, in the order of their slots. Two Inputs may take the same column."""
+        return tuple(encoder for block in self.input_blocks for encoder in block.encoders)
+
     @property
+    def shape(self) -> Shape | None:
+        """That of the only Input, if its slots go to the network as they are."""
+        return self.input_blocks[0].shape if len(self.input_blocks) == 1 else None
+
+    @cached_property
     def input_names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.inputs)
 
@@ -206,7 +253,7 @@ class Schema(msgspec.Struct, frozen=True):
     def target_names(self) -> tuple[str, ...]:
         return tuple(target.name for target in self.targets)
 
-    @property
+    @cached_property
     def column_inputs(self) -> tuple[ColumnInput, ...]:
         return tuple(column for column in self.inputs if isinstance(column, ColumnInput))
 
@@ -227,46 +274,60 @@ class Schema(msgspec.Struct, frozen=True):
 
     @property
     def slot_count(self) -> int:
-        return sum(column.width for column in self.inputs)
+        return sum(block.slot_count for block in self.input_blocks)
 
     @property
-    def input_shape(self) -> Shape:
-        """What the Input block puts out for one row."""
-        return self.shape or (len(self._named_features()),)
+    def input_shapes(self) -> tuple[Shape, ...]:
+        """What each Input block puts out for one row."""
+        return tuple(block.output_shape for block in self.input_blocks)
+
+    @property
+    def slot_spans(self) -> list[slice]:
+        """Each Input's part of an encoded row."""
+        return spans_of(block.slot_count for block in self.input_blocks)
+
+    @property
+    def feature_spans(self) -> list[slice]:
+        """Each Input's part of `features`."""
+        return spans_of(map(math.prod, self.input_shapes))
 
     @property
     def output_shape(self) -> Shape:
         """Two classes take one neuron, which gives the probability of `classes[1]`."""
         if self.task is Task.AUTOENCODER:
-            return self.input_shape
+            return self.input_shapes[0]
         if self.task is Task.REGRESSION:
             return (len(self.targets),)
         return (1 if len(self.classes) == 2 else len(self.classes),)
 
     def features(self) -> tuple[Feature, ...] | None:
-        """None when the slots are the features already."""
-        return None if self.shape else tuple(feature for _name, feature in self._named_features())
+        """Those of all Inputs in turn. None when the slots are the features already."""
+        return None if all(block.shape for block in self.input_blocks) else self._features
+
+    @cached_property
+    def _features(self) -> tuple[Feature, ...]:
+        return tuple(
+            feature._replace(slot=span.start + feature.slot) if span.start else feature
+            for block, span in zip(self.input_blocks, self.slot_spans, strict=True)
+            for feature in block.features() or (Feature(slot, Rule.VALUE) for slot in range(block.slot_count))
+        )
 
     def feature_names(self) -> tuple[str, ...]:
-        if self.media:
-            return tuple(str(number + 1) for number in range(self.slot_count))
-        return tuple(name for name, _feature in self._named_features())
+        return tuple(name for block in self.input_blocks for name in block.feature_names())
 
     def by_slot(self, items: Sequence[Item]) -> list[Item]:
         """For an imported model: what is given in column order, in the order of its inputs."""
         return [items[int(name) - 1] for name in self.input_names]
 
-    def _named_features(self) -> list[NamedFeature]:
-        named: list[NamedFeature] = []
-        first = 0
-        for column in self.column_inputs:
-            named.extend(column.features(first))
-            first += column.width
-        return named
 
-
-def positional_schema(shape: Shape, outputs: int) -> Schema:
+def positional_schema(shapes: Sequence[Shape], outputs: int) -> Schema:
     """For a model made elsewhere: unscaled numeric columns by position, and outputs named 1, 2, …"""
-    inputs = tuple(NumberInput(str(number + 1), Kind.NUMBER, CellFormat()) for number in range(math.prod(shape)))
+    blocks = tuple(
+        InputSchema(
+            tuple(NumberInput(str(place + 1), Kind.NUMBER, CellFormat()) for place in range(span.start, span.stop)),
+            shape,
+        )
+        for shape, span in zip(shapes, spans_of(map(math.prod, shapes)), strict=True)
+    )
     targets = tuple(Target(str(number + 1), CellFormat()) for number in range(outputs))
-    return Schema(Task.REGRESSION, inputs, targets, shape=shape, by_position=True)
+    return Schema(Task.REGRESSION, blocks, targets, by_position=True)

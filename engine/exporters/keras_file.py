@@ -148,14 +148,18 @@ class KerasWriter(Writer):
 
 def write(model: Model, path: Path) -> None:
     writer, schema = KerasWriter(), model.schema
-    entry = KerasCall("InputLayer", "features", (), {"batch_shape": [None, *schema.input_shape], "dtype": "float32"})
-    output = trace_network(writer, model, Tensor(writer, schema.input_shape, entry))
+    entries = [
+        KerasCall("InputLayer", writer.fresh("features"), (), {"batch_shape": [None, *shape], "dtype": "float32"})
+        for shape in schema.input_shapes
+    ]
+    features = [Tensor(writer, *each) for each in zip(schema.input_shapes, entries, strict=True)]
+    output = trace_network(writer, model, features)
     if schema.task is Task.CLASSIFICATION:
         output = trace_probabilities(writer, model, output)
     elif schema.task is Task.REGRESSION:
         output = trace_targets(writer, schema, output)
     calls = _in_order(output.form)
-    config = json.dumps(_model_config(calls)).encode()
+    config = json.dumps(_model_config(calls, entries)).encode()
     weights = _weights([call for call in calls if call.module == LAYERS])
     members = {
         METADATA: json.dumps({"keras_version": _KERAS_VERSION}).encode(),
@@ -179,7 +183,7 @@ def _in_order(last: KerasCall) -> list[KerasCall]:
     return [calls[name] for name in layer_order(sources, last.name)]
 
 
-def _model_config(calls: list[KerasCall]) -> dict[str, Any]:
+def _model_config(calls: list[KerasCall], entries: list[KerasCall]) -> dict[str, Any]:
     return {
         "module": "keras.src.models.functional",
         "class_name": "Functional",
@@ -188,7 +192,7 @@ def _model_config(calls: list[KerasCall]) -> dict[str, Any]:
             "name": "neuroblocks",
             "trainable": True,
             "layers": [_call_config(call) for call in calls],
-            "input_layers": [[calls[0].name, 0, 0]],
+            "input_layers": [[entry.name, 0, 0] for entry in entries],
             "output_layers": [[calls[-1].name, 0, 0]],
         },
     }

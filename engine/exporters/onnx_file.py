@@ -179,7 +179,7 @@ def write(model: Model, path: Path) -> None:
     path.write_bytes(proto.SerializeToString())
 
 
-def _inputs(writer: OnnxWriter, schema: Schema) -> tuple[list[ValueInfoProto], Tensor]:
+def _inputs(writer: OnnxWriter, schema: Schema) -> tuple[list[ValueInfoProto], list[Tensor]]:
     if media := schema.media:
         name = "image" if isinstance(media, PictureInput) else media.form
         declared = helper.make_tensor_value_info(name, TensorProto.FLOAT, [_BATCH, *media.shape])

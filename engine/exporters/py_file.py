@@ -152,8 +152,9 @@ def write(model: Model, path: Path) -> None:
         width = (len(schema.inputs),)
         values, gaps = Tensor(writer, width, "values", "float64"), Tensor(writer, width, "np.isnan(values)", "bool")
         encoded = trace_encoding(writer, schema, values, gaps)
-    encoding = writer.lines(f"return {encoded.form}")
-    features = Tensor(writer, schema.input_shape, "features")
+    encoding = writer.lines("return " + ", ".join(each.form for each in encoded))
+    names = ["features"] if len(encoded) == 1 else [f"features[{number}]" for number in range(len(encoded))]
+    features = [Tensor(writer, *each) for each in zip(schema.input_shapes, names, strict=True)]
     network = writer.lines(f"return {trace_network(writer, model, features).form}")
     answers = trace_answers(writer, model, features, Tensor(writer, schema.output_shape, "outputs"))
     labels = {name: (writer.let(index, "choice").form, list(texts)) for name, (index, texts) in answers.labels.items()}

@@ -8,9 +8,19 @@ from typing import TypeVar
 
 import numpy as np
 
+from engine.arrays import spans_of
 from engine.data.choices import Task
 from engine.encoders.features import SOFT_LIMIT, Feature, Rule
-from engine.encoders.schema import CYCLE_DAYS, CYCLE_START, SLOT_LIMIT, CategoryInput, NumberInput, ScaledColumn, Schema
+from engine.encoders.schema import (
+    CYCLE_DAYS,
+    CYCLE_START,
+    SLOT_LIMIT,
+    CategoryInput,
+    InputSchema,
+    NumberInput,
+    ScaledColumn,
+    Schema,
+)
 from engine.exporters.columns import gap_codes, is_date
 from engine.exporters.operations import Tensor, Writer, constant
 from engine.model import LEAST_PROBABILITY, Model
@@ -39,23 +49,32 @@ class Answers:
         return [*self.labels, *self.names]
 
 
-def trace_media(writer: Writer, schema: Schema, levels: Tensor) -> Tensor:
+def trace_media(writer: Writer, schema: Schema, levels: Tensor) -> list[Tensor]:
     """The features of a picture's levels, or of a sound's values."""
     assert schema.media
-    return writer.reshape((levels - schema.media.centre) / schema.media.scale, schema.input_shape)
+    return [writer.reshape((levels - schema.media.centre) / schema.media.scale, schema.input_shapes[0])]
 
 
-def trace_encoding(writer: Writer, schema: Schema, values: Tensor, gaps: Tensor) -> Tensor:
-    """The features of a row that has a number, a day count or a category's index for each input, and where not."""
+def trace_encoding(writer: Writer, schema: Schema, values: Tensor, gaps: Tensor) -> list[Tensor]:
+    """Each Input's features, from a number, a day count or a category's index for each column, and where none is."""
     writer.begin("input")
-    codes = [gap_codes(column) for column in schema.column_inputs]
+    spans = spans_of(len(block.encoders) for block in schema.input_blocks)
+    return [
+        _trace_input(writer, block, *(writer.pick(x, range(span.start, span.stop)) for x in (values, gaps)))
+        for block, span in zip(schema.input_blocks, spans, strict=True)
+    ]
+
+
+def _trace_input(writer: Writer, schema: InputSchema, values: Tensor, gaps: Tensor) -> Tensor:
+    columns = [column for column in schema.encoders if isinstance(column, NumberInput | CategoryInput)]
+    codes = [gap_codes(column) for column in columns]
     for place in range(max(map(len, codes))):
         code = constant("gap_code", [own[place] if place < len(own) else _NEVER for own in codes])
         gaps = writer.apply("logical_or", gaps, writer.apply("equal", values, code))
     gaps = writer.let(gaps, "gaps")
     owned = [
         (index, slot)
-        for index, column in enumerate(schema.column_inputs)
+        for index, column in enumerate(columns)
         for slot in (column.slots if isinstance(column, NumberInput) else [ScaledColumn()])
     ]
     owners, slots = [index for index, _slot in owned], [slot for _index, slot in owned]
@@ -81,11 +100,11 @@ def trace_encoding(writer: Writer, schema: Schema, values: Tensor, gaps: Tensor)
             return writer.let(_by_rule(writer, rule, x, own), f"{rule.name.lower()}_features")
 
         filled = _by_kind(writer, [feature.rule for feature in features], expand)
-    return writer.reshape(writer.let(filled, "features", schema.feature_names()), schema.input_shape)
+    return writer.reshape(writer.let(filled, "features", schema.feature_names()), schema.output_shape)
 
 
-def trace_network(writer: Writer, model: Model, features: Tensor) -> Tensor:
-    values: dict[str, Tensor] = {}
+def trace_network(writer: Writer, model: Model, features: Sequence[Tensor]) -> Tensor:
+    values: dict[str, Tensor] = dict(zip(model.network.inputs, features, strict=True))
     seen: Counter[str] = Counter()
     for key, node in model.network.nodes.items():
         block = node.block
@@ -93,7 +112,7 @@ def trace_network(writer: Writer, model: Model, features: Tensor) -> Tensor:
         name = f"{block.name.lower()}_{seen[block.name]}"
         learns = bool(node.parameters) and not model.graph.nodes[key].frozen
         writer.begin(name, f"{block.name} {block.summary()}".strip(), learns)
-        inputs = [values[source] for source in node.sources] or [features]
+        inputs = [values[source] for source in node.sources or [key]]
         values[key] = writer.let(block.describe(writer, inputs, model.weights.get(key, {})), name)
     return values[model.graph.with_role("output")[0]]
 
@@ -119,13 +138,13 @@ def trace_targets(writer: Writer, schema: Schema, outputs: Tensor) -> Tensor:
     return writer.rescale(writer.cast(outputs, "float64"), scales, centres)
 
 
-def trace_answers(writer: Writer, model: Model, features: Tensor, outputs: Tensor) -> Answers:
+def trace_answers(writer: Writer, model: Model, features: Sequence[Tensor], outputs: Tensor) -> Answers:
     schema = model.schema
     names = [predicted_name(name) for name in schema.target_names]
     if schema.task is Task.REGRESSION:
         return Answers(numbers=trace_targets(writer, schema, outputs), names=names)
     if schema.task is Task.AUTOENCODER:
-        return _describe_reconstruction(writer, schema, features, outputs)
+        return _describe_reconstruction(writer, schema, features[0], outputs)
     probabilities = writer.let(trace_probabilities(writer, model, outputs), "probabilities")
     if len(schema.classes) == 2:
         index = writer.apply(

@@ -76,7 +76,7 @@ def _refuse_misfits(model: Model) -> None:
 def _describe(writer: FormulaWriter, lists: Lists, model: Model) -> list[_Answer]:
     schema, columns = model.schema, model.schema.column_inputs
     letters = {column.name: xl_col_to_name(place) for place, column in enumerate(in_table_order(schema))}
-    writer.cell(_("Row in use"), f"COUNTA({_PREDICT_SHEET}!A{ROW}:{xl_col_to_name(len(columns) - 1)}{ROW})>0")
+    writer.cell(_("Row in use"), f"COUNTA({_PREDICT_SHEET}!A{ROW}:{xl_col_to_name(len(letters) - 1)}{ROW})>0")
     readings, notice = [], '""'
     for column in columns:
         readings.append(read_cell(writer, lists, column, f"{_PREDICT_SHEET}!{letters[column.name]}{ROW}"))
@@ -120,7 +120,7 @@ def _write_predict(book: Any, lists: Lists, schema: Schema, answers: list[_Answe
         if isinstance(column, CategoryInput) and column.categories:
             choices = {"validate": "list", "source": f"={lists.add(column.categories)}", "show_error": False}
             sheet.data_validation(rows[0], place, rows[-1], place, choices)
-    for place, answer in enumerate(answers, len(schema.inputs)):
+    for place, answer in enumerate(answers, len(in_table_order(schema))):
         sheet.write_string(0, place, answer.title, red)
         sheet.set_column(place, place, 60 if answer is answers[-1] else _width(answer.title))
         look = book.add_format({"num_format": answer.number_format, "bold": answer is answers[0], **lines})

@@ -13,10 +13,11 @@ import safetensors
 from numpy.typing import NDArray
 
 from engine.errors import UserError
+from engine.files.migrations import migrate
 from engine.filesystem import atomic_write
 from engine.language import _
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 4 * 2**30
 _MAX_JSON_BYTES = 64 * 2**20
 _ENTRY = "neuroblocks"
@@ -83,7 +84,17 @@ def read_container(path: Path, kind: Format, content_type: type[Content]) -> tup
     envelope = msgspec.json.decode(entry, type=_Envelope)
     if envelope.checksum != _checksum(bytes(envelope.content), arrays):
         raise Damaged(_("Its checksum does not match its content."))
-    return msgspec.json.decode(envelope.content, type=content_type, strict=False), arrays
+    return decode_content(envelope.content, envelope.version, content_type), arrays
+
+
+def decode_content(text: msgspec.Raw, version: int, content_type: type[Content]) -> Content:
+    """Content of any format version up to this one."""
+    if version < VERSION:
+        try:
+            text = msgspec.Raw(msgspec.json.encode(migrate(msgspec.json.decode(text), version)))
+        except (LookupError, TypeError, AttributeError) as error:
+            raise msgspec.ValidationError(str(error)) from error
+    return msgspec.json.decode(text, type=content_type, strict=False)
 
 
 @contextmanager

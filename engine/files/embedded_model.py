@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.arrays import Shape
 from engine.errors import UserError
-from engine.files.container import VERSION, Damaged
+from engine.files.container import VERSION, Damaged, decode_content
 from engine.files.keras_layout import CONFIG, WEIGHTS
 from engine.files.model_file import StoredModel, restore_model, store_model
 from engine.language import _
@@ -104,7 +104,7 @@ def _open(text: str | bytes) -> _Envelope:
 
 
 def _unpack(envelope: _Envelope, tensors: Mapping[str, bytes]) -> Model:
-    design = msgspec.json.decode(envelope.design, type=_Design, strict=False)
+    design = decode_content(envelope.design, envelope.version, _Design)
     views = {
         name: np.frombuffer(tensors.get(array.tensor, b"") if array.tensor else array.data, "<f4").reshape(array.shape)
         for name, array in design.arrays.items()

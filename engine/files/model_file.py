@@ -16,6 +16,7 @@ from engine.encoders.schema import (
     SLOT_LIMIT,
     CategoryInput,
     Input,
+    InputSchema,
     MediaInput,
     PictureInput,
     ScaledColumn,
@@ -36,11 +37,12 @@ _HIGHEST_RATE = 384_000
 
 
 def check_schema(schema: Schema) -> None:
-    if not (schema.inputs and all(map(_input_is_sound, schema.inputs)) and _are_distinct(schema.input_names)):
+    names = [tuple(encoder.name for encoder in block.encoders) for block in schema.input_blocks]
+    if not (names and all(names) and all(map(_are_distinct, names)) and all(map(_input_is_sound, schema.inputs))):
         raise Damaged(_("Its input columns are not valid."))
     if schema.by_position and set(schema.input_names) != {str(place + 1) for place in range(len(schema.inputs))}:
         raise Damaged(_("Its input columns are not valid."))
-    if not _shape_is_sound(schema):
+    if not all(map(_shape_is_sound, schema.input_blocks)):
         raise Damaged(_("Its input shape does not match its columns."))
     if not _targets_are_sound(schema):
         raise Damaged(_("Its targets do not match its task."))
@@ -78,12 +80,12 @@ def _slot_is_sound(slot: ScaledColumn) -> bool:
     )
 
 
-def _shape_is_sound(schema: Schema) -> bool:
-    has_media = any(isinstance(column, MediaInput) for column in schema.inputs)
-    if schema.shape is None:
-        return not has_media and _is_shape(schema.input_shape)
-    fits = _is_shape(schema.shape) and math.prod(schema.shape) == schema.slot_count
-    return fits and (not has_media or len(schema.inputs) == 1)
+def _shape_is_sound(block: InputSchema) -> bool:
+    has_media = any(isinstance(column, MediaInput) for column in block.encoders)
+    if block.shape is None:
+        return not has_media and _is_shape(block.output_shape)
+    fits = _is_shape(block.shape) and math.prod(block.shape) == block.slot_count
+    return fits and (not has_media or len(block.encoders) == 1)
 
 
 def _targets_are_sound(schema: Schema) -> bool:
@@ -91,6 +93,8 @@ def _targets_are_sound(schema: Schema) -> bool:
         return False
     if schema.task is Task.CLASSIFICATION:
         return len(schema.targets) == 1 and len(schema.classes) >= 2 and _are_distinct(schema.classes)
+    if schema.task is Task.AUTOENCODER and len(schema.input_blocks) > 1:
+        return False
     wants_targets = schema.task is Task.REGRESSION
     return bool(schema.targets) == wants_targets and not schema.classes and _are_distinct(schema.target_names)
 
@@ -146,6 +150,8 @@ def restore_model(stored: StoredModel, arrays: Arrays, prefix: str = "") -> Mode
     network = check_network(stored.graph, stored.context)
     if problem := network.problem():
         raise Damaged(problem)
+    if len(network.inputs) != len(stored.schema.input_blocks):
+        raise Damaged(_("Its network does not match its columns."))
     weights: dict[str, dict[str, Any]] = {}
     for key, node in network.nodes.items():
         for name, parameter in node.parameters.items():
@@ -164,8 +170,8 @@ def check_graph(graph: Graph) -> None:
 
 
 def _check_context(context: Context, schema: Schema) -> None:
-    expected = (schema.input_shape, schema.output_shape, schema.task is Task.CLASSIFICATION)
-    if (context.input_shape, context.output_shape, context.classifies) != expected:
+    expected = (schema.input_shapes, schema.output_shape, schema.task is Task.CLASSIFICATION)
+    if (context.input_shapes, context.output_shape, context.classifies) != expected:
         raise Damaged(_("Its network does not match its columns."))
     try:
         with_values(Dense(), {"units": context.units, "dropout": context.dropout})

@@ -6,11 +6,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from engine.blocks.base import Block, Fix
+from engine.blocks.composite import INPUT, Composite
 from engine.errors import UserError
-from engine.graph.graph import Graph, Group, Link, Node, new_id
+from engine.graph.graph import Graph, Group, Link, Node, new_id, part_id
 from engine.graph.layout import COLUMN, make_room, tidy_level
 from engine.graph.levels import Level, entries, exits, level_of, lineage, nodes_in, placed, position_of, units_on
 from engine.graph.rules import MAX_NAME, link_refusal
+from engine.graph.shapes import Network
 from engine.language import _
 
 
@@ -110,6 +112,21 @@ def make_group(graph: Graph, units: Collection[str], name: str | None = None) ->
     group = Group(_unused_name(graph) if name is None else name, position, level_of(graph, next(iter(units))))
     graph = move_to_level(replace(graph, groups=graph.groups | {key: group}), units, key)
     return tidy_level(graph, key), key
+
+
+def open_composite(network: Network, key: str) -> Graph:
+    """Put a group of its parts in place of a composite block. The group takes the block's id."""
+    graph, checked = network.graph, network.nodes[key]
+    assert isinstance(checked.block, Composite)
+    node, parts = graph.nodes[key], checked.block.parts(checked.inputs[0])
+    ids = {name: part_id(key, name) for name in parts} | {INPUT: checked.sources[0]}
+    nodes = {other: kept for other, kept in graph.nodes.items() if other != key}
+    nodes |= {ids[name]: Node(part.block, group=key, frozen=node.frozen) for name, part in parts.items()}
+    last = ids[next(reversed(parts))]
+    links = [Link(last, link.target) if link.source == key else link for link in graph.links if link.target != key]
+    links += [Link(ids[source], ids[name]) for name, part in parts.items() for source in part.sources]
+    groups = graph.groups | {key: Group(checked.block.name, node.position, node.group)}
+    return tidy_level(Graph(nodes, tuple(links), groups), key)
 
 
 def ungroup(graph: Graph, key: str) -> Graph:

@@ -49,6 +49,10 @@ class Graph(msgspec.Struct, frozen=True):
     def with_role(self, role: Role) -> list[str]:
         return [key for key, node in self.nodes.items() if node.block.role == role]
 
+    def inputs(self) -> list[str]:
+        """The Input blocks, in the order in which a schema and a context list them."""
+        return [key for key in self.in_order() if self.nodes[key].block.role == "input"]
+
     def in_order(self) -> list[str]:
         """Every node, after its sources. For a whole network the order depends on its wiring alone, not on ids."""
         sources: dict[str, list[str]] = {key: [] for key in self.nodes}
@@ -77,3 +81,8 @@ class Graph(msgspec.Struct, frozen=True):
 def new_id() -> str:
     """Unique across documents, so that a trained block finds its weights wherever it is dropped."""
     return secrets.token_hex(6)
+
+
+def part_id(composite: str, part: str) -> str:
+    """The id that a part gets when its composite block is opened as a group."""
+    return f"{composite}.{part}"

@@ -2,12 +2,12 @@
 
 import math
 import threading
-from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from engine.blocks.composite import Layers, Part, add_backward, add_forward, source_layer
 from engine.encoders.expansion import FeatureExpansion
 from engine.graph.shapes import Network
 from engine.graph.weights import NetworkWeights
@@ -15,12 +15,9 @@ from engine.jit.arena import Arena
 from engine.jit.kernel import Floats
 from engine.jit.runner import Runner, Section
 from engine.jit.system import core_count
-from engine.kernels.elementwise import add_to
-from engine.kernels.layer import Lane, Layer, phases_of
+from engine.kernels.layer import Lane, phases_of
 from engine.kernels.random import CLOCK_SIZE, STEP
 from engine.progress import ProgressCallback
-
-Layers = dict[str, Layer]
 
 # A chunk's activations should fit in a core's cache.
 CHUNK_VALUES = 200_000
@@ -29,47 +26,45 @@ THREADED_WORK = 2e9
 
 
 def lower_forward(
-    network: Network, lane: Lane, features: Floats, weights: NetworkWeights, gradients: NetworkWeights | None = None
+    network: Network,
+    lane: Lane,
+    features: Sequence[Floats],
+    weights: NetworkWeights,
+    gradients: NetworkWeights | None = None,
 ) -> Layers:
-    """Add every block's forward pass. Only the blocks named in `gradients` learn."""
-    layers: Layers = {}
-    for position, (key, node) in enumerate(network.nodes.items()):
+    """Add every block's forward pass, from the features of each Input. Only the blocks in `gradients` learn."""
+    for key, node in network.nodes.items():
         assert node.shape, "only a whole network can be lowered"
-        own = weights.get(key, {})
-        if {name: array.shape for name, array in own.items()} != {n: p.shape for n, p in node.parameters.items()}:
+        shapes = {name: array.shape for name, array in weights.get(key, {}).items()}
+        if shapes != {name: parameter.shape for name, parameter in node.parameters.items()}:
             raise ValueError(f"The weights of {node.block.name} do not fit its shape.")
-        inputs = [layers[source].y for source in node.sources] or [features.reshape(lane.rows, *node.inputs[0])]
-        y = lane.take((position, "y"), (lane.rows, *node.shape))
-        follows_learning = any(layers[source].needs_dy for source in node.sources)
-        layers[key] = Layer(lane, position, inputs, y, own, (gradients or {}).get(key, {}), follows_learning)
-        node.block.forward(layers[key])
+    layers = {
+        _features_of(key): source_layer(lane, values.reshape(lane.rows, *node.inputs[0]))
+        for (key, node), values in zip(network.inputs.items(), features, strict=True)
+    }
+    add_forward(_parts(network), layers, weights, gradients or {})
     return layers
 
 
 def lower_backward(network: Network, layers: Layers, output_gradient: Floats) -> None:
-    """Add the backward pass of each block that learns or that follows one which does."""
-    arriving: dict[str, list[Floats]] = defaultdict(list, {next(reversed(layers)): [output_gradient]})
-    for key in (key for key in reversed(layers) if layers[key].needs_dy):
-        node, layer = network.nodes[key], layers[key]
-        layer.dy, *from_other_branches = arriving[key]
-        layer.add(*(add_to(layer.dy, gradient, 1) for gradient in from_other_branches))
-        layer.input_gradients = [
-            layer.scratch(f"dx{port}", x.shape) if layers[source].needs_dy else None
-            for port, (source, x) in enumerate(zip(node.sources, layer.inputs, strict=True))
-        ]
-        node.block.backward(layer)
-        for source, gradient in zip(node.sources, layer.input_gradients, strict=True):
-            if gradient is not None:
-                arriving[source].append(gradient)
+    add_backward(_parts(network), layers, output_gradient)
+
+
+def _parts(network: Network) -> dict[str, Part]:
+    return {key: Part(node.block, node.sources or (_features_of(key),)) for key, node in network.nodes.items()}
+
+
+def _features_of(input_key: str) -> str:
+    return f"features of {input_key}"
 
 
 class Predictor:
     """Safe to share between threads. `disturbed` turns on what only training does, such as noise and dropout."""
 
     def __init__(
-        self, network: Network, feed: FeatureExpansion, weights: NetworkWeights, disturbed: bool = False
+        self, network: Network, expansions: Sequence[FeatureExpansion], weights: NetworkWeights, disturbed: bool = False
     ) -> None:
-        self._network, self._feed, self._weights, self._disturbed = network, feed, weights, disturbed
+        self._network, self._expansions, self._weights, self._disturbed = network, expansions, weights, disturbed
         self._shapes = {key: node.shape or () for key, node in network.nodes.items()}
         values_in_a_row = sum(math.prod(shape) for shape in self._shapes.values())
         self._chunk = min(max(CHUNK_VALUES // values_in_a_row // 8 * 8, 8), 2048)
@@ -77,8 +72,8 @@ class Predictor:
 
     def outputs(self, values: Floats, nodes: Sequence[str], report: ProgressCallback) -> list[Floats]:
         """What each of `nodes` puts out for the encoded rows."""
-        if values.shape[1:] != (self._feed.slots,):
-            raise ValueError(f"A row must have {self._feed.slots} slots, not {values.shape[1:]}.")
+        if values.shape[1:] != (self._expansions[0].slots,):
+            raise ValueError(f"A row must have {self._expansions[0].slots} slots, not {values.shape[1:]}.")
         results = [np.empty((len(values), *self._shapes[key]), np.float32) for key in nodes]
 
         def fill(first: int, end: int) -> None:
@@ -108,15 +103,17 @@ class Predictor:
         passes = vars(self._passes)
         if str(size) not in passes:
             lane = Lane(Arena(), np.zeros(CLOCK_SIZE, np.int64), size, self._disturbed)
-            passes[str(size)] = _Pass(self._network, self._feed, self._weights, lane)
+            passes[str(size)] = _Pass(self._network, self._expansions, self._weights, lane)
         return passes[str(size)]
 
 
 class _Pass:
-    def __init__(self, network: Network, feed: FeatureExpansion, weights: NetworkWeights, lane: Lane) -> None:
+    def __init__(
+        self, network: Network, expansions: Sequence[FeatureExpansion], weights: NetworkWeights, lane: Lane
+    ) -> None:
         self._clock = lane.clock
-        self._slots = lane.take("slots", (lane.rows, feed.slots))
-        layers = lower_forward(network, lane, feed.expand(lane, self._slots), weights)
+        self._slots = lane.take("slots", (lane.rows, expansions[0].slots))
+        layers = lower_forward(network, lane, [each.expand(lane, self._slots) for each in expansions], weights)
         self._outputs = {key: layer.y for key, layer in layers.items()}
         self._runner = Runner([Section(phases_of([lane]))])
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from engine.blocks.input import Input
 from engine.errors import UserError
 from engine.graph.block_text import NO_SOURCE, BlockText, encodable, read_block, write_block
 from engine.graph.graph import Graph, Group, Link, Node, new_id
@@ -48,13 +49,13 @@ def outline(graph: Graph, level: Level = None) -> list[ChainItem]:
 
 
 def _take_branches(merge: str, sources: list[str], steps: dict[str, ChainItem]) -> ChainItem:
-    """Move the merge's branches out of `steps` and into it, if they part at one block and share nothing after."""
+    """Move the merge's branches out of `steps` and into it, if they share nothing after the block where they part."""
     trails = [_trail(source, steps) for source in sources]
     shared = set(trails[0]).intersection(*trails)
-    if not shared:
+    fork = next((node for node in trails[0] if node in shared), None)
+    if fork is None and not all(trail[-1] in steps for trail in trails):
         return ChainItem(merge, None, merge)
-    fork = next(node for node in trails[0] if node in shared)
-    branches = [trail[: trail.index(fork)] for trail in trails]
+    branches = [trail[: trail.index(fork)] if fork else trail for trail in trails]
     taken = [node for branch in branches for node in branch]
     depth = 1 + max(steps[node].branch_depth for node in taken)
     if len(set(taken)) < len(taken) or depth > MAX_NESTING:
@@ -111,6 +112,14 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
+def _with_columns(text: BlockText, columns: Any) -> BlockText:
+    if not isinstance(columns, list) or not all(isinstance(name, str) for name in columns):
+        message = _("The columns of an Input must be a list of names, as in {example}.")
+        raise UserError(message.format(example='{"Input": ["age", "town"]}'))
+    block = replace(text.node.block, columns=tuple(dict.fromkeys(map(encodable, columns))))
+    return BlockText(replace(text.node, block=block), text.label, text.sources)
+
+
 class _Reader:
     """Each method reads something that follows the node `before`, and returns the node that it ends with."""
 
@@ -132,7 +141,11 @@ class _Reader:
                 case {"group": str(name), "blocks": list(blocks)} if len(item) == 2:
                     before = self.group(name, blocks, before, level, depth)
                 case dict() if len(item) == 1 and item.keys().isdisjoint({"group", "blocks"}):
-                    before = self.merge(*item.popitem(), before, level, depth + 1)
+                    word, inside = item.popitem()
+                    if isinstance((text := read_block(word)).node.block, Input):
+                        before = self.block(_with_columns(text, inside), [before], level)
+                    else:
+                        before = self.merge(text, inside, before, level, depth + 1)
                 case _:
                     message = _("Each item must be a block in quotes, a list, branches as in {merge}, or {group}.")
                     merge, group = '{"Add": [[], ["Dense"]]}', '{"group": "Encoder", "blocks": ["Dense"]}'
@@ -164,9 +177,8 @@ class _Reader:
         self.group_depth -= 1
         return last
 
-    def merge(self, word: str, branches: Any, before: str | None, level: Level, depth: int) -> str:
+    def merge(self, text: BlockText, branches: Any, before: str | None, level: Level, depth: int) -> str:
         require_nesting(depth)
-        text = read_block(word)
         name = text.node.block.name
         if not text.node.block.merges:
             raise UserError(_("{block} cannot join branches. Use a merge block, such as Concat.").format(block=name))
@@ -217,4 +229,6 @@ class _Writer:
         spelled = self.spelled.get(step.unit)
         sources = None if spelled is None else tuple(self.labels[source] for source in spelled)
         text = write_block(BlockText(self.graph.nodes[step.unit], self.labels.get(step.unit), sources))
-        return {text: chains} if chains else text
+        block = self.graph.nodes[step.unit].block
+        inside = block.columns if isinstance(block, Input) else chains
+        return {text: inside} if inside else text

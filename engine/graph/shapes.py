@@ -7,6 +7,7 @@ from functools import cached_property
 
 from engine.arrays import Shape
 from engine.blocks.base import Block, Context, Fix, Parameter, ShapeFault, shape_text
+from engine.blocks.input import Input
 from engine.errors import UserError
 from engine.graph.graph import Graph
 from engine.language import _
@@ -14,8 +15,6 @@ from engine.language import _
 MAX_VALUES = 2**24
 """The most values that one block may put out for one row."""
 MAX_PARAMETERS = 250_000_000
-PLAIN_WORK = 8
-"""What a value of a block without a matrix costs, in a product's multiplications."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class CheckedNode:
 
 @dataclass(frozen=True)
 class Network:
-    """A graph with its shapes. `nodes` lists each block after its sources, so Input first and Output last."""
+    """A graph with its shapes. `nodes` lists each block after its sources, so Output last."""
 
     graph: Graph
     nodes: Mapping[str, CheckedNode]
@@ -54,15 +53,16 @@ class Network:
     @cached_property
     def work_per_row(self) -> int:
         """About how many multiplications the forward pass takes for one row."""
-        work = 0
-        for node in self.nodes.values():
-            matrices = [each.shape for each in node.parameters.values() if each.kind == "matrix"]
-            work += math.prod(node.shape or ()) * (math.prod(matrices[0][:-1]) if matrices else PLAIN_WORK)
-        return work
+        return sum(node.block.work(node.inputs) for node in self.nodes.values() if node.inputs and node.shape)
+
+    @cached_property
+    def inputs(self) -> dict[str, CheckedNode]:
+        return {key: node for key, node in self.nodes.items() if node.block.role == "input"}
 
     @property
     def input(self) -> CheckedNode:
-        return self.nodes[self.graph.with_role("input")[0]]
+        """The first Input, which in most networks is the only one."""
+        return next(iter(self.inputs.values()))
 
     @property
     def output(self) -> CheckedNode:
@@ -70,8 +70,8 @@ class Network:
 
     def problem(self) -> str | None:
         """The first reason why this network cannot train, if there is one."""
-        if len(self.graph.with_role("input")) != 1:
-            return _("A network needs exactly one Input block.")
+        if not self.inputs:
+            return _("A network needs an Input block.")
         if len(self.graph.with_role("output")) != 1:
             return _("A network needs exactly one Output block.")
         for node in self.nodes.values():
@@ -95,14 +95,20 @@ def check_network(graph: Graph, context: Context | None) -> Network:
         sources[link.target].append(link.source)
     feeding = {link.source for link in graph.links}
     nodes: dict[str, CheckedNode] = {}
+    input_shapes, has_default_input = iter(context.input_shapes if context else ()), False
     for key in graph.in_order():
         block = graph.nodes[key].block.fitted(context)
         arriving = [nodes[source].shape if source in nodes else None for source in sources[key]]
         fault = _wiring_fault(block, len(arriving), key in feeding)
         if any(source not in nodes for source in sources[key]):
             fault = Fault(_("The wires form a loop here."))
-        if block.role == "input":
-            arriving = [context.input_shape if context else None]
+        if isinstance(block, Input):
+            arriving = [next(input_shapes, None)]
+            if not block.columns and has_default_input:
+                fault = fault or Fault(_("Choose its columns. Only one Input can take all the remaining ones."))
+            elif context and arriving == [None]:
+                fault = fault or Fault(_("The data has no columns for it."))
+            has_default_input |= not block.columns
         nodes[key] = _check_node(block, tuple(sources[key]), arriving, fault)
     return Network(graph, nodes)
 

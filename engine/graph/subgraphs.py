@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from engine.blocks.base import Block
+from engine.blocks.base import Block, Role
 from engine.errors import UserError
 from engine.graph.edits import connect, keep_only, make_group, move_to_level, splice
 from engine.graph.graph import Graph, Link, Node, new_id
@@ -58,8 +58,9 @@ def is_network(piece: Graph) -> bool:
 
 
 def fitted_to(graph: Graph, piece: Graph) -> Graph:
-    """The piece without a second Input or Output, and with none of the graph's ids."""
-    spare = {key for role in ("input", "output") if graph.with_role(role) for key in piece.with_role(role)}
+    """The piece without a second Output, and with none of the graph's ids. Only an Input on its own is added."""
+    roles: list[Role] = ["output", "input"] if len(piece.nodes) > 1 else ["output"]
+    spare = {key for role in roles if graph.with_role(role) for key in piece.with_role(role)}
     if spare and len(spare) == len(piece.nodes):
         message = _("The network already has its {block} block, and can have only one.")
         raise UserError(message.format(block=piece.nodes[min(spare)].block.name))
@@ -159,7 +160,8 @@ def cut_points(network: Network) -> list[str]:
     """The hidden nodes at which an extractor may end, deepest first: each with weights, and the last one."""
     hidden = [key for key, node in network.nodes.items() if node.block.role == "hidden"]
     learned = [key for key in hidden if network.nodes[key].parameters]
-    return list(dict.fromkeys([hidden[-1], *reversed(learned)])) if learned else []
+    # A group has one way in, so it cannot stand for the branches of several Inputs.
+    return list(dict.fromkeys([hidden[-1], *reversed(learned)])) if learned and len(network.inputs) == 1 else []
 
 
 def extractor(network: Network, last: str, name: str) -> Graph:

@@ -25,7 +25,7 @@ class Template:
         """`picture` is the shape that the data's columns seem to have."""
         graph = parse_notation(self.notation)
         if self.for_pictures and picture:
-            return change_nodes(graph, graph.with_role("input"), block=Input(*picture))
+            return change_nodes(graph, graph.with_role("input"), block=Input.of_shape(picture))
         return graph
 
 

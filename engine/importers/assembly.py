@@ -12,7 +12,7 @@ from engine.blocks.dense import Dense
 from engine.blocks.input import Input
 from engine.blocks.output import Output
 from engine.blocks.reshape import Flatten, Reshape
-from engine.encoders.schema import positional_schema
+from engine.encoders.schema import InputSchema, positional_schema
 from engine.errors import UserError
 from engine.files.model_file import StoredModel, restore_model
 from engine.graph.graph import Graph, Link, Node, new_id
@@ -41,12 +41,13 @@ def assemble(last: ImportedLayer, columns: Sequence[int] | None = None) -> Model
         {ids[step]: Node(_block_of(step), frozen=step.frozen and bool(step.weights)) for step in blocks},
         tuple(Link(ids[source], ids[step]) for step in blocks for source in step.sources),
     )
-    schema = positional_schema(blocks[0].shape, blocks[-1].shape[0])
+    schema = positional_schema([blocks[0].shape], blocks[-1].shape[0])
     if columns is not None:
-        schema = structs.replace(schema, inputs=tuple(schema.inputs[column] for column in columns))
+        reordered = InputSchema(tuple(schema.inputs[column] for column in columns), schema.shape)
+        schema = structs.replace(schema, input_blocks=(reordered,))
     if schema.picture_shape and _scales_levels_down(steps):
         schema = structs.replace(schema, white=255)
-    context = Context(schema.input_shape, schema.output_shape)
+    context = Context(schema.input_shapes, schema.output_shape)
     if problem := check_network(graph, context).problem():
         raise Unsupported(problem)
     arrays = {
@@ -81,4 +82,4 @@ def _as_blocks(steps: list[ImportedLayer]) -> list[ImportedLayer]:
 
 def _block_of(step: ImportedLayer) -> Block:
     assert isinstance(step.action, Block)
-    return Input(*step.shape) if isinstance(step.action, Input) and len(step.shape) > 1 else step.action
+    return Input.of_shape(step.shape) if isinstance(step.action, Input) and len(step.shape) > 1 else step.action

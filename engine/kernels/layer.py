@@ -84,6 +84,9 @@ class Layer:
     gradients: Mapping[str, Floats]
     follows_learning: bool
     """Whether a block before it learns, and so needs a gradient from it."""
+    is_part: bool = False
+    parts: dict[str, "Layer"] = field(default_factory=dict)
+    """The layers inside a composite block."""
     input_gradients: list[Floats | None] = field(default_factory=list)
     lengths: Integers | None = None
     """How many steps of each row's sequence are real, if the rest is padding. Embedding sets it."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.encoders.expansion import FeatureExpansion
+from engine.encoders.expansion import expansions_of
 from engine.graph.weights import NetworkWeights, WeightLayout
 from engine.jit.arena import Arena
 from engine.jit.kernel import Floats
@@ -85,7 +85,7 @@ def gradients(model: Model, values: Floats, targets: Floats | None, loss: LossNa
     layout.fill(weights, model.weights)
     clock = np.zeros(CLOCK_SIZE, np.int64)
     rows, classifies = len(values), model.context.classifies
-    maker = BatchMaker(model.network, FeatureExpansion(model.schema), loss, classifies, rows, arena, clock)
+    maker = BatchMaker(model.network, expansions_of(model.schema), loss, classifies, rows, arena, clock)
     lanes = maker.lanes(Examples.of(values, targets), rows, layout.views(weights), [np.zeros(2)], [found])
     Runner([Section(phases_of(lanes))]).run(1)
     return found

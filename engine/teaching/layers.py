@@ -8,6 +8,7 @@ from engine.arrays import Shape
 from engine.blocks.base import Role
 from engine.data.choices import Task
 from engine.encoders.features import Rule
+from engine.encoders.schema import InputSchema
 from engine.jit.kernel import Floats
 from engine.model import Model
 
@@ -38,13 +39,14 @@ class UnitLayer:
 def unit_layers(model: Model) -> dict[str, UnitLayer]:
     layers: dict[str, UnitLayer] = {}
     nodes = model.network.nodes
+    inputs = dict(zip(model.network.inputs, model.schema.input_blocks, strict=True))
     kinds = [node.block.name for node in nodes.values()]
     for place, (key, node) in enumerate(nodes.items()):
         block, shape = node.block, node.shape or ()
         title = block.name if kinds.count(block.name) == 1 else f"{block.name} {kinds[: place + 1].count(block.name)}"
         depth = max((layers[source].depth + 1 for source in node.sources), default=0)
-        names = _names(model, block.role) if len(shape) == 1 else ()
-        order = _input_order(model) if block.role == "input" else ()
+        names = _names(model, block.role, inputs.get(key)) if len(shape) == 1 else ()
+        order = _input_order(inputs[key]) if key in inputs else ()
         activation = getattr(block, "activation", "")
         order = order or tuple(range(shape[-1]))
         layers[key] = UnitLayer(key, title, block.role, depth, node.sources, shape, activation, names, order)
@@ -61,18 +63,18 @@ def link_weights(model: Model, key: str, sources: list[int], units: list[int]) -
     return np.take_along_axis(windows, np.abs(windows).argmax(axis=0)[None], axis=0)[0]
 
 
-def _names(model: Model, role: Role) -> tuple[str, ...]:
+def _names(model: Model, role: Role, taken: InputSchema | None) -> tuple[str, ...]:
     schema = model.schema
     if role == "hidden":
         return ()
     if role == "input" or schema.task is Task.AUTOENCODER:
-        return schema.feature_names()
+        return (taken or schema).feature_names()
     if len(schema.classes) == 2:
         return (f"{schema.target_names[0]} = {schema.classes[1]}",)
     return schema.classes or schema.target_names
 
 
-def _input_order(model: Model) -> tuple[int, ...]:
+def _input_order(taken: InputSchema) -> tuple[int, ...]:
     """Bins and gap flags come last, so that the few inputs on show are the columns themselves."""
-    features = model.schema.features() or ()
+    features = taken.features() or ()
     return tuple(sorted(range(len(features)), key=lambda index: features[index].rule in (Rule.BIN, Rule.GAP)))

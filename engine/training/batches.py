@@ -52,7 +52,7 @@ class Examples:
 @dataclass(frozen=True)
 class BatchMaker:
     network: Network
-    feed: FeatureExpansion
+    expansions: list[FeatureExpansion]
     loss: LossName
     classifies: bool
     batch_size: int
@@ -91,8 +91,9 @@ class BatchMaker:
 
         output = self.network.output.block
         assert isinstance(output, FittedOutput)
-        features = self.feed.expand(lane, next_rows("slots", examples.values, self.feed.slots))
-        targets = features
+        slots = next_rows("slots", examples.values, self.expansions[0].slots)
+        features = [expansion.expand(lane, slots) for expansion in self.expansions]
+        targets = features[0]
         if examples.targets is not None:
             targets = next_rows("targets", examples.targets, 1 if self.classifies else output.shape[0])
         layers = lower_forward(self.network, lane, features, weights, gradients)

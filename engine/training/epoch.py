@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.encoders.expansion import FeatureExpansion
+from engine.encoders.expansion import expansions_of
 from engine.graph.shapes import Network
 from engine.graph.weights import WeightLayout
 from engine.jit.arena import Arena
@@ -58,7 +58,7 @@ class EpochProgram:
         self._totals = arena.take("totals", (lanes, 16), np.float64)
         self._maker = BatchMaker(
             plan.network,
-            FeatureExpansion(plan.schema, plan.emphasis),
+            expansions_of(plan.schema, plan.emphasis),
             recipe.loss,
             plan.context.classifies,
             recipe.batch_size,

@@ -106,8 +106,8 @@ class Fit:
         views = self._program.layout.views(span)
         weights = {key: {name: array.copy() for name, array in own.items()} for key, own in views.items()}
         if plan.emphasis is not None:
-            for key in plan.fed_by_input:
-                weights[key]["weights"] *= plan.emphasis[:, np.newaxis]
+            for key, features in plan.fed_by_input.items():
+                weights[key]["weights"] *= plan.emphasis[features, np.newaxis]
         return Model(plan.graph, plan.context, plan.schema, weights, origin=plan.origin)
 
     def _encode(self, rows: np.ndarray) -> Examples:

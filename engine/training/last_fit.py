@@ -69,7 +69,7 @@ def _groups(schema: Schema, features: tuple[Feature, ...]) -> NDArray[np.intp]:
 
 
 def _effects(model: Model, values: Floats, groups: NDArray[np.intp]) -> NDArray[np.float64]:
-    on_features = replace(model, schema=positional_schema(values.shape[1:], 0))
+    on_features = replace(model, schema=positional_schema(model.schema.input_shapes, 0))
     answers, others = on_features.answers(values), np.random.default_rng(0).permutation(values)
     moves = (on_features.answers(np.where(groups == group, others, values)) - answers for group in np.unique(groups))
     return np.sqrt([np.mean(np.square(move, dtype=np.float64)) for move in moves])

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import msgspec
 
-from engine.arrays import Shape
 from engine.blocks.base import DEFAULT_UNITS, Context
 from engine.blocks.input import Input
 from engine.blocks.output import FittedOutput
@@ -39,8 +38,10 @@ class Plan:
     emphasis: Floats | None = None
 
     @property
-    def fed_by_input(self) -> list[str]:
-        return self.graph.targets(self.graph.with_role("input")[0])
+    def fed_by_input(self) -> dict[str, slice]:
+        """The blocks that follow an Input, each with that Input's part of the features."""
+        spans = zip(self.graph.inputs(), self.schema.feature_spans, strict=False)
+        return {target: span for key, span in spans for target in self.graph.targets(key)}
 
     def require_trainable(self) -> None:
         self.network.require_whole()
@@ -65,10 +66,11 @@ def plan_training(
     settings = settings or TrainingSettings()
     start = start if warm_start.lends_weights(start, graph) else None
     dataset = warm_start.with_earlier_split(dataset, start.origin if start else None)
-    origin, shape = warm_start.origin_of(dataset, start), _input_shape(graph)
+    origin = warm_start.origin_of(dataset, start)
+    inputs = [block for key in graph.inputs() if isinstance(block := graph.nodes[key].block, Input)]
     problem = DataTraits(
         rows=len(dataset.split.training),
-        shaped=shape is not None or dataset.media is not None,
+        shaped=any(block.shape for block in inputs) or dataset.media is not None,
         has_hidden_layer=any(node.block.role == "hidden" and node.block.has_neurons for node in graph.nodes.values()),
         reconstructs=dataset.task is Task.AUTOENCODER,
         classifies=dataset.task is Task.CLASSIFICATION,
@@ -77,18 +79,14 @@ def plan_training(
     choices = choose(problem, settings)
     recipe = choices.recipe
     encoding = Encoding(recipe.scaling, recipe.bins, recipe.gap_flags)
-    schema = fit_schema(dataset, encoding, shape, reuse=start.schema if start else None)
+    schema = fit_schema(dataset, encoding, inputs, reuse=start.schema if start else None)
     units = start.context.units if start else DEFAULT_UNITS
-    context = Context(schema.input_shape, schema.output_shape, problem.classifies, units, choices.dropout)
+    context = Context(schema.input_shapes, schema.output_shape, problem.classifies, units, choices.dropout)
     network = check_network(graph, context)
     if settings.loss is None and _gives_probabilities(network, context):
         recipe = msgspec.structs.replace(recipe, loss="cross_entropy")
     notices = tuple(warm_start.reuse_notices(network, schema, origin, start))
     return Plan(dataset, graph, settings, recipe, schema, context, network, notices, origin, start)
-
-
-def _input_shape(graph: Graph) -> Shape | None:
-    return next((node.block.shape for node in graph.nodes.values() if isinstance(node.block, Input)), None)
 
 
 def _gives_probabilities(network: Network, context: Context) -> bool:

@@ -18,7 +18,7 @@ from engine.model import Model, Origin
 
 
 def lends_weights(start: Model | None, graph: Graph) -> bool:
-    return start is not None and any(key in graph.nodes for key in start.weights)
+    return start is not None and any(key in graph.nodes for key in start.lent_weights)
 
 
 def starting_weights(network: Network, schema: Schema, seed: int, start: Model | None) -> dict[str, dict[str, Floats]]:
@@ -26,7 +26,7 @@ def starting_weights(network: Network, schema: Schema, seed: int, start: Model |
     if start is None:
         return weights
     for key in reused_blocks(network, schema, start):
-        weights[key] = dict(start.weights[key])
+        weights[key] = dict(start.lent_weights[key])
         if isinstance(network.nodes[key].block, Output) and schema.task is Task.REGRESSION:
             weights[key] = _in_new_units(weights[key], start.schema, schema, start.output.activation == "linear")
     return weights
@@ -43,8 +43,8 @@ def reused_blocks(network: Network, schema: Schema, start: Model | None) -> list
     return [
         key
         for key, node in network.nodes.items()
-        if key in start.weights
-        and {name: array.shape for name, array in start.weights[key].items()}
+        if key in start.lent_weights
+        and {name: array.shape for name, array in start.lent_weights[key].items()}
         == {name: parameter.shape for name, parameter in node.parameters.items()}
         and (same_answers or not isinstance(node.block, Output))
     ]
@@ -53,7 +53,9 @@ def reused_blocks(network: Network, schema: Schema, start: Model | None) -> list
 def goes_on_from_last_fit(graph: Graph, origin: Origin, start: Model | None) -> bool:
     """Weights that know the validation rows would only ever do worse on them, so those cannot choose the epoch."""
     return (
-        start is not None and origin.saw_validation and any(key in start.weights for key in graph.with_role("output"))
+        start is not None
+        and origin.saw_validation
+        and any(key in start.lent_weights for key in graph.with_role("output"))
     )
 
 
@@ -64,7 +66,7 @@ def reuse_notices(network: Network, schema: Schema, origin: Origin, start: Model
         notices.append(_("The reused weights have learned from the validation rows, so go by the control score."))
     for key, node in network.nodes.items():
         if node.parameters and key not in reused:
-            if start and key in start.weights:
+            if start and key in start.lent_weights:
                 notices.append(
                     _("{block} has changed, so it starts from random weights.").format(block=node.block.name)
                 )
@@ -79,7 +81,7 @@ def reuse_notices(network: Network, schema: Schema, origin: Origin, start: Model
 
 def refuse_frozen_misfits(network: Network, schema: Schema, start: Model | None) -> None:
     reused = reused_blocks(network, schema, start)
-    for key in start.weights if start else ():
+    for key in start.lent_weights if start else ():
         if key in network.nodes and network.graph.nodes[key].frozen and key not in reused:
             message = _("{block} is frozen, but its trained weights do not fit here. Unfreeze it, or undo the change.")
             raise UserError(message.format(block=network.nodes[key].block.name))

@@ -33,19 +33,19 @@ def most_members(network: Network) -> int:
 
 
 def average(members: Sequence[Model]) -> Model:
-    """Each member becomes a group between a shared Input and a Concat, and the Output weights are stacked."""
+    """Each member becomes a group between the shared Inputs and a Concat, and the Output weights are stacked."""
     first = members[0]
     if len(members) == 1:
         return first
-    entry, concat, output = new_id(), new_id(), new_id()
-    ends = {entry: first.graph.with_role("input")[0], output: first.graph.with_role("output")[0]}
+    entries, concat, output = {new_id(): key for key in first.graph.inputs()}, new_id(), new_id()
+    ends = entries | {output: first.graph.with_role("output")[0]}
     nodes = {key: msgspec.structs.replace(first.graph.nodes[own], group=None) for key, own in ends.items()}
     nodes[concat] = Node(Concat())
     links, groups, renamings = [], {}, []
     for number, member in enumerate(members, 1):
         graph, group = member.graph, new_id()
         ids = {key: new_id() for key in (*graph.nodes, *graph.groups)}
-        ids |= {graph.with_role("input")[0]: entry, graph.with_role("output")[0]: concat}
+        ids |= dict(zip(graph.inputs(), entries, strict=True)) | {graph.with_role("output")[0]: concat}
         hidden = graph.with_role("hidden")
         groups[group] = Group(_("Network {number}").format(number=number))
         for key in hidden:

@@ -194,7 +194,9 @@ def work_of_epoch(network: Network, recipe: Recipe) -> float:
 def _kept_nodes(plan: Plan, network: Network) -> set[str]:
     """Trained and frozen blocks, all that feed them, and an autoencoder's bottleneck, which is the point of it."""
     kept = {
-        key for key, node in network.graph.nodes.items() if node.frozen or (plan.start and key in plan.start.weights)
+        key
+        for key, node in network.graph.nodes.items()
+        if node.frozen or (plan.start and key in plan.start.lent_weights)
     }
     for key in reversed(list(network.nodes)):
         if key in kept:

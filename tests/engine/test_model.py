@@ -7,7 +7,7 @@ import pytest
 
 from engine.data.choices import Task
 from engine.encoders.features import Rule
-from engine.encoders.schema import CategoryInput, NumberInput, ScaledColumn, Schema, Target
+from engine.encoders.schema import CategoryInput, InputSchema, NumberInput, ScaledColumn, Schema, Target
 from engine.graph import lowering
 from engine.readers.cells.cell_format import CellFormat, Kind
 from tests.support.networks import random_model, random_rows
@@ -35,7 +35,7 @@ def test_slots_expand_to_features_by_their_rules():
     ]
     inputs = [NumberInput(f"n{n}", Kind.NUMBER, CellFormat(), *column) for n, column in enumerate(numbers)]
     inputs += [CategoryInput(name, CellFormat(), tuple("abcdefghijklmnopq"), True, True) for name in "cd"]
-    schema = Schema(Task.REGRESSION, tuple(inputs), (Target("y", CellFormat()),))
+    schema = Schema(Task.REGRESSION, (InputSchema(tuple(inputs)),), (Target("y", CellFormat()),))
     generator = np.random.default_rng(0)
     slots = generator.choice([np.nan, 1e18, -1e18, *generator.normal(0, 2, 30)], (99, schema.slot_count))
     slots[:, -2:] = generator.integers(-1, 18, (99, 2))

@@ -107,7 +107,7 @@ def test_several_numbers_come_back_in_their_own_units():
 
 def test_an_imported_model_takes_numeric_columns_by_position_and_unscaled():
     trained = api.train({"a": [1, 2, 4], "b": [3, 1, 5], "y": [0.5, 2, 7]}, "y", net=["Input", "Output"], epochs=1)
-    model = replace(trained.model, schema=positional_schema((2,), 1))
+    model = replace(trained.model, schema=positional_schema([(2,)], 1))
     [weights] = [node for node in model.weights.values() if node]
     matrix, bias = sorted(weights.values(), key=np.size, reverse=True)
     predictions = api.predict(model, {"who": ["Ann", "Bo"], "p": [10, 20], "q": [300, None], "r": [1, 2]})

@@ -11,8 +11,9 @@ from engine.data.choices import DataSettings, Encoding, Task
 from engine.data.dataset import prepare_dataset
 from engine.data.table import ReadOptions, table_from_rows
 from engine.encoders.fit_schema import fit_schema
-from engine.encoders.schema import PictureInput, Schema, Target
+from engine.encoders.schema import InputSchema, PictureInput, Schema, Target
 from engine.exporters.formats import export_model
+from engine.graph.notation import parse_notation
 from engine.model import Model
 from engine.predictions import predict_table
 from engine.readers.cells.cell_format import CellFormat
@@ -22,6 +23,7 @@ from tests.support.runs import write_csv
 AWKWARD_NAME = "=SUM(A1) \"x\" <b>\\ {{ 1 }} ''' имя"
 AWKWARD_LABELS = ("=1+1", '<script>alert("x")</script>', 'it\'s """ \n так', "<r>a*</r>")
 CITIES = ("Oslo", "São Paulo", "Москва", "a?c", "abc", *AWKWARD_LABELS)
+TWO_INPUTS = '[{"Concat": [["Input", "Dense(3)"], [{"Input": ["opened", "predicted"]}, "Dense(2, tanh)"]]}, "Output"]'
 BRANCHED = '["Input", {"Concat": [["Dense(7, silu)"], ["Dense(5)", "BatchNorm"]]}, "Dense(6, leaky_relu, 0.1)", "%s"]'
 DENSE_BLOCKS = (
     '["Input", "Dense(6, sigmoid)", {"Add": [[], ["Dense(6, softmax)", "Noise"]]},'
@@ -142,11 +144,17 @@ def _channels_first():
     case = _positional(('["Input", "Flatten", "Output"]', (2, 3)))
     schema = case.model.schema
     inputs = tuple(schema.inputs[place] for place in (0, 2, 4, 1, 3, 5))
-    return Case(replace(case.model, schema=structs.replace(schema, inputs=inputs)), case.rows)
+    return Case(
+        replace(case.model, schema=structs.replace(schema, input_blocks=(InputSchema(inputs, schema.shape),))),
+        case.rows,
+    )
 
 
 def _on_table(notation, *targets, task=None, threshold=0.5, encoding=Encoding("robust", 5, gap_flags=True)):  # noqa: B008
-    schema = fit_schema(table_dataset(*targets, task=task), encoding)
+    graph = parse_notation(notation)
+    schema = fit_schema(
+        table_dataset(*targets, task=task), encoding, [graph.nodes[key].block for key in graph.inputs()]
+    )
     return Case(replace(random_model(notation, schema=schema), threshold=threshold), new_rows())
 
 
@@ -159,7 +167,7 @@ def _two_classes():
 
 
 def _on_pictures(notation, task):
-    schema = Schema(task, (PictureInput("file", (6, 8, 3), 120.0, 60.0),), shape=(6, 8, 3))
+    schema = Schema(task, (InputSchema((PictureInput("file", (6, 8, 3), 120.0, 60.0),), (6, 8, 3)),))
     if task is Task.CLASSIFICATION:
         schema = structs.replace(schema, targets=(Target("class", CellFormat()),), classes=("cat", "dog", "owl"))
     levels = np.random.default_rng(0).integers(256, size=(4, 6, 8, 3)).astype(np.float32)
@@ -168,6 +176,7 @@ def _on_pictures(notation, task):
 
 TABLE_CASES = {
     "classes": partial(_on_table, BRANCHED % "Output", "kind"),
+    "two-inputs": partial(_on_table, TWO_INPUTS, "kind"),
     "two-classes": _two_classes,
     "classes-by-tanh": partial(_on_table, '["Input", "Output(tanh)"]', "kind", encoding=Encoding()),
     "two-classes-by-linear": partial(_on_table, '["Input", "Output(linear)"]', "churn", encoding=Encoding()),

@@ -89,11 +89,11 @@ def random_model(notation, shape=None, outputs=3, classes=(), seed=0, schema=Non
 
     Without a `schema` it takes unscaled numbers by position, and gives `outputs` numbers or one of `classes`.
     """
-    schema = schema or positional_schema(shape, 1 if classes else outputs)
+    schema = schema or positional_schema([shape], 1 if classes else outputs)
     if classes:
         schema = replace(schema, task=Task.CLASSIFICATION, classes=tuple(classes))
     graph = parse_notation(notation)
-    context = Context(schema.input_shape, schema.output_shape, schema.task is Task.CLASSIFICATION)
+    context = Context(schema.input_shapes, schema.output_shape, schema.task is Task.CLASSIFICATION)
     network = check_network(graph, context)
     network.require_whole()
     weights, generator = initial_weights(network, seed), np.random.default_rng(seed)

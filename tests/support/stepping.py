@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.data.choices import Task
-from engine.encoders.expansion import FeatureExpansion
+from engine.encoders.expansion import expansions_of
 from engine.encoders.schema import positional_schema
 from engine.graph.lowering import lower_backward, lower_forward
 from engine.graph.weights import WeightLayout
@@ -33,7 +33,9 @@ class Case(NamedTuple):
 
     def build(self):
         """The model, a batch of rows, and their targets."""
-        schema = replace(positional_schema(self.example.shape, 0), task=Task.AUTOENCODER) if self.reconstructs else None
+        schema = (
+            replace(positional_schema([self.example.shape], 0), task=Task.AUTOENCODER) if self.reconstructs else None
+        )
         model = random_model(*self.example, classes=self.classes, schema=schema)
         generator, count = np.random.default_rng(1), sum(LANE_ROWS)
         if self.classes:
@@ -83,9 +85,9 @@ def take_step(case):
         for number, count in enumerate(lane_rows):
             first = sum(lane_rows[:number])
             lane = Lane(arena, clock, count, True, number, len(lane_rows), first, len(rows))
-            features = FeatureExpansion(model.schema).expand(lane, rows[first : first + count])
+            features = [each.expand(lane, rows[first : first + count]) for each in expansions_of(model.schema)]
             own = lower_forward(model.network, lane, features, layout.views(span), layout.views(gradients[number]))
-            wanted = features if targets is None else targets[first : first + count]
+            wanted = features[0] if targets is None else targets[first : first + count]
             slope = add_loss(own[keys[-1]], model.output, case.loss, wanted, model.context.classifies, totals)
             lower_backward(model.network, own, slope)
             lanes.append(lane)

@@ -1,9 +1,11 @@
 """One block, one group, or several of them: what it is, what is wrong, and what can be changed."""
 
+from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QWidget
+from msgspec.structs import replace
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QMenu, QWidget
 
 from designer.document.graph_editor import GraphEditor
 from designer.document.palette_items import GROUP_ICON
@@ -14,6 +16,8 @@ from designer.widgets.layouts import column, holding, row
 from designer.widgets.notices import Banner
 from designer.widgets.settings_form import SettingsForm
 from engine.blocks.base import Block, shape_text
+from engine.blocks.composite import Composite
+from engine.blocks.input import Input
 from engine.graph import edits
 from engine.graph.edits import rename_group
 from engine.graph.levels import name_of, nodes_in
@@ -21,6 +25,38 @@ from engine.graph.rules import MAX_NAME
 from engine.graph.shapes import CheckedNode
 from engine.language import _, ngettext
 from engine.settings import settings_of
+
+PICKER_HEIGHT = 160
+
+
+class ColumnPicker(QWidget):
+    """Ticks for the columns that one of several Inputs takes."""
+
+    edited = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.list = QListWidget()
+        self.list.setAccessibleName(_("Columns"))
+        self.list.setMaximumHeight(PICKER_HEIGHT)
+        self.list.itemChanged.connect(lambda: self.edited.emit(self._ticked()))
+        hint = label(_("Tick its columns. With none ticked, it takes the remaining ones."), role="muted", wrap=True)
+        self.setLayout(column(hint, self.list, gap=TINY))
+
+    def show_columns(self, available: Sequence[str], chosen: Sequence[str]) -> None:
+        names = list(dict.fromkeys([*available, *chosen]))
+        with QSignalBlocker(self.list):
+            if names != [item.text() for item in self._items()]:
+                self.list.clear()
+                self.list.addItems(names)
+            for item in self._items():
+                item.setCheckState(Qt.CheckState.Checked if item.text() in chosen else Qt.CheckState.Unchecked)
+
+    def _items(self) -> list[QListWidgetItem]:
+        return [self.list.item(place) for place in range(self.list.count())]
+
+    def _ticked(self) -> tuple[str, ...]:
+        return tuple(item.text() for item in self._items() if item.checkState() is Qt.CheckState.Checked)
 
 
 class SelectionPage(QWidget):
@@ -49,8 +85,21 @@ class SelectionPage(QWidget):
         ungroup = button(_("Ungroup"), bench.ungroup, "mdi6.ungroup")
         save = button(_("Save to the palette"), bench.save_group, "mdi6.bookmark-plus-outline")
         self.group_buttons = holding(column(open_group, ungroup, save, gap=TINY))
+        self.open_parts = button(_("Open as a group"), lambda: bench.open_composite(self._unit), "mdi6.arrow-expand")
+        self.columns = ColumnPicker()
+        self.columns.edited.connect(self._change_columns)
+
         heading = row(self.picture, self.title, self.locks, grow=self.title)
-        fields = (self.name, self.form, self.frozen, self.facts, self.make_group, self.group_buttons)
+        fields = (
+            self.name,
+            self.columns,
+            self.form,
+            self.frozen,
+            self.facts,
+            self.open_parts,
+            self.make_group,
+            self.group_buttons,
+        )
         self.setLayout(column(heading, self.fault, self.fix, self.help, *fields))
 
     def show_units(self, units: list[str]) -> None:
@@ -71,11 +120,17 @@ class SelectionPage(QWidget):
         has_settings = bool(node and settings_of(type(node.block)))
         if node:
             self.form.show_values(node.block, nodes[unit].block)
+        block, dataset = node.block if node else None, self.bench.document.dataset
+        picks = isinstance(block, Input) and (len(network.inputs) > 1 or bool(block.columns))
+        if picks and isinstance(block, Input):
+            self.columns.show_columns(dataset.inputs if dataset else (), block.columns)
         self.frozen.setChecked(self.bench.is_frozen())
         self.facts.setText("\n".join(self._facts(nodes)))
         self._show_fault(nodes, named=node is None)
         shown: dict[QWidget, bool] = {
             self.help: node is not None,
+            self.columns: picks,
+            self.open_parts: isinstance(block, Composite) and bool(nodes[unit].inputs and nodes[unit].shape),
             self.form: has_settings,
             self.locks: has_settings and nodes[unit].block.role == "hidden",
             self.name: unit in graph.groups,
@@ -130,6 +185,10 @@ class SelectionPage(QWidget):
         graph = self.bench.document.graph
         if self._unit in graph.nodes:
             self.bench.commit(edits.set_block(graph, self._unit, block), _("Change {setting}").format(setting=title))
+
+    def _change_columns(self, columns: tuple[str, ...]) -> None:
+        if node := self.bench.document.graph.nodes.get(self._unit):
+            self._change_block(replace(node.block, columns=columns), _("Columns"))
 
     def _rename(self) -> None:
         graph = self.bench.document.graph

@@ -44,9 +44,9 @@ def test_dragging_a_block_onto_another_wire_reorders_the_chain(desk):
     assert desk.notation == '["Input", "Dropout", "Dense", "Output"]'
 
 
-def test_a_drop_outside_the_canvas_or_of_a_second_input_adds_nothing(desk):
+def test_a_drop_outside_the_canvas_or_of_a_second_output_adds_nothing(desk):
     desk.bring("Dense", QPoint(-100, 50))
-    assert "already has its Input" in desk.bring("Input", desk.below("Dense"))
+    assert "already has its Output" in desk.bring("Output", desk.below("Dense"))
     assert desk.notation == CHAIN
     assert len(desk.canvas.sheet.items()) == 5
 
@@ -141,7 +141,7 @@ def test_cards_tell_of_the_data(qtbot, desk):
     open_sample(qtbot, desk.document, "iris")
     desk.load('["Input", "Dense(10)", "Output"]')
     settle(qtbot, desk.document)
-    [features] = desk.document.context.input_shape
+    [[features]] = desk.document.context.input_shapes
     assert desk.card("Input").face.line == f"4 columns → {features} features"
     assert desk.card("Input").face.note == "iris.csv"
     assert desk.card("Dense").face.weights == f"{features * 10 + 10} weights"

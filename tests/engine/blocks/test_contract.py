@@ -28,7 +28,9 @@ def test_shapes_values_and_gradients_agree_with_jax(case):
 )
 def test_only_large_layers_are_split_by_neurons(name, split, monkeypatch):
     found, weigh = set(), fully_connected._split_forward
-    monkeypatch.setattr(fully_connected, "weigh", lambda layer, *rest: (found.add(layer.position), weigh(layer, *rest)))
+    monkeypatch.setattr(
+        fully_connected, "_split_forward", lambda layer, *rest: (found.add(layer.position), weigh(layer, *rest))
+    )
     take_step(CASES[name])
     assert found == split
 
@@ -74,7 +76,7 @@ def test_a_block_has_help_an_icon_and_working_defaults(name):
     ],
 )
 def test_a_shape_fault_says_what_arrived_and_its_fix_works(block, shape, cure):
-    network = check_network(parse_notation(f'["Input", "{block}", "Flatten", "Output"]'), Context(shape, (1,)))
+    network = check_network(parse_notation(f'["Input", "{block}", "Flatten", "Output"]'), Context((shape,), (1,)))
     [faulty] = [node for node in network.nodes.values() if node.fault]
     fix = faulty.fault.fix
     assert " × ".join(map(str, shape)) in faulty.fault.message

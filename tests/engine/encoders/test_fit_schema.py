@@ -5,12 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.preprocessing import RobustScaler, StandardScaler
 
+from engine.blocks.input import Input
 from engine.data.choices import DataSettings, Encoding
 from engine.data.dataset import open_data, prepare_dataset
 from engine.data.table import table_from_columns, table_from_rows
 from engine.encoders.features import Rule
 from engine.encoders.fit_schema import fit_schema
-from engine.encoders.schema import Schema, positional_schema
+from engine.encoders.schema import InputSchema, Schema, positional_schema
 from engine.encoders.single_row import RowEncoder
 from engine.encoders.transform import decode_numbers, encode_inputs, encode_targets, true_answers
 from engine.errors import UserError
@@ -70,7 +71,7 @@ def test_the_width_is_capped_for_many_numbers_and_thousands_of_categories():
     columns["town"] = [f"town{number % 2000 if number % 4 else number % 100}" for number in range(6000)]
     dataset = dataset_of(columns | {"class": random.integers(0, 2, 6000)})
     schema = fit_schema(dataset, Encoding(bins=32, max_features=200))
-    assert 150 < schema.input_shape[0] <= 200
+    assert 150 < schema.input_shapes[0][0] <= 200
     assert schema.inputs[-1].pooled and "town0" in schema.inputs[-1].categories
 
 
@@ -105,8 +106,8 @@ def test_true_answers_tell_an_unknown_class_from_a_gap():
 @pytest.mark.parametrize("shape", [None, (8, 8, 1)])
 def test_pixels_keep_every_column_and_share_one_scale_without_bins(shape):
     dataset = prepare_dataset(open_data(find_sample("digits").path))
-    schema = fit_schema(dataset, RICH, shape)
-    assert (schema.input_shape, schema.features()) == (shape or (64,), None)
+    schema = fit_schema(dataset, RICH, [Input(*shape or ())])
+    assert (schema.input_shapes[0], schema.features()) == (shape or (64,), None)
     levels = dataset.table.cells[dataset.split.training].drop("digit").to_numpy().astype(float)
     slots = encode_inputs(schema, dataset.table, dataset.split.training).values
     np.testing.assert_allclose(slots, (levels - levels.mean()) / levels.std(), atol=1e-5)
@@ -114,9 +115,9 @@ def test_pixels_keep_every_column_and_share_one_scale_without_bins(shape):
 
 def test_a_shaped_input_takes_constant_columns_back_and_must_fit():
     columns = {f"v{index}": np.arange(40) % 7 * index for index in range(4)} | {"class": ["a", "b"] * 20}
-    assert fit_schema(dataset_of(columns), shape=(2, 2, 1)).input_names == ("v0", "v1", "v2", "v3")
+    assert fit_schema(dataset_of(columns), blocks=[Input(2, 2, 1)]).input_names == ("v0", "v1", "v2", "v3")
     with pytest.raises(UserError, match="takes 9 columns, and the data has 4"):
-        fit_schema(dataset_of(columns), shape=(3, 3, 1))
+        fit_schema(dataset_of(columns), blocks=[Input(3, 3, 1)])
 
 
 def test_a_reused_schema_keeps_its_inputs_and_never_takes_the_target_as_one():
@@ -127,8 +128,10 @@ def test_a_reused_schema_keeps_its_inputs_and_never_takes_the_target_as_one():
 
 
 def test_an_imported_model_may_take_its_columns_in_another_order():
-    plain = positional_schema((3,), 3)
-    schema = msgspec.structs.replace(plain, inputs=(*plain.inputs[1:], plain.inputs[0]))
+    plain = positional_schema([(3,)], 3)
+    schema = msgspec.structs.replace(
+        plain, input_blocks=(InputSchema((*plain.inputs[1:], plain.inputs[0]), plain.shape),)
+    )
     columns = {"a": [1.5, 4], "b": [2.5, 9], "c": [3.5, 7]}
     assert encode_inputs(schema, table_from_columns(columns)).values[0].tolist() == [2.5, 3.5, 1.5]
     assert RowEncoder(schema).read({"a": 1.5, "b": 2.5, "c": 3.5})[0] == [2.5, 3.5, 1.5]
@@ -136,7 +139,7 @@ def test_an_imported_model_may_take_its_columns_in_another_order():
 
 
 def test_an_imported_model_with_as_many_outputs_as_inputs_is_scored_on_the_later_columns():
-    assert true_answers(positional_schema((1,), 1), table_from_columns({"x": [1], "y": [5]})).tolist() == [[5]]
+    assert true_answers(positional_schema([(1,)], 1), table_from_columns({"x": [1], "y": [5]})).tolist() == [[5]]
 
 
 NUMBERS = (

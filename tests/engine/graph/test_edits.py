@@ -77,7 +77,7 @@ def test_blocks_added_in_any_order_form_a_chain():
 
 
 def test_a_fix_mends_the_fault_and_makes_room():
-    graph, context = parse_notation('["Input", "Conv2D", "Dense", "Output"]'), Context((8, 8, 1), (3,))
+    graph, context = parse_notation('["Input", "Conv2D", "Dense", "Output"]'), Context(((8, 8, 1),), (3,))
     [dense] = keys_of(graph, "Dense")
     fixed = edits.apply_fix(graph, dense, check_network(graph, context).nodes[dense].fault.fix)
     assert write_notation(fixed) == '["Input", "Conv2D", "Flatten", "Dense", "Output"]'

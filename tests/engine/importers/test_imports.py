@@ -21,7 +21,7 @@ from tests.support.foreign import assert_predicts
 from tests.support.learning import dataset_of, flat_weights, plan_of, separable, train
 from tests.support.networks import random_example, random_model
 
-PYTORCH = Path(__file__).parent / "importers" / "pytorch"
+PYTORCH = Path(__file__).parent / "pytorch"
 PICTURES = json.loads((PYTORCH / "answers.json").read_text())["pictures"]
 
 

@@ -15,4 +15,4 @@ SHAPES = [(2, 2, 1), (8, 8, 1), (28, 28, 1), (48, 48, 3), (5, 300, 1), (224, 224
 def test_a_starter_is_whole_for_any_shape(shape, task):
     graph = starter_network(SimpleNamespace(proposed_shape=shape, task=task, inputs="abcdefghi"))
     shape, classifies = shape or (9,), task is Task.CLASSIFICATION
-    assert check_network(graph, Context(shape, (4,) if classifies else shape, classifies)).problem() is None
+    assert check_network(graph, Context((shape,), (4,) if classifies else shape, classifies)).problem() is None

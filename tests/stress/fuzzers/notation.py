@@ -46,7 +46,7 @@ def case(chance, originals, folder):
 
 
 def _answer(chance, graph, text, shape):
-    if check_network(graph, Context(shape, (3,), False)).work_per_row < MOST_WORK:
+    if check_network(graph, Context((shape,), (3,), False)).work_per_row < MOST_WORK:
         model, rows = random_model(text, shape), chance.choice((1, 3, 9))
         values = np.ones((rows, model.schema.slot_count), np.float32)
         assert len(model.answers(values)) == rows

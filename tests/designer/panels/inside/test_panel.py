@@ -52,7 +52,7 @@ def test_the_arithmetic_on_the_screen_adds_up_to_the_engines_output(qtbot, docum
             for column in (INPUT, WEIGHT, PRODUCT)
         }
         total, output = shown_number(card.total.text()), float(shown_number(card.output.text()))
-        assert len(cells[WEIGHT]) == model.context.input_shape[0] + 1
+        assert len(cells[WEIGHT]) == model.context.input_shapes[0][0] + 1
         assert sum(cells[PRODUCT]) == total
         assert all(abs(x * w - product) < 0.003 for x, w, product in zip(*cells.values(), strict=True))
         values = encode_inputs(model.schema, document.table, np.array([row - 1])).values

@@ -150,7 +150,7 @@ def test_a_value_outside_the_training_range_is_warned_of(qtbot, panel):
 def test_a_foreign_model_with_many_inputs_is_explored_without_data(qtbot, panel):
     columns = {str(index): [0.5, index, 2.5] for index in range(1, 52)}
     trained = api.train(columns, "51", task="regression", net=["Input", "Output"], epochs=1).model
-    model = replace(trained, schema=positional_schema((50,), 1))
+    model = replace(trained, schema=positional_schema([(50,)], 1))
     panel.document.set_model(model)
     page = what_if(qtbot, panel)
     QTest.keyClicks(find(panel, "Find a column"), "50")

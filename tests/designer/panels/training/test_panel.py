@@ -7,6 +7,7 @@ from PIL import Image
 from PySide6.QtCore import QPointF
 from PySide6.QtTest import QTest
 
+from designer.panels.training import panel as training_panel
 from designer.panels.training.panel import TrainingPanel
 from engine.training.history import Progress
 from tests.support.window import click, open_sample, set_training, settle, show, train
@@ -77,5 +78,5 @@ def test_divergence_advises_a_lower_rate_and_offers_to_try_it(qtbot, panel, docu
 
 
 def test_time_left_follows_the_pace_so_far():
-    text = panel.progress_text(Progress(25, 100, 250, 1000, 0.25, 30.0), paused=False)
+    text = training_panel.progress_text(Progress(25, 100, 250, 1000, 0.25, 30.0), paused=False)
     assert text == "Epoch 26 of 100 · about 1 min 30 s left"

@@ -1,0 +1,25 @@
+"""Brings the content of a file from an earlier format version up to date. Content is plain JSON data here."""
+
+from typing import Any
+
+Content = dict[str, Any]
+
+
+def migrate(content: Content, version: int) -> Content:
+    """`content` is a model or a project, or holds a model as an export does. It is changed in place."""
+    holders = [content, *content.get("runs", ())]
+    models = [content, *(holder.get(name) for holder in holders for name in ("model", "start"))]
+    for model in (model for model in models if model and "schema" in model):
+        for step in _MODEL_STEPS[version - 1 :]:
+            step(model)
+    return content
+
+
+def _model_to_version_2(model: Content) -> None:
+    """Version 1 had one Input block."""
+    schema, context = model["schema"], model["context"]
+    schema["input_blocks"] = [{"encoders": schema.pop("inputs"), "shape": schema.pop("shape", None)}]
+    context["input_shapes"] = [context.pop("input_shape")]
+
+
+_MODEL_STEPS = (_model_to_version_2,)
