@@ -58,7 +58,7 @@ class EpochProgram:
         self._totals = arena.take("totals", (lanes, 16), np.float64)
         self._maker = BatchMaker(
             plan.network,
-            expansions_of(plan.schema, plan.emphasis),
+            expansions_of(plan.schema, plan.feature_gains),
             recipe.loss,
             plan.context.classifies,
             recipe.batch_size,

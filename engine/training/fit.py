@@ -2,9 +2,11 @@
 
 import math
 import time
+from collections.abc import Callable
 
 import numpy as np
 
+from engine.arrays import Rows
 from engine.data.choices import Task
 from engine.encoders.transform import encode_inputs, encode_targets
 from engine.errors import UserError
@@ -26,14 +28,25 @@ SLICE_SECONDS = 0.02
 LARGEST_PLOTTED = 1e30
 
 
-class Fit:
-    """It must be closed, after which it can still be read."""
+def encode_examples(plan: Plan, rows: Rows) -> Examples:
+    schema, table = plan.schema, plan.dataset.table
+    values = encode_inputs(schema, table, rows).values
+    targets = None if schema.task is Task.AUTOENCODER else encode_targets(schema, table, rows)
+    if np.isinf(values).any() or (targets is not None and not np.isfinite(targets).all()):
+        raise UserError(_("The data holds numbers too large to train on. Turn scaling on, or correct them."))
+    return Examples.of(values, targets)
 
-    def __init__(self, plan: Plan, threads: int | None) -> None:
+
+class Fit:
+    """Every network trains here: in Train, in a search and in a last fit. Close it; it can still be read then."""
+
+    def __init__(
+        self, plan: Plan, threads: int | None, encode: Callable[[Plan, Rows], Examples] = encode_examples
+    ) -> None:
         plan.require_trainable()
         self.plan = plan
         split = plan.dataset.split
-        self._examples = {TRAINING: self._encode(split.training), VALIDATION: self._encode(split.validation)}
+        self._examples = {TRAINING: encode(plan, split.training), VALIDATION: encode(plan, split.validation)}
         self._program = program = EpochProgram(plan, *self._examples.values())
         program.layout.fill(program.best, starting_weights(plan.network, plan.schema, plan.recipe.seed, plan.start))
         program.optimizer.weights[:] = program.optimizer.average[:] = program.best
@@ -105,18 +118,10 @@ class Fit:
         plan = self.plan
         views = self._program.layout.views(span)
         weights = {key: {name: array.copy() for name, array in own.items()} for key, own in views.items()}
-        if plan.emphasis is not None:
+        if plan.feature_gains is not None:
             for key, features in plan.fed_by_input.items():
-                weights[key]["weights"] *= plan.emphasis[features, np.newaxis]
+                weights[key]["weights"] *= plan.feature_gains[features, np.newaxis]
         return Model(plan.graph, plan.context, plan.schema, weights, origin=plan.origin)
-
-    def _encode(self, rows: np.ndarray) -> Examples:
-        schema, table = self.plan.schema, self.plan.dataset.table
-        values = encode_inputs(schema, table, rows).values
-        targets = None if schema.task is Task.AUTOENCODER else encode_targets(schema, table, rows)
-        if np.isinf(values).any() or (targets is not None and not np.isfinite(targets).all()):
-            raise UserError(_("The data holds numbers too large to train on. Turn scaling on, or correct them."))
-        return Examples.of(values, targets)
 
     def _spread(self, examples: Examples) -> float:
         """The mean squared error of always answering the mean, which R² compares with."""

@@ -1,31 +1,28 @@
-"""The last fit: once the validation rows have shown how long to train, they are learned from too."""
+"""The last fit: once the validation rows have shown how long to train, they are learned from too.
+
+It starts afresh, with a gain on each feature. Features with larger gains are learned first, so columns of mere noise do
+less harm. The gains end up in the first layer's weights, so the network that is kept is the plain one on the canvas.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import evenly
-from engine.encoders.features import Feature, Rule
+from engine.encoders.features import Rule
 from engine.encoders.schema import Schema, positional_schema
 from engine.encoders.transform import encode_inputs
 from engine.jit.kernel import Floats
 from engine.model import Model
-from engine.training.history import History
 from engine.training.optimizers import cosine_share
 from engine.training.plan import Plan
-from engine.training.recipe import Recipe
-
-PROBED_ROWS = 256
-MOST_PROBES = 4_000_000
-"""Groups times features. Past it, measuring would take longer than training."""
-# Both leave a chance to a column that mattered little.
-POWER = 0.75
-LEAST_EFFECT = 0.05
+from engine.training.recipe import Recipe, TrainingSettings
 
 # A few validation rows can put the best epoch by chance before the network has learned.
 LEAST_STEPS = 300
@@ -40,58 +37,47 @@ PLAIN_RISE, LOSS_FLOOR = 0.3, 0.01
 CLOSING_EPOCHS = 3
 MOST_ROWS_SHOWN = 1_500_000
 
-
-def measure_feature_gains(plan: Plan, model: Model) -> Floats | None:
-    """A gain for each feature, by how far the answers move when its group is taken from another row."""
-    features = plan.schema.features()
-    first_blocks = [plan.network.nodes[key].block for key in plan.fed_by_input]
-    if features is None or plan.start or not all(block.has_neurons for block in first_blocks):
-        return None
-    groups = _groups(plan.schema, features)
-    if groups.max() * len(features) > MOST_PROBES:
-        return None
-    rows = evenly(plan.dataset.split.training, PROBED_ROWS)
-    values = model.features(encode_inputs(plan.schema, plan.dataset.table, rows).values)
-    effects = _effects(model, values, groups)
-    if not 0 < effects.mean() < np.inf:
-        return None
-    gains = ((effects / effects.mean() + LEAST_EFFECT) ** POWER)[groups]
-    # Together the features stay as loud as they were, so the same learning rate suits them.
-    variances = values.var(axis=0, dtype=np.float64) + 1e-12
-    return (gains * np.sqrt(variances.sum() / (variances * gains**2).sum())).astype(np.float32)
+PROBED_ROWS = 256
+MOST_PROBES = 4_000_000
+"""Groups times features. Past it, measuring would take longer than training."""
+# Both leave a chance to a column that mattered little.
+POWER = 0.75
+LEAST_EFFECT = 0.05
 
 
-def _groups(schema: Schema, features: tuple[Feature, ...]) -> NDArray[np.intp]:
-    """A column's bins are a group, and its other features are another: a straight effect has no use for bins."""
-    columns = np.repeat(np.arange(len(schema.inputs)), [column.width for column in schema.inputs])
-    keys = [2 * columns[feature.slot] + (feature.rule is Rule.BIN) for feature in features]
-    return np.unique(keys, return_inverse=True)[1]
+class ColumnEffects(NamedTuple):
+    """Two groups for each column: its bins, and its other features. A straight effect has no use for bins.
+
+    `effects` say how far the answers move when a group is taken from another row, and are NaN if it has no features.
+    """
+
+    effects: NDArray[np.float64]
+    variances: NDArray[np.float64]
 
 
-def _effects(model: Model, values: Floats, groups: NDArray[np.intp]) -> NDArray[np.float64]:
-    on_features = replace(model, schema=positional_schema(model.schema.input_shapes, 0))
-    answers, others = on_features.answers(values), np.random.default_rng(0).permutation(values)
-    moves = (on_features.answers(np.where(groups == group, others, values)) - answers for group in np.unique(groups))
-    return np.sqrt([np.mean(np.square(move, dtype=np.float64)) for move in moves])
-
-
-def last_fit_plan(plan: Plan, model: Model, history: History) -> Plan:
-    """The plan that starts afresh on training and validation rows, after `plan` came to `model`."""
+def last_fit_plan(plan: Plan, validation_loss: Sequence[float], gains: Floats | None) -> Plan:
+    """The plan that starts afresh on training and validation rows, after `plan` gave this curve."""
     split = plan.dataset.split
     rows = np.union1d(split.training, split.validation)
     dataset = replace(plan.dataset, split=replace(split, training=rows, validation=rows[:0]))
-    recipe = _adjusted(plan, history, len(rows))
+    recipe = last_fit_recipe(plan.recipe, plan.settings, validation_loss, len(rows))
     origin = msgspec.structs.replace(plan.origin, saw_validation=True)
-    return replace(plan, dataset=dataset, recipe=recipe, origin=origin, emphasis=measure_feature_gains(plan, model))
+    return replace(plan, dataset=dataset, recipe=recipe, origin=origin, feature_gains=gains)
 
 
-def _adjusted(plan: Plan, history: History, rows: int) -> Recipe:
+def last_fit_recipe(recipe: Recipe, settings: TrainingSettings, validation_loss: Sequence[float], rows: int) -> Recipe:
     """Early overfitting is a sign of noise, and a late best epoch of more to learn. What the user has set stays."""
-    recipe, reached = plan.recipe, _reached(plan.recipe, history.best_epoch)
-    epochs, decay = last_fit_epochs(recipe, history.best_epoch, rows), recipe.weight_decay
-    if reached < EARLY and plan.settings.weight_decay is None:
-        decay *= 1 + (MOST_DECAY - 1) * _overfitting(history.validation_loss)
-    if reached > LATE and plan.settings.epochs is None:
+    if not recipe.last_fit:
+        return recipe
+    best_epoch = int(np.argmin(validation_loss)) + 1 if recipe.keep == "best" and validation_loss else recipe.epochs
+    reached, epochs, decay = (
+        _reached(recipe, best_epoch),
+        last_fit_epochs(recipe, best_epoch, rows),
+        recipe.weight_decay,
+    )
+    if reached < EARLY and settings.weight_decay is None:
+        decay *= 1 + (MOST_DECAY - 1) * _overfitting(validation_loss)
+    if reached > LATE and settings.epochs is None:
         epochs = max(epochs, min(MORE_EPOCHS * epochs, MOST_ROWS_SHOWN // rows))
     return msgspec.structs.replace(recipe, epochs=epochs, weight_decay=decay, last_fit=False)
 
@@ -114,3 +100,43 @@ def _reached(recipe: Recipe, epoch: int) -> float:
         return epoch / recipe.epochs
     shares = [cosine_share(point + 1, SCHEDULE_POINTS) for point in range(SCHEDULE_POINTS)]
     return sum(shares[: math.ceil(epoch / recipe.epochs * SCHEDULE_POINTS)]) / sum(shares)
+
+
+def measure_effects(plan: Plan, model: Model) -> ColumnEffects | None:
+    """None where gains cannot be folded into the first weights, or would take too long to find."""
+    schema, first_blocks = plan.schema, [plan.network.nodes[key].block for key in plan.fed_by_input]
+    if schema.features() is None or plan.start or not all(block.has_neurons for block in first_blocks):
+        return None
+    groups = _groups(schema)
+    if len(present := np.unique(groups)) * len(groups) > MOST_PROBES:
+        return None
+    rows = evenly(plan.dataset.split.training, PROBED_ROWS)
+    values = model.features(encode_inputs(schema, plan.dataset.table, rows).values)
+    on_features = replace(model, schema=positional_schema(schema.input_shapes, 0))
+    answers, others = on_features.answers(values), np.random.default_rng(0).permutation(values)
+    effects = np.full(2 * len(schema.inputs), np.nan)
+    for group in present:
+        move = on_features.answers(np.where(groups == group, others, values)) - answers
+        effects[group] = np.sqrt(np.mean(np.square(move, dtype=np.float64)))
+    if not 0 < (usual := effects[present].mean()) < np.inf:
+        return None
+    variances = np.bincount(groups, values.var(axis=0, dtype=np.float64) + 1e-12, len(effects))
+    return ColumnEffects(effects / usual, variances.astype(np.float64))
+
+
+def feature_gains(
+    schema: Schema, measured: ColumnEffects | None, strength: float = 1.0, bin_gain: float = 1.0
+) -> Floats | None:
+    """A gain for each feature. The effects may come from another fold, or from a schema with other bins."""
+    if measured is None or (strength, bin_gain) == (0, 1):
+        return None
+    gains = (np.nan_to_num(measured.effects, nan=1.0) + LEAST_EFFECT) ** (POWER * strength)
+    # The features' summed variance stays as it was, so the same learning rate suits them.
+    gains *= np.sqrt(measured.variances.sum() / (measured.variances * gains**2).sum())
+    gains[1::2] *= bin_gain
+    return gains[_groups(schema)].astype(np.float32)
+
+
+def _groups(schema: Schema) -> NDArray[np.intp]:
+    columns = np.repeat(np.arange(len(schema.inputs)), [column.width for column in schema.inputs])
+    return np.array([2 * columns[feature.slot] + (feature.rule is Rule.BIN) for feature in schema.features() or ()])

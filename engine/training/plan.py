@@ -23,7 +23,7 @@ from engine.training.recipe import DataTraits, Recipe, TrainingSettings, choose
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`start` is the model that lends its weights, if any does. `emphasis` is a gain for each feature."""
+    """`start` is the model that lends its weights, if any does. Only a last fit or a trial has `feature_gains`."""
 
     dataset: Dataset
     graph: Graph
@@ -35,7 +35,11 @@ class Plan:
     notices: tuple[str, ...]
     origin: Origin
     start: Model | None = None
-    emphasis: Floats | None = None
+    feature_gains: Floats | None = None
+
+    @property
+    def request(self) -> "PlanRequest":
+        return PlanRequest(self.dataset, self.graph, self.settings, self.start)
 
     @property
     def fed_by_input(self) -> dict[str, slice]:
@@ -52,6 +56,29 @@ class Plan:
             raise UserError(
                 _("Cross-entropy needs classes, and softmax or sigmoid in Output. Choose the loss mse or mae.")
             )
+
+
+@dataclass(frozen=True, eq=False)
+class PlanRequest:
+    """All that a plan is made from."""
+
+    dataset: Dataset
+    graph: Graph
+    settings: TrainingSettings
+    start: Model | None
+
+    def plan(self) -> Plan:
+        return plan_training(self.dataset, self.graph, self.settings, self.start)
+
+    def trains_like(self, other: "PlanRequest | None") -> bool:
+        return (
+            other is not None
+            and other.dataset is self.dataset
+            and other.start is self.start
+            and other.settings == self.settings
+            and other.graph.in_order() == self.graph.in_order()
+            and other.graph.design() == self.graph.design()
+        )
 
 
 def plan_training(

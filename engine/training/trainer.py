@@ -9,7 +9,7 @@ import msgspec
 from engine.model import Model
 from engine.training.fit import Fit
 from engine.training.history import Ending, History, Progress
-from engine.training.last_fit import last_fit_plan
+from engine.training.last_fit import feature_gains, last_fit_plan, measure_effects
 from engine.training.plan import Plan
 
 LAST_FIT_SHARE = 0.4
@@ -46,7 +46,8 @@ class Trainer:
                 self._last.advance()
             else:
                 self._first.close()
-                self._last = Fit(last_fit_plan(self.plan, self._first.model(), self._first.history()), self._threads)
+                gains = feature_gains(self.plan.schema, measure_effects(self.plan, self._first.model()))
+                self._last = Fit(last_fit_plan(self.plan, self._first.history().validation_loss, gains), self._threads)
             yield self.progress()
 
     def stop(self) -> None:

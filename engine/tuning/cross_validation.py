@@ -1,7 +1,7 @@
 """Folds of the rows that are not control rows, and k-fold cross-validation on them."""
 
 from concurrent.futures import wait
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,12 +12,9 @@ from engine.data.split_order import DEFAULT_VALIDATION, FEWEST_TO_SPLIT, Split, 
 from engine.errors import UserError
 from engine.evaluation.run import finish_run
 from engine.evaluation.scores import Scores
-from engine.graph.graph import Graph
 from engine.language import _
-from engine.model import Model
 from engine.progress import Cancelled, ProgressCallback, ignore
-from engine.training.plan import Plan, plan_training
-from engine.training.recipe import TrainingSettings
+from engine.training.plan import Plan, PlanRequest
 from engine.training.trainer import Trainer
 from engine.tuning.executors import POLL_SECONDS, Halted, open_executor
 from engine.tuning.leaderboard import DEFAULT_FOLDS, MOST_FOLDS, CrossValidation
@@ -97,14 +94,6 @@ def _too_few(count: int) -> UserError:
     return UserError(message.format(count=count))
 
 
-@dataclass(frozen=True)
-class _Study:
-    folds: list[Dataset]
-    graph: Graph
-    settings: TrainingSettings
-    start: Model | None
-
-
 def cross_validate(
     plan: Plan, folds: int = DEFAULT_FOLDS, scheduler: str = "", report: ProgressCallback = ignore
 ) -> CrossValidation:
@@ -114,8 +103,8 @@ def cross_validate(
         raise UserError(
             _("The starting weights have learned from these rows, so no fold is new to them. Train afresh.")
         )
-    study = _Study(cross_validation_folds(plan.dataset, folds), plan.graph, plan.settings, plan.start)
-    with open_executor(study, scheduler) as executor:
+    requests = [replace(plan.request, dataset=fold) for fold in cross_validation_folds(plan.dataset, folds)]
+    with open_executor(requests, scheduler) as executor:
         futures = [executor.submit(_score_fold, fold) for fold in range(folds)]
         while waiting := wait(futures, POLL_SECONDS).not_done:
             executor.check()
@@ -123,8 +112,8 @@ def cross_validate(
         return CrossValidation(tuple(future.result() for future in futures))
 
 
-def _score_fold(study: _Study, fold: int, halted: Halted) -> Scores:
-    plan = plan_training(study.folds[fold], study.graph, study.settings, study.start)
+def _score_fold(requests: list[PlanRequest], fold: int, halted: Halted) -> Scores:
+    plan = requests[fold].plan()
     with Trainer(plan, threads=1) as trainer:
         for _progress in trainer.run():
             if halted():

@@ -33,12 +33,12 @@ def _opening(space: Space, peaks_early: bool) -> list[Move]:
     if peaks_early:
         restrained = _both(_to(dropout=0.3), _times(epochs=0.5))
         moves = [_other_activation, restrained, quiet_bins, faster, _times(weight_decay=10), more_bins]
-        moves += [_to(emphasis=1.75), _times(epochs=0.4), _to(depth=-1)]
+        moves += [_to(gain_strength=1.75), _times(epochs=0.4), _to(depth=-1)]
     else:
         larger = _both(_to(depth=1), _times(width=2))
         moves = [faster, _other_activation, more_bins, larger, _to(dropout=0.0), quiet_bins]
-        moves += [_to(emphasis=1.75), _times(epochs=3), _times(weight_decay=3)]
-    return [_to(emphasis=1.0), *moves]
+        moves += [_to(gain_strength=1.75), _times(epochs=3), _times(weight_decay=3)]
+    return [_to(gain_strength=1.0), *moves]
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Proposer:
             parent = self._leader
             point = self._space.moved(parent, self._moves.pop(0)(parent))
             if changes := {name: value for name, value in point.items() if value != parent[name]}:
-                if "emphasis" in changes and parent == self._space.own:
+                if "gain_strength" in changes and parent == self._space.own:
                     self._leader = point  # It helps so often that the next moves need not wait to hear.
                 return Proposal(point, self._ask(point).ticket, changes, parent)
         return self._ask(None)

@@ -8,13 +8,14 @@ from statistics import fmean, median
 import numpy as np
 
 from engine.arrays import Array
-from engine.training.last_fit import last_fit_epochs
+from engine.training.last_fit import last_fit_recipe
+from engine.training.recipe import TrainingSettings
 from engine.tuning.leaderboard import State, TrialSummary
 from engine.tuning.proposals import Proposal
-from engine.tuning.trials import Answers, Candidate, Fitted, halfway_loss
+from engine.tuning.trials import Candidate, Fitted, halfway_loss, squared_errors
 
 CONTENDERS = 20
-"""So many of the best trials keep their weights and answers."""
+"""So many of the best trials keep their weights and outputs."""
 # A trial that is behind by this share, over the root of the rows that judged it, may owe that to chance.
 MARGIN = 0.6
 FEW_CONTENDERS = 6
@@ -29,6 +30,7 @@ class Trial:
 
     entry: TrialSummary
     candidate: Candidate
+    settings: TrainingSettings
     work: float
     """Of one epoch."""
     most_members: int
@@ -53,18 +55,25 @@ class Trial:
             self._errors.append(optimism * fmean(each.error for each in self.folds))
 
     @property
+    def classifies(self) -> bool:
+        return self.folds[0].history.score == "accuracy"
+
+    @property
     def optimism(self) -> float:
         return self.error() - fmean(fitted.error for fitted in self.folds)
 
     @property
+    def validation_loss(self) -> list[float]:
+        """The mean curve of its folds."""
+        losses = self._losses()
+        return losses.mean(axis=0).tolist() if losses.size else []
+
+    @property
     def last_epochs(self) -> int:
         """How long its last fit is."""
-        recipe, losses = self.candidate.recipe, self._losses()
-        if recipe.keep == "last" or not losses.size:
-            return recipe.epochs
-        history = self.folds[0].history
+        recipe, history = self.candidate.recipe, self.folds[0].history
         rows = max(history.steps // max(history.epochs, 1), 1) * recipe.batch_size
-        return last_fit_epochs(recipe, int(losses.sum(axis=0).argmin()) + 1, rows)
+        return last_fit_recipe(recipe, self.settings, self.validation_loss, rows).epochs
 
     def _losses(self) -> Array:
         """[folds, epochs]. A fold that ran out of patience stays at its last loss."""
@@ -110,8 +119,8 @@ class TrialPool:
     def end(self, trial: Trial, state: State, problem: str = "") -> None:
         error = score = None
         if state == "finished":
-            if not self.finished and trial.folds[0].answers:
-                self._evenness = _evenness(_all_answers(trial))
+            if not self.finished and trial.folds[0].outputs is not None:
+                self._evenness = _evenness(trial)
             error = trial.error()
             score = fmean(_kept_score(fitted) for fitted in trial.folds)
             self.finished = sorted([*self.finished, trial], key=Trial.error)
@@ -122,14 +131,14 @@ class TrialPool:
         seconds = sum(fitted.seconds for fitted in trial.folds)
         trial.entry = replace(trial.entry, state=state, error=error, score=score, seconds=seconds, problem=problem)
         for dropped in self.finished[CONTENDERS : CONTENDERS + 1]:
-            dropped.folds = [replace(fitted, weights=None, answers=None) for fitted in dropped.folds]
+            dropped.folds = [replace(fitted, weights=None, outputs=None, truth=None) for fitted in dropped.folds]
         if state != "finished":
             trial.folds = []
 
     def choose_members(self, most: int, begun: Sequence[Trial] = ()) -> list[Trial]:
         """The trials whose average has the least error, starting with `begun`. One may come up several times."""
         best = self.finished[0]
-        if most == 1 or best.folds[0].answers is None:
+        if most == 1 or best.folds[0].outputs is None:
             return list(begun) or [best]
         pools: dict[int, list[Trial]] = {}
         for trial in self.finished[:CONTENDERS]:
@@ -146,31 +155,31 @@ class TrialPool:
 
 def _greedy(pool: list[Trial], most: int, begun: Sequence[Trial] = ()) -> tuple[float, list[Trial]]:
     """Each turn adds the trial that helps the average most (Caruana and others, 2004)."""
-    answers, optimism = [_all_answers(trial) for trial in pool], np.array([trial.optimism for trial in pool])
-    by_rank = FIRST_MEMBERS if len(answers[0].sums) > FEW_ROWS else FIRST_MEMBERS_ON_FEW_ROWS
+    outputs, (truth, *_others) = zip(*map(_outputs_and_truth, pool), strict=True)
+    optimism, classifies = np.array([trial.optimism for trial in pool]), pool[0].classifies
+    by_rank = FIRST_MEMBERS if len(truth) > FEW_ROWS else FIRST_MEMBERS_ON_FEW_ROWS
     first = [pool.index(trial) for trial in begun]
     first += [place for place in range(by_rank * len(pool) // CONTENDERS) if place not in first]
     chosen: list[int] = []
-    total, error = np.zeros_like(answers[0].sums), math.inf
+    total, error = np.zeros_like(truth), math.inf
     while len(chosen) < max(min(most, *(trial.most_members for trial in pool)), len(begun)):
         size = len(chosen) + 1
-        errors = np.array([replace(each, sums=(total + each.sums) / size).error() for each in answers])
+        errors = np.array([squared_errors((total + each) / size, truth, classifies).mean() for each in outputs])
         errors += (optimism[chosen].sum() + optimism) / size
         chosen.append(first[len(chosen)] if len(chosen) < len(first) else int(np.argmin(errors)))
-        total, error = total + answers[chosen[-1]].sums, errors[chosen[-1]]
+        total, error = total + outputs[chosen[-1]], errors[chosen[-1]]
     return error, [pool[place] for place in chosen]
 
 
-def _evenness(answers: Answers) -> float:
+def _evenness(trial: Trial) -> float:
     """What a row is worth as a judge: 1 if errors are spread normally, and less if a few rows make up most of them."""
-    errors = answers.row_errors().astype(np.float64)
+    errors = squared_errors(*_outputs_and_truth(trial), trial.classifies)
     return float(np.clip(3 * errors.mean() ** 2 / (np.mean(errors**2) or 1), 0.05, 1))
 
 
-def _all_answers(trial: Trial) -> Answers:
-    each = [fitted.answers for fitted in trial.folds if fitted.answers]
-    sums, truth = np.concatenate([one.sums for one in each]), np.concatenate([one.truth for one in each])
-    return Answers(sums, truth, each[0].classifies)
+def _outputs_and_truth(trial: Trial) -> tuple[Array, Array]:
+    outputs, truth = zip(*((fitted.outputs, fitted.truth) for fitted in trial.folds), strict=True)
+    return np.concatenate(outputs), np.concatenate(truth)
 
 
 def _kept_score(fitted: Fitted) -> float:

@@ -10,7 +10,6 @@ from statistics import fmean, median
 from engine.errors import UserError
 from engine.evaluation.run import Run
 from engine.graph.shapes import check_network
-from engine.jit.kernel import Floats
 from engine.language import _
 from engine.progress import ProgressCallback, ignore
 from engine.training.plan import Plan
@@ -52,7 +51,7 @@ class Search:
     def __init__(self, plan: Plan, settings: SearchSettings | None = None, spent: float = 0.0) -> None:
         self._plan, self._settings = plan, settings or SearchSettings()
         self._budget, self._began = self._settings.budget, time.perf_counter() - spent
-        self._race = TrialPool()
+        self._pool = TrialPool()
         self._stopped = False
         self._notices: list[str] = []
         self._members: list[Member] = []
@@ -70,28 +69,28 @@ class Search:
         # Starting weights may have seen the other folds' rows, and pictures are too slow to train many times over.
         one_fold = plan.start is not None or plan.dataset.media is not None
         folds = search_folds(plan.dataset, 1 if one_fold else JUDGING_ROWS)
-        self._bench = FoldCache(folds, plan.graph, plan.settings, plan.start)
-        self._first = self._bench.plan(0)
+        self._cache = FoldCache([replace(plan.request, dataset=fold) for fold in folds])
+        self._first = self._cache.plan(0)
         self._refits = self._first.recipe.last_fit or not len(plan.dataset.split.validation)
-        with open_executor(self._bench, self._settings.scheduler, self._settings.cores) as self._executor:
+        with open_executor(self._cache, self._settings.scheduler, self._settings.cores) as self._executor:
             try:
                 self._try_own()
                 self._try_others()
                 self._fit_members()
             except UserError as error:
-                if not self._race.finished:
+                if not self._pool.finished:
                     raise
                 self._notices.append(_("The search ended early. {problem}").format(problem=error))
-        for trial in self._race.trials:
+        for trial in self._pool.trials:
             if trial.entry.state == "running":
-                self._race.end(trial, "stopped")
+                self._pool.end(trial, "stopped")
         self._show("scoring")
         members = self._members
         if len(members) < self._settings.members:
-            chosen = self._race.choose_members(self._settings.members, [member.trial for member in members])
+            chosen = self._pool.choose_members(self._settings.members, [member.trial for member in members])
             members += map(Member.of, chosen[len(members) :])
         seconds = time.perf_counter() - self._began
-        run, numbers = winning_run(plan, self._bench, members, self._race, seconds, lambda done: report(0.99))
+        run, numbers = winning_run(plan, self._cache, members, self._pool, seconds, lambda done: report(0.99))
         self.standings = replace(self.standings, members=numbers)
         return Found(replace(run, notices=(*run.notices, *self._notices)), self.standings)
 
@@ -102,10 +101,10 @@ class Search:
         job = Job(own.candidate, 0, seconds=max(0.85 * self._left(), 0.5), threads=executor.cores_for_one_job)
         own.add(*self._gather([job]))
         affordable = self._budget * executor.slots / (FEWEST_TRIALS * (own.folds[0].history.seconds + 0.01))
-        count = 1 if self._stopped or self._left() < 0 else int(max(min(affordable, len(self._bench.folds)), 1))
+        count = 1 if self._stopped or self._left() < 0 else int(max(min(affordable, len(self._cache.folds)), 1))
         own.add(*self._gather([Job(own.candidate, fold) for fold in range(1, count)]))
-        self._importance: list[Floats | None] = [fitted.importance for fitted in own.folds]
-        self._race.end(own, "finished")
+        self._effects = [fitted.effects for fitted in own.folds]
+        self._pool.end(own, "finished")
         self._show("trials")
 
     def _gather(self, jobs: list[Job]) -> list[Fitted]:
@@ -118,12 +117,12 @@ class Search:
 
     def _try_others(self) -> None:
         own = self._own
-        self._space = Space(self._bench)
+        self._space = Space(self._cache)
         peaks_early = own.last_epochs < 0.8 * own.candidate.recipe.epochs
         self._proposer = Proposer(self._space, self._plan.settings.seed, peaks_early)
         self._proposer.finished(self._proposer.own(), own.error())
         while not self._stopped and self._left() > self._last_fits_seconds():
-            while len(self._jobs) < self._executor.slots and len(self._race.trials) < (
+            while len(self._jobs) < self._executor.slots and len(self._pool.trials) < (
                 self._settings.trials or math.inf
             ):
                 self._begin(self._proposer.propose())
@@ -136,37 +135,39 @@ class Search:
         own_work = own.work * own.candidate.recipe.epochs
         affordable = ONE_TRIAL_SHARE * self._budget / folds / self._seconds_per_work()
         most_work = min(MOST_WORK * own_work, max(affordable, own_work))
-        trial = self._enter(self._space.candidate(proposal.point, len(self._race.trials), most_work))
+        trial = self._enter(self._space.candidate(proposal.point, len(self._pool.trials), most_work))
         trial.proposal = proposal
         self._next_fold(trial)
 
     def _enter(self, candidate: Candidate) -> Trial:
-        network = check_network(candidate.graph, self._bench.plan(0, candidate.recipe.bins).context)
-        entry = TrialSummary(len(self._race.trials) + 1, candidate.graph, candidate.recipe, network.parameter_count)
-        trial = Trial(entry, candidate, work_of_epoch(network, candidate.recipe), most_members(network))
-        self._race.trials.append(trial)
+        network = check_network(candidate.graph, self._cache.plan(0, candidate.recipe.bins).context)
+        entry = TrialSummary(len(self._pool.trials) + 1, candidate.graph, candidate.recipe, network.parameter_count)
+        trial = Trial(
+            entry, candidate, self._plan.settings, work_of_epoch(network, candidate.recipe), most_members(network)
+        )
+        self._pool.trials.append(trial)
         self._show("trials")
         return trial
 
     def _next_fold(self, trial: Trial) -> None:
         fold = len(trial.folds)
-        job = Job(trial.candidate, fold, self._importance[fold], self._left(), self._race.halfway_bar())
+        job = Job(trial.candidate, fold, self._effects[fold], self._left(), self._pool.halfway_bar())
         self._jobs[self._executor.submit(run_job, job)] = lambda future: self._take_fold(trial, future)
 
     def _take_fold(self, trial: Trial, future: Future[Fitted]) -> None:
-        race, proposal = self._race, trial.proposal
+        pool, proposal = self._pool, trial.proposal
         assert proposal
         if (error := future.exception()) or not math.isfinite(future.result().error):
             self._proposer.failed(proposal)
-            race.end(trial, "failed", (str(error) or type(error).__name__) if error else _("It diverged."))
+            pool.end(trial, "failed", (str(error) or type(error).__name__) if error else _("It diverged."))
         else:
             trial.add(fitted := future.result())
             if len(trial.folds) == len(self._own.folds) and fitted.history.ending != "running":
                 self._proposer.finished(proposal, trial.error())
-                race.end(trial, "finished")
-            elif fitted.history.ending == "running" or race.is_hopeless(trial):
-                self._proposer.pruned(proposal, len(trial.folds), race.behind(trial))
-                race.end(trial, "pruned")
+                pool.end(trial, "finished")
+            elif fitted.history.ending == "running" or pool.is_hopeless(trial):
+                self._proposer.pruned(proposal, len(trial.folds), pool.behind(trial))
+                pool.end(trial, "pruned")
             elif self.standings.stage == "trials":
                 self._next_fold(trial)
         self._show(self.standings.stage)
@@ -174,18 +175,18 @@ class Search:
     def _fit_members(self) -> None:
         """Trials that are still running count for the members that begin after they have ended."""
         self._show("last_fits")
-        race, members, most = self._race, self._members, self._settings.members
-        chosen, known = [race.finished[0]], 0
+        pool, members, most = self._pool, self._members, self._settings.members
+        chosen, known = [pool.finished[0]], 0
         fitting: set[object] = set()
         while self._refits and self._has_time() and (len(members) < len(chosen) or fitting & self._jobs.keys()):
             if len(self._jobs) >= self._executor.slots or len(members) >= len(chosen):
                 self._collect()
                 continue
-            if known < len(race.finished):
-                known, chosen = len(race.finished), race.choose_members(most, [member.trial for member in members])
+            if known < len(pool.finished):
+                known, chosen = len(pool.finished), pool.choose_members(most, [member.trial for member in members])
             for trial in chosen[len(members) :][:1]:
                 members.append(Member.of(trial))
-                if job := last_job(trial, len(members), self._importance, self._space.own, self._left()):
+                if job := last_job(trial, len(members), self._effects, self._left()):
                     fitting.add(future := self._executor.submit(run_job, job))
                     self._jobs[future] = members[-1].take
 
@@ -204,21 +205,21 @@ class Search:
         self._report(min(max((time.perf_counter() - self._began) / self._budget, by_count), 0.99))
 
     def _show(self, stage: Stage) -> None:
-        folds = len(self._race.finished[0].folds) if self._race.finished else 1
-        self.standings = Leaderboard(tuple(trial.entry for trial in self._race.trials), stage, folds)
+        folds = len(self._pool.finished[0].folds) if self._pool.finished else 1
+        self.standings = Leaderboard(tuple(trial.entry for trial in self._pool.trials), stage, folds)
 
     def _left(self) -> float:
         """The seconds for fitting, which leave time to score the winner."""
-        scoring = scoring_seconds(self._race.finished[0], self._settings.members) if self._race.finished else 0
+        scoring = scoring_seconds(self._pool.finished[0], self._settings.members) if self._pool.finished else 0
         return self._began + 0.99 * self._budget - scoring - time.perf_counter()
 
     def _last_fits_seconds(self) -> float:
         if not self._refits:
             return 0.0
-        leaders = self._race.finished[:4]
+        leaders = self._pool.finished[:4]
         rounds = math.ceil(min(self._settings.members, leaders[0].most_members) / self._executor.slots)
         return min((rounds + 0.5) * fmean(trial.last_seconds for trial in leaders), LAST_FITS_SHARE * self._budget)
 
     def _seconds_per_work(self) -> float:
-        fits = [(trial, fitted) for trial in self._race.finished[:5] for fitted in trial.folds]
+        fits = [(trial, fitted) for trial in self._pool.finished[:5] for fitted in trial.folds]
         return median(fitted.seconds / (trial.work * max(fitted.history.epochs, 1)) for trial, fitted in fits)

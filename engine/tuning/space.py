@@ -98,9 +98,9 @@ def _scaled(count: int, factor: float) -> int:
 class Space:
     """`own` is the point of the user's network and settings."""
 
-    def __init__(self, bench: FoldCache) -> None:
-        self._bench = bench
-        self._plan = plan = bench.plan(0)
+    def __init__(self, cache: FoldCache) -> None:
+        self._cache = cache
+        self._plan = plan = cache.plan(0)
         self.dimensions: dict[str, BaseDistribution] = {}
         self.own: Point = {}
         network = plan.network if plan.start else check_network(first_member(plan.graph), plan.context)
@@ -132,7 +132,7 @@ class Space:
             scales = self._plan.settings.patience is None
             patience = math.ceil(own.patience * epochs / own.epochs) if scales else own.patience
             recipe = msgspec.structs.replace(recipe, epochs=epochs, patience=patience)
-        return Candidate(graph, recipe, point.get("emphasis", 0.0), point.get("bin_gain", 1.0))
+        return Candidate(graph, recipe, point.get("gain_strength", 0.0), point.get("bin_gain", 1.0))
 
     def moved(self, point: Point, changes: Point) -> Point:
         """The point with those changes that this space allows."""
@@ -178,11 +178,11 @@ class Space:
         if not features or not all(plan.network.nodes[key].block.has_neurons for key in plan.fed_by_input):
             return
         if plan.settings.last_fit is not False:
-            self._add("emphasis", FloatDistribution(0, 2.5, step=0.25), 0.0)
+            self._add("gain_strength", FloatDistribution(0, 2.5, step=0.25), 0.0)
         if plan.settings.bins is None and any(feature.rule is Rule.BIN for feature in features):
             self._add("bin_gain", FloatDistribution(0, 2, step=0.25), 1.0)
             # Columns with few values have all the bins that they can use.
-            if self._bench.plan(0, self.more_bins).schema != plan.schema:
+            if self._cache.plan(0, self.more_bins).schema != plan.schema:
                 self._add("bins", CategoricalDistribution([plan.recipe.bins, self.more_bins]), plan.recipe.bins)
 
 

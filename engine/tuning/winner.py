@@ -11,14 +11,13 @@ import numpy as np
 from engine.evaluation.run import Run, make_run
 from engine.graph.layout import tidy
 from engine.graph.weights import NetworkWeights
-from engine.jit.kernel import Floats
 from engine.language import _, ngettext
 from engine.model import Model
 from engine.progress import ProgressCallback
+from engine.training.last_fit import ColumnEffects
 from engine.training.plan import Plan
 from engine.tuning.ensemble import average
 from engine.tuning.pruning import Trial, TrialPool
-from engine.tuning.space import Point
 from engine.tuning.trials import Fitted, FoldCache, Job
 
 # A schedule that is squeezed into less than this share of its epochs is no longer the one that was tried.
@@ -42,22 +41,19 @@ class Member:
             self.refitted = future.result()
 
 
-def last_job(trial: Trial, seed: int, importance: Sequence[Floats | None], own: Point, seconds: float) -> Job | None:
+def last_job(trial: Trial, seed: int, effects: Sequence[ColumnEffects | None], seconds: float) -> Job | None:
     """The last fit of a trial, if there is time for it."""
-    candidate, share = trial.candidate, min(0.9 * seconds / trial.last_seconds, 1)
-    free = "epochs" in own
-    if share < (SHORTEST_LAST_FIT if free else 1):
+    candidate, settings = trial.candidate, trial.settings
+    epochs = math.ceil(trial.last_epochs * min(0.9 * seconds / trial.last_seconds, 1))
+    if epochs < min(trial.last_epochs, candidate.recipe.epochs) * (1 if settings.epochs else SHORTEST_LAST_FIT):
         return None
-    epochs = math.ceil(share * trial.last_epochs)
-    recipe = msgspec.structs.replace(
-        candidate.recipe, epochs=epochs, seed=(candidate.recipe.seed + 1009 * seed) % 2**31
-    )
-    # The user's own network gets the emphasis that Train would give its last fit.
-    emphasis = 1.0 if trial.entry.number == 1 and "emphasis" in own else candidate.emphasis
-    known = [each for each in importance if each is not None]
-    alike = [each for each in known if each.shape == known[0].shape]
-    mean = np.mean(alike, axis=0) if alike else None
-    return Job(replace(candidate, recipe=recipe, emphasis=emphasis), None, mean, seconds)
+    recipe = msgspec.structs.replace(candidate.recipe, seed=(candidate.recipe.seed + 1009 * seed) % 2**31)
+    # The user's own network gets the gains that Train would give its last fit.
+    strength = 1.0 if trial.entry.number == 1 and recipe.last_fit else candidate.gain_strength
+    known = [each for each in effects if each]
+    mean = ColumnEffects(*np.mean(known, axis=0)) if known else None
+    candidate = replace(candidate, recipe=recipe, gain_strength=strength)
+    return Job(candidate, None, mean, seconds, validation_loss=trial.validation_loss, most_epochs=epochs)
 
 
 def scoring_seconds(leader: Trial, members: int) -> float:
@@ -67,13 +63,13 @@ def scoring_seconds(leader: Trial, members: int) -> float:
 
 
 def winning_run(
-    plan: Plan, bench: FoldCache, members: Sequence[Member], race: TrialPool, seconds: float, report: ProgressCallback
+    plan: Plan, cache: FoldCache, members: Sequence[Member], pool: TrialPool, seconds: float, report: ProgressCallback
 ) -> tuple[Run, tuple[int, ...]]:
     """The run, and its members' trial numbers. A member without a last fit joins as it was tried, and only once."""
     refitted = [member for member in members if member.refitted]
     members = [*refitted, *{member.trial: member for member in members if not member.refitted}.values()]
     lead = members[0]
-    first = bench.plan(0, lead.trial.candidate.recipe.bins)
+    first = cache.plan(0, lead.trial.candidate.recipe.bins)
     validates = len(plan.dataset.split.validation) > 0
     saw_validation = plan.origin.saw_validation or (validates and bool(refitted))
     origin = msgspec.structs.replace(plan.origin, saw_validation=saw_validation)
@@ -102,14 +98,14 @@ def winning_run(
     run = make_run(replace(plan, recipe=recipe), model, history, report)
     name = _("Search of {name}").format(name=run.name)
     numbers = tuple(member.trial.entry.number for member in members)
-    return replace(run, name=name, notices=(*run.notices, *_notices(race, validates))), numbers
+    return replace(run, name=name, notices=(*run.notices, *_notices(pool, validates))), numbers
 
 
-def _notices(race: TrialPool, validates: bool) -> list[str]:
+def _notices(pool: TrialPool, validates: bool) -> list[str]:
     notices = []
-    if validates and len(race.finished) > 1:
+    if validates and len(pool.finished) > 1:
         notices.append(_("The validation rows chose the winner, so its validation score flatters it."))
-    if failed := [trial.entry for trial in race.trials if trial.entry.state == "failed"]:
+    if failed := [trial.entry for trial in pool.trials if trial.entry.state == "failed"]:
         message = ngettext(
             "{count} trial failed: {problem}", "{count} trials failed. The first: {problem}", len(failed)
         )

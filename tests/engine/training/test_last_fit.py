@@ -8,8 +8,7 @@ from engine.evaluation.run import make_run
 from engine.files.model_file import load_model, save_model
 from engine.files.project_file import Project, load_project, save_project
 from engine.training.fit import Fit
-from engine.training.history import History
-from engine.training.last_fit import last_fit_epochs, last_fit_plan
+from engine.training.last_fit import feature_gains, last_fit_epochs, last_fit_plan, measure_effects
 from engine.training.plan import plan_training
 from engine.training.recipe import Recipe
 from engine.training.trainer import Trainer
@@ -32,12 +31,18 @@ def trained(dataset):
     return plan, *train(plan)
 
 
+def plan_after(plan, model, history):
+    return last_fit_plan(
+        plan, history.validation_loss, feature_gains(plan.schema, measure_effects(plan, model.validated))
+    )
+
+
 def test_it_learns_from_training_and_validation_rows_but_not_from_control_rows(trained):
     plan, model, history = trained
     split = plan.dataset.split
-    rows = last_fit_plan(plan, model.validated, history).dataset.split.training
+    rows = plan_after(plan, model, history).dataset.split.training
     assert set(rows) == {*split.training, *split.validation}
-    assert history.last_fit_epochs == last_fit_plan(plan, model.validated, history).recipe.epochs
+    assert history.last_fit_epochs == plan_after(plan, model, history).recipe.epochs
     assert model.origin.saw_validation and not model.validated.origin.saw_validation
 
 
@@ -48,18 +53,18 @@ def test_its_learning_rates_add_up_to_more_than_those_before_the_best_epoch():
     assert (last_fit_epochs(cosine, 100, rows=10_000), last_fit_epochs(constant, 10, rows=10_000)) == (100, 16)
 
 
-def recipe_after(plan, model, best_epoch, lowest=0.5, last=0.5):
+def recipe_after(plan, best_epoch, lowest=0.5, last=0.5):
     losses = [2.0] * (best_epoch - 1) + [lowest] + [last] * (plan.recipe.epochs - best_epoch)
-    return last_fit_plan(plan, model, History(validation_loss=losses, best_epoch=best_epoch)).recipe
+    return last_fit_plan(plan, losses, None).recipe
 
 
 def test_it_follows_the_best_epoch_unless_the_user_has_chosen(dataset, trained):
-    plan, model, _history = trained
-    early, late = (recipe_after(plan, model, epoch, last=1.0) for epoch in (3, plan.recipe.epochs))
+    plan = trained[0]
+    early, late = (recipe_after(plan, epoch, last=1.0) for epoch in (3, plan.recipe.epochs))
     assert early.epochs < plan.recipe.epochs < late.epochs
     assert early.weight_decay > late.weight_decay == plan.recipe.weight_decay
     chosen = plan_of(dataset, NET, epochs=50, weight_decay=0.2)
-    early, late = (recipe_after(chosen, model, epoch, last=1.0) for epoch in (3, 50))
+    early, late = (recipe_after(chosen, epoch, last=1.0) for epoch in (3, 50))
     assert (early.weight_decay, late.epochs) == (0.2, 50)
 
 
@@ -67,8 +72,8 @@ def test_it_follows_the_best_epoch_unless_the_user_has_chosen(dataset, trained):
     ("lowest", "last", "times"), [(0.5, 0.5, 1), (0.99, 1.14, 5.5), (0.5, 5.0, 10), (0.00001, 0.00003, 1.06)]
 )
 def test_its_decay_grows_with_the_rise_of_the_validation_loss(trained, lowest, last, times):
-    plan, model, _history = trained
-    decay = recipe_after(plan, model, 3, lowest, last).weight_decay
+    plan = trained[0]
+    decay = recipe_after(plan, 3, lowest, last).weight_decay
     assert decay / plan.recipe.weight_decay == pytest.approx(times, abs=0.01)
 
 
@@ -82,14 +87,14 @@ def test_the_validated_weights_are_those_of_a_run_without_it(dataset, trained):
 
 def test_the_column_that_matters_is_stressed_most(trained):
     plan, model, history = trained
-    gains = last_fit_plan(plan, model.validated, history).emphasis
+    gains = plan_after(plan, model, history).feature_gains
     first = np.array([feature.slot == 0 for feature in plan.schema.features()])
     assert gains[first].max() > 1.5 * gains[~first].max()
 
 
 def test_the_model_answers_as_the_stressed_network_did(trained):
     plan, model, history = trained
-    stressed = replace(last_fit_plan(plan, model.validated, history), dataset=plan.dataset)
+    stressed = replace(plan_after(plan, model, history), dataset=plan.dataset)
     fit = Fit(stressed, threads=1)
     while fit.ending == "running":
         fit.advance()
