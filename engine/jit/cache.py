@@ -16,6 +16,7 @@ from types import CodeType, FunctionType, ModuleType
 import numpy as np
 from platformdirs import user_cache_path
 
+from engine.jit import system
 from engine.jit.kernel import Kernel
 from engine.jit.simd import WIDTH
 
@@ -71,7 +72,8 @@ def _checksum(content: bytes) -> bytes:
 def _ingredients(value: object, seen: set[object]) -> Iterator[object]:
     """What Numba would freeze into the machine code of a function that names this value."""
     if isinstance(value, FunctionType):
-        if value not in seen:
+        # The folder's name covers this package, whose plain Python definitions hold addresses of this process.
+        if value not in seen and value.__module__ != system.__name__:
             seen.add(value)
             closure = [cell.cell_contents for cell in value.__closure__ or ()]
             for each in (*closure, *(value.__defaults__ or ())):
