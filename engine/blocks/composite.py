@@ -94,6 +94,8 @@ def add_forward(
 ) -> None:
     """Add each block's forward pass, and its layer to `layers`, which holds the sources. Those in `gradients` learn."""
     for position, (key, (block, sources)) in enumerate(parts.items(), first):
+        if key in layers:
+            continue
         lane, inputs = layers[sources[0]].lane, [layers[source].y for source in sources]
         y = lane.take((position, "y"), (lane.rows, *block.output_shape([x.shape[1:] for x in inputs])))
         follows_learning = any(layers[source].needs_dy for source in sources)

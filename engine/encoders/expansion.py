@@ -1,54 +1,111 @@
-"""Expands compact encoded rows into the features that Input puts out, batch by batch."""
+"""Expands compact encoded rows into the features that Input puts out, batch by batch: in full, or as a sparse bag."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from engine.encoders.features import SOFT_LIMIT, Rule
+from engine.encoders.features import SOFT_LIMIT, Feature, Rule
 from engine.encoders.schema import Schema
-from engine.jit.kernel import Flat, Floats, IntegerTable, helper, kernel
-from engine.jit.simd import WIDTH, Vector, load, sqrt, store, where_equal, where_less, zeros
+from engine.jit.kernel import Call, Flat, Floats, IntegerTable, Offsets, helper, kernel
+from engine.jit.loader import as_function
+from engine.jit.simd import WIDTH, Vector, load, load_like, sqrt, store, where_equal, where_less, zeros
 from engine.kernels.layer import Lane
+from engine.kernels.lookup import Bag
 
-VALUE, SOFT_CLIP, GAP, MATCH, BIN = (int(rule) for rule in Rule)
+VALUE, SOFT_CLIP, GAP, MATCH, BIN, BAG = range(len(Rule) + 1)
+# The columns of a run. PAIRS is the most (index, weight) pairs that it gives one row.
+RULE, SLOT, FIRST, COUNT, PAIRS = range(5)
+# Looking a row of weights up costs about as much as multiplying this many.
+LOOKUP_COST = 2.5
+FEWEST_LOOKED_UP = 32
+# Past this a square would overflow, and a softly clipped feature has long reached its limit.
+LARGEST = np.float32(1e18)
 
 
 class FeatureExpansion:
-    """An Input's features as runs of (rule, first slot, first feature, count), each worked out in strips.
+    """An Input's features, as runs that follow one rule.
 
-    The features of a MATCH or BIN run share one slot; those of other runs take consecutive slots.
+    The features of a MATCH, BIN or BAG run share their slots; those of other runs take consecutive slots.
     """
 
-    def __init__(self, schema: Schema, number: int, gains: Floats | None = None) -> None:
-        """It serves the Input block of that `number`. `gains` are for the features of all the Inputs."""
-        self._number, self._gains = number, None if gains is None else gains[schema.feature_spans[number]]
-        features, first = schema.input_blocks[number].features(), schema.slot_spans[number].start
-        self.slots, self.width = schema.slot_count, math.prod(schema.input_shapes[number])
-        runs = [[VALUE, first, 0, self.width]] if features is None else []
-        for index, feature in enumerate(features or ()):
-            if runs and (feature.rule, first + feature.slot) == _next_in(runs[-1]):
-                runs[-1][3] += 1
-            else:
-                runs.append([feature.rule, first + feature.slot, index, 1])
-        self._runs = np.array(runs, np.int64)
-        bounds = np.array([(each.start, each.end - each.start, each.centre) for each in features or ()], np.float32)
-        self._bounds = [np.ascontiguousarray(column) for column in bounds.reshape(-1, 3).T]
+    def __init__(self, runs: IntegerTable, bounds: Floats, slots: int, number: int, gains: Floats | None) -> None:
+        self._runs, self._number, self._gains = runs, number, gains
+        self._starts, self._spans, self._centres = bounds
+        self.slots, self.width = slots, int(runs[:, COUNT].sum())
+        self._bin_runs = np.ascontiguousarray(runs[runs[:, RULE] == BIN, FIRST : COUNT + 1])
+        self._room = int(runs[:, PAIRS].sum())
+
+    @classmethod
+    def of(
+        cls, features: Sequence[Feature], slots: int, first_slot: int = 0, number: int = 0, gains: Floats | None = None
+    ) -> "FeatureExpansion":
+        """For Input `number`, whose features count their slots from `first_slot` of a row's `slots`."""
+        slot, rule, start, end, centre = np.array(list(zip(*features, strict=True)), np.float64).reshape(5, -1)
+        shares_slot = np.isin(rule, (MATCH, BIN, BAG))
+        follows = np.where(rule[1:] == BIN, start[1:] == end[:-1], ~shares_slot[1:] | (np.diff(start) == 1))
+        goes_on = (np.diff(rule) == 0) & (np.diff(slot) == ~shares_slot[1:]) & follows
+        first = np.flatnonzero(np.append(True, ~goes_on)[: len(rule)])
+        rules, counts = rule[first], np.diff(first, append=len(rule))
+        pairs = np.select([rules == MATCH, rules == BIN, rules == BAG], [1, 0, end[first]], counts)
+        runs = np.column_stack([rules, first_slot + slot[first], first, counts, pairs]).astype(np.int64)
+        return cls(runs, np.array([start, end - start, centre], np.float32), slots, number, gains)
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether a layer does better to look its weights up than to multiply by all the features."""
+        return self.width >= max(LOOKUP_COST * self.rows_looked_up, FEWEST_LOOKED_UP)
+
+    @property
+    def rows_looked_up(self) -> int:
+        """The most rows of weights that one example reads."""
+        return self._room + 2 * len(self._bin_runs)
 
     def expand(self, lane: Lane, slots: Floats) -> Floats:
         features = lane.take(("features", self._number), (lane.rows, self.width))
-        lane.add(expand_slots(slots, self.slots, self._runs, *self._bounds, features, self.width))
-        if self._gains is not None:
-            lane.add(scale_columns(features, self._gains))
+        lane.add(*self._expanding(slots, features))
         return features
+
+    def features_of(self, values: Floats) -> Floats:
+        """The features of these encoded rows, at once and in full."""
+        features = np.empty((len(values), self.width), np.float32)
+        for call in self._expanding(np.ascontiguousarray(values, np.float32), features):
+            as_function(call)()
+        return features
+
+    def bag(self, lane: Lane, slots: Floats) -> Bag:
+        """The bag of the whole batch. This lane fills in its own rows, so the others are there after a barrier."""
+        rows, gains = lane.batch_rows or lane.rows, self._gains
+        gains = np.ones(self.width, np.float32) if gains is None else gains
+
+        def take(name: str, width: int, dtype: type) -> np.ndarray:
+            return lane.arena.take(("bag", self._number, name), (rows * width,), dtype)
+
+        pairs = take("counts", 1, np.uint32), take("indices", self._room, np.uint32)
+        weights, runs = take("weights", self._room, np.float32), len(self._bin_runs)
+        bins = take("bins", runs, np.uint32), take("shares", runs, np.float32)
+        bounds = (self._starts, self._spans, gains)
+        lane.add(fill_bag(slots, self.slots, self._runs, *bounds, lane.first_row, *pairs, weights, *bins))
+        return Bag(*pairs, weights, self._bin_runs, *bins, self._centres, gains * np.float32(0.5))
+
+    def _expanding(self, slots: Floats, features: Floats) -> list[Call]:
+        bounds = (self._starts, self._spans, self._centres)
+        calls = [expand_slots(slots, self.slots, self._runs, *bounds, features, self.width)]
+        return calls if self._gains is None else [*calls, scale_columns(features, self._gains)]
 
 
 def expansions_of(schema: Schema, gains: Floats | None = None) -> list[FeatureExpansion]:
-    return [FeatureExpansion(schema, number, gains) for number in range(len(schema.input_blocks))]
-
-
-def _next_in(run: list[int]) -> tuple[int, int]:
-    rule, slot, _, count = run
-    return rule, slot if rule in (MATCH, BIN) else slot + count
+    """One for each Input block. `gains` are for the features of all of them."""
+    expansions = []
+    for number, (block, span) in enumerate(zip(schema.input_blocks, schema.slot_spans, strict=True)):
+        own = None if gains is None else gains[schema.feature_spans[number]]
+        if (features := block.features()) is None:
+            width = math.prod(schema.input_shapes[number])
+            runs, bounds = np.array([[VALUE, span.start, 0, width, width]], np.int64), np.zeros((3, 0), np.float32)
+            expansions.append(FeatureExpansion(runs, bounds, schema.slot_count, number, own))
+        else:
+            expansions.append(FeatureExpansion.of(features, schema.slot_count, span.start, number, own))
+    return expansions
 
 
 @kernel
@@ -57,7 +114,16 @@ def expand_slots(
 ) -> None:
     rows = len(y) // width
     for run in range(len(runs)):
-        rule, slot, first, count = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
+        rule, slot, first, count = runs[run, RULE], runs[run, SLOT], runs[run, FIRST], runs[run, COUNT]
+        if rule == BAG:
+            for row in range(rows):
+                features = y[row * width + first : row * width + first + count]
+                for j in range(count):
+                    features[j] = 0
+                for pair in range(runs[run, PAIRS]):
+                    place, weight = _pair(rule, slots, row * slot_count + slot + 2 * pair, starts[first], count)
+                    features[place] += weight
+            continue
         if rule != MATCH and rule != BIN:
             for row in range(rows):
                 for j in range(0, count, WIDTH):
@@ -93,12 +159,105 @@ def _own_feature(rule: int, values: Vector) -> Vector:
     values = _without_gaps(values)
     if rule == VALUE:
         return values
-    # Past 1e18 the square would overflow, and the feature has long reached its limit.
-    values = where_less(values, -1e18, -1e18, where_less(values, 1e18, values, 1e18))
+    values = where_less(values, -LARGEST, -LARGEST, where_less(values, LARGEST, values, LARGEST))
     return values / sqrt(1 + values * values * SOFT_LIMIT**-2)
 
 
 @helper
 def _bin(value: Vector, start: Vector, span: Vector, centre: Vector) -> Vector:
-    share = (value - start) / span
-    return (where_less(0, share, where_less(share, 1, share, 1), 0) - centre) * 0.5
+    return (_clipped((value - start) / span) - centre) * 0.5
+
+
+@helper
+def _clipped(share: Vector) -> Vector:
+    return where_less(0, share, where_less(share, 1, share, 1), 0)
+
+
+@kernel
+def fill_bag(
+    slots: Flat,
+    slot_count: int,
+    runs: IntegerTable,
+    starts: Flat,
+    spans: Flat,
+    gains: Flat,
+    first_row: int,
+    counts: Offsets,
+    indices: Offsets,
+    weights: Flat,
+    bins: Offsets,
+    shares: Flat,
+) -> None:
+    rows, room, binned = len(slots) // slot_count, len(indices) // len(counts), first_row
+    pairs = counts[first_row : first_row + rows], indices[first_row * room :], weights[first_row * room :], room
+    for row in range(rows):
+        counts[first_row + row] = 0
+    for run in range(len(runs)):
+        rule, slot, first, count = runs[run, RULE], runs[run, SLOT], runs[run, FIRST], runs[run, COUNT]
+        if rule == BIN:
+            own = slice(binned, binned + rows)
+            _find_bins(slots[slot:], slot_count, starts[first : first + count], spans[first:], bins[own], shares[own])
+            binned += len(counts)
+        elif rule in (MATCH, BAG):
+            for row in range(rows):
+                for pair in range(runs[run, PAIRS]):
+                    place, weight = _pair(rule, slots, row * slot_count + slot + 2 * pair, starts[first], count)
+                    _append(pairs, row, first + place, weight * gains[np.uint64(first + place)])
+        else:
+            for j in range(count):
+                for row in range(rows):
+                    value = _own_number(rule, slots[np.uint64(row * slot_count + slot + j)])
+                    _append(pairs, row, first + j, value * gains[first + j])
+
+
+@helper
+def _append(pairs: tuple[Offsets, Offsets, Flat, int], row: int, index: int, weight: np.float32) -> None:
+    """A weight of zero is written over by the next pair, which is quicker than a branch."""
+    counts, indices, weights, room = pairs
+    at = np.uint64(row * room + counts[row])
+    indices[at], weights[at] = index, weight
+    counts[row] += weight != 0
+
+
+@helper
+def _find_bins(slots: Flat, stride: int, starts: Flat, spans: Flat, bins: Offsets, shares: Flat) -> None:
+    """A value's bin is the last that starts at or below it, or else the first. Counting beats searching so few."""
+    rows = len(bins)
+    for row in range(rows):
+        shares[row] = _number(slots[np.uint64(row * stride)])
+    places = bins.view(np.float32)
+    for row in range(0, rows, 4 * WIDTH):
+        values, below = load_like(zeros(4), shares, row, rows - row), zeros(4)
+        for j in range(1, len(starts)):
+            below = below + where_less(values, starts[j], 0, 1)
+        store(places, row, rows - row, below)
+    for row in range(rows):
+        bins[row] = place = np.uint32(np.int32(places[row]))
+        shares[row] = (shares[row] - starts[place]) / spans[place]
+    for row in range(0, rows, WIDTH):
+        store(shares, row, rows - row, _clipped(load(shares, row, rows - row)))
+
+
+@helper
+def _number(value: np.float32) -> np.float32:
+    return value if value == value else np.float32(0)
+
+
+@helper
+def _pair(rule: int, slots: Flat, at: int, start: np.float32, count: int) -> tuple[int, np.float32]:
+    """Which feature of a MATCH or BAG run the slot names, and that feature's value."""
+    place = _number(slots[np.uint64(at)]) - start
+    if not 0 <= place < count or place != int(place):
+        return 0, np.float32(0)
+    return int(place), np.float32(1) if rule == MATCH else _number(slots[np.uint64(at + 1)])
+
+
+@helper
+def _own_number(rule: int, value: np.float32) -> np.float32:
+    if rule == GAP:
+        return np.float32(value != value)
+    value = _number(value)
+    if rule == VALUE:
+        return value
+    value = -LARGEST if value < -LARGEST else LARGEST if value > LARGEST else value
+    return value / np.sqrt(np.float32(1) + value * value * np.float32(SOFT_LIMIT**-2))

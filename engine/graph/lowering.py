@@ -2,20 +2,23 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from engine.blocks.composite import Layers, Part, add_backward, add_forward, source_layer
-from engine.encoders.expansion import FeatureExpansion
+from engine.blocks.dense import Dense
+from engine.blocks.output import Output
+from engine.encoders.expansion import LOOKUP_COST, FeatureExpansion
 from engine.graph.shapes import Network
 from engine.graph.weights import NetworkWeights
 from engine.jit.arena import Arena
 from engine.jit.kernel import Floats
 from engine.jit.runner import Runner, Section
 from engine.jit.system import core_count
-from engine.kernels.layer import Lane, phases_of
+from engine.kernels.layer import Lane, Lookup, phases_of
+from engine.kernels.lookup import Bag
 from engine.kernels.random import CLOCK_SIZE, STEP
 from engine.progress import ProgressCallback
 
@@ -25,23 +28,47 @@ CHUNK_VALUES = 200_000
 THREADED_WORK = 2e9
 
 
+def lookups_of(network: Network, expansions: Sequence[FeatureExpansion]) -> dict[str, int]:
+    """The blocks that look their weights up, each with the number of its Input, which is sparse and feeds no others."""
+    lookups: dict[str, int] = {}
+    for number, (key, node) in enumerate(network.inputs.items()):
+        fed = network.graph.targets(key)
+        all_dense = all(isinstance(network.nodes[each].block, Dense | Output) for each in fed)
+        if expansions[number].is_sparse and len(node.shape or ()) == 1 and all_dense:
+            lookups |= dict.fromkeys(fed, number)
+    return lookups
+
+
+def features_for(
+    lane: Lane, slots: Floats, expansions: Sequence[FeatureExpansion], lookups: Mapping[str, int]
+) -> list[Floats | Bag]:
+    sparse = set(lookups.values())
+    return [(each.bag if number in sparse else each.expand)(lane, slots) for number, each in enumerate(expansions)]
+
+
 def lower_forward(
     network: Network,
     lane: Lane,
-    features: Sequence[Floats],
+    features: Sequence[Floats | Bag],
     weights: NetworkWeights,
     gradients: NetworkWeights | None = None,
 ) -> Layers:
     """Add every block's forward pass, from the features of each Input. Only the blocks in `gradients` learn."""
-    for key, node in network.nodes.items():
+    layers, keys = {}, list(network.nodes)
+    for (key, node), values in zip(network.inputs.items(), features, strict=True):
+        if isinstance(values, Bag):
+            lane.lookups |= {keys.index(target): Lookup(values) for target in network.graph.targets(key)}
+            # The features are never written out, so this has their shape and no memory.
+            layers[key] = source_layer(lane, np.broadcast_to(np.float32(0), (lane.rows, *node.inputs[0])))
+        else:
+            layers[_features_of(key)] = source_layer(lane, values.reshape(lane.rows, *node.inputs[0]))
+    for position, (key, node) in enumerate(network.nodes.items()):
         assert node.shape, "only a whole network can be lowered"
         shapes = {name: array.shape for name, array in weights.get(key, {}).items()}
+        if position in lane.lookups and len(shapes["weights"]) == 3:
+            shapes["weights"] = (shapes["weights"][1], *shapes["bias"])
         if shapes != {name: parameter.shape for name, parameter in node.parameters.items()}:
             raise ValueError(f"The weights of {node.block.name} do not fit its shape.")
-    layers = {
-        _features_of(key): source_layer(lane, values.reshape(lane.rows, *node.inputs[0]))
-        for (key, node), values in zip(network.inputs.items(), features, strict=True)
-    }
     add_forward(_parts(network), layers, weights, gradients or {})
     return layers
 
@@ -66,7 +93,12 @@ class Predictor:
     ) -> None:
         self._network, self._expansions, self._weights, self._disturbed = network, expansions, weights, disturbed
         self._shapes = {key: node.shape or () for key, node in network.nodes.items()}
-        values_in_a_row = sum(math.prod(shape) for shape in self._shapes.values())
+        self._inputs = dict(zip(network.inputs, expansions, strict=True))
+        self._work, sizes = network.work_per_row, {key: math.prod(shape) for key, shape in self._shapes.items()}
+        for key, number in lookups_of(network, expansions).items():
+            sizes[network.nodes[key].sources[0]] = looked_up = expansions[number].rows_looked_up
+            self._work -= (expansions[number].width - int(LOOKUP_COST * looked_up)) * sizes[key]
+        values_in_a_row = sum(sizes.values())
         self._chunk = min(max(CHUNK_VALUES // values_in_a_row // 8 * 8, 8), 2048)
         self._passes = threading.local()
 
@@ -74,6 +106,13 @@ class Predictor:
         """What each of `nodes` puts out for the encoded rows."""
         if values.shape[1:] != (self._expansions[0].slots,):
             raise ValueError(f"A row must have {self._expansions[0].slots} slots, not {values.shape[1:]}.")
+        inner = [key for key in nodes if key not in self._inputs]
+        found = dict(zip(inner, self._run(values, inner, report) if inner else (), strict=True))
+        for key in self._inputs.keys() & nodes:
+            found[key] = self._inputs[key].features_of(values).reshape(len(values), *self._shapes[key])
+        return [found[key] for key in nodes]
+
+    def _run(self, values: Floats, nodes: Sequence[str], report: ProgressCallback) -> list[Floats]:
         results = [np.empty((len(values), *self._shapes[key]), np.float32) for key in nodes]
 
         def fill(first: int, end: int) -> None:
@@ -85,7 +124,7 @@ class Predictor:
 
         share = self._chunk * 16
         starts = range(0, len(values), share)
-        if len(values) * self._network.work_per_row < THREADED_WORK:
+        if len(values) * self._work < THREADED_WORK:
             fill(0, len(values))
             return results
         with ThreadPoolExecutor(core_count()) as pool:
@@ -113,7 +152,8 @@ class _Pass:
     ) -> None:
         self._clock = lane.clock
         self._slots = lane.take("slots", (lane.rows, expansions[0].slots))
-        layers = lower_forward(network, lane, [each.expand(lane, self._slots) for each in expansions], weights)
+        features = features_for(lane, self._slots, expansions, lookups_of(network, expansions))
+        layers = lower_forward(network, lane, features, weights)
         self._outputs = {key: layer.y for key, layer in layers.items()}
         self._runner = Runner([Section(phases_of([lane]))])
 

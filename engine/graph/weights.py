@@ -1,7 +1,7 @@
 """A network's weights: their first values, and their places in one span that an optimizer crosses in one pass."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Literal
 
 import numpy as np
@@ -16,7 +16,7 @@ from engine.kernels.matmul import FEW_ROWS, NARROW
 NetworkWeights = Mapping[str, Mapping[str, Floats]]
 """By node id, then by parameter name."""
 
-DECAYED, UNDECAYED, FIXED = range(3)
+DECAYED, UNDECAYED, FIXED, TABLES = range(4)
 
 
 def initial_weights(network: Network, seed: int) -> dict[str, dict[str, Floats]]:
@@ -39,19 +39,28 @@ def _draw(parameter: Parameter, random: np.random.Generator) -> Floats:
 
 
 class WeightLayout:
-    """Matrices come first, up to `decayed`; then the other weights that train, up to `trained`; then the rest."""
+    """Matrices come first, up to `decayed`; then the other weights that train, up to `trained`; then those that do not,
+    up to `fixed`; and last the tables that train.
 
-    def __init__(self, network: Network) -> None:
+    A table is the matrix of a block in `lookups`. It lies as [panels, features, columns], with a panel of its columns
+    for each lane, so that no cache line is shared. The last panel is padded with zeros.
+    """
+
+    def __init__(self, network: Network, lookups: Collection[str] = (), lanes: int = 1) -> None:
+        self._network = network
         self._places: dict[tuple[str, str], tuple[int, tuple[int, ...]]] = {}
+        self._tables = {(key, "weights") for key in lookups}
         ends, end = [], 0
-        for part in (DECAYED, UNDECAYED, FIXED):
+        for part in (DECAYED, UNDECAYED, FIXED, TABLES):
             for key, node in network.nodes.items():
                 for name, parameter in node.parameters.items():
-                    if _part_of(parameter, network.graph.nodes[key].frozen) == part:
-                        self._places[key, name] = (end, parameter.shape)
+                    is_table = (key, name) in self._tables
+                    if _part_of(parameter, network.graph.nodes[key].frozen, is_table) == part:
+                        shape = _in_panels(parameter.shape, lanes) if is_table else parameter.shape
+                        self._places[key, name] = (end, shape)
                         end = self.extent(key, name)[1]
             ends.append(end)
-        self.decayed, self.trained, self.size = ends
+        self.decayed, self.trained, self.fixed, self.size = ends
 
     def extent(self, key: str, name: str) -> tuple[int, int]:
         """Where an array begins in the span, and where the next one does."""
@@ -59,7 +68,7 @@ class WeightLayout:
         return start, start + whole_lines(math.prod(shape))
 
     def views(self, span: Floats) -> dict[str, dict[str, Floats]]:
-        """The arrays that lie in `span`. One of length `trained` holds only the weights that train."""
+        """The arrays that lie in `span`. One of length `trained` holds only the weights that take dense gradients."""
         views: dict[str, dict[str, Floats]] = {}
         for (key, name), (start, shape) in self._places.items():
             if start < len(span):
@@ -68,9 +77,36 @@ class WeightLayout:
         return views
 
     def fill(self, span: Floats, weights: NetworkWeights) -> None:
+        for stored, plain in self._pieces(span, weights):
+            stored[...] = plain
+
+    def read(self, span: Floats) -> dict[str, dict[str, Floats]]:
+        """A copy of the weights as a model holds them."""
+        weights = {
+            key: {name: np.empty(parameter.shape, np.float32) for name, parameter in node.parameters.items()}
+            for key, node in self._network.nodes.items()
+            if node.parameters
+        }
+        for stored, plain in self._pieces(span, weights):
+            plain[...] = stored
+        return weights
+
+    def _pieces(self, span: Floats, weights: NetworkWeights) -> Iterator[tuple[Floats, Floats]]:
+        """Each array or panel of the span, beside the part of `weights` that it stands for."""
         for key, arrays in self.views(span).items():
             for name, array in arrays.items():
-                array[...] = weights[key][name]
+                if (key, name) not in self._tables:
+                    yield array, weights[key][name]
+                    continue
+                for number, panel in enumerate(array):
+                    columns = weights[key][name][:, number * panel.shape[1] : (number + 1) * panel.shape[1]]
+                    yield panel[:, : columns.shape[1]], columns
+
+
+def _in_panels(shape: Shape, lanes: int) -> Shape:
+    features, neurons = shape
+    width = whole_lines(-(-neurons // lanes))
+    return -(-neurons // width), features, width
 
 
 def _lies_by_neuron(shape: Shape) -> bool:
@@ -85,7 +121,9 @@ def _lies_by_neuron(shape: Shape) -> bool:
     return (inputs > NARROW and neurons >= LINE) or neurons <= FEW_ROWS < inputs
 
 
-def _part_of(parameter: Parameter, frozen: bool) -> int:
+def _part_of(parameter: Parameter, frozen: bool, is_table: bool) -> int:
     if frozen or parameter.kind == "statistic":
         return FIXED
+    if is_table:
+        return TABLES
     return DECAYED if parameter.kind == "matrix" else UNDECAYED

@@ -11,10 +11,22 @@ from numpy.typing import DTypeLike, NDArray
 from engine.jit.arena import LINE, Arena, whole_lines
 from engine.jit.kernel import Call, Floats, Integers
 from engine.jit.runner import Phase
+from engine.kernels.lookup import Bag
 from engine.kernels.matmul import NARROW, PANEL_SIZE, matmul
 from engine.kernels.padding import list_real_steps
 from engine.kernels.random import Stream
 from engine.kernels.views import View, as_rows, copy_matrix, is_transposed, offsets, view_of
+
+
+@dataclass
+class Lookup:
+    """A layer that looks its weights up. They are one matrix, or panels of its columns: [panels, features, columns]."""
+
+    bag: Bag
+    phase: int = 0
+    """The phase that begins by reading the weights."""
+    dy: list[Floats] = field(default_factory=list)
+    """For each panel, the gradient of the whole batch's sums, which is complete after a barrier."""
 
 
 @dataclass
@@ -34,6 +46,8 @@ class Lane:
     phases: list[list[Call]] = field(default_factory=lambda: [[]])
     owned: dict[int, range] = field(default_factory=dict)
     """By a block's position, the part of its matrix whose gradient this lane makes. It leaves the rest unwritten."""
+    lookups: dict[int, Lookup] = field(default_factory=dict)
+    """By a block's position."""
 
     def add(self, *calls: Call) -> None:
         self.phases[-1] += calls
@@ -48,6 +62,9 @@ class Lane:
     @property
     def own_rows(self) -> slice:
         return slice(self.first_row, self.first_row + self.rows)
+
+    def own_panels(self, panels: int) -> range:
+        return range(self.number, panels, self.count)
 
     def share_of(self, start: int, end: int) -> slice:
         """This lane's part of a run of values. Parts begin on whole cache lines, so that no two write to the same."""

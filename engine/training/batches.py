@@ -1,12 +1,13 @@
 """One batch as a program: its rows are shared among lanes, which each run the network and the loss."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from engine.blocks.output import FittedOutput
 from engine.encoders.expansion import FeatureExpansion
-from engine.graph.lowering import lower_backward, lower_forward
+from engine.graph.lowering import features_for, lower_backward, lower_forward
 from engine.graph.shapes import Network
 from engine.graph.weights import NetworkWeights
 from engine.jit.arena import Arena
@@ -58,6 +59,8 @@ class BatchMaker:
     batch_size: int
     arena: Arena
     clock: Integers
+    lookups: Mapping[str, int] = field(default_factory=dict)
+    """The blocks that look their weights up, as `lookups_of` gives them."""
 
     def lanes(
         self,
@@ -92,9 +95,11 @@ class BatchMaker:
         output = self.network.output.block
         assert isinstance(output, FittedOutput)
         slots = next_rows("slots", examples.values, self.expansions[0].slots)
-        features = [expansion.expand(lane, slots) for expansion in self.expansions]
-        targets = features[0]
-        if examples.targets is not None:
+        features = features_for(lane, slots, self.expansions, self.lookups)
+        if examples.targets is None:
+            targets = features[0]
+            assert isinstance(targets, np.ndarray)
+        else:
             targets = next_rows("targets", examples.targets, 1 if self.classifies else output.shape[0])
         layers = lower_forward(self.network, lane, features, weights, gradients)
         gradient = add_loss(layers[next(reversed(layers))], output, self.loss, targets, self.classifies, totals)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.encoders.expansion import expansions_of
+from engine.graph.lowering import lookups_of
 from engine.graph.shapes import Network
 from engine.graph.weights import WeightLayout
 from engine.jit.arena import Arena
@@ -14,6 +15,7 @@ from engine.kernels.random import CLOCK_SIZE, EPOCH, NEXT_ROW, SEED, STEP, shuff
 from engine.training.batches import BatchMaker, Examples, lane_count
 from engine.training.optimizers import Optimizer
 from engine.training.plan import Plan
+from engine.training.sparse_updates import PanelOptimizer
 
 # An epoch's record holds the summed loss and score of the training rows, then of the validation rows.
 TRAINING, VALIDATION, RECORD_SIZE = 0, 2, 4
@@ -46,7 +48,11 @@ class EpochProgram:
         self._training, self._validation = training, validation
         self.steps = -(-len(training.order) // recipe.batch_size)
         lanes = lane_count(plan.network, recipe.batch_size)
-        self.layout = WeightLayout(plan.network)
+        expansions = expansions_of(plan.schema, plan.feature_gains)
+        # An autoencoder needs its features in full, as its targets.
+        lookups = lookups_of(plan.network, expansions) if training.targets is not None else {}
+        self.layout = WeightLayout(plan.network, lookups, lanes)
+        self._panels: dict[tuple[int, int], PanelOptimizer] = {}
         self.optimizer = Optimizer(recipe, self.layout, lanes, self.steps * recipe.epochs, arena)
         self.best = arena.take("best", (self.layout.size,))
         self.clock = arena.take("clock", (CLOCK_SIZE,), np.int64)
@@ -58,15 +64,17 @@ class EpochProgram:
         self._totals = arena.take("totals", (lanes, 16), np.float64)
         self._maker = BatchMaker(
             plan.network,
-            expansions_of(plan.schema, plan.feature_gains),
+            expansions,
             recipe.loss,
             plan.context.classifies,
             recipe.batch_size,
             arena,
             self.clock,
+            lookups,
         )
 
-        weights, average, trained = self.optimizer.weights, self.optimizer.average, self.layout.trained
+        weights, average = self.optimizer.weights, self.optimizer.average
+        fixed = slice(self.layout.trained, self.layout.fixed)
         keeps_best = recipe.keep == "best" and len(validation.order) > 0
         largest = 1.0 if training.targets is None else float(np.abs(training.targets).max(initial=1))
         limit = min(BLOW_UP * len(training.order) * largest**2, float(np.finfo(np.float32).max))
@@ -75,8 +83,9 @@ class EpochProgram:
         self.sections = [
             Section([alone(shuffle(training.order, self.clock))]),
             *(self._step(*each) for each in _batches(len(training.order), recipe.batch_size)),
+            Section([[panel.end_epoch(self.clock) for panel in self._panels.values()]], int(bool(self._panels))),
             # Batch statistics are not averaged, but validation needs them.
-            Section([alone(rewind(self.clock), copy(weights[trained:], average[trained:]))]),
+            Section([alone(rewind(self.clock), copy(weights[fixed], average[fixed]))]),
             *(
                 self._check(*each)
                 for each in _batches(len(validation.order), max(recipe.batch_size, LEAST_VALIDATION_BATCH))
@@ -92,8 +101,20 @@ class EpochProgram:
         lanes[0].add(optimizer.set_rates(self.clock))
         for lane in lanes:
             add_updates(self._maker.network, optimizer, lane)
+            self._add_table_updates(lane)
         lanes[0].add(advance(self.clock, rows, 1))
         return Section(phases_of(lanes), repeats)
+
+    def _add_table_updates(self, lane: Lane) -> None:
+        keys = list(self._maker.network.nodes)
+        for position, lookup in lane.lookups.items():
+            for number in lane.own_panels(len(lookup.dy)):
+                if (position, number) not in self._panels:
+                    made = PanelOptimizer(self.optimizer, keys[position], number, lookup, self.steps, lane.arena)
+                    self._panels[position, number] = made
+                panel = self._panels[position, number]
+                lane.phases[lookup.phase][:0] = panel.before_lookup(lookup, self.clock)
+                lane.add(*panel.update(lookup))
 
     def _check(self, rows: int, repeats: int) -> Section:
         totals = [row[VALIDATION:] for row in self._totals]

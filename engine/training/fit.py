@@ -116,8 +116,7 @@ class Fit:
 
     def _model_of(self, span: Floats) -> Model:
         plan = self.plan
-        views = self._program.layout.views(span)
-        weights = {key: {name: array.copy() for name, array in own.items()} for key, own in views.items()}
+        weights = self._program.layout.read(span)
         if plan.feature_gains is not None:
             for key, features in plan.fed_by_input.items():
                 weights[key]["weights"] *= plan.feature_gains[features, np.newaxis]
