@@ -2,8 +2,17 @@
 
 import sys
 
+INTERRUPTED = 130
+
 
 def main() -> int:
+    try:
+        return _start()
+    except KeyboardInterrupt:  # While the program is still loading.
+        return INTERRUPTED
+
+
+def _start() -> int:
     from engine.cli.dispatch import is_subcommand
 
     arguments = sys.argv[1:]

@@ -1,10 +1,17 @@
 """Everything that needs no display. The functions of `engine.api` are also here: `engine.train(...)`."""
 
+# ruff: noqa: F403, F405 - the star shows the whole API to type checkers
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from engine import errors, progress
+
+if TYPE_CHECKING:
+    from engine.api import *
 
 __all__ = [
     "cross_validate",
+    "errors",
     "evaluate",
     "export",
     "features",
@@ -14,6 +21,7 @@ __all__ = [
     "plan",
     "predict",
     "predictor",
+    "progress",
     "read",
     "save",
     "search",

@@ -10,12 +10,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import resources
-from engine.home import home
+from engine.home import RESOURCES, home
 
 LANGUAGES = {"en": "English", "ru": "Русский"}
 """Each but English has a .po file in FOLDER, and the .mo file compiled from it."""
-FOLDER = resources.FOLDER / "translations"
+FOLDER = RESOURCES / "translations"
 OVERRIDE = "NEUROBLOCKS_LANGUAGE"
 
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import resources
 from engine.errors import UserError
+from engine.home import RESOURCES
 from engine.language import N_, _
 
-FOLDER = Path(resources.__file__).parent / "samples"
+FOLDER = RESOURCES / "samples"
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from designer.look.theme import RADIUS, blend, colours, theme
-from resources import FOLDER
+from engine.home import RESOURCES
 
 TEXT_POINTS = 9.5
-ICONS = FOLDER / "icons"
+ICONS = RESOURCES / "icons"
 
 Role = QPalette.ColorRole
 PALETTE = {
@@ -57,7 +57,7 @@ def _paint(application: QApplication) -> None:
     application.setPalette(palette)
     points = application.font().pointSizeF()
     tones = ("good", "warning", "problem")
-    sheet = Template((FOLDER / "style.qss").read_text(encoding="utf-8")).substitute(
+    sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8")).substitute(
         asdict(current) | {f"{tone}_soft": blend(getattr(current, tone), current.surface, 0.12) for tone in tones},
         primary_hover=blend("#000000", current.primary, 0.14),
         icons=ICONS.as_posix(),

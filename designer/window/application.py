@@ -54,7 +54,9 @@ def _compile_kernels(report: ProgressCallback) -> bool:
     from engine.training.warmup import warm_command
 
     no_console = getattr(subprocess, "CREATE_NO_WINDOW", 0)
-    with subprocess.Popen(warm_command(), stdin=subprocess.DEVNULL, creationflags=no_console) as child:
+    # Ctrl+C in the terminal reaches the child too, and its traceback would be printed there.
+    nowhere = subprocess.DEVNULL
+    with subprocess.Popen(warm_command(), stdin=nowhere, stderr=nowhere, creationflags=no_console) as child:
         try:
             while child.poll() is None:
                 report(0)

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, QObject, QProcess, QTimer, QTranslator
 from PySide6.QtGui import QAction, QActionGroup
 
-import resources
 from designer.document.preferences import preferences
 from designer.look.theme import Mode, theme
 from designer.widgets.buttons import action
 from engine import language
 from engine.errors import UserError
 from engine.filesystem import atomic_write
+from engine.home import RESOURCES
 from engine.language import N_, _
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def _restart(window: MainWindow) -> None:
     def relaunch() -> None:
         path = window.storage.path or window.document.data.path
         window.close_without_asking()
-        program = resources.FOLDER.parent / "main.py"
+        program = RESOURCES.parent / "main.py"
         QProcess.startDetached(sys.executable, [str(program), *([str(path)] if path else [])])
 
     window.files.before_losing_work(lambda: QTimer.singleShot(0, window, relaunch))

@@ -14,6 +14,7 @@ from typing import NoReturn
 from engine.cli.console import print_error, print_result
 from engine.cli.dispatch import COMMANDS
 from engine.errors import UserError
+from engine.interrupts import insisting_on_interrupts
 from engine.language import N_, _
 
 WORDS = (
@@ -65,8 +66,10 @@ def _run(arguments: Sequence[str]) -> int:
 
             print(f"Neuroblocks {version('neuroblocks')}")
             return 0
-        options = _parser(arguments[0]).parse_args(arguments)
-        print_result(options.run(options), options.json)
+        with insisting_on_interrupts():
+            options = _parser(arguments[0]).parse_args(arguments)
+            result = options.run(options)
+        print_result(result, options.json)
     except UserError as error:
         print_error(str(error))
         return _BAD_INPUT

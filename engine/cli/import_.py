@@ -12,7 +12,7 @@ HELP = N_("Turn a Keras or ONNX model into blocks with their weights.")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", type=Path, help=_("a .onnx or .keras file"))
+    parser.add_argument("file", metavar="FILE", type=Path, help=_("a .onnx, .keras or .h5 file"))
     parser.add_argument("-o", "--output", metavar="M.nbmodel", type=Path, required=True, help=_("the model to write"))
     about = _("the value that a picture model takes for white")
     parser.add_argument("--white", type=int, choices=(1, 255), help=about)

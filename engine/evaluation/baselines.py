@@ -15,6 +15,7 @@ from engine.evaluation.significance import standing
 from engine.evaluation.split_predictions import SplitPredictions
 from engine.evaluation.threshold import DEFAULT_THRESHOLD
 from engine.progress import ProgressCallback, ignore
+from engine.threads import one_blas_thread
 
 _FEWEST_ROWS, _MOST_ROWS = 200, 30_000
 _MOST_CELLS = 6_000_000
@@ -39,10 +40,8 @@ def linear_baseline(
 
     Past a fixed size it is fitted on a sample of the `taught` rows, so that it stays a small part of a run.
     """
-    from threadpoolctl import threadpool_limits
-
     # These products are small: more threads would spend longer waiting for each other than working.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         return _linear_baseline(taught, judged, threshold, report)
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import jinja2
 
-import resources
+from engine.home import RESOURCES
 from engine.language import _, current_language, grouped
 
 _ENVIRONMENT = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(resources.FOLDER / "templates"),
+    loader=jinja2.FileSystemLoader(RESOURCES / "templates"),
     autoescape=jinja2.select_autoescape(["html"]),
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,

@@ -1,6 +1,8 @@
 """Reads plain arrays and texts from an untrusted HDF5 file. No link is followed and no plug-in is loaded."""
 
 import io
+import re
+import struct
 from itertools import count, takewhile
 from typing import Any
 
@@ -12,6 +14,9 @@ from engine.importers.refusals import unknown_setting
 from engine.importers.steps import Numbers
 from engine.language import _
 
+# A heap's signature, version and size; and an object's index and size.
+_HEAP, _HEAP_OBJECT = re.compile(rb"GCOL\x01(?=...(.{8}))", re.DOTALL), struct.Struct("<H6xQ")
+
 
 class Hdf5File:
     """Paths are names joined by slashes, and the root's is empty."""
@@ -19,6 +24,9 @@ class Hdf5File:
     def __init__(self, data: bytes) -> None:
         self._file = h5py.File(io.BytesIO(data), "r")
         self._unread = len(data)
+        if self._file.id.get_create_plist().get_sizes() != (8, 8) or not _heaps_are_sound(data):
+            self.close()
+            raise Damaged(_("It is cut short or was changed."))
 
     def close(self) -> None:
         self._file.close()
@@ -74,6 +82,21 @@ class Hdf5File:
         if not isinstance(found, kind):
             raise _not_plain()
         return found
+
+
+def _heaps_are_sound(data: bytes) -> bool:
+    """Texts lie in global heaps, and the HDF5 library loops for ever on one with an object that takes no room."""
+    unwalked = len(data)
+    for heap in _HEAP.finditer(data):
+        place, end = heap.start() + _HEAP_OBJECT.size, heap.start() + int.from_bytes(heap[1], "little")
+        while place + _HEAP_OBJECT.size <= end <= len(data):
+            index, size = _HEAP_OBJECT.unpack_from(data, place)
+            # Object 0 is the free space, whose size includes its header. The others are padded to 8 bytes.
+            room = _HEAP_OBJECT.size + size + -size % 8 if index else size
+            place, unwalked = place + room, unwalked - room
+            if room < _HEAP_OBJECT.size or place > end or unwalked < 0:
+                return False
+    return True
 
 
 def _not_plain() -> Damaged:

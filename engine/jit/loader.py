@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from engine.errors import UserError
+from engine.interrupts import deferring_interrupts
 from engine.jit.cache import cache_path, read_cached, write_cached
 from engine.jit.kernel import Call, Kernel
 from engine.language import _
@@ -80,10 +81,12 @@ def _machine_code(kernel: Kernel) -> bytes:
     path = cache_path(kernel)
     if content := read_cached(path):
         return content
-    from engine.jit.compiler import compile_kernel
+    # The compiler is full of callbacks and finalizers, and an interrupt inside it can leave it broken.
+    with deferring_interrupts():
+        from engine.jit.compiler import compile_kernel
 
-    symbols, code = compile_kernel(kernel)
-    write_cached(path, content := " ".join(symbols).encode() + b"\n" + code)
+        symbols, code = compile_kernel(kernel)
+        write_cached(path, content := " ".join(symbols).encode() + b"\n" + code)
     return content
 
 

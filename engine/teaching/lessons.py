@@ -7,11 +7,11 @@ from typing import Annotated, Literal, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-import resources
 from engine.data.choices import DataSettings, SplitSettings, Task
 from engine.errors import UserError
 from engine.evaluation.assessment import Part
 from engine.graph.notation import parse_notation
+from engine.home import RESOURCES
 from engine.language import _
 from engine.samples import find_sample
 from engine.settings import with_values
@@ -19,7 +19,7 @@ from engine.teaching import toys
 from engine.teaching.exercises import CLEAR_SETTINGS, WATCHED_SETTINGS, Exercise
 from engine.training.recipe import TrainingSettings
 
-FOLDER = resources.FOLDER / "lessons"
+FOLDER = RESOURCES / "lessons"
 PLAN_FILE, FIRST_LANGUAGE = "lesson.toml", "en"
 
 Content = TypeVar("Content")

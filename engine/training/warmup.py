@@ -1,6 +1,9 @@
 """Fills the kernel cache on the first launch. Compiling in a thread would stall the window, so a child does it."""
 
+import os
 import sys
+import threading
+from contextlib import suppress
 from pathlib import Path
 
 from engine.jit.cache import cache_path
@@ -12,7 +15,8 @@ _CHILD = """
 import gc, sys
 gc.disable()
 sys.path.insert(0, sys.argv[1])
-from engine.training.warmup import warm
+from engine.training.warmup import end_with, warm
+end_with(int(sys.argv[2]))
 warm()
 gc.freeze()
 """
@@ -23,8 +27,21 @@ def kernels_are_warm() -> bool:
 
 
 def warm_command() -> list[str]:
-    """The arguments of a child process that compiles every kernel, from whichever folder it is started in."""
-    return [sys.executable, "-c", _CHILD, str(Path(__file__).parents[2])]
+    """The arguments of a child process that compiles every kernel, and ends if this process does."""
+    # -P keeps the user's own modules, in the folder that it is started in, from being imported.
+    return [sys.executable, "-P", "-c", _CHILD, str(Path(__file__).parents[2]), str(os.getpid())]
+
+
+def end_with(parent: int) -> None:
+    """End this process as soon as that one has ended. A parent that was killed cannot see to it."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
+    threading.Thread(target=watch, name="parent watch", daemon=True).start()
 
 
 def warm() -> None:

@@ -47,7 +47,8 @@ def test_the_command_writes_a_model_that_predicts(tmp_path, capsys):
         ("empty.onnx", b"", "cut short"),
         ("text.ONNX", b"a,b\n1,2\n", "cut short"),
         ("text.keras", b"a,b\n1,2\n", "cut short"),
-        ("old.h5", b"", "Choose a .onnx, .keras or .nbmodel file"),
+        ("empty.h5", b"", "cut short"),
+        ("m.pt", b"", "Choose a .onnx, .keras, .h5 or .nbmodel file"),
         ("absent.keras", None, "Cannot read"),
     ],
 )

@@ -88,3 +88,13 @@ def test_a_false_description_never_escapes_as_a_traceback(tmp_path):
         file.attrs["model_config"] = json.dumps(mutate_json(chance, json.loads(file.attrs["model_config"])))
 
     assert sum(import_or_none(changed("nested", tmp_path, falsify)) is None for _ in range(40)) > 5
+
+
+@pytest.mark.parametrize("header", [bytes(16), b"\x01" + bytes(7) + (2**64 - 16).to_bytes(8, "little")])
+def test_a_damaged_heap_of_texts_is_refused_before_the_library_loops_on_it(header, tmp_path):
+    data = bytearray((FOLDER / "table.h5").read_bytes())
+    first = data.index(b"GCOL") + 16
+    data[first : first + 16] = header
+    (tmp_path / "m.h5").write_bytes(data)
+    with pytest.raises(UserError, match="is damaged"):
+        engine.load(tmp_path / "m.h5")
