@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -15,6 +14,7 @@ from engine.data.choices import Task
 from engine.data.table import Table, unique_names
 from engine.data.writing import write_table
 from engine.encoders.flags import row_notices
+from engine.encoders.media import rows_without_input
 from engine.encoders.previews import is_pictured, slots_preview, unscale
 from engine.encoders.schema import NumberInput, Schema, SoundInput
 from engine.encoders.single_row import RowEncoder
@@ -26,8 +26,8 @@ from engine.model import Model
 from engine.progress import ProgressCallback, ignore, part
 from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.dates import date_text
-from engine.readers.folders import file_paths
-from engine.readers.media_kinds import FILE_COLUMN
+from engine.readers.folders import names_for_copies, no_file_notice
+from engine.recordings import answer_whole
 
 NOTICE = "notice"
 ERROR = "reconstruction_error"
@@ -42,7 +42,7 @@ Answers = dict[str, NDArray[np.floating] | list[str | None]]
 class Predictions:
     """`frame` has the table's own columns, then the `added` ones. `answers` is what `Model.answers` gave.
 
-    An overlong row has a place in `frame` and a notice, but no answer.
+    An overlong row, or one whose file is missing, has a place in `frame` and a notice, but no answer.
     """
 
     frame: pl.DataFrame
@@ -54,15 +54,9 @@ class Predictions:
     schema: Schema
     table: Table
     rows: Rows
-    """The table's row for each row of `frame`, or -1 for an overlong one."""
-
-    @cached_property
-    def lines(self) -> NDArray[np.int32]:
-        """The line of the source for each row of `frame`."""
-        lines = self.table.lines[self.rows]
-        if self.table.overlong and (self.rows < 0).any():
-            lines[self.rows < 0] = self.table.overlong.lines
-        return lines
+    """The table's row for each row of `frame`, or -1 for one without an answer."""
+    lines: NDArray[np.int32]
+    """The line of the source for each row of `frame`."""
 
     def answer_of(self, row: int) -> NDArray[np.float32] | None:
         """The entry of `answers` for a row of `frame`."""
@@ -79,34 +73,33 @@ def predict_table(
 ) -> Predictions:
     """Predict these rows, or all. A doubtful row still gets an answer, with a notice beside it."""
     schema = model.schema
-    encoded = encode_inputs(schema, table, rows, part(report, 0, 0.4))
-    answers = model.answers(encoded.values, part(report, 0.4, 0.95))
+    shown = np.arange(table.rows) if rows is None else rows
+    lost = rows_without_input(schema, table)[shown]
+    asked = shown[~lost] if lost.any() else rows
+    encoded = encode_inputs(schema, table, asked, part(report, 0, 0.4))
+    answers = answer_whole(model, table, asked, encoded.values, part(report, 0.4, 0.95))
     added = [pl.Series(name, values) for name, values in _answer_columns(model, encoded.values, answers).items()]
     if schema.task is Task.CLASSIFICATION:
         labels = pl.Series(predicted_name(schema.target_names[0]), schema.classes)
         added.insert(0, labels.gather(model.labels(answers)))
-    notices = row_notices(encoded.flags, len(answers)).alias(NOTICE)
-    if encoded.flags or (rows is None and table.overlong):
-        added.append(notices)
-    own = table.cells if rows is None else table.cells[rows]
-    own, renaming = _make_room(own, [column.name for column in added])
-    frame = own.hstack(added)
-    if rows is None:
-        frame, rows = table.with_overlong(frame)
-    if (rows < 0).any():
+    if encoded.flags or lost.any() or (rows is None and table.overlong):
+        added.append(row_notices(encoded.flags, len(answers)).alias(NOTICE))
+    notices = [*table.notices, *encoded.notices]
+    if lost.any():
+        added = [column.gather(pl.Series(np.cumsum(~lost) - 1).set(pl.Series(lost), None)) for column in added]
+        added[-1].scatter(np.flatnonzero(lost), _("This row's file is missing or damaged, so it has no answer."))
+        notices.append(no_file_notice(table, shown[lost]))
+    names = [column.name for column in added]
+    own, renaming = _make_room(table.cells if rows is None else table.cells[rows], names)
+    frame, rows = table.with_overlong(own.hstack(added)) if rows is None else (own.hstack(added), rows)
+    lines = table.lines[rows]
+    if table.overlong and (rows < 0).any():
+        lines[rows < 0] = table.overlong.lines
         unanswered = _("This row has more cells than there are columns, so it has no answer.")
-        notices = frame[NOTICE].clone().scatter(np.flatnonzero(rows < 0), unanswered)
-        frame = frame.with_columns(notices)
-    return Predictions(
-        frame,
-        tuple(column.name for column in added),
-        (*table.notices, *encoded.notices, *renaming),
-        np.flatnonzero(notices.is_not_null().to_numpy()),
-        answers,
-        schema,
-        table,
-        rows,
-    )
+        frame = frame.with_columns(frame[NOTICE].clone().scatter(np.flatnonzero(rows < 0), unanswered))
+    flagged = np.flatnonzero(frame[NOTICE].is_not_null().to_numpy() if NOTICE in names else [])
+    rows = np.where(np.isin(rows, shown[lost]), -1, rows)
+    return Predictions(frame, tuple(names), (*notices, *renaming), flagged, answers, schema, table, rows, lines)
 
 
 class RowPredictor:
@@ -203,7 +196,7 @@ def _save_files(predictions: Predictions, folder: Path, report: ProgressCallback
     schema, table, media = predictions.schema, predictions.table, predictions.schema.media
     is_wave = isinstance(media, SoundInput) and media.form == "waveform"
     paths = [folder / name for name in _file_names(predictions, ".wav" if is_wave else ".png")]
-    if table.folder and _holds_originals(folder, paths, table):
+    if _holds_originals(folder, paths, table):
         raise UserError(_("{name} holds the originals. Save the result in another folder.").format(name=folder))
     for done, (path, slots) in enumerate(zip(paths, predictions.answers, strict=True)):
         report(done / len(paths))
@@ -221,20 +214,18 @@ def _save_files(predictions: Predictions, folder: Path, report: ProgressCallback
 
 def _holds_originals(folder: Path, results: list[Path], table: Table) -> bool:
     """A subfolder of the data does too, if a result would take the name of a file in it."""
-    assert table.folder
+    originals = filter(None, table.files.paths if table.files else ())
     taken = {path.resolve() for path in results if path.exists()}
-    in_the_way = bool(taken) and any(path.resolve() in taken for path in file_paths(table))
-    return in_the_way or table.folder.resolve() == folder.resolve()
+    in_the_way = bool(taken) and any(path.resolve() in taken for path in originals)
+    return in_the_way or (table.folder is not None and table.folder.resolve() == folder.resolve())
 
 
 def _file_names(predictions: Predictions, suffix: str) -> list[PurePath]:
     """Named after the originals, or the rows. Originals that differ only by their suffix keep it in the name."""
-    if not predictions.table.folder:
-        digits = len(str(predictions.table.rows))
-        return [PurePath(f"{row + 1:0{digits}}{suffix}") for row in predictions.rows if row >= 0]
-    originals = [PurePath(name) for name in predictions.table.cells[FILE_COLUMN].gather(predictions.rows)]
-    # The files of a control folder are listed by their whole path, which must not lead out of the new folder.
-    originals = [PurePath(*name.parts[-2:]) if name.is_absolute() else name for name in originals]
+    table, rows = predictions.table, predictions.rows[predictions.rows >= 0]
+    if not (table.files and predictions.schema.media):
+        return [PurePath(f"{row + 1:0{len(str(table.rows))}}{suffix}") for row in rows]
+    originals = names_for_copies(table, rows)
     names = [name.with_suffix(suffix) for name in originals]
     if len({str(name).casefold() for name in names}) == len(names):
         return names

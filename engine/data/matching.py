@@ -8,6 +8,7 @@ from engine.errors import UserError
 from engine.language import _
 from engine.readers.cells.cell_format import label_key
 from engine.readers.cells.runtime import match_names
+from engine.readers.media_kinds import CLASS_COLUMN
 
 
 def find_columns(table: Table, wanted: Iterable[str]) -> tuple[str, ...]:
@@ -25,6 +26,9 @@ def find_columns(table: Table, wanted: Iterable[str]) -> tuple[str, ...]:
 
 def align_columns(file_columns: Sequence[str], targets: Sequence[str], table: Table) -> dict[str, str]:
     """The table's columns, by the name of the training file's column that each stands for."""
+    if table.folder and len(targets) == 1 and CLASS_COLUMN in table.names:
+        # A folder's classes stand for the target, whatever a table of labels called it.
+        return {targets[0]: CLASS_COLUMN} | match_names(file_columns, table.names)
     if table.has_header:
         return match_names(file_columns, table.names)
     for layout in (file_columns, [name for name in file_columns if name not in targets]):

@@ -11,7 +11,7 @@ import polars as pl
 from engine.data.choices import DataSettings
 from engine.data.matching import align_columns, find_columns, missing_message
 from engine.data.profile import Column, profile_column, profile_columns
-from engine.data.table import Table
+from engine.data.table import Side, Table
 from engine.errors import UserError
 from engine.language import _
 from engine.progress import ProgressCallback, ignore
@@ -19,8 +19,7 @@ from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.dates import date_text
 from engine.readers.cells.saved import Saved, adapt_formats, read_column
 from engine.readers.cells.values import gaps, read_numbers
-from engine.readers.folders import file_paths, kind_of_folder
-from engine.readers.media_kinds import CLASS_COLUMN, FILE_COLUMN
+from engine.readers.folders import kind_of_folder
 
 _profiles: WeakKeyDictionary[Table, tuple[dict[str, Kind], tuple[Column, ...]]] = WeakKeyDictionary()
 
@@ -28,8 +27,10 @@ _profiles: WeakKeyDictionary[Table, tuple[dict[str, Kind], tuple[Column, ...]]] 
 def profile_once(table: Table, kinds: Mapping[str, Kind], report: ProgressCallback = ignore) -> tuple[Column, ...]:
     """The table's profile, remembered so that choosing another target or split is quick."""
     chosen = {find_columns(table, [name])[0]: kind for name, kind in kinds.items()}
-    if media := kind_of_folder(table):
-        chosen = {CLASS_COLUMN: Kind.CATEGORY} | chosen | {FILE_COLUMN: media}
+    if table.folder:
+        chosen = dict.fromkeys(table.names, Kind.CATEGORY) | chosen
+    if table.files:
+        chosen[table.files.column] = table.files.kind
     known = _profiles.get(table)
     if known is None or known[0] != chosen:
         known = _profiles[table] = chosen, profile_columns(table, chosen, report)
@@ -56,19 +57,28 @@ def append_control_rows(table: Table, columns: Sequence[Column], targets: Sequen
         message = _("{control} holds another kind of data than {name}. Choose control data of the same kind.")
         raise UserError(message.format(control=control.name, name=table.name))
     known = align_columns(table.names, targets, control)
+    files = table.files
     unused = (Kind.IDENTIFIER, Kind.TEXT, Kind.CONSTANT, Kind.EMPTY)
     needed = [column.name for column in columns if column.kind not in unused or column.name in targets]
+    if files and control.files:
+        needed = [name for name in needed if name not in (files.column, *files.bookkeeping) or name in targets]
+        sides: list[Side] = ["control" for _row in range(control.rows)]
+        files = replace(files, paths=files.paths + control.files.paths, sides=(*files.sides, *sides))
     if missing := [name for name in needed if name not in known]:
         raise UserError(missing_message(control.name, missing, control.names))
     read = [column for column in columns if column.name in needed]
     saved = [Saved(own.reads_as, own.spelling, max(abs(own.low or 0), abs(own.high or 0))) for own in read]
     formats = dict(zip(needed, adapt_formats(control, [known[name] for name in needed], saved), strict=True))
     added = [_in_own_spelling(own, control, known.get(own.name), formats.get(own.name)) for own in columns]
+    if files and control.files:
+        whole_paths = [path and str(path) for path in control.files.paths]
+        added[table.names.index(files.column)] = pl.Series(files.column, whole_paths, dtype=pl.String)
     notice = _("The control rows come from {name}.").format(name=control.name)
     return replace(
         table,
         cells=pl.concat([table.cells, pl.DataFrame(added)]),
         lines=np.concatenate([table.lines, control.lines]),
+        files=files,
         notices=(*table.notices, notice, *(f"{control.name}: {text}" for text in control.notices)),
     )
 
@@ -76,8 +86,6 @@ def append_control_rows(table: Table, columns: Sequence[Column], targets: Sequen
 def _in_own_spelling(column: Column, control: Table, name: str | None, spelling: CellFormat | None) -> pl.Series:
     if name is None:
         return pl.Series(column.name, [None] * control.rows, dtype=pl.String)
-    if control.folder and name == FILE_COLUMN:
-        return pl.Series(name, [str(path) for path in file_paths(control)])
     cells = control.cells[name].alias(column.name)
     if spelling is None or column.reads_as is Kind.CATEGORY:
         return cells

@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 
 from engine.errors import UserError
 from engine.language import _, ngettext
-from engine.readers.cells.cell_format import cell_text, is_fraction, label_key
+from engine.readers.cells.cell_format import Kind, cell_text, is_fraction, label_key
 
 if TYPE_CHECKING:
     import polars as pl
 
 LISTED = 5
+
+Side = Literal["training", "validation", "control"]
 
 
 class ReadOptions(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -47,6 +49,20 @@ class Overlong:
 
 
 @dataclass(frozen=True, eq=False)
+class Files:
+    """The pictures or sounds that a table's `column` names."""
+
+    column: str
+    kind: Kind
+    paths: tuple[Path | None, ...]
+    """Each row's file, or None if it was not found or cannot be read."""
+    sides: tuple[Side, ...]
+    """Where the data's author put each row, as by folders named train and test. All "training" if nothing says."""
+    bookkeeping: tuple[str, ...] = ()
+    """Columns that only say where a file is kept. They are neither inputs nor proposed as the target."""
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     name: str
     cells: pl.DataFrame
@@ -60,6 +76,7 @@ class Table:
     notices: tuple[str, ...] = ()
     digest: str = ""
     folder: Path | None = None
+    """Set if the table is no more than the listing of this folder."""
     given: ReadOptions = field(default_factory=ReadOptions)
     """The options that the user chose."""
     marks: str = ""
@@ -68,6 +85,7 @@ class Table:
     overlong: Overlong | None = None
     fractions: frozenset[str] = frozenset()
     """The columns that a program gave as fractions, not as text. A point in them never groups digits."""
+    files: Files | None = None
 
     @property
     def rows(self) -> int:

@@ -66,10 +66,11 @@ def name_targets(table: Table, columns: Sequence[Column], settings: DataSettings
         return ()
     if settings.targets:
         return find_columns(table, settings.targets)
-    if table.folder and len(columns) == 1 and settings.task is None:
+    about_files = (table.files.column, *table.files.bookkeeping) if table.files else ()
+    if len(columns) == len(about_files) and settings.task is None:
         return ()
     taken = find_columns(table, (*settings.ignored, *filter(None, [settings.split.group, settings.split.order])))
-    free = [column for column in columns if column.name not in taken]
+    free = [column for column in columns if column.name not in (*taken, *about_files)]
     several = () if settings.task is Task.CLASSIFICATION else _numbered_answers(free, table.rows)
     return several or (propose_target(free).name,)
 
@@ -79,7 +80,7 @@ def choose_task(
 ) -> tuple[Task, list[str]]:
     """The task for these targets, and the notices that name what was proposed. Raises if they cannot be learned."""
     if not names:
-        unlabelled = _("The folder has no subfolders to name classes, so it trains an autoencoder.")
+        unlabelled = _("No subfolders, file names or table give these files classes, so they train an autoencoder.")
         return Task.AUTOENCODER, [] if settings.task else [unlabelled]
     notices = []
     if not settings.targets:

@@ -92,7 +92,13 @@ def _columns_of_blocks(dataset: Dataset, blocks: Sequence[InputChoice]) -> list[
     rest = tuple(name for name in dataset.inputs if name not in taken)
     if not rest and not all(named):
         raise UserError(_("The other Inputs take every column. Choose columns for the remaining Input, or delete it."))
-    return [names or rest for names in named]
+    chosen = [names or rest for names in named]
+    if not (dataset.media and dataset.table.files):
+        return chosen
+    file = dataset.table.files.column
+    if sum(file in names for names in chosen) > 1 or any(file in names and len(names) > 1 for names in named):
+        raise UserError(_("The files in {name} need one Input to themselves. Change its columns.").format(name=file))
+    return [(file,) if file in names else names for names in chosen]
 
 
 def _fit_block(dataset: Dataset, rows: Rows, shape: Shape | None, encoding: Encoding) -> InputSchema:
@@ -100,7 +106,7 @@ def _fit_block(dataset: Dataset, rows: Rows, shape: Shape | None, encoding: Enco
         shape = shape or dataset.proposed_shape
         assert shape
         return InputSchema((fit_media(dataset.table, rows, shape),), shape)
-    if shape or dataset.proposed_shape:
+    if shape or (dataset.proposed_shape and not dataset.table.files):
         shape = shape or (len(dataset.inputs),)
         return InputSchema(_fit_pixels(dataset, rows, shape), shape)
     return InputSchema(_fit_columns(dataset, rows, encoding))
@@ -126,6 +132,10 @@ def _reused_blocks(dataset: Dataset, reuse: Schema, blocks: Sequence[InputChoice
 
 def _reused_inputs(dataset: Dataset, reuse: Schema) -> tuple[Input, ...]:
     """The saved inputs under this table's names. An imported model takes the chosen inputs in order."""
+    if reuse.media and dataset.table.files:
+        own = iter(match_columns(reuse, dataset.table, [column.name for column in reuse.column_inputs]))
+        file = dataset.table.files.column
+        return tuple(replace(one, name=file if one is reuse.media else next(own)) for one in reuse.inputs)
     if reuse.media:
         return reuse.inputs
     if dataset.media and reuse.shape and reuse.shape == reuse.picture_shape:

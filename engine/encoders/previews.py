@@ -10,7 +10,6 @@ from engine.data.table import Table
 from engine.encoders.schema import NumberInput, PictureInput, Schema, SoundInput
 from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.values import read_numbers
-from engine.readers.folders import file_paths, kind_of_folder
 from engine.readers.media_kinds import FILE_COLUMN
 
 Image = NDArray[np.uint8]
@@ -38,7 +37,11 @@ def is_pictured(schema: Schema) -> bool:
 
 def slots_preview(schema: Schema, slots: NDArray[np.float32]) -> Image | None:
     """One encoded row, or its reconstruction, as the network sees it. None unless `is_pictured`."""
-    first, shape = schema.inputs[0], _picture_shape(schema)
+    first, shape = schema.media or schema.inputs[0], _picture_shape(schema)
+    if schema.media and schema.column_inputs and len(slots) == schema.slot_count:
+        slots = slots[schema.media_span]
+    if schema.media and slots.size != schema.media.width:
+        return None
     if isinstance(first, SoundInput):
         return _sound_preview(first, unscale(first, slots))
     if isinstance(first, PictureInput):
@@ -65,9 +68,10 @@ def _picture_shape(schema: Schema) -> Shape | None:
 
 
 def file_preview(table: Table, row: int, form: SoundForm = "spectrogram", side: int = THUMBNAIL_SIDE) -> Image | None:
-    """A row of a folder. None if its file is gone."""
-    [path] = file_paths(table, np.array([row]))
-    if kind_of_folder(table) is Kind.PICTURE:
+    """A row's picture or sound. None if it has no file."""
+    if table.files is None or (path := table.files.paths[row]) is None:
+        return None
+    if table.files.kind is Kind.PICTURE:
         from engine.readers import pictures
 
         try:

@@ -125,13 +125,21 @@ class CategoryInput(msgspec.Struct, frozen=True, tag="category", omit_defaults=T
             yield _("{name}: other").format(name=self.name), Feature(first, Rule.MATCH, OTHER)
 
 
+WHOLE_RANGES = (("uint16", 0, 65535), ("int32", 0, 65535), ("uint16 colour", 0, 65280))
+"""How a model that was not fitted to deep pictures reads them: as if they used all of 16 bits."""
+
+
 class PictureInput(msgspec.Struct, frozen=True, tag="picture"):
-    """A picture file, resized to `shape` (height, width, channels). Each slot is (level 0-255 - centre) / scale."""
+    """A picture file, resized to `shape` (height, width, channels). Each slot is (level 0-255 - centre) / scale.
+
+    `ranges` has the values of black and white for each type of number, in pictures of more than 8 bits.
+    """
 
     name: str
     shape: Shape
     centre: float = 0.0
     scale: float = 1.0
+    ranges: tuple[tuple[str, float, float], ...] = WHOLE_RANGES
 
     @property
     def width(self) -> int:
@@ -139,7 +147,7 @@ class PictureInput(msgspec.Struct, frozen=True, tag="picture"):
 
 
 class SoundInput(msgspec.Struct, frozen=True, tag="sound"):
-    """A WAV file, as `seconds` of mono sound at `rate`. Each slot is (value - centre) / scale.
+    """A sound file, as `seconds` of mono sound at `rate`. Each slot is (value - centre) / scale.
 
     `shape` is (bands, frames, 1) for a spectrogram and (samples, 1) for a waveform.
     """
@@ -257,10 +265,16 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
     def column_inputs(self) -> tuple[ColumnInput, ...]:
         return tuple(column for column in self.inputs if isinstance(column, ColumnInput))
 
-    @property
+    @cached_property
     def media(self) -> MediaInput | None:
-        """The one input of a model that takes picture or sound files."""
-        return self.inputs[0] if isinstance(self.inputs[0], MediaInput) else None
+        """The input that takes picture or sound files. It has an Input block to itself."""
+        return next((encoder for encoder in self.inputs if isinstance(encoder, MediaInput)), None)
+
+    @property
+    def media_span(self) -> slice:
+        """Its part of an encoded row."""
+        spans = zip(self.input_blocks, self.slot_spans, strict=True)
+        return next(span for block, span in spans if block.encoders[0] is self.media)
 
     @property
     def picture_shape(self) -> Shape | None:

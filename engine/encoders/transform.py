@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from engine.arrays import Rows, Shape
+from engine.arrays import Rows, Shape, spans_of
 from engine.data.choices import Task
 from engine.data.matching import align_columns, missing_message
 from engine.data.table import Table, list_some
@@ -38,24 +38,25 @@ class Encoded:
 
 def encode_inputs(schema: Schema, table: Table, rows: Rows | None = None, report: ProgressCallback = ignore) -> Encoded:
     """Encode these rows, or all. Cells are read by the kinds in the schema, whatever they look like."""
-    if schema.media:
+    if schema.media and not schema.column_inputs:
         return Encoded(encode_media(schema.media, table, rows, report))
-    if table.folder and schema.picture_shape:
+    if table.files and schema.picture_shape:
         return _encode_for_imported(schema, schema.picture_shape, table, rows, report)
-    if table.folder:
+    if table.folder and not schema.media:
         raise UserError(_("This model takes a table, not pictures or sounds. Give it a file with its columns."))
-    names = match_columns(schema, table, schema.input_names)
+    names = _input_columns(schema, table)
     values = np.empty((table.rows if rows is None else len(rows), schema.slot_count), np.float32)
+    if schema.media:
+        values[:, schema.media_span] = encode_media(schema.media, table, rows, report)
     flags: list[Flag] = []
     notices: list[str | None] = []
     if schema.by_position and len(names) < len(table.names):
         notices.append(_("The model takes these columns, in order: {names}.").format(names=list_some(names)))
-    first = 0
-    saved = [saved_cells(column) for column in schema.column_inputs]
-    formats = adapt_formats(table, names, saved)
-    for done, (column, name, spelling) in enumerate(zip(schema.column_inputs, names, formats, strict=True), 1):
-        slots = values[:, first : first + column.width]
-        first += column.width
+    placed = zip(schema.inputs, spans_of(encoder.width for encoder in schema.inputs), strict=True)
+    columns = [(column, span) for column, span in placed if isinstance(column, ColumnInput)]
+    formats = adapt_formats(table, names, [saved_cells(column) for column in schema.column_inputs])
+    for done, ((column, span), name, spelling) in enumerate(zip(columns, names, formats, strict=True), 1):
+        slots = values[:, span]
         cells = _cells(table, name, rows)
         if isinstance(column, NumberInput):
             numbers = read_column(cells, column.kind, spelling)
@@ -66,6 +67,12 @@ def encode_inputs(schema: Schema, table: Table, rows: Rows | None = None, report
         flags += [Flag(problem, name, np.flatnonzero(found)) for problem, found in problems.items() if found.any()]
         report(done / len(names))
     return Encoded(values, tuple(flags), (*filter(None, notices), *flag_notices(flags, table, rows)))
+
+
+def _input_columns(schema: Schema, table: Table) -> list[str]:
+    """The table's column for each input but a picture or sound, whose column may have any name."""
+    names = [column.name for column in schema.column_inputs]
+    return match_columns(schema, table, names) if names else []
 
 
 def saved_cells(column: ColumnInput) -> Saved:
@@ -98,9 +105,7 @@ def true_answers(schema: Schema, table: Table, rows: Rows | None = None) -> NDAr
     kind = Kind.CATEGORY if schema.task is Task.CLASSIFICATION else Kind.NUMBER
     saved = [Saved(kind, target.spelling, abs(target.centre) + 2 * target.scale) for target in schema.targets]
     # The inputs help to show the file's spelling. They come last, so that their formats can be left over.
-    inputs = (
-        match_columns(schema, table, schema.input_names) if names and kind is Kind.NUMBER and not table.folder else []
-    )
+    inputs = _input_columns(schema, table) if names and kind is Kind.NUMBER and not table.files else []
     saved += [saved_cells(column) for column in schema.column_inputs if inputs]
     for answer, name, spelling in zip(answers.T, names, adapt_formats(table, names + inputs, saved), strict=False):
         cells = _cells(table, name, rows)

@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.data.choices import Task
+from engine.data.table import Table
 from engine.evaluation import scores
 from engine.evaluation.scores import Scores
 from engine.progress import ProgressCallback, ignore
@@ -80,9 +81,19 @@ class SplitPredictions:
 
 
 def answer_rows(
-    model: Model, rows: Array, values: Array, targets: Array, report: ProgressCallback = ignore
+    model: Model,
+    rows: Array,
+    values: Array,
+    targets: Array,
+    report: ProgressCallback = ignore,
+    source: Table | None = None,
 ) -> SplitPredictions:
-    """`values` and `targets` are what `encode_inputs` and `true_answers` give for `rows`."""
+    """`values` and `targets` are what `encode_inputs` and `true_answers` give for `rows`.
+
+    Given the table that they came from as `source`, long recordings are heard whole.
+    """
+    from engine.recordings import answer_whole
+
     truth: Array
     match model.schema.task:
         case Task.CLASSIFICATION:
@@ -91,11 +102,16 @@ def answer_rows(
             truth = targets
         case Task.AUTOENCODER:
             truth = values if model.schema.shape else model.features(values)
-    return SplitPredictions(model, rows, values, truth, answers_for(model, values, report))
+    answers = answer_whole(model, source, rows, values, report) if source else model.answers(values, report)
+    return SplitPredictions(model, rows, values, truth, _in_own_units(model, answers))
 
 
 def answers_for(model: Model, values: Array, report: ProgressCallback = ignore) -> Array:
+    return _in_own_units(model, model.answers(values, report))
+
+
+def _in_own_units(model: Model, answers: Array) -> Array:
     from engine.encoders.transform import decode_numbers
 
-    answers = model.answers(values, report).reshape(len(values), -1)
+    answers = answers.reshape(len(answers), -1)
     return decode_numbers(model.schema, answers) if model.schema.task is Task.REGRESSION else answers

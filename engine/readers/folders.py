@@ -1,77 +1,92 @@
-"""A folder of pictures or sounds as a table of files and classes."""
+"""The picture and sound files behind a table's rows: listing, checking and comparing them."""
 
 import hashlib
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.arrays import Rows, Shape, evenly
 from engine.data.choices import SoundForm
-from engine.data.table import Table, list_some, table_from_columns
+from engine.data.table import ReadOptions, Table, list_some
 from engine.errors import UserError
 from engine.language import _, ngettext
 from engine.progress import ProgressCallback, ignore
 from engine.readers.cells.cell_format import Kind
-from engine.readers.media_kinds import CLASS_COLUMN, FILE_COLUMN, media_kind
 
 Result = TypeVar("Result")
 
 MAX_FILES = 500_000
 _FILES_PER_TASK = 16
-_SIDES = {"train", "training", "val", "valid", "validation", "test", "testing", "control"}
 _FILES_FOR_SHAPE = 40
 
 
-def read_folder(path: Path, report: ProgressCallback = ignore) -> Table:
-    """One row for each readable file. Its class is the subfolder that it is in; a loose file has none."""
-    path = path.resolve()
-    folder, found = (path, _list_files(path)) if path.is_dir() else (path.parent, [path])
-    kinds = Counter(filter(None, map(media_kind, found)))
-    if not kinds:
-        message = _("{name} holds no pictures or WAV files. Open a folder with one subfolder of them for each class.")
-        raise UserError(message.format(name=path))
-    kind = kinds.most_common(1)[0][0]
-    candidates = [file for file in found if media_kind(file) is kind]
-    digests = dict(zip(candidates, for_each_file(_checker(kind), candidates, report), strict=True))
-    files = [file for file in candidates if digests[file]]
-    if not files:
-        raise UserError(_("Nothing in {name} can be read as a picture or sound. It may be damaged.").format(name=path))
-    parts = [file.relative_to(folder).parts for file in files]
-    columns: dict[str, list[str | None]] = {FILE_COLUMN: ["/".join(names) for names in parts]}
-    level, notices = _class_level([names[:-1] for names in parts])
-    if any(len(names) > 1 for names in parts):
-        columns[CLASS_COLUMN] = [names[level] if len(names) > level + 1 else None for names in parts]
-    table = table_from_columns(columns, path.name)
-    table = replace(table, cells=table.cells.with_columns(**{FILE_COLUMN: np.array(columns[FILE_COLUMN], str)}))
-    digest = hashlib.sha256(table.digest.encode() + b"".join(digests[file] for file in files)).hexdigest()
-    strays = [repr(file.relative_to(folder).as_posix())[1:-1] for file in found if not digests.get(file)]
-    return replace(table, folder=folder, path=path, digest=digest, notices=(*notices, *_stray_notices(strays)))
-
-
 def kind_of_folder(table: Table) -> Kind | None:
-    return media_kind(Path(table.cells[FILE_COLUMN][0])) if table.folder else None
+    return table.files.kind if table.files else None
 
 
 def file_paths(table: Table, rows: Rows | None = None) -> list[Path]:
-    assert table.folder
-    names = table.cells[FILE_COLUMN]
-    return [table.folder / name for name in (names if rows is None else names.gather(rows))]
+    """The files of these rows, or of all. Rows without a readable file must have been set aside."""
+    assert table.files
+    rows = np.arange(table.rows) if rows is None else rows
+    paths = [table.files.paths[row] for row in rows]
+    if None in paths:
+        raise UserError(no_file_notice(table, rows[[path is None for path in paths]]))
+    return list(filter(None, paths))
+
+
+def names_for_copies(table: Table, rows: Rows) -> list[PurePath]:
+    """Paths for these rows' files that cannot lead out of a new folder."""
+    source = table.folder or table.path
+    home = source and (source if source.is_dir() else source.parent).resolve()
+    return [
+        path.relative_to(home) if home and path.is_relative_to(home) else PurePath(path.parent.name, path.name)
+        for path in file_paths(table, rows)
+    ]
+
+
+def lacks_file(table: Table) -> NDArray[np.bool_]:
+    """For each row, whether its file was unreadable or not found, or has gone since."""
+    assert table.files
+    return np.array([path is None or _size(path) is None for path in table.files.paths], bool)
+
+
+def no_file_notice(table: Table, rows: Rows) -> str:
+    assert table.files
+    message = ngettext(
+        "{count} row is set aside, because its file is missing or damaged: {names}.",
+        "{count} rows are set aside, because their files are missing or damaged: {names}.",
+        len(rows),
+    )
+    cells = table.cells[table.files.column].gather(rows)
+    names = [name or table.place([row]) for name, row in zip(cells, rows, strict=True)]
+    return message.format(count=len(rows), names=list_some(names))
 
 
 def file_copies(table: Table, rows: Rows) -> Rows:
     """One number for all files with the same content. Only files of equal size are read."""
     paths = file_paths(table, rows)
-    sizes = [path.stat().st_size for path in paths]
+    sizes = [_size(path) for path in paths]
     tally = Counter(sizes)
-    keys = [_digest(path) if tally[size] > 1 else size for path, size in zip(paths, sizes, strict=True)]
-    numbers: dict[bytes | int, int] = {}
+    keys = [(_digest(path) or path) if tally[size] > 1 else size for path, size in zip(paths, sizes, strict=True)]
+    numbers: dict[object, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
+
+
+def propose_media_shape(table: Table, rows: Rows, form: SoundForm) -> Shape:
+    paths = file_paths(table, evenly(rows, _FILES_FOR_SHAPE))
+    if kind_of_folder(table) is Kind.PICTURE:
+        from engine.readers.pictures import propose_picture_shape
+
+        return propose_picture_shape(paths)
+    from engine.readers.sounds import propose_sound_shape
+
+    return propose_sound_shape(paths, form)
 
 
 def for_each_file(
@@ -88,7 +103,7 @@ def for_each_file(
         pool.shutdown(cancel_futures=True)
 
 
-def _list_files(folder: Path) -> list[Path]:
+def list_files(folder: Path) -> list[Path]:
     """Hidden files, and the folder that macOS adds to archives, are the system's and not the user's."""
     found: list[Path] = []
     tops = [folder]
@@ -104,25 +119,9 @@ def _list_files(folder: Path) -> list[Path]:
     return sorted(found, key=lambda file: file.parts)
 
 
-def _class_level(folders: Sequence[tuple[str, ...]]) -> tuple[int, list[str]]:
-    """How deep the class folders lie: below any that only wraps them, or that is named train or test."""
-    level, notices = 0, []
-    while any(len(names) > level + 1 for names in folders):
-        found = sorted({names[level] for names in folders if len(names) > level})
-        if len(found) > 1:
-            if not _SIDES.issuperset(map(str.casefold, found)):
-                break
-            message = _(
-                "The folders {names} are pooled. To keep them apart, open one and make another the control data."
-            )
-            notices.append(message.format(names=list_some(found)))
-        level += 1
-    return level, notices
-
-
-def _checker(kind: Kind) -> Callable[[Path], bytes]:
-    """A function that gives a file's digest, or nothing if the file cannot be decoded."""
-    decode: Callable[[Path], object]
+def check_files(paths: Sequence[Path], kind: Kind, report: ProgressCallback = ignore) -> dict[Path, bytes]:
+    """The digest of each file that can be decoded."""
+    decode: Callable[[Path], None]
     faults: tuple[type[Exception], ...]
     if kind is Kind.PICTURE:
         from engine.readers import pictures
@@ -131,7 +130,7 @@ def _checker(kind: Kind) -> Callable[[Path], bytes]:
     else:
         from engine.readers import sounds
 
-        decode, faults = sounds.read_sound, sounds.FAULTS
+        decode, faults = sounds.check_sound, sounds.FAULTS
 
     def check(path: Path) -> bytes:
         try:
@@ -139,33 +138,30 @@ def _checker(kind: Kind) -> Callable[[Path], bytes]:
             if not path.is_file():
                 return b""
             decode(path)
-            return _digest(path)
-        except faults:
+        except (UnicodeError, *faults):
             return b""
+        return _digest(path)
 
-    return check
+    return {path: digest for path, digest in zip(paths, for_each_file(check, paths, report), strict=True) if digest}
+
+
+def _size(path: Path) -> int | None:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return None
 
 
 def _digest(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+    """Empty for a file that is gone."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+    except OSError:
+        return b""
 
 
-def _stray_notices(strays: list[str]) -> tuple[str, ...]:
-    message = ngettext(
-        "{count} file is damaged or of another kind, and was set aside: {names}.",
-        "{count} files are damaged or of another kind, and were set aside: {names}.",
-        len(strays),
-    )
-    return (message.format(count=len(strays), names=list_some(strays)),) if strays else ()
+def read_folder(path: Path, report: ProgressCallback = ignore) -> Table:
+    from engine.readers import media_tables
 
-
-def propose_media_shape(table: Table, rows: Rows, form: SoundForm) -> Shape:
-    paths = file_paths(table, evenly(rows, _FILES_FOR_SHAPE))
-    if kind_of_folder(table) is Kind.PICTURE:
-        from engine.readers.pictures import propose_picture_shape
-
-        return propose_picture_shape(paths)
-    from engine.readers.sounds import propose_sound_shape
-
-    return propose_sound_shape(paths, form)
+    return media_tables.read_folder(path, ReadOptions(), report)

@@ -7,7 +7,7 @@ from engine.readers.cells.cell_format import Kind
 FILE_COLUMN = "file"
 CLASS_COLUMN = "class"
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
-SOUND_SUFFIXES = (".wav", ".wave")
+SOUND_SUFFIXES = (".wav", ".wave", ".mp3", ".flac", ".ogg", ".oga", ".opus", ".aif", ".aiff")
 
 
 def media_kind(path: PurePath) -> Kind | None:

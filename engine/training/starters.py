@@ -2,6 +2,7 @@
 
 import json
 import math
+from typing import Any
 
 from engine.arrays import Shape
 from engine.data.choices import Task
@@ -19,12 +20,17 @@ def starter_network(dataset: Dataset | None = None) -> Graph:
     return parse_notation(json.dumps(TABLE_STARTER if dataset is None else _blocks_for(dataset)))
 
 
-def _blocks_for(dataset: Dataset) -> list[str]:
+def _blocks_for(dataset: Dataset) -> list[Any]:
     shape = dataset.proposed_shape
     if shape is None:
         return _table_autoencoder(len(dataset.inputs)) if dataset.task is Task.AUTOENCODER else TABLE_STARTER
     hidden = _shaped_autoencoder(shape) if dataset.task is Task.AUTOENCODER else _convolutional(shape)
-    return [f"Input({', '.join(map(str, shape))})", *hidden, "Output"]
+    sized = f"Input({', '.join(map(str, shape))})"
+    if dataset.media and len(dataset.inputs) > 1:
+        # Each branch ends in a Dense, so that a few columns are not drowned by a picture's many features.
+        files = [{sized: [dataset.inputs[0]]}, *hidden]
+        return [{"Concat": [files, ["Input", "Dense"]]}, "Dense", "Output"]
+    return [sized, *hidden, "Output"]
 
 
 def _table_autoencoder(columns: int) -> list[str]:

@@ -6,6 +6,7 @@ from PIL import Image
 from scipy.io import wavfile
 
 from engine import api
+from engine.blocks.input import Input
 from engine.data.choices import DataSettings, SplitSettings, Task
 from engine.data.dataset import open_data, prepare_dataset
 from engine.encoders.fit_schema import fit_schema
@@ -61,7 +62,7 @@ def test_stray_and_damaged_files_are_named_and_loose_ones_are_unlabelled(tmp_pat
 
 
 def test_a_folder_with_nothing_to_read_says_so(tmp_path):
-    with pytest.raises(UserError, match="no pictures or WAV files"):
+    with pytest.raises(UserError, match="no pictures or sounds"):
         open_data(tmp_path)
     (tmp_path / "empty.wav").write_bytes(b"RIFF\x04\0\0\0WAVE")
     with pytest.raises(UserError, match="may be damaged"):
@@ -99,7 +100,7 @@ def test_a_folder_trains_and_predicts_a_folder_or_one_file(kind, file, label, re
 
 def test_a_preview_shows_the_picture(pictures):
     dataset = prepare_dataset(open_data(pictures))
-    schema = fit_schema(dataset, shape=(8, 8, 1))
+    schema = fit_schema(dataset, blocks=[Input(8, 8, 1)])
     [slots] = encode_inputs(schema, dataset.table, np.array([1])).values
     np.testing.assert_array_equal(slots_preview(schema, slots), load_picture(pictures / "left" / "1.png", (8, 8, 1)))
     np.testing.assert_array_equal(row_preview(dataset, 1), Image.open(pictures / "left" / "1.png"))
