@@ -20,9 +20,13 @@ class Task(StrEnum):
 
 
 class SplitSettings(msgspec.Struct, frozen=True):
-    """`order` names the column that an in-order split sorts by; without it, the file's order is used.
+    """With no method chosen, the split is automatic: it follows the groups, copies and time that the data shows.
 
     `shuffle` deals the rows out at random, whatever relates them. Only exact copies then stay together.
+    `in_order` sorts by `order` and its finer `order_parts`, such as a year, a month and a day. Without them it sorts
+    by the time column, if there is one and `file_order` is off.
+    Rows that share `group` stay on one side, and it is no input. Rows that agree in all of `alike` stay together too,
+    as do variants of a picture or sound if it names their column.
     """
 
     control: (
@@ -61,6 +65,26 @@ class SplitSettings(msgspec.Struct, frozen=True):
     group: str | None = None
     control_file: str | None = None
     shuffle: bool = False
+    file_order: bool = False
+    order_parts: tuple[str, ...] = ()
+    alike: tuple[str, ...] = ()
+
+    @property
+    def ordered(self) -> bool:
+        return bool(self.in_order or self.order or self.file_order)
+
+    @property
+    def automatic(self) -> bool:
+        return not (self.shuffle or self.ordered or self.group or self.alike)
+
+    def without_method(self) -> "SplitSettings":
+        """The same shares, seed and control file, for an automatic split."""
+        return SplitSettings(self.control, self.validation, self.seed, control_file=self.control_file)
+
+    def taken_literally(self) -> "SplitSettings":
+        """With nothing left to find: no method means shuffled, and no column to sort by means the file's order."""
+        file_order = self.ordered and not self.order
+        return msgspec.structs.replace(self, shuffle=self.shuffle or self.automatic, file_order=file_order)
 
 
 class DataSettings(msgspec.Struct, frozen=True):

@@ -10,8 +10,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from engine.arrays import Shape
-from engine.data.choices import DataSettings, SoundForm, Task
+from engine.data.choices import DataSettings, SoundForm, SplitSettings, Task
+from engine.data.held_out import HeldOut
 from engine.data.split_order import Split
 from engine.data.table import ReadOptions, Table
 from engine.progress import ProgressCallback, ignore, part
@@ -41,6 +44,9 @@ class Dataset:
     split: Split
     proposed_shape: Shape | None
     notices: tuple[str, ...]
+    resolved_split: SplitSettings
+    """`settings.split` with what an automatic split found. It gives the same split without looking again."""
+    held_out: HeldOut | None
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:
@@ -81,7 +87,7 @@ def prepare_dataset(
     """Take the settings and propose the rest. Pass `split` to pin the rows of each side."""
     from engine.data.overrides import append_control_rows, correct_labels, profile_once
     from engine.data.roles import choose_inputs
-    from engine.data.split import split_rows
+    from engine.data.split import describe_split, resolve_split, split_rows
     from engine.data.targets import choose_task, name_targets
 
     settings = settings or DataSettings()
@@ -90,15 +96,17 @@ def prepare_dataset(
     if settings.labels and targets:
         table, columns = correct_labels(table, columns, targets[0], settings)
     task, target_notices = choose_task(table, columns, targets, settings)
+    resolved, split_notices = resolve_split(table, columns, targets, task, settings.split)
     own_rows = table.rows
     if settings.split.control_file:
         control = open_data(Path(settings.split.control_file), ReadOptions(missing=table.given.missing))
         table = append_control_rows(table, columns, targets, control)
-    split_notices: list[str] = []
     if split is None:
-        split, split_notices = split_rows(table, columns, targets, task, settings.split, own_rows)
+        split, row_notices = split_rows(table, columns, targets, task, resolved, own_rows)
+        split_notices += row_notices
     report(0.9)
-    roles = choose_inputs(table, columns, targets, task, settings, split.training, sound_form(settings, task))
+    taken = msgspec.structs.replace(settings, split=resolved)
+    roles = choose_inputs(table, columns, targets, task, taken, split.training, sound_form(settings, task))
     used = {*roles.inputs, *targets}
     cell_notices = [notice for column in columns if column.name in used for notice in column.notices]
     notices = (*table.notices, *cell_notices, *target_notices, *roles.notices, *split_notices)
@@ -115,4 +123,6 @@ def prepare_dataset(
         split,
         roles.shape,
         notices,
+        resolved,
+        describe_split(table, columns, resolved, split),
     )

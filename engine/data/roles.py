@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from engine.arrays import Rows, Shape
 from engine.data import leaks
@@ -14,12 +13,12 @@ from engine.data.choices import DataSettings, SoundForm, Task
 from engine.data.leaks import Values
 from engine.data.matching import find_columns
 from engine.data.profile import Column
+from engine.data.row_sample import column_values
 from engine.data.table import Table, list_some
-from engine.data.targets import label_spelling, propose_target, propose_task, read_target
+from engine.data.targets import propose_target, propose_task, read_target
 from engine.errors import UserError
 from engine.language import N_, _
 from engine.readers.cells.cell_format import Kind
-from engine.readers.cells.values import read_labels, read_numbers
 from engine.readers.folders import propose_media_shape
 from engine.readers.media_kinds import CLASS_COLUMN, FILE_COLUMN
 
@@ -65,7 +64,7 @@ def choose_inputs(
     reasons = _reasons_by_name(table, others, task, settings, included)
     judged = np.random.default_rng(0).permutation(training)[: np.clip(_CELLS_JUDGED // len(columns), 200, _ROWS_JUDGED)]
     cells = table.cells[judged]
-    values = {column.name: _values(cells[column.name], column) for column in others if column.name not in reasons}
+    values = {column.name: column_values(cells[column.name], column) for column in others if column.name not in reasons}
     candidates = [column for column in others if column.name in values]
     shape = _pixel_shape(candidates, list(values.values()))
     notices = []
@@ -121,13 +120,6 @@ def _proposed_labels(table: Table, columns: Sequence[Column]) -> list[str]:
     return [target.name] if is_label else []
 
 
-def _values(cells: pl.Series, column: Column) -> Values:
-    if column.reads_as is not Kind.CATEGORY:
-        return read_numbers(cells, column.reads_as, column.spelling).values
-    codes = read_labels(cells, label_spelling(column)).codes
-    return np.where(codes < 0, np.nan, codes)
-
-
 def _is_constant(table: Table, column: Column, some: Values, training: Rows) -> bool:
     """One value beside gaps is not constant: a tick or a blank tells rows apart."""
 
@@ -136,7 +128,7 @@ def _is_constant(table: Table, column: Column, some: Values, training: Rows) -> 
 
     if not alike(some):
         return False
-    return len(some) == len(training) or alike(_values(table.cells[column.name].gather(training), column))
+    return len(some) == len(training) or alike(column_values(table.cells[column.name].gather(training), column))
 
 
 def _find_leaks(

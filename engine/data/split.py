@@ -1,36 +1,55 @@
 """Splits a table's rows as the settings ask, and says what was special about it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from engine.arrays import Rows, evenly
+from engine.arrays import Rows
 from engine.data import split_order
+from engine.data.auto_split import Study, automatic_split, in_time_order
 from engine.data.choices import SplitSettings, Task
+from engine.data.copies import copies_across_files, row_hashes, without_row_numbers
+from engine.data.held_out import HeldOut, latest_period
 from engine.data.matching import find_columns
-from engine.data.profile import Column, is_saved_index, names_people, names_rows
+from engine.data.near_duplicates import near_duplicates
+from engine.data.profile import Column
 from engine.data.split_order import Split
 from engine.data.table import Table, list_some
 from engine.data.targets import label_spelling, read_target, sane_bounds
+from engine.data.timeline import Clock, read_moments, tells_days
 from engine.errors import UserError
 from engine.language import _, ngettext
 from engine.readers.cells.cell_format import Kind
-from engine.readers.cells.values import read_labels, read_numbers
+from engine.readers.cells.values import read_labels
 from engine.readers.folders import file_copies
 
 RARE_CLASS = 5
 _LEAST_TRAINING_SHARE = 0.05
-_DATES_JUDGED = 500
+
+
+def resolve_split(
+    table: Table, columns: Sequence[Column], targets: Sequence[str], task: Task, settings: SplitSettings
+) -> tuple[SplitSettings, list[str]]:
+    """The settings with whatever they leave open found from the data, so that they always give the same split."""
+    if settings.shuffle and (settings.ordered or settings.group or settings.alike):
+        raise UserError(_("Rows cannot be both shuffled and split in order or in groups. Choose one of them."))
+    if not settings.automatic and (settings.order or settings.file_order or not settings.in_order):
+        return settings.taken_literally(), []
+    answers = [read_target(table, column, task) for name in targets for column in columns if column.name == name]
+    rows = np.flatnonzero(~np.isnan(sum(answers, np.zeros(table.rows))))
+    if len(rows) < 2 or not any(_shares(settings, len(rows))):
+        return settings.taken_literally(), []
+    study = Study(table, columns, targets, rows, answers[0] if answers else None, task is Task.CLASSIFICATION)
+    found, notices = (in_time_order(study, settings), []) if settings.in_order else automatic_split(study, settings)
+    return found.taken_literally(), notices
 
 
 def split_rows(
     table: Table, columns: Sequence[Column], targets: Sequence[str], task: Task, settings: SplitSettings, own_rows: int
 ) -> tuple[Split, list[str]]:
-    """Rows from `own_rows` on came from a control file."""
-    if settings.shuffle and (settings.in_order or settings.order or settings.group):
-        raise UserError(_("Rows cannot be both shuffled and split in order or in groups. Choose one of them."))
+    """`settings` are resolved. Rows from `own_rows` on came from a control file."""
     by_name = {column.name: column for column in columns}
     answers = [read_target(table, by_name[name], task) for name in targets]
     blank = np.isnan(sum(answers, np.zeros(table.rows)))
@@ -46,6 +65,13 @@ def split_rows(
         turns = _turns(table, by_name, rows, strata, settings, notices)
         sides = split_order.cut_in_order(rows, turns, validation, control)
     from_file = own_rows + np.flatnonzero(~blank[own_rows:])
+    if len(from_file):
+        both = np.concatenate([rows, from_file])
+        if table.folder:
+            copies = _joined(file_copies(table, both), near_duplicates(table, both, _strata(answers, task, both)))
+        else:
+            copies = copies_across_files(table, columns, targets)[both]
+        from_file = _unseen(from_file, np.isin(copies[len(rows) :], copies[: len(rows)]), notices)
     split = Split(sides[0], sides[1], np.concatenate([sides[2], from_file]), np.flatnonzero(blank))
     if not len(split.control) and settings.control is None:
         message = _("{count} rows are too few to set control rows aside, so the score is not a control score.")
@@ -60,10 +86,30 @@ def split_rows(
 def fold_order(
     table: Table, columns: Sequence[Column], targets: Sequence[str], task: Task, settings: SplitSettings, rows: Rows
 ) -> Rows:
-    """The turns of some labelled rows, for cutting them into folds by the same rules."""
+    """The turns of some labelled rows, for cutting them into folds by the same resolved settings."""
     by_name = {column.name: column for column in columns}
     strata = _strata([read_target(table, by_name[name], task) for name in targets], task, rows)
     return _turns(table, by_name, rows, strata, settings, [])
+
+
+def describe_split(table: Table, columns: Sequence[Column], settings: SplitSettings, split: Split) -> HeldOut | None:
+    """What the rows that give the score are, if any are held out."""
+    rows = split.control if len(split.control) else split.validation
+    if not len(rows):
+        return None
+    if settings.control_file:
+        return HeldOut("file", len(rows))
+    by_name = {column.name: column for column in columns}
+    if group := settings.group or (settings.alike[0] if len(settings.alike) == 1 and not table.folder else None):
+        column = by_name[find_columns(table, [group])[0]]
+        count = table.cells[column.name].gather(rows).drop_nulls().n_unique()
+        return HeldOut("groups", count, column.name, latest=settings.ordered)
+    if clock := _clock(table, by_name, settings):
+        period = latest_period(read_moments(table, clock, rows), clock[0].name) if tells_days(clock) else None
+        return period or HeldOut("last_rows", len(rows), clock[0].name, latest=True)
+    if settings.ordered:
+        return HeldOut("last_rows", len(rows), latest=True)
+    return HeldOut("originals" if settings.alike else "random", len(rows))
 
 
 def _shares(settings: SplitSettings, rows: int) -> tuple[float, float]:
@@ -91,76 +137,83 @@ def _turns(
     table: Table, columns: dict[str, Column], rows: Rows, strata: Rows, settings: SplitSettings, notices: list[str]
 ) -> Rows:
     """Each row's turn in the queue that is cut into training, validation and control."""
-    order = columns[find_columns(table, [settings.order])[0]] if settings.order else None
-    in_order = _turns_in_order(table, order, rows) if order or settings.in_order else None
-    if settings.group:
-        group = columns[find_columns(table, [settings.group])[0]]
-        units = _group_units(table, group, rows)
-        if in_order is None:
-            return split_order.shuffled_order(units, strata, settings.seed)
-        latest = np.zeros(len(rows), np.int64)
-        np.maximum.at(latest, units, in_order)
-        return np.unique(latest[units], return_inverse=True)[1]
-    if in_order is not None:
+    in_order = _turns_in_order(table, _clock(table, columns, settings), rows) if settings.ordered else None
+    units = _group_units(table, columns[find_columns(table, [settings.group])[0]], rows) if settings.group else None
+    if settings.alike or settings.shuffle:
+        copies = _copy_units(table, columns, rows, strata, settings)
+        notices += _copy_notices(copies) if len(settings.alike) != 1 or table.folder else []
+        units = copies if units is None else _joined(units, copies)
+    if in_order is None:
+        assert units is not None
+        return split_order.shuffled_order(units, strata, settings.seed)
+    if units is None:
         return in_order
-    if not settings.shuffle:
-        notices += _shuffling_notices(table, columns.values())
-    units = split_order.copies_as_units(file_copies(table, rows) if table.folder else _row_hashes(table, columns, rows))
-    if copies := np.count_nonzero(units != np.arange(len(rows))):
+    latest = np.zeros(len(rows), np.int64)
+    np.maximum.at(latest, units, in_order)
+    return np.unique(latest[units], return_inverse=True)[1]
+
+
+def _copy_units(table: Table, columns: dict[str, Column], rows: Rows, strata: Rows, settings: SplitSettings) -> Rows:
+    if table.folder:
+        copies = split_order.copies_as_units(file_copies(table, rows))
+        return _joined(copies, near_duplicates(table, rows, strata)) if settings.alike else copies
+    usual = [column.name for column in without_row_numbers(table, list(columns.values()))]
+    names = find_columns(table, settings.alike) or usual
+    hashes = row_hashes((table.cells[name] for name in names), table.rows)[rows]
+    # One column stands in for a group's key, and groups may be large.
+    return _joined(hashes) if len(settings.alike) == 1 else split_order.copies_as_units(hashes)
+
+
+def _joined(*keys: Rows) -> Rows:
+    """Units of the rows that share any of these keys."""
+    firsts = []
+    for key in keys:
+        _keys, first_rows, which = np.unique(key, return_index=True, return_inverse=True)
+        firsts.append(first_rows[which])
+    count = len(keys[0])
+    return split_order.connected_units(count, np.tile(np.arange(count), len(keys)), np.concatenate(firsts))
+
+
+def _copy_notices(units: Rows) -> list[str]:
+    copies = int(np.count_nonzero(units != np.arange(len(units))))
+    message = ngettext(
+        "{count} row repeats another. Copies stay on one side of the split.",
+        "{count} rows repeat others. Copies stay on one side of the split.",
+        copies,
+    )
+    return [message.format(count=copies)] if copies else []
+
+
+def _unseen(rows: Rows, are_copies: NDArray[np.bool_], notices: list[str]) -> Rows:
+    """The rows of a control file that copy none of the data's own."""
+    if are_copies.all():
+        raise UserError(_("Every control row is a copy of a row of the data itself. Choose control data that is new."))
+    if copies := int(np.count_nonzero(are_copies)):
         message = ngettext(
-            "{count} row repeats another. Copies stay on one side of the split.",
-            "{count} rows repeat others. Copies stay on one side of the split.",
-            int(copies),
+            "{count} control row is a copy of a row of the data itself, so it is not scored.",
+            "{count} control rows are copies of rows of the data itself, so they are not scored.",
+            copies,
         )
         notices.append(message.format(count=copies))
-    return split_order.shuffled_order(units, strata, settings.seed)
+    return rows[~are_copies]
 
 
-def _shuffling_notices(table: Table, columns: Iterable[Column]) -> list[str]:
-    """Where shuffled rows give a better score than new people, or later days, will."""
-    people, days = [], []
-    for column in columns:
-        cells, filled = table.cells[column.name], table.rows - column.missing
-        if column.kind is Kind.IDENTIFIER and column.distinct < 0.9 * filled:
-            people += [column.name] * names_people(cells, column.distinct, column.reads_as is Kind.NUMBER)
-        elif column.kind is Kind.DATE and column.distinct >= split_order.FEWEST_TO_SPLIT:
-            some = cells.gather(evenly(np.arange(table.rows), _DATES_JUDGED))
-            moments = read_numbers(some, Kind.DATE, column.spelling).values
-            steps = np.diff(moments[~np.isnan(moments)])
-            days += [column.name] * bool((steps >= 0).all() or (steps <= 0).all())
-    messages = (
-        (people, _("Rows with the same {name} can be on both sides. To score on new ones, split in groups by it.")),
-        (days, _("The rows are in order of {name}, and were shuffled. To score a forecast, split in order by it.")),
-    )
-    return [message.format(name=names[0]) for names, message in messages if names]
+def _clock(table: Table, columns: dict[str, Column], settings: SplitSettings) -> Clock:
+    names = find_columns(table, [settings.order, *settings.order_parts]) if settings.order else ()
+    return tuple(columns[name] for name in names)
 
 
-def _row_hashes(table: Table, columns: dict[str, Column], rows: Rows) -> Rows:
-    """Hashed a column at a time, since hashing whole rows copies all their text.
-
-    A copy under a new row number is still a copy. The name tells such a column, as kinds must not change the split.
-    """
-    hashes = np.zeros(table.rows, np.uint64)
-    for cells in table.cells.iter_columns():
-        numbers_rows = names_rows(cells.name) or is_saved_index(cells.name, table)
-        if numbers_rows and columns[cells.name].distinct > table.rows / 2:
-            continue
-        hashes = hashes * np.uint64(1_000_003) + cells.hash().to_numpy()
-    return hashes.view(np.int64)[rows]
-
-
-def _turns_in_order(table: Table, column: Column | None, rows: Rows) -> Rows:
+def _turns_in_order(table: Table, clock: Clock, rows: Rows) -> Rows:
     """Rows of the same moment share a turn. Rows without one go first, into training."""
-    if column is None:
+    if not clock:
         return np.arange(len(rows))
-    if column.reads_as not in (Kind.NUMBER, Kind.DATE):
+    if clock[0].reads_as not in (Kind.NUMBER, Kind.DATE):
         message = _(
             "{name} holds neither dates nor numbers, so it cannot put the rows in order. Choose another column."
         )
-        raise UserError(message.format(name=column.name))
-    moments = read_numbers(table.cells[column.name], column.reads_as, column.spelling).values[rows]
-    turns = np.unique(np.nan_to_num(moments, nan=-np.inf), return_inverse=True)[1]
-    _require_three(column, int(turns.max()) + 1)
+        raise UserError(message.format(name=clock[0].name))
+    turns = np.unique(np.nan_to_num(read_moments(table, clock, rows), nan=-np.inf), return_inverse=True)[1]
+    _require_three(clock[0], int(turns.max()) + 1)
     return turns
 
 

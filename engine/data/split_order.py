@@ -71,6 +71,17 @@ def copies_as_units(copies: Rows) -> Rows:
     return np.where(natural[which], alone, first_rows[which])
 
 
+def connected_units(count: int, first: Rows, second: Rows) -> Rows:
+    """For each of `count` rows, the first row that a chain of links from `first` to `second` joins it to."""
+    units = np.arange(count)
+    while (units[first] != units[second]).any():
+        ends = units[first], units[second]
+        np.minimum.at(units, np.maximum(*ends), np.minimum(*ends))
+        while (units[units] != units).any():
+            units = units[units]
+    return units
+
+
 def quantile_strata(values: NDArray[np.float64]) -> Rows:
     """Up to ten bands of a numeric target, so that each side gets low and high values alike."""
     bands = int(np.clip(len(values) // 20, 1, 10))
