@@ -13,7 +13,9 @@ from engine.readers.cells.cell_format import Kind
 
 _MOST_KEYS = 3
 _ROWS_JUDGED, _COLUMNS_JUDGED = 2000, 40
-_RARELY = 0.02
+_FEWEST_COPIES = 0.005
+_BY_CHANCE = 0.005
+"""The most of the repeats that independent columns may explain. Real columns are correlated, so the bar is low."""
 
 
 def row_hashes(columns: Iterable[pl.Series], rows: int) -> Rows:
@@ -45,11 +47,11 @@ def columns_of_copies(table: Table, columns: Sequence[Column], targets: Sequence
     # Take the keys back one by one, for as long as the copies stay copies.
     while keys:
         different = pl.Series(hashes).n_unique()
-        if different > (1 - _RARELY / 4) * table.rows:
+        if different > (1 - _FEWEST_COPIES) * table.rows:
             break
         with_key = row_hashes([pl.Series(hashes), table.cells[keys[-1].name]], table.rows)
         lost = pl.Series(with_key).n_unique() - different
-        if lost > (table.rows - different) / 2 and not _repeat_by_chance(table, rest):
+        if lost > (table.rows - different) / 2 and not _repeat_by_chance(table, rest, 1 - different / table.rows):
             return [column for column in compared if not any(column is key for key in keys)]
         hashes = with_key
         rest.append(keys.pop())
@@ -60,7 +62,7 @@ def copies_across_files(table: Table, columns: Sequence[Column], targets: Sequen
     """By value, since another file may spell numbers otherwise. No row is a copy where rows agree by chance."""
     kept = (Kind.NUMBER, Kind.DATE, Kind.CATEGORY, Kind.TEXT)
     compared = [column for column in columns_of_copies(table, columns, targets) if column.kind in kept]
-    if _repeat_by_chance(table, compared):
+    if _repeat_by_chance(table, compared, 1):
         return np.arange(table.rows)
     return row_hashes((pl.Series(column_values(table.cells[one.name], one)) for one in compared), table.rows)
 
@@ -70,13 +72,13 @@ def _could_be_key(column: Column, rows: int) -> bool:
     return column.distinct > rows / 2 and not is_measured
 
 
-def _repeat_by_chance(table: Table, columns: Sequence[Column]) -> bool:
-    """Whether unrelated rows would often agree in all these columns, as they do in a few yes-or-no answers."""
+def _repeat_by_chance(table: Table, columns: Sequence[Column], share: float) -> bool:
+    """Whether such a share of unrelated rows could agree in all these columns, as in a few yes-or-no answers."""
     some = evenly(np.arange(table.rows), _ROWS_JUDGED)
     matches = float(table.rows)
     for column in sorted(columns, key=lambda column: -column.distinct)[:_COLUMNS_JUDGED]:
         counts = table.cells[column.name].gather(some).unique_counts().to_numpy().astype(np.float64)
         matches *= counts @ (counts - 1) / (len(some) * (len(some) - 1))
-        if matches < _RARELY:
+        if matches < _BY_CHANCE * share:
             return False
     return True

@@ -81,18 +81,46 @@ def open_data(path: Path, options: ReadOptions | None = None, report: ProgressCa
     return read_table(path, options or ReadOptions(), report)
 
 
+def find_targets(
+    table: Table, settings: DataSettings, report: ProgressCallback = ignore
+) -> tuple[Table, tuple[Column, ...], tuple[str, ...], list[str]]:
+    """The table, its columns, its targets, and the 0/1 columns that are siblings of the target.
+
+    Siblings that spell one class become a new last column, unless the settings ask for just one or for numbers.
+    """
+    from engine.data import one_hot
+    from engine.data.overrides import profile_once
+    from engine.data.profile import profile_column
+    from engine.data.targets import name_targets
+
+    columns, chosen = profile_once(table, settings.kinds, report), settings.targets or ()
+    is_new = len(chosen) == 1 and chosen[0] not in table.names and settings.task is not Task.AUTOENCODER
+    siblings = one_hot.siblings_called(table, columns, chosen[0]) if is_new else []
+    if not siblings:
+        targets = name_targets(table, columns, settings)
+        siblings, whole = one_hot.find_siblings(table, columns, targets[0]) if targets else ([], False)
+        meant = set(targets) == set(siblings) if chosen else len(siblings) > 2
+        if not (whole and meant) or settings.task is Task.REGRESSION:
+            return table, columns, targets, siblings
+    name, classes = one_hot.class_names(siblings)
+    joined = one_hot.with_class_column(table, name, classes)
+    if joined is table:
+        return table, columns, name_targets(table, columns, settings), siblings
+    return joined, (*columns, profile_column(joined.cells[name], joined, Kind.CATEGORY)), (name,), siblings
+
+
 def prepare_dataset(
     table: Table, settings: DataSettings | None = None, report: ProgressCallback = ignore, split: Split | None = None
 ) -> Dataset:
     """Take the settings and propose the rest. Pass `split` to pin the rows of each side."""
-    from engine.data.overrides import append_control_rows, correct_labels, profile_once
+    from engine.data.one_hot import class_names, with_class_column
+    from engine.data.overrides import append_control_rows, correct_labels
     from engine.data.roles import choose_inputs
     from engine.data.split import describe_split, resolve_split, split_rows
-    from engine.data.targets import choose_task, name_targets
+    from engine.data.targets import choose_task
 
     settings = settings or DataSettings()
-    columns = profile_once(table, settings.kinds, part(report, 0, 0.8))
-    targets = name_targets(table, columns, settings)
+    table, columns, targets, siblings = find_targets(table, settings, part(report, 0, 0.8))
     if settings.labels and targets:
         table, columns = correct_labels(table, columns, targets[0], settings)
     task, target_notices = choose_task(table, columns, targets, settings)
@@ -100,13 +128,15 @@ def prepare_dataset(
     own_rows = table.rows
     if settings.split.control_file:
         control = open_data(Path(settings.split.control_file), ReadOptions(missing=table.given.missing))
+        if siblings and targets[0] not in siblings:
+            control = with_class_column(control, *class_names(siblings))
         table = append_control_rows(table, columns, targets, control)
     if split is None:
         split, row_notices = split_rows(table, columns, targets, task, resolved, own_rows)
         split_notices += row_notices
     report(0.9)
     taken = msgspec.structs.replace(settings, split=resolved)
-    roles = choose_inputs(table, columns, targets, task, taken, split.training, sound_form(settings, task))
+    roles = choose_inputs(table, columns, targets, task, taken, split.training, sound_form(settings, task), siblings)
     used = {*roles.inputs, *targets}
     cell_notices = [notice for column in columns if column.name in used for notice in column.notices]
     notices = (*table.notices, *cell_notices, *target_notices, *roles.notices, *split_notices)

@@ -11,11 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Rows
+from engine.data.leaks import Values
 from engine.data.profile import Column, names_rows
 from engine.data.row_sample import SIGNIFICANT, RowSample, distances
 from engine.readers.cells.cell_format import Kind
 
-_FEWEST_GROUPS, _FEWEST_NAMED_GROUPS = 15, 6
+_FEWEST_GROUPS, _FEWEST_NAMED_GROUPS = 10, 6
+_FEW_GROUPS, _MANY_ROWS = 20, 60
+"""With fewer values, or more rows of each, a column is likelier to list kinds, such as species, than individuals."""
 _FEWEST_PAIRS = 20
 _MOST_PAIRS_OF_A_GROUP = 20
 _MOST_CANDIDATES = 24
@@ -72,7 +75,15 @@ def _is_key(column: Column, sample: RowSample) -> bool:
     if not column.whole or column.low is None or column.high is None or column.low < 0:
         return False
     counts_off = column.high - column.low < 1.05 * column.distinct
-    return counts_off or column is sample.columns[0] or names_rows(column.name) or _names_individuals(column)
+    digits = {len(f"{end:.0f}") for end in (column.low, column.high)}
+    drawn_by_lot = len(digits) == 1 and column.low >= 1e4 and 8 * min(column.histogram) > max(column.histogram)
+    return (
+        counts_off
+        or drawn_by_lot
+        or column is sample.columns[0]
+        or names_rows(column.name)
+        or _names_individuals(column)
+    )
 
 
 def _grouping_by(column: Column, sample: RowSample) -> Grouping | None:
@@ -96,13 +107,17 @@ def _grouping_by(column: Column, sample: RowSample) -> Grouping | None:
         return grouping if constant and many_small and _is_collected_by(column, sample) else None
     # A town's facts are copied into each of its rows, while a patient's are measured anew, and are most of the row.
     measured = sum(share < _CONSTANT for _one, share in traits) >= max(3, len(sample.features) / 2)
-    several = len(traits) > 1
-    if (constant and several) or (is_key and (named or measured)):
+    if named or not is_key or (constant and measured):
         return grouping
-    return grouping if is_key and (constant or several) and _is_collected_by(column, sample) else None
+    if column.distinct < _FEW_GROUPS:
+        return None
+    several = len(traits) > 1
+    if (constant and several) or (measured and sample.table.rows < _MANY_ROWS * column.distinct):
+        return grouping
+    return grouping if (constant or several) and _is_collected_by(column, sample) else None
 
 
-def _pairs(keys: np.ndarray, are_numbers: bool) -> tuple[Rows, Rows, Rows]:
+def _pairs(keys: Values, are_numbers: bool) -> tuple[Rows, Rows, Rows]:
     """Pairs of places with the same key, and for each a place with another key.
 
     For numbers that is the next key up, since rows of nearly the same size or age are alike without being related.

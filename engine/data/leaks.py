@@ -14,6 +14,7 @@ FEWEST_ROWS = 8
 """In fewer rows, as in a truth table, a column can equal the target by chance."""
 _FEWEST_ROWS_TO_WARN = 30
 _LEFT_UNEXPLAINED = 0.03
+_MOSTLY = 0.7
 _MOST_SUMMED = 100
 
 
@@ -50,15 +51,21 @@ def rescales(column: Values, target: Values) -> bool:
     return False
 
 
-def nearly_decides(column: Values, target: Values, classifies: bool) -> bool:
-    """Whether rows that are neighbours in this column nearly always agree on the target."""
+def nearly_decides(column: Values, target: Values, classifies: bool, are_codes: bool) -> bool:
+    """Whether rows that are neighbours in this column nearly always agree on the target.
+
+    Codes have no order, so only rows with the same one are neighbours, if most rows have such a neighbour.
+    """
     if len(column) < _FEWEST_ROWS_TO_WARN:
         return False
+    order = np.argsort(column, kind="stable")
     with np.errstate(all="ignore"):
-        in_order, by_chance = np.diff(target[np.argsort(column, kind="stable")]), np.diff(target)
-        if classifies:
-            return bool(np.count_nonzero(in_order) < _LEFT_UNEXPLAINED * np.count_nonzero(by_chance))
-        return bool(in_order @ in_order < _LEFT_UNEXPLAINED * (by_chance @ by_chance))
+        in_order, by_chance = np.diff(target[order]), np.diff(target)
+        same = np.diff(column[order]) == 0
+        if are_codes and same.mean() > _MOSTLY and np.count_nonzero(by_chance) >= _FEWEST_ROWS_TO_WARN:
+            in_order = in_order[same]
+        misses, usual = ((steps != 0 if classifies else steps**2).mean() for steps in (in_order, by_chance))
+        return bool(misses < _LEFT_UNEXPLAINED * usual)
 
 
 def summands(columns: Mapping[str, Values], target: Values) -> list[str]:

@@ -33,6 +33,7 @@ CONSTANT = N_("It has the same value in every training row.")
 EMPTY = N_("It is empty.")
 COPY = N_("It copies the target, so it would give the answer away.")
 GROUP = N_("It groups the rows for the split.")
+SIBLING = N_("With its sibling columns it spells the target, so it would give the answer away.")
 LABEL = N_("It is a label, and an autoencoder learns without labels.")
 _REASONS = {Kind.IDENTIFIER: IDENTIFIER, Kind.TEXT: TEXT, Kind.EMPTY: EMPTY}
 _LAST_RESORTS = (COPY, IDENTIFIER, GROUP, TEXT)
@@ -55,13 +56,15 @@ def choose_inputs(
     settings: DataSettings,
     training: Rows,
     form: SoundForm,
+    siblings: Sequence[str],
 ) -> Roles:
     if table.folder:
         unused = {CLASS_COLUMN: _(LABEL)} if len(columns) > 1 and not targets else {}
         return Roles((FILE_COLUMN,), unused, shape=propose_media_shape(table, training, form))
     included = set(find_columns(table, settings.included))
     others = [column for column in columns if column.name not in targets]
-    reasons = _reasons_by_name(table, others, task, settings, included)
+    reasons = {name: SIBLING for name in siblings if name not in included and name not in targets}
+    reasons |= _reasons_by_name(table, others, task, settings, included)
     judged = np.random.default_rng(0).permutation(training)[: np.clip(_CELLS_JUDGED // len(columns), 200, _ROWS_JUDGED)]
     cells = table.cells[judged]
     values = {column.name: column_values(cells[column.name], column) for column in others if column.name not in reasons}
@@ -141,9 +144,14 @@ def _find_leaks(
         scalable = task is Task.REGRESSION and column.reads_as is Kind.NUMBER
         if leaks.renames(own, answers) or (scalable and leaks.rescales(own, answers)):
             copies.append(column.name)
-        elif leaks.nearly_decides(own, answers, task is Task.CLASSIFICATION):
+        elif leaks.nearly_decides(own, answers, task is Task.CLASSIFICATION, _are_codes(column)):
             strong.append(column.name)
     return copies, strong
+
+
+def _are_codes(column: Column) -> bool:
+    numbered = column.whole and (column.high or 0) - (column.low or 0) < 2 * column.distinct
+    return column.reads_as is Kind.CATEGORY or numbered
 
 
 def _pixel_shape(columns: Sequence[Column], values: list[Values]) -> Shape | None:

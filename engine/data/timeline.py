@@ -23,7 +23,8 @@ _FEWEST_MOMENTS = 5
 _MOST_CLOCKS, _MOST_SERIES_KEYS, _MOST_LEVELS = 4, 6, 12
 _UNIX_SECONDS = (6.3e8, 2.3e9)
 """From 1990 to 2042. Few amounts stay within so narrow a range."""
-_NEAR = 3
+_YEARS = (1800, 2100)
+_NEAR = 4
 # Lag-1 autocorrelations.
 _SLIGHT, _STRONG, _SMOOTH = 0.1, 0.5, 0.8
 
@@ -39,7 +40,7 @@ def find_clocks(table: Table, columns: Sequence[Column]) -> list[Clock]:
     """Every way in which the table may tell the time, dates first."""
     full = [one for one in columns if one.missing <= table.rows / 10 and not _BIRTH.search(one.name)]
     varied = [column for column in full if column.distinct >= _FEWEST_MOMENTS]
-    clocks: list[Clock] = [(one,) for one in varied if one.reads_as is Kind.DATE or _unix_ticks(one)]
+    clocks: list[Clock] = [(one,) for one in varied if one.reads_as is Kind.DATE or _unix_ticks(one) or _is_month(one)]
     clocks += [parts for year in full if _is_year(year) and len(parts := _calendar(year, full)) > 1]
     return (clocks or [(column,) for column in varied if _counts_steps(column, table)])[:_MOST_CLOCKS]
 
@@ -73,7 +74,16 @@ def _unix_ticks(column: Column) -> int:
 
 
 def _is_year(column: Column) -> bool:
-    return column.whole and _within(column, 1800, 2100)
+    return column.whole and _within(column, *_YEARS)
+
+
+def _is_month(column: Column) -> bool:
+    """As 202403 is."""
+    if not (column.whole and column.low and column.high and _within(column, 190_001, 210_012)):
+        return False
+    (first_year, first), (last_year, last) = divmod(column.low, 100), divmod(column.high, 100)
+    months = 12 * (last_year - first_year) + last - first + 1
+    return 1 <= min(first, last) <= max(first, last) <= 12 and months / 2 < column.distinct <= months
 
 
 def _part_days(column: Column) -> float:
@@ -81,7 +91,7 @@ def _part_days(column: Column) -> float:
     if column.reads_as is Kind.CATEGORY:
         are_months = 1 < column.distinct <= 12 and not np.isnan(_month_numbers(pl.Series(column.labels))).any()
         return 31 if are_months else 0
-    if not column.whole or column.low is None or column.high is None or column.low < 0 or column.distinct < 2:
+    if not column.whole or column.low is None or column.high is None or column.low < 0:
         return 0
     low, high = column.low, column.high
     fits = {
@@ -98,13 +108,12 @@ def _calendar(year: Column, columns: Sequence[Column]) -> Clock:
     """The year with the month or week, the day, the hour and the minute that stand next to it."""
     at = columns.index(year)
     parts: dict[float, Column] = {}
-    for place in sorted(
-        range(max(0, at - _NEAR - 1), min(len(columns), at + _NEAR + 2)), key=lambda i: abs(i - at - 0.1)
-    ):
+    near = range(max(0, at - _NEAR), min(len(columns), at + _NEAR + 1))
+    for place in sorted(near, key=lambda place: (abs(place - at), place < at)):
         column = columns[place]
         days = _part_days(column)
         # A grade from 1 to 5 beside the year in which a house was built is no month.
-        if days and (days != 31 or year.distinct == 1 or column.high in (None, 12)):
+        if days and (days != 31 or year.distinct == 1 or (column.distinct > 1 and column.high in (None, 12))):
             parts.setdefault(days, column)
     by_day_of_year = 1 in parts and (parts[1].high or 0) > 31
     lengths = (1,) if by_day_of_year else (31, 1) if 31 in parts else (7,)
@@ -127,11 +136,12 @@ def _part_values(cells: pl.Series, column: Column) -> Values:
 def _counts_steps(column: Column, table: Table) -> bool:
     """Years, or numbers named as time, of which each has as many rows. A year of building or a duration does not."""
     named = _STEP.fullmatch(column.name) and column.reads_as is Kind.NUMBER and column.distinct > 31
-    if not (named or _is_year(column)) or not column.whole or column.low is None or column.high is None:
+    if not (named or _within(column, *_YEARS)):
         return False
     sizes = table.cells[column.name].drop_nulls().unique_counts().to_numpy()
     if sizes.max() == 1:
-        return bool(np.ptp(np.diff(np.sort(column_values(table.cells[column.name].drop_nulls(), column)))) == 0)
+        steps = np.diff(np.sort(column_values(table.cells[column.name].drop_nulls(), column)))
+        return bool(np.mean(np.abs(steps / np.median(steps) - 1) < 0.2) > 0.75)
     return bool(sizes.var() < 0.25 * (sizes.mean() - 1))
 
 
