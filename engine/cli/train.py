@@ -5,6 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any, get_args
 
+import msgspec
+
 from engine import api
 from engine.cli.console import Result, aligned, progress_bar
 from engine.cli.options import TABLE_SUFFIXES, add_data_arguments, check_output, read_options
@@ -48,7 +50,8 @@ def add_training_arguments(parser: ArgumentParser) -> None:
     add("--validation", metavar="FRACTION", help=_("the share of rows that choose the epoch; 0 turns it off"))
     add("--split-seed", metavar="N", default=0, help=_("another seed deals the rows out anew"))
     add("--shuffle", action="store_true", help=_("deal the rows out at random, without looking for groups or time"))
-    add("--in-order", action="store_true", help=_("train on the first rows and score on the last"))
+    add("--in-order", action="store_true", help=_("train on early rows and score on the latest, by the time column"))
+    add("--file-order", action="store_true", help=_("the same, in the order of the file"))
     add("--order", metavar="COL", help=_("the same, in the order of this column"))
     add("--group", metavar="COL", help=_("keep the rows that share this column's value on one side"))
     add("--control-file", metavar="DATA", type=api.data_path, help=_("take the control rows from this data"))
@@ -85,7 +88,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
     if options.save_control:
         _save_control(plan.dataset, options.save_control)
     assessment, history, model, verdict = run.assessment, run.history, run.model, run.verdict
-    notation = write_notation(model.graph)
+    notation, held_out = write_notation(model.graph), plan.dataset.held_out
     facts: dict[str, Any] = {
         "task": model.schema.task,
         "inputs": model.schema.input_names,
@@ -101,6 +104,8 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
         "ending": history.ending,
         "train_seconds": history.seconds,
         "rows": {part: len(getattr(plan.dataset.split, part)) for part in PARTS},
+        "split": plan.dataset.resolved_split,
+        "held_out": held_out and msgspec.structs.asdict(held_out) | {"phrase": held_out.phrase},
         **{str(part): getattr(assessment, part) for part in PARTS},
         "baselines": {"constant": assessment.constant, "linear": assessment.linear and assessment.linear.scores},
         "threshold": model.threshold if len(model.schema.classes) == 2 else None,
@@ -118,6 +123,8 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
         verdict.text,
         _("Saved {name}. Next step: {step}.").format(name=options.output, step=verdict.step_title),
     ]
+    if held_out and held_out.latest and assessment.control:
+        lines.append(_("For a model that learns from the latest rows too, add --control 0 --last-fit true."))
     return Result(facts, lines, run.notices)
 
 
@@ -129,6 +136,7 @@ def _data_settings(options: Namespace) -> DataSettings:
         group=options.group,
         control_file=control_file,
         shuffle=options.shuffle,
+        file_order=options.file_order,
     )
     shares = {"control": options.control, "validation": options.validation, "seed": options.split_seed}
     return DataSettings(

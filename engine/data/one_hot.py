@@ -1,6 +1,5 @@
 """Sibling 0/1 columns that spell one class, such as grade_a, grade_b and grade_c, as a single target."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,8 +28,7 @@ def find_siblings(table: Table, columns: Sequence[Column], name: str) -> tuple[l
     at = table.names.index(name)
     if table.rows < FEWEST_TO_SPLIT or not _is_flag(columns[at]):
         return [], False
-    stems = (name[: found.end()] for found in re.finditer(f"[{re.escape(_SEPARATORS)}]", name))
-    for stem in stems:
+    for stem in _stems(name):
         named = [column.name for column in columns if column.name.startswith(stem) and _is_flag(column)]
         flags = [_is_set(table, one) for one in named]
         if len(named) > 1 and (count := sum(flags, np.zeros(table.rows, np.int32))).max() == 1:
@@ -51,7 +49,7 @@ def find_siblings(table: Table, columns: Sequence[Column], name: str) -> tuple[l
 
 def class_names(siblings: Sequence[str]) -> tuple[str, list[str]]:
     """The name of the one column that the siblings stand for, and the class of each."""
-    stem = re.sub(f"[^{re.escape(_SEPARATORS)}]*$", "", os.path.commonprefix(list(siblings)))
+    stem = max((stem for stem in ("", *_stems(siblings[0])) if all(one.startswith(stem) for one in siblings)), key=len)
     name, classes = stem.rstrip(_SEPARATORS), [one[len(stem) :] for one in siblings]
     return (name, classes) if len(name) > 2 and all(classes) else (_UNNAMED, list(siblings))
 
@@ -83,6 +81,10 @@ def with_class_column(table: Table, name: str, classes: Sequence[str]) -> Table:
     flags = np.array([_is_set(table, by_key[label_key(label)]) for label in present])
     labels = pl.Series(name, present).gather(flags.argmax(axis=0)).set(pl.Series(flags.sum(axis=0) != 1), None)
     return replace(table, cells=table.cells.with_columns(labels))
+
+
+def _stems(name: str) -> list[str]:
+    return [name[:end] for end, letter in enumerate(name, 1) if letter in _SEPARATORS]
 
 
 def _is_flag(column: Column) -> bool:

@@ -89,11 +89,14 @@ def refuse_frozen_misfits(network: Network, schema: Schema, start: Model | None)
 
 def with_earlier_split(dataset: Dataset, origin: Origin | None) -> Dataset:
     """On the same data, rows keep the side that they had, or rows that the weights have seen would be scored."""
-    if origin is None or origin.digest != dataset.table.digest or dataset.settings.split.control_file:
+    if origin is None or origin.digest != dataset.table.digest:
         return dataset
-    if (origin.task, origin.targets, origin.split) == (dataset.task, dataset.targets, dataset.settings.split):
+    earlier, asked = origin.split.taken_literally(), dataset.resolved_split
+    if asked.control_file:
+        earlier = msgspec.structs.replace(earlier, control_file=asked.control_file, control=asked.control)
+    if (origin.task, origin.targets, earlier) == (dataset.task, dataset.targets, asked):
         return dataset
-    settings = msgspec.structs.replace(dataset.settings, split=origin.split)
+    settings = msgspec.structs.replace(dataset.settings, split=earlier)
     as_before = msgspec.structs.replace(
         settings, task=origin.task, targets=origin.targets or None, ignored=(), labels={}
     )
@@ -104,7 +107,7 @@ def with_earlier_split(dataset: Dataset, origin: Origin | None) -> Dataset:
 
 
 def origin_of(dataset: Dataset, start: Model | None) -> Origin:
-    split = dataset.settings.split
+    split = dataset.resolved_split
     if start and start.origin and start.origin.digest == dataset.table.digest and not split.control_file:
         return start.origin
     if split.control_file:

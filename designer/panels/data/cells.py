@@ -47,12 +47,12 @@ class CellsModel(QAbstractTableModel):
         """Catch up with the document. True if these are other rows, so that views start again from the top."""
         document = self._document
         table = document.dataset.table if document.dataset else document.table
-        rows = table.rows if table else 0
-        other_rows = self._source is not document.table or rows != self._rows
+        rows, names = (table.rows, table.names) if table else (0, [])
+        other_rows = self._source is not document.table or (rows, len(names)) != (self._rows, len(self.names))
         if other_rows:
             self.beginResetModel()
         self._source, self.table, self.dataset, self._rows = document.table, table, document.dataset, rows
-        self.names = table.names if table else []
+        self.names = names
         target = edits.label_column(document)
         self.label_column = self.names.index(target) if target else -1
         self._page.cache_clear()

@@ -68,13 +68,14 @@ def set_reading(document: Document, options: ReadOptions) -> None:
         replace(settings.read, missing=options.missing, decimal=options.decimal, dates=options.dates) == options
     )
     if not same_cells:
-        settings = DataSettings(split=replace(settings.split, order=None, group=None))
+        settings = DataSettings(split=settings.split.without_method())
     _change_targets(document, replace(settings, read=options), _("Change how the data is read"))
 
 
 def label_column(document: Document) -> str | None:
-    """The column whose cells can be corrected: the first target."""
-    return next(iter(document.data.loaded.targets), None)
+    """The column whose cells can be corrected: the first target, unless several 0/1 columns spell it."""
+    target = next(iter(document.data.loaded.targets), None)
+    return target if document.table and target in document.table.names else None
 
 
 def set_labels(document: Document, labels: Mapping[int, str]) -> None:

@@ -10,14 +10,16 @@ from designer.document.document import Document
 from designer.look.theme import MEDIUM
 from designer.panels.data import edits
 from designer.widgets import file_dialogs
-from designer.widgets.labels import tooltip
+from designer.widgets.labels import label, tooltip
 from designer.widgets.layouts import column
 from designer.widgets.options import Options, form_of
 from designer.widgets.settings_form import SettingsForm
 from engine.data.choices import SplitSettings
-from engine.language import _
+from engine.language import N_, _
 from engine.readers.cells.cell_format import Kind
 from engine.settings import settings_of
+
+_METHODS = {"auto": N_("Automatically"), "shuffled": N_("Shuffled"), "order": N_("In order"), "groups": N_("In groups")}
 
 
 class SplitForm(QWidget):
@@ -26,26 +28,27 @@ class SplitForm(QWidget):
         self._document = document
         self._shares = SettingsForm()
         self._shares.edited.connect(lambda split, _title: edits.set_split(document, split))
-        self._method = Options(_("Deal rows"), self._choose_method)
+        self._method = Options(_("Split rows"), self._choose_method)
         self._method.setToolTip(tooltip(_("In order, the latest rows are held out. A group stays on one side.")))
         self._column = Options(_("By column"), self._choose_column)
         self._control = Options(_("Control rows"), self._choose_control)
         self._form = form_of(self._method, self._column, self._control)
-        self.setLayout(column(self._form, self._shares, None, margin=MEDIUM))
+        self._held_out = label(role="muted", wrap=True)
+        self.setLayout(column(self._form, self._shares, self._held_out, None, margin=MEDIUM))
         # Line this form's fields up with those of the one below.
         widest = max(self.fontMetrics().horizontalAdvance(_(setting.title)) for setting in settings_of(SplitSettings))
         self._form.labelForField(self._method).setMinimumWidth(widest)
 
     def refresh(self) -> None:
         split, table, dataset = self._document.data_settings.split, self._document.table, self._document.dataset
-        method = "groups" if split.group else "order" if split.in_order or split.order else "shuffled"
-        self._method.offer({"shuffled": _("Shuffled"), "order": _("In order"), "groups": _("In groups")}, method)
+        method = "groups" if split.group else "order" if split.ordered else "shuffled" if split.shuffle else "auto"
+        self._method.offer({key: _(title) for key, title in _METHODS.items()}, method)
         names: dict[str | None, str] = {None: _("As in the file")} if method == "order" else {}
-        self._form.setRowVisible(self._column, method != "shuffled")
-        if method != "shuffled":
-            self._column.offer(
-                names | {name: name for name in (table.names if table else ())}, split.group or split.order
-            )
+        self._form.setRowVisible(self._column, method in ("order", "groups"))
+        if method in ("order", "groups"):
+            order = dataset.resolved_split.order if dataset else split.order
+            self._column.offer(names | {name: name for name in (table.names if table else ())}, split.group or order)
+        self._held_out.setText(dataset.held_out.sentence if dataset and dataset.held_out else "")
         sources = {None: _("From this data")} | (
             {split.control_file: Path(split.control_file).name} if split.control_file else {}
         )
@@ -64,14 +67,16 @@ class SplitForm(QWidget):
     def _choose_method(self, method: str) -> None:
         split = self._document.data_settings.split
         group = (split.group or self._likely_group()) if method == "groups" else None
-        order = split.order if method == "order" else None
-        edits.set_split(self._document, replace(split, in_order=method == "order", order=order, group=group))
+        chosen = replace(split.without_method(), shuffle=method == "shuffled", in_order=method == "order", group=group)
+        edits.set_split(self._document, split if method == "order" and split.ordered and not split.group else chosen)
 
     def _likely_group(self) -> str | None:
-        """The column of labels or identifiers with the most values, among those that repeat."""
+        """The column that was found to group the rows, or else the labels or identifiers that repeat the least."""
         table, dataset = self._document.table, self._document.dataset
         if dataset is None:
             return table.names[0] if table else None
+        if dataset.resolved_split.group:
+            return dataset.resolved_split.group
         columns = [one for one in dataset.columns if one.name not in dataset.targets]
         likeliest = max(
             columns, key=lambda one: (one.distinct < dataset.table.rows, one.kind is not Kind.NUMBER, one.distinct)
@@ -80,9 +85,8 @@ class SplitForm(QWidget):
 
     def _choose_column(self, name: str | None) -> None:
         split = self._document.data_settings.split
-        edits.set_split(
-            self._document, replace(split, group=name) if split.group else replace(split, in_order=True, order=name)
-        )
+        in_order = replace(split.without_method(), in_order=True, order=name, file_order=name is None)
+        edits.set_split(self._document, replace(split, group=name) if split.group else in_order)
 
     def _choose_control(self, source: str | None) -> None:
         if source == "":

@@ -1,6 +1,7 @@
 """The overview of the split and the target, and the list of notices."""
 
 import numpy as np
+from msgspec.structs import replace
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QTabWidget, QWidget
 
@@ -10,6 +11,7 @@ from designer.panels.data import edits
 from designer.panels.data.charts import Histogram, Share, Shares
 from designer.panels.data.sides import SIDES
 from designer.panels.data.split_form import SplitForm
+from designer.widgets.buttons import button
 from designer.widgets.labels import ElidedLabel, label
 from designer.widgets.layouts import clear, column, row
 from designer.widgets.reading_form import ReadingForm
@@ -53,7 +55,11 @@ class Overview(QWidget):
             label(role="muted"),
         )
         target = column(self._title, self._classes, self._spread, row(self._low, None, self._high), gap=TINY)
-        self.setLayout(column(self._sides, target, None, gap=SMALL, margin=MEDIUM))
+        self._held_out = label(wrap=True)
+        self._held_out.setMinimumWidth(1)
+        self._override = button("", self._override_split)
+        split = column(self._sides, self._held_out, row(self._override, None), gap=TINY)
+        self.setLayout(column(split, target, None, gap=SMALL, margin=MEDIUM))
 
     def refresh(self) -> None:
         dataset = self._document.dataset
@@ -62,6 +68,7 @@ class Overview(QWidget):
             Share(_(side.title), len(side.rows(dataset.split)), side.colour(), side.icon) for side in SIDES if dataset
         ]
         self._sides.show_shares(sides if sides and sides[-1].rows else sides[:-1])
+        self._show_held_out(dataset)
         self._classes.setVisible(task is Task.CLASSIFICATION)
         for part in (self._spread, self._low, self._high):
             part.setVisible(task is Task.REGRESSION)
@@ -81,6 +88,19 @@ class Overview(QWidget):
         if dataset is not self._counted:
             self._counted = dataset
             self._document.jobs.start("", lambda _report: count_classes(dataset), self._show_classes, key=self)
+
+    def _show_held_out(self, dataset: Dataset | None) -> None:
+        held_out, asked = dataset and dataset.held_out, self._document.data_settings.split
+        self._held_out.setText(held_out.sentence if held_out else "")
+        self._held_out.setVisible(held_out is not None)
+        title = _("Shuffle instead") if asked.automatic else _("Split automatically")
+        self._override.setText(title)
+        self._override.setAccessibleName(title)
+        self._override.setVisible(bool(dataset and held_out and dataset.resolved_split.shuffle == asked.shuffle))
+
+    def _override_split(self) -> None:
+        asked = self._document.data_settings.split
+        edits.set_split(self._document, replace(asked.without_method(), shuffle=asked.automatic))
 
     def _show_classes(self, counts: list[tuple[str, int]]) -> None:
         self._counts = counts
