@@ -24,6 +24,7 @@ _MOST_CLOCKS, _MOST_SERIES_KEYS, _MOST_LEVELS = 4, 6, 12
 _UNIX_SECONDS = (6.3e8, 2.3e9)
 """From 1990 to 2042. Few amounts stay within so narrow a range."""
 _YEARS = (1800, 2100)
+_MONTH = 31
 _NEAR = 4
 # Lag-1 autocorrelations.
 _SLIGHT, _STRONG, _SMOOTH = 0.1, 0.5, 0.8
@@ -50,11 +51,14 @@ def read_moments(table: Table, clock: Clock, rows: Rows) -> Values:
     first, *parts = (_part_values(table.cells[column.name].gather(rows), column) for column in clock)
     if not parts:
         return first / (86_400 * ticks) if (ticks := _unix_ticks(clock[0])) else first
-    days = (first - 1970) * 365.25
+    months, days = (np.nan_to_num(first) - 1970) * 12, np.zeros(len(rows))
     for column, values in zip(clock[1:], parts, strict=True):
-        # Months count as 31 days within a shrunken year, which keeps the order and nearly keeps the lengths.
-        days = days + np.nan_to_num(values) * _part_days(column) * 365.25 / 372
-    return days
+        if (length := _part_days(column)) == _MONTH:
+            months += np.nan_to_num(values - 1)
+        else:
+            days += np.nan_to_num(values) * length
+    starts = months.astype(np.int64).astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
+    return np.where(np.isnan(first), np.nan, starts + days)
 
 
 def tells_days(clock: Clock) -> bool:
@@ -90,12 +94,12 @@ def _part_days(column: Column) -> float:
     """The length of the part of a date that a column's range fits, or 0."""
     if column.reads_as is Kind.CATEGORY:
         are_months = 1 < column.distinct <= 12 and not np.isnan(_month_numbers(pl.Series(column.labels))).any()
-        return 31 if are_months else 0
+        return _MONTH if are_months else 0
     if not column.whole or column.low is None or column.high is None or column.low < 0:
         return 0
     low, high = column.low, column.high
     fits = {
-        31: low >= 1 and high <= 12,
+        _MONTH: low >= 1 and high <= 12,
         1 / 24: low <= 1 and high in (23, 24) and column.distinct > 3,
         1: low >= 1 and (12 < high <= 31 or high in (365, 366)),
         7: low <= 1 and high in (52, 53),
@@ -113,10 +117,10 @@ def _calendar(year: Column, columns: Sequence[Column]) -> Clock:
         column = columns[place]
         days = _part_days(column)
         # A grade from 1 to 5 beside the year in which a house was built is no month.
-        if days and (days != 31 or year.distinct == 1 or (column.distinct > 1 and column.high in (None, 12))):
+        if days and (days != _MONTH or year.distinct == 1 or (column.distinct > 1 and column.high in (None, 12))):
             parts.setdefault(days, column)
     by_day_of_year = 1 in parts and (parts[1].high or 0) > 31
-    lengths = (1,) if by_day_of_year else (31, 1) if 31 in parts else (7,)
+    lengths = (1,) if by_day_of_year else (_MONTH, 1) if _MONTH in parts else (7,)
     clock = [year]
     for days in (*lengths, 1 / 24, 1 / 1440):
         if days not in parts:

@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
+from engine.data.held_out import HeldOut
 from engine.evaluation.scores import Scores
 from engine.evaluation.threshold import DEFAULT_THRESHOLD
 from engine.training.history import History
@@ -63,6 +64,7 @@ class Assessment(msgspec.Struct, frozen=True):
     overfit_epoch: int | None = None
     """The epoch, counted from 1, after which the validation loss rose, if the run overfitted so."""
     threshold: float = DEFAULT_THRESHOLD
+    held_out: HeldOut | None = None
 
     @property
     def judged(self) -> Part:
@@ -126,7 +128,7 @@ def at_new_threshold(scored: Assessment, before: Assessment) -> Assessment:
     """Findings about the training stay. Whoever moves the threshold has made their own choice about the rare class."""
     findings = tuple(finding for finding in before.findings if finding is not Finding.MISSES_RARE)
     step = _next_step(findings, True, scored) if before.step is NextStep.MOVE_THRESHOLD else before.step
-    return replace(scored, findings=findings, step=step, overfit_epoch=before.overfit_epoch)
+    return replace(scored, findings=findings, step=step, overfit_epoch=before.overfit_epoch, held_out=before.held_out)
 
 
 def _misses_rare(scored: Assessment) -> bool:

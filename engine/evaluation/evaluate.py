@@ -137,7 +137,9 @@ def rebuild_evaluation_data(
     if origin is None or (settings and settings.read != table.given):
         return None
     has_run = settings is not None
-    settings = settings or DataSettings(table.given, origin.targets or None, origin.task, split=origin.split)
+    settings = settings or DataSettings(
+        table.given, origin.targets or None, origin.task, split=origin.split.taken_literally()
+    )
     if origin.digest != table.digest and not (settings.labels or settings.split.control_file):
         return None
     dataset = known if known and known.settings == settings else prepare_dataset(table, settings, part(report, 0, 0.4))
@@ -159,8 +161,11 @@ class Evaluation:
 
 def evaluate_table(model: Model, table: Table, report: ProgressCallback = ignore) -> Evaluation:
     """Rows without a readable target are set aside, with a notice."""
+    from engine.data.one_hot import with_class_column
     from engine.encoders.transform import encode_inputs, true_answers
 
+    if model.schema.classes and not model.schema.by_position:
+        table = with_class_column(table, model.schema.target_names[0], model.schema.classes)
     targets = true_answers(model.schema, table)
     blank = np.isnan(targets).any(axis=1)
     rows = np.flatnonzero(~blank)

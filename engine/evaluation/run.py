@@ -60,7 +60,7 @@ def make_run(plan: Plan, model: Model, history: History, report: ProgressCallbac
     if len(model.schema.classes) == 2 and (validation := outcomes.get("validation")):
         threshold = choose_threshold(validation.truth, validation.answers[:, 1])
     outcomes = {name: outcome.at_threshold(threshold) for name, outcome in outcomes.items()}
-    assessment = assess(outcomes, history, part(report, 0.7, 1))
+    assessment = msgspec.structs.replace(assess(outcomes, history, part(report, 0.7, 1)), held_out=dataset.held_out)
     return Run(
         id=new_id(),
         name=dataset.table.name,

@@ -78,6 +78,8 @@ def verdict_of(assessment: Assessment) -> Verdict:
         said[Finding.OVERFITTING] = message.format(training=training, epoch=assessment.overfit_epoch)
     problems = [said.pop(finding) for finding in _PROBLEMS if finding in said]
     facts = [_score_sentence(assessment), _baseline_sentence(assessment)]
+    if assessment.held_out and assessment.held_out.kind not in ("random", "file"):
+        facts.insert(1, assessment.held_out.sentence)
     if assessment.threshold != DEFAULT_THRESHOLD:
         facts.append(_("The threshold is {threshold:.0%}.").format(threshold=assessment.threshold))
     text = " ".join([*problems, *facts, *said.values()])

@@ -44,7 +44,7 @@ def search_folds(dataset: Dataset, wanted_rows: int) -> list[Dataset]:
     """Datasets with different validation rows, about `wanted_rows` in all. The first is the user's, if it has any."""
     own, rows = dataset.split, open_rows(dataset)
     folds = [dataset] if len(own.validation) else []
-    if folds and (len(own.validation) > wanted_rows / 1.5 or _in_order(dataset)):
+    if folds and (len(own.validation) > wanted_rows / 1.5 or dataset.resolved_split.ordered):
         return folds
     share = max(len(own.validation) / len(rows), DEFAULT_VALIDATION)
     turns = _turns(dataset, rows)[np.isin(rows, own.training)]
@@ -54,7 +54,10 @@ def search_folds(dataset: Dataset, wanted_rows: int) -> list[Dataset]:
         folds.append(
             replace(dataset, split=replace(own, training=np.setdiff1d(rows, validation), validation=validation))
         )
-        if _in_order(dataset) or sum(len(fold.split.validation) for fold in folds) > wanted_rows - len(validation) / 2:
+        if (
+            dataset.resolved_split.ordered
+            or sum(len(fold.split.validation) for fold in folds) > wanted_rows - len(validation) / 2
+        ):
             break
     if not folds:
         raise _too_few(2)
@@ -65,12 +68,12 @@ def _turns(dataset: Dataset, rows: Rows) -> Rows:
     if len(rows) < FEWEST_TO_SPLIT:
         message = _("{count} rows are too few to compare networks on. It takes {least} besides the control rows.")
         raise UserError(message.format(count=len(rows), least=FEWEST_TO_SPLIT))
-    return fold_order(dataset.table, dataset.columns, dataset.targets, dataset.task, dataset.settings.split, rows)
+    return fold_order(dataset.table, dataset.columns, dataset.targets, dataset.task, dataset.resolved_split, rows)
 
 
 def _held_out(dataset: Dataset, turns: Rows, count: int) -> list[tuple[Rows, Rows]]:
     """For each fold, the places of the rows that may learn and of those held out. In order, only the past may learn."""
-    in_order = _in_order(dataset)
+    in_order = dataset.resolved_split.ordered
     _values, which, sizes = np.unique(turns, return_inverse=True, return_counts=True)
     pieces = count + in_order
     if len(sizes) < pieces:
@@ -83,10 +86,6 @@ def _held_out(dataset: Dataset, turns: Rows, count: int) -> list[tuple[Rows, Row
         (np.flatnonzero(piece < held if in_order else piece != held), np.flatnonzero(piece == held))
         for held in range(in_order, pieces)
     ]
-
-
-def _in_order(dataset: Dataset) -> bool:
-    return bool(dataset.settings.split.in_order or dataset.settings.split.order)
 
 
 def _too_few(count: int) -> UserError:

@@ -164,10 +164,9 @@ def test_the_proposed_target_is_the_one_that_a_person_would_pick(header, targets
     ("name", "spelling"),
     [("Contact", "u{}@example.org"), ("customer_id", "C-{}"), ("Patient No", "{}"), ("ФИО", "И{}")],
 )
-def test_people_who_come_back_are_left_out_and_a_split_by_group_is_offered(name, spelling):
+def test_people_who_come_back_are_left_out(name, spelling):
     dataset = dataset_of({name: [spelling.format(row % 40) for row in range(ROWS)], "x": NOISE, "y": NOISE[::-1]})
     assert dataset.inputs == ("x",)
-    assert any("split in groups" in notice for notice in dataset.notices)
 
 
 def test_a_saved_index_with_holes_is_left_out():
@@ -185,10 +184,9 @@ def test_copies_under_new_row_numbers_stay_on_one_side():
     assert set(split.control % ROWS).isdisjoint(split.training % ROWS)
 
 
-def test_a_time_series_and_a_code_for_gaps_are_pointed_out():
-    days = (np.datetime64("2024-01-01") + np.arange(ROWS)).astype(str).tolist()
-    notices = " ".join(dataset_of({"day": days, "x": [-999, -999, *NOISE[2:]], "y": NOISE[::-1]}).notices)
-    assert "in order of day" in notices and "x holds -999" in notices
+def test_a_code_for_gaps_is_pointed_out():
+    notices = " ".join(dataset_of({"x": [-999, -999, *NOISE[2:]], "y": NOISE[::-1]}).notices)
+    assert "x holds -999" in notices
 
 
 def test_parts_of_a_total_stay_with_a_notice():

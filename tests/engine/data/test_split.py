@@ -104,7 +104,8 @@ def test_rows_without_a_target_are_set_aside_until_they_are_labelled():
 
 def test_an_in_order_split_scores_on_the_latest_rows():
     columns = customers()
-    assert sides(dataset_of(columns, {"in_order": True}))[2] == list(range(160, 200))
+    assert sides(dataset_of(columns, {"file_order": True}))[2] == list(range(160, 200))
+    assert sides(dataset_of(columns, {"in_order": True})) == sides(dataset_of(columns, {"order": "joined"}))
     training, validation, control = values_by_side(dataset_of(columns, {"order": "joined"}), columns["joined"])
     assert max(training) < min(validation) <= max(validation) < min(control)
 

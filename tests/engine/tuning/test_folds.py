@@ -27,7 +27,7 @@ def test_each_open_row_is_held_out_once_and_control_rows_never_appear(split):
 
 
 def test_rows_in_order_are_scored_only_after_those_that_trained():
-    for fold in cross_validation_folds(small_plan(split={"in_order": True}).dataset, 4):
+    for fold in cross_validation_folds(small_plan(split={"file_order": True}).dataset, 4):
         assert fold.split.training.max() < fold.split.validation.min() <= fold.split.validation.max()
         assert fold.split.validation.max() < fold.split.control.min()
 

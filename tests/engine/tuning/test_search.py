@@ -79,10 +79,10 @@ def test_locks_and_the_users_settings_are_left_alone():
 
 def test_control_rows_play_no_part():
     data = customers(300)
-    control = small_plan(split={"in_order": True}).dataset.split.control
+    control = small_plan(split={"file_order": True}).dataset.split.control
     spoiled = data | {"left": data["left"].copy(), "months": data["months"].copy()}
     spoiled["left"][control], spoiled["months"][control] = "yes", 7
-    plans = [small_plan(data=each, split={"in_order": True}) for each in (data, spoiled)]
+    plans = [small_plan(data=each, split={"file_order": True}) for each in (data, spoiled)]
     first, second = (engine.search(plan, trials=8, members=2, cores=1).run.model for plan in plans)
     np.testing.assert_array_equal(answers(first, plans[0]), answers(second, plans[0]))
 

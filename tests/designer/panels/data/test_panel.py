@@ -192,9 +192,9 @@ def test_reading_guesses_are_shown_and_can_be_overridden(qtbot, document, panel,
 
 def test_split_options(qtbot, document, panel, source, choose, files):
     open_tab(panel, 1)
-    choose("Deal rows", "In order")
+    choose("Split rows", "In order")
     assert document.dataset.split.control.min() > document.dataset.split.training.max()
-    choose("Deal rows", "In groups")
+    choose("Split rows", "In groups")
     choose("By column", "size")
     sizes, split = document.table.cells["size"], document.dataset.split
     assert not set(sizes.gather(split.control)) & set(sizes.gather(split.training))
