@@ -7,11 +7,13 @@ import numpy as np
 
 from engine.encoders.features import SOFT_LIMIT, Feature, Rule
 from engine.encoders.schema import Schema
+from engine.jit.arena import Arena
 from engine.jit.kernel import Call, Flat, Floats, IntegerTable, Offsets, helper, kernel
 from engine.jit.loader import as_function
 from engine.jit.simd import WIDTH, Vector, load, load_like, sqrt, store, where_equal, where_less, zeros
 from engine.kernels.layer import Lane
 from engine.kernels.lookup import Bag
+from engine.kernels.sparse import SparseMatrix
 
 VALUE, SOFT_CLIP, GAP, MATCH, BIN, BAG = range(len(Rule) + 1)
 # The columns of a run. PAIRS is the most (index, weight) pairs that it gives one row.
@@ -54,12 +56,12 @@ class FeatureExpansion:
     @property
     def is_sparse(self) -> bool:
         """Whether a layer does better to look its weights up than to multiply by all the features."""
-        return self.width >= max(LOOKUP_COST * self.rows_looked_up, FEWEST_LOOKED_UP)
+        return self.cost < self.width >= FEWEST_LOOKED_UP
 
     @property
-    def rows_looked_up(self) -> int:
-        """The most rows of weights that one example reads."""
-        return self._room + 2 * len(self._bin_runs)
+    def cost(self) -> int:
+        """What one row costs each neuron that it feeds, in multiplications, by the cheaper way."""
+        return int(min(LOOKUP_COST * (self._room + 2 * len(self._bin_runs)), self.width))
 
     def expand(self, lane: Lane, slots: Floats) -> Floats:
         features = lane.take(("features", self._number), (lane.rows, self.width))
@@ -72,6 +74,19 @@ class FeatureExpansion:
         for call in self._expanding(np.ascontiguousarray(values, np.float32), features):
             as_function(call)()
         return features
+
+    def sparse_features_of(self, values: Floats) -> SparseMatrix:
+        lane = Lane(Arena(), np.zeros(0, np.int64), len(values))
+        bag = self.bag(lane, np.ascontiguousarray(values, np.float32))
+        as_function(lane.phases[0][0])()
+        return SparseMatrix(bag)
+
+    def with_bins_apart(self) -> "FeatureExpansion":
+        """For rows that hold their slots twice: the bins read the second copy, and the other features the first."""
+        runs = self._runs.copy()
+        runs[runs[:, RULE] == BIN, SLOT] += self.slots
+        bounds = np.array([self._starts, self._spans, self._centres])
+        return FeatureExpansion(runs, bounds, 2 * self.slots, self._number, self._gains)
 
     def bag(self, lane: Lane, slots: Floats) -> Bag:
         """The bag of the whole batch. This lane fills in its own rows, so the others are there after a barrier."""

@@ -1,16 +1,17 @@
 """What a constant guess and a linear model make of the same rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import Array, spans
 from engine.data.choices import Task
+from engine.encoders.expansion import FeatureExpansion
 from engine.encoders.features import Rule
 from engine.evaluation.assessment import Linear
 from engine.evaluation.autoencoder import bottleneck_size
-from engine.evaluation.linear import Predictor, fit_components, fit_logistic, fit_ridge
+from engine.evaluation.linear import WIDEST_DENSE, Features, Predictor, fit_components, fit_logistic, fit_ridge
 from engine.evaluation.significance import standing
 from engine.evaluation.split_predictions import SplitPredictions
 from engine.evaluation.threshold import DEFAULT_THRESHOLD
@@ -48,40 +49,43 @@ def linear_baseline(
 def _linear_baseline(
     taught: Sequence[SplitPredictions], judged: SplitPredictions, threshold: float, report: ProgressCallback
 ) -> Linear | None:
-    training, model = taught[0], taught[0].model
-    features = model.schema.features()
-    kept = [index for index, one in enumerate(features or ()) if one.rule is not Rule.BIN]
-
-    def straight(values: Array) -> Array:
-        if features is None:
-            return values
-        return model.features(values) if training.task is Task.AUTOENCODER else model.features(values)[:, kept]
-
-    width = len(kept) or training.values.shape[1]
+    training = taught[0]
+    features_of, width = _features(training)
     cells = width + _CELLS_FOR_AN_ANSWER * (0 if training.task is Task.AUTOENCODER else training.answers.shape[1])
     count = int(np.clip(_MOST_CELLS // cells, _FEWEST_ROWS, _MOST_ROWS))
     share, random = min(1, count / sum(len(one.rows) for one in taught)), np.random.default_rng(0)
     samples = [one.only(random.permutation(len(one.rows))[: round(share * len(one.rows))]) for one in taught]
-    full_width = len(features or ()) or width
-    inputs = np.concatenate(
-        [straight(one.values[span]) for one in samples for span in spans(len(one.rows), full_width)]
-    )
+    inputs = features_of(np.concatenate([one.values for one in samples]))
     predict = _fit(training, inputs, np.concatenate([one.truth for one in samples]))
     if predict is None:
         return None
     answers = np.empty_like(judged.answers)
-    for span in spans(len(answers), full_width):
+    for span in spans(len(answers), width):
         report(span.start / len(answers))
-        answers[span] = predict(straight(judged.values[span]))
+        answers[span] = predict(features_of(judged.values[span]))
     theirs = replace(judged.at_threshold(threshold), answers=answers)
     return Linear(theirs.scores(), standing(judged, theirs), len(inputs))
 
 
-def _fit(training: SplitPredictions, inputs: Array, truth: Array) -> Predictor | None:
+def _features(training: SplitPredictions) -> tuple[Callable[[Array], Features], int]:
+    """What makes the linear model's features of encoded rows, and about how many values a row of them costs."""
+    model, features = training.model, training.model.schema.features()
+    if features is None:
+        return lambda values: values, model.schema.slot_count
+    if training.task is Task.AUTOENCODER:
+        return model.features, len(features)
+    straight = FeatureExpansion.of([one for one in features if one.rule is not Rule.BIN], model.schema.slot_count)
+    if straight.is_sparse and straight.width > WIDEST_DENSE:
+        return straight.sparse_features_of, straight.cost
+    return straight.features_of, straight.width
+
+
+def _fit(training: SplitPredictions, inputs: Features, truth: Array) -> Predictor | None:
     if training.task is Task.CLASSIFICATION:
         return fit_logistic(inputs, truth, training.answers.shape[1])
     if training.task is Task.REGRESSION:
         return fit_ridge(inputs, truth)
+    assert isinstance(inputs, np.ndarray)
     count = bottleneck_size(training.model)
     # With as many components as values, copying is perfect and says nothing.
     if count >= min(*inputs.shape, _MOST_COMPONENTS + 1):

@@ -6,18 +6,22 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.evaluation.scores import magnitude_of, spread_of
+from engine.kernels.sparse import SparseMatrix
 
 _PENALTY = 1.0
 _MOST_STEPS = 50
 _TOLERANCE = 1e-5
 _MEMORY = 8
-_WIDEST_WHITENED = 400
+WIDEST_DENSE = 400
+"""Wider features are not whitened, and are better given as a sparse matrix if they are one."""
+Features = Array | SparseMatrix
 Loss = Callable[[Array], tuple[float, Array]]
 """From outputs [k, rows] to the summed loss and its gradient."""
-Predictor = Callable[[Array], Array]
+Predictor = Callable[[Features], Array]
+Preconditioner = Callable[[Array], Array]
 
 
-def fit_ridge(features: Array, targets: Array) -> Predictor:
+def fit_ridge(features: Features, targets: Array) -> Predictor:
     units = magnitude_of(targets)
     mean, scale = targets.mean(axis=0), np.sqrt(spread_of(targets / units)) * units
     wanted = np.ascontiguousarray(((targets - mean) / scale).T, dtype=np.float32)
@@ -30,7 +34,7 @@ def fit_ridge(features: Array, targets: Array) -> Predictor:
     return lambda new: outputs_of(new).T * scale + mean
 
 
-def fit_logistic(features: Array, truth: Array, classes: int) -> Predictor:
+def fit_logistic(features: Features, truth: Array, classes: int) -> Predictor:
     """The predictor gives one probability for each class. Two classes share one output, as in the network."""
     own = (truth, np.arange(len(truth)))
 
@@ -63,36 +67,55 @@ def fit_components(features: Array, count: int) -> tuple[Array, Array]:
     return mean, (basis @ directions).T.astype(np.float32)
 
 
-def _fit_weights(features: Array, outputs: int, loss: Loss, curvature: float) -> Predictor:
+def _fit_weights(features: Features, outputs: int, loss: Loss, curvature: float) -> Predictor:
     rows, width = features.shape
-    mean = features.mean(axis=0)
-    centred = features - mean
+    mean = _transposed_times(features, np.ones((rows, 1), np.float32))[:, 0] / rows
+    # Centring a sparse matrix would fill it, so there the mean is taken off each product instead.
+    is_sparse = isinstance(features, SparseMatrix)
+    centre, left = (np.zeros_like(mean), mean) if is_sparse else (mean, np.zeros_like(mean))
 
-    def outputs_at(weights: Array, values: Array) -> Array:
-        single = weights.astype(np.float32)
-        return single[:, :-1] @ values.T + single[:, -1:]
+    def centred(values: Features) -> Features:
+        return values if isinstance(values, SparseMatrix) else values - centre
+
+    def outputs_at(weights: Array, values: Features) -> Array:
+        slopes, offsets = weights[:, :-1].astype(np.float32), weights[:, -1].astype(np.float32)
+        return np.ascontiguousarray((values @ slopes.T).T) + (offsets - slopes @ left)[:, np.newaxis]
 
     def objective(weights: Array) -> tuple[float, Array]:
-        value, slopes = loss(outputs_at(weights, centred))
-        gradient = np.column_stack([slopes @ centred + _PENALTY * weights[:, :-1], slopes.sum(axis=1)])
+        value, slopes = loss(outputs_at(weights, inputs))
+        total = slopes.sum(axis=1)
+        summed = _transposed_times(inputs, slopes.T).T - np.outer(total, left)
+        gradient = np.column_stack([summed + _PENALTY * weights[:, :-1], total])
         return value + _PENALTY * float(np.square(weights[:, :-1]).sum()) / 2, gradient
 
-    if width <= _WIDEST_WHITENED:
-        # Undoing the features' correlations makes ridge exact in a step, and logistic regression quick.
-        exact = centred.astype(np.float64)
-        inverse = np.linalg.inv(curvature * (exact.T @ exact) + _PENALTY * np.eye(width))
-    else:
-        inverse = None
+    inputs = centred(features)
+    whiten = _whitening(inputs, curvature)
 
     def precondition(gradient: Array) -> Array:
-        slopes = gradient[:, :-1] / (curvature * rows) if inverse is None else gradient[:, :-1] @ inverse
-        return np.column_stack([slopes, gradient[:, -1] / (curvature * rows)])
+        return np.column_stack([whiten(gradient[:, :-1]), gradient[:, -1] / (curvature * rows)])
 
     weights = _minimise(objective, np.zeros((outputs, width + 1)), precondition)
-    return lambda new: outputs_at(weights, new - mean)
+    return lambda new: outputs_at(weights, centred(new))
 
 
-def _minimise(objective: Loss, point: Array, precondition: Predictor) -> Array:
+def _transposed_times(features: Features, matrix: Array) -> Array:
+    return features.transposed_times(matrix) if isinstance(features, SparseMatrix) else (matrix.T @ features).T
+
+
+def _whitening(features: Features, curvature: float) -> Preconditioner:
+    """Undoing the features' correlations makes ridge exact in a step, and logistic regression quick."""
+    rows, width = features.shape
+    if isinstance(features, SparseMatrix):
+        diagonal = curvature * rows * features.variances() + _PENALTY
+        return lambda slopes: slopes / diagonal
+    if width > WIDEST_DENSE:
+        return lambda slopes: slopes / (curvature * rows)
+    exact = features.astype(np.float64)
+    inverse = np.linalg.inv(curvature * (exact.T @ exact) + _PENALTY * np.eye(width))
+    return lambda slopes: slopes @ inverse
+
+
+def _minimise(objective: Loss, point: Array, precondition: Preconditioner) -> Array:
     """L-BFGS with backtracking. SciPy has it, but is large, and takes longer to import than the whole fit."""
     value, gradient = objective(point)
     memory: list[tuple[Array, Array]] = []
@@ -113,7 +136,7 @@ def _minimise(objective: Loss, point: Array, precondition: Predictor) -> Array:
     return point
 
 
-def _newton_direction(gradient: Array, memory: list[tuple[Array, Array]], precondition: Predictor) -> Array:
+def _newton_direction(gradient: Array, memory: list[tuple[Array, Array]], precondition: Preconditioner) -> Array:
     shares = []
     for move, change in reversed(memory):
         shares.append(np.vdot(move, gradient) / np.vdot(move, change))

@@ -10,7 +10,7 @@ import numpy as np
 from engine.blocks.composite import Layers, Part, add_backward, add_forward, source_layer
 from engine.blocks.dense import Dense
 from engine.blocks.output import Output
-from engine.encoders.expansion import LOOKUP_COST, FeatureExpansion
+from engine.encoders.expansion import FeatureExpansion
 from engine.graph.shapes import Network
 from engine.graph.weights import NetworkWeights
 from engine.jit.arena import Arena
@@ -96,8 +96,8 @@ class Predictor:
         self._inputs = dict(zip(network.inputs, expansions, strict=True))
         self._work, sizes = network.work_per_row, {key: math.prod(shape) for key, shape in self._shapes.items()}
         for key, number in lookups_of(network, expansions).items():
-            sizes[network.nodes[key].sources[0]] = looked_up = expansions[number].rows_looked_up
-            self._work -= (expansions[number].width - int(LOOKUP_COST * looked_up)) * sizes[key]
+            sizes[network.nodes[key].sources[0]] = cost = expansions[number].cost
+            self._work -= (expansions[number].width - cost) * sizes[key]
         values_in_a_row = sum(sizes.values())
         self._chunk = min(max(CHUNK_VALUES // values_in_a_row // 8 * 8, 8), 2048)
         self._passes = threading.local()

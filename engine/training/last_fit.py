@@ -15,11 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import evenly
+from engine.encoders.expansion import expansions_of
 from engine.encoders.features import Rule
-from engine.encoders.schema import Schema, positional_schema
+from engine.encoders.schema import Schema
 from engine.encoders.transform import encode_inputs
+from engine.graph.lowering import Predictor
 from engine.jit.kernel import Floats
 from engine.model import Model
+from engine.progress import ignore
 from engine.training.optimizers import cosine_share
 from engine.training.plan import Plan
 from engine.training.recipe import Recipe, TrainingSettings
@@ -39,7 +42,7 @@ MOST_ROWS_SHOWN = 1_500_000
 
 PROBED_ROWS = 256
 MOST_PROBES = 4_000_000
-"""Groups times features. Past it, measuring would take longer than training."""
+"""Groups times the cost of the features. Past it, measuring would take longer than training."""
 # Both leave a chance to a column that mattered little.
 POWER = 0.75
 LEAST_EFFECT = 0.05
@@ -108,19 +111,22 @@ def measure_effects(plan: Plan, model: Model) -> ColumnEffects | None:
     if schema.features() is None or plan.start or not all(block.has_neurons for block in first_blocks):
         return None
     groups = _groups(schema)
-    if len(present := np.unique(groups)) * len(groups) > MOST_PROBES:
+    expansions = expansions_of(schema)
+    if len(present := np.unique(groups)) * sum(each.cost for each in expansions) > MOST_PROBES:
         return None
-    rows = evenly(plan.dataset.split.training, PROBED_ROWS)
-    values = model.features(encode_inputs(schema, plan.dataset.table, rows).values)
-    on_features = replace(model, schema=positional_schema(schema.input_shapes, 0))
-    answers, others = on_features.answers(values), np.random.default_rng(0).permutation(values)
+    values = encode_inputs(schema, plan.dataset.table, evenly(plan.dataset.split.training, PROBED_ROWS)).values
+    predictor = Predictor(model.network, [each.with_bins_apart() for each in expansions], model.weights)
+    output, columns, twice = model.graph.with_role("output"), _columns_of_slots(schema), np.tile(values, 2)
+    slot_groups, others = np.concatenate([2 * columns, 2 * columns + 1]), np.random.default_rng(0).permutation(twice)
+    [answers] = predictor.outputs(twice, output, ignore)
     effects = np.full(2 * len(schema.inputs), np.nan)
     for group in present:
-        move = on_features.answers(np.where(groups == group, others, values)) - answers
-        effects[group] = np.sqrt(np.mean(np.square(move, dtype=np.float64)))
+        [moved] = predictor.outputs(np.where(slot_groups == group, others, twice), output, ignore)
+        effects[group] = np.sqrt(np.mean(np.square(moved - answers, dtype=np.float64)))
     if not 0 < (usual := effects[present].mean()) < np.inf:
         return None
-    variances = np.bincount(groups, values.var(axis=0, dtype=np.float64) + 1e-12, len(effects))
+    of_features = np.concatenate([each.sparse_features_of(values).variances() for each in expansions])
+    variances = np.bincount(groups, of_features + 1e-12, len(effects))
     return ColumnEffects(effects / usual, variances.astype(np.float64))
 
 
@@ -137,6 +143,11 @@ def feature_gains(
     return gains[_groups(schema)].astype(np.float32)
 
 
+def _columns_of_slots(schema: Schema) -> NDArray[np.intp]:
+    return np.repeat(np.arange(len(schema.inputs)), [column.width for column in schema.inputs])
+
+
 def _groups(schema: Schema) -> NDArray[np.intp]:
-    columns = np.repeat(np.arange(len(schema.inputs)), [column.width for column in schema.inputs])
-    return np.array([2 * columns[feature.slot] + (feature.rule is Rule.BIN) for feature in schema.features() or ()])
+    features = schema.features() or ()
+    slots, binned = [feature.slot for feature in features], [feature.rule is Rule.BIN for feature in features]
+    return 2 * _columns_of_slots(schema)[slots] + binned

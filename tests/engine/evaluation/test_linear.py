@@ -4,6 +4,8 @@ from pytest import approx
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from engine.encoders.expansion import FeatureExpansion
+from engine.encoders.features import Feature, Rule
 from engine.evaluation.linear import fit_components, fit_logistic, fit_ridge
 
 
@@ -27,6 +29,18 @@ def test_logistic_regression_agrees_with_scikit_learn(classes):
     truth = (features @ random.normal(size=(12, classes)) + random.gumbel(size=(1000, classes))).argmax(axis=1)
     expected = LogisticRegression(tol=1e-8, max_iter=1000).fit(features.astype(float), truth).predict_proba(features)
     assert fit_logistic(features, truth, classes)(features) == approx(expected, abs=0.02)
+
+
+def test_sparse_features_are_fitted_as_scikit_learn_fits_them():
+    random = np.random.default_rng(0)
+    slots = np.column_stack([random.normal(3, 1, 900), random.integers(0, 450, 900)]).astype(np.float32)
+    expansion = FeatureExpansion.of([Feature(0, Rule.VALUE), *(Feature(1, Rule.MATCH, n) for n in range(450))], 2)
+    sparse, dense = expansion.sparse_features_of(slots), expansion.features_of(slots).astype(float)
+    scores = dense @ random.normal(size=(451, 3)) + random.gumbel(size=(900, 3))
+    assert fit_ridge(sparse, scores)(sparse) == approx(Ridge().fit(dense, scores).predict(dense), abs=0.02)
+    truth = (scores - scores.mean(axis=0)).argmax(axis=1)
+    expected = LogisticRegression(tol=1e-8, max_iter=1000).fit(dense, truth).predict_proba(dense)
+    assert fit_logistic(sparse, truth, 3)(sparse) == approx(expected, abs=0.02)
 
 
 def test_a_constant_target_and_constant_features_are_fitted():

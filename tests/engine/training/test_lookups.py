@@ -105,6 +105,12 @@ def test_predictions_are_the_product_of_features_and_weights(name):
     np.testing.assert_array_equal(alone, found)
 
 
+def test_variances_come_from_the_bag_alone():
+    rows, [features] = encoded_rows(), network_of("narrow")[1]
+    rows[:, 3::2] = rows[:, 3:4] + np.arange(PAIRS)
+    np.testing.assert_allclose(features.sparse_features_of(rows).variances(), features_by_rule(rows).var(0), atol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("name", "optimizer", "batch_size", "lanes"),
     [
