@@ -1,6 +1,6 @@
 """Collecting the rows under the header: fitting ragged ones, and setting aside those that are not data."""
 
-import re
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -9,22 +9,35 @@ from numpy.typing import NDArray
 from engine.data.table import Overlong, list_some, name_lines, unique_names
 from engine.language import N_, _
 from engine.readers.cells.cell_format import label_key
+from engine.readers.cells.numbers import decimal_marks, take_apart
+from engine.readers.declarations import Declaration
 from engine.readers.dialect import Record
 from engine.readers.layout import Layout, extent, is_value
+from engine.readers.totals import fill_group_labels, find_totals
 
 _BLANK = N_("Blank rows were skipped ({place}).")
 _REPEATED_HEADER = N_("The header appears again among the rows, and was set aside ({place}).")
 _NOTE = N_("Titles or notes among the rows were set aside ({place}).")
-_TOTALS = N_("A row of totals was set aside ({place}).")
+_TOTALS = N_("Rows of totals were set aside ({place}).")
 _SHORT = N_("Rows with too few cells were filled up with gaps at the end ({place}).")
 _PADDED = N_("Rows with extra empty cells were closed up to fit the columns ({place}).")
 _LONG = N_(
     "Rows with more cells than there are columns were set aside ({place}). "
     "Put quotes around cells that hold the separator."
 )
-_TOTAL_WORDS = re.compile(r"(?:grand )?(?:totals?|totale|sum|summe|gesamt|итого?|всего|сумма|合计|合計|합계) ?:?")
-_LAST_ROWS = 4
+_CELLS_FOR_MARKS = 5000
 _BETWEEN_CELLS = " | "
+
+
+class Contents(NamedTuple):
+    cells: pl.DataFrame
+    lines: NDArray[np.int32]
+    overlong: Overlong | None
+    marks: str
+    """The decimal marks that the first rows show beyond doubt."""
+    declared: dict[str, Declaration]
+    notices: list[str]
+    """What was mended or set aside."""
 
 
 class Body:
@@ -54,8 +67,8 @@ class Body:
         if overlong:
             self._overlong.append(self._frame_of(overlong))
 
-    def finish(self) -> tuple[pl.DataFrame, NDArray[np.int32], Overlong | None, list[str]]:
-        """The named cells, the line of each row, the overlong rows, and notices of what was mended or set aside."""
+    def finish(self, decimal: str | None) -> Contents:
+        """`decimal` is the user's choice of the decimal mark, if any."""
         frame, lines = pl.concat(self._frames, rechunk=False), np.concatenate(self._lines)
         self._frames.clear()
         keep = np.ones(len(lines), dtype=bool)
@@ -64,6 +77,10 @@ class Body:
             keep[rows] = False
         if not keep.all():
             frame, lines = frame.filter(keep), lines[keep]
+        marks = _decimal_marks(frame)
+        if not self.layout.declarations and (totals := find_totals(frame, decimal or marks[:1] or ".")).any():
+            self._events[_TOTALS] = lines[totals].tolist()
+            frame, lines = fill_group_labels(frame, totals).filter(~totals), lines[~totals]
         last_line = lines[-1] if len(lines) else 0
         self._events[_BLANK] = [line for line in self._events.get(_BLANK, []) if line < last_line]
         notices = [_(event).format(place=name_lines(sorted(found))) for event, found in self._events.items() if found]
@@ -73,7 +90,10 @@ class Body:
             cells = _with_rest_in_last(pl.concat(self._overlong), names)
             overlong = Overlong(cells, np.array(self._events[_LONG], dtype=np.int32))
         frame = pl.DataFrame([frame[key].alias(name) for key, name in names.items()])
-        return frame, lines, overlong, [*self.layout.notices, *renamed, *notices]
+        declared = {
+            names[key]: one for key, one in zip(self.schema, self.layout.declarations, strict=False) if key in names
+        }
+        return Contents(frame, lines, overlong, marks, declared, [*self.layout.notices, *renamed, *notices])
 
     def _frame_of(self, records: list[Record]) -> pl.DataFrame:
         columns = zip(*(record.cells for record in records), strict=True) if records else [()] * self.layout.width
@@ -111,9 +131,8 @@ class Body:
             for column in others:
                 bare &= column.is_null().to_numpy()
         blank = bare & first.is_null().to_numpy()
-        repeats = self._repeated_headers(frame)
+        repeats = [row for header in self.layout.header_rows for row in _repeats(header, frame)]
         lone = np.flatnonzero(bare & ~blank).tolist() if len(others) > 1 else []
-        last_rows = np.flatnonzero(~bare if others else ~blank)[-_LAST_ROWS:].tolist()
         before_headers = {row - 1 for row in repeats}
         notes = [
             row
@@ -121,20 +140,7 @@ class Body:
             if not is_value(text)
             and (self._starts_with_values or row in before_headers or (row and blank[row - 1] and " " in text))
         ]
-        totals = [row for row in last_rows[2:] if _holds_totals(frame, row)]
-        return {_BLANK: np.flatnonzero(blank).tolist(), _REPEATED_HEADER: repeats, _NOTE: notes, _TOTALS: totals}
-
-    def _repeated_headers(self, frame: pl.DataFrame) -> list[int]:
-        header = self.layout.header
-        names = [(column, name) for column, name in enumerate(header.cells if header else []) if name]
-        rows = pl.Series(dtype=pl.UInt32)
-        for step, (column, name) in enumerate(names):
-            cells = frame.to_series(column)
-            rows = rows.filter(cells.gather(rows) == name) if step else (cells == name).arg_true()
-            if rows.is_empty():
-                break
-        # A header of numbers could equal a real row.
-        return [] if all(is_value(name) for _column, name in names) else rows.to_list()
+        return {_BLANK: np.flatnonzero(blank).tolist(), _REPEATED_HEADER: repeats, _NOTE: notes}
 
     def _names(self, frame: pl.DataFrame) -> tuple[dict[str, str], list[str]]:
         """The name of each column of `schema`, but for those with neither name nor cells."""
@@ -161,9 +167,21 @@ def _with_rest_in_last(frame: pl.DataFrame, names: dict[str, str]) -> pl.DataFra
     return pl.DataFrame([cells.alias(name) for cells, name in zip(columns, names.values(), strict=False)])
 
 
-def _holds_totals(frame: pl.DataFrame, row: int) -> bool:
-    """A word such as "Total" that its column holds nowhere else, followed only by numbers."""
-    (column, word), *rest = ((index, cell) for index, cell in enumerate(frame.row(row)) if cell)
-    if not _TOTAL_WORDS.fullmatch(label_key(word)) or not all(is_value(cell) for _index, cell in rest):
-        return False
-    return bool((frame.to_series(column) == word).sum() == 1)
+def _repeats(header: Record, frame: pl.DataFrame) -> list[int]:
+    names = [(column, name) for column, name in enumerate(header.cells[: frame.width]) if name]
+    # A header of numbers could equal a real row.
+    if all(is_value(name) for _column, name in names):
+        return []
+    rows = pl.Series(dtype=pl.UInt32)
+    for step, (column, name) in enumerate(names):
+        cells = frame.to_series(column)
+        rows = rows.filter(cells.gather(rows) == name) if step else (cells == name).arg_true()
+        if rows.is_empty():
+            break
+    return rows.to_list()
+
+
+def _decimal_marks(cells: pl.DataFrame) -> str:
+    head = cells.head(max(3, _CELLS_FOR_MARKS // cells.width))
+    marked = {cell for row in head.rows() for cell in row if cell and len(cell) < 30 and ("." in cell or "," in cell)}
+    return decimal_marks(take_apart(pl.Series(list(marked), dtype=pl.String))) if marked else ""

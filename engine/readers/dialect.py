@@ -22,6 +22,8 @@ _COMMA_NUMBER = re.compile(r"[-+]?[\d.]+,\d+%?")
 _WRAPPED = re.compile(r'"((?:[^"]|"")*+)"\n?')
 _SPACED_NUMBERS = re.compile(r"[-+.\d]+ {2,}[-+.\d]+ ")
 _SAMPLE_CHARACTERS = 20_000
+ONE_COLUMN = "\x1f"
+"""Stands for the separator of a list of sentences, whose commas and spaces separate nothing."""
 
 csv.field_size_limit(limits.MAX_LINE)
 
@@ -49,15 +51,15 @@ class Dialect:
         while (start := feed.place) < len(feed.lines):
             try:
                 cells = next(reader)
-                if feed.place > start + 1:
+                if feed.place > start + 1 or self.separator == ONE_COLUMN:
                     # Only a well-formed quote may span lines: a stray one would swallow rows.
                     next(self.reader(feed.lines[start : feed.place], strict=True))
             except (csv.Error, EOFError):
-                if self.separator != "\t":
+                if self.separator not in ("\t", ONE_COLUMN):
                     message = _("A quotation mark on line {line} is never closed. Close it or remove it.")
                     raise UserError(message.format(line=first_line + start)) from None
-                # Text with tabs is often written with no quoting at all.
-                cells, feed.place = feed.lines[start].split("\t"), start + 1
+                # Text with tabs is often written with no quoting at all, and so are sentences.
+                cells, feed.place = feed.lines[start].split(self.separator), start + 1
                 reader = self.reader(feed)
             records.append(Record(first_line + start, [cell.strip() for cell in cells]))
         return records, feed.place
@@ -110,6 +112,8 @@ def parse_separator(text: str) -> str:
 def find_dialect(head: list[str], separator: str | None) -> Dialect:
     """The dialect of a file with these first lines."""
     lines = [line.replace("\0", "") for line in head if line.strip()]
+    if not separator and _are_sentences(lines):
+        return Dialect(ONE_COLUMN)
     if not separator and any(map(_WRAPPED.fullmatch, lines[:2])):
         inner = [_unwrap(line) for line in lines]
         mark = _guess_separator(inner)
@@ -117,6 +121,28 @@ def find_dialect(head: list[str], separator: str | None) -> Dialect:
             return Dialect(mark, wrapped=True)
     separator = parse_separator(separator) if separator else _guess_separator(lines)
     return Dialect(separator, _gutters(lines) if separator == " " else ())
+
+
+def is_sentence(text: str) -> bool:
+    words = text.split(maxsplit=30)[:30]
+    return len(words) > 2 and 2 * sum(word.strip('.,;:!?"()').isalpha() for word in words) > len(words)
+
+
+def _are_sentences(lines: list[str]) -> bool:
+    """Whether the lines are prose: words with single spaces, and marks only where a writer would put them."""
+    if len(lines) < 3 or 2 * sum(map(is_sentence, lines)) <= len(lines):
+        return False
+    if 5 * sum(bool(re.search(r"\S {2,}\S.* {2,}\S", line)) for line in lines) > len(lines):
+        return False
+    if _gutters(lines) and all("  " in line.strip() for line in lines[-5:]):
+        return False
+    bare = [_unwrap(line) if _WRAPPED.fullmatch(line) else line for line in lines]
+    for mark in "\t;|,":
+        # A sentence has a space after its comma. A table has none, or else as many cells in each line.
+        tight = sum(bool(re.search(rf"{re.escape(mark)}(?! )", line.rstrip("\n"))) for line in bare)
+        if 3 * tight > len(lines) or max(_evenness(lines, mark), _evenness(bare, mark)) > 0.9:
+            return False
+    return _evenness(lines, " ") < 0.95 or not _is_aligned(lines)
 
 
 def _guess_separator(lines: list[str]) -> str:
@@ -173,6 +199,9 @@ def _gutters(lines: list[str]) -> tuple[int, ...]:
     while table and "  " not in table[0]:
         del table[0]
     if len(table) < max(2, len(lines) / 2) or _evenness(table, " ") == 1:
+        return ()
+    # Columns are lined up with several spaces in most lines. A few such lines are only loose typing.
+    if 2 * sum("  " in line for line in table) < len(table):
         return ()
     used = [" "] * max(map(len, table))
     for line in table:

@@ -26,10 +26,14 @@ def check_shape(lines: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         message = _("The table has {count:,} columns and the limit is {limit:,}. Save only those that you need.")
         raise UserError(message.format(count=columns, limit=MAX_COLUMNS))
-    _check_memory(lines * columns * _BYTES_PER_CELL)
+    check_cells(lines * columns)
 
 
-def _check_memory(needed: int) -> None:
+def check_cells(count: int) -> None:
+    check_memory(count * _BYTES_PER_CELL)
+
+
+def check_memory(needed: int) -> None:
     if needed <= _ALWAYS_FITS:
         return
     import psutil

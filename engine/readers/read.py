@@ -1,15 +1,14 @@
 """Reading a table from a file or the clipboard."""
 
-import gzip
+import errno
 import hashlib
 import io
-import zlib
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import msgspec
-import polars as pl
 
 from engine.data.table import ReadOptions, Table
 from engine.errors import UserError
@@ -17,33 +16,37 @@ from engine.language import _
 from engine.progress import ProgressCallback, ignore, part
 from engine.readers import limits
 from engine.readers.body import Body
-from engine.readers.cells.numbers import decimal_marks, take_apart
 from engine.readers.dialect import SEPARATOR_TITLES
+from engine.readers.source import DAMAGED, Source, choose_sheet, damaged, member_source, open_zip, tables_in, unpacked
 from engine.readers.text import split_text, survey
+from engine.readers.unsupported import refuse_document, refuse_unsupported
 
 GUESS = ReadOptions()
-_WORKBOOK_SIGNS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_CELLS_FOR_MARKS = 5000
+_ZIP, _OLD_OFFICE = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0"
 
 
 def read_table(path: Path, options: ReadOptions = GUESS, report: ProgressCallback = ignore) -> Table:
-    """Read text, gzipped text or a workbook. The content decides which, not the file's extension."""
+    """Read a table of any supported format. The content decides which it is, not the file's extension."""
     try:
         if not path.is_file():
             message = _("There is no file {name}. Check its name and folder.")
             raise UserError(message.format(name=path))
-        limits.check_size(path.stat().st_size)
+        before = path.stat()
+        limits.check_size(before.st_size)
         with path.open("rb") as stream, ThreadPoolExecutor(1) as pool:
-            read = _read_workbook if stream.read(4) in _WORKBOOK_SIGNS else _read_text
-            stream.seek(0)
             digest = pool.submit(hashlib.file_digest, stream, "sha256")
-            return replace(read(path, options, report), path=path, digest=digest.result().hexdigest())
-    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-        message = _("{name} is damaged or cut short, and cannot be unpacked. Copy or download it again.")
-        raise UserError(message.format(name=path.name)) from error
+            try:
+                table = _read(Source(path.name, lambda: path.open("rb"), before.st_size), options, report)
+            finally:
+                _check_unchanged(path, before)
+            return replace(table, name=path.name, path=path, digest=digest.result().hexdigest())
+    except DAMAGED as error:
+        raise damaged(path.name) from error
     except OSError as error:
+        if error.errno in (None, errno.EINVAL):  # What bzip2 and zip raise on damaged data.
+            raise damaged(path.name) from error
         message = _("Cannot read {name}: {reason}. Close any program that has it open, and try again.")
-        raise UserError(message.format(name=path, reason=error.strerror or error)) from error
+        raise UserError(message.format(name=path, reason=error.strerror)) from error
 
 
 def read_pasted(text: str, options: ReadOptions = GUESS) -> Table:
@@ -56,30 +59,71 @@ def read_pasted(text: str, options: ReadOptions = GUESS) -> Table:
     return replace(_assemble(_("Pasted table"), body, options, taken), digest=hashlib.sha256(data).hexdigest())
 
 
-def _read_text(path: Path, options: ReadOptions, report: ProgressCallback) -> Table:
-    source = survey(path, options.encoding, part(report, 0, 0.1))
+def _check_unchanged(path: Path, before: os.stat_result) -> None:
+    now = path.stat()
+    if (now.st_size, now.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
+        message = _("{name} changed while it was being read. Wait until it is saved, and open it again.")
+        raise UserError(message.format(name=path.name))
+
+
+def _read(packed: Source, options: ReadOptions, report: ProgressCallback, in_archive: bool = False) -> Table:
+    with unpacked(packed) as source:
+        start = source.start()
+        refuse_unsupported(source.name, start)
+        if start.startswith(_ZIP):
+            return _read_zip(source, options, report, in_archive)
+        if start.startswith(_OLD_OFFICE):
+            return _read_workbook(source, options, report)
+        return _read_text(source, options, report)
+
+
+def _read_zip(source: Source, options: ReadOptions, report: ProgressCallback, in_archive: bool) -> Table:
+    from engine.readers.workbook import is_workbook
+
+    with source.open() as stream, open_zip(source.name, stream) as archive:
+        refuse_document(source.name, archive.namelist())
+        if is_workbook(archive):
+            return _read_workbook(source, options, report)
+        if in_archive:
+            raise UserError(_("{name} is an archive within an archive. Unpack it first.").format(name=source.name))
+        members = tables_in(archive, source.name)
+        if len(members) == 1:
+            return _read(member_source(archive, members[0], source.name), options, report, in_archive=True)
+        # Several tables are offered as a workbook's sheets are.
+        member = choose_sheet(options.sheet, members) if options.sheet else members[0]
+        inner = msgspec.structs.replace(options, sheet=None)
+        table = _read(member_source(archive, member, source.name), inner, report, in_archive=True)
+    taken = msgspec.structs.replace(table.options, sheet=member)
+    notices = (*_sheet_notices(options, member, members), *table.notices)
+    return replace(table, sheets=members, options=taken, given=options, notices=notices)
+
+
+def _read_text(source: Source, options: ReadOptions, report: ProgressCallback) -> Table:
+    text = survey(source, options.encoding, part(report, 0, 0.1))
     try:
-        with source.open() as stream:
-            body, separator = split_text(stream, source.lines, options, part(report, 0.1, 1))
+        with text.open() as stream:
+            body, separator = split_text(stream, text.lines, options, part(report, 0.1, 1))
     except UnicodeError as error:
         message = _("{name} is not text in the encoding {encoding}. Choose another encoding, or save it as UTF-8.")
-        raise UserError(message.format(name=path.name, encoding=source.encoding)) from error
-    taken = msgspec.structs.replace(options, encoding=source.encoding, separator=separator)
-    return _assemble(path.name, body, options, taken)
+        raise UserError(message.format(name=source.name, encoding=text.encoding)) from error
+    taken = msgspec.structs.replace(options, encoding=text.encoding, separator=separator)
+    return _assemble(source.name, body, options, taken)
 
 
-def _read_workbook(path: Path, options: ReadOptions, report: ProgressCallback) -> Table:
+def _read_workbook(source: Source, options: ReadOptions, report: ProgressCallback) -> Table:
     from engine.readers.workbook import split_workbook
 
-    body, sheet, sheets = split_workbook(path, options, report)
+    body, sheet, sheets = split_workbook(source.name, source.read(), options, report)
     taken = msgspec.structs.replace(options, sheet=sheet, encoding=None, separator=None)
-    table = _assemble(path.name, body, options, taken)
-    notices = table.notices
-    if len(sheets) > 1 and not options.sheet:
-        message = _("The sheet {name} was read. The sheets are: {names}.")
-        notices = (message.format(name=sheet, names=", ".join(sheets)), *notices)
+    table = _assemble(source.name, body, options, taken)
+    notices = (*_sheet_notices(options, sheet, sheets), *table.notices)
     # Cells that hold true numbers are spelled with a point here, whatever the text cells use.
     return replace(table, sheets=sheets, notices=notices, marks="." + table.marks.replace(".", ""))
+
+
+def _sheet_notices(given: ReadOptions, sheet: str, sheets: tuple[str, ...]) -> list[str]:
+    message = _("The sheet {name} was read. The sheets are: {names}.")
+    return [message.format(name=sheet, names=", ".join(sheets))] if len(sheets) > 1 and not given.sheet else []
 
 
 def _assemble(name: str, body: Body | None, given: ReadOptions, taken: ReadOptions) -> Table:
@@ -87,24 +131,17 @@ def _assemble(name: str, body: Body | None, given: ReadOptions, taken: ReadOptio
         raise UserError(_("The decimal mark must be a point or a comma, not “{text}”.").format(text=given.decimal))
     if body is None:
         raise UserError(_("{name} is empty. Save or export the table again.").format(name=name))
-    cells, lines, overlong, notices = body.finish()
+    cells, lines, overlong, marks, _declared, notices = body.finish(given.decimal)
     if not len(lines):
         message = _("{name} has column names but no rows. Export it again with its data.")
         raise UserError(" ".join([message.format(name=name), *notices]))
     header = body.layout.header
-    marks = _decimal_marks(cells)
     taken = msgspec.structs.replace(
         taken, header=header.line if header else 0, decimal=given.decimal or marks[:1] or "."
     )
     notices = [*_guess_notices(given, taken), *notices]
     table = Table(name, cells, lines, taken, header is not None, (), tuple(notices), given=given, marks=marks)
     return replace(table, overlong=overlong)
-
-
-def _decimal_marks(cells: pl.DataFrame) -> str:
-    head = cells.head(max(3, _CELLS_FOR_MARKS // cells.width))
-    marked = {cell for row in head.rows() for cell in row if cell and len(cell) < 30 and ("." in cell or "," in cell)}
-    return decimal_marks(take_apart(pl.Series(list(marked), dtype=pl.String))) if marked else ""
 
 
 def _guess_notices(given: ReadOptions, taken: ReadOptions) -> list[str]:

@@ -1,15 +1,13 @@
-"""A text file, gzipped or not, split into cells block by block, so that memory follows the table."""
+"""A text file, split into cells block by block, so that memory follows the table."""
 
 import codecs
-import gzip
 import io
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import TextIO
 
 import chardet
 import numpy as np
@@ -21,11 +19,11 @@ from engine.language import _
 from engine.progress import ProgressCallback
 from engine.readers import limits
 from engine.readers.body import Body
-from engine.readers.dialect import Dialect, find_dialect
+from engine.readers.dialect import ONE_COLUMN, Dialect, find_dialect
 from engine.readers.layout import HEAD_LINES, find_layout
+from engine.readers.source import Source
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030")
-_GZIP = b"\x1f\x8b"
 _PIECE = 1 << 20
 _TELLING_PIECES = 4
 
@@ -38,21 +36,21 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Source:
-    path: Path
+class Text:
+    source: Source
     encoding: str
     lines: int
 
     def open(self) -> TextIO:
         """The text, with every kind of line end as a line feed."""
-        return io.TextIOWrapper(_open_bytes(self.path), self.encoding)
+        return io.TextIOWrapper(self.source.open(), self.encoding)
 
 
-def survey(path: Path, encoding: str | None, report: ProgressCallback) -> Source:
+def survey(source: Source, encoding: str | None, report: ProgressCallback) -> Text:
     """Look the whole file over piece by piece, so that one past the limits is refused before it takes any memory."""
-    size, lines, on_disk = 0, 0, path.stat().st_size or 1
+    size, lines = 0, 0
     first, telling = b"", list[bytes]()
-    with _open_bytes(path) as stream:
+    with source.open() as stream:
         while piece := stream.read(_PIECE):
             line_end = stream.readline(_PIECE)
             size += len(piece) + len(line_end)
@@ -60,7 +58,7 @@ def survey(path: Path, encoding: str | None, report: ProgressCallback) -> Source
             lines += bool(line_end) + int(np.count_nonzero(codes == ord("\n")) or np.count_nonzero(codes == ord("\r")))
             limits.check_size(size)
             limits.check_shape(lines, 0)
-            report(min(1.0, size / on_disk))
+            report(size / max(size, source.size))
             first = first or piece
             # Plain ASCII says nothing about the encoding, and the first accent may come late.
             if len(telling) < _TELLING_PIECES and not (piece.isascii() and line_end.isascii()):
@@ -69,8 +67,8 @@ def survey(path: Path, encoding: str | None, report: ProgressCallback) -> Source
     encoding = encoding or chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
         message = _("{name} is not a table: it holds binary data. Open a CSV file or a workbook (.xlsx, .xls, .ods).")
-        raise UserError(message.format(name=path.name))
-    return Source(path, _codec_name(encoding), lines)
+        raise UserError(message.format(name=source.name))
+    return Text(source, _codec_name(encoding), lines)
 
 
 def _codec_name(encoding: str) -> str:
@@ -80,12 +78,6 @@ def _codec_name(encoding: str) -> str:
     except (LookupError, ValueError):
         message = _("There is no encoding called {name}. Try one of: {names}.")
         raise UserError(message.format(name=encoding, names=", ".join(ENCODINGS))) from None
-
-
-def _open_bytes(path: Path) -> BinaryIO:
-    with path.open("rb") as stream:
-        packed = stream.read(2) == _GZIP
-    return cast(BinaryIO, gzip.open(path)) if packed else path.open("rb")
 
 
 def split_text(stream: TextIO, lines: int, options: ReadOptions, report: ProgressCallback) -> tuple[Body | None, str]:
@@ -98,8 +90,9 @@ def split_text(stream: TextIO, lines: int, options: ReadOptions, report: Progres
         head, line, separator = head[1:], 2, separator or hint[1]
     dialect = find_dialect(head, separator)
     records, taken = dialect.records(head, line, stream)
+    separator = "," if dialect.separator == ONE_COLUMN else dialect.separator
     if not any(any(record.cells) for record in records):
-        return None, dialect.separator
+        return None, separator
     layout = find_layout(records, options.header)
     limits.check_shape(lines, layout.width)
     body = Body(layout)
@@ -117,7 +110,7 @@ def split_text(stream: TextIO, lines: int, options: ReadOptions, report: Progres
                 taken = frame.height
                 body.add_frame(frame, np.arange(line, line + taken, dtype=np.int32))
             line += taken
-    return body, dialect.separator
+    return body, separator
 
 
 class _Blocks:
@@ -143,7 +136,7 @@ class _Blocks:
                 yield line.decode()
 
     def _read_ahead(self) -> bool:
-        while len(self._ahead) <= _SPLITTERS and (text := self._stream.read(self._size) + _read_line(self._stream)):
+        while len(self._ahead) <= _SPLITTERS and (text := self._stream.read(self._size) + read_line(self._stream)):
             block = text.encode()
             self._ahead.append((block, self._split(block)))
         return bool(self._ahead)
@@ -152,7 +145,7 @@ class _Blocks:
 def _read_head(stream: TextIO, header_line: int) -> list[str]:
     head: list[str] = []
     filled = size = 0
-    while filled < (HEAD_LINES if size < _HEAD_CHARACTERS else _FEWEST_HEAD_LINES) and (line := _read_line(stream)):
+    while filled < (HEAD_LINES if size < _HEAD_CHARACTERS else _FEWEST_HEAD_LINES) and (line := read_line(stream)):
         head.append(line if head else line.lstrip("\ufeff"))
         if len(head) > header_line and line.strip(",;\t \n"):
             filled += 1
@@ -160,7 +153,7 @@ def _read_head(stream: TextIO, header_line: int) -> list[str]:
     return head
 
 
-def _read_line(stream: TextIO) -> str:
+def read_line(stream: TextIO) -> str:
     line = stream.readline(limits.MAX_LINE)
     if len(line) == limits.MAX_LINE:
         message = _("A line is longer than {limit} million characters. Check that the file is a table.")
@@ -174,10 +167,13 @@ def _split_regular(block: bytes, dialect: Dialect, schema: pl.Schema) -> pl.Data
     quoted = b'"' in block
     if dialect.wrapped or separator == b" " or len(separator) > 1 or b"\0" in block:
         return None
-    if quoted and (separator + b' "' in block or b'\n "' in block or block.startswith(b' "')):
+    if quoted and (
+        dialect.separator == ONE_COLUMN or separator + b' "' in block or b'\n "' in block or block.startswith(b' "')
+    ):
         return None
     try:
-        frame = pl.read_csv(block, has_header=False, separator=dialect.separator, schema=schema)
+        # Without a line in front, polars would take a block that begins with x^ for compressed data.
+        frame = pl.read_csv(b"\n" + block, skip_lines=1, has_header=False, separator=dialect.separator, schema=schema)
     except pl.exceptions.PolarsError:
         return None
     codes = np.frombuffer(block, np.uint8)

@@ -109,7 +109,7 @@ def test_aligned_text_keeps_spaces_and_blanks_in_its_cells(tmp_path):
         ("label,1x1,1x2\n5,0,0\n3,0,9\n", ["label", "1x1", "1x2"], 2),
         ('#id,a#b,"x,\n""y"""\n1,2,3\n', ["#id", "a#b", 'x, "y"'], 1),
         ("^a.*$,*,b\n1,2,3\n", ["(^a.*$)", "(*)", "b"], 1),
-        (",a,A,a (2)\n0,5,6,7\n1,7,8,9\n", ["1", "a", "A (3)", "a (2)"], 2),
+        (",a,A,a (2)\n0,5,6,7\n1,7,8,9\n", ["1", "a", "A", "a (2)"], 2),
         (",value\n0,5\n1,7\n", ["1", "value"], 2),
         ("a,b\nfirst,1,2\nsecond,3,4\n", ["1", "a", "b"], 2),
         ("name\nAnn Lee\nBo Ray\nCy Young\n", ["name"], 3),
@@ -168,8 +168,8 @@ def test_faults_far_down_a_file_are_found_on_their_lines(tmp_path, monkeypatch, 
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), {}, "binary"),
         (gzip.compress(PLAIN.encode())[:-12], {}, "cut short"),
         ("<html><table><tr><td>1,2", {}, "web page"),
-        ('[\n {"a": 1, "b": 2}]', {}, "JSON"),
-        (b"PK\x03\x04 not really", {}, "workbook"),
+        (b"PK\x03\x04 not really", {}, "damaged"),
+        (b"\xd0\xcf\x11\xe0 not really", {}, "workbook"),
         ('a,b\n1,"two\n3,4\n', {}, "line 2 is never closed"),
         ('a,b\n1,"two\n3,4\n5,"six"\n', {}, "line 2 is never closed"),
         ("é,b\n1,2\n", {"encoding": "ascii"}, "not text in the encoding"),
@@ -215,3 +215,15 @@ def test_reading_can_be_cancelled(tmp_path):
     path = read(tmp_path, PLAIN + ROWS * 100).path
     with pytest.raises(Cancelled):
         read_table(path, report=cancel)
+
+
+def test_a_file_that_is_emptied_while_it_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK", 1000)
+    path = read(tmp_path, PLAIN + ROWS * 2000).path
+    with pytest.raises(UserError, match="changed while"):
+        read_table(path, report=lambda fraction: fraction > 0.3 and path.write_text(""))
+
+
+def test_rows_that_begin_like_compressed_data(tmp_path):
+    table = read(tmp_path, "term,size\n" + "x^2,1\n" * 300)
+    assert table.cells.rows() == [("x^2", "1")] * 300

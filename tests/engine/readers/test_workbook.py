@@ -75,12 +75,43 @@ def test_an_open_document_spreadsheet(tmp_path):
     assert values_of(read_table(tmp_path / "book.ods")) == {"a": [1.5], "b": [2]}
 
 
-def test_a_stray_cell_far_away_is_refused_before_it_takes_the_memory(path):
+@pytest.mark.parametrize(("stray", "line"), [("XFD1048576", 1048576), ("Z1048576", 1048576), ("C3000", 3000)])
+def test_a_stray_cell_far_away_is_set_aside(path, stray, line):
+    clean = read_table(path)
     book = openpyxl.load_workbook(path)
-    book["Sales"]["XFD1048576"] = 1
+    book["Sales"][stray] = 1
     book.save(path)
-    with pytest.raises(UserError, match="stray cells"):
-        read_table(path)
+    table = read_table(path)
+    assert table.cells.equals(clean.cells)
+    assert any(f"Stray cells far from the table were set aside (line {line})" in notice for notice in table.notices)
+
+
+def test_rows_below_a_long_gap_are_no_strays(path):
+    book = openpyxl.load_workbook(path)
+    for line in range(5000, 5020):
+        book["Other"][f"A{line}"], book["Other"][f"B{line}"] = 3, line
+    book.save(path)
+    assert read_table(path, ReadOptions(sheet="Other")).lines.tolist() == [2, *range(5000, 5020)]
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
+def test_a_merged_cell_counts_for_each_of_its_rows(suffix):
+    assert read_table(FILES / f"formats.{suffix}").cells["region"].to_list() == ["North"] * 3 + ["South"]
+
+
+def test_merged_titles_names_and_long_groups(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Stock"], [], ["Store", "In", None, "Out"], [None, "Count", "Value", "Count", "Value"]]:
+        book.active.append(row)
+    for row in range(300):
+        book.active.append(["AB"[row // 250], row % 7, row % 11, row % 13, None if row == 9 else row])
+    for cells in ("A1:E2", "A3:A4", "B3:C3", "D3:E3", "A5:A254", "A255:A304"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "stock.xlsx")
+    table = read_table(tmp_path / "stock.xlsx")
+    assert table.names == ["Store", "In Count", "In Value", "Out Count", "Out Value"]
+    assert table.cells["Store"].to_list() == ["A"] * 250 + ["B"] * 50
+    assert table.cells["Out Value"].null_count() == 1
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
