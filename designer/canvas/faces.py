@@ -117,7 +117,7 @@ class Facts:
         count = node.shape[0]
         result = ngettext("{count:,} feature", "{count:,} features", count).format(count=count)
         result = result if len(node.shape) == 1 else shape_text(node.shape)
-        if self.schema.media:
+        if taken.encoders[0] is self.schema.media:
             return _("Files → {shape}").format(shape=result)
         columns = len(taken.encoders)
         text = ngettext("{count:,} column → {result}", "{count:,} columns → {result}", columns)

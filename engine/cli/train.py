@@ -1,6 +1,5 @@
 """The train subcommand. Search shares its options, its plan, its files and its report."""
 
-import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any, get_args
@@ -17,7 +16,6 @@ from engine.errors import UserError
 from engine.evaluation.assessment import PARTS
 from engine.evaluation.run import Run
 from engine.evaluation.verdict import assessment_table
-from engine.filesystem import atomic_write
 from engine.graph.notation import write_notation
 from engine.importers.load import names_a_file
 from engine.language import N_, _
@@ -162,23 +160,19 @@ def _column_kind(text: str) -> tuple[str, Kind]:
 def _check_control(dataset: Dataset, path: Path) -> None:
     if not len(dataset.split.control):
         raise UserError(_("There are no control rows to save. Set some aside with --control 0.2."))
-    if dataset.table.folder and (path.exists() or path.resolve().is_relative_to(dataset.table.folder.resolve())):
+    source = dataset.table.path
+    if not path.suffix and source and (path.exists() or path.resolve().is_relative_to(source.resolve())):
         raise UserError(_("Save the control files in a new folder outside the data, not in {name}.").format(name=path))
 
 
 def _save_control(dataset: Dataset, path: Path) -> None:
     table, rows = dataset.table, dataset.split.control
-    if not table.folder:
-        write_table(table.cells[rows], path, table)
-        return
-    from engine.readers.folders import file_paths
+    if table.files:
+        from engine.data.media_writing import write_rows_with_files
 
-    for source in file_paths(table, rows):
-        own = source.is_relative_to(table.folder)
-        copy = path / (source.relative_to(table.folder) if own else Path(*source.parts[-2:]))
-        with atomic_write(copy) as scratch:
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, scratch)
+        write_rows_with_files(table, rows, path)
+    else:
+        write_table(table.cells[rows], path, table)
 
 
 def _save_project(run: Run, plan: Plan, options: Namespace) -> None:

@@ -21,7 +21,6 @@ from engine.data.split_order import DEFAULT_CONTROL, DEFAULT_VALIDATION, FEWEST_
 from engine.data.table import Table
 from engine.data.timeline import Clock, find_clocks, read_moments, runs_in_file_order, strongest_clock
 from engine.language import _
-from engine.readers.media_kinds import FILE_COLUMN
 
 _COPY_COLUMNS_JUDGED = 60
 
@@ -39,7 +38,9 @@ class Study:
 
     @property
     def others(self) -> list[Column]:
-        return [column for column in self.columns if column.name not in self.targets]
+        files = self.table.files
+        skipped = {*self.targets, *((files.column, *files.bookkeeping) if files else ())}
+        return [column for column in self.columns if column.name not in skipped]
 
     def sample(self, rows: Rows) -> RowSample:
         assert self.answers is not None
@@ -51,12 +52,9 @@ def automatic_split(study: Study, settings: SplitSettings) -> tuple[SplitSetting
     table = study.table
     if len(study.rows) < FEWEST_TO_SPLIT:
         return settings, []
-    if table.folder:
-        return (replace(settings, alike=(FILE_COLUMN,)) if _has_variants(study) else settings), []
-    compared = columns_of_copies(table, study.columns, study.targets)
-    if len(compared) < len(without_row_numbers(table, study.columns)):
-        settings = replace(settings, alike=tuple(column.name for column in compared))
-    if study.answers is None:
+    compared, variants = _copy_columns(study)
+    settings = replace(settings, alike=variants)
+    if study.answers is None or (table.files and not study.others) or table.folder:
         return settings, []
     sample = study.sample(_without_copies(study.sample(study.rows), compared))
     grouping, clocks = find_grouping(sample), find_clocks(table, study.others)
@@ -65,7 +63,8 @@ def automatic_split(study: Study, settings: SplitSettings) -> tuple[SplitSetting
         grouping, clock = _reconciled(study, sample, grouping, clock)
     if grouping:
         name = grouping.column.name
-        settings = replace(settings, group=name) if grouping.is_key else replace(settings, alike=(name,))
+        alike = (*variants, name) if table.files else (name,)
+        settings = replace(settings, group=name) if grouping.is_key else replace(settings, alike=alike)
     if not clock and (clocks or grouping or not runs_in_file_order(sample)):
         return settings, []
     if study.classifies and _parts_classes(sample, clock):
@@ -77,9 +76,19 @@ def automatic_split(study: Study, settings: SplitSettings) -> tuple[SplitSetting
     return _sorted_by(clock, settings), []
 
 
+def _copy_columns(study: Study) -> tuple[Sequence[Column], tuple[str, ...]]:
+    """The columns in which copies agree, and their names if rows can be copies without being the same throughout."""
+    table = study.table
+    if files := table.files:
+        return [study.columns[table.names.index(files.column)]], (files.column,) if _has_variants(study) else ()
+    compared = columns_of_copies(table, study.columns, study.targets)
+    differ = len(compared) < len(without_row_numbers(table, study.columns))
+    return compared, tuple(column.name for column in compared) if differ else ()
+
+
 def in_time_order(study: Study, settings: SplitSettings) -> SplitSettings:
     """The settings with the likeliest time column to sort by, if there is any."""
-    clocks = [] if study.table.folder else find_clocks(study.table, study.others)
+    clocks = find_clocks(study.table, study.others)
     telling = len(clocks) > 1 and study.answers is not None and strongest_clock(study.sample(study.rows), clocks)
     return _sorted_by(telling or next(iter(clocks), None), settings)
 

@@ -27,6 +27,7 @@ class SplitSettings(msgspec.Struct, frozen=True):
     by the time column, if there is one and `file_order` is off.
     Rows that share `group` stay on one side, and it is no input. Rows that agree in all of `alike` stay together too,
     as do variants of a picture or sound if it names their column.
+    `given_sides` keeps the validation and control rows that a set of files came with, unless their share is set.
     """
 
     control: (
@@ -68,6 +69,7 @@ class SplitSettings(msgspec.Struct, frozen=True):
     file_order: bool = False
     order_parts: tuple[str, ...] = ()
     alike: tuple[str, ...] = ()
+    given_sides: bool = False
 
     @property
     def ordered(self) -> bool:

@@ -5,7 +5,7 @@ The window imports this module as it starts, so whatever needs polars is importe
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -57,8 +57,9 @@ class Dataset:
 
     @property
     def media(self) -> Kind | None:
-        """PICTURE or SOUND for a folder of files, and None for a table."""
-        return self.column(self.inputs[0]).kind if self.table.folder else None
+        """PICTURE or SOUND if files are among the inputs, of which they are then the first."""
+        files = self.table.files
+        return files.kind if files and self.inputs[0] == files.column else None
 
     @property
     def sound_form(self) -> SoundForm:
@@ -72,13 +73,10 @@ def sound_form(settings: DataSettings, task: Task) -> SoundForm:
 
 def open_data(path: Path, options: ReadOptions | None = None, report: ProgressCallback = ignore) -> Table:
     """Read a table, a folder of pictures or sounds, or one such file."""
-    if path.is_dir() or (media_kind(path) and path.is_file()):
-        from engine.readers.folders import read_folder
+    from engine.readers.media_tables import read_folder, read_table_with_files
 
-        return read_folder(path, report)
-    from engine.readers.read import read_table
-
-    return read_table(path, options or ReadOptions(), report)
+    read = read_folder if path.is_dir() or (media_kind(path) and path.is_file()) else read_table_with_files
+    return read(path, options or ReadOptions(), report)
 
 
 def find_targets(
@@ -113,6 +111,7 @@ def prepare_dataset(
     table: Table, settings: DataSettings | None = None, report: ProgressCallback = ignore, split: Split | None = None
 ) -> Dataset:
     """Take the settings and propose the rest. Pass `split` to pin the rows of each side."""
+    from engine.data.matching import find_columns
     from engine.data.one_hot import class_names, with_class_column
     from engine.data.overrides import append_control_rows, correct_labels
     from engine.data.roles import choose_inputs
@@ -124,10 +123,13 @@ def prepare_dataset(
     if settings.labels and targets:
         table, columns = correct_labels(table, columns, targets[0], settings)
     task, target_notices = choose_task(table, columns, targets, settings)
+    without_files = table.files and not table.folder and table.files.column in find_columns(table, settings.ignored)
+    table = replace(table, files=None) if without_files else table
     resolved, split_notices = resolve_split(table, columns, targets, task, settings.split)
     own_rows = table.rows
     if settings.split.control_file:
         control = open_data(Path(settings.split.control_file), ReadOptions(missing=table.given.missing))
+        control = replace(control, files=None) if not table.files and not control.folder else control
         if siblings and targets[0] not in siblings:
             control = with_class_column(control, *class_names(siblings))
         table = append_control_rows(table, columns, targets, control)

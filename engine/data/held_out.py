@@ -25,7 +25,7 @@ _FEWEST_UNITS: dict[Period, float] = {"years": 3, "months": 9}
 class HeldOut(msgspec.Struct, frozen=True):
     """`count` is of the periods or groups that `kind` names, or else of rows. `latest` marks a split in order."""
 
-    kind: Literal["random", "originals", "file", "groups", "last_rows"] | Period
+    kind: Literal["random", "originals", "file", "test", "groups", "last_rows"] | Period
     count: int
     column: str | None = None
     latest: bool = False
@@ -49,6 +49,7 @@ class HeldOut(msgspec.Struct, frozen=True):
                 "{count} row with no copy or variant in training", "{count} rows with no copy or variant in training", n
             ),
             "file": ngettext("{count} row of the control data", "{count} rows of the control data", n),
+            "test": ngettext("{count} file of the test set", "{count} files of the test set", n),
             "groups": ngettext(
                 "{count} value of {name} not seen in training", "{count} values of {name} not seen in training", n
             ),

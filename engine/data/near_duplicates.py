@@ -9,7 +9,7 @@ from engine.arrays import Array, Rows, evenly
 from engine.data.split_order import connected_units
 from engine.data.table import Table
 from engine.readers.cells.cell_format import Kind
-from engine.readers.folders import file_paths, for_each_file, kind_of_folder
+from engine.readers.folders import file_paths, for_each_file, kind_of_folder, lacks_file
 
 _SIDE = 16
 _SOUND_SHAPE = (32, 8, 1)
@@ -45,7 +45,9 @@ def _read_thumbnails(table: Table, rows: Rows) -> Array:
     else:
         from engine.readers.sounds import RATES, load_sound, usual_seconds
 
-        seconds = usual_seconds(file_paths(table, evenly(np.arange(table.rows), _FILES_FOR_LENGTH)), "waveform")
+        seconds = usual_seconds(
+            file_paths(table, evenly(np.flatnonzero(~lacks_file(table)), _FILES_FOR_LENGTH)), "waveform"
+        )
 
         def read(path: Path) -> Array:
             # A root of the power, unlike its logarithm, hardly moves when faint noise is added.

@@ -20,7 +20,6 @@ from engine.errors import UserError
 from engine.language import N_, _
 from engine.readers.cells.cell_format import Kind
 from engine.readers.folders import propose_media_shape
-from engine.readers.media_kinds import CLASS_COLUMN, FILE_COLUMN
 
 _ROWS_JUDGED = 5000
 _CELLS_JUDGED = 1_000_000
@@ -35,6 +34,7 @@ COPY = N_("It copies the target, so it would give the answer away.")
 GROUP = N_("It groups the rows for the split.")
 SIBLING = N_("With its sibling columns it spells the target, so it would give the answer away.")
 LABEL = N_("It is a label, and an autoencoder learns without labels.")
+FILING = N_("It only tells where a file is kept.")
 _REASONS = {Kind.IDENTIFIER: IDENTIFIER, Kind.TEXT: TEXT, Kind.EMPTY: EMPTY}
 _LAST_RESORTS = (COPY, IDENTIFIER, GROUP, TEXT)
 
@@ -58,18 +58,19 @@ def choose_inputs(
     form: SoundForm,
     siblings: Sequence[str],
 ) -> Roles:
-    if table.folder:
-        unused = {CLASS_COLUMN: _(LABEL)} if len(columns) > 1 and not targets else {}
-        return Roles((FILE_COLUMN,), unused, shape=propose_media_shape(table, training, form))
     included = set(find_columns(table, settings.included))
     others = [column for column in columns if column.name not in targets]
     reasons = {name: SIBLING for name in siblings if name not in included and name not in targets}
     reasons |= _reasons_by_name(table, others, task, settings, included)
+    if files := table.files:
+        others = [column for column in others if column.name != files.column]
+        reasons.pop(files.column, None)
+        reasons |= _reasons_beside_files(table, others, task)
     judged = np.random.default_rng(0).permutation(training)[: np.clip(_CELLS_JUDGED // len(columns), 200, _ROWS_JUDGED)]
     cells = table.cells[judged]
     values = {column.name: column_values(cells[column.name], column) for column in others if column.name not in reasons}
     candidates = [column for column in others if column.name in values]
-    shape = _pixel_shape(candidates, list(values.values()))
+    shape = None if files else _pixel_shape(candidates, list(values.values()))
     notices = []
     if shape:
         message = _("The input columns look like pictures of {height}×{width} pixels, and share one scale.")
@@ -88,10 +89,13 @@ def choose_inputs(
             if task is Task.REGRESSION:
                 amounts = (one.name for one in suspects if one.reads_as is Kind.NUMBER and one.name not in copies)
                 notices += _sum_notices(leaks.summands({name: values[name] for name in amounts}, answers), target.name)
-    notices += _keep_last_input(others, reasons)
+    if files:
+        shape = propose_media_shape(table, training, form)
+    else:
+        notices += _keep_last_input(others, reasons)
     ordered = {column.name: reasons[column.name] for column in others if column.name in reasons}
     return Roles(
-        tuple(column.name for column in others if column.name not in reasons),
+        (*([files.column] if files else []), *(column.name for column in others if column.name not in reasons)),
         {name: _(reason) for name, reason in ordered.items()},
         tuple(name for name, reason in ordered.items() if reason == CONSTANT),
         shape,
@@ -106,10 +110,18 @@ def _reasons_by_name(
     reasons = {column.name: _REASONS[column.kind] for column in columns if column.kind in _REASONS}
     if settings.split.group:
         reasons[find_columns(table, [settings.split.group])[0]] = GROUP
-    if task is Task.AUTOENCODER:
+    if task is Task.AUTOENCODER and not table.files:
         reasons |= dict.fromkeys(find_columns(table, settings.targets or _proposed_labels(table, columns)), LABEL)
     reasons = {name: reason for name, reason in reasons.items() if name not in included}
     return reasons | dict.fromkeys(find_columns(table, settings.ignored), IGNORED)
+
+
+def _reasons_beside_files(table: Table, columns: Sequence[Column], task: Task) -> dict[str, str]:
+    """An autoencoder takes the files alone, and so does a folder's model: new files will not come with a class."""
+    if task is Task.AUTOENCODER:
+        return dict.fromkeys((column.name for column in columns), LABEL)
+    assert table.files
+    return dict.fromkeys(table.names[1:] if table.folder else table.files.bookkeeping, FILING)
 
 
 def _proposed_labels(table: Table, columns: Sequence[Column]) -> list[str]:

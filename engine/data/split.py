@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from engine.arrays import Rows
@@ -23,7 +24,7 @@ from engine.errors import UserError
 from engine.language import _, ngettext
 from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.values import read_labels
-from engine.readers.folders import file_copies
+from engine.readers.folders import file_copies, lacks_file, name_rows, no_file_notice
 
 RARE_CLASS = 5
 _LEAST_TRAINING_SHARE = 0.05
@@ -38,7 +39,10 @@ def resolve_split(
     if not settings.automatic and (settings.order or settings.file_order or not settings.in_order):
         return settings.taken_literally(), []
     answers = [read_target(table, column, task) for name in targets for column in columns if column.name == name]
-    rows = np.flatnonzero(~np.isnan(sum(answers, np.zeros(table.rows))))
+    rows = np.flatnonzero(~np.isnan(sum(answers, np.zeros(table.rows))) & ~lacks_file(table))
+    as_given = replace(settings, given_sides=True)
+    if settings.automatic and len(pool := _given_sides(table, rows, as_given)[0]) < len(rows):
+        settings, rows = as_given, pool
     if len(rows) < 2 or not any(_shares(settings, len(rows))):
         return settings.taken_literally(), []
     study = Study(table, columns, targets, rows, answers[0] if answers else None, task is Task.CLASSIFICATION)
@@ -52,27 +56,34 @@ def split_rows(
     """`settings` are resolved. Rows from `own_rows` on came from a control file."""
     by_name = {column.name: column for column in columns}
     answers = [read_target(table, by_name[name], task) for name in targets]
-    blank = np.isnan(sum(answers, np.zeros(table.rows)))
-    rows = np.flatnonzero(~blank[:own_rows])
+    lost = lacks_file(table)
+    blank = np.isnan(sum(answers, np.zeros(table.rows))) & ~lost
+    usable = np.flatnonzero(~blank & ~lost)
+    rows, given_validation, given_control = _given_sides(table, usable[usable < own_rows], settings)
     if len(rows) < 2:
         raise UserError(_("Training needs at least two rows with a target. Add rows, or fill in their targets."))
-    notices = _unlabelled_notices(table, np.flatnonzero(blank))
+    notices = [no_file_notice(table, np.flatnonzero(lost))] if lost.any() else []
+    notices += _unlabelled_notices(table, np.flatnonzero(blank))
     validation, control = _shares(settings, len(rows))
+    validation, control = validation * (not len(given_validation)), control * (not len(given_control))
     strata = _strata(answers, task, rows)
     if not validation and not control:
         sides = rows, rows[:0], rows[:0]
     else:
         turns = _turns(table, by_name, rows, strata, settings, notices)
         sides = split_order.cut_in_order(rows, turns, validation, control)
-    from_file = own_rows + np.flatnonzero(~blank[own_rows:])
-    if len(from_file):
-        both = np.concatenate([rows, from_file])
-        if table.folder:
+    if len(brought := np.concatenate([given_control, usable[usable >= own_rows]])):
+        both = np.concatenate([rows, given_validation, brought])
+        if table.files:
             copies = _joined(file_copies(table, both), near_duplicates(table, both, _strata(answers, task, both)))
         else:
             copies = copies_across_files(table, columns, targets)[both]
-        from_file = _unseen(from_file, np.isin(copies[len(rows) :], copies[: len(rows)]), notices)
-    split = Split(sides[0], sides[1], np.concatenate([sides[2], from_file]), np.flatnonzero(blank))
+        brought = _unseen(brought, np.isin(copies[-len(brought) :], copies[: -len(brought)]), notices)
+    split = Split(
+        sides[0], np.union1d(sides[1], given_validation), np.union1d(sides[2], brought), np.flatnonzero(blank)
+    )
+    if len(given_validation):
+        notices.append(_("The validation rows are those that the data marks so."))
     if not len(split.control) and settings.control is None:
         message = _("{count} rows are too few to set control rows aside, so the score is not a control score.")
         notices.append(message.format(count=len(rows)))
@@ -99,8 +110,10 @@ def describe_split(table: Table, columns: Sequence[Column], settings: SplitSetti
         return None
     if settings.control_file:
         return HeldOut("file", len(rows))
+    if len(_given_sides(table, rows, settings)[2]):
+        return HeldOut("test", len(rows))
     by_name = {column.name: column for column in columns}
-    if group := settings.group or (settings.alike[0] if len(settings.alike) == 1 and not table.folder else None):
+    if group := settings.group or _stand_in_group(table, settings):
         column = by_name[find_columns(table, [group])[0]]
         count = table.cells[column.name].gather(rows).drop_nulls().n_unique()
         return HeldOut("groups", count, column.name, latest=settings.ordered)
@@ -110,6 +123,16 @@ def describe_split(table: Table, columns: Sequence[Column], settings: SplitSetti
     if settings.ordered:
         return HeldOut("last_rows", len(rows), latest=True)
     return HeldOut("originals" if settings.alike else "random", len(rows))
+
+
+def _given_sides(table: Table, rows: Rows, settings: SplitSettings) -> tuple[Rows, Rows, Rows]:
+    """Of these rows: those left to split, and those that came marked for validation and for the test."""
+    if not (table.files and settings.given_sides):
+        return rows, rows[:0], rows[:0]
+    sides = np.array(table.files.sides)[rows]
+    validation = (sides == "validation") & (settings.validation is None)
+    control = (sides == "control") & (settings.control is None and not settings.control_file)
+    return rows[~validation & ~control], rows[validation], rows[control]
 
 
 def _shares(settings: SplitSettings, rows: int) -> tuple[float, float]:
@@ -141,7 +164,7 @@ def _turns(
     units = _group_units(table, columns[find_columns(table, [settings.group])[0]], rows) if settings.group else None
     if settings.alike or settings.shuffle:
         copies = _copy_units(table, columns, rows, strata, settings)
-        notices += _copy_notices(copies) if len(settings.alike) != 1 or table.folder else []
+        notices += _copy_notices(copies) if not _stand_in_group(table, settings) else []
         units = copies if units is None else _joined(units, copies)
     if in_order is None:
         assert units is not None
@@ -154,14 +177,24 @@ def _turns(
 
 
 def _copy_units(table: Table, columns: dict[str, Column], rows: Rows, strata: Rows, settings: SplitSettings) -> Rows:
-    if table.folder:
-        copies = split_order.copies_as_units(file_copies(table, rows))
-        return _joined(copies, near_duplicates(table, rows, strata)) if settings.alike else copies
+    if table.files:
+        keys = [split_order.copies_as_units(file_copies(table, rows))]
+        if table.files.column in settings.alike:
+            keys.append(near_duplicates(table, rows, strata))
+        if group := _stand_in_group(table, settings):
+            keys.append(row_hashes([table.cells[find_columns(table, [group])[0]]], table.rows)[rows])
+        return _joined(*keys) if settings.alike else keys[0]
     usual = [column.name for column in without_row_numbers(table, list(columns.values()))]
     names = find_columns(table, settings.alike) or usual
     hashes = row_hashes((table.cells[name] for name in names), table.rows)[rows]
     # One column stands in for a group's key, and groups may be large.
     return _joined(hashes) if len(settings.alike) == 1 else split_order.copies_as_units(hashes)
+
+
+def _stand_in_group(table: Table, settings: SplitSettings) -> str | None:
+    """The one column, besides any of files, in which rows must agree to stay together."""
+    names = [name for name in settings.alike if not table.files or name != table.files.column]
+    return names[0] if len(names) == 1 else None
 
 
 def _joined(*keys: Rows) -> Rows:
@@ -238,8 +271,7 @@ def _unlabelled_notices(table: Table, rows: Rows) -> list[str]:
         "{count} rows have no target, so they are left out of training and can be predicted ({place}).",
         len(rows),
     )
-    place = list_some(table.cells[table.names[0]].gather(rows).to_list()) if table.folder else table.place(rows)
-    return [message.format(count=len(rows), place=place)] if len(rows) else []
+    return [message.format(count=len(rows), place=name_rows(table, rows))] if len(rows) else []
 
 
 def _wild_notice(table: Table, name: str, values: NDArray[np.float64], split: Split) -> str | None:

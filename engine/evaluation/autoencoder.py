@@ -63,14 +63,18 @@ def learned_features(model: Model, values: Array, report: ProgressCallback = ign
 def feature_table(model: Model, table: Table, report: ProgressCallback = ignore) -> FeatureTable:
     import polars as pl
 
+    from engine.encoders.media import rows_without_input
     from engine.encoders.transform import encode_inputs
+    from engine.readers.folders import no_file_notice, with_blank_rows
 
-    encoded = encode_inputs(model.schema, table, report=part(report, 0, 0.5))
+    lost = rows_without_input(model.schema, table)
+    encoded = encode_inputs(model.schema, table, np.flatnonzero(~lost) if lost.any() else None, part(report, 0, 0.5))
     features = learned_features(model, encoded.values, part(report, 0.5, 1))
     names = unique_names([*table.names, *(f"feature_{number + 1}" for number in range(features.shape[1]))])
     added = pl.DataFrame(features, schema=names[len(table.names) :], orient="row")
-    frame, _rows = table.with_overlong(table.cells.hstack(added))
-    return FeatureTable(frame, table, (*table.notices, *encoded.notices))
+    frame, _rows = table.with_overlong(table.cells.hstack(with_blank_rows(added, lost)))
+    unread = [no_file_notice(table, np.flatnonzero(lost))] if lost.any() else []
+    return FeatureTable(frame, table, (*table.notices, *encoded.notices, *unread))
 
 
 def feature_map(features: Array) -> Array:

@@ -19,6 +19,7 @@ from engine.evaluation.threshold import DEFAULT_THRESHOLD
 from engine.language import _, ngettext
 from engine.model import Model
 from engine.progress import ProgressCallback, ignore, part
+from engine.readers.folders import name_rows, no_file_notice
 from engine.training.history import History
 from engine.training.warm_start import with_earlier_split
 
@@ -44,7 +45,9 @@ def predict_splits(
         span = slice(first, first := first + len(rows))
         stage = part(report, 0.4 + 0.6 * span.start / len(every), 0.4 + 0.6 * span.stop / len(every))
         answering = model.validated if name == "validation" else model
-        outcomes[name] = answer_rows(answering, rows, values[span], targets[span], stage)
+        # The control score is the one that `evaluate` gives, and the others are those that training saw.
+        source = dataset.table if name == "control" else None
+        outcomes[name] = answer_rows(answering, rows, values[span], targets[span], stage, source)
     return outcomes
 
 
@@ -162,19 +165,23 @@ class Evaluation:
 def evaluate_table(model: Model, table: Table, report: ProgressCallback = ignore) -> Evaluation:
     """Rows without a readable target are set aside, with a notice."""
     from engine.data.one_hot import with_class_column
+    from engine.encoders.media import rows_without_input
     from engine.encoders.transform import encode_inputs, true_answers
 
     if model.schema.classes and not model.schema.by_position:
         table = with_class_column(table, model.schema.target_names[0], model.schema.classes)
     targets = true_answers(model.schema, table)
-    blank = np.isnan(targets).any(axis=1)
-    rows = np.flatnonzero(~blank)
+    lost = rows_without_input(model.schema, table)
+    blank = np.isnan(targets).any(axis=1) & ~lost
+    rows = np.flatnonzero(~blank & ~lost)
     if not len(rows):
         message = _("{name} has no row with a true answer to score against. Fill in the target, or use predict.")
         raise UserError(message.format(name=table.name))
     encoded = encode_inputs(model.schema, table, rows, part(report, 0, 0.5))
-    outcome = answer_rows(model, rows, encoded.values, targets[rows], part(report, 0.5, 1))
+    outcome = answer_rows(model, rows, encoded.values, targets[rows], part(report, 0.5, 1), table)
     notices = [*table.notices, *encoded.notices, *_notices(outcome, table, np.flatnonzero(blank))]
+    if lost.any():
+        notices.append(no_file_notice(table, np.flatnonzero(lost)))
     return Evaluation(outcome.scores(), outcome, tuple(notices))
 
 
@@ -186,14 +193,14 @@ def _notices(outcome: SplitPredictions, table: Table, blank: Array) -> list[str]
             "{count} rows have no readable target and are not scored ({place}).",
             len(blank),
         )
-        notices.append(message.format(count=len(blank), place=table.place(blank)))
+        notices.append(message.format(count=len(blank), place=name_rows(table, blank)))
     if outcome.task is Task.CLASSIFICATION and len(strange := outcome.rows[outcome.truth < 0]):
         message = ngettext(
             "{count} row is of a class that the model never saw, and counts as wrong ({place}).",
             "{count} rows are of classes that the model never saw, and count as wrong ({place}).",
             len(strange),
         )
-        notices.append(message.format(count=len(strange), place=table.place(strange)))
+        notices.append(message.format(count=len(strange), place=name_rows(table, strange)))
     if outcome.model.origin and outcome.model.origin.digest == table.digest:
         notices.append(_("The model was trained on this data, so this is not a control score: new rows may do worse."))
     return notices

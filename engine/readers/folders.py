@@ -6,18 +6,21 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PurePath
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Rows, Shape, evenly
 from engine.data.choices import SoundForm
-from engine.data.table import ReadOptions, Table, list_some
+from engine.data.table import Table, list_some
 from engine.errors import UserError
 from engine.language import _, ngettext
 from engine.progress import ProgressCallback, ignore
 from engine.readers.cells.cell_format import Kind
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Result = TypeVar("Result")
 
@@ -52,20 +55,31 @@ def names_for_copies(table: Table, rows: Rows) -> list[PurePath]:
 
 def lacks_file(table: Table) -> NDArray[np.bool_]:
     """For each row, whether its file was unreadable or not found, or has gone since."""
-    assert table.files
+    if table.files is None:
+        return np.zeros(table.rows, bool)
     return np.array([path is None or _size(path) is None for path in table.files.paths], bool)
 
 
 def no_file_notice(table: Table, rows: Rows) -> str:
-    assert table.files
     message = ngettext(
         "{count} row is set aside, because its file is missing or damaged: {names}.",
         "{count} rows are set aside, because their files are missing or damaged: {names}.",
         len(rows),
     )
-    cells = table.cells[table.files.column].gather(rows)
-    names = [name or table.place([row]) for name, row in zip(cells, rows, strict=True)]
-    return message.format(count=len(rows), names=list_some(names))
+    return message.format(count=len(rows), names=name_rows(table, rows))
+
+
+def name_rows(table: Table, rows: Rows | Sequence[int]) -> str:
+    """Rows by the names of their files if they have any, and else by their lines."""
+    names = table.cells[table.files.column].gather(np.asarray(rows, int)).drop_nulls() if table.files else ()
+    return list_some(list(names)) if len(names) == len(rows) else table.place(rows)
+
+
+def with_blank_rows(frame: "pl.DataFrame", blank: NDArray[np.bool_]) -> "pl.DataFrame":
+    """`frame` has a row for each place that is not `blank`. This adds an empty one for each that is."""
+    import polars as pl
+
+    return frame[pl.Series(np.cumsum(~blank) - 1).set(pl.Series(blank), None)] if blank.any() else frame
 
 
 def file_copies(table: Table, rows: Rows) -> Rows:
@@ -159,9 +173,3 @@ def _digest(path: Path) -> bytes:
             return hashlib.file_digest(file, "sha256").digest()
     except OSError:
         return b""
-
-
-def read_folder(path: Path, report: ProgressCallback = ignore) -> Table:
-    from engine.readers import media_tables
-
-    return media_tables.read_folder(path, ReadOptions(), report)

@@ -57,7 +57,10 @@ class Hand:
 
 
 def reads_pictures(schema: Schema) -> bool:
-    return bool(schema.classes) and is_pictured(schema) and not isinstance(schema.media, SoundInput)
+    has_other_inputs = len(schema.input_blocks) > 1
+    return (
+        bool(schema.classes) and is_pictured(schema) and not (isinstance(schema.media, SoundInput) or has_other_inputs)
+    )
 
 
 def study_hand(schema: Schema, values: Floats) -> Hand:

@@ -91,6 +91,8 @@ class Stage:
             return
         table = self._dataset.table
         row = np.array([min(focus.row, table.rows - 1)])
+        if schema.media and table.files and table.files.paths[row[0]] is None:
+            row = self._dataset.split.training[:1]
         self._values = encode_inputs(schema, table, row).values
         self._plane = choose_plane(schema, self._specimens, focus.axes, focus.window)
         truth = np.nan if self._specimens.targets is None else true_answers(schema, table, row)[0, 0]

@@ -22,7 +22,7 @@ from engine.encoders.previews import Image, row_preview
 from engine.language import _
 from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.values import read_labels
-from engine.readers.folders import file_paths
+from engine.readers.folders import name_rows
 
 SIDE = 72
 MOST_THUMBNAILS = 20_000
@@ -72,7 +72,7 @@ class Thumbnails(QAbstractListModel):
         if role in (Role.DisplayRole, Role.EditRole):
             return cells.cell(row, cells.label_column).text if cells.label_column >= 0 else ""
         if role == Role.ToolTipRole and cells.table:
-            return tooltip(cells.cell(row, 0).text if cells.table.folder else cells.table.place([row]))
+            return tooltip(name_rows(cells.table, [row]))
         if role == Role.DecorationRole and row not in self.loaded:
             self._wanted[row] = None
             self._load_soon.start()
@@ -148,8 +148,8 @@ class Gallery(QListView):
             return
         menu = edits.new_menu(self)
         edits.add_label_actions(menu, self._document, self.selected_rows)
-        if table.folder:
-            address = QUrl.fromLocalFile(file_paths(table, np.array(rows[:1]))[0])
+        if table.files and (path := table.files.paths[rows[0]]):
+            address = QUrl.fromLocalFile(path)
             menu.addAction(action(menu, _("Open in another program"), lambda: QDesktopServices.openUrl(address)))
         menu.popup(event.globalPos())
 

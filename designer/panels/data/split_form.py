@@ -91,7 +91,9 @@ class SplitForm(QWidget):
     def _choose_control(self, source: str | None) -> None:
         if source == "":
             table, title = self._document.table, _("Choose the control data")
-            path = (file_dialogs.ask_folder if table and table.folder else file_dialogs.ask_open)(self, title)
+            path = (file_dialogs.ask_folder if table and table.path and table.path.is_dir() else file_dialogs.ask_open)(
+                self, title
+            )
             if path is None:
                 self.refresh()
                 return

@@ -183,7 +183,7 @@ class RowsPage(Panel):
         self.sheet = PredictionSheet(predictions, self.only_flagged.isChecked()) if predictions else None
         self.view.setModel(self.sheet)
         if self.sheet and predictions:
-            pictured = predictions.table.folder or predictions.are_files
+            pictured = predictions.table.files or predictions.are_files
             self.view.verticalHeader().setDefaultSectionSize(THUMBNAIL_SIDE + TINY if pictured else HUGE)
             for index in range(min(self.sheet.columnCount(), _COLUMNS_SIZED)):
                 self.view.resizeColumnToContents(index)
@@ -207,7 +207,7 @@ class RowsPage(Panel):
         from engine.encoders.transform import row_values
 
         predictions = self.predictions
-        if predictions and self.sheet and predictions.schema.targets and not predictions.table.folder:
+        if predictions and self.sheet and _allows_what_if(predictions):
             chosen = int(predictions.rows[self.sheet.rows[index.row()]])
             if chosen >= 0:
                 self.document.jobs.start(
@@ -219,7 +219,9 @@ class RowsPage(Panel):
         files = (
             {N_("Pictures"): PICTURE_SUFFIXES} if isinstance(media, PictureInput) else {N_("Sounds"): SOUND_SUFFIXES}
         )
-        kinds = dict(files if media else file_dialogs.TABLES)
+        # A table can name the files, and must if the model takes other columns too.
+        takes_files_alone = media and self._model and not self._model.schema.column_inputs
+        kinds = {**(files if takes_files_alone else {}), **file_dialogs.TABLES}
         if self._model and self._model.schema.picture_shape:
             kinds = {N_("Pictures"): PICTURE_SUFFIXES} | kinds
         if path := file_dialogs.ask_open(self, _("Predict a file"), kinds):
@@ -252,21 +254,29 @@ class RowsPage(Panel):
             save_file(self.document, path, write, title=_("Saving the predictions"), saved=saved, cancellable=True)
 
 
+def _allows_what_if(predictions: Predictions) -> bool:
+    schema = predictions.schema
+    return bool(schema.targets) and not schema.media and not (schema.picture_shape and predictions.table.files)
+
+
 def _summary(predictions: Predictions) -> str:
     count = predictions.frame.height
     words = ngettext("{count:,} row of {name}.", "{count:,} rows of {name}.", count)
     summary = words.format(count=count, name=predictions.table.name)
-    if predictions.schema.targets and not predictions.table.folder:
+    if _allows_what_if(predictions):
         return " ".join([summary, _("Double-click a row to ask “what if?”.")])
     return summary
 
 
 def _needs(model: Model) -> str:
     schema = model.schema
+    if schema.media and schema.column_inputs:
+        names = list_some([column.name for column in schema.column_inputs])
+        return _("The model takes a table that names its files and has these columns: {names}.").format(names=names)
     if isinstance(schema.media, PictureInput) or schema.picture_shape:
-        return _("The model takes a picture or a folder of pictures, of any size.")
+        return _("The model takes a picture of any size, a folder of them or a table that names them.")
     if schema.media:
-        return _("The model takes a WAV file or a folder of them.")
+        return _("The model takes a sound file, a folder of them or a table that names them.")
     if schema.by_position:
         return _("The model takes a table's numeric columns in order. It needs {count}.").format(
             count=len(schema.inputs)

@@ -75,16 +75,16 @@ class PredictionSheet(QAbstractTableModel):
         return "" if cell is None else str(cell)
 
     def _thumbnail(self, row: int, column: int) -> QPixmap | None:
-        """A folder's file beside its name, and a reconstruction beside its error."""
+        """A picture or sound beside its name, and a reconstruction beside its error."""
         from engine.encoders.previews import file_preview, slots_preview
-        from engine.readers.media_kinds import FILE_COLUMN
 
         predictions, key = self.predictions, (row, column)
+        files = predictions.table.files
         if key not in self._thumbnails:
             if column == 0 and predictions.are_files:
                 answer = predictions.answer_of(row)
                 levels = None if answer is None else slots_preview(predictions.schema, answer)
-            elif predictions.table.folder and self.names[column] == FILE_COLUMN:
+            elif files and self.names[column] == files.column and predictions.rows[row] >= 0:
                 levels = file_preview(predictions.table, int(predictions.rows[row]), side=THUMBNAIL_SIDE)
             else:
                 return None

@@ -24,7 +24,7 @@ from engine.evaluation.evaluate import EvaluationData
 from engine.evaluation.listing import answer_table, reconstruction_table, row_table
 from engine.language import _
 from engine.progress import ProgressCallback
-from engine.readers.media_kinds import FILE_COLUMN
+from engine.readers.folders import name_rows
 
 _SIDE = 64
 _WIDEST_CAPTION = 180
@@ -148,12 +148,9 @@ def _list(study: EvaluationData, places: Array) -> tuple[str, Any]:
     if not is_pictured(schema):
         return "", reconstruction_table(outcome, made, table) if made else row_table(outcome, table)
     header, *answers = answer_table(outcome)
-    sources = (
-        table.cells[FILE_COLUMN].gather(outcome.rows) if table.folder else (table.place([r]) for r in outcome.rows)
-    )
     tips = [
         "\n".join([source, *(f"{name}: {cell}" for name, cell in zip(header, cells, strict=True))])
-        for source, cells in zip(sources, answers, strict=True)
+        for source, cells in zip((name_rows(table, [row]) for row in outcome.rows), answers, strict=True)
     ]
     captions = [" → ".join(cells[:2]) for cells in answers]
     if made is None:
