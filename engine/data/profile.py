@@ -14,11 +14,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from engine.data.codes import are_codes
 from engine.data.table import Table, list_some
 from engine.language import _, ngettext
 from engine.progress import ProgressCallback, ignore
 from engine.readers.cells.cell_format import GAP_WORDS, NUMBER_GAP_WORDS, CellFormat, Kind, label_key
-from engine.readers.cells.inference import Reading, base_spelling, case_matters, guess_values, read_as
+from engine.readers.cells.inference import Reading, are_unix_times, base_spelling, guess_values, read_as
+from engine.readers.cells.labels import spell_labels
 from engine.readers.cells.values import doubt_notice, read_labels, sample
 
 FEWEST_PEOPLE = 20
@@ -38,6 +40,11 @@ _PERSON_NAME = re.compile(
     re.IGNORECASE,
 )
 _BARE_PERSON = re.compile(rf"{_PERSON}|клиент|пациент|сотрудник", re.IGNORECASE)
+_SERIAL_NAME = re.compile(
+    r"(?:^|[\W_])(?:no|nr|num|number|code|key|ref|reference|serial|account|acct|card|mobile|tel|isbn|ean|код|сч[её]т)$"
+    r"|nummer|número|numéro|номер",
+    re.IGNORECASE,
+)
 _EMAIL = r"^\s*[^@\s]+@[^@\s]+\.\w+\s*$"
 
 BARS = 16
@@ -129,7 +136,9 @@ def profile_column(cells: pl.Series, table: Table, kind: Kind | None = None) -> 
     column = _profile_values(cells, reading, table)
     if reading.kind is Kind.DATE and not sample(cells).cast(pl.Float64, strict=False).has_nulls():
         column = replace(column, mean=cast(float | None, cells.cast(pl.Float64, strict=False).mean()))
-    if kind is Kind.CATEGORY or (kind is None and column.kind is Kind.NUMBER and _are_codes(cells, column)):
+    if kind is Kind.CATEGORY or (
+        kind is None and column.kind is Kind.NUMBER and _are_codes(cells, column, reading, table)
+    ):
         words = tuple(dict.fromkeys((*reading.spelling.missing, *column.gap_words)))
         labels = _profile_labels(cells, msgspec.structs.replace(reading.spelling, missing=words), kind)
         return replace(labels, mean=column.mean)
@@ -225,7 +234,7 @@ def _numbers_identify(cells: pl.Series, column: Column, table: Table) -> bool:
     if column.kind is not Kind.NUMBER or not column.whole or column.low is None or column.high is None:
         return False
     filled = len(cells) - column.missing
-    if column.low < 0 or column.spelling.unit:
+    if column.low < 0 or _are_measured(column.spelling):
         return False
     if names_people(cells, column.distinct, are_numbers=True):
         return True
@@ -234,12 +243,25 @@ def _numbers_identify(cells: pl.Series, column: Column, table: Table) -> bool:
     if column.distinct < filled or filled < 20:
         return False
     counts_rows = column.high - column.low + 1 == filled and (column.low <= 1 or filled > 300)
-    return counts_rows or (column.low >= 1e8 and len(f"{column.low:.0f}") == len(f"{column.high:.0f}"))
+    return counts_rows or _are_serial_numbers(column.name, column.low, column.high)
 
 
-def _are_codes(cells: pl.Series, column: Column) -> bool:
-    """Leading zeros mark postcodes and the like, whose size means nothing. Padded days and hours are numbers."""
-    return column.whole and bool(sample(cells).str.contains(r"^0[0-9]{2,}$").any())
+def _are_serial_numbers(name: str, low: float, high: float) -> bool:
+    """Long numbers of one length that are named like serial numbers, are longer than amounts get, or begin alike."""
+    if low < 1e8 or len(f"{low:.0f}") != len(f"{high:.0f}"):
+        return False
+    if _SERIAL_NAME.search(name):
+        return True
+    return not (are_unix_times(low, high) and low >= 1e9) and (low >= 1e10 or high - low < low / 100)
+
+
+def _are_codes(cells: pl.Series, column: Column, reading: Reading, table: Table) -> bool:
+    is_bare = column.whole and not _are_measured(column.spelling)
+    return is_bare and are_codes(cells, reading.numbers.values, column.distinct, table)
+
+
+def _are_measured(spelling: CellFormat) -> bool:
+    return bool(spelling.unit or spelling.duration or spelling.scaled)
 
 
 def _profile_labels(cells: pl.Series, spelling: CellFormat, kind: Kind | None) -> Column:
@@ -247,7 +269,7 @@ def _profile_labels(cells: pl.Series, spelling: CellFormat, kind: Kind | None) -
     if written > MOST_LABELS:
         column = Column(cells.name, Kind.CATEGORY, spelling, cells.null_count(), written)
     else:
-        spelling = msgspec.structs.replace(spelling, cased=case_matters(cells))
+        spelling = spell_labels(cells, spelling)
         labels = read_labels(cells, spelling)
         commonest = np.argsort(-np.array(labels.counts), kind="stable")[:BARS]
         column = Column(cells.name, Kind.CATEGORY, spelling, len(cells) - sum(labels.counts), len(labels.names))

@@ -5,7 +5,8 @@ import polars as pl
 
 from engine.encoders.flags import Problem
 from engine.encoders.schema import CategoryInput, ColumnInput, NumberInput, Schema
-from engine.readers.cells.cell_format import GAP_WORDS, CellFormat, Kind, label_key
+from engine.readers.cells.cell_format import CellFormat, Kind
+from engine.readers.cells.runtime import GAP_WORDS, UNKNOWN, key_in, label_indices, read_label
 from engine.readers.cells.values import read_numbers
 
 
@@ -29,17 +30,15 @@ def gap_codes(column: ColumnInput) -> list[float]:
     return codes[np.isfinite(codes)].tolist()
 
 
-def category_keys(column: CategoryInput) -> dict[str, int]:
-    """The index for each `label_key` that the column knows, the words for a gap included."""
-    known = {label_key(label): index for index, label in enumerate(column.categories)}
-    return known | dict.fromkeys(sorted(GAP_WORDS.union(column.spelling.missing)), len(column.categories))
-
-
 def category_spellings(column: CategoryInput) -> dict[str, int]:
     """For formats that can only compare text: the categories as saved, then the other usual ways to write each key."""
-    keys = category_keys(column)
+    spelling, gap = column.spelling, len(column.categories)
+    indices = label_indices(column.categories, spelling)
+    keys = [key_in(label, spelling) for label in column.categories]
+    keys += [*(word[:1] for word in spelling.initials), *sorted(GAP_WORDS.union(spelling.missing))]
     variants = (text for key in keys for text in (key, key.upper(), key.title(), key.capitalize()))
-    return {text: keys[key] for text in (*column.categories, *variants, "NaN") if (key := label_key(text)) in keys}
+    found = {text: read_label(text, indices, spelling) for text in (*column.categories, *variants, "NaN")}
+    return {text: gap if index is None else index for text, index in found.items() if index != UNKNOWN}
 
 
 def problem_sentences(column: ColumnInput) -> dict[str, str]:

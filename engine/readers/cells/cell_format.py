@@ -55,5 +55,11 @@ class CellFormat(msgspec.Struct, frozen=True, omit_defaults=True):
     """Nothing in the file settled the decimal mark or the date order, so it is a guess."""
     cased: bool = False
     """Letter case tells labels apart, as it does AA, Aa and aa."""
+    initials: tuple[str, ...] = ()
+    """Label keys, such as "yes" and "no", that their first letter stands for too."""
+    scaled: bool = False
+    """Whether K, M, «тыс.» and the like multiply the numbers. Otherwise they are units, as kelvins and metres are."""
+    duration: str = ""
+    """How durations are written, such as "%hh %mm" or "%h:%M". Each is read as a count of the last of these units."""
     percent: float = 0.0
     """What 1% is worth among the numbers that training saw: 0.01 among shares, else 1. Set for new cells only."""

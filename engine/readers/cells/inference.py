@@ -2,7 +2,6 @@
 
 import dataclasses
 import re
-from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +10,17 @@ from msgspec.structs import replace
 
 from engine.data.table import Table
 from engine.readers.cells.cell_format import NUMBER_GAP_WORDS, CellFormat, Kind, label_key
-from engine.readers.cells.numbers import decimal_marks, shared_unit, take_apart
+from engine.readers.cells.durations import duration_pattern
+from engine.readers.cells.numbers import decimal_marks, has_multipliers, shared_unit, take_apart
 from engine.readers.cells.runtime import OTHER_MARK, is_slip
 from engine.readers.cells.saved import with_date_order
 from engine.readers.cells.values import SAMPLE, Numbers, missing_keys, read_numbers, sample
 
 FEW_VALUES = 10
-_INITIALS = frozenset({"y", "n", "t", "f", "m", "w", "u", "д", "н", "м", "ж"}) | NUMBER_GAP_WORDS
-"""A column of only these abbreviates yes and no, or a sex, in any letter case."""
-_SHORT_WORDS = frozenset({"no", "ok", "ja", "si", "sí", "on", "да"})
 _DATE_NAME = re.compile(r"date|datum|fecha|дата|when|\bday\b", re.IGNORECASE)
+_TIME_NAME = re.compile(
+    rf"{_DATE_NAME.pattern}|(?<!life)time|stamp|epoch|unix|created|\bts\b|_(?:at|ts)$|zeit|время", re.IGNORECASE
+)
 _DATE_SHAPE = r"\d[-/.:年] ?\d+[-/.:月]|\d:\d\d|\d{4}[-/]\d|\d/\d{4}|\d{8}[tT]|\p{L}{3}.*\d\d"
 _SERIAL_DAYS = (20_000, 60_000)  # 1954 to 2064, as spreadsheets count
 
@@ -46,8 +46,11 @@ def guess_values(cells: pl.Series, table: Table) -> Reading | None:
             return None
         if not some.str.contains(r"\d").any() and words:
             return None
+        if duration_pattern(some, known=False):
+            reading = read_as(cells, Kind.NUMBER, table)
+            return reading if _mostly_readable(cells, reading.numbers) else None
     if plain or _may_be_numbers(cells, some, table):
-        reading = read_as(cells, Kind.NUMBER, table)
+        reading = _read_plainly(cells, table)
         if _mostly_readable(cells, reading.numbers):
             return _as_dates(cells, reading, table) or reading
     if 2 * some.str.contains(_DATE_SHAPE).sum() >= some.str.contains(r"\d").sum() > 0:
@@ -61,11 +64,19 @@ def guess_values(cells: pl.Series, table: Table) -> Reading | None:
 def read_as(cells: pl.Series, kind: Kind, table: Table) -> Reading:
     """Work out the spelling of a column that is known to hold numbers, or dates, and read it."""
     spelling = base_spelling(table)
-    spelling = with_date_order(cells, spelling, table) if kind is Kind.DATE else _spell_numbers(cells, spelling, table)
-    numbers = read_numbers(cells, kind, spelling)
     if kind is Kind.DATE:
-        spelling = replace(spelling, clock=bool((numbers.values % 1 > 0).any()))
-    return Reading(kind, spelling, numbers)
+        spelling = with_date_order(cells, spelling, table)
+        numbers = read_numbers(cells, kind, spelling)
+        return Reading(kind, replace(spelling, clock=bool((numbers.values % 1 > 0).any())), numbers)
+    if pattern := duration_pattern(sample(cells), known=True):
+        spelling = replace(spelling, duration=pattern)
+        return Reading(kind, spelling, read_numbers(cells, kind, spelling))
+    return _read_plainly(cells, table)
+
+
+def _read_plainly(cells: pl.Series, table: Table) -> Reading:
+    spelling = _spell_numbers(cells, base_spelling(table), table)
+    return Reading(Kind.NUMBER, spelling, read_numbers(cells, Kind.NUMBER, spelling))
 
 
 def _spell_numbers(cells: pl.Series, spelling: CellFormat, table: Table) -> CellFormat:
@@ -75,7 +86,8 @@ def _spell_numbers(cells: pl.Series, spelling: CellFormat, table: Table) -> Cell
     if not some.str.contains(r"[0-9][^0-9.eE]|[^0-9.eE+-].*[0-9]|\..*\." if expects_point else r"[^0-9-]").any():
         return spelling
     parts = take_apart(some)
-    spelling = replace(spelling, unit=shared_unit(parts))
+    scaled = has_multipliers(some, parts)
+    spelling = replace(spelling, unit=shared_unit(parts, scaled), scaled=scaled)
     if table.given.decimal:
         return spelling
     if marks := "".join(mark for mark in decimal_marks(parts) if not _is_typo(some, parts, mark)):
@@ -99,33 +111,13 @@ def _is_typo(cells: pl.Series, parts: pl.DataFrame, mark: str) -> bool:
     return not beyond_slips and is_slip(len(proofs), len(proofs) + int(parts["two_ways"].sum()))
 
 
-def case_matters(cells: pl.Series) -> bool:
-    """Whether labels that differ only in case are symbols, such as AA, Aa and aa, and not a word typed loosely."""
-    spellings: dict[str, Counter[str]] = defaultdict(Counter)
-    for text, count in Counter(sample(cells)).items():
-        spellings[label_key(text)][label_key(text, cased=True)] += count
-    varied = {key: counts for key, counts in spellings.items() if len(counts) > 1 and key not in NUMBER_GAP_WORDS}
-    if not varied or _INITIALS.issuperset(spellings):
-        return False
-    in_use = any(counts.most_common(2)[1][1] >= max(2, counts.total() / 20) for counts in varied.values())
-    return in_use and all(_is_symbol(key, counts) for key, counts in varied.items())
-
-
-def _is_symbol(key: str, spellings: Counter[str]) -> bool:
-    """One letter, pairs of alleles such as AaBb, or two letters that are never both small: Co and CO, mW and MW."""
-    letters = re.sub(r"[\W\d_]", "", key)
-    if len(letters) == 2 and key not in spellings and key not in _SHORT_WORDS:
-        return True
-    return len(letters) == 1 or letters[::2] == letters[1::2]
-
-
 def _may_be_numbers(cells: pl.Series, some: pl.Series, table: Table) -> bool:
     """Spares a long column of dates or codes the slow attempt to read each as a number."""
     if not some.str.contains(r"^\P{L}*\d|\p{Sc}|^\p{L}{2,3}\.? ?\d").any():
         return False
     if len(cells) <= SAMPLE:
         return True
-    return 2 * some.filter(read_as(some, Kind.NUMBER, table).numbers.unreadable).n_unique() < len(some)
+    return 2 * some.filter(_read_plainly(some, table).numbers.unreadable).n_unique() < len(some)
 
 
 def _mostly_readable(cells: pl.Series, numbers: Numbers) -> bool:
@@ -141,13 +133,19 @@ def _mostly_readable(cells: pl.Series, numbers: Numbers) -> bool:
 
 
 def _as_dates(cells: pl.Series, reading: Reading, table: Table) -> Reading | None:
-    """Dates in the guise of numbers: 20240131, or a spreadsheet's count of days under a name that says so."""
+    """Dates in the guise of numbers: 20240131, or, under a name that says so, a spreadsheet's days or Unix time."""
     low, high = np.fmin.reduce(reading.numbers.values), np.fmax.reduce(reading.numbers.values)
     compact = low >= 1900_01_01 and high <= 2100_12_31
-    if not compact and not (_SERIAL_DAYS[0] < low <= high < _SERIAL_DAYS[1] and _DATE_NAME.search(cells.name)):
+    serial = _SERIAL_DAYS[0] < low <= high < _SERIAL_DAYS[1] and _DATE_NAME.search(cells.name)
+    if not (compact or serial or (are_unix_times(low, high) and _TIME_NAME.search(cells.name))):
         return None
     dates = read_as(cells, Kind.DATE, table)
     return dates if np.array_equal(dates.numbers.unreadable, reading.numbers.unreadable) else None
+
+
+def are_unix_times(low: float, high: float) -> bool:
+    """Whether these could be seconds or milliseconds since 1970, from 1980 to 2036."""
+    return any(3.2e8 * unit <= low <= high <= 2.1e9 * unit for unit in (1, 1000))
 
 
 def _is_gap(text: str, table: Table) -> bool:

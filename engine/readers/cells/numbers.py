@@ -1,5 +1,6 @@
 """Numbers as people write them: either decimal mark, digit grouping, signs of all sorts, currency and units."""
 
+import re
 from collections import Counter
 from functools import cache
 
@@ -8,8 +9,17 @@ import polars as pl
 from numpy.typing import NDArray
 
 from engine.readers.cells.cell_format import CellFormat
-from engine.readers.cells.runtime import CURRENCY, NUMBER, OTHER_MARK, written_with
+from engine.readers.cells.runtime import (
+    CURRENCY,
+    MULTIPLIERS,
+    NUMBER,
+    OTHER_MARK,
+    split_multiplier,
+    unit_factor,
+    written_with,
+)
 
+_TEMPERATURE = re.compile("temp|kelvin|темп", re.IGNORECASE)
 _TWO_WAYS = r"^[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
@@ -44,11 +54,24 @@ def decimal_marks(parts: pl.DataFrame) -> str:
     return "".join(mark for mark, count in votes.most_common() if count)
 
 
-def shared_unit(parts: pl.DataFrame) -> str:
-    """The unit on at least half of the numbers. A rarer one, as in 12k, may change the meaning."""
-    units = parts["unit"].filter(parts["."].is_not_null() | parts[","].is_not_null())
-    commonest = Counter(unit for unit in units if unit).most_common(1)
-    return commonest[0][0] if commonest and 2 * commonest[0][1] >= len(units) else ""
+def shared_unit(parts: pl.DataFrame, scaled: bool) -> str:
+    """The unit on at least half of the numbers. A rarer one may change the meaning."""
+    units = Counter(parts["unit"].filter(parts["."].is_not_null() | parts[","].is_not_null()))
+    named: Counter[str] = Counter()
+    for unit, count in units.items():
+        named[split_multiplier(unit)[1] if scaled else unit] += count
+    return next((unit for unit, count in named.most_common() if unit and 2 * count >= units.total()), "")
+
+
+def has_multipliers(cells: pl.Series, parts: pl.DataFrame) -> bool:
+    """Whether the numbers count thousands or millions. A letter such as m or t may be a unit, so it is not enough."""
+    found = [(word, rest) for word, rest in map(split_multiplier, parts["unit"].unique()) if word]
+    if any(len(word) > 2 or word == "bn" or re.fullmatch(CURRENCY, rest) for word, rest in found):
+        return True
+    if not found or _TEMPERATURE.search(cells.name):
+        return False
+    several = len({MULTIPLIERS[word] for word, _rest in found}) > 1
+    return several or bool(cells.str.contains(r"[0-9](?: ?[kKкК]|M)\b").any())
 
 
 def parse_numbers(cells: pl.Series, spelling: CellFormat) -> NDArray[np.float64]:
@@ -70,11 +93,8 @@ def _parse_decorated(cells: pl.Series, spelling: CellFormat) -> pl.Series:
     # Most leftovers are a few words for a gap, which need no taking apart.
     if not distinct.str.contains(r"\d").any():
         return pl.Series([None], dtype=pl.Float64).new_from_index(0, len(cells))
-    unit = pl.col("unit")
-    fits = unit.is_in(["", spelling.unit]) if spelling.unit else unit.str.contains(f"^{CURRENCY}?$")
-    value = pl.coalesce(spelling.decimal, OTHER_MARK[spelling.decimal])
-    percent = (unit == "%") & bool(spelling.percent)
-    values = (
-        take_apart(distinct).select(pl.when(fits).then(value).when(percent).then(value * spelling.percent)).to_series()
-    )
+    parts = take_apart(distinct)
+    factors = {unit: unit_factor(unit, spelling) for unit in parts["unit"].unique()}
+    factor = pl.col("unit").replace_strict(factors, return_dtype=pl.Float64)
+    values = parts.select(pl.coalesce(spelling.decimal, OTHER_MARK[spelling.decimal]) * factor).to_series()
     return cells.replace_strict(distinct, values, return_dtype=pl.Float64)

@@ -76,7 +76,8 @@ def read_value(cell: object, kind: str, spelling: Format) -> tuple[float, Fault 
     text = cell_text(cell)
     if is_fraction(cell):
         text = text.replace(".", spelling.decimal)
-    value, fits = _read_date(text, spelling) if kind == "date" else _read_number(text, spelling)
+    read = _read_date if kind == "date" else read_duration if spelling.duration else _read_number
+    value, fits = read(text, spelling)
     if value is None or not math.isfinite(value):
         key = _key(text)
         return math.nan, "gap" if key in NUMBER_GAP_WORDS or key in spelling.missing else "unreadable"
@@ -91,12 +92,18 @@ def read_label(cell: object, indices: dict[str, int], spelling: Format) -> int |
     key = _key(text)
     if key in GAP_WORDS or key in spelling.missing:
         return None
-    return indices.get(_key(text, True) if spelling.cased else key, UNKNOWN)
+    return indices.get(key_in(text, spelling), UNKNOWN)
+
+
+def key_in(text: str, spelling: Format) -> str:
+    """What the cells of one label have in common, in a column of this format."""
+    key = _key(text, spelling.cased)
+    return next((word for word in spelling.initials if word[:1] == key), key) if len(key) == 1 else key
 
 
 def label_indices(labels: Sequence[str], spelling: Format) -> dict[str, int]:
     """Each label's index, by its key. A code is also found without the leading zeros that a spreadsheet drops."""
-    indices = {label_key(label, spelling.cased): index for index, label in enumerate(labels)}
+    indices = {key_in(label, spelling): index for index, label in enumerate(labels)}
     return {key.lstrip("0") or "0": index for key, index in indices.items() if key.isdecimal()} | indices
 
 
@@ -191,6 +198,19 @@ NUMBER = (
     r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?\.?|[.,][0-9]+)(?P<exponent>e[-+]?[0-9]+)?"
     rf" ?(?P<unit>{_UNIT_SIGN}(?:{_UNIT_SIGN}|[/. ]){{0,14}}[23]?)? ?(?P<after>[-)]?)$"
 )
+MULTIPLIERS = {
+    word: factor
+    for factor, words in {
+        1e3: "k к thousand tsd тыс тысяч тысячи тысяча",
+        1e5: "lakh lakhs lac",
+        1e6: "m м mn mln mio million millions млн миллион миллиона миллионов",
+        1e7: "cr crore crores",
+        1e9: "b bn bln mrd billion billions млрд миллиард миллиарда миллиардов",
+        1e12: "t tn trillion трлн",
+    }.items()
+    for word in words.split()
+}
+_MULTIPLIED = re.compile(rf"({CURRENCY})?({'|'.join(MULTIPLIERS)})(?![\w/])[. ]*(.*)")
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}  # (12) is −12 in accounts
 _PLAIN = {mark: re.compile(rf"-?[0-9]+(?:[{mark}][0-9]+)?") for mark in ".,"}
 
@@ -225,17 +245,125 @@ def _read_number(text: str, spelling: Format) -> tuple[float | None, bool]:
         return None, False
     value = values.get(spelling.decimal, next(iter(values.values())))
     fits = spelling.mixed or spelling.decimal in values
-    if unit == "%" and not spelling.unit and spelling.percent:
-        return value * spelling.percent, fits and spelling.percent < 1
-    if not unit:
-        # Among percentages, a bare 0.05 may well stand for 5%.
-        return value, fits and not (spelling.unit == "%" and spelling.percent == 1 and 0 < abs(value) < 1)
-    known = unit == spelling.unit if spelling.unit else re.fullmatch(CURRENCY, unit)
-    return value if known else None, fits
+    if spelling.percent == 1 and spelling.unit in ("", "%") and unit != spelling.unit:
+        # Either may be a hundred times off: 5% among bare numbers such as 40, and a bare 0.05 among percentages.
+        fits = fits and not (unit == "%" or (spelling.unit and 0 < abs(value) < 1))
+    factor = unit_factor(unit, spelling)
+    return None if factor is None else value * factor, fits
+
+
+def unit_factor(unit: str, spelling: Format) -> float | None:
+    """What to multiply a number that has this unit by. None if the unit is foreign to the column."""
+    if unit in ("", spelling.unit):
+        return 1.0
+    multiplier, rest = split_multiplier(unit)
+    if multiplier and not spelling.scaled:
+        return None
+    if rest in ("", spelling.unit) or (not spelling.unit and re.fullmatch(CURRENCY, rest)):
+        return MULTIPLIERS.get(multiplier, 1.0)
+    return spelling.percent or None if unit == "%" and not spelling.unit else None
+
+
+def split_multiplier(unit: str) -> tuple[str, str]:
+    """The word for thousands or millions, if the unit has one, and the rest: "$m" gives "m" and "$"."""
+    parts = _MULTIPLIED.fullmatch(unit)
+    return (parts[2], (parts[1] or "") + parts[3]) if parts else ("", unit)
 
 
 def _tidy(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip().lower()
+
+
+# ---- Durations ----
+
+SECONDS = {"y": 31_557_600, "o": 2_629_800, "w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
+"""The units by their letters in a pattern, where "o" is the month. A capital asks for two digits."""
+_TIME_UNITS = {
+    word: letter
+    for letter, words in {
+        "y": "y yr yrs year years г год года лет",
+        "o": "mo mos month months мес месяц месяца месяцев",
+        "w": "w wk wks week weeks нед неделя недели недель",
+        "d": "d day days tag tage j jour jours día días д дн день дня дней сут",
+        "h": "h hr hrs hour hours std stunde stunden heure heures hora horas ч час часа часов 时 小时",
+        "m": "m min mins minute minutes minuten minuto minutos м мин минута минуты минут 分 分钟",
+        "s": "s sec secs second seconds sek sekunden seg с сек секунда секунды секунд 秒",
+    }.items()
+    for word in words.split()
+}
+_AMOUNT = r"[0-9]{1,9}(?:[.,][0-9]{1,9})?"
+_TERM = re.compile(rf"({_AMOUNT})( ?([^\W\d_]+)\.?(?:,? (?:and |и )?|:)?)")
+_STOPWATCH = re.compile(r"([0-9]{1,6})(?::([0-5][0-9]))?:([0-5][0-9](?:[.,][0-9]{1,9})?)")
+_ISO_DURATION = re.compile(rf"P(?:({_AMOUNT})D)?(?:T(?:({_AMOUNT})H)?(?:({_AMOUNT})M)?(?:({_AMOUNT})S)?)?")
+
+
+def take_duration_apart(text: str, pair: str = "hm") -> tuple[float, str] | None:
+    """A duration's seconds, and the pattern that it is written in. `pair` gives the units of a cell such as 5:30."""
+    rest = " ".join(text.split())
+    sign, rest = (-1, rest[1:]) if rest.startswith(("-", "−")) else (1, rest)
+    terms: list[tuple[str, str, str]] = []  # Each has an amount, a unit's letter and its part of the pattern.
+    if iso := _ISO_DURATION.fullmatch(rest):
+        terms = [(amount, unit, "") for amount, unit in zip(iso.groups(), "dhms", strict=True) if amount]
+        rest = ""
+    while (term := _TERM.match(rest)) and (unit := _TIME_UNITS.get(term[3].lower())):
+        terms.append((term[1], unit, f"%{unit}{term[2]}"))
+        rest = rest[term.end() :]
+    if watch := _STOPWATCH.fullmatch(rest):
+        units = "hms" if watch[2] else "hm" if terms else pair
+        first = units[0].upper() if re.match("0[0-9]", rest) else units[0]
+        parts = [f"%{first}", *(f":%{unit}" for unit in units[1:].upper())]
+        terms += zip(filter(None, watch.groups()), units, parts, strict=True)
+    elif terms and terms[-1][1] in "hm" and re.fullmatch("[0-5][0-9]", rest):  # 1h30
+        terms.append((rest, "m", "%M") if terms[-1][1] == "h" else (rest, "s", "%S"))
+    elif rest:
+        return None
+    sizes = [SECONDS[unit] for _amount, unit, _part in terms]
+    if not terms or sizes != sorted(set(sizes), reverse=True):
+        return None
+    seconds = sum(float(amount.replace(",", ".")) * SECONDS[unit] for amount, unit, _part in terms)
+    if iso:
+        written = "".join(f"%{unit}{unit.upper()}" for _amount, unit, _part in terms)
+        return sign * seconds, "P" + re.sub("(?=%[hms])", "T", written, count=1)
+    return sign * seconds, "".join(part for _amount, _unit, part in terms)
+
+
+def duration_units(pattern: str) -> str:
+    """The letters of a pattern's units, largest first."""
+    return "".join(re.findall("%([yowdhmsHMS])", pattern)).lower() or "s"
+
+
+def read_duration(text: str, spelling: Format) -> tuple[float | None, bool]:
+    """A count of the format's last unit, and whether the cell fits. A bare number is taken for such a count."""
+    units, hours_optional = duration_units(spelling.duration), spelling.duration.startswith("[")
+    found = take_duration_apart(text, "ms" if units == "ms" or hours_optional else "hm")
+    if found is None:
+        values, unit = take_number_apart(text)
+        return None if unit else values.get(spelling.decimal), False
+    # 5:30 may be hours or minutes, unless training had such cells too.
+    unsure = re.fullmatch("%.:%.", found[1]) and len(units) != 2 and not hours_optional
+    return found[0] / SECONDS[units[-1]], not unsure
+
+
+def duration_text(count: float, pattern: str) -> str:
+    """Spell a count of the pattern's last unit. A part in [] is left out if it is 0, and ".00" gives decimals."""
+    if not math.isfinite(count):
+        return ""
+    units = duration_units(pattern)
+    decimals = re.search("(?<=%.)([.,])(0{1,9})", pattern)
+    mark, places = (decimals[1], len(decimals[2])) if decimals else (".", 0)
+    left, amounts = round(abs(count), places), {}
+    sign = "-" if count < 0 and left else ""
+    for unit in units[:-1]:
+        whole, left = divmod(left, SECONDS[unit] / SECONDS[units[-1]])
+        amounts[unit] = f"{whole:.0f}"
+    amounts[units[-1]] = f"{left:.{places}f}".replace(".", mark)
+    pattern = re.sub(r"^\[(%.:)\]", "" if amounts[units[0]] == "0" else r"\1", pattern)
+
+    def spelled(field: re.Match[str]) -> str:
+        amount = amounts[field[1].lower()]
+        return "0" + amount if field[1].isupper() and len(amount.split(mark)[0]) < 2 else amount
+
+    return sign + re.sub("%([yowdhmsHMS])(?:[.,]0+)?", spelled, pattern)
 
 
 # ---- Dates ----
@@ -268,6 +396,7 @@ THREE_NUMBERS = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d\d|\d{4})")
 _MONTH_AND_YEAR = re.compile(r"(\d\d?)/(\d{4})")
 _TOKENS = re.compile(r"\d{1,4}|[^\W\d]+")
 _SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?")
+_UNIX_TIME = re.compile(r"[3-9][0-9]{8}(?:[0-9]{3})?|[12][0-9]{9}(?:[0-9]{3})?")  # seconds or milliseconds
 CLOCK = (
     r"(?:^|,? +(?:at )?|t)(?P<hour>[0-9]{1,2}):(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))?"
     r" ?(?P<half>[ap])?(?:\.?m\.?)? ?\(?(?:z|utc|gmt)? ?"
@@ -320,6 +449,8 @@ def _split_clock(text: str) -> tuple[str, float | None]:
 def parse_day(text: str, order: str | None) -> float | None:
     if _SERIAL.fullmatch(text):
         return float(text.replace(",", ".")) - _SPREADSHEET_DAY_OF_EPOCH
+    if _UNIX_TIME.fullmatch(text):
+        return int(text) / (86_400 if len(text) <= 10 else 86_400_000)
     if match := _YEAR_FIRST.fullmatch(text):
         year, month, day, *_rest = *(part for part in match.groups() if part), "1"
         return _days(year, int(month), day)

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from engine.data.table import Table
 from engine.readers.cells.cell_format import CellFormat, DateOrder, Kind
 from engine.readers.cells.dates import parse_dates
+from engine.readers.cells.durations import parse_durations
 from engine.readers.cells.numbers import take_apart
 from engine.readers.cells.runtime import (
     OTHER_MARK,
@@ -127,6 +128,8 @@ def _with_marks(formats: list[CellFormat], cells: dict[int, list[str]]) -> list[
 
 
 def _misfit_numbers(cells: pl.Series, values: NDArray[np.float64], spelling: CellFormat) -> NDArray[np.bool_]:
+    if spelling.duration:
+        return ~parse_durations(cells, spelling)[1] & ~np.isnan(values)
     misfit = np.zeros(len(cells), bool)
     mark, other = spelling.decimal, OTHER_MARK[spelling.decimal]
     suspects = cells.filter(cells.str.contains(f"[{other}]|[{mark}].*[{mark}]"))

@@ -12,8 +12,9 @@ from engine.data.table import Table
 from engine.language import _
 from engine.readers.cells.cell_format import GAP_WORDS, NUMBER_GAP_WORDS, CellFormat, Kind, label_key
 from engine.readers.cells.dates import parse_dates
+from engine.readers.cells.durations import parse_durations
 from engine.readers.cells.numbers import parse_numbers
-from engine.readers.cells.runtime import gap_codes
+from engine.readers.cells.runtime import gap_codes, key_in
 
 SAMPLE = 2000
 _STRETCHES = 10
@@ -36,7 +37,10 @@ class Labels(NamedTuple):
 
 def read_numbers(cells: pl.Series, kind: Kind, spelling: CellFormat) -> Numbers:
     """Read dates if `kind` is DATE, and otherwise numbers."""
-    values = parse_dates(cells, spelling.order) if kind is Kind.DATE else parse_numbers(cells, spelling)
+    if kind is Kind.DATE:
+        values = parse_dates(cells, spelling.order)
+    else:
+        values = parse_durations(cells, spelling)[0] if spelling.duration else parse_numbers(cells, spelling)
     unreadable = np.isnan(values)
     if np.count_nonzero(unreadable) == cells.null_count():
         unreadable[:] = False
@@ -51,11 +55,11 @@ def read_numbers(cells: pl.Series, kind: Kind, spelling: CellFormat) -> Numbers:
 
 
 def read_labels(cells: pl.Series, spelling: CellFormat) -> Labels:
-    """Cells with the same `label_key` are one label."""
+    """Cells with the same key are one label."""
     distinct, found = _number_cells(cells)
     tallies = np.bincount(found, minlength=len(distinct))[: len(distinct)].tolist()
     texts = distinct.to_list()
-    keys = [label_key(text, spelling.cased) for text in texts]
+    keys = [key_in(text, spelling) for text in texts]
     gap_words = GAP_WORDS.union(spelling.missing)
     totals: Counter[str] = Counter()
     commonest: dict[str, tuple[int, str]] = {}
