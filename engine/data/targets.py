@@ -48,6 +48,9 @@ _LIKELY_WORDS = {"default", "defaulted", "approved", "denied", "purchased", "sal
 """Often the answer, but also a common input."""
 _LEADING_WORDS = {"type", "category", "status", "purchase", "sales", "тип", "категория", "статус", "продажи"}
 """The answer when they name the first column."""
+_SALES_WORDS = {"sales", "sold", "demand", "revenue", "umsatz", "ventas", "ventes", "продажи", "выручка", "спрос"}
+_SALES_QUALIFIERS = {"daily", "weekly", "monthly", "total", "net", "unit", "units", "amount", "за", "день", "неделю"}
+_CALENDAR_WORDS = {"holiday", "promo", "promotion", "weekend", "open", "праздник", "акция", "выходной"}
 _YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "да", "нет"}
 _NUMBERED_ANSWER = re.compile(r"(y|target|output)[ _]?\d+", re.IGNORECASE)
 _SERIES = 5
@@ -111,6 +114,8 @@ def propose_target(columns: Sequence[Column]) -> Column:
     if columns[-1].reads_as is Kind.NUMBER and _words(columns[-1].name) == {"y"}:
         return columns[-1]
     first, last = usable[0], usable[-1]
+    if any(column.kind is Kind.DATE for column in columns) and (sales := _sales(usable)):
+        return sales
     if answer := _named_like_an_answer(usable):
         return answer
     if _are_a_series(usable[-_SERIES:]) and not first.name[-1].isdigit():
@@ -126,7 +131,7 @@ def propose_task(target: Column, rows: int) -> Task:
         return Task.CLASSIFICATION
     if target.distinct == 2:
         return Task.CLASSIFICATION
-    if not target.whole or target.spelling.unit or target.low is None or target.high is None:
+    if not target.whole or target.spelling.unit or target.spelling.duration or target.low is None or target.high is None:
         return Task.REGRESSION
     words = _words(target.name)
     repeats = rows - target.missing >= 2 * target.distinct
@@ -176,7 +181,7 @@ def _named_like_an_answer(usable: Sequence[Column]) -> Column | None:
         return [column for column in usable if _words(column.name) & words]
 
     # A question of yes or no at the end is a likelier answer than a name that only may be one.
-    ends_in_question = last.distinct == 2 and (last.whole or _YES_OR_NO.issuperset(map(str.casefold, last.labels)))
+    ends_in_question = _is_question(last)
     leading = [] if ends_in_question and first.kind is Kind.CATEGORY else called(_LEADING_WORDS, [first])
     likely = [] if ends_in_question else called(_LIKELY_WORDS)
     valued = [column for column in mentioning({"value"}) if column.kind is Kind.NUMBER and last.distinct > 2]
@@ -191,6 +196,19 @@ def _named_like_an_answer(usable: Sequence[Column]) -> Column | None:
         valued if len(valued) == 1 and last.kind is Kind.CATEGORY and valued[0] is usable[-2] else [],
     )
     return next((named[-1] for named in ranked if named), None)
+
+
+def _is_question(column: Column) -> bool:
+    return column.distinct == 2 and (column.whole or _YES_OR_NO.issuperset(map(str.casefold, column.labels)))
+
+
+def _sales(usable: Sequence[Column]) -> Column | None:
+    """In a table with dates, what was sold is the answer and prices are inputs, unless another column claims to be."""
+    asks = _is_question(usable[-1]) and not _words(usable[-1].name) & _CALENDAR_WORDS
+    if asks or any(_words(column.name) & (_ROLE_WORDS | _EVENT_WORDS) for column in usable):
+        return None
+    sold = [column for column in usable if column.kind is Kind.NUMBER and _words(column.name) & _SALES_WORDS]
+    return next((column for column in sold[::-1] if _words(column.name) <= _SALES_WORDS | _SALES_QUALIFIERS), None)
 
 
 def _numbered_answers(columns: Sequence[Column], rows: int) -> tuple[str, ...]:
@@ -220,7 +238,7 @@ def _labels_come_first(columns: Sequence[Column], usable: Sequence[Column]) -> b
     first, rest = usable[0], usable[1:]
     if len(rest) < 4 or any(column.kind is not Kind.NUMBER for column in rest):
         return False
-    if first.kind is Kind.CATEGORY:
+    if first.kind is Kind.CATEGORY and (first.mean is None or first.name == "1"):
         # Under a header, two or three labels in front are more often a trait such as sex than the answer.
         return first.distinct > 3 or first.name == "1"
     side = math.isqrt(len(columns) - 1)
