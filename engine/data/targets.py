@@ -131,7 +131,13 @@ def propose_task(target: Column, rows: int) -> Task:
         return Task.CLASSIFICATION
     if target.distinct == 2:
         return Task.CLASSIFICATION
-    if not target.whole or target.spelling.unit or target.spelling.duration or target.low is None or target.high is None:
+    if (
+        not target.whole
+        or target.spelling.unit
+        or target.spelling.duration
+        or target.low is None
+        or target.high is None
+    ):
         return Task.REGRESSION
     words = _words(target.name)
     repeats = rows - target.missing >= 2 * target.distinct

@@ -25,7 +25,7 @@ from engine.errors import UserError
 from engine.training.warmup import warm_command
 from tests.stress.scratch import scratch_folder
 
-FUZZERS = ("notation", "tables", "models", "projects", "keras_files", "onnx_files")
+FUZZERS = ("notation", "tables", "cells", "models", "projects", "keras_files", "onnx_files")
 MEMORY_CAP = 3 * 2**30
 HANG_SECONDS = 90
 PROCESSES = multiprocessing.get_context("spawn")

@@ -31,11 +31,12 @@ def duration_pattern(some: pl.Series, known: bool) -> str:
     mixed = min(colons[1], colons[2]) > 0 and not is_slip(colons[1], len(texts))
     hours_optional = mixed and not all(text.endswith(":00") for text in texts if text.count(":") == 2)
     pair = "ms" if hours_optional or places or re.search(_IN_MINUTES, name) else "hm"
+    pair = "yo" if shaped.str.contains(r"(?i)[0-9] ?(?:y|yrs?|years?|г|года?|лет)\b").any() else pair
     found = [each for text in texts if (each := take_duration_apart(text, pair))]
     patterns = Counter(pattern for _seconds, pattern in found)
     if 2 * len(found) <= len(numeric):
         return ""
-    if 2 * colons.total() < len(found):
+    if any(not re.fullmatch("%.(?::%.)+", each) for each in patterns):
         # One unit throughout, as in 45 min, is a plain number with its unit.
         if len({re.sub(r"[ .]", "", each).lower() for each in patterns}) == 1 and re.fullmatch("%[^%]*", max(patterns)):
             return ""

@@ -195,7 +195,7 @@ CURRENCY = r"(?:[a-z]{0,2}[$¢-¥֏؋৳฿៛₠-⃀]|usd|eur|gbp|chf|inr|rub|r
 _UNIT_SIGN = r"(?:[^\W\d_]|[$¢-¥֏؋৳฿៛₠-⃀%‰°])"
 NUMBER = (
     rf"^(?P<before>[-+(]?) ?(?P<currency>{CURRENCY})? ?(?P<sign>[-+(]?)"
-    r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?\.?|[.,][0-9]+)(?P<exponent>e[-+]?[0-9]+)?"
+    r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?[.,]?|[.,][0-9]+)(?P<exponent>e[-+]?[0-9]+)?"
     rf" ?(?P<unit>{_UNIT_SIGN}(?:{_UNIT_SIGN}|[/. ]){{0,14}}[23]?)? ?(?P<after>[-)]?)$"
 )
 MULTIPLIERS = {
@@ -298,7 +298,10 @@ _ISO_DURATION = re.compile(rf"P(?:({_AMOUNT})D)?(?:T(?:({_AMOUNT})H)?(?:({_AMOUN
 
 
 def take_duration_apart(text: str, pair: str = "hm") -> tuple[float, str] | None:
-    """A duration's seconds, and the pattern that it is written in. `pair` gives the units of a cell such as 5:30."""
+    """A duration's seconds, and the pattern that it is written in.
+
+    `pair` gives the units of a cell such as 5:30. With "yo", as in 5y 6m, an m is a month.
+    """
     rest = " ".join(text.split())
     sign, rest = (-1, rest[1:]) if rest.startswith(("-", "−")) else (1, rest)
     terms: list[tuple[str, str, str]] = []  # Each has an amount, a unit's letter and its part of the pattern.
@@ -306,9 +309,10 @@ def take_duration_apart(text: str, pair: str = "hm") -> tuple[float, str] | None
         terms = [(amount, unit, "") for amount, unit in zip(iso.groups(), "dhms", strict=True) if amount]
         rest = ""
     while (term := _TERM.match(rest)) and (unit := _TIME_UNITS.get(term[3].lower())):
+        unit = "o" if pair == "yo" and term[3] in "mм" else unit
         terms.append((term[1], unit, f"%{unit}{term[2]}"))
         rest = rest[term.end() :]
-    if watch := _STOPWATCH.fullmatch(rest):
+    if pair != "yo" and (watch := _STOPWATCH.fullmatch(rest)):
         units = "hms" if watch[2] else "hm" if terms else pair
         first = units[0].upper() if re.match("0[0-9]", rest) else units[0]
         parts = [f"%{first}", *(f":%{unit}" for unit in units[1:].upper())]
@@ -335,7 +339,8 @@ def duration_units(pattern: str) -> str:
 def read_duration(text: str, spelling: Format) -> tuple[float | None, bool]:
     """A count of the format's last unit, and whether the cell fits. A bare number is taken for such a count."""
     units, hours_optional = duration_units(spelling.duration), spelling.duration.startswith("[")
-    found = take_duration_apart(text, "ms" if units == "ms" or hours_optional else "hm")
+    pair = "yo" if units[0] == "y" else "ms" if units == "ms" or hours_optional else "hm"
+    found = take_duration_apart(text, pair)
     if found is None:
         values, unit = take_number_apart(text)
         return None if unit else values.get(spelling.decimal), False
