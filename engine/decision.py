@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Array
 
+MOST_COST = 1e12
 _PLACES = 12
 
 
@@ -39,10 +40,6 @@ class DecisionRule(msgspec.Struct, frozen=True, omit_defaults=True):
     costs: tuple[float, ...] = ()
     """For each class, the cost of getting one of its rows wrong."""
     settings: DecisionSettings = AUTOMATIC
-
-    @classmethod
-    def at_threshold(cls, threshold: float) -> "DecisionRule":
-        return cls().with_weights(np.array([threshold, 1 - threshold]))
 
     @property
     def threshold(self) -> float:

@@ -13,6 +13,7 @@ from engine.blocks.base import Context
 from engine.blocks.composite import by_part
 from engine.blocks.output import FittedOutput
 from engine.data.choices import SplitSettings, Task
+from engine.decision import DecisionRule
 from engine.encoders.expansion import expansions_of
 from engine.encoders.schema import Schema, White
 from engine.graph.graph import Graph, part_id
@@ -47,7 +48,7 @@ class Model:
     context: Context
     schema: Schema
     weights: NetworkWeights
-    threshold: float = 0.5
+    rule: DecisionRule = field(default_factory=DecisionRule)
     origin: Origin | None = None
     scores: dict[str, Any] = field(default_factory=dict)
     validated_weights: NetworkWeights | None = None
@@ -84,6 +85,11 @@ class Model:
         assert isinstance(self.network.output.block, FittedOutput)
         return self.network.output.block
 
+    @property
+    def threshold(self) -> float:
+        """Of two classes, the second is the answer above this probability."""
+        return self.rule.threshold
+
     def with_white(self, white: White) -> "Model":
         return replace(self, schema=msgspec.structs.replace(self.schema, white=white))
 
@@ -93,10 +99,8 @@ class Model:
         return self._probabilities(outputs) if self.context.classifies else outputs
 
     def labels(self, probabilities: Floats) -> NDArray[np.int64]:
-        """The index of each row's class. Of two classes, the second wins above the threshold."""
-        if probabilities.shape[1] == 2:
-            return (probabilities[:, 1] > self.threshold).astype(np.int64)
-        return probabilities.argmax(axis=1)
+        """The index of each row's class."""
+        return self.rule.labels(probabilities)
 
     def activations(
         self,

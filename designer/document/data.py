@@ -7,13 +7,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
 from PySide6.QtCore import QObject, Signal
 
 from designer.document.draft import Draft, Source
 from engine.data.choices import DataSettings
+from engine.decision import AUTOMATIC
 from engine.errors import UserError
 from engine.language import _
 from engine.progress import ProgressCallback, part
+from engine.training.recipe import TrainingSettings
 from engine.training.starters import starter_network
 
 if TYPE_CHECKING:
@@ -96,6 +99,13 @@ class DataLoader(QObject):
         """Read a file or folder. If it cannot be read, the data that is open stays."""
         self._open(Source(path.absolute()), settings or DataSettings(), _("Open {name}").format(name=path.name))
 
+    def relink(self, path: Path) -> None:
+        """Read the project's own data from another place. All its settings stay."""
+        text = _("Open {name}").format(name=path.name)
+        self._load(
+            Source(path.absolute()), self._document.data_settings, Loaded(), lambda new: self._opened(new, text, True)
+        )
+
     def paste(self, text: str) -> None:
         self._open(Source(pasted=text), DataSettings(), _("Paste data"))
 
@@ -133,25 +143,35 @@ class DataLoader(QObject):
         title = _("Reading {name}…").format(name=source.path.name) if source.path else _("Reading the data…")
         self._document.jobs.start(title, lambda report: load(source, settings, earlier, report), done, key=self)
 
-    def _opened(self, loaded: Loaded, text: str) -> None:
+    def _opened(self, loaded: Loaded, text: str, is_same_data: bool = False) -> None:
         document = self._document
         if loaded.table is None:
             document.complain(loaded.problem)
             return
         self.loaded = self._wanted = loaded
+        made_for = document.draft.lent.own_source if document.draft.lent else document.draft.source
         draft = replace(document.draft, source=loaded.source, data_settings=loaded.settings)
         if lent := draft.lent:
             borrowed = lent.graph is not None and lent.graph.design() == draft.graph.design()
             draft = replace(draft, settings=lent.own_settings, untouched=borrowed, lent=None)
+        carried = draft
+        if made_for not in (None, loaded.source) and not is_same_data:
+            draft = replace(draft.untailored(), settings=TrainingSettings())
         document.edit(_with_starter(draft, loaded), text)
         document.data_changed.emit()
         self.opened.emit()
+        if draft != carried:
+            document.tell(_("The settings that were made for the earlier data are automatic again."))
 
     def _updated(self, loaded: Loaded) -> None:
-        document = self._document
+        document, earlier = self._document, self.loaded
         self.loaded = self._wanted = loaded
         if self._gesture:  # Only straight after the user's own change: an edit after an undo would end the redos.
-            document.edit(_with_starter(document.draft, loaded), _("Fit the network to the data"), self._gesture)
+            draft = _with_starter(document.draft, loaded)
+            if loaded.targets != earlier.targets and draft.settings.decision != AUTOMATIC:
+                draft = replace(draft, settings=msgspec.structs.replace(draft.settings, decision=AUTOMATIC))
+                document.tell(_("The threshold and the costs were for another target, so they are automatic again."))
+            document.edit(draft, _("Fit the network to the data"), self._gesture)
         document.data_changed.emit()
 
 

@@ -40,7 +40,7 @@ class DataLink(QObject):
 
     def relink(self, path: Path) -> None:
         self._located = path.absolute()
-        self._document.data.open(path, self._document.data_settings)
+        self._document.data.relink(path)
 
     def dismiss(self) -> None:
         if self._document.table:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
+import msgspec
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
@@ -22,7 +23,6 @@ from engine.graph.shapes import check_network
 from engine.language import _
 from engine.training.recipe import TrainingSettings
 from engine.training.starters import starter_network
-from engine.tuning.run_history import within_budget
 
 if TYPE_CHECKING:
     from engine.blocks.base import Context
@@ -160,26 +160,29 @@ class Document(QObject):
         self.runs_changed.emit()
 
     def set_run(self, run: Run) -> None:
-        """Make `run` the current one. It takes the place of the run with its id, or else is added.
-
-        The oldest runs are dropped when they outgrow their room.
-        """
+        """Make `run` the current one. It takes the place of the run with its id, or else is added."""
         runs = {kept.id: kept for kept in self.runs} | {run.id: run}
         loose = None if self.run or self.model in self.set_by_hand else self.model
-        self.set_runs(within_budget(runs.values(), [run]), run)
+        self.set_runs(runs.values(), run)
         if loose and loose.weights is not run.model.weights:
             self.undo_stack.push(Edit(_("Replace the model"), (None, loose), (run, run.model), self._return_to, None))
             self.tell(_("The restored or imported model was replaced. Undo brings it back."))
 
     def add_run(self, run: Run) -> None:
         """Keep `run` without making it the current one."""
-        self.runs = tuple(within_budget([*self.runs, run], [run, self.run]))
+        self.runs = (*self.runs, run)
         self.runs_changed.emit()
 
-    def rescore_run(self, before: Run, after: Run, text: str) -> None:
-        """Give a run another model and scores, as when its threshold moves. Such edits in a row are undone as one."""
+    def set_decision(self, before: Run, after: Run) -> None:
+        """Give a run another decision rule, which later runs get too. Such edits in a row are undone as one."""
         if any(run.id == before.id for run in self.runs):
-            self.undo_stack.push(Edit(text, before, after, self._show_scores, (text, before.id)))
+            settings = msgspec.structs.replace(self.settings, decision=after.settings.decision)
+            old, new, text = (
+                (before, self.draft),
+                (after, replace(self.draft, settings=settings)),
+                _("Move the threshold"),
+            )
+            self.undo_stack.push(Edit(text, old, new, self._show_decision, (text, before.id)))
 
     def set_model(self, model: Model) -> None:
         """Use a model that is no run's, such as an imported one."""
@@ -226,12 +229,13 @@ class Document(QObject):
             self.data_settings_changed.emit()
         self._check_stale()
 
-    def _show_scores(self, scored: Run) -> None:
+    def _show_decision(self, decided: tuple[Run, Draft]) -> None:
         """The run may have been renamed, left or deleted since."""
+        scored, draft = decided
         self.runs = tuple(
-            replace(run, model=scored.model, assessment=scored.assessment) if run.id == scored.id else run
-            for run in self.runs
+            replace(scored, name=run.name, pinned=run.pinned) if run.id == scored.id else run for run in self.runs
         )
+        self._show(draft)
         if self.run:
             self._return_to((self.run, self.model))
         self.runs_changed.emit()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -30,13 +30,23 @@ class Source:
 
 @dataclass(frozen=True)
 class LessonOverride:
-    """Marks an exercise. Its settings would harm a real table, so the user's own return when one is opened.
+    """Marks an exercise. Its settings would harm a real table, so they give way when one is opened.
 
     `graph` is the network that the exercise brought, which then gives way to a starter unless it was changed.
     """
 
     own_settings: TrainingSettings
     graph: Graph | None = None
+    own_source: Source | None = None
+    """The data that `own_settings` were made for."""
+
+
+@dataclass(frozen=True)
+class Tailoring:
+    """Marks a graph that the program changed to suit one table. `own` is the user's, or None for a starter."""
+
+    graph: Graph
+    own: Graph | None
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,22 @@ class Draft:
     untouched: bool = False
     """The graph is a starter that nobody has changed, so it may give way to one that suits the data."""
     lent: LessonOverride | None = None
+    tailoring: Tailoring | None = None
+
+    def tailored_to(self, graph: Graph, settings: TrainingSettings) -> Draft:
+        """With a design that a suggested step or a search made for the open table."""
+        if graph is self.graph:
+            return replace(self, settings=settings)
+        own = self.untailored()
+        tailoring = Tailoring(graph, None if own.untouched else own.graph)
+        return replace(self, graph=graph, settings=settings, untouched=False, tailoring=tailoring)
+
+    def untailored(self) -> Draft:
+        """With the graph from before any tailoring, unless the user has made it their own by changing it."""
+        if self.tailoring is None or self.tailoring.graph.design() != self.graph.design():
+            return self
+        own = self.tailoring.own
+        return replace(self, graph=own or self.graph, untouched=own is None, tailoring=None)
 
 
 class Edit(QUndoCommand, Generic[Value]):

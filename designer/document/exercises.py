@@ -23,7 +23,7 @@ def set_exercise(document: Document, exercise: Exercise, text: str, gesture: obj
     session.stop()
     if draft.lent is None and session.playback.pace is None:
         session.playback.set_pace(WATCHING_PACE)
-    lent = draft.lent or LessonOverride(draft.settings)
+    lent = draft.lent or LessonOverride(draft.settings, own_source=draft.source)
     if exercise.graph is not draft.graph:
         lent = replace(lent, graph=exercise.graph)
     draft = replace(draft, source=source_of(exercise.data), data_settings=exercise.data_settings, start=None, lent=lent)

@@ -1,15 +1,17 @@
 """Keeps a copy of unsaved work, and finds the copies that a killed window left behind.
 
-Each window has a file of its own and holds its lock. A file whose lock can be taken is an orphan.
+Each window has a file of its own and holds its lock. A file whose lock can be taken is an orphan. Runs are
+large and seldom change, so each has a file in a folder beside it, and an edit rewrites only the small one.
 """
 
 from __future__ import annotations
 
 import secrets
+import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +25,7 @@ from engine.home import home
 from engine.language import _
 
 if TYPE_CHECKING:
+    from engine.evaluation.run import Run
     from engine.files.project_file import Project
 
 AUTOSAVE_MILLISECONDS = 2000
@@ -30,6 +33,8 @@ ORIGINAL = "recovery_of"
 """The key, among a copy's extras, of the project file that it stands in for."""
 CURVES = "interrupted_curves"
 """The key of the history of a run in progress, if the design is still the one that trains."""
+RUNS, CURRENT_RUN = "run_files", "current_run"
+"""The keys of the names of its runs' files, in order, and of the id of the current run."""
 
 
 def folder() -> Path:
@@ -40,6 +45,8 @@ def folder() -> Path:
 class Copy:
     path: Path
     lock: QLockFile
+    written: dict[Run, str] = field(default_factory=dict)
+    """The runs that are on disk, and their files' names."""
 
     @classmethod
     def at(cls, path: Path) -> Copy:
@@ -47,9 +54,48 @@ class Copy:
         lock.setStaleLockTime(0)  # Only the end of its process frees a lock, however old it is.
         return cls(path, lock)
 
+    @property
+    def runs_folder(self) -> Path:
+        return self.path.with_suffix(".runs")
+
+    def write(self, contents: Contents, digest: str) -> None:
+        """A changed run gets a new file, and old ones go last, so a kill at any moment leaves a whole copy."""
+        from engine.files.project_file import Project, save_project
+
+        with suppress(OSError):  # Writing the files then says what is wrong.
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.runs_folder.mkdir(exist_ok=True)
+        if not self.lock.isLocked():
+            self.lock.tryLock(0)
+        for run in contents.runs:
+            if run not in self.written:
+                name = f"{secrets.token_hex(8)}.nbproj"
+                save_project(Project(run.model.graph, runs=(run,)), self.runs_folder / name)
+                self.written[run] = name
+        names = [self.written[run] for run in contents.runs]
+        extras = contents.extras | {RUNS: names, CURRENT_RUN: contents.run and contents.run.id}
+        model = None if contents.run else contents.model
+        replace(contents, runs=(), run=None, model=model, extras=extras).write(self.path, digest)
+        for run in self.written.keys() - set(contents.runs):
+            with suppress(OSError):
+                (self.runs_folder / self.written.pop(run)).unlink()
+
+    def read(self) -> Project:
+        from engine.files.project_file import load_project
+
+        project = load_project(self.path)
+        if RUNS not in project.extras:
+            return project
+        self.written.clear()
+        for name in project.extras.pop(RUNS):
+            self.written.update(dict.fromkeys(load_project(self.runs_folder / name).runs, name))
+        return replace(project, runs=tuple(self.written), current_run=project.extras.pop(CURRENT_RUN))
+
     def remove(self) -> None:
         with suppress(OSError):
             self.path.unlink()
+        shutil.rmtree(self.runs_folder, ignore_errors=True)
+        self.written.clear()
         self.lock.unlock()
 
 
@@ -83,7 +129,12 @@ class Recovery(QObject):
         contents = self._contents() if self._storage.has_unsaved_work else None
         if contents != self._kept:
             self._kept, copy, digest = contents, self._copy, self._storage.link.digest
-            jobs.start("", lambda report: _keep(copy, contents, digest), failed=self._failed, key=self)
+            jobs.start(
+                "",
+                lambda report: copy.write(contents, digest) if contents else copy.remove(),
+                failed=self._failed,
+                key=self,
+            )
 
     def restore(self, orphan: Copy, then: Callable[[], object]) -> None:
         """The orphan becomes this window's copy, so the work is on disk all along."""
@@ -98,7 +149,7 @@ class Recovery(QObject):
             self._document.tell(_("Your work is restored. Save it to keep it."))
             then()
 
-        self._storage.read(orphan.path, done)
+        self._storage.read(orphan.path, done, lambda path: orphan.read())
 
     def close(self) -> None:
         """Call once the document's jobs have ended."""
@@ -118,14 +169,3 @@ class Recovery(QObject):
             self._complained = True
             words = _("No recovery copy could be kept, so save your work yourself. {problem}")
             self._document.complain(words.format(problem=problem))
-
-
-def _keep(copy: Copy, contents: Contents | None, digest: str) -> None:
-    if contents is None:
-        copy.remove()
-        return
-    with suppress(OSError):  # Writing the file then says what is wrong.
-        copy.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not copy.lock.isLocked():
-        copy.lock.tryLock(0)
-    contents.write(copy.path, digest)

@@ -107,11 +107,13 @@ class Storage(QObject):
 
         self.read(path, done)
 
-    def read(self, path: Path, done: Callable[[Project], object]) -> None:
+    def read(
+        self, path: Path, done: Callable[[Project], object], load: Callable[[Path], Project] | None = None
+    ) -> None:
         def work(report: ProgressCallback) -> Project:
             from engine.files.project_file import load_project
 
-            return load_project(path)
+            return (load or load_project)(path)
 
         self._document.jobs.start(_("Opening {name}…").format(name=path.name), work, done, key=self)
 

@@ -1,5 +1,6 @@
 """How good a model is, what went wrong and which step would help. It holds no words, so it can be saved."""
 
+import math
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import Literal
@@ -8,8 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from engine.data.held_out import HeldOut
-from engine.evaluation.scores import Scores
-from engine.evaluation.threshold import DEFAULT_THRESHOLD
+from engine.evaluation.scores import Z_95, Catch, Scores
 from engine.training.history import History
 
 Part = Literal["training", "validation", "control"]
@@ -25,6 +25,8 @@ class Finding(StrEnum):
     OVERFITTING = "overfitting"
     STILL_IMPROVING = "still_improving"
     UNDERFITTING = "underfitting"
+    BEHIND_LINEAR = "behind_linear"
+    SAVES_NOTHING = "saves_nothing"
     MISSES_RARE = "misses_rare"
     TOO_FEW_ROWS = "too_few_rows"
     SEEN_BEFORE = "seen_before"
@@ -44,11 +46,15 @@ class NextStep(StrEnum):
 
 
 class Linear(msgspec.Struct, frozen=True):
-    """The linear baseline, the network's standing against it, and how many training rows it was fitted on."""
+    """The linear baseline, and how many training rows it was fitted on.
+
+    `standing` is the network's on the score that the verdict leads with, and `ranking` on the AUC of two classes.
+    """
 
     scores: Scores
     standing: Standing
     fitted_rows: int
+    ranking: Standing = "level"
 
 
 class Assessment(msgspec.Struct, frozen=True):
@@ -63,8 +69,14 @@ class Assessment(msgspec.Struct, frozen=True):
     step: NextStep = NextStep.USE
     overfit_epoch: int | None = None
     """The epoch, counted from 1, after which the validation loss rose, if the run overfitted so."""
-    threshold: float = DEFAULT_THRESHOLD
+    threshold: float = 0.5
     held_out: HeldOut | None = None
+    flagged_above: float | None = None
+    """Of two classes, the probability above which the flagged one is the answer."""
+    amount: str = ""
+    """The target's name, if it is one number."""
+    tried: tuple[NextStep, ...] = ()
+    """Steps that did not help, and were taken back."""
 
     @property
     def judged(self) -> Part:
@@ -78,13 +90,30 @@ class Assessment(msgspec.Struct, frozen=True):
     def parts(self) -> dict[Part, Scores]:
         return {part: scores for part in PARTS if (scores := getattr(self, part))}
 
+    @property
+    def catch(self) -> Catch | None:
+        """Of the judged rows, if any of them is of a flagged class."""
+        catch = self.scores.catch
+        return catch if catch and any(catch.rows) else None
+
+    @property
+    def measure(self) -> str:
+        """The name of the score that compares parts and runs. Where classes are flagged, accuracy would mislead."""
+        if self.scores.accuracy is None:
+            return "r2"
+        return "auc" if self.catch and all(part.auc is not None for part in self.parts.values()) else "accuracy"
+
+    def merit(self, scores: Scores) -> float:
+        """More is better. It is `measure`, but for an amount, which is judged by its usual miss."""
+        return -scores.mae if self.amount else getattr(scores, self.measure) or 0.0
+
 
 FEWEST_TO_JUDGE = 12
 """On fewer held-out rows, even perfect answers could be luck."""
 _FEWEST_FOR_A_FIRM_SCORE = 50
 _WIDE_GAP = 0.15
 _LOSS_RISE = 1.1
-_POOR_BALANCE = 0.625
+_FEWEST_FLAGGED_ROWS = 10
 
 _STEPS = {
     Finding.DIVERGED: NextStep.LOWER_RATE,
@@ -92,6 +121,8 @@ _STEPS = {
     Finding.OVERFITTING: NextStep.RESTRAIN,
     Finding.STILL_IMPROVING: NextStep.TRAIN_FURTHER,
     Finding.UNDERFITTING: NextStep.ENLARGE,
+    Finding.BEHIND_LINEAR: NextStep.RESTRAIN,
+    Finding.SAVES_NOTHING: NextStep.MOVE_THRESHOLD,
     Finding.MISSES_RARE: NextStep.MOVE_THRESHOLD,
     Finding.TOO_FEW_ROWS: NextStep.ADD_ROWS,
     Finding.NOT_CONTROL: NextStep.HOLD_OUT,
@@ -99,7 +130,13 @@ _STEPS = {
 
 
 def with_findings(
-    scored: Assessment, history: History, *, learned: bool, has_hidden_layer: bool, seen_before: bool, classes: int
+    scored: Assessment,
+    history: History,
+    *,
+    learned: bool,
+    has_hidden_layer: bool,
+    seen_before: bool,
+    rule_was_asked_for: bool,
 ) -> Assessment:
     """`learned` says whether the answers on the judged rows are clearly better than a constant guess."""
     held_out, rows = scored.judged != "training", scored.scores.rows
@@ -107,15 +144,19 @@ def with_findings(
     turn = _turning_epoch(history)
     overfits = held_out and not nothing and _overfits(scored, turn is not None)
     improving = not overfits and history.ending != "diverged" and _still_improving(history)
+    underfits = not (overfits or improving or history.ending == "diverged") and _underfits(scored)
+    catch, cost = scored.catch, scored.scores.cost
     applies = {
         Finding.DIVERGED: history.ending == "diverged",
         Finding.NOTHING_LEARNED: nothing,
         Finding.OVERFITTING: overfits,
         # Memorising noise lowers the loss too, so a run that learned nothing must have been cut short to count.
         Finding.STILL_IMPROVING: improving and (not nothing or history.epochs < 5),
-        Finding.UNDERFITTING: not (overfits or improving or history.ending == "diverged") and _underfits(scored),
-        Finding.MISSES_RARE: classes == 2 and not nothing and _misses_rare(scored),
-        Finding.TOO_FEW_ROWS: held_out and rows < _FEWEST_FOR_A_FIRM_SCORE,
+        Finding.UNDERFITTING: underfits,
+        Finding.BEHIND_LINEAR: not nothing and _is_behind(scored),
+        Finding.SAVES_NOTHING: not nothing and cost is not None and cost >= (scored.constant.cost or 0),
+        Finding.MISSES_RARE: not nothing and catch is not None and _misses_rare(catch, rule_was_asked_for),
+        Finding.TOO_FEW_ROWS: held_out and (rows < _FEWEST_FOR_A_FIRM_SCORE or _few_flagged_rows(scored)),
         Finding.SEEN_BEFORE: held_out and seen_before,
         Finding.NOT_CONTROL: scored.judged != "control",
     }
@@ -124,17 +165,29 @@ def with_findings(
     return replace(scored, findings=findings, step=step, overfit_epoch=turn if overfits else None)
 
 
-def at_new_threshold(scored: Assessment, before: Assessment) -> Assessment:
-    """Findings about the training stay. Whoever moves the threshold has made their own choice about the rare class."""
-    findings = tuple(finding for finding in before.findings if finding is not Finding.MISSES_RARE)
-    step = _next_step(findings, True, scored) if before.step is NextStep.MOVE_THRESHOLD else before.step
-    return replace(scored, findings=findings, step=step, overfit_epoch=before.overfit_epoch, held_out=before.held_out)
+def with_tried(assessment: Assessment, tried: Sequence[NextStep]) -> Assessment:
+    """A step that did not help is not offered again. When no other is left, more rows are the cure."""
+    assessment = replace(assessment, tried=tuple(tried))
+    if assessment.step not in tried:
+        return assessment
+    steps = (_STEPS[finding] for finding in assessment.findings if finding in _STEPS)
+    return replace(assessment, step=next((step for step in steps if step not in tried), NextStep.ADD_ROWS))
 
 
-def _misses_rare(scored: Assessment) -> bool:
-    """Of two classes, one is much rarer and about a quarter of it or less is found, which accuracy hides."""
-    balanced = scored.scores.balanced_accuracy
-    return balanced is not None and balanced < _POOR_BALANCE and scored.scores.headline > balanced + _WIDE_GAP
+def mostly_missed(catch: Catch) -> list[str]:
+    return [
+        name for name, rows, caught in zip(catch.classes, catch.rows, catch.caught, strict=False) if 2 * caught < rows
+    ]
+
+
+def _misses_rare(catch: Catch, rule_was_asked_for: bool) -> bool:
+    """Whoever sets a threshold, costs or a capacity has chosen how many to miss, but hardly to miss them all."""
+    return not any(catch.caught) if rule_was_asked_for else bool(mostly_missed(catch))
+
+
+def _few_flagged_rows(scored: Assessment) -> bool:
+    catch = scored.scores.catch
+    return catch is not None and sum(catch.rows) < _FEWEST_FLAGGED_ROWS
 
 
 def _next_step(findings: Sequence[Finding], has_hidden_layer: bool, scored: Assessment) -> NextStep:
@@ -158,16 +211,27 @@ def _turning_epoch(history: History) -> int | None:
 
 def _overfits(scored: Assessment, turned: bool) -> bool:
     """Most good networks do somewhat better on their own rows, so a gap counts only if it is wide or does harm."""
-    held, own = scored.scores, scored.training.headline
-    if held.interval is None or own <= held.interval[1]:
+    held, own = (getattr(scores, scored.measure) or 0.0 for scores in (scored.scores, scored.training))
+    if own <= _likely_best(scored):
         return False
-    behind_linear = scored.linear is not None and scored.linear.standing == "worse" and not _underfits(scored)
-    return turned or behind_linear or own - held.headline > _WIDE_GAP
+    return turned or (_is_behind(scored) and not _underfits(scored)) or own - held > _WIDE_GAP
+
+
+def _likely_best(scored: Assessment) -> float:
+    """The top of the 95% interval of `measure`. The variance of an AUC is at most that of a share of its rarer side."""
+    scores = scored.scores
+    if scored.measure == "auc" and scored.catch and scores.auc is not None:
+        return scores.auc + Z_95 * math.sqrt(scores.auc * (1 - scores.auc) / sum(scored.catch.rows))
+    return scores.interval[1] if scores.interval else math.inf
+
+
+def _is_behind(scored: Assessment) -> bool:
+    return scored.linear is not None and "worse" in (scored.linear.standing, scored.linear.ranking)
 
 
 def _underfits(scored: Assessment) -> bool:
     linear = scored.linear
-    return linear is not None and linear.standing == "worse" and scored.training.headline < linear.scores.headline
+    return linear is not None and _is_behind(scored) and scored.merit(scored.training) < scored.merit(linear.scores)
 
 
 def _still_improving(history: History) -> bool:

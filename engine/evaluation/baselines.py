@@ -3,18 +3,20 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 
 from engine.arrays import Array, spans
 from engine.data.choices import Task
+from engine.decision import DecisionRule
 from engine.encoders.expansion import FeatureExpansion
 from engine.encoders.features import Rule
 from engine.evaluation.assessment import Linear
 from engine.evaluation.autoencoder import bottleneck_size
 from engine.evaluation.linear import WIDEST_DENSE, Features, Predictor, fit_components, fit_logistic, fit_ridge
-from engine.evaluation.significance import standing
+from engine.evaluation.significance import ranking_standing, standing
 from engine.evaluation.split_predictions import SplitPredictions
-from engine.evaluation.threshold import DEFAULT_THRESHOLD
+from engine.evaluation.threshold import flag_scores, threshold_for_share, tilted
 from engine.progress import ProgressCallback, ignore
 from engine.threads import one_blas_thread
 
@@ -26,16 +28,16 @@ _MOST_COMPONENTS = 256
 
 
 def constant_guess(training: SplitPredictions, judged: SplitPredictions) -> SplitPredictions:
-    """The training rows' mean, or the shares of their classes, for every row."""
+    """The training rows' mean, or the shares of their classes, for every row. With costs it is the cheapest class."""
     if training.task is Task.CLASSIFICATION:
         guess = np.bincount(training.truth, minlength=training.answers.shape[1]) / len(training.truth)
     else:
         guess = training.truth.mean(axis=0, dtype=np.float64)
-    return replace(judged.at_threshold(DEFAULT_THRESHOLD), answers=np.broadcast_to(guess, judged.answers.shape))
+    return replace(judged.with_rule(_untuned(judged.model.rule)), answers=np.broadcast_to(guess, judged.answers.shape))
 
 
 def linear_baseline(
-    taught: Sequence[SplitPredictions], judged: SplitPredictions, threshold: float, report: ProgressCallback = ignore
+    taught: Sequence[SplitPredictions], judged: SplitPredictions, report: ProgressCallback = ignore
 ) -> Linear | None:
     """Ridge or logistic regression on the network's features without their bins, or principal components.
 
@@ -43,11 +45,11 @@ def linear_baseline(
     """
     # These products are small: more threads would spend longer waiting for each other than working.
     with one_blas_thread():
-        return _linear_baseline(taught, judged, threshold, report)
+        return _linear_baseline(taught, judged, report)
 
 
 def _linear_baseline(
-    taught: Sequence[SplitPredictions], judged: SplitPredictions, threshold: float, report: ProgressCallback
+    taught: Sequence[SplitPredictions], judged: SplitPredictions, report: ProgressCallback
 ) -> Linear | None:
     training = taught[0]
     features_of, width = _features(training)
@@ -63,8 +65,24 @@ def _linear_baseline(
     for span in spans(len(answers), width):
         report(span.start / len(answers))
         answers[span] = predict(features_of(judged.values[span]))
-    theirs = replace(judged.at_threshold(threshold), answers=answers)
-    return Linear(theirs.scores(), standing(judged, theirs), len(inputs))
+    theirs = replace(judged.with_rule(_matching_rule(judged, answers)), answers=answers)
+    ranking = ranking_standing(judged, theirs) if len(judged.model.schema.classes) == 2 else "level"
+    return Linear(theirs.scores(), standing(judged.losses(), theirs.losses()), len(inputs), ranking)
+
+
+def _untuned(rule: DecisionRule) -> DecisionRule:
+    """Without the weights that suit one model's probabilities. Costs suit any, unless a capacity overrules them."""
+    by_cost = rule.costs and rule.settings.capacity is None
+    return rule.with_weights(np.array(rule.costs)) if by_cost else msgspec.structs.replace(rule, weights=())
+
+
+def _matching_rule(judged: SplitPredictions, answers: Array) -> DecisionRule:
+    """A fair rule for a rival's `answers`: it goes by the same costs, or else raises as many alarms."""
+    rule = judged.model.rule
+    if not rule.flagged or (rule.costs and rule.settings.capacity is None):
+        return _untuned(rule)
+    alarms = np.isin(judged.labels, rule.flagged).mean()
+    return tilted(rule, threshold_for_share(flag_scores(answers, rule), alarms), answers.shape[1])
 
 
 def _features(training: SplitPredictions) -> tuple[Callable[[Array], Features], int]:

@@ -9,13 +9,14 @@ from engine.arrays import Array
 from engine.data.choices import DataSettings, Task
 from engine.data.dataset import Dataset, prepare_dataset
 from engine.data.table import Table
+from engine.decision import AUTOMATIC
 from engine.errors import UserError
 from engine.evaluation.assessment import FEWEST_TO_JUDGE, PARTS, Assessment, Part, with_findings
 from engine.evaluation.baselines import constant_guess, linear_baseline
 from engine.evaluation.scores import Scores
 from engine.evaluation.significance import beats, follows_truth
 from engine.evaluation.split_predictions import SplitPredictions, answer_rows
-from engine.evaluation.threshold import DEFAULT_THRESHOLD
+from engine.evaluation.threshold import flag_threshold
 from engine.language import _, ngettext
 from engine.model import Model
 from engine.progress import ProgressCallback, ignore, part
@@ -51,28 +52,29 @@ def predict_splits(
     return outcomes
 
 
-def score_parts(
-    outcomes: dict[Part, SplitPredictions], linear_threshold: float, report: ProgressCallback = ignore
-) -> Assessment:
+def _score_parts(outcomes: dict[Part, SplitPredictions], report: ProgressCallback) -> Assessment:
     """The scores and the baselines, without findings."""
     training, judged = outcomes["training"], _judged(outcomes)
     # The linear model gets every row that the network had.
     shared = judged is not outcomes.get("validation") and _saw_validation(judged.model)
     taught = [outcome for name, outcome in outcomes.items() if name == "training" or (shared and name == "validation")]
     scores = {name: outcome.scores() for name, outcome in outcomes.items()}
+    rule, schema = judged.model.rule, judged.model.schema
     return Assessment(
         scores["training"],
         scores.get("validation"),
         scores.get("control"),
         constant_guess(training, judged).scores(),
         # On its own training rows a linear model is no yardstick, since it may have memorised them too.
-        None if judged is training else linear_baseline(taught, judged, linear_threshold, report),
-        threshold=judged.model.threshold,
+        None if judged is training else linear_baseline(taught, judged, report),
+        threshold=rule.threshold,
+        flagged_above=flag_threshold(rule, 2) if rule.flagged and len(schema.classes) == 2 else None,
+        amount=schema.target_names[0] if schema.task is Task.REGRESSION and len(schema.targets) == 1 else "",
     )
 
 
 def assess(outcomes: dict[Part, SplitPredictions], history: History, report: ProgressCallback = ignore) -> Assessment:
-    scored, judged = score_parts(outcomes, DEFAULT_THRESHOLD, report), _judged(outcomes)
+    scored, judged = _score_parts(outcomes, report), _judged(outcomes)
     model = judged.model
     if len(judged.rows) < FEWEST_TO_JUDGE:
         learned = scored.scores.headline > scored.constant.headline + 0.05
@@ -85,7 +87,7 @@ def assess(outcomes: dict[Part, SplitPredictions], history: History, report: Pro
         learned=learned,
         has_hidden_layer=any(node.parameters for node in model.network.nodes.values() if node.block.role == "hidden"),
         seen_before=seen_elsewhere or (scored.judged == "validation" and _saw_validation(model)),
-        classes=len(model.schema.classes),
+        rule_was_asked_for=model.rule.settings != AUTOMATIC,
     )
 
 
@@ -112,8 +114,8 @@ class EvaluationData:
     tuning: SplitPredictions
 
     def of(self, model: Model) -> "EvaluationData":
-        """The same answers, for a model that differs only in its threshold."""
-        outcome, tuning = (one.at_threshold(model.threshold) for one in (self.outcome, self.tuning))
+        """The same answers, for a model that differs only in its decision rule."""
+        outcome, tuning = (one.with_rule(model.rule) for one in (self.outcome, self.tuning))
         return replace(self, model=model, outcome=outcome, tuning=tuning)
 
 

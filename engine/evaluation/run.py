@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from engine.evaluation.assessment import Assessment, at_new_threshold
-from engine.evaluation.evaluate import assess, predict_splits, score_parts
-from engine.evaluation.threshold import DEFAULT_THRESHOLD, choose_threshold
+from engine.evaluation.assessment import Assessment, with_tried
+from engine.evaluation.evaluate import assess, predict_splits
+from engine.evaluation.threshold import Answered, choose_rule
 from engine.evaluation.verdict import Verdict, verdict_of
 from engine.graph.graph import new_id
 from engine.progress import ProgressCallback, ignore, part
@@ -19,6 +19,7 @@ from engine.training.history import TrainingSummary, summarise_training
 if TYPE_CHECKING:
     from engine.data.choices import DataSettings
     from engine.data.dataset import Dataset
+    from engine.decision import DecisionSettings
     from engine.model import Model
     from engine.training.history import History
     from engine.training.plan import Plan
@@ -46,7 +47,7 @@ class Run:
 
 
 def finish_run(plan: Plan, trainer: Trainer, report: ProgressCallback = ignore) -> Run:
-    """Set the threshold on validation rows, then score the best weights. A run that had not ended counts as stopped."""
+    """Choose the decision rule, then score the best weights. A run that had not ended counts as stopped."""
     history = trainer.history()
     if history.ending == "running":
         history = msgspec.structs.replace(history, ending="stopped")
@@ -55,17 +56,13 @@ def finish_run(plan: Plan, trainer: Trainer, report: ProgressCallback = ignore) 
 
 def make_run(plan: Plan, model: Model, history: History, report: ProgressCallback = ignore) -> Run:
     dataset = plan.dataset
-    outcomes = predict_splits(model, dataset, part(report, 0, 0.7))
-    threshold = DEFAULT_THRESHOLD
-    if len(model.schema.classes) == 2 and (validation := outcomes.get("validation")):
-        threshold = choose_threshold(validation.truth, validation.answers[:, 1])
-    outcomes = {name: outcome.at_threshold(threshold) for name, outcome in outcomes.items()}
-    assessment = msgspec.structs.replace(assess(outcomes, history, part(report, 0.7, 1)), held_out=dataset.held_out)
+    summary = summarise_training(plan.recipe, history)
+    model, assessment = _judge(model, dataset, plan.settings.decision, history, report)
     return Run(
         id=new_id(),
         name=dataset.table.name,
         created=datetime.now(UTC),
-        model=_with_scores(model, assessment, summarise_training(plan.recipe, history)),
+        model=_with_scores(model, assessment, summary),
         settings=plan.settings,
         recipe=plan.recipe,
         data_settings=dataset.settings,
@@ -75,23 +72,32 @@ def make_run(plan: Plan, model: Model, history: History, report: ProgressCallbac
     )
 
 
-def with_threshold(run: Run, dataset: Dataset, threshold: float, report: ProgressCallback = ignore) -> Run:
-    """The run at a threshold that the user wants, scored anew. `dataset` is the one that it trained on.
-
-    The linear model gets the same threshold.
-    """
-    outcomes = predict_splits(replace(run.model, threshold=threshold), dataset, part(report, 0, 0.7))
-    assessment = at_new_threshold(score_parts(outcomes, threshold, part(report, 0.7, 1)), run.assessment)
-    return replace(
-        run,
-        model=_with_scores(run.model, assessment, summarise_training(run.recipe, run.history)),
-        assessment=assessment,
-    )
+def with_decision(run: Run, dataset: Dataset, decision: DecisionSettings, report: ProgressCallback = ignore) -> Run:
+    """The run as it would be had it been trained with `decision`. `dataset` is the one that it trained on."""
+    model, assessment = _judge(run.model, dataset, decision, run.history, report)
+    run = replace(run, model=model, settings=msgspec.structs.replace(run.settings, decision=decision))
+    return with_assessment(run, with_tried(assessment, run.assessment.tried))
 
 
-def _with_scores(model: Model, assessment: Assessment, course: TrainingSummary) -> Model:
-    scores = msgspec.to_builtins(assessment) | {"course": msgspec.to_builtins(course)}
-    return replace(model, threshold=assessment.threshold, scores=scores)
+def with_assessment(run: Run, assessment: Assessment) -> Run:
+    model = _with_scores(run.model, assessment, summarise_training(run.recipe, run.history))
+    return replace(run, model=model, assessment=assessment)
+
+
+def _judge(
+    model: Model, dataset: Dataset, decision: DecisionSettings, history: History, report: ProgressCallback
+) -> tuple[Model, Assessment]:
+    """The model with its decision rule, and how good it is with it."""
+    outcomes = predict_splits(model, dataset, part(report, 0, 0.7))
+    if classes := model.schema.classes:
+        answered = {name: Answered(outcome.truth, outcome.answers) for name, outcome in outcomes.items()}
+        model = replace(model, rule=choose_rule(decision, classes, answered["training"], answered.get("validation")))
+        outcomes = {name: outcome.with_rule(model.rule) for name, outcome in outcomes.items()}
+    return model, msgspec.structs.replace(assess(outcomes, history, part(report, 0.7, 1)), held_out=dataset.held_out)
+
+
+def _with_scores(model: Model, assessment: Assessment, summary: TrainingSummary) -> Model:
+    return replace(model, scores=msgspec.to_builtins(assessment) | {"course": msgspec.to_builtins(summary)})
 
 
 def saved_assessment(model: Model) -> Assessment | None:

@@ -12,6 +12,28 @@ Z_95 = 1.959964
 _SMALLEST_PROBABILITY = float(np.finfo(np.float32).eps)
 
 
+class Catch(msgspec.Struct, frozen=True):
+    """What became of the flagged classes. `rows` and `caught` have a count for each of `classes`.
+
+    A false alarm is a row that gets a flagged class which is not its own.
+    """
+
+    classes: tuple[str, ...]
+    rows: tuple[int, ...]
+    caught: tuple[int, ...]
+    false_alarms: int
+    by_chance: float
+    """How many rows as many alarms would catch if they were raised at random."""
+
+    @property
+    def recall(self) -> float:
+        return sum(self.caught) / max(1, sum(self.rows))
+
+    @property
+    def alarms(self) -> int:
+        return sum(self.caught) + self.false_alarms
+
+
 class Scores(msgspec.Struct, frozen=True, omit_defaults=True):
     """The scores of some rows. Those that the task or the rows do not define are None.
 
@@ -33,6 +55,9 @@ class Scores(msgspec.Struct, frozen=True, omit_defaults=True):
     """The 95% interval of the headline score."""
     targets: "dict[str, Scores]" = {}
     """Each target alone, when there are several."""
+    catch: Catch | None = None
+    cost: float | None = None
+    """The mean cost of a row's mistakes, if the user gave costs."""
 
     @property
     def headline(self) -> float:
@@ -60,6 +85,22 @@ def score_classes(truth: Array, labels: Array, probabilities: Array) -> Scores:
         cross_entropy=float(-np.log(np.clip(own, _SMALLEST_PROBABILITY, 1 - _SMALLEST_PROBABILITY)).mean()),
         interval=share_interval(accuracy, rows),
     )
+
+
+def count_catch(truth: Array, labels: Array, classes: Sequence[str], flagged: Sequence[int]) -> Catch:
+    right, actual, given = (counts[list(flagged)] for counts in class_counts(truth, labels, len(classes)))
+    return Catch(
+        classes=tuple(classes[index] for index in flagged),
+        rows=tuple(actual.tolist()),
+        caught=tuple(right.tolist()),
+        false_alarms=int(given.sum() - right.sum()),
+        by_chance=float(given @ actual) / len(truth),
+    )
+
+
+def mistake_costs(truth: Array, labels: Array, costs: Sequence[float]) -> Array:
+    """What each row's answer costs. A class that the model never saw costs 1, like any that was not named."""
+    return np.array([*costs, 1.0])[truth] * (labels != truth)
 
 
 def score_numbers(truth: Array, answers: Array, names: Sequence[str] = ()) -> Scores:

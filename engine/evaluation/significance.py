@@ -15,17 +15,43 @@ _Z_LEARNED = 2.58
 _MOST_ROWS = 20_000
 
 
-def standing(ours: SplitPredictions, theirs: SplitPredictions) -> Standing:
-    """A paired test on each row's error, which is far keener than comparing two intervals."""
-    gains = theirs.errors() - ours.errors()
-    if len(gains) < 2 or abs(gains.mean()) <= Z_95 * gains.std(ddof=1) / math.sqrt(len(gains)):
+def standing(our_losses: Array, their_losses: Array) -> Standing:
+    """A paired test on each row's loss, which is far keener than comparing two intervals."""
+    return _standing(their_losses - our_losses)
+
+
+def ranking_standing(ours: SplitPredictions, theirs: SplitPredictions) -> Standing:
+    """DeLong's paired test of the ROC AUC of two classes."""
+    sides = ours.truth == 1, ours.truth == 0
+    (our_first, our_second), (their_first, their_second) = (
+        _placements(one.answers[:, 1], *sides) for one in (ours, theirs)
+    )
+    return _standing(our_first - their_first, our_second - their_second)
+
+
+def _standing(*gains: Array) -> Standing:
+    """Each array has the same mean gain, and adds its own part to the variance."""
+    if min(map(len, gains)) < 2:
         return "level"
-    return "better" if gains.mean() > 0 else "worse"
+    gain, variance = gains[0].mean(), sum(part.var(ddof=1) / len(part) for part in gains)
+    return "level" if abs(gain) <= Z_95 * math.sqrt(variance) else "better" if gain > 0 else "worse"
+
+
+def _placements(scores: Array, positive: Array, negative: Array) -> tuple[Array, Array]:
+    """For each positive row, then each negative one, the share of the other side that it is rightly ranked with."""
+
+    def outranked(own: Array, others: Array) -> Array:
+        ordered = np.sort(others)
+        return (np.searchsorted(ordered, own, "left") + np.searchsorted(ordered, own, "right")) / max(
+            1, 2 * len(others)
+        )
+
+    return outranked(scores[positive], scores[negative]), 1 - outranked(scores[negative], scores[positive])
 
 
 def beats(ours: SplitPredictions, constant: SplitPredictions) -> bool:
-    """Good probabilities count too: with a rare class, a useful model may be right no more often than a constant."""
-    fewer_errors = ours.errors().mean() < constant.errors().mean()
+    """Good probabilities count too: a useful model may be right no more often than a constant."""
+    fewer_errors = ours.losses().mean() < constant.losses().mean()
     return bool(fewer_errors or ours.squared_errors().mean() < constant.squared_errors().mean())
 
 

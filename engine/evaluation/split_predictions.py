@@ -5,11 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import msgspec
 import numpy as np
 
 from engine.arrays import Array
 from engine.data.choices import Task
 from engine.data.table import Table
+from engine.decision import DecisionRule
 from engine.evaluation import scores
 from engine.evaluation.scores import Scores
 from engine.progress import ProgressCallback, ignore
@@ -42,10 +44,29 @@ class SplitPredictions:
 
     def scores(self) -> Scores:
         if self.task is Task.CLASSIFICATION:
-            return scores.score_classes(self.truth, self.labels, self.answers)
+            return self._class_scores()
         if self.task is Task.REGRESSION:
             return scores.score_numbers(self.truth, self.answers, self.model.schema.target_names)
         return scores.score_reconstruction(self.truth, self.answers)
+
+    def _class_scores(self) -> Scores:
+        rule, labels, classes = self.model.rule, self.labels, self.model.schema.classes
+        return msgspec.structs.replace(
+            scores.score_classes(self.truth, labels, self.answers),
+            catch=scores.count_catch(self.truth, labels, classes, rule.flagged) if rule.flagged else None,
+            cost=float(self.losses().mean()) if rule.costs else None,
+        )
+
+    def losses(self) -> Array:
+        """Each row's share of what the verdict leads with: its cost, a flagged row missed, or the size of a miss."""
+        rule = self.model.rule
+        if rule.costs:
+            return scores.mistake_costs(self.truth, self.labels, rule.costs)
+        if rule.flagged:
+            return self.errors() * np.isin(self.truth, rule.flagged)
+        if self.task is Task.REGRESSION and self.truth.shape[1] == 1:
+            return np.abs((self.answers - self.truth) / scores.magnitude_of(self.truth))[:, 0]
+        return self.errors()
 
     def errors(self) -> Array:
         """Each row's share of the headline score's error: 1 for a wrong class, or else `squared_errors`."""
@@ -76,8 +97,8 @@ class SplitPredictions:
             self.model, self.rows[places], self.values[places], self.truth[places], self.answers[places]
         )
 
-    def at_threshold(self, threshold: float) -> SplitPredictions:
-        return replace(self, model=replace(self.model, threshold=threshold))
+    def with_rule(self, rule: DecisionRule) -> SplitPredictions:
+        return replace(self, model=replace(self.model, rule=rule))
 
 
 def answer_rows(

@@ -36,6 +36,15 @@ def suggested_fix(step: NextStep, run: Run, graph: Graph) -> tuple[Graph, Traini
     return graph, replace(settings, keep="best", weight_decay=round(decay, 3))
 
 
+def helped(before: Run, after: Run) -> bool:
+    """Whether a step made the model better. Validation rows decide, since control rows choose nothing."""
+    old, new = (run.assessment.validation or run.assessment.training for run in (before, after))
+    if not before.assessment.validation and before.assessment.step is NextStep.RESTRAIN:
+        return True  # It is meant to lower the training score, which is all that there is to go by.
+    merit = before.assessment.merit
+    return (merit(new), -new.mse) > (merit(old), -old.mse)
+
+
 def _fitted_blocks(graph: Graph, trained: Network) -> dict[str, Block]:
     """The hidden blocks that are free to change, with the values that their automatic settings took."""
     pairs = zip(graph.in_order(), trained.nodes.values(), strict=True)

@@ -1,13 +1,13 @@
 """An assessment in words: the verdict, and the table of scores that the window and the command line both show."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from engine.evaluation.assessment import Assessment, Finding, NextStep
+from engine.decision import DecisionSettings
+from engine.evaluation.assessment import Assessment, Finding, NextStep, mostly_missed
 from engine.evaluation.curves import ClassScores
-from engine.evaluation.scores import Scores
-from engine.evaluation.threshold import DEFAULT_THRESHOLD
+from engine.evaluation.scores import Catch, Scores, share_interval
 from engine.formatting import number_text
 from engine.language import N_, _, grouped, ngettext
 
@@ -24,6 +24,7 @@ STEP_TITLES = {
     NextStep.USE: N_("Predict on new data"),
 }
 SCORE_WORDS = {
+    "cost": (N_("Cost per row"), N_("What the mistakes cost, at the prices that you gave, spread over all rows.")),
     "accuracy": (N_("Accuracy"), N_("The share of rows that get the right class.")),
     "balanced_accuracy": (N_("Balanced accuracy"), N_("The same, with every class counting equally, however rare.")),
     "f1": (N_("F1"), N_("Precision and recall in one figure, averaged over the classes. 1 is perfect.")),
@@ -36,10 +37,24 @@ SCORE_WORDS = {
     "root_sum": (N_("Q: √Σe² / m"), N_("It shrinks with the number of rows m, so do not compare it between sets.")),
 }
 """Each score's title and meaning."""
+CATCH_WORDS = (
+    (N_("Caught"), N_("Rows of the flagged classes that get their own class.")),
+    (N_("False alarms"), N_("Rows that get a flagged class which is not their own.")),
+)
+_MOST_NAMED = 3
 _AGAINST = {
     "better": N_("That beats a linear model ({linear}); a constant guess gets {constant}."),
     "level": N_("That is level with a linear model ({linear}); a constant guess gets {constant}."),
     "worse": N_("That is behind a linear model ({linear}); a constant guess gets {constant}."),
+}
+_CATCH_AGAINST = {
+    "better": N_("That beats a linear model, which catches {linear:,} with as many alarms; chance gives {chance:,}."),
+    "level": N_(
+        "That is level with a linear model, which catches {linear:,} with as many alarms; chance gives {chance:,}."
+    ),
+    "worse": N_(
+        "That is behind a linear model, which catches {linear:,} with as many alarms; chance gives {chance:,}."
+    ),
 }
 _FINDINGS = {
     Finding.DIVERGED: N_("Training diverged, and these are the last good weights."),
@@ -47,7 +62,11 @@ _FINDINGS = {
     Finding.OVERFITTING: N_("The network is overfitting: it scores {training} on its own training rows."),
     Finding.STILL_IMPROVING: N_("It was still improving when training ended."),
     Finding.UNDERFITTING: N_("The network is underfitting: it scores only {training} on its own training rows."),
-    Finding.MISSES_RARE: N_("At this threshold it misses most rows of the rarer class, which accuracy hides."),
+    Finding.BEHIND_LINEAR: N_("It ranks the rows worse than the linear model: ROC AUC is {auc} against {linear_auc}."),
+    Finding.SAVES_NOTHING: N_("Acting on these answers saves nothing."),
+    Finding.MISSES_RARE: N_(
+        "Most rows of {missed} are missed; a lower threshold catches more, with more false alarms."
+    ),
     Finding.TOO_FEW_ROWS: N_("There are too few rows for a firm score."),
     Finding.SEEN_BEFORE: N_("Training began from earlier weights, so the score may include rows seen before."),
     Finding.NOT_CONTROL: N_("This is not a control score: new rows may do worse."),
@@ -67,23 +86,80 @@ class Verdict:
 
 
 def verdict_of(assessment: Assessment) -> Verdict:
-    """Problems lead; then come the score, the baselines and the cautions."""
-    training = headline_text(assessment.training)
-    said = {finding: _(_FINDINGS[finding]).format(training=training) for finding in assessment.findings}
-    if assessment.overfit_epoch is not None:
-        message = _(
+    """Problems lead; then come what the user cares about most, the baselines, the usual score and the cautions."""
+    problems, cautions = (finding_sentences(assessment, grave) for grave in (True, False))
+    tried = (
+        _("“{step}” did not help, and was taken back.").format(step=_(STEP_TITLES[step])) for step in assessment.tried
+    )
+    text = " ".join([*problems, *lead_sentences(assessment), *_further_facts(assessment), *cautions, *tried])
+    # Assessments that 0.2.0 saved have no finding for it.
+    is_behind = assessment.linear is not None and assessment.linear.standing == "worse"
+    return Verdict(
+        text, "problem" if problems else "warning" if assessment.findings or is_behind else "good", assessment.step
+    )
+
+
+def lead_sentences(assessment: Assessment) -> list[str]:
+    """The cost of mistakes, the rows caught, the usual miss or else the accuracy or R², then the baselines on it."""
+    scores, rows, catch = assessment.scores, _on_rows(assessment), assessment.catch
+    if scores.cost is not None:
+        cost = _("Its mistakes cost {cost} {on_rows}.").format(cost=total_cost_text(scores), on_rows=rows)
+        caught = [catch_sentence(catch)] if catch else []
+        return [cost, _baseline_sentence(assessment, total_cost_text), *caught]
+    if catch:
+        return [catch_sentence(catch, rows, assessment.judged != "training"), _catch_baselines(assessment, catch)]
+    if assessment.amount:
+        miss = _("The usual miss is {misses} {on_rows}.").format(
+            misses=_misses({assessment.amount: scores}), on_rows=rows
+        )
+        return [miss, _baseline_sentence(assessment, lambda scores: number_text(scores.mae))]
+    score = _("{name} is {score} {on_rows}.").format(
+        name=_headline_title(scores), score=_likely_headline(assessment), on_rows=rows
+    )
+    misses = [_("The usual miss is {misses}.").format(misses=_misses(scores.targets))] if scores.targets else []
+    return [*misses, score, _baseline_sentence(assessment, headline_text)]
+
+
+def catch_sentence(catch: Catch, on_rows: str = "", with_interval: bool = False) -> str:
+    share = f"{catch.recall:.0%}"
+    if with_interval and sum(catch.rows):
+        low, high = share_interval(catch.recall, sum(catch.rows))
+        share = _("{share}, likely {low:.0%} to {high:.0%}").format(share=share, low=low, high=high)
+    names = [_quoted(name) for name in catch.classes]
+    counts: list[tuple[str, int, int]] = list(zip(names, catch.caught, catch.rows, strict=False))
+    if len(counts) > _MOST_NAMED:
+        counts = [(_listed(names), catch.alarms - catch.false_alarms, sum(catch.rows))]
+    each = (
+        _("{caught:,} of {rows:,} {name}").format(caught=caught, rows=rows, name=name) for name, caught, rows in counts
+    )
+    message = ngettext(
+        "It catches {caught}, with {count:,} false alarm.",
+        "It catches {caught}, with {count:,} false alarms.",
+        catch.false_alarms,
+    )
+    return message.format(caught=f"{', '.join(each)} ({share}) {on_rows}".rstrip(), count=catch.false_alarms)
+
+
+def finding_sentences(assessment: Assessment, grave: bool) -> list[str]:
+    """The problems if `grave`, and else the cautions."""
+    linear, name, catch = assessment.linear, assessment.measure, assessment.catch
+    training = score_text(name, getattr(assessment.training, name))
+    fields = {
+        "training": training if name == "accuracy" else f"{_(SCORE_WORDS[name][0])} {training}",
+        "epoch": assessment.overfit_epoch,
+        "auc": score_text("auc", assessment.scores.auc),
+        "linear_auc": score_text("auc", linear.scores.auc if linear else None),
+        "missed": _listed([_quoted(name) for name in mostly_missed(catch)]) if catch else _("the rarer class"),
+    }
+    said = {finding: _(_FINDINGS[finding]) for finding in assessment.findings if (finding in _PROBLEMS) == grave}
+    if assessment.overfit_epoch is not None and Finding.OVERFITTING in said:
+        said[Finding.OVERFITTING] = _(
             "The network is overfitting: it scores {training} on its own training rows, "
             "and the validation loss rose after epoch {epoch}."
         )
-        said[Finding.OVERFITTING] = message.format(training=training, epoch=assessment.overfit_epoch)
-    problems = [said.pop(finding) for finding in _PROBLEMS if finding in said]
-    facts = [_score_sentence(assessment), _baseline_sentence(assessment)]
-    if assessment.held_out and assessment.held_out.kind not in ("random", "file"):
-        facts.insert(1, assessment.held_out.sentence)
-    if assessment.threshold != DEFAULT_THRESHOLD:
-        facts.append(_("The threshold is {threshold:.0%}.").format(threshold=assessment.threshold))
-    text = " ".join([*problems, *facts, *said.values()])
-    return Verdict(text, "problem" if problems else "warning" if said else "good", assessment.step)
+    if not linear or linear.ranking != "worse":
+        said.pop(Finding.BEHIND_LINEAR, None)  # The sentence on the baselines has said it.
+    return [message.format(**fields) for message in said.values()]
 
 
 def score_table(columns: dict[str, Scores]) -> list[list[str]]:
@@ -92,6 +168,15 @@ def score_table(columns: dict[str, Scores]) -> list[list[str]]:
     for name, (title, _meaning) in SCORE_WORDS.items():
         if any(getattr(scores, name) is not None for scores in columns.values()):
             table.append([_(title), *(score_text(name, getattr(scores, name)) for scores in columns.values())])
+    if any(catches := [scores.catch for scores in columns.values()]):
+        caught = (
+            _("{caught:,} of {rows:,}").format(caught=sum(one.caught), rows=sum(one.rows)) if one else "–"
+            for one in catches
+        )
+        alarms = (grouped(one.false_alarms) if one else "–" for one in catches)
+        table[1:1] = [
+            [_(title), *cells] for (title, _meaning), cells in zip(CATCH_WORDS, (caught, alarms), strict=True)
+        ]
     first, *others = columns.values()
     for target in (name for name in first.targets if all(name in other.targets for other in others)):
         alone = score_table({title: scores.targets[target] for title, scores in columns.items()})
@@ -131,33 +216,93 @@ def headline_text(scores: Scores) -> str:
     return score_text(_headline_name(scores), getattr(scores, _headline_name(scores)))
 
 
+def total_cost_text(scores: Scores) -> str:
+    return number_text((scores.cost or 0) * scores.rows)
+
+
+def threshold_text(threshold: float) -> str:
+    """A whole percentage where that says enough."""
+    places = next((places for places in range(4) if min(threshold, 1 - threshold) >= 0.0995 / 10**places), 4)
+    return f"{round(100 * threshold, places):g}%"
+
+
+def decision_text(decision: DecisionSettings) -> str:
+    """What the threshold was set by, in a few words."""
+    parts = [f"{name} = {number_text(cost)}" for name, cost in decision.costs]
+    if decision.threshold is not None:
+        parts.append(threshold_text(decision.threshold))
+    elif decision.capacity is not None:
+        parts.append(_("at most {share} of rows").format(share=threshold_text(decision.capacity)))
+    return ", ".join(parts or decision.flagged) or _("auto")
+
+
 def _headline_name(scores: Scores) -> str:
     return "r2" if scores.accuracy is None else "accuracy"
 
 
-def _score_sentence(assessment: Assessment) -> str:
-    scores, name = assessment.scores, _headline_name(assessment.scores)
-    score, rows = headline_text(scores), scores.rows
-    if scores.interval and assessment.judged != "training":
-        low, high = (score_text(name, end) for end in scores.interval)
-        score = _("{score} (likely {low} to {high})").format(score=score, low=low, high=high)
-    messages = {
-        "training": ngettext(
-            "{name} is {score} on {rows:,} training row.", "{name} is {score} on {rows:,} training rows.", rows
-        ),
-        "validation": ngettext(
-            "{name} is {score} on {rows:,} validation row.", "{name} is {score} on {rows:,} validation rows.", rows
-        ),
-        "control": ngettext(
-            "{name} is {score} on {rows:,} control row.", "{name} is {score} on {rows:,} control rows.", rows
-        ),
+def _headline_title(scores: Scores) -> str:
+    return _(SCORE_WORDS[_headline_name(scores)][0])
+
+
+def _likely_headline(assessment: Assessment) -> str:
+    scores = assessment.scores
+    if not scores.interval or assessment.judged == "training":
+        return headline_text(scores)
+    low, high = (score_text(_headline_name(scores), end) for end in scores.interval)
+    return _("{score} (likely {low} to {high})").format(score=headline_text(scores), low=low, high=high)
+
+
+def _on_rows(assessment: Assessment) -> str:
+    rows = assessment.scores.rows
+    phrases = {
+        "training": ngettext("on {rows:,} training row", "on {rows:,} training rows", rows),
+        "validation": ngettext("on {rows:,} validation row", "on {rows:,} validation rows", rows),
+        "control": ngettext("on {rows:,} control row", "on {rows:,} control rows", rows),
     }
-    return messages[assessment.judged].format(name=_(SCORE_WORDS[name][0]), score=score, rows=rows)
+    return phrases[assessment.judged].format(rows=rows)
 
 
-def _baseline_sentence(assessment: Assessment) -> str:
-    constant = headline_text(assessment.constant)
+def _further_facts(assessment: Assessment) -> list[str]:
+    """What was held out, the usual score where it did not lead, and the threshold."""
+    scores, held_out = assessment.scores, assessment.held_out
+    facts = [held_out.sentence] if held_out and held_out.kind not in ("random", "file") else []
+    if assessment.catch or assessment.amount or scores.cost is not None:
+        score = _likely_headline(assessment) if assessment.amount else headline_text(scores)
+        facts.append(_("{name} is {score}.").format(name=_headline_title(scores), score=score))
+    if assessment.threshold != 0.5:
+        if scores.catch and assessment.flagged_above is not None:
+            message = _("The threshold for “{name}” is {threshold}.")
+            facts.append(
+                message.format(name=scores.catch.classes[0], threshold=threshold_text(assessment.flagged_above))
+            )
+        else:
+            facts.append(_("The threshold is {threshold:.0%}.").format(threshold=assessment.threshold))
+    return facts
+
+
+def _baseline_sentence(assessment: Assessment, text_of: Callable[[Scores], str]) -> str:
+    constant = text_of(assessment.constant)
     if assessment.linear is None:
         return _("A constant guess gets {constant}.").format(constant=constant)
-    linear = headline_text(assessment.linear.scores)
-    return _(_AGAINST[assessment.linear.standing]).format(linear=linear, constant=constant)
+    return _(_AGAINST[assessment.linear.standing]).format(linear=text_of(assessment.linear.scores), constant=constant)
+
+
+def _catch_baselines(assessment: Assessment, catch: Catch) -> str:
+    linear, chance = assessment.linear, round(catch.by_chance)
+    if linear is None or linear.scores.catch is None:
+        return _("As many alarms at random would catch {chance:,}.").format(chance=chance)
+    return _(_CATCH_AGAINST[linear.standing]).format(linear=sum(linear.scores.catch.caught), chance=chance)
+
+
+def _misses(targets: dict[str, Scores]) -> str:
+    each = _("{miss} in {name}")
+    return _listed([each.format(miss=number_text(scores.mae), name=_quoted(name)) for name, scores in targets.items()])
+
+
+def _quoted(name: str) -> str:
+    return _("“{name}”").format(name=name)
+
+
+def _listed(items: Sequence[str]) -> str:
+    first, more = ", ".join(items[:_MOST_NAMED]), len(items) - _MOST_NAMED
+    return _("{items} and {count} more").format(items=first, count=more) if more > 0 else first

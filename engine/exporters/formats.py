@@ -66,4 +66,7 @@ def _notices(model: Model, suffix: str) -> tuple[str, ...]:
         if model.threshold != 0.5:
             message = _("It gives probabilities: choose the second class when its probability is above {threshold}.")
             notices.append(message.format(threshold=model.threshold))
+        elif len(model.rule.weights) > 2:
+            message = _("It gives probabilities: multiply them by {weights}, and choose the class with the largest.")
+            notices.append(message.format(weights=list(model.rule.weights)))
     return tuple(notices)

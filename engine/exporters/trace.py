@@ -150,6 +150,10 @@ def trace_answers(writer: Writer, model: Model, features: Sequence[Tensor], outp
         index = writer.apply(
             "where", writer.apply("greater", writer.pick(probabilities, [1]), model.threshold), 1.0, 0.0
         )
+    elif model.rule.weights:
+        index = writer.summarise(
+            writer.let(probabilities * constant("weight", model.rule.weights), "weighted"), "argmax"
+        )
     else:
         index = writer.summarise(probabilities, "argmax")
     return Answers({names[0]: (index, schema.classes)}, probabilities, [f"probability_{c}" for c in schema.classes])

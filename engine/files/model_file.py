@@ -12,6 +12,7 @@ from engine.arrays import Shape
 from engine.blocks.base import Context
 from engine.blocks.dense import Dense
 from engine.data.choices import Task
+from engine.decision import DecisionRule
 from engine.encoders.schema import (
     SLOT_LIMIT,
     CategoryInput,
@@ -121,7 +122,7 @@ class StoredModel(msgspec.Struct, frozen=True):
     graph: Graph
     context: Context
     schema: Schema
-    threshold: float = 0.5
+    rule: DecisionRule = DecisionRule()
     origin: Origin | None = None
     scores: dict[str, Any] = {}
 
@@ -137,7 +138,7 @@ def load_model(path: Path) -> Model:
 
 def store_model(model: Model, prefix: str = "") -> tuple[StoredModel, Arrays]:
     arrays = {f"{prefix}{key}/{name}": array for key, own in model.weights.items() for name, array in own.items()}
-    return StoredModel(model.graph, model.context, model.schema, model.threshold, model.origin, model.scores), arrays
+    return StoredModel(model.graph, model.context, model.schema, model.rule, model.origin, model.scores), arrays
 
 
 def restore_model(stored: StoredModel, arrays: Arrays, prefix: str = "") -> Model:
@@ -145,8 +146,8 @@ def restore_model(stored: StoredModel, arrays: Arrays, prefix: str = "") -> Mode
     check_graph(stored.graph)
     check_schema(stored.schema)
     _check_context(stored.context, stored.schema)
-    if not 0 <= stored.threshold <= 1:
-        raise Damaged(_("Its threshold is not a probability."))
+    if not stored.rule.fits(len(stored.schema.classes)):
+        raise Damaged(_("Its threshold does not fit its classes."))
     network = check_network(stored.graph, stored.context)
     if problem := network.problem():
         raise Damaged(problem)
@@ -159,7 +160,7 @@ def restore_model(stored: StoredModel, arrays: Arrays, prefix: str = "") -> Mode
             if array is None or array.shape != parameter.shape or not np.isfinite(array).all():
                 raise Damaged(_("The weights of {block} do not fit the network.").format(block=node.block.name))
             weights.setdefault(key, {})[name] = array
-    return Model(stored.graph, stored.context, stored.schema, weights, stored.threshold, stored.origin, stored.scores)
+    return Model(stored.graph, stored.context, stored.schema, weights, stored.rule, stored.origin, stored.scores)
 
 
 def check_graph(graph: Graph) -> None:

@@ -113,8 +113,7 @@ def decision_map(model: Model, plane: Plane) -> DecisionMap:
     border = np.empty((0, 4))
     if model.context.classifies and len(plane.axes) == 2:
         # A sure network's probabilities jump from cell to cell, but their logarithms change evenly.
-        bars = [1 - model.threshold, model.threshold] if answers.shape[2] == 2 else [1]
-        leads = np.log((answers + LEAST_PROBABILITY) / (np.array(bars) + LEAST_PROBABILITY))
+        leads = np.log((answers + LEAST_PROBABILITY) * (model.rule.weights_for(answers.shape[2]) + LEAST_PROBABILITY))
         if model.output.activation == "sign" and answers.shape[2] == 2:
             leads = _sums(model, grid).reshape(side, side, 1) * [-1, 1]
         border = (_border(leads) + 0.5) / side

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from engine.decision import AUTOMATIC, DecisionSettings
 from engine.language import N_
 
 LossName = Literal["cross_entropy", "mse", "mae"]
@@ -126,6 +127,8 @@ class TrainingSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     scaling: Scaling | None = None
     bins: Bins | None = None
     gap_flags: GapFlags | None = None
+    decision: DecisionSettings = AUTOMATIC
+    """It is applied once the weights are trained, and so is no part of the recipe."""
 
 
 class Recipe(msgspec.Struct, frozen=True):
@@ -175,6 +178,7 @@ class Choices:
 def choose(problem: DataTraits, settings: TrainingSettings) -> Choices:
     choices = _automatic(problem) if settings.recipe == "auto" else Choices(Recipe())
     chosen = {name: value for name, value in msgspec.structs.asdict(settings).items() if value is not None}
+    del chosen["decision"]
     chosen["batch_size"] = min(settings.batch_size or choices.recipe.batch_size, problem.rows)
     if settings.epochs is None:
         patient = settings.recipe == "auto" and problem.has_hidden_layer and problem.validates

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engine.data.choices import Task
@@ -10,13 +10,13 @@ from engine.data.dataset import Dataset, prepare_dataset
 from engine.evaluation.assessment import Standing
 from engine.evaluation.evaluate import predict_splits
 from engine.evaluation.run import Run
-from engine.evaluation.significance import standing
+from engine.evaluation.significance import ranking_standing, standing
 from engine.evaluation.split_predictions import SplitPredictions
+from engine.evaluation.verdict import decision_text
 from engine.language import _
 from engine.progress import ProgressCallback, ignore
 from engine.settings import settings_of
 
-BUDGET_BYTES = 200_000_000
 BYTES_OF_AN_EPOCH = 80
 
 
@@ -25,19 +25,6 @@ def size_of(run: Run) -> int:
     sets = (run.model.weights, run.model.validated_weights or {})
     weights = sum(array.nbytes for each in sets for own in each.values() for array in own.values())
     return weights + BYTES_OF_AN_EPOCH * run.history.epochs
-
-
-def within_budget(runs: Iterable[Run], spared: Collection[Run | None], budget: int = BUDGET_BYTES) -> list[Run]:
-    """The runs without the oldest ones that do not fit. Pinned runs and the `spared` ones always stay."""
-    runs = list(runs)
-    excess = sum(map(size_of, runs)) - budget
-    kept = []
-    for run in runs:
-        if excess > 0 and not run.pinned and run not in spared:
-            excess -= size_of(run)
-        else:
-            kept.append(run)
-    return kept
 
 
 def incomparable(run: Run, reference: Run) -> str:
@@ -66,6 +53,7 @@ def differences(runs: Sequence[Run]) -> list[list[str]]:
         [_("Network"), *(network_text(run.model.graph, run.model.context) for run in runs)],
         [_("Target"), *(", ".join(run.model.schema.target_names) for run in runs)],
         [_("Further inputs"), *(", ".join(sorted(set(run.model.schema.input_names) - shared)) or "–" for run in runs)],
+        [_("Threshold"), *(decision_text(run.settings.decision) for run in runs)],
     ]
     for structs in ([run.recipe for run in runs], [run.data_settings.split for run in runs]):
         for setting in settings_of(type(structs[0])):
@@ -85,9 +73,10 @@ class Gap:
 
     standing: Standing | None = None
     difference: float = 0.0
-    """In accuracy or R²."""
     rows: int = 0
     reason: str = ""
+    score: str = ""
+    """The name of the score that `difference` is in."""
 
 
 def gaps_to(
@@ -109,8 +98,21 @@ def gaps_to(
         elif ours is None or (theirs := _validation_outcome(run, dataset)) is None:
             gaps.append(Gap(reason=_("There are no validation rows that are new to both runs.")))
         else:
-            gaps.append(Gap(standing(theirs, ours), theirs.scores().headline - ours.scores().headline, len(ours.rows)))
+            gaps.append(_gap(theirs, ours, reference.assessment.measure))
     return gaps
+
+
+def _gap(run: SplitPredictions, reference: SplitPredictions, measure: str) -> Gap:
+    """In cost if both have the same costs, in AUC if one of two classes is flagged, and else in accuracy or R²."""
+    rule, scores, reference_scores = reference.model.rule, run.scores(), reference.scores()
+    if rule.costs and rule.costs == run.model.rule.costs:
+        score, found = "cost", standing(run.losses(), reference.losses())
+    elif measure == "auc" and len(reference.model.schema.classes) == 2:
+        score, found = "auc", ranking_standing(run, reference)
+    else:
+        score, found = "r2" if scores.accuracy is None else "accuracy", standing(run.errors(), reference.errors())
+    difference = (getattr(scores, score) or 0) - (getattr(reference_scores, score) or 0)
+    return Gap(found, difference, len(run.rows), score=score)
 
 
 def _validation_outcome(run: Run, dataset: Dataset) -> SplitPredictions | None:

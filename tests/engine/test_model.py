@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from engine.data.choices import Task
+from engine.decision import DecisionRule
 from engine.encoders.features import Rule
 from engine.encoders.schema import CategoryInput, InputSchema, NumberInput, ScaledColumn, Schema, Target
 from engine.graph import lowering
@@ -56,7 +57,7 @@ def test_any_output_gives_probabilities(output, classes):
 
 
 def test_the_threshold_decides_between_two_classes():
-    model = replace(random_model(NET, (5,), classes="ab"), threshold=0.2)
+    model = replace(random_model(NET, (5,), classes="ab"), rule=DecisionRule((0.2, 0.8)))
     assert model.labels(np.array([[0.9, 0.1], [0.7, 0.3]])).tolist() == [0, 1]
 
 

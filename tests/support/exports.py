@@ -10,6 +10,7 @@ from msgspec import structs
 from engine.data.choices import DataSettings, Encoding, Task
 from engine.data.dataset import prepare_dataset
 from engine.data.table import ReadOptions, table_from_rows
+from engine.decision import DecisionRule
 from engine.encoders.fit_schema import fit_schema
 from engine.encoders.schema import InputSchema, PictureInput, Schema, Target
 from engine.exporters.formats import export_model
@@ -150,12 +151,12 @@ def _channels_first():
     )
 
 
-def _on_table(notation, *targets, task=None, threshold=0.5, encoding=Encoding("robust", 5, gap_flags=True)):  # noqa: B008
+def _on_table(notation, *targets, task=None, encoding=Encoding("robust", 5, gap_flags=True)):  # noqa: B008
     graph = parse_notation(notation)
     schema = fit_schema(
         table_dataset(*targets, task=task), encoding, [graph.nodes[key].block for key in graph.inputs()]
     )
-    return Case(replace(random_model(notation, schema=schema), threshold=threshold), new_rows())
+    return Case(random_model(notation, schema=schema), new_rows())
 
 
 def _two_classes():
@@ -163,7 +164,17 @@ def _two_classes():
     case = _on_table(BRANCHED % "Output", "churn")
     ordered = np.sort(case.expected["probability_yes"])
     cuts = (ordered[1:] + ordered[:-1])[np.diff(ordered) > 1e-3] / 2
-    return Case(replace(case.model, threshold=float(cuts[np.abs(cuts - 0.5).argmax()])), case.rows)
+    threshold = float(cuts[np.abs(cuts - 0.5).argmax()])
+    return Case(replace(case.model, rule=DecisionRule((threshold, 1 - threshold))), case.rows)
+
+
+def _weighted_classes():
+    """Weights that change some answers."""
+    plain = _on_table('["Input", "Output"]', "kind")
+    means = np.array([np.mean(plain.expected[f"probability_{name}"]) for name in plain.model.schema.classes])
+    case = Case(replace(plain.model, rule=DecisionRule().with_weights(means**-2)), plain.rows)
+    assert list(case.expected["predicted_kind"]) != list(plain.expected["predicted_kind"])
+    return case
 
 
 def _on_pictures(notation, task):
@@ -178,6 +189,7 @@ TABLE_CASES = {
     "classes": partial(_on_table, BRANCHED % "Output", "kind"),
     "two-inputs": partial(_on_table, TWO_INPUTS, "kind"),
     "two-classes": _two_classes,
+    "weighted-classes": _weighted_classes,
     "classes-by-tanh": partial(_on_table, '["Input", "Output(tanh)"]', "kind", encoding=Encoding()),
     "two-classes-by-linear": partial(_on_table, '["Input", "Output(linear)"]', "churn", encoding=Encoding()),
     "numbers": partial(_on_table, DENSE_BLOCKS, "price", "weight"),

@@ -26,7 +26,7 @@ from engine.evaluation.autoencoder import bottleneck
 from engine.evaluation.evaluate import EvaluationData, rebuild_evaluation_data
 from engine.evaluation.importance import has_importance
 from engine.evaluation.run import saved_assessment
-from engine.evaluation.verdict import SCORE_WORDS, assessment_table
+from engine.evaluation.verdict import CATCH_WORDS, SCORE_WORDS, assessment_table
 from engine.language import N_, _
 from engine.model import Model
 
@@ -141,7 +141,7 @@ class ResultsPanel(Panel):
 
     def _show_scores(self, assessment: Assessment) -> None:
         table = assessment_table(assessment)
-        meanings = {_(title): _(meaning) for title, meaning in SCORE_WORDS.values()}
+        meanings = {_(title): _(meaning) for title, meaning in (*SCORE_WORDS.values(), *CATCH_WORDS)}
         self.scores.show_table([[*cells, _GAP + meanings.get(cells[0], "")] for cells in table])
         self.brief.show_table([cells[: 2 + (assessment.judged != "training")] for cells in table])
         notes = [_("The linear model and the constant guess are scored on the same rows as the first column.")]
@@ -160,7 +160,7 @@ class ResultsPanel(Panel):
         offered = {
             ClassesPage: schema.task is Task.CLASSIFICATION,
             CurvesPage: schema.task is Task.CLASSIFICATION,
-            ThresholdPage: len(schema.classes) == 2 and self.document.run is not None,
+            ThresholdPage: bool(schema.classes) and self.document.run is not None,
             NumbersPage: schema.task is Task.REGRESSION,
             ReconstructionsPage: schema.task is Task.AUTOENCODER,
             MapPage: schema.task is Task.AUTOENCODER and bottleneck(model) is not None,

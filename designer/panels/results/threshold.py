@@ -1,113 +1,147 @@
-"""Trades precision for recall between two classes, on rows that may choose: never on control rows."""
+"""Sets the threshold by hand, by costs or by capacity, on rows that may choose: never on control rows."""
 
 from typing import Any
 
 import numpy as np
-import pyqtgraph
+from msgspec.structs import replace
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QHideEvent, QPen
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSlider
 
 from designer.charts.plot import Figure, series_pen
 from designer.document.document import Document
-from designer.look.theme import HUGE, LARGE, colours
+from designer.look.theme import LARGE, MEDIUM, TINY, series_colour
+from designer.panels.results.decision_form import DecisionForm
 from designer.panels.results.page import ROWS_OF, Page, Work
-from designer.widgets.buttons import button
-from designer.widgets.labels import ElidedLabel, label
-from designer.widgets.layouts import column, holding, row
-from engine.evaluation.curves import rarest_class
+from designer.widgets.buttons import tool_button
+from designer.widgets.labels import ElidedLabel, caption, label, named
+from designer.widgets.layouts import clear, column, holding, row
+from designer.widgets.options import Options
+from engine.arrays import evenly
+from engine.decision import AUTOMATIC, DecisionRule, DecisionSettings
 from engine.evaluation.evaluate import EvaluationData
-from engine.evaluation.run import with_threshold
-from engine.evaluation.threshold import DEFAULT_THRESHOLD, THRESHOLDS, tradeoff
-from engine.evaluation.verdict import share_text
-from engine.language import N_, _
+from engine.evaluation.run import with_decision
+from engine.evaluation.threshold import flag_threshold, tilted
+from engine.evaluation.tradeoff import Point, Tradeoff, measure_tradeoff, point_cells
+from engine.evaluation.verdict import threshold_text
+from engine.language import _
 
-_LINES = {"precision": N_("Precision"), "recall": N_("Recall"), "accuracy": N_("Accuracy")}
-_STYLES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine)
+THRESHOLDS = np.r_[np.arange(1, 10) / 1000, np.arange(1, 100) / 100]
+"""The slider's stops. A very rare class needs those under 1%."""
 _SETTLE_MILLISECONDS = 250
-_SIDE_WIDTH = 380
+_SIDE_WIDTH = 400
+_MOST_POINTS = 500
+_LEAST_SHARE_FOR_LIFT = 0.01
+"""Of fewer rows than this, the lift is mostly luck."""
 
 
 class ThresholdPage(Page):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.figure = Figure(document, _("Scores by threshold"), _("Threshold"))
-        self.figure.setRange(xRange=(-0.03, 1.03), yRange=(-0.4, 1.12), padding=0)  # The legend lies below zero.
-        self.figure.getAxis("left").setTicks([[(0, "0"), (0.5, "0.5"), (1, "1")]])
-        self.figure.add_legend((HUGE, -1)).setColumnCount(len(_LINES))
-        self._marker = pyqtgraph.InfiniteLine(angle=90)
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.flagged = Options(_("Class to flag"), self._flag)
+        self.threshold = label(role="heading")
+        self.slider = named(QSlider(Qt.Orientation.Horizontal), _("Threshold"))
         self.slider.setMaximum(len(THRESHOLDS) - 1)
         self.slider.setPageStep(5)
-        self.slider.setAccessibleName(_("Threshold"))
         self.slider.valueChanged.connect(self._moved)
         self._settled = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
-        self._settled.timeout.connect(self._apply)
-        self.rule = ElidedLabel(role="heading")
-        self.figures = {name: label(role="figure") for name in _LINES}
-        self._titles = {name: ElidedLabel(_(title), "muted") for name, title in _LINES.items()}
-        readouts = (column(self._titles[name], shown, gap=0) for name, shown in self.figures.items())
-        reset = button(_("Reset"), lambda: self.slider.setValue(_place_of(DEFAULT_THRESHOLD)))
-        note = label(_("The threshold is saved with the model. Control rows play no part here."), "muted", wrap=True)
-        side = holding(column(self.rule, row(self.slider, reset, grow=self.slider), row(*readouts), note, None))
+        self._settled.timeout.connect(self._apply_slider)
+        self.form = DecisionForm()
+        self.form.edited.connect(self._apply)
+        self.form.rows_changed.connect(self._redraw)
+        self.form.refused.connect(document.complain)
+        self.reset = tool_button("mdi6.restore", _("Make the threshold automatic"), lambda: self._apply(AUTOMATIC))
+        self.gain = Figure(document, _("Gain: the share caught"), _("Rows flagged, %"))
+        self.worth = Figure(document, _("Lift or cost"), _("Rows flagged, %"))
+        self._markers: list[Any] = []
+        self._basis = caption()
+        self._readouts = row(gap=MEDIUM)
+        self.figures: dict[str, str] = {}
+        rule = row(label(_("Flag")), self.flagged, label(_("above")), self.threshold, self.reset, grow=self.flagged)
+        side = holding(column(rule, self.slider, self.form, self._basis, self._readouts, None, gap=TINY))
         side.setFixedWidth(_SIDE_WIDTH)
-        self.setLayout(row(side, self.figure.frame, gap=LARGE, grow=self.figure.frame))
+        plots = row(self.gain.frame, self.worth.frame)
+        self.setLayout(row(side, plots, gap=LARGE, grow=plots))
 
     def work(self, study: EvaluationData) -> Work:
-        truth, probabilities = study.tuning.truth, study.tuning.answers[:, 1]
-        return lambda report: (rare := rarest_class(truth), tradeoff(truth, probabilities, rare))
+        return lambda report: measure_tradeoff(study, report)
 
-    def draw(self, study: EvaluationData, numbers: Any) -> None:
-        rare, scores = numbers
-        title = _("Precision and recall of “{name}” ({rows})")
-        classes = study.model.schema.classes
-        self.figure.caption.setText(title.format(name=classes[rare], rows=_(ROWS_OF[study.tuning_part])))
-        for name in ("precision", "recall"):
-            self._titles[name].setText(f"{_(_LINES[name])} ({classes[rare]})")
-        self.figure.clear()
-        for index, (name, style) in enumerate(zip(_LINES, _STYLES, strict=True)):
-            pen = QPen(series_pen(index))
-            pen.setStyle(style)
-            self.figure.plot(THRESHOLDS, getattr(scores, name), pen=pen, name=_(_LINES[name]), connect="finite")
-        self._marker.setPen(colours().text)
-        self.figure.addItem(self._marker)
-        if not (self.slider.isSliderDown() or self._settled.isActive() or self.document.jobs.running(self._settled)):
+    def draw(self, study: EvaluationData, tradeoff: Tradeoff) -> None:
+        classes, rule = study.model.schema.classes, tradeoff.rule
+        names = tuple(classes[index] for index in rule.flagged)
+        self.flagged.offer({(name,): name for name in classes} | {names: ", ".join(names)}, names)
+        self.form.show_settings(rule.settings, classes, names, study.dataset.table.rows)
+        self.reset.setEnabled(rule.settings != AUTOMATIC)
+        basis = _("Expected of {count:,} rows, going by the {rows}:")
+        self._basis.setText(basis.format(count=self.form.rows, rows=_(ROWS_OF[study.tuning_part])))
+        self._draw_curves(tradeoff)
+        if self.slider.isSliderDown() or self._settled.isActive():
+            self._preview()
+            return
+        threshold = flag_threshold(rule, len(classes))
+        if not self.document.jobs.running(self._settled):
             self.slider.blockSignals(True)
-            self.slider.setValue(_place_of(study.model.threshold))
+            self.slider.setValue(int(np.abs(THRESHOLDS - threshold).argmin()))
             self.slider.blockSignals(False)
-        self._read_out()
+        self._read_out(threshold, tradeoff.at_rule(rule))
 
     def hideEvent(self, event: QHideEvent) -> None:
         if self._settled.isActive():
             self._settled.stop()
-            self._apply()
+            self._apply_slider()
         super().hideEvent(event)
 
+    def _draw_curves(self, tradeoff: Tradeoff) -> None:
+        points = [tradeoff.at_share(share) for share in evenly(tradeoff.flagged, _MOST_POINTS)]
+        self.worth.caption.setText(_("Lift over chance") if tradeoff.cost is None else _("Cost of the mistakes"))
+        steady = [point for point in points if tradeoff.cost is not None or point.flagged >= _LEAST_SHARE_FOR_LIFT]
+        self._markers = []
+        for place, (figure, shown) in enumerate(((self.gain, points), (self.worth, steady))):
+            figure.clear()
+            figure.plot(
+                [100 * one.flagged for one in shown], [self._heights(one)[place] for one in shown], pen=series_pen(0)
+            )
+            self._markers.append(figure.plot([], [], symbol="o", symbolBrush=series_colour(1), symbolPen=None))
+        self.gain.guide(45)
+        if tradeoff.cost is None:
+            self.worth.guide(0, (0, 1))
+
+    def _heights(self, point: Point) -> tuple[float, float]:
+        return 100 * point.recall, point.lift if point.cost is None else point.cost * self.form.rows
+
+    def _read_out(self, threshold: float, point: Point) -> None:
+        self.threshold.setText(threshold_text(threshold))
+        for marker, height in zip(self._markers, self._heights(point), strict=True):
+            marker.setData([100 * point.flagged], [height])
+        self.figures = point_cells(point, self.form.rows)
+        clear(self._readouts)
+        for title, figure in self.figures.items():
+            self._readouts.addLayout(column(ElidedLabel(title, "muted"), label(figure, "heading"), gap=0))
+
     def _moved(self) -> None:
-        self._read_out()
+        self._preview()
         self._settled.start()
 
-    def _read_out(self) -> None:
-        if not self.study or self.numbers is None:
-            return
-        place = self.slider.value()
-        self._marker.setValue(THRESHOLDS[place])
-        rule = _("Answer “{name}” above {threshold:.0%}")
-        self.rule.setText(rule.format(name=self.study.model.schema.classes[1], threshold=THRESHOLDS[place]))
-        for name, shown in self.figures.items():
-            value = getattr(self.numbers[1], name)[place]
-            shown.setText(share_text(None if np.isnan(value) else value))
+    def _preview(self) -> None:
+        if self.study and (tradeoff := self.numbers):
+            threshold = float(THRESHOLDS[self.slider.value()])
+            rule = tilted(DecisionRule(flagged=tradeoff.rule.flagged), threshold, len(self.study.model.schema.classes))
+            self._read_out(threshold, tradeoff.at_rule(rule))
 
-    def _apply(self) -> None:
-        run, study, threshold = self.document.run, self.study, float(THRESHOLDS[self.slider.value()])
+    def _flag(self, names: tuple[str, ...]) -> None:
+        self._apply(replace(self.form.settings, flagged=names, threshold=None))
+
+    def _apply_slider(self) -> None:
+        threshold = float(THRESHOLDS[self.slider.value()])
+        self._apply(replace(self.form.settings, flagged=self.form.flagged, capacity=None, threshold=threshold))
+
+    def _apply(self, decision: DecisionSettings) -> None:
+        run, study = self.document.run, self.study
         if run and study and run.model.weights is study.model.weights:
+            self.form.settings = decision
             self.document.jobs.start(
                 "",
-                lambda report: with_threshold(run, study.dataset, threshold, report),
-                lambda scored: self.document.rescore_run(run, scored, _("Move the threshold")),
+                lambda report: with_decision(run, study.dataset, decision, report),
+                lambda scored: self.document.set_decision(run, scored),
                 key=self._settled,
             )
-
-
-def _place_of(threshold: float) -> int:
-    return int(np.abs(THRESHOLDS - threshold).argmin())

@@ -1,16 +1,14 @@
 """The verdict, with its next step as a button."""
 
-from dataclasses import replace as replaced
-
 from msgspec.structs import replace
 from PySide6.QtCore import Signal
 
 from designer.document.document import Document
+from designer.document.suggestions import try_step
 from designer.widgets.buttons import tool_button
 from designer.widgets.notices import Banner
 from engine.data.split_order import DEFAULT_CONTROL
 from engine.evaluation.assessment import Assessment, NextStep
-from engine.evaluation.suggested_fixes import suggested_fix
 from engine.evaluation.verdict import STEP_TITLES, verdict_of
 from engine.language import _
 
@@ -46,20 +44,14 @@ class VerdictBanner(Banner):
         document, step, run = self._document, self._step, self._document.run
         if step in _REQUESTS:
             document.requested.emit(_REQUESTS[step])
-            return
-        if step is NextStep.MOVE_THRESHOLD:
+        elif step is NextStep.MOVE_THRESHOLD:
             self.threshold_wanted.emit()
-            return
-        if step is NextStep.TRAIN_FURTHER:
-            document.training.further()
-            return
-        if step is NextStep.HOLD_OUT:
+        elif step is NextStep.HOLD_OUT:
             settings = document.data_settings
             split = replace(settings.split, control=DEFAULT_CONTROL)
             document.set_data_settings(replace(settings, split=split), _(STEP_TITLES[step]))
+            document.training.train()
         elif step and run:
-            graph, training = suggested_fix(step, run, document.graph)
-            untouched = document.draft.untouched and graph is document.graph
-            draft = replaced(document.draft, graph=graph, settings=training, untouched=untouched)
-            document.edit(draft, _(STEP_TITLES[step]))
-        document.training.train()
+            try_step(document, run, step)
+        else:
+            document.training.train()

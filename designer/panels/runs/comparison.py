@@ -14,6 +14,7 @@ from designer.widgets.labels import label
 from designer.widgets.layouts import row
 from designer.widgets.tables import TextTable
 from engine.evaluation.run import Run
+from engine.evaluation.verdict import SCORE_WORDS, score_text
 from engine.language import N_, _
 from engine.tuning.run_history import Gap, differences, gaps_to
 
@@ -67,11 +68,7 @@ class Comparison(QWidget):
             )
 
     def _fill(self, gaps: Sequence[Gap]) -> None:
-        classifies = self._runs[0].model.context.classifies
-        sizes = [
-            (f"{gap.difference:+.1%}" if classifies else f"{gap.difference:+.3f}") if gap.standing else "–"
-            for gap in gaps
-        ]
+        sizes = [_size_text(gap) if gap.standing else "–" for gap in gaps]
         verdicts = [_(STANDINGS[gap.standing]) if gap.standing else gap.reason for gap in gaps]
         tested = [[_("Validation gap"), "–", *sizes], [_("Verdict"), _("reference"), *verdicts]]
         self.table.show_table([["", *self._names], *tested, *differences(self._runs)])
@@ -99,3 +96,8 @@ class Comparison(QWidget):
             epochs, values = np.arange(1, history.epochs + 1)[::every], getattr(history, name)[::every]
             self.plot.plot(epochs, values, pen=pen, name=self._names[place])
         self.plot.restyle()
+
+
+def _size_text(gap: Gap) -> str:
+    size = "+" * (gap.difference >= 0) + score_text(gap.score, gap.difference)
+    return size if gap.score in ("accuracy", "r2") else f"{size} ({_(SCORE_WORDS[gap.score][0])})"

@@ -19,15 +19,26 @@ from designer.widgets.layouts import row
 from designer.widgets.notices import EmptyState
 from engine.evaluation.run import Run
 from engine.evaluation.scores import Scores
-from engine.evaluation.verdict import headline_text
+from engine.evaluation.verdict import headline_text, score_text
 from engine.graph.rules import MAX_NAME
 from engine.language import N_, _, grouped, ngettext
 from engine.model import Model
 from engine.tuning.ensemble import network_text
-from engine.tuning.run_history import BUDGET_BYTES, incomparable, size_of
+from engine.tuning.run_history import incomparable, size_of
 
 NUMBER, NAME, NETWORK, NOTE = range(4)
-TITLES = ("#", N_("Name"), N_("Network"), N_("Note"), N_("Validation"), N_("Control"), N_("Weights"))
+TITLES = (
+    "#",
+    N_("Name"),
+    N_("Network"),
+    N_("Note"),
+    N_("Validation"),
+    N_("Control"),
+    N_("AUC"),
+    N_("Cost"),
+    N_("Weights"),
+)
+AUC, COST = 6, 7
 
 
 def change(document: Document, runs: Sequence[Run], text: str, **fields: Any) -> None:
@@ -143,7 +154,7 @@ class RunsPage(Page):
         buttons = [tool_button(icon_name, title, slot, show_name=True) for icon_name, title, slot, _keys in choices]
         self.restore_button, self.rename_button, self.pin_button, self.delete_button = buttons
         self.restore_button.setToolTip(tooltip(_("Put this run's network and settings back, and use its model.")))
-        self.pin_button.setToolTip(tooltip(_("A pinned run is never dropped to make room.")))
+        self.pin_button.setToolTip(tooltip(_("A pinned run cannot be deleted.")))
         self.pin_button.setCheckable(True)
         for icon_name, title, slot, keys in choices:
             made = action(self.table, title, slot, icon_name, keys)
@@ -170,6 +181,8 @@ class RunsPage(Page):
         titles = [_(title) for title in TITLES]
         titles[header.sortIndicatorSection()] += " ↓" if descending else " ↑"
         self.table.show_rows(titles, {key: [text for text, _rank in rows[key]] for key in order})
+        for place in (AUC, COST):
+            self.table.setColumnHidden(place, all(cells[place][0] == "–" for cells in rows.values()))
         if current and current.id != self._current:
             self.table.select([current.id])
         self._current = current.id if current else None
@@ -179,8 +192,8 @@ class RunsPage(Page):
         for button in (self.pin_button, self.delete_button):
             button.setEnabled(bool(selected))
         self.pin_button.setChecked(bool(selected) and all(run.pinned for run in selected))
-        room = _("{used:.1f} of {budget:.0f} MB. Beyond that, the oldest unpinned runs are dropped.")
-        self.room.setText(room.format(used=sum(map(size_of, runs)) / 1e6, budget=BUDGET_BYTES / 1e6) if runs else "")
+        room = _("The runs take {used:.1f} MB of the project.")
+        self.room.setText(room.format(used=sum(map(size_of, runs)) / 1e6) if runs else "")
         self.comparison.show_runs(selected)
 
     def _cells(self, number: int, run: Run) -> list[tuple[str, Any]]:
@@ -196,6 +209,7 @@ class RunsPage(Page):
             (note, note),
             _score_cell(run.assessment.validation),
             _score_cell(run.assessment.control),
+            *(_named_score_cell(run.assessment.scores, name) for name in ("auc", "cost")),
             (grouped(weights), weights),
         ]
 
@@ -223,9 +237,11 @@ class RunsPage(Page):
             change(self.document, selected, _("Pin") if pinned else _("Unpin"), pinned=pinned)
 
     def delete(self) -> None:
-        if selected := self.selected:
-            delete(self.document, selected)
+        if unpinned := [run for run in self.selected if not run.pinned]:
+            delete(self.document, unpinned)
             self.document.tell(_("Deleted. Undo brings it back."))
+        elif self.selected:
+            self.document.tell(_("A pinned run cannot be deleted."))
 
     def _take_name(self) -> None:
         run, self._renamed, name = self._renamed, None, self.editor.text().strip()
@@ -238,3 +254,8 @@ class RunsPage(Page):
 
 def _score_cell(scores: Scores | None) -> tuple[str, float]:
     return (headline_text(scores), scores.headline) if scores else ("–", float("-inf"))
+
+
+def _named_score_cell(scores: Scores, name: str) -> tuple[str, float]:
+    value = getattr(scores, name)
+    return score_text(name, value), float("-inf") if value is None else value

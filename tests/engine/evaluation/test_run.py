@@ -11,7 +11,7 @@ from engine.data.choices import DataSettings
 from engine.evaluation.assessment import Finding, NextStep
 from engine.evaluation.evaluate import rebuild_evaluation_data
 from engine.evaluation.importance import permutation_importance
-from engine.evaluation.run import saved_assessment, with_threshold
+from engine.evaluation.run import saved_assessment
 from engine.evaluation.suggested_fixes import suggested_fix
 from engine.training.recipe import TrainingSettings
 from tests.support.runs import SMALL_NET, customers, trained
@@ -32,7 +32,8 @@ def test_a_good_run_is_told_against_both_baselines():
     assert assessment.judged == "control" and assessment.linear.standing == "better"
     assert assessment.control.r2 > 0.9 > 0.2 > assessment.linear.scores.r2
     assert f"R² is {assessment.control.r2:.3f} (likely" in run.verdict.text
-    assert "beats a linear model" in run.verdict.text
+    assert run.verdict.text.startswith(f"The usual miss is {assessment.control.mae:.4g} in “spend” on 120 control rows")
+    assert f"beats a linear model ({assessment.linear.scores.mae:.4g})" in run.verdict.text
     assert saved_assessment(run.model) == assessment
 
 
@@ -82,7 +83,7 @@ def test_a_network_that_is_too_small_underfits_and_the_advice_helps():
     x = np.random.default_rng(0).normal(size=(2, 900))
     data = {"a": x[0], "b": x[1], "y": x[0] + x[1], "z": x[0] - x[1]}
     run = engine.train(data, ["y", "z"], net=["Input", "Dense(1, linear)", "Output"], epochs=80, learning_rate=0.03)
-    assert run.assessment.findings == (Finding.UNDERFITTING,)
+    assert run.assessment.findings == (Finding.UNDERFITTING, Finding.BEHIND_LINEAR)
     assert follow_advice(run, data).assessment.control.r2 > run.assessment.control.r2 + 0.2
 
 
@@ -121,15 +122,6 @@ def test_a_study_finds_the_rows_that_were_scored_but_only_in_the_same_data():
     assert study_of(run).outcome.scores() == run.assessment.control
     assert rebuild_evaluation_data(run.model, None, engine.read(customers())).outcome.scores() == run.assessment.control
     assert rebuild_evaluation_data(run.model, run.data_settings, engine.read(customers(seed=1))) is None
-
-
-def test_another_threshold_changes_the_scores_but_not_the_findings():
-    run = trained()
-    study = study_of(run)
-    moved = with_threshold(run, study.dataset, 0.05)
-    expected = np.mean((study.outcome.answers[:, 1] > 0.05) == study.outcome.truth)
-    assert moved.assessment.control.accuracy == approx(expected) != run.assessment.control.accuracy
-    assert (moved.model.threshold, moved.assessment.findings) == (0.05, run.assessment.findings)
 
 
 @pytest.mark.parametrize(("task", "needed"), [("classification", ["months", "plan"]), ("regression", ["months"])])
@@ -176,15 +168,3 @@ def test_the_size_of_the_target_does_not_change_the_verdict(unit):
     )
     assert (extreme.control.r2, extreme.control.rmse / unit) == approx((usual.control.r2, usual.control.rmse), rel=0.02)
     assert extreme.linear.scores.r2 == approx(usual.linear.scores.r2, abs=0.001)
-
-
-def test_a_model_that_never_finds_the_rare_class_says_so_until_the_threshold_moves():
-    generator = np.random.default_rng(0)
-    risk = generator.random(3000).round(3)
-    plan = engine.plan(
-        {"risk": risk, "fraud": np.where(generator.random(3000) < 0.3 * risk**3, "yes", "no")}, net=SMALL_NET
-    )
-    run = engine.fit(plan)
-    assert "misses most rows of the rarer class" in run.verdict.text and run.verdict.step is NextStep.MOVE_THRESHOLD
-    moved = with_threshold(run, plan.dataset, 0.1)
-    assert moved.assessment.control.balanced_accuracy > 0.7 and moved.verdict.step is NextStep.USE

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 import engine
 from engine.data.choices import DataSettings, SplitSettings
+from engine.decision import DecisionRule
 from engine.errors import UserError
 from engine.files import container
 from engine.files.model_file import load_model, save_model
@@ -54,7 +55,7 @@ def model_path(tmp_path):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_a_saved_model_predicts_exactly_the_same_and_saves_the_same_bytes(task, tmp_path):
-    model = replace(trained(task).model, threshold=0.2)
+    model = replace(trained(task).model, rule=DecisionRule((0.2, 0.8) if task == "classification" else ()))
     save_model(model, first := tmp_path / "a.nbmodel")
     save_model(loaded := load_model(first), second := tmp_path / "b.nbmodel")
     assert engine.predict(loaded, ROWS).frame.equals(engine.predict(model, ROWS).frame)

@@ -1,10 +1,8 @@
-from dataclasses import replace
-
 import pytest
 
 import engine
-from engine.tuning.run_history import differences, gaps_to, size_of, within_budget
-from tests.support.runs import customers, trained
+from engine.tuning.run_history import differences, gaps_to
+from tests.support.runs import customers
 from tests.support.searching import small_plan
 
 
@@ -24,11 +22,3 @@ def test_a_real_gap_is_told_from_noise_and_from_runs_that_do_not_compare():
     assert [gap.reason.split()[-1] for gap in unlike] == ["split", "data", "target"]
     assert "Open the data" in gaps_to(reference, others[:1], None)[0].reason
     assert differences([reference, others[1]]) == [["Epochs", "60", "1"]]
-
-
-def test_the_oldest_unpinned_runs_make_room():
-    runs = [replace(trained(), id=str(number), pinned=number == 0) for number in range(5)]
-    size = size_of(runs[0])
-    assert within_budget(runs, [runs[1]], 5 * size) == runs
-    assert [run.id for run in within_budget(runs, [runs[1]], 3 * size)] == ["0", "1", "4"]
-    assert [run.id for run in within_budget(runs, [runs[1]], 0)] == ["0", "1"]

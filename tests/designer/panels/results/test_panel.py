@@ -100,14 +100,14 @@ def test_the_threshold_is_moved_by_keys_and_saved_with_the_model(qtbot, document
         QTest.keyClick(find(panel, "Threshold", QSlider), Qt.Key.Key_PageDown)
     qtbot.waitUntil(lambda: document.model.threshold == 0.2, timeout=30_000)
     rest(qtbot, document)
-    assert len(document.runs) == 1 and not document.stale and "threshold is 20%" in panel.verdict.text.text()
+    assert len(document.runs) == 1 and not document.stale and "threshold for “yes” is 20%" in panel.verdict.text.text()
     engine.save(document.model, tmp_path / "m.nbmodel")
     answers = engine.predict(tmp_path / "m.nbmodel", customers()).frame
     assert ((answers["probability_yes"] > 0.2) == (answers["predicted_left"] == "yes")).all()
     document.undo_stack.undo()
     rest(qtbot, document)
     assert document.model.threshold == document.runs[0].assessment.threshold == 0.5
-    assert find(panel, "Threshold", QSlider).value() == 49
+    assert find(panel, "Threshold", QSlider).value() == 58
 
 
 def test_numbers_get_plots_that_can_be_saved_and_ranked_columns(qtbot, panel, trained_on, files, tmp_path):

@@ -68,8 +68,11 @@ def test_renaming_pinning_deleting_and_restoring_can_be_undone(qtbot, document, 
     click(page.restore_button)
     assert (document.run.id, document.settings.epochs, document.stale) == (first.id, 2, False)
     click(page.delete_button)
+    assert len(document.runs) == 2
+    click(page.pin_button)
+    click(page.delete_button)
     assert [run.id for run in document.runs] == [second.id] and document.model is None
-    undo()
+    undo(), undo()
     assert [run.id for run in document.runs] == [first.id, second.id] and document.run.id == first.id
     undo()
     assert (document.run.id, document.settings.epochs) == (second.id, 3)
