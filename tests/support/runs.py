@@ -25,6 +25,16 @@ def customers(rows=600, seed=0):
     }
 
 
+def claims(rare=("fraud",), rows=3000):
+    """Each `rare` outcome has about 6% of the rows, and is never likely. The first follows `risk`, the second `age`."""
+    random = np.random.default_rng(0)
+    risk, age = random.random((2, rows)).round(3)
+    outcome = np.full(rows, "fine", object)
+    for name, cause in zip(rare, (risk, age), strict=False):
+        outcome[random.random(rows) < 0.3 * cause**4] = name
+    return {"risk": risk, "age": age, "outcome": list(outcome)}
+
+
 def write_csv(path, columns, encoding="utf-8", header=True, **dialect):
     with path.open("w", newline="", encoding=encoding) as file:
         csv.writer(file, **dialect).writerows([*[list(columns)] * header, *zip(*columns.values(), strict=True)])

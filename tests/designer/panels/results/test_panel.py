@@ -1,21 +1,25 @@
 import json
 from dataclasses import replace
 
+import msgspec
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QListWidget, QPushButton, QSlider, QTableView
+from PySide6.QtWidgets import QLineEdit, QListWidget, QPushButton, QSlider, QTableView
 
 import engine
 from designer.look.theme import theme
 from designer.panels.results.panel import ResultsPanel
 from engine.cli.app import main
 from engine.data.choices import DataSettings, SplitSettings, Task
-from engine.evaluation.assessment import NextStep
+from engine.decision import AUTOMATIC
+from engine.evaluation.assessment import Finding, NextStep
+from engine.evaluation.run import with_assessment
 from engine.graph.notation import parse_notation
 from engine.samples import find_sample
-from tests.support.runs import SMALL_NET, customers, trained, write_csv
-from tests.support.window import click, find, set_training, settle, show, train
+from engine.training.recipe import TrainingSettings
+from tests.support.runs import SMALL_NET, claims, customers, trained, write_csv
+from tests.support.window import click, find, open_sample, said_by, set_training, settle, show, train
 
 
 @pytest.fixture
@@ -108,6 +112,63 @@ def test_the_threshold_is_moved_by_keys_and_saved_with_the_model(qtbot, document
     rest(qtbot, document)
     assert document.model.threshold == document.runs[0].assessment.threshold == 0.5
     assert find(panel, "Threshold", QSlider).value() == 58
+
+
+def type_number(qtbot, panel, name, text):
+    field = find(panel, name, QLineEdit)
+    field.selectAll()
+    QTest.keyClicks(field, text)
+    QTest.keyClick(field, Qt.Key.Key_Return)
+    rest(qtbot, panel.document)
+
+
+def test_typed_costs_and_capacity_survive_training_but_not_another_target(qtbot, document, panel, trained_on, tmp_path):
+    trained_on(write_csv(tmp_path / "claims.csv", claims()), epochs=10)
+    go_to(qtbot, panel, "Threshold")
+    type_number(qtbot, panel, "Cost of a miss", "38")
+    type_number(qtbot, panel, "Cost of a false alarm", "2")
+    assert document.model.threshold == 0.05 and not document.stale
+    assert panel.verdict.text.text().startswith("Its mistakes cost")
+    said = said_by(document)
+    type_number(qtbot, panel, "Cost of a miss", "1,000")
+    assert "not 1,000" in said[-1] and find(panel, "Cost of a miss").text() == "38"
+    type_number(qtbot, panel, "Rows that can be handled", "150")
+    flagged = (engine.predict(train(qtbot, document, 11), claims()).frame["predicted_outcome"] == "fraud").sum()
+    assert flagged == pytest.approx(150, abs=25) and document.run.assessment.control.cost is not None
+    document.set_data_settings(DataSettings(targets=("age",)), "Target")
+    rest(qtbot, document)
+    assert document.settings.decision == AUTOMATIC and "another target" in said[-1]
+
+
+def test_a_step_that_does_not_help_is_taken_back_and_not_offered_again(qtbot, document, panel, trained_on):
+    set_training(document, learning_rate=0.03)
+    first = trained_on(net=["Input", "Dense(4)", "Output"], targets=("spend",), ignored=("left",))
+    design = document.graph, document.settings
+    advice = msgspec.structs.replace(first.assessment, findings=(Finding.OVERFITTING,), step=NextStep.RESTRAIN)
+    document.set_run(with_assessment(first, advice))
+    rest(qtbot, document)
+    click(find(panel, "Curb the overfitting", QPushButton))
+    rest(qtbot, document)
+    assert document.runs[1].assessment.validation.mae > first.assessment.validation.mae
+    assert document.model.weights is first.model.weights and not document.stale
+    assert (document.graph, document.settings) == design
+    assert "did not help" in panel.verdict.text.text() and panel.verdict.button.text() != "Curb the overfitting"
+
+
+def test_settings_and_suggested_changes_end_with_their_table(qtbot, document):
+    open_sample(qtbot, document, "iris")
+    starter = document.graph.design()
+    tailored = parse_notation('["Input", "Dense(dropout=0.5)", "Output"]')
+    document.edit(document.draft.tailored_to(tailored, TrainingSettings(loss="mae")), "Step")
+    said = said_by(document)
+    open_sample(qtbot, document, "wine")
+    assert (document.graph.design(), document.settings) == (starter, TrainingSettings())
+    assert "automatic again" in said[-1]
+    document.undo_stack.undo()
+    assert (document.graph, document.settings.loss) == (tailored, "mae")
+    document.set_graph(own := parse_notation(json.dumps(SMALL_NET)), "Design")
+    open_sample(qtbot, document, "wine")
+    assert document.graph is own
 
 
 def test_numbers_get_plots_that_can_be_saved_and_ranked_columns(qtbot, panel, trained_on, files, tmp_path):
