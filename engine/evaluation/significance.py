@@ -12,6 +12,8 @@ from engine.evaluation.split_predictions import SplitPredictions
 
 # One chance in 200 of seeing skill where there is none.
 _Z_LEARNED = 2.58
+# Counts of a few rare rows have a longer tail than the normal curve.
+_Z_CAUGHT = 4.0
 _MOST_ROWS = 20_000
 
 
@@ -58,6 +60,9 @@ def beats(ours: SplitPredictions, constant: SplitPredictions) -> bool:
 def follows_truth(outcome: SplitPredictions) -> bool:
     """Whether the answers agree with the truth more than they would if the rows were shuffled."""
     if outcome.task is Task.AUTOENCODER:
+        return True
+    flagged = outcome.model.rule.flagged
+    if flagged and _agreement(outcome.truth[:, None] == flagged, outcome.labels[:, None] == flagged) > _Z_CAUGHT:
         return True
     every = slice(None, None, max(1, len(outcome.truth) // _MOST_ROWS))
     truth, answers = outcome.truth[every], outcome.answers[every]

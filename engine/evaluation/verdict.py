@@ -122,7 +122,7 @@ def lead_sentences(assessment: Assessment) -> list[str]:
 
 def catch_sentence(catch: Catch, on_rows: str = "", with_interval: bool = False) -> str:
     share = f"{catch.recall:.0%}"
-    if with_interval and sum(catch.rows):
+    if with_interval and any(catch.rows):
         low, high = share_interval(catch.recall, sum(catch.rows))
         share = _("{share}, likely {low:.0%} to {high:.0%}").format(share=share, low=low, high=high)
     names = [_quoted(name) for name in catch.classes]

@@ -80,7 +80,7 @@ class DecisionForm(QWidget):
         self.capacity = NumberField(_("Rows that can be handled"), self._set_capacity)
         self.capacity.setPlaceholderText(_("any"))
         self.out_of = NumberField(_("Rows in all"), self._set_rows)
-        for field in self.findChildren(NumberField):
+        for field in (self.miss, self.alarm, self.cost, self.capacity, self.out_of):
             field.refused.connect(self.refused)
         self._of_two = holding(row(label(_("A miss costs")), self.miss, label(_("a false alarm")), self.alarm, None))
         mistake = row(label(_("A mistake on")), self.priced, label(_("costs")), self.cost, grow=self.priced)

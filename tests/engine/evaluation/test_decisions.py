@@ -58,7 +58,7 @@ def test_the_verdict_is_not_green_while_a_linear_model_ranks_better():
 
 
 def test_misses_are_a_caution_until_the_user_chooses_them_and_none_caught_always_is():
-    run, dataset = fitted("fraud")
+    run, dataset = fitted("error", "fraud")
     assert Finding.MISSES_RARE in run.assessment.findings and run.verdict.step is NextStep.MOVE_THRESHOLD
     few, none = (with_decision(run, dataset, DecisionSettings(threshold=bar)) for bar in (0.2, 0.99))
     assert Finding.MISSES_RARE not in few.assessment.findings and Finding.MISSES_RARE in none.assessment.findings
