@@ -55,7 +55,7 @@ class RowSample:
 
     def __init__(self, table: Table, columns: Sequence[Column], rows: Rows, answers: Values, classifies: bool) -> None:
         self.table, self.columns, self.classifies = table, columns, classifies
-        self.rows = np.random.default_rng(0).permutation(rows)[: max(_FEWEST_SAMPLED, sample_size(len(rows)))]
+        self.rows = np.random.default_rng(0).permutation(rows)[: max(_FEWEST_SAMPLED, sample_size(table.rows))]
         self.answers = answers[self.rows]
         self._values: dict[str, Values] = {}
         self._scores: dict[str, Values] = {}
