@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from engine.arrays import Rows
 from engine.data.choices import SplitSettings
-from engine.data.copies import columns_of_copies, row_hashes, without_row_numbers
+from engine.data.copies import columns_of_copies, has_frequent_copies, most_varied, row_hashes, without_row_numbers
 from engine.data.groups import Grouping, find_grouping
 from engine.data.leaks import Values
 from engine.data.near_duplicates import near_duplicates
@@ -21,8 +21,6 @@ from engine.data.split_order import DEFAULT_CONTROL, DEFAULT_VALIDATION, FEWEST_
 from engine.data.table import Table
 from engine.data.timeline import Clock, find_clocks, read_moments, runs_in_file_order, strongest_clock
 from engine.language import _
-
-_COPY_COLUMNS_JUDGED = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,12 +75,12 @@ def automatic_split(study: Study, settings: SplitSettings) -> tuple[SplitSetting
 
 
 def _copy_columns(study: Study) -> tuple[Sequence[Column], tuple[str, ...]]:
-    """The columns in which copies agree, and their names if rows can be copies without being the same throughout."""
+    """The columns in which copies agree, and their names if a shuffle would not keep those copies together."""
     table = study.table
     if files := table.files:
         return [study.columns[table.names.index(files.column)]], (files.column,) if _has_variants(study) else ()
     compared = columns_of_copies(table, study.columns, study.targets)
-    differ = len(compared) < len(without_row_numbers(table, study.columns))
+    differ = len(compared) < len(without_row_numbers(table, study.columns)) or has_frequent_copies(table, compared)
     return compared, tuple(column.name for column in compared) if differ else ()
 
 
@@ -106,8 +104,7 @@ def _has_variants(study: Study) -> bool:
 
 def _without_copies(sample: RowSample, compared: Sequence[Column]) -> Rows:
     """A copy shares its original's date and target and every key, and would pass for evidence of each."""
-    telling = sorted(compared, key=lambda column: -column.distinct)[:_COPY_COLUMNS_JUDGED]
-    cells = (sample.table.cells[column.name].gather(sample.rows) for column in telling)
+    cells = (sample.table.cells[column.name].gather(sample.rows) for column in most_varied(compared))
     originals = sample.rows[np.unique(row_hashes(cells, len(sample.rows)), return_index=True)[1]]
     return np.sort(originals if len(originals) >= FEWEST_TO_SPLIT else sample.rows)
 

@@ -8,6 +8,7 @@ import polars as pl
 from engine.arrays import Rows, evenly
 from engine.data.profile import Column, is_saved_index, names_rows
 from engine.data.row_sample import column_values
+from engine.data.split_order import NATURAL_SHARE
 from engine.data.table import Table
 from engine.readers.cells.cell_format import Kind
 
@@ -58,6 +59,17 @@ def columns_of_copies(table: Table, columns: Sequence[Column], targets: Sequence
     return compared
 
 
+def has_frequent_copies(table: Table, columns: Sequence[Column]) -> bool:
+    """Whether many rows have so many copies that a shuffle would take them for natural repeats, which they are not."""
+    if max((column.distinct for column in columns), default=0) > table.rows / 5:
+        return False
+    some = evenly(np.arange(table.rows), _ROWS_JUDGED)
+    hashes = row_hashes((table.cells[column.name].gather(some) for column in most_varied(columns)), len(some))
+    shares = np.unique(hashes, return_counts=True)[1] / len(some)
+    frequent = shares[shares > max(10 / table.rows, NATURAL_SHARE)].sum()
+    return bool(frequent > 0.1) and not _repeat_by_chance(table, columns, 1)
+
+
 def copies_across_files(table: Table, columns: Sequence[Column], targets: Sequence[str]) -> Rows:
     """By value, since another file may spell numbers otherwise. No row is a copy where rows agree by chance."""
     kept = (Kind.NUMBER, Kind.DATE, Kind.CATEGORY, Kind.TEXT)
@@ -65,6 +77,11 @@ def copies_across_files(table: Table, columns: Sequence[Column], targets: Sequen
     if _repeat_by_chance(table, compared, 1):
         return np.arange(table.rows)
     return row_hashes((pl.Series(column_values(table.cells[one.name], one)) for one in compared), table.rows)
+
+
+def most_varied(columns: Sequence[Column]) -> list[Column]:
+    """Enough of a wide table's columns to tell its rows apart."""
+    return sorted(columns, key=lambda column: -column.distinct)[:_COLUMNS_JUDGED]
 
 
 def _could_be_key(column: Column, rows: int) -> bool:
@@ -76,7 +93,7 @@ def _repeat_by_chance(table: Table, columns: Sequence[Column], share: float) -> 
     """Whether such a share of unrelated rows could agree in all these columns, as in a few yes-or-no answers."""
     some = evenly(np.arange(table.rows), _ROWS_JUDGED)
     matches = float(table.rows)
-    for column in sorted(columns, key=lambda column: -column.distinct)[:_COLUMNS_JUDGED]:
+    for column in most_varied(columns):
         counts = table.cells[column.name].gather(some).unique_counts().to_numpy().astype(np.float64)
         matches *= counts @ (counts - 1) / (len(some) * (len(some) - 1))
         if matches < _BY_CHANCE * share:

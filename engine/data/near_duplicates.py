@@ -11,11 +11,11 @@ from engine.data.table import Table
 from engine.readers.cells.cell_format import Kind
 from engine.readers.folders import file_paths, for_each_file, kind_of_folder, lacks_file
 
-_SIDE = 16
+_SIDE, _SHARPENING = 16, 0.8
 _SOUND_SHAPE = (32, 8, 1)
 _FILES_FOR_LENGTH = 20
 # Distances are one less the correlation of two thumbnails.
-_ROUNDING, _CLOSE = 1e-5, 0.1
+_ROUNDING, _CLOSE = 1e-5, 0.15
 _UNRELATED_NEIGHBOUR, _RATIO = 24, 0.2
 """A variant is so much nearer than that neighbour in its class. Among look-alikes, such as digits, none is."""
 _BLOCK = 1024
@@ -41,7 +41,7 @@ def _read_thumbnails(table: Table, rows: Rows) -> Array:
         from engine.readers.pictures import load_picture
 
         def read(path: Path) -> Array:
-            return load_picture(path, (_SIDE, _SIDE, 1))
+            return _sharpened(load_picture(path, (_SIDE, _SIDE, 1))[..., 0].astype(np.float32))
     else:
         from engine.readers.sounds import RATES, load_sound, usual_seconds
 
@@ -57,6 +57,13 @@ def _read_thumbnails(table: Table, rows: Rows) -> Array:
     flat = np.array([known[row].ravel() for row in rows.tolist()], np.float32)
     flat -= flat.mean(axis=1, keepdims=True)
     return np.asarray(flat / np.maximum(np.linalg.norm(flat, axis=1, keepdims=True), 1e-6))
+
+
+def _sharpened(levels: Array) -> Array:
+    """Two shirts on a floor have the same outline, so it is the detail that must agree."""
+    padded = np.pad(levels, 1, "edge")
+    around = padded[2:, 1:-1] + padded[:-2, 1:-1] + padded[1:-1, 2:] + padded[1:-1, :-2]
+    return np.asarray(levels - _SHARPENING * around / 4)
 
 
 def _close_pairs(thumbnails: Array, are_pictures: bool) -> Rows:

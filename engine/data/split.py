@@ -188,7 +188,10 @@ def _copy_units(table: Table, columns: dict[str, Column], rows: Rows, strata: Ro
     names = find_columns(table, settings.alike) or usual
     hashes = row_hashes((table.cells[name] for name in names), table.rows)[rows]
     # One column stands in for a group's key, and groups may be large.
-    return _joined(hashes) if len(settings.alike) == 1 else split_order.copies_as_units(hashes)
+    if len(settings.alike) == 1:
+        return _joined(hashes)
+    share = split_order.MOST_OF_ONE_ROW if settings.alike else split_order.NATURAL_SHARE
+    return split_order.copies_as_units(hashes, share)
 
 
 def _stand_in_group(table: Table, settings: SplitSettings) -> str | None:

@@ -10,6 +10,8 @@ from engine.arrays import Rows
 DEFAULT_CONTROL = 0.2
 DEFAULT_VALIDATION = 0.15
 FEWEST_TO_SPLIT = 30
+NATURAL_SHARE, MOST_OF_ONE_ROW = 0.01, 0.05
+"""A row that is this much of a table repeats by its nature: as a rule, and even if chance cannot explain it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +60,14 @@ def _last_turn(ends: Rows, share: float, latest: int) -> int:
     return max(0, min(int(np.abs(ends - share * ends[-1]).argmin()), latest))
 
 
-def copies_as_units(copies: Rows) -> Rows:
+def copies_as_units(copies: Rows, natural_share: float = NATURAL_SHARE) -> Rows:
     """`copies` gives equal rows one number. They form a unit, unless repeats are in the table's nature.
 
     That is so for a row that is a visible share of the table, and for a table with only a few different rows.
     """
     _values, first_rows, which, counts = np.unique(copies, return_index=True, return_inverse=True, return_counts=True)
     alone = np.arange(len(copies))
-    natural = counts > max(10, len(copies) // 100)
+    natural = counts > max(10, natural_share * len(copies))
     if len(counts) < FEWEST_TO_SPLIT or counts[natural].sum() > len(copies) / 2:
         return alone
     return np.where(natural[which], alone, first_rows[which])

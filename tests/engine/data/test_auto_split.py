@@ -89,6 +89,13 @@ def test_copies_under_a_new_key_stay_together(random):
     assert apart(dataset.split, original) and any("60 rows repeat" in notice for notice in dataset.notices)
 
 
+def test_many_copies_of_few_rows_stay_together_unless_chance_explains_them(random):
+    original = np.repeat(np.arange(50), 15)
+    facts = {name: random.normal(size=50).round(2)[original] for name in "abcd"}
+    assert apart(dataset_of(facts | {"y": random.choice(["p", "q"], 50)[original]}).split, original)
+    assert dataset_of({name: random.integers(0, 2, 750) for name in "abcdey"}).resolved_split.shuffle
+
+
 @pytest.mark.parametrize(
     "clock",
     [
