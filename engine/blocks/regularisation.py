@@ -9,9 +9,9 @@ from msgspec import Meta
 from engine.blocks.base import Block
 from engine.blocks.operations import Operations, Value, Weights
 from engine.jit.kernel import Flat, Floats, Integers, kernel
-from engine.kernels.elementwise import copy, multiply_by
+from engine.kernels.elementwise import multiply_by
 from engine.kernels.layer import Layer
-from engine.kernels.random import draw_mask, key_of, scramble
+from engine.kernels.random import drop_values, key_of, scramble
 from engine.language import N_
 
 DropoutRate = Annotated[
@@ -60,7 +60,7 @@ class Dropout(Block, frozen=True):
 def drop(layer: Layer, values: Floats, rate: float) -> None:
     """Fill `layer.y` with the values that survive."""
     mask = layer.scratch("mask", values.shape)
-    layer.add(draw_mask(mask, mask[0].size, rate, *layer.stream), copy(values, layer.y), multiply_by(layer.y, mask))
+    layer.add(drop_values(values, layer.y, mask, mask[0].size, rate, *layer.stream))
 
 
 def drop_gradient(layer: Layer) -> None:

@@ -25,10 +25,13 @@ class Stream(NamedTuple):
 @helper
 def scramble(number: int) -> int:
     """32 well-mixed bits. The constants come from Chris Wellons's hash prospector (public domain)."""
-    number &= LOW_32
-    number = ((number ^ (number >> 16)) * 0x21F0AAAD) & LOW_32
-    number = ((number ^ (number >> 15)) * 0x735A2D97) & LOW_32
-    return number ^ (number >> 15)
+    return int(_mixed(_mixed(_mixed(np.uint32(number & LOW_32), 16, 0x21F0AAAD), 15, 0x735A2D97), 15, 1))
+
+
+@helper
+def _mixed(bits: np.uint32, shift: int, factor: int) -> np.uint32:
+    # Each step is cut to 32 bits, or the compiler would work on vectors of 64-bit numbers.
+    return np.uint32(int(np.uint32(bits ^ (bits >> shift))) * factor & LOW_32)
 
 
 @helper
@@ -43,11 +46,14 @@ def uniform(key: int, position: int) -> np.float32:
 
 
 @kernel
-def draw_mask(mask: Flat, width: int, rate: float, clock: Integers, salt: int, first_row: int) -> None:
-    """Zero with the chance `rate`, and elsewhere what keeps the mean at 1."""
+def drop_values(
+    x: Flat, y: Flat, mask: Flat, width: int, rate: float, clock: Integers, salt: int, first_row: int
+) -> None:
+    """y = x · mask. The mask is zero with the chance `rate`, and elsewhere what keeps the mean at 1."""
     key, kept = key_of(clock, salt) + first_row * width, np.float32(1 / (1 - rate))
     for i in range(len(mask)):
-        mask[i] = np.float32(0) if uniform(key, i) < rate else kept
+        mask[i] = factor = np.float32(0) if uniform(key, i) < rate else kept
+        y[i] = x[i] * factor
 
 
 @kernel
