@@ -66,8 +66,7 @@ def _lookup_forward(layer: Layer, floor: float, y: Floats) -> None:
     """y = max(bag · weights + bias, floor)."""
     lane, lookup, panels = layer.lane, layer.lane.lookups[layer.position], _panels(layer)
     width, sums = panels.shape[2], _whole_batch_by_panel(layer, "sums")
-    lane.barrier()
-    lookup.phase = len(lane.phases) - 1
+    lookup.place = len(lane.phases) - 1, len(lane.phases[-1])
     scratch = layer.scratch("running sums", (lookup.bag.scratch_size,))
     for panel in lane.own_panels(len(panels)):
         lane.add(look_up(*lookup.bag, np.ascontiguousarray(panels[panel]), width, scratch, sums[panel]))

@@ -8,11 +8,12 @@ import numpy as np
 from engine.encoders.features import SOFT_LIMIT, Feature, Rule
 from engine.encoders.schema import Schema
 from engine.jit.arena import Arena
-from engine.jit.kernel import Call, Flat, Floats, IntegerTable, Offsets, helper, kernel
+from engine.jit.kernel import Call, Flat, Floats, Integers, IntegerTable, Offsets, helper, kernel
 from engine.jit.loader import as_function
 from engine.jit.simd import WIDTH, Vector, load, load_like, sqrt, store, where_equal, where_less, zeros
 from engine.kernels.layer import Lane
 from engine.kernels.lookup import Bag
+from engine.kernels.random import CLOCK_SIZE, NEXT_ROW
 from engine.kernels.sparse import SparseMatrix
 
 VALUE, SOFT_CLIP, GAP, MATCH, BIN, BAG = range(len(Rule) + 1)
@@ -76,8 +77,8 @@ class FeatureExpansion:
         return features
 
     def sparse_features_of(self, values: Floats) -> SparseMatrix:
-        lane = Lane(Arena(), np.zeros(0, np.int64), len(values))
-        bag = self.bag(lane, np.ascontiguousarray(values, np.float32))
+        lane = Lane(Arena(), np.zeros(CLOCK_SIZE, np.int64), len(values))
+        bag = self.bag(lane, np.ascontiguousarray(values, np.float32), np.arange(len(values), dtype=np.int64))
         as_function(lane.phases[0][0])()
         return SparseMatrix(bag)
 
@@ -88,19 +89,22 @@ class FeatureExpansion:
         bounds = np.array([self._starts, self._spans, self._centres])
         return FeatureExpansion(runs, bounds, 2 * self.slots, self._number, self._gains)
 
-    def bag(self, lane: Lane, slots: Floats) -> Bag:
-        """The bag of the whole batch. This lane fills in its own rows, so the others are there after a barrier."""
-        rows, gains = lane.batch_rows or lane.rows, self._gains
-        gains = np.ones(self.width, np.float32) if gains is None else gains
+    def bag(self, lane: Lane, values: Floats, order: Integers) -> Bag:
+        """The bag of the whole batch, which is the next rows of `values` in that `order`.
+
+        Each lane makes its own, which is quicker than reading what another core has written.
+        """
+        rows, runs = lane.batch_rows or lane.rows, len(self._bin_runs)
+        gains = np.ones(self.width, np.float32) if self._gains is None else self._gains
 
         def take(name: str, width: int, dtype: type) -> np.ndarray:
-            return lane.arena.take(("bag", self._number, name), (rows * width,), dtype)
+            return lane.take(("bag", self._number, name), (rows * width,), dtype)
 
         pairs = take("counts", 1, np.uint32), take("indices", self._room, np.uint32)
-        weights, runs = take("weights", self._room, np.float32), len(self._bin_runs)
+        weights = take("weights", self._room, np.float32)
         bins = take("bins", runs, np.uint32), take("shares", runs, np.float32)
-        bounds = (self._starts, self._spans, gains)
-        lane.add(fill_bag(slots, self.slots, self._runs, *bounds, lane.first_row, *pairs, weights, *bins))
+        source, bounds = (values, self.slots, order, lane.clock), (self._starts, self._spans, gains)
+        lane.add(fill_bag(*source, self._runs, *bounds, *pairs, weights, *bins))
         return Bag(*pairs, weights, self._bin_runs, *bins, self._centres, gains * np.float32(0.5))
 
     def _expanding(self, slots: Floats, features: Floats) -> list[Call]:
@@ -192,36 +196,39 @@ def _clipped(share: Vector) -> Vector:
 def fill_bag(
     slots: Flat,
     slot_count: int,
+    order: Integers,
+    clock: Integers,
     runs: IntegerTable,
     starts: Flat,
     spans: Flat,
     gains: Flat,
-    first_row: int,
     counts: Offsets,
     indices: Offsets,
     weights: Flat,
     bins: Offsets,
     shares: Flat,
 ) -> None:
-    rows, room, binned = len(slots) // slot_count, len(indices) // len(counts), first_row
-    pairs = counts[first_row : first_row + rows], indices[first_row * room :], weights[first_row * room :], room
+    rows, chosen, binned = len(counts), order[clock[NEXT_ROW] :], 0
+    pairs = counts, indices, weights, len(indices) // rows
     for row in range(rows):
-        counts[first_row + row] = 0
+        counts[row] = 0
     for run in range(len(runs)):
         rule, slot, first, count = runs[run, RULE], runs[run, SLOT], runs[run, FIRST], runs[run, COUNT]
         if rule == BIN:
             own = slice(binned, binned + rows)
-            _find_bins(slots[slot:], slot_count, starts[first : first + count], spans[first:], bins[own], shares[own])
-            binned += len(counts)
+            for row in range(rows):
+                shares[np.uint64(binned + row)] = _number(slots[np.uint64(chosen[row] * slot_count + slot)])
+            _find_bins(starts[first : first + count], spans[first:], bins[own], shares[own])
+            binned += rows
         elif rule in (MATCH, BAG):
             for row in range(rows):
                 for pair in range(runs[run, PAIRS]):
-                    place, weight = _pair(rule, slots, row * slot_count + slot + 2 * pair, starts[first], count)
+                    place, weight = _pair(rule, slots, chosen[row] * slot_count + slot + 2 * pair, starts[first], count)
                     _append(pairs, row, first + place, weight * gains[np.uint64(first + place)])
         else:
             for j in range(count):
                 for row in range(rows):
-                    value = _own_number(rule, slots[np.uint64(row * slot_count + slot + j)])
+                    value = _own_number(rule, slots[np.uint64(chosen[row] * slot_count + slot + j)])
                     _append(pairs, row, first + j, value * gains[first + j])
 
 
@@ -235,12 +242,10 @@ def _append(pairs: tuple[Offsets, Offsets, Flat, int], row: int, index: int, wei
 
 
 @helper
-def _find_bins(slots: Flat, stride: int, starts: Flat, spans: Flat, bins: Offsets, shares: Flat) -> None:
-    """A value's bin is the last that starts at or below it, or else the first. Counting beats searching so few."""
-    rows = len(bins)
-    for row in range(rows):
-        shares[row] = _number(slots[np.uint64(row * stride)])
-    places = bins.view(np.float32)
+def _find_bins(starts: Flat, spans: Flat, bins: Offsets, shares: Flat) -> None:
+    """`shares` come holding the values. Each one's bin is the last that starts at or below it, or else the first."""
+    rows, places = len(bins), bins.view(np.float32)
+    # Among so few, counting with vectors is quicker than searching.
     for row in range(0, rows, 4 * WIDTH):
         values, below = load_like(zeros(4), shares, row, rows - row), zeros(4)
         for j in range(1, len(starts)):

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -37,13 +37,6 @@ def lookups_of(network: Network, expansions: Sequence[FeatureExpansion]) -> dict
         if expansions[number].is_sparse and len(node.shape or ()) == 1 and all_dense:
             lookups |= dict.fromkeys(fed, number)
     return lookups
-
-
-def features_for(
-    lane: Lane, slots: Floats, expansions: Sequence[FeatureExpansion], lookups: Mapping[str, int]
-) -> list[Floats | Bag]:
-    sparse = set(lookups.values())
-    return [(each.bag if number in sparse else each.expand)(lane, slots) for number, each in enumerate(expansions)]
 
 
 def lower_forward(
@@ -152,7 +145,11 @@ class _Pass:
     ) -> None:
         self._clock = lane.clock
         self._slots = lane.take("slots", (lane.rows, expansions[0].slots))
-        features = features_for(lane, self._slots, expansions, lookups_of(network, expansions))
+        sparse, order = lookups_of(network, expansions).values(), np.arange(lane.rows, dtype=np.int64)
+        features = [
+            each.bag(lane, self._slots, order) if number in sparse else each.expand(lane, self._slots)
+            for number, each in enumerate(expansions)
+        ]
         layers = lower_forward(network, lane, features, weights)
         self._outputs = {key: layer.y for key, layer in layers.items()}
         self._runner = Runner([Section(phases_of([lane]))])

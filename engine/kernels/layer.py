@@ -23,8 +23,8 @@ class Lookup:
     """A layer that looks its weights up. They are one matrix, or panels of its columns: [panels, features, columns]."""
 
     bag: Bag
-    phase: int = 0
-    """The phase that begins by reading the weights."""
+    place: tuple[int, int] = (0, 0)
+    """The phase, and the place among its calls, where the weights are first read."""
     dy: list[Floats] = field(default_factory=list)
     """For each panel, the gradient of the whole batch's sums, which is complete after a barrier."""
 

@@ -1,5 +1,6 @@
 """Collecting the rows under the header: fitting ragged ones, and setting aside those that are not data."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from engine.data.table import Overlong, list_some, name_lines, unique_names
 from engine.language import N_, _
 from engine.readers.cells.cell_format import label_key
-from engine.readers.cells.numbers import decimal_marks, take_apart
+from engine.readers.cells.runtime import take_number_apart
 from engine.readers.declarations import Declaration
 from engine.readers.dialect import Record
 from engine.readers.layout import Layout, extent, is_value
@@ -26,6 +27,7 @@ _LONG = N_(
     "Put quotes around cells that hold the separator."
 )
 _CELLS_FOR_MARKS = 5000
+_ALIKE_DIGITS = str.maketrans("23456789", "1" * 8)
 _BETWEEN_CELLS = " | "
 
 
@@ -182,6 +184,12 @@ def _repeats(header: Record, frame: pl.DataFrame) -> list[int]:
 
 
 def _decimal_marks(cells: pl.DataFrame) -> str:
+    """The decimal marks that the first cells show beyond doubt, commonest first."""
     head = cells.head(max(3, _CELLS_FOR_MARKS // cells.width))
     marked = {cell for row in head.rows() for cell in row if cell and len(cell) < 30 and ("." in cell or "," in cell)}
-    return decimal_marks(take_apart(pl.Series(list(marked), dtype=pl.String))) if marked else ""
+    # Only zeros tell more than other digits do, so few of the cells differ once those are all alike.
+    votes = Counter({".": 0, ",": 0})
+    for shape, count in Counter(cell.translate(_ALIKE_DIGITS) for cell in marked).items():
+        if len(fitting := take_number_apart(shape)[0]) == 1:
+            votes[next(iter(fitting))] += count
+    return "".join(mark for mark, count in votes.most_common() if count)

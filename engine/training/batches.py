@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from engine.arrays import Shape
 from engine.blocks.output import FittedOutput
 from engine.encoders.expansion import FeatureExpansion
-from engine.graph.lowering import features_for, lower_backward, lower_forward
+from engine.graph.lowering import lower_backward, lower_forward
 from engine.graph.shapes import Network
 from engine.graph.weights import NetworkWeights
 from engine.jit.arena import Arena
@@ -86,16 +87,20 @@ class BatchMaker:
         self, lane: Lane, examples: Examples, weights: NetworkWeights, totals: Sums, gradients: NetworkWeights | None
     ) -> None:
         def next_rows(name: str, table: Floats, width: int) -> Floats:
-            if table.shape != (len(examples.order), width):
-                raise ValueError(f"The {name} do not fit the network.")
+            _require_shape(name, table, (len(examples.order), width))
             rows = lane.take(name, (lane.rows, width))
             lane.add(gather(table, width, examples.order, self.clock, lane.first_row, rows))
             return rows
 
         output = self.network.output.block
         assert isinstance(output, FittedOutput)
-        slots = next_rows("slots", examples.values, self.expansions[0].slots)
-        features = features_for(lane, slots, self.expansions, self.lookups)
+        values, width, sparse = examples.values, self.expansions[0].slots, set(self.lookups.values())
+        _require_shape("slots", values, (len(examples.order), width))
+        slots = next_rows("slots", values, width) if len(sparse) < len(self.expansions) else values[:0]
+        features = [
+            each.bag(lane, values, examples.order) if number in sparse else each.expand(lane, slots)
+            for number, each in enumerate(self.expansions)
+        ]
         if examples.targets is None:
             targets = features[0]
             assert isinstance(targets, np.ndarray)
@@ -105,6 +110,11 @@ class BatchMaker:
         gradient = add_loss(layers[next(reversed(layers))], output, self.loss, targets, self.classifies, totals)
         if gradients is not None:
             lower_backward(self.network, layers, gradient)
+
+
+def _require_shape(name: str, table: Floats, shape: Shape) -> None:
+    if table.shape != shape:
+        raise ValueError(f"The {name} do not fit the network.")
 
 
 @kernel

@@ -107,13 +107,15 @@ class EpochProgram:
 
     def _add_table_updates(self, lane: Lane) -> None:
         keys = list(self._maker.network.nodes)
-        for position, lookup in lane.lookups.items():
+        # From the last to the first, so that the calls that are put in move no place that is yet to come.
+        for position, lookup in sorted(lane.lookups.items(), reverse=True):
+            phase, place = lookup.place
             for number in lane.own_panels(len(lookup.dy)):
                 if (position, number) not in self._panels:
                     made = PanelOptimizer(self.optimizer, keys[position], number, lookup, self.steps, lane.arena)
                     self._panels[position, number] = made
                 panel = self._panels[position, number]
-                lane.phases[lookup.phase][:0] = panel.before_lookup(lookup, self.clock)
+                lane.phases[phase][place:place] = panel.before_lookup(lookup, self.clock)
                 lane.add(*panel.update(lookup))
 
     def _check(self, rows: int, repeats: int) -> Section:

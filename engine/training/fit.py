@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 
@@ -27,6 +28,8 @@ from engine.training.warm_start import starting_weights
 SLICE_SECONDS = 0.02
 LARGEST_PLOTTED = 1e30
 
+Encode = Callable[[Plan, Rows], Examples]
+
 
 def encode_examples(plan: Plan, rows: Rows) -> Examples:
     schema, table = plan.schema, plan.dataset.table
@@ -37,12 +40,25 @@ def encode_examples(plan: Plan, rows: Rows) -> Examples:
     return Examples.of(values, targets)
 
 
+def encoding_once(plan: Plan) -> Encode:
+    """Encodes the training and validation rows together on first use, for the fits that share the plan's schema."""
+    known = np.sort(np.concatenate([plan.dataset.split.training, plan.dataset.split.validation]))
+    whole = cache(partial(encode_examples, plan, known))
+
+    def encode(_plan: Plan, rows: Rows) -> Examples:
+        places = np.searchsorted(known, rows)
+        if np.array_equal(rows, known):
+            return Examples.of(whole().values, whole().targets)
+        targets = whole().targets
+        return Examples.of(whole().values[places], None if targets is None else targets[places])
+
+    return encode
+
+
 class Fit:
     """Every network trains here: in Train, in a search and in a last fit. Close it; it can still be read then."""
 
-    def __init__(
-        self, plan: Plan, threads: int | None, encode: Callable[[Plan, Rows], Examples] = encode_examples
-    ) -> None:
+    def __init__(self, plan: Plan, threads: int | None, encode: Encode = encode_examples) -> None:
         plan.require_trainable()
         self.plan = plan
         split = plan.dataset.split

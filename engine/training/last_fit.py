@@ -18,11 +18,11 @@ from engine.arrays import evenly
 from engine.encoders.expansion import expansions_of
 from engine.encoders.features import Rule
 from engine.encoders.schema import Schema
-from engine.encoders.transform import encode_inputs
 from engine.graph.lowering import Predictor
 from engine.jit.kernel import Floats
 from engine.model import Model
 from engine.progress import ignore
+from engine.training.fit import Encode, encode_examples
 from engine.training.optimizers import cosine_share
 from engine.training.plan import Plan
 from engine.training.recipe import Recipe, TrainingSettings
@@ -105,7 +105,7 @@ def _reached(recipe: Recipe, epoch: int) -> float:
     return sum(shares[: math.ceil(epoch / recipe.epochs * SCHEDULE_POINTS)]) / sum(shares)
 
 
-def measure_effects(plan: Plan, model: Model) -> ColumnEffects | None:
+def measure_effects(plan: Plan, model: Model, encode: Encode = encode_examples) -> ColumnEffects | None:
     """None where gains cannot be folded into the first weights, or would take too long to find."""
     schema, first_blocks = plan.schema, [plan.network.nodes[key].block for key in plan.fed_by_input]
     if schema.features() is None or plan.start or not all(block.has_neurons for block in first_blocks):
@@ -114,7 +114,7 @@ def measure_effects(plan: Plan, model: Model) -> ColumnEffects | None:
     expansions = expansions_of(schema)
     if len(present := np.unique(groups)) * sum(each.cost for each in expansions) > MOST_PROBES:
         return None
-    values = encode_inputs(schema, plan.dataset.table, evenly(plan.dataset.split.training, PROBED_ROWS)).values
+    values = encode(plan, evenly(plan.dataset.split.training, PROBED_ROWS)).values
     predictor = Predictor(model.network, [each.with_bins_apart() for each in expansions], model.weights)
     output, columns, twice = model.graph.with_role("output"), _columns_of_slots(schema), np.tile(values, 2)
     slot_groups, others = np.concatenate([2 * columns, 2 * columns + 1]), np.random.default_rng(0).permutation(twice)

@@ -7,7 +7,7 @@ from typing import Self
 import msgspec
 
 from engine.model import Model
-from engine.training.fit import Fit
+from engine.training.fit import Fit, encode_examples, encoding_once
 from engine.training.history import Ending, History, Progress
 from engine.training.last_fit import feature_gains, last_fit_plan, measure_effects
 from engine.training.plan import Plan
@@ -21,7 +21,8 @@ class Trainer:
 
     def __init__(self, plan: Plan, threads: int | None = None) -> None:
         self.plan, self._threads = plan, threads
-        self._first = Fit(plan, threads)
+        self._encode = encoding_once(plan) if plan.recipe.last_fit else encode_examples
+        self._first = Fit(plan, threads, self._encode)
         self._last: Fit | None = None
         self._stopped = False
 
@@ -46,8 +47,9 @@ class Trainer:
                 self._last.advance()
             else:
                 self._first.close()
-                gains = feature_gains(self.plan.schema, measure_effects(self.plan, self._first.model()))
-                self._last = Fit(last_fit_plan(self.plan, self._first.history().validation_loss, gains), self._threads)
+                gains = feature_gains(self.plan.schema, measure_effects(self.plan, self._first.model(), self._encode))
+                last = last_fit_plan(self.plan, self._first.history().validation_loss, gains)
+                self._last = Fit(last, self._threads, self._encode)
             yield self.progress()
 
     def stop(self) -> None:
