@@ -29,6 +29,7 @@ from engine.model import Model
 from engine.predictions import Predictions, RowPredictor, predict_table, save_predictions
 from engine.progress import ProgressCallback, ignore, part
 from engine.settings import with_values
+from engine.threads import require_polars_threads
 from engine.training.plan import Plan, plan_training
 from engine.training.recipe import TrainingSettings
 from engine.training.starters import starter_network
@@ -60,6 +61,7 @@ class Inspection:
 
 def read(data: Data, options: ReadOptions | None = None, report: ProgressCallback = ignore) -> Table:
     """Read data once, to use it in several calls or to override what the reading guesses."""
+    require_polars_threads()
     if isinstance(data, Table):
         return data
     if isinstance(data, str | os.PathLike):
@@ -139,6 +141,7 @@ def plan(
 
 def fit(planned: Plan, report: ProgressCallback = ignore) -> Run:
     """Run a plan to its end."""
+    require_polars_threads()
     with Trainer(planned) as trainer:
         for progress in trainer.run():
             report(0.95 * progress.fraction)
@@ -151,6 +154,7 @@ def search(
     """Try networks around the planned one. `settings` are those of `SearchSettings`, such as `trials`."""
     from engine.tuning.search import Search
 
+    require_polars_threads()
     return Search(planned, with_values(SearchSettings(), {"seconds": seconds, **settings})).run(report)
 
 
@@ -160,6 +164,7 @@ def cross_validate(
     """Train once without each fold of the rows, and score on that fold."""
     from engine.tuning import cross_validation
 
+    require_polars_threads()
     return cross_validation.cross_validate(planned, folds, scheduler, report)
 
 
@@ -185,6 +190,8 @@ def features(model: Trained, data: Data, report: ProgressCallback = ignore) -> F
 
 def save(result: Run | Model | Predictions | FeatureTable, path: Name, report: ProgressCallback = ignore) -> None:
     """Write a model, or a run's, as .nbmodel; a table as .csv or .xlsx; or reconstructions into a folder."""
+    if not isinstance(result, Run | Model):
+        require_polars_threads()
     if isinstance(result, Predictions):
         save_predictions(result, Path(path), report)
     elif isinstance(result, FeatureTable):
@@ -206,7 +213,7 @@ def export(model: Trained, path: Name, data: Data | None = None, report: Progres
 
 
 def load(path: Name) -> Model:
-    """The model in a .nbmodel, .onnx or .keras file, or the current one of a project."""
+    """The model in a .nbmodel, .onnx, .keras or .h5 file, or the current one of a project."""
     return load_any_model(Path(path))
 
 

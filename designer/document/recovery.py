@@ -6,6 +6,7 @@ large and seldom change, so each has a file in a folder beside it, and an edit r
 
 from __future__ import annotations
 
+import os
 import secrets
 import shutil
 import time
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from engine.files.project_file import Project
 
 AUTOSAVE_MILLISECONDS = 2000
+# Qt sees that a process has ended only on its own machine. In a shared home, another's lock goes stale by its age.
+RENEW_MILLISECONDS, STALE_MILLISECONDS = 60_000, 15 * 60_000
 ORIGINAL = "recovery_of"
 """The key, among a copy's extras, of the project file that it stands in for."""
 CURVES = "interrupted_curves"
@@ -51,7 +54,7 @@ class Copy:
     @classmethod
     def at(cls, path: Path) -> Copy:
         lock = QLockFile(str(path.with_suffix(".lock")))
-        lock.setStaleLockTime(0)  # Only the end of its process frees a lock, however old it is.
+        lock.setStaleLockTime(STALE_MILLISECONDS)  # Qt still spares a lock file that a live process is seen to hold.
         return cls(path, lock)
 
     @property
@@ -121,6 +124,21 @@ class Recovery(QObject):
         self._timer = QTimer(self, interval=AUTOSAVE_MILLISECONDS)
         self._timer.timeout.connect(self.autosave)
         self._timer.start()
+        self._renewal = QTimer(self, interval=RENEW_MILLISECONDS)
+        self._renewal.timeout.connect(self.renew_lock)
+        self._renewal.start()
+
+    def renew_lock(self) -> None:
+        copy = self._copy
+        if self._document.jobs.running(self) or not copy.lock.isLocked():
+            return
+        with suppress(OSError):
+            os.utime(copy.lock.fileName())
+        if not Path(copy.lock.fileName()).exists():
+            # Another machine took the copy for an orphan while this one slept, so it must be written anew.
+            copy.lock.unlock()
+            copy.written.clear()
+            self._kept = None
 
     def autosave(self) -> None:
         jobs = self._document.jobs
@@ -154,6 +172,7 @@ class Recovery(QObject):
     def close(self) -> None:
         """Call once the document's jobs have ended."""
         self._timer.stop()
+        self._renewal.stop()
         self._copy.remove()
 
     def _contents(self) -> Contents:

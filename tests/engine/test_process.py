@@ -1,5 +1,6 @@
 """The engine as a guest in someone's process: forks, threads, Ctrl+C, and modules that share a name with ours."""
 
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -13,12 +14,33 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import engine
 from engine.cli import inspect
 from engine.cli.app import main
+from engine.errors import UserError
 from engine.jit import compiler, loader
 from engine.jit.thread_pool import lead
 from engine.threads import one_blas_thread
 from engine.training.warmup import warm_command
+from tests.support.runs import customers, trained
 
 ROOT = Path(engine.__file__).parents[1]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_worker_answers_rows_and_refuses_tables_with_advice():
+    run, row = trained(), {"months": "12", "plan": "basic", "noise": 0.5}
+    plan, answers, expected = engine.plan(customers(40)), engine.predict(run, row), engine.predictor(run)(row)
+
+    def work():
+        assert engine.predictor(run)(row) == expected
+        jobs = [(engine.predict, run, row), (engine.train, customers()), (engine.save, answers, "never.csv")]
+        for function, *arguments in (*jobs, (engine.fit, plan), (engine.cross_validate, plan), (engine.search, plan)):
+            with pytest.raises(UserError, match="spawn"):
+                function(*arguments)
+
+    (worker := multiprocessing.get_context("fork").Process(target=work)).start()
+    worker.join(60)
+    worker.kill()
+    assert worker.exitcode == 0
 
 
 def test_overlapping_limits_give_the_caller_its_blas_threads_back():

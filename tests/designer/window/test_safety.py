@@ -151,6 +151,34 @@ def test_two_windows_keep_their_own_copies_and_never_offer_each_others(qtbot, op
     assert [load_project(path).settings.seed for path in copies()] == [2]
 
 
+def test_another_machines_lock_goes_stale_once_it_is_no_longer_renewed():
+    recovery.folder().mkdir()
+    (copy := recovery.folder() / "theirs.nbproj").touch()
+    (lock := copy.with_suffix(".lock")).write_text("123\npython\nanother-host\nanother-machine-id\nanother-boot-id\n")
+    assert recovery.find_orphan() is None
+    os.utime(lock, (1e9, 1e9))
+    assert recovery.find_orphan().path == copy
+
+
+def test_a_window_renews_its_lock_and_writes_again_a_copy_that_was_taken_away(qtbot, window):
+    def keep():
+        window.recovery.renew_lock()
+        window.recovery.autosave()
+        settle(qtbot, window.document)
+
+    set_training(window.document, seed=5)
+    keep()
+    [copy] = copies()
+    os.utime(lock := copy.with_suffix(".lock"), (1e9, 1e9))
+    assert recovery.find_orphan() is None
+    keep()
+    assert lock.stat().st_mtime > 1e9
+    lock.unlink()
+    copy.unlink()
+    keep()
+    assert lock.exists() and load_project(copy).settings.seed == 5
+
+
 def test_half_a_copy_that_a_kill_left_is_cleared_away_but_not_one_being_written():
     recovery.folder().mkdir()
     old, fresh = recovery.folder() / ".old.part", recovery.folder() / ".fresh.part"

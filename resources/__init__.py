@@ -1,1 +1,0 @@
-"""Icons, samples, lessons and translations."""
