@@ -14,6 +14,13 @@ def test_a_dropped_onnx_file_appears_as_blocks(qtbot, window):
     assert window.document.network.problem() is None
 
 
+def test_a_dropped_h5_file_of_keras_2_appears_as_blocks(qtbot, window):
+    drop_file(window, DIGITS.parents[1] / "keras2/nested.h5")
+    settle(qtbot, window.document)
+    assert block_names(window.document.model).count("Conv2D") == 2
+    assert window.document.graph == window.document.model.graph
+
+
 def test_a_damaged_file_leaves_the_document_as_it_was(qtbot, window, files, tmp_path):
     document, messages = window.document, said_by(window.document)
     graph = document.graph
