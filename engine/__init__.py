@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "cross_validate",
+    "decide",
     "errors",
     "evaluate",
     "export",
@@ -25,6 +26,7 @@ __all__ = [
     "read",
     "save",
     "search",
+    "tradeoff",
     "train",
 ]
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from engine.data.choices import DataSettings, SplitSettings, Task
 from engine.data.dataset import open_data, prepare_dataset
@@ -15,10 +17,12 @@ from engine.data.overrides import profile_once
 from engine.data.profile import Column
 from engine.data.table import ReadOptions, Table, as_cells, table_from_columns, table_from_rows
 from engine.data.writing import write_table
+from engine.decision import AUTOMATIC, read_decision
 from engine.errors import UserError
 from engine.evaluation.autoencoder import FeatureTable, feature_table
-from engine.evaluation.evaluate import Evaluation, evaluate_table
+from engine.evaluation.evaluate import Evaluation, evaluate_table, rebuild_evaluation_data
 from engine.evaluation.run import Run, finish_run
+from engine.evaluation.tradeoff import Tradeoff, measure_tradeoff
 from engine.exporters.formats import export_model
 from engine.files.model_file import save_model
 from engine.filesystem import refuse_overwriting
@@ -101,6 +105,10 @@ def train(
     control: float | None = None,
     validation: float | None = None,
     shuffle: bool = False,
+    costs: Mapping[Any, float] | None = None,
+    capacity: float | str | None = None,
+    threshold: float | None = None,
+    flag: str | Sequence[str] = (),
     report: ProgressCallback = ignore,
     **settings: object,
 ) -> Run:
@@ -114,7 +122,7 @@ def train(
         split=with_values(SplitSettings(shuffle=shuffle), {"control": control, "validation": validation}),
     )
     planned = plan(data, data_settings, with_values(TrainingSettings(), settings), net, start, part(report, 0, 0.1))
-    return fit(planned, part(report, 0.1, 1))
+    return fit(decide(planned, costs, capacity, threshold, flag), part(report, 0.1, 1))
 
 
 def plan(
@@ -137,6 +145,30 @@ def plan(
     table = read(data, data_settings.read, part(report, 0, 0.5))
     dataset = prepare_dataset(table, data_settings, part(report, 0.5, 1))
     return plan_training(dataset, graph or starter_network(dataset), settings, begun)
+
+
+def decide(
+    planned: Plan,
+    costs: Mapping[Any, float | str] | None = None,
+    capacity: float | str | None = None,
+    threshold: float | str | None = None,
+    flag: str | Sequence[str] = (),
+) -> Plan:
+    """The plan with its threshold set by each class's cost, by how many rows can be handled, or by hand.
+
+    `flag` names the class, or classes, to act on. If nothing is given, a model that is trained further keeps its own.
+    """
+    schema, start, decision = planned.schema, planned.start, planned.settings.decision
+    if (
+        decision == AUTOMATIC
+        and start
+        and (start.schema.target_names, start.schema.classes) == (schema.target_names, schema.classes)
+    ):
+        decision = start.rule.settings
+    given = read_decision(schema.classes, planned.dataset.table.rows, costs or {}, capacity, threshold, _names(flag))
+    return replace(
+        planned, settings=msgspec.structs.replace(planned.settings, decision=decision if given == AUTOMATIC else given)
+    )
 
 
 def fit(planned: Plan, report: ProgressCallback = ignore) -> Run:
@@ -181,6 +213,18 @@ def predictor(model: Trained) -> RowPredictor:
 def evaluate(model: Trained, data: Data, report: ProgressCallback = ignore) -> Evaluation:
     """Score a model on data that has the true answers."""
     return evaluate_table(_model(model), read(data), report)
+
+
+def tradeoff(model: Run | Name, data: Data, report: ProgressCallback = ignore) -> Tradeoff:
+    """What flagging more rows or fewer would catch and cost. `data` is what the classifier trained on."""
+    run = model if isinstance(model, Run) else load_any_run(Path(model))
+    if run is None or not run.model.schema.classes:
+        raise UserError(_("The curves need a run, or a project, whose target has classes."))
+    table = read(data, run.data_settings.read)
+    study = rebuild_evaluation_data(run.model, run.data_settings, table, report=part(report, 0, 0.7))
+    if study is None:
+        raise UserError(_("{name} is not the data that the model trained on.").format(name=table.name))
+    return measure_tradeoff(study, part(report, 0.7, 1))
 
 
 def features(model: Trained, data: Data, report: ProgressCallback = ignore) -> FeatureTable:

@@ -1,14 +1,18 @@
 """How a classifier's probabilities become its answers, and what users can ask of that choice."""
 
 import math
+from collections.abc import Mapping, Sequence
 
 import msgspec
 import numpy as np
 
 from engine.arrays import Array
+from engine.errors import UserError
+from engine.language import _
 
 MOST_COST = 1e12
 _PLACES = 12
+_MOST_LISTED = 20
 
 
 class DecisionSettings(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -69,3 +73,62 @@ class DecisionRule(msgspec.Struct, frozen=True, omit_defaults=True):
             and set(self.flagged) <= set(range(classes))
             and len(self.flagged) < max(classes, 1)
         )
+
+
+def read_decision(
+    classes: Sequence[str],
+    table_rows: int,
+    costs: Mapping[object, object],
+    capacity: object,
+    threshold: object,
+    flag: Sequence[object],
+) -> DecisionSettings:
+    """Checks what a user gave, as numbers or as text. Raises `UserError`."""
+    if not classes and (costs or flag or capacity is not None or threshold is not None):
+        raise UserError(_("Costs, a capacity and a threshold need a target of classes."))
+    if threshold is not None and capacity is not None:
+        raise UserError(_("Give a threshold or a capacity, not both."))
+    flagged = tuple(dict.fromkeys(_class_named(name, classes) for name in flag))
+    if flagged and len(flagged) == len(classes):
+        raise UserError(_("Not every class can be flagged. Name only those to act on."))
+    prices = {_class_named(name, classes): _number(cost) for name, cost in costs.items()}
+    for name, given in costs.items():
+        if not 1 / MOST_COST <= _number(given) <= MOST_COST:
+            raise UserError(
+                _("The cost of {name} must be a number above 0, not {value}.").format(name=name, value=given)
+            )
+    bar = None if threshold is None else _number(threshold)
+    if bar is not None and not 0 < bar < 1:
+        raise UserError(_("The threshold must lie between 0 and 1, not {value}.").format(value=threshold))
+    share = None if capacity is None else _capacity(capacity, table_rows)
+    return DecisionSettings(flagged, tuple(prices.items()), share, bar)
+
+
+def _class_named(name: object, classes: Sequence[str]) -> str:
+    """Letter case matters only where it tells two classes apart."""
+    wanted = str(name).strip()
+    matches = [wanted] if wanted in classes else [own for own in classes if own.casefold() == wanted.casefold()]
+    if len(matches) != 1:
+        listed = ", ".join(classes[:_MOST_LISTED]) + "…" * (len(classes) > _MOST_LISTED)
+        raise UserError(_("There is no class {name}. The classes are: {classes}.").format(name=name, classes=listed))
+    return matches[0]
+
+
+def _capacity(given: object, table_rows: int) -> float:
+    """A share such as 0.05 or "5%", rows out of rows such as "200/4000", or rows of a table like the training one."""
+    count, slash, out_of = str(given).partition("/")
+    number = _number(count)
+    rows = _number(out_of) if slash else table_rows if number >= 1 and "%" not in count else 1
+    if not 0 < number <= rows < math.inf:
+        message = _("The capacity must be a share such as 5%, or rows such as 200 or 200/4000, up to all; not {value}.")
+        raise UserError(message.format(value=given))
+    return number / rows
+
+
+def _number(given: object) -> float:
+    """NaN if it is none."""
+    text = str(given).strip()
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return math.nan

@@ -8,6 +8,7 @@ import msgspec
 
 from engine import api
 from engine.cli.console import Result, aligned, progress_bar
+from engine.cli.decision import add_decision_arguments, decided, decision_report
 from engine.cli.options import TABLE_SUFFIXES, add_data_arguments, check_output, read_options
 from engine.data.choices import DataSettings, SoundForm, SplitSettings, Task
 from engine.data.dataset import Dataset
@@ -54,6 +55,8 @@ def add_training_arguments(parser: ArgumentParser) -> None:
     add("--group", metavar="COL", help=_("keep the rows that share this column's value on one side"))
     add("--control-file", metavar="DATA", type=api.data_path, help=_("take the control rows from this data"))
 
+    add_decision_arguments(parser)
+
     add = parser.add_argument_group(_("the network and the recipe")).add_argument
     add("--net", metavar="NOTATION|FILE", help=_("a notation, or a notation file, project or model"))
     add("--start", metavar="MODEL", type=Path, help=_("train this model further"))
@@ -75,7 +78,7 @@ def plan_from(options: Namespace) -> Plan:
         plan = api.plan(options.data, _data_settings(options), settings, options.net, options.start, report)
     if options.save_control:
         _check_control(plan.dataset, options.save_control)
-    return plan
+    return decided(plan, options)
 
 
 def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
@@ -87,6 +90,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
         _save_control(plan.dataset, options.save_control)
     assessment, history, model, verdict = run.assessment, run.history, run.model, run.verdict
     notation, held_out = write_notation(model.graph), plan.dataset.held_out
+    decision, gains = decision_report(run, plan.dataset)
     facts: dict[str, Any] = {
         "task": model.schema.task,
         "inputs": model.schema.input_names,
@@ -107,6 +111,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
         **{str(part): getattr(assessment, part) for part in PARTS},
         "baselines": {"constant": assessment.constant, "linear": assessment.linear and assessment.linear.scores},
         "threshold": model.threshold if len(model.schema.classes) == 2 else None,
+        "decision": decision,
         "verdict": verdict.text,
         "findings": assessment.findings,
         "next_step": verdict.step,
@@ -118,6 +123,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
         "",
         *aligned(assessment_table(assessment)),
         "",
+        *gains,
         verdict.text,
         _("Saved {name}. Next step: {step}.").format(name=options.output, step=verdict.step_title),
     ]

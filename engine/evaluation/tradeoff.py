@@ -104,6 +104,12 @@ def point_cells(point: Point, rows: int) -> dict[str, str]:
     return cells if point.cost is None else cells | {_("Cost"): number_text(point.cost * rows)}
 
 
+def tradeoff_caption(study: EvaluationData, rows: int) -> str:
+    if study.tuning_part == "training":
+        return _("Expected of {rows:,} rows, going by the training rows:").format(rows=rows)
+    return _("Expected of {rows:,} rows, going by the validation rows:").format(rows=rows)
+
+
 def tradeoff_table(tradeoff: Tradeoff, rows: int) -> list[list[str]]:
     """A header, then `listed_points` for a table of so many rows, with the model's own marked."""
     own = tradeoff.at_rule(tradeoff.rule)

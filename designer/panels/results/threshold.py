@@ -12,7 +12,7 @@ from designer.charts.plot import Figure, series_pen
 from designer.document.document import Document
 from designer.look.theme import LARGE, MEDIUM, TINY, series_colour
 from designer.panels.results.decision_form import DecisionForm
-from designer.panels.results.page import ROWS_OF, Page, Work
+from designer.panels.results.page import Page, Work
 from designer.widgets.buttons import tool_button
 from designer.widgets.labels import ElidedLabel, caption, label, named
 from designer.widgets.layouts import clear, column, holding, row
@@ -22,7 +22,7 @@ from engine.decision import AUTOMATIC, DecisionRule, DecisionSettings
 from engine.evaluation.evaluate import EvaluationData
 from engine.evaluation.run import with_decision
 from engine.evaluation.threshold import flag_threshold, tilted
-from engine.evaluation.tradeoff import Point, Tradeoff, measure_tradeoff, point_cells
+from engine.evaluation.tradeoff import Point, Tradeoff, measure_tradeoff, point_cells, tradeoff_caption
 from engine.evaluation.verdict import threshold_text
 from engine.language import _
 
@@ -72,8 +72,7 @@ class ThresholdPage(Page):
         self.flagged.offer({(name,): name for name in classes} | {names: ", ".join(names)}, names)
         self.form.show_settings(rule.settings, classes, names, study.dataset.table.rows)
         self.reset.setEnabled(rule.settings != AUTOMATIC)
-        basis = _("Expected of {count:,} rows, going by the {rows}:")
-        self._basis.setText(basis.format(count=self.form.rows, rows=_(ROWS_OF[study.tuning_part])))
+        self._basis.setText(tradeoff_caption(study, self.form.rows))
         self._draw_curves(tradeoff)
         if self.slider.isSliderDown() or self._settled.isActive():
             self._preview()
