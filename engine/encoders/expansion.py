@@ -104,7 +104,7 @@ class FeatureExpansion:
         weights = take("weights", self._room, np.float32)
         bins = take("bins", runs, np.uint32), take("shares", runs, np.float32)
         source, bounds = (values, self.slots, order, lane.clock), (self._starts, self._spans, gains)
-        lane.add(fill_bag(*source, self._runs, *bounds, *pairs, weights, *bins))
+        lane.add(fill_bag(*source, self._runs, *bounds, *pairs, weights, *bins, take("column", 1, np.float32)))
         return Bag(*pairs, weights, self._bin_runs, *bins, self._centres, gains * np.float32(0.5))
 
     def _expanding(self, slots: Floats, features: Floats) -> list[Call]:
@@ -207,6 +207,7 @@ def fill_bag(
     weights: Flat,
     bins: Offsets,
     shares: Flat,
+    column: Flat,
 ) -> None:
     rows, chosen, binned = len(counts), order[clock[NEXT_ROW] :], 0
     pairs = counts, indices, weights, len(indices) // rows
@@ -216,9 +217,8 @@ def fill_bag(
         rule, slot, first, count = runs[run, RULE], runs[run, SLOT], runs[run, FIRST], runs[run, COUNT]
         if rule == BIN:
             own = slice(binned, binned + rows)
-            for row in range(rows):
-                shares[np.uint64(binned + row)] = _number(slots[np.uint64(chosen[row] * slot_count + slot)])
-            _find_bins(starts[first : first + count], spans[first:], bins[own], shares[own])
+            _read_column(VALUE, slots[slot:], slot_count, chosen, shares[own])
+            _find_bins(starts[first : first + count], spans[first:], bins[own], shares[own], column)
             binned += rows
         elif rule in (MATCH, BAG):
             for row in range(rows):
@@ -227,9 +227,18 @@ def fill_bag(
                     _append(pairs, row, first + place, weight * gains[np.uint64(first + place)])
         else:
             for j in range(count):
+                _read_column(rule, slots[slot + j :], slot_count, chosen, column)
                 for row in range(rows):
-                    value = _own_number(rule, slots[np.uint64(chosen[row] * slot_count + slot + j)])
-                    _append(pairs, row, first + j, value * gains[first + j])
+                    _append(pairs, row, first + j, column[row] * gains[first + j])
+
+
+@helper
+def _read_column(rule: int, slots: Flat, stride: int, chosen: Integers, column: Flat) -> None:
+    rows = len(column)
+    for row in range(rows):
+        column[row] = slots[np.uint64(chosen[row] * stride)]
+    for row in range(0, rows, WIDTH):
+        store(column, row, rows - row, _own_feature(rule, load(column, row, rows - row)))
 
 
 @helper
@@ -242,20 +251,20 @@ def _append(pairs: tuple[Offsets, Offsets, Flat, int], row: int, index: int, wei
 
 
 @helper
-def _find_bins(starts: Flat, spans: Flat, bins: Offsets, shares: Flat) -> None:
+def _find_bins(starts: Flat, spans: Flat, bins: Offsets, shares: Flat, scratch: Flat) -> None:
     """`shares` come holding the values. Each one's bin is the last that starts at or below it, or else the first."""
-    rows, places = len(bins), bins.view(np.float32)
+    rows = len(bins)
     # Among so few, counting with vectors is quicker than searching.
     for row in range(0, rows, 4 * WIDTH):
         values, below = load_like(zeros(4), shares, row, rows - row), zeros(4)
         for j in range(1, len(starts)):
             below = below + where_less(values, starts[j], 0, 1)
-        store(places, row, rows - row, below)
+        store(scratch, row, rows - row, below)
     for row in range(rows):
-        bins[row] = place = np.uint32(np.int32(places[row]))
-        shares[row] = (shares[row] - starts[place]) / spans[place]
+        bins[row] = place = np.uint32(np.int32(scratch[row]))
+        shares[row], scratch[row] = shares[row] - starts[place], spans[place]
     for row in range(0, rows, WIDTH):
-        store(shares, row, rows - row, _clipped(load(shares, row, rows - row)))
+        store(shares, row, rows - row, _clipped(load(shares, row, rows - row) / load(scratch, row, rows - row)))
 
 
 @helper
@@ -270,14 +279,3 @@ def _pair(rule: int, slots: Flat, at: int, start: np.float32, count: int) -> tup
     if not 0 <= place < count or place != int(place):
         return 0, np.float32(0)
     return int(place), np.float32(1) if rule == MATCH else _number(slots[np.uint64(at + 1)])
-
-
-@helper
-def _own_number(rule: int, value: np.float32) -> np.float32:
-    if rule == GAP:
-        return np.float32(value != value)
-    value = _number(value)
-    if rule == VALUE:
-        return value
-    value = -LARGEST if value < -LARGEST else LARGEST if value > LARGEST else value
-    return value / np.sqrt(np.float32(1) + value * value * np.float32(SOFT_LIMIT**-2))

@@ -96,7 +96,10 @@ def _look_up(
         for row in range(rows):
             at, share = bins[row] * length, shares[row]
             total = _line(zero, sums, row * stride) + (np.float32(1) - share) * _line(zero, running, at)
-            store(sums, row * stride, length, total + share * _line(zero, running, at + length))
+            # A column of few distinct values has a bin that starts at each.
+            if share != 0:
+                total = total + share * _line(zero, running, at + length)
+            store(sums, row * stride, length, total)
 
 
 @kernel
@@ -150,7 +153,8 @@ def _scatter(zero: Vector, bag: Bag, dy: Flat, places: Offsets, running: Flat, g
         for row in range(rows):
             at, share, slope = bins[row] * length, shares[row], _line(zero, dy, row * width)
             _add(running, at, np.float32(1) - share, slope)
-            _add(running, at + length, share, slope)
+            if share != 0:
+                _add(running, at + length, share, slope)
         lines, centres, gains, above = gradient[places[first] * width :], bag.centres[first:], bag.gains[first:], zero
         for j in range(count - 1, -1, -1):
             above = above + _line(zero, running, (j + 1) * length)
