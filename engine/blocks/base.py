@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import msgspec
@@ -13,6 +13,8 @@ from engine.arrays import Shape
 from engine.language import N_, grouped
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from engine.blocks.operations import Operations, Value, Weights
     from engine.kernels.layer import Layer
 
@@ -32,15 +34,21 @@ class Context(msgspec.Struct, frozen=True):
     classifies: bool = False
     units: int = DEFAULT_UNITS
     dropout: float = 0.0
+    vocabulary: int = 0
+    """How many token indices a text column has, counting the 0 that pads it."""
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """An array that a block keeps. Matrices start random and decay; the others start at `fill`."""
+    """An array that a block keeps. Matrices start random and decay; the others start at `fill`.
+
+    A table holds a vector in each row. `draw` gives other first values for a shape.
+    """
 
     shape: tuple[int, ...]
-    kind: Literal["matrix", "vector", "statistic"] = "vector"
+    kind: Literal["matrix", "table", "vector", "statistic"] = "vector"
     fill: float = 0.0
+    draw: Callable[[np.random.Generator, Shape], np.ndarray] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from engine.arrays import Shape
 from engine.blocks.base import Block, Parameter
 from engine.blocks.operations import Operations, Value, Weights
-from engine.jit.kernel import Floats
+from engine.jit.kernel import Floats, Integers
 from engine.kernels.elementwise import add_to
 from engine.kernels.layer import Lane, Layer
 
@@ -51,7 +51,7 @@ class Composite(Block, frozen=True):
 
     def forward(self, layer: Layer) -> None:
         parts, first = self.parts(layer.x.shape[1:]), (layer.position + 1) * _POSITIONS
-        layer.parts = {INPUT: source_layer(layer.lane, layer.x, layer.follows_learning)}
+        layer.parts = {INPUT: source_layer(layer.lane, layer.x, layer.follows_learning, layer.lengths)}
         add_forward(parts, layer.parts, by_part(layer.weights), by_part(layer.gradients), first)
         layer.y = layer.parts[next(reversed(parts))].y
 
@@ -84,9 +84,9 @@ def by_part(named: Mapping[str, Item]) -> dict[str, dict[str, Item]]:
     return parts
 
 
-def source_layer(lane: Lane, values: Floats, needs_gradient: bool = False) -> Layer:
+def source_layer(lane: Lane, values: Floats, needs_gradient: bool = False, lengths: Integers | None = None) -> Layer:
     """Stands for values that come from outside the graph."""
-    return Layer(lane, -1, [], values, {}, {}, needs_gradient)
+    return Layer(lane, -1, [values], values, {}, {}, needs_gradient, lengths=lengths)
 
 
 def add_forward(
@@ -101,7 +101,12 @@ def add_forward(
         follows_learning = any(layers[source].needs_dy for source in sources)
         own = weights.get(key, {}), gradients.get(key, {})
         layers[key] = Layer(lane, position, inputs, y, *own, follows_learning, is_part=first > 0)
+        arriving = (layers[source].output_lengths for source in sources)
+        layers[key].lengths = next((lengths for lengths in arriving if lengths is not None), None)
         block.forward(layers[key])
+        # Other blocks see padding as zeros. The parts of a composite must not let it reach a real step.
+        if not layers[key].is_part:
+            layers[key].clear_padding(layers[key].y)
 
 
 def add_backward(parts: Mapping[str, Part], layers: Layers, output_gradient: Floats) -> None:
@@ -118,6 +123,7 @@ def add_backward(parts: Mapping[str, Part], layers: Layers, output_gradient: Flo
             layer.scratch(f"dx{port}", x.shape) if layers[source].needs_dy else None
             for port, (source, x) in enumerate(zip(sources, layer.inputs, strict=True))
         ]
+        layer.clear_padding(layer.dy)
         block.backward(layer)
         for source, gradient in zip(sources, layer.input_gradients, strict=True):
             if gradient is not None:

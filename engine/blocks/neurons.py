@@ -49,10 +49,10 @@ def activate(layer: Layer, activation: ActivationName, y: Floats) -> None:
     elif activation not in ("relu", "linear"):
         if layer.training and ACTIVATIONS[activation].slope_needs_sum:
             layer.add(copy(y, layer.scratch("sums", y.shape)))
-        if layer.lengths is None:
+        if (lengths := layer.output_lengths) is None:
             layer.add(ACTIVATIONS[activation].activate(y))
         else:
-            layer.add(ACTIVATIONS[activation].activate_real_steps(y.reshape(len(y), -1), layer.lengths, y.shape[-1]))
+            layer.add(ACTIVATIONS[activation].activate_real_steps(y.reshape(len(y), -1), lengths, y.shape[-1]))
 
 
 def activation_backward(layer: Layer, activation: ActivationName, y: Floats) -> None:

@@ -15,6 +15,7 @@ Weights = Mapping[str, Floats]
 Pair = tuple[int, int]
 Margins = tuple[Pair, Pair]
 """(above, below), (left, right)."""
+Cell = Literal["lstm", "gru"]
 
 
 class Operations(Protocol):
@@ -55,6 +56,26 @@ class Operations(Protocol):
 
     def repeat(self, x: Value, times: Pair) -> Value:
         """Each row and each column of a picture, so many times."""
+
+    def embed(self, x: Value, table: Floats, padding: bool) -> Value:
+        """The table's row for each index. With `padding`, zeros go to the end, and later operations ignore them."""
+
+    def fill_padding(self, x: Value, value: float) -> Value:
+        """Set the padded steps of a sequence, if it has any."""
+
+    def average(self, x: Value) -> Value:
+        """Each channel's mean over a picture, or over the real steps of a sequence."""
+
+    def add_positions(self, x: Value, table: Floats) -> Value:
+        """x + table, which has a row for each step."""
+
+    def layer_norm(self, x: Value, scale: Floats, shift: Floats, epsilon: float) -> Value: ...
+
+    def attend(self, x: Value, weights: Weights, heads: int) -> Value:
+        """Self-attention, with the weights of an Attention block."""
+
+    def recur(self, x: Value, cell: Cell, weights: Weights, every_step: bool) -> Value:
+        """A recurrent layer, with the weights of an LSTM or GRU block."""
 
     def normalise(self, x: Value, weights: Weights, momentum: float, epsilon: float) -> Value:
         """Batch normalisation. Only a format that can be trained further needs more than its remembered statistics."""

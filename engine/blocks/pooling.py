@@ -12,13 +12,16 @@ from engine.blocks.base import Block, Fix
 from engine.blocks.operations import Operations, Value, Weights
 from engine.blocks.sliding import Slide, Stride, WindowSize, as_pair, as_picture, describe_on_picture, require_positions
 from engine.jit.kernel import Floats
-from engine.kernels.elementwise import fill
+from engine.kernels.elementwise import copy, fill
 from engine.kernels.layer import Layer
+from engine.kernels.padding import average_steps, fill_padding, share_among_steps
 from engine.kernels.views import offsets
 from engine.kernels.windows import Windows, pick_extreme, return_to_picked, scatter_to_windows, weighted_window_sum
 from engine.language import N_, _
 
 Times = Annotated[int, Meta(title=N_("Size"), description=N_("How many times each value is repeated."), ge=1, le=64)]
+
+_LOWEST = -3e38
 
 
 class Pooling(Block, frozen=True):
@@ -86,6 +89,26 @@ def _equal_shares(windows: Windows) -> Floats:
     return np.full(len(windows.taps), 1 / len(windows.taps), np.float32)
 
 
+class GlobalAvgPool(Block, frozen=True):
+    icon = "mdi6.arrow-collapse-down"
+    help = N_("Takes the average of each channel over a whole picture, or over the real steps of a sequence.")
+    family = N_("Pictures and sound")
+
+    def output_shape(self, inputs: Sequence[Shape]) -> Shape:
+        require_positions(inputs[0])
+        return inputs[0][-1:]
+
+    def forward(self, layer: Layer) -> None:
+        layer.add(average_steps(layer.x, layer.step_counts, layer.y))
+
+    def backward(self, layer: Layer) -> None:
+        assert layer.dx is not None
+        layer.add(share_among_steps(layer.dy, layer.step_counts, layer.dx))
+
+    def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
+        return ops.average(inputs[0])
+
+
 class Extreme(Block, frozen=True):
     family = N_("Filters")
     sign: ClassVar[int]
@@ -94,7 +117,11 @@ class Extreme(Block, frozen=True):
         return as_picture(inputs[0])[-1:]
 
     def forward(self, layer: Layer) -> None:
-        layer.add(pick_extreme(layer.x, *_whole_samples(layer), self.sign, layer.y))
+        x = layer.x
+        if layer.lengths is not None:
+            x = layer.scratch("real steps", x.shape)
+            layer.add(copy(layer.x, x), fill_padding(x, layer.lengths, x.shape[1], self.sign * _LOWEST))
+        layer.add(pick_extreme(x, *_whole_samples(layer), self.sign, layer.y))
 
     def backward(self, layer: Layer) -> None:
         assert layer.dx is not None
@@ -109,7 +136,7 @@ class Extreme(Block, frozen=True):
         def pick(x: Value) -> Value:
             return signed(ops.pool(signed(x), "max", (height, width), (1, 1)))
 
-        return describe_on_picture(ops, inputs[0], (channels,), pick)
+        return describe_on_picture(ops, ops.fill_padding(inputs[0], self.sign * _LOWEST), (channels,), pick)
 
 
 class Max(Extreme, frozen=True):

@@ -165,6 +165,17 @@ class FormulaWriter(Writer):
             self._refuse()
         return [each for part in parts for each in part.form]
 
+    def _layer_norm(self, x: Tensor, scale: Floats, shift: Floats, epsilon: float) -> list[str]:
+        if len(x.shape) > 1:
+            self._refuse()
+        x = self.let(x, f"{self.stage} input")
+        span = self._span(x)
+        mean = self.cell(f"{self.stage} mean", f"AVERAGE({span})")
+        spread = self.cell(f"{self.stage} spread", f"SQRT(VARP({span})+{literal(epsilon)})")
+        return self.rescale(
+            Tensor(self, x.shape, [f"(({each}-{mean})/{spread})" for each in x.form]), scale, shift
+        ).form
+
     def _refuse(self, *arguments: Any, **named: Any) -> NoReturn:
         message = _(
             "A workbook can hold only dense networks, and this one has {block}, which works on a picture or a "
@@ -172,7 +183,7 @@ class FormulaWriter(Writer):
         )
         raise UserError(message.format(block=self._block))
 
-    _pad = _convolve = _pool = _repeat = _refuse
+    _pad = _convolve = _pool = _repeat = _mean = _attend = _recur = embed = add_positions = _refuse
 
 
 class Lists:

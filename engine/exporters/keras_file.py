@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import json
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -15,13 +15,33 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import Shape
-from engine.blocks.operations import Margins, Pair, Weights
+from engine.blocks.operations import Cell, Margins, Pair, Weights
 from engine.blocks.sliding import Slide
 from engine.data.choices import Task
-from engine.exporters.operations import Dtype, Function, Operand, Summary, Tensor, Writer, window_places
+from engine.exporters.operations import (
+    Constant,
+    Dtype,
+    Function,
+    Operand,
+    Summary,
+    Tensor,
+    Writer,
+    both_biases,
+    window_places,
+)
 from engine.exporters.trace import trace_network, trace_probabilities, trace_targets
 from engine.files.embedded_model import KERAS_MEMBER, design_for_keras
-from engine.files.keras_layout import CONFIG, METADATA, WEIGHTS, layer_order, snake_case, weight_groups
+from engine.files.keras_layout import (
+    ATTENTION_PARTS,
+    CELLS,
+    CONFIG,
+    METADATA,
+    WEIGHTS,
+    inner_group,
+    layer_order,
+    snake_case,
+    weight_groups,
+)
 from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, ActivationName
 from engine.model import Model
@@ -42,13 +62,17 @@ class KerasCall:
     config: dict[str, Any] = field(default_factory=dict)
     weights: Sequence[Floats] = ()
     module: str = LAYERS
+    masks: Mapping[str, Tensor] = field(default_factory=dict)
+    """Its arguments by keyword."""
+    inner_weights: Mapping[str, Sequence[Floats]] = field(default_factory=dict)
+    """Those of the layers inside it, by their path."""
 
     @property
     def sources(self) -> list[Tensor]:
         flat = (
             each for argument in self.arguments for each in (argument if isinstance(argument, list) else [argument])
         )
-        return [each for each in flat if isinstance(each, Tensor)]
+        return [*(each for each in flat if isinstance(each, Tensor)), *self.masks.values()]
 
 
 class KerasWriter(Writer):
@@ -80,6 +104,11 @@ class KerasWriter(Writer):
         arrays = [weights[name] for name in ("scale", "shift", "mean", "variance")]
         return Tensor(self, x.shape, self._layer("BatchNormalization", x, arrays, momentum=momentum, epsilon=epsilon))
 
+    def add_positions(self, x: Tensor, table: Floats) -> Tensor:
+        """Keras has no layer for it, but an Embedding of each step's number does the same."""
+        places = self._take(x, 0, 1) * 0.0 + Constant("places", np.arange(len(table), dtype=np.float64))
+        return self.add(x, Tensor(self, x.shape, self._embed(places, table)))
+
     def training_only(self, x: Tensor, way: Literal["dropout", "noise"], amount: float) -> Tensor:
         if way == "dropout":
             return Tensor(self, x.shape, self._layer("Dropout", x, rate=amount))
@@ -99,16 +128,19 @@ class KerasWriter(Writer):
 
     def _take(self, x: Tensor, places: ArrayLike, axis: int) -> Tensor:
         shape = (*x.shape[:axis], *np.shape(places), *x.shape[axis + 1 :])
-        indices = {"class_name": "__numpy__", "config": {"value": np.asarray(places).tolist(), "dtype": "int32"}}
-        return Tensor(self, shape, self._operation("Take", x, indices, axis=axis + 1))
+        return Tensor(self, shape, self._operation("Take", x, _array(places, "int32"), axis=axis + 1))
 
     def _apply(self, function: Function, operands: Sequence[Operand], dtype: Dtype) -> KerasCall:
-        return self._operation(function.title(), *operands)
+        arguments = (_array(each.values, "float32") if isinstance(each, Constant) else each for each in operands)
+        return self._operation(function.title(), *arguments)
 
     def _summarise(self, x: Tensor, summary: Summary) -> KerasCall:
         return self._operation(summary.title(), x, axis=-1, keepdims=True)
 
     def _reshape(self, x: Tensor, shape: Shape) -> KerasCall:
+        if x.dtype == "bool":
+            # A layer would turn a mask into numbers.
+            return self._operation("Reshape", x, newshape=[-1, *shape])
         return self._layer("Flatten", x) if len(shape) == 1 else self._layer("Reshape", x, target_shape=shape)
 
     def _linear(self, x: Tensor, matrix: Floats, bias: Floats) -> KerasCall:
@@ -144,6 +176,43 @@ class KerasWriter(Writer):
 
     def _repeat(self, x: Tensor, times: Pair) -> KerasCall:
         return self._layer("UpSampling2D", x, size=times, data_format="channels_last")
+
+    def _sort_by(self, x: Tensor, keys: Tensor) -> KerasCall:
+        order = Tensor(self, x.shape, self._operation("Argsort", keys, axis=1))
+        return self._operation("TakeAlongAxis", x, order, axis=1)
+
+    def _embed(self, x: Tensor, table: Floats) -> KerasCall:
+        return self._layer("Embedding", x, [table], input_dim=len(table), output_dim=table.shape[1])
+
+    def _mean(self, x: Tensor) -> KerasCall:
+        return self._layer(f"GlobalAveragePooling{len(x.shape) - 1}D", x, data_format="channels_last")
+
+    def _layer_norm(self, x: Tensor, scale: Floats, shift: Floats, epsilon: float) -> KerasCall:
+        return self._layer("LayerNormalization", x, [scale, shift], epsilon=epsilon)
+
+    def _attend(self, x: Tensor, weights: Weights, heads: int) -> KerasCall:
+        steps, channels = x.shape
+        matrices, biases = weights["weights"].reshape(channels, 3, heads, -1), weights["bias"].reshape(3, heads, -1)
+        inner = {name: [matrices[:, part], biases[part]] for part, name in enumerate(ATTENTION_PARTS[:3])}
+        inner[ATTENTION_PARTS[3]] = [weights["output_weights"].reshape(heads, -1, channels), weights["output_bias"]]
+        config = {"num_heads": heads, "key_dim": biases.shape[2], "trainable": self.learns}
+        masks = {"attention_mask": self.reshape(self.padding.real, (1, steps))} if self.padding else {}
+        return KerasCall("MultiHeadAttention", self.fresh(self.stage), [x, x], config, masks=masks, inner_weights=inner)
+
+    def _recur(self, x: Tensor, cell: Cell, weights: Weights, every_step: bool) -> KerasCall:
+        biases = both_biases(weights) if cell == "gru" else weights["bias"]
+        cells = list(zip(weights["weights"], weights["recurrent"], biases, strict=True))
+        kind, masks = cell.upper(), {"mask": self.padding.real} if self.padding else {}
+        config: dict[str, Any] = {"units": weights["recurrent"].shape[1], "return_sequences": every_step}
+        if len(cells) == 2:
+            kind, config = "Bidirectional", {"layer": {"module": LAYERS, "class_name": kind, "config": config}}
+        inner = dict(zip(CELLS[len(cells)], cells, strict=True))
+        config["trainable"] = self.learns
+        return KerasCall(kind, self.fresh(self.stage), [x], config, masks=masks, inner_weights=inner)
+
+
+def _array(values: ArrayLike, dtype: str) -> dict[str, Any]:
+    return {"class_name": "__numpy__", "config": {"value": np.asarray(values).tolist(), "dtype": dtype}}
 
 
 def write(model: Model, path: Path) -> None:
@@ -199,13 +268,14 @@ def _model_config(calls: list[KerasCall], entries: list[KerasCall]) -> dict[str,
 
 
 def _call_config(call: KerasCall) -> dict[str, Any]:
+    masks = {name: _argument(mask) for name, mask in call.masks.items()}
     return {
         "module": call.module,
         "class_name": call.kind,
         "registered_name": None if call.module == LAYERS else call.kind,
         "name": call.name,
         "config": {"name": call.name, **call.config},
-        "inbound_nodes": [{"args": _argument(list(call.arguments)), "kwargs": {}}] if call.arguments else [],
+        "inbound_nodes": [{"args": _argument(list(call.arguments)), "kwargs": masks}] if call.arguments else [],
     }
 
 
@@ -223,7 +293,9 @@ def _weights(layers: list[KerasCall]) -> bytes:
     with h5py.File(content, "w") as file:
         file.create_group("vars")
         for layer, name in zip(layers, weight_groups(layer.kind for layer in layers), strict=True):
-            group = file.create_group(name)
-            for number, array in enumerate(layer.weights):
-                group.create_dataset(str(number), data=array, track_times=False)
+            inner = {inner_group(name, path): arrays for path, arrays in layer.inner_weights.items()}
+            for path, arrays in {name: layer.weights, **inner}.items():
+                group = file.create_group(path)
+                for number, array in enumerate(arrays):
+                    group.create_dataset(str(number), data=array, track_times=False)
     return content.getvalue()

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from engine.arrays import Shape
-from engine.blocks.operations import Margins, Pair
+from engine.blocks.operations import Cell, Margins, Pair, Weights
 from engine.data.choices import Task
 from engine.encoders.schema import OTHER, CategoryInput, ColumnInput, PictureInput, Schema
 from engine.exporters.columns import category_spellings, in_table_order
@@ -23,6 +23,7 @@ from engine.exporters.operations import (
     Summary,
     Tensor,
     Writer,
+    both_biases,
     stops,
     window_places,
 )
@@ -79,6 +80,8 @@ class OnnxWriter(Writer):
                 return x
             case "silu":
                 return x * self.activate(x, "sigmoid")
+            case "gelu":
+                return x * (Tensor(self, x.shape, self.node("Erf", (x / math.sqrt(2)).form)) + 1.0) * 0.5
             case "leaky_relu":
                 return Tensor(self, x.shape, self.node("LeakyRelu", x.form, alpha=LEAK))
         return Tensor(self, x.shape, self.node(name.title(), x.form))
@@ -152,6 +155,59 @@ class OnnxWriter(Writer):
     def _repeat(self, x: Tensor, times: Pair) -> str:
         down, across = (np.arange(x.shape[axis]).repeat(times[axis]) for axis in (0, 1))
         return self._gather(self._gather(x.form, down, 1), across, 2)
+
+    def _sort_by(self, x: Tensor, keys: Tensor) -> str:
+        self.node("TopK", keys.form, self.tensor("k", x.shape), spare_outputs=1, largest=0)
+        return self.node("GatherElements", x.form, self.nodes[-1].output[1], axis=1)
+
+    def _embed(self, x: Tensor, table: Floats) -> str:
+        indices = self.node("Cast", x.form, to=TensorProto.INT64)
+        return self.node("Gather", self.tensor("table", table, np.float32), indices)
+
+    def _mean(self, x: Tensor) -> str:
+        return self.node("ReduceMean", x.form, axes=list(range(1, len(x.shape))), keepdims=0)
+
+    def _layer_norm(self, x: Tensor, scale: Floats, shift: Floats, epsilon: float) -> str:
+        arrays = self.tensor("scale", scale, np.float32), self.tensor("shift", shift, np.float32)
+        return self.node("LayerNormalization", x.form, *arrays, epsilon=float(epsilon))
+
+    def _attend(self, x: Tensor, weights: Weights, heads: int) -> str:
+        steps, size = x.shape[0], len(weights["output_weights"]) // heads
+        parts = self.reshape(self.linear(x, weights["weights"], weights["bias"]), (steps, 3, heads, size))
+        queries, keys, values = (
+            self.node("Transpose", self._gather(parts.form, part, 2), perm=order)
+            for part, order in enumerate(([0, 2, 1, 3], [0, 2, 3, 1], [0, 2, 1, 3]))
+        )
+        scores = Tensor(self, (heads, steps, steps), self.node("MatMul", queries, keys)) / math.sqrt(size)
+        if self.padding:
+            scores = self.apply("where", self.reshape(self.padding.real, (1, 1, steps)), scores, -np.inf)
+        mixed = self.node("MatMul", self.activate(scores, "softmax").form, values)
+        by_step = Tensor(self, (steps, heads, size), self.node("Transpose", mixed, perm=[0, 2, 1, 3]))
+        return self._linear(
+            self.reshape(by_step, (steps, heads * size)), weights["output_weights"], weights["output_bias"]
+        )
+
+    def _recur(self, x: Tensor, cell: Cell, weights: Weights, every_step: bool) -> str:
+        directions, units, sums = weights["recurrent"].shape
+        # An LSTM's output gate comes second in ONNX.
+        order = np.arange(sums).reshape(-1, units)[[0, 3, 1, 2] if cell == "lstm" else [0, 1, 2]].ravel()
+        inputs = [self.node("Transpose", x.form, perm=[1, 0, 2])]
+        for name in ("weights", "recurrent"):
+            stored = self.tensor(name, weights[name], np.float32)
+            inputs.append(self.node("Transpose", self._gather(stored, order, 2), perm=[0, 2, 1]))
+        inputs.append(self.tensor("bias", both_biases(weights)[..., order].reshape(directions, -1), np.float32))
+        if self.padding:
+            inputs.append(self.node("Cast", self._gather(self.padding.lengths.form, 0, 1), to=TensorProto.INT32))
+        settings: dict[str, Any] = {"linear_before_reset": 1} if cell == "gru" else {}
+        settings |= {"hidden_size": units, "direction": "bidirectional" if directions == 2 else "forward"}
+        self.node(cell.upper(), *inputs, spare_outputs=1, **settings)
+        states, last = self.nodes[-1].output
+        y = (
+            self.node("Transpose", states, perm=[2, 0, 1, 3])
+            if every_step
+            else self.node("Transpose", last, perm=[1, 0, 2])
+        )
+        return self.node("Reshape", y, self.tensor("shape", [0, *x.shape[: int(every_step)], directions * units]))
 
 
 def write(model: Model, path: Path) -> None:

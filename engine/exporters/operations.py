@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from engine.arrays import Shape
-from engine.blocks.operations import Margins, Operations, Pair
+from engine.blocks.operations import Cell, Margins, Operations, Pair, Weights
 from engine.jit.kernel import Floats
 
 Dtype = Literal["float32", "float64", "bool"]
@@ -53,13 +53,20 @@ class Tensor:
 
 @dataclass(frozen=True, eq=False)
 class Constant:
-    """One number for each place on the last axis."""
+    """One number for each place on the last axis, or on the last two."""
 
     name: str
     values: NDArray[np.float64]
 
 
 Operand = Tensor | Constant | float
+
+
+class Padding(NamedTuple):
+    """Of padded sequences: each row's number of real steps, and for each step whether it is real."""
+
+    lengths: Tensor
+    real: Tensor
 
 
 def constant(name: str, values: ArrayLike) -> Constant | float:
@@ -72,6 +79,8 @@ class Writer(Operations):
 
     stage = "input"
     learns = False
+    padding: Padding | None = None
+    """That of the sequence which the stage works on."""
 
     def __init__(self) -> None:
         self._names: Counter[str] = Counter()
@@ -151,6 +160,40 @@ class Writer(Operations):
         height, width, channels = x.shape
         return Tensor(self, (height * times[0], width * times[1], channels), self._repeat(x, times))
 
+    def embed(self, x: Tensor, table: Floats, padding: bool) -> Tensor:
+        if padding:
+            places = Constant("places", np.arange(x.shape[0], dtype=np.float64))
+            is_token = self.let(self.apply("where", self.apply("less", x, 1.0), 0.0, 1.0), "is_token")
+            lengths = self.let(self.apply("maximum", self.summarise(is_token, "sum"), 1.0), "lengths")
+            x = Tensor(self, x.shape, self._sort_by(x, self.rescale(is_token, -len(places.values), 0) + places))
+            self.padding = Padding(
+                lengths, self.let(replace(self.apply("less", places, lengths), shape=x.shape), "real")
+            )
+        return Tensor(self, (*x.shape, table.shape[1]), self._embed(x.clip(0.0, len(table) - 1.0), table))
+
+    def fill_padding(self, x: Tensor, value: float) -> Tensor:
+        if self.padding is None:
+            return x
+        return replace(self.apply("where", self.reshape(self.padding.real, (x.shape[0], 1)), x, value), shape=x.shape)
+
+    def average(self, x: Tensor) -> Tensor:
+        mean = Tensor(self, x.shape[-1:], self._mean(x))
+        return mean * float(x.shape[0]) / self.padding.lengths if self.padding else mean
+
+    def add_positions(self, x: Tensor, table: Floats) -> Tensor:
+        return x + Constant("positions", table.astype(np.float64))
+
+    def layer_norm(self, x: Tensor, scale: Floats, shift: Floats, epsilon: float) -> Tensor:
+        return Tensor(self, x.shape, self._layer_norm(x, scale, shift, epsilon))
+
+    def attend(self, x: Tensor, weights: Weights, heads: int) -> Tensor:
+        return Tensor(self, x.shape, self._attend(x, weights, heads))
+
+    def recur(self, x: Tensor, cell: Cell, weights: Weights, every_step: bool) -> Tensor:
+        directions, units, _sums = weights["recurrent"].shape
+        shape = (x.shape[0], directions * units) if every_step else (directions * units,)
+        return Tensor(self, shape, self._recur(x, cell, weights, every_step))
+
     # A format implements `activate` and the methods below, each of which returns the form of its result.
 
     def _apply(self, function: Function, operands: Sequence[Operand], dtype: Dtype) -> Any:
@@ -182,6 +225,34 @@ class Writer(Operations):
 
     def _repeat(self, x: Tensor, times: Pair) -> Any:
         raise NotImplementedError
+
+    def _sort_by(self, x: Tensor, keys: Tensor) -> Any:
+        """A vector's values in the rising order of their keys, which all differ."""
+        raise NotImplementedError
+
+    def _embed(self, x: Tensor, table: Floats) -> Any:
+        raise NotImplementedError
+
+    def _mean(self, x: Tensor) -> Any:
+        """Over every axis but the channels."""
+        raise NotImplementedError
+
+    def _layer_norm(self, x: Tensor, scale: Floats, shift: Floats, epsilon: float) -> Any:
+        raise NotImplementedError
+
+    def _attend(self, x: Tensor, weights: Weights, heads: int) -> Any:
+        raise NotImplementedError
+
+    def _recur(self, x: Tensor, cell: Cell, weights: Weights, every_step: bool) -> Any:
+        raise NotImplementedError
+
+
+def both_biases(weights: Weights) -> Floats:
+    """A recurrent layer's biases as [direction, of the input or of the state, sum], as other libraries keep a GRU's."""
+    both = np.stack([weights["bias"], np.zeros_like(weights["bias"])], axis=1)
+    if "recurrent_bias" in weights:
+        both[:, 1, -weights["recurrent_bias"].shape[1] :] = weights["recurrent_bias"]
+    return both
 
 
 def stops(x: Tensor, size: Sequence[int], stride: Pair) -> Pair:

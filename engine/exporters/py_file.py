@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Shape
-from engine.blocks.operations import Margins, Pair
+from engine.blocks.operations import Cell, Margins, Pair, Weights
 from engine.encoders.flags import usual_range
 from engine.encoders.schema import CategoryInput, ColumnInput, Schema
 from engine.encoders.transform import saved_cells
@@ -133,6 +133,30 @@ class NumpyWriter(Writer):
 
     def _repeat(self, x: Tensor, times: Pair) -> str:
         return f"{_tight(x.form)}.repeat({times[0]}, axis=1).repeat({times[1]}, axis=2)"
+
+    def _sort_by(self, x: Tensor, keys: Tensor) -> str:
+        return f"np.take_along_axis({x.form}, {_tight(keys.form)}.argsort(axis=1), axis=1)"
+
+    def _embed(self, x: Tensor, table: Floats) -> str:
+        return f"{self._constant('table', table)}[{_tight(x.form)}.astype(int)]"
+
+    def _mean(self, x: Tensor) -> str:
+        return f"{_tight(x.form)}.mean(axis={tuple(range(1, len(x.shape)))})"
+
+    def _layer_norm(self, x: Tensor, scale: Floats, shift: Floats, epsilon: float) -> str:
+        return self._call("layer_norm", x.form, self._constant("scale", scale), self._constant("shift", shift), epsilon)
+
+    def _attend(self, x: Tensor, weights: Weights, heads: int) -> str:
+        return self._call("attend", x.form, heads, *self._named(weights))
+
+    def _recur(self, x: Tensor, cell: Cell, weights: Weights, every_step: bool) -> str:
+        self.functions |= {cell, "sigmoid"}
+        return self._call("recur", x.form, cell, f"every_step={every_step}", *self._named(weights))
+
+    def _named(self, weights: Weights) -> list[str]:
+        """The arguments that give a layer its weights, and tell it the real steps."""
+        real = [f"real={self.padding.real.form}"] if self.padding else []
+        return [*(f"{name}={self._constant(name, array)}" for name, array in weights.items()), *real]
 
 
 def _spelled_out(values: NDArray[Any]) -> str:

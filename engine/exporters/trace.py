@@ -22,7 +22,7 @@ from engine.encoders.schema import (
     Schema,
 )
 from engine.exporters.columns import gap_codes, is_date
-from engine.exporters.operations import Tensor, Writer, constant
+from engine.exporters.operations import Padding, Tensor, Writer, constant
 from engine.model import LEAST_PROBABILITY, Model
 from engine.predictions import ERROR, predicted_name
 
@@ -106,6 +106,7 @@ def _trace_input(writer: Writer, schema: InputSchema, values: Tensor, gaps: Tens
 def trace_network(writer: Writer, model: Model, features: Sequence[Tensor]) -> Tensor:
     values: dict[str, Tensor] = dict(zip(model.network.inputs, features, strict=True))
     seen: Counter[str] = Counter()
+    padding: dict[str, Padding] = {}
     for key, node in model.network.nodes.items():
         block = node.block
         seen[block.name] += 1
@@ -113,7 +114,12 @@ def trace_network(writer: Writer, model: Model, features: Sequence[Tensor]) -> T
         learns = bool(node.parameters) and not model.graph.nodes[key].frozen
         writer.begin(name, f"{block.name} {block.summary()}".strip(), learns)
         inputs = [values[source] for source in node.sources or [key]]
-        values[key] = writer.let(block.describe(writer, inputs, model.weights.get(key, {})), name)
+        writer.padding = next((padding[source] for source in node.sources if source in padding), None)
+        y = block.describe(writer, inputs, model.weights.get(key, {}))
+        # As in the engine, padding travels through a block that keeps the steps, and is cleared after it.
+        if writer.padding and y.shape[:-1] == writer.padding.real.shape:
+            y, padding[key] = writer.fill_padding(y, 0.0), writer.padding
+        values[key] = writer.let(y, name)
     return values[model.graph.with_role("output")[0]]
 
 

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 CONFIG, METADATA, WEIGHTS = "config.json", "metadata.json", "model.weights.h5"
 """The members of the zip archive."""
+ATTENTION_PARTS = ("query_dense", "key_dense", "value_dense", "output_dense")
+CELLS = {1: ("cell",), 2: ("forward_layer/cell", "backward_layer/cell")}
+"""The inner layers that hold a recurrent layer's weights, by its number of directions."""
 
 
 def layer_order(sources: Mapping[str, Sequence[str]], output: str) -> list[str]:
@@ -37,6 +40,11 @@ def weight_groups(classes: Iterable[str]) -> list[str]:
         groups.append(f"layers/{name}_{seen[name]}/vars" if seen[name] else f"layers/{name}/vars")
         seen[name] += 1
     return groups
+
+
+def inner_group(group: str, path: str) -> str:
+    """The group of a layer inside the one that has `group`."""
+    return f"{group.removesuffix('vars')}{path}/vars"
 
 
 def snake_case(name: str) -> str:

@@ -30,6 +30,8 @@ def initial_weights(network: Network, seed: int) -> dict[str, dict[str, Floats]]
 
 
 def _draw(parameter: Parameter, random: np.random.Generator) -> Floats:
+    if parameter.draw:
+        return np.ascontiguousarray(parameter.draw(random, parameter.shape), np.float32)
     if parameter.kind != "matrix":
         return np.full(parameter.shape, parameter.fill, np.float32)
     # Glorot's uniform range, as in Keras.
@@ -72,7 +74,8 @@ class WeightLayout:
         views: dict[str, dict[str, Floats]] = {}
         for (key, name), (start, shape) in self._places.items():
             if start < len(span):
-                order: Literal["F", "C"] = "F" if _lies_by_neuron(shape) else "C"
+                is_matrix = self._network.nodes[key].parameters[name].kind == "matrix"
+                order: Literal["F", "C"] = "F" if is_matrix and _lies_by_neuron(shape) else "C"
                 views.setdefault(key, {})[name] = span[start : start + math.prod(shape)].reshape(shape, order=order)
         return views
 

@@ -13,7 +13,7 @@ from engine.jit.kernel import Call, Floats, Integers
 from engine.jit.runner import Phase
 from engine.kernels.lookup import Bag
 from engine.kernels.matmul import NARROW, PANEL_SIZE, matmul
-from engine.kernels.padding import list_real_steps
+from engine.kernels.padding import fill_padding, list_real_steps
 from engine.kernels.random import Stream
 from engine.kernels.views import View, as_rows, copy_matrix, is_transposed, offsets, view_of
 
@@ -130,6 +130,11 @@ class Layer:
         return Stream(self.lane.clock, self.position, self.lane.first_row)
 
     @property
+    def output_lengths(self) -> Integers | None:
+        """Lengths travel through every block that gives a sequence of as many steps as it takes."""
+        return self.lengths if self.y.ndim == 3 and self.y.shape[1] == self.x.shape[1] else None
+
+    @property
     def step_counts(self) -> Integers:
         """`lengths`, for kernels that treat sequences without padding the same way."""
         steps = math.prod(self.x.shape[1:-1])
@@ -137,6 +142,11 @@ class Layer:
 
     def add(self, *calls: Call) -> None:
         self.lane.add(*calls)
+
+    def clear_padding(self, values: Floats) -> None:
+        """Of the output, or of anything else with its steps."""
+        if self.output_lengths is not None:
+            self.add(fill_padding(values, self.output_lengths, values.shape[1], 0))
 
     def multiply_steps(self, a: Floats, b: Floats, c: Floats, **options: Any) -> None:
         """c = a·b along the last axis. The padded steps of c keep whatever they hold."""

@@ -1,25 +1,30 @@
 """Kernels for sequences of differing lengths: the steps of a row from its length on are padding."""
 
+import numpy as np
+
 from engine.jit.kernel import Flat, Integers, Matrix, Offsets, kernel
+from engine.jit.simd import WIDTH, load, store, zeros
 
 
 @kernel
-def measure_lengths(indices: Matrix, lengths: Integers) -> None:
-    """A row ends at its last index above zero. An empty one counts as one step, so that nothing divides by zero."""
+def drop_padding(indices: Matrix, tokens: Matrix, lengths: Integers) -> None:
+    """Move each row's indices above zero to its front. An empty row keeps one 0, so that nothing divides by zero."""
     for row in range(len(lengths)):
-        length = indices.shape[1]
-        while length > 1 and not indices[row, length - 1] >= 1:
-            length -= 1
-        lengths[row] = length
+        tokens[row, 0], count = 0, 0
+        for index in indices[row]:
+            if index >= 1:
+                tokens[row, count] = index
+                count += 1
+        lengths[row] = max(count, 1)
 
 
 @kernel
-def clear_padding(values: Flat, lengths: Integers, steps: int) -> None:
+def fill_padding(values: Flat, lengths: Integers, steps: int, value: float) -> None:
     width = len(values) // (len(lengths) * steps)
     for row in range(len(lengths)):
         padding = values[(row * steps + lengths[row]) * width : (row + 1) * steps * width]
         for i in range(len(padding)):
-            padding[i] = 0
+            padding[i] = value
 
 
 @kernel
@@ -31,3 +36,25 @@ def list_real_steps(lengths: Integers, steps: int, width: int, starts: Offsets, 
             starts[found + step] = (row * steps + step) * width
         found += lengths[row]
     count[0] = found
+
+
+@kernel
+def average_steps(x: Flat, lengths: Integers, y: Flat) -> None:
+    size, width = len(x) // len(lengths), len(y) // len(lengths)
+    for row in range(len(lengths)):
+        for j in range(0, width, WIDTH):
+            total = zeros(1)
+            for step in range(lengths[row]):
+                total = total + load(x, row * size + step * width + j, width - j)
+            store(y, row * width + j, width - j, total / np.float32(lengths[row]))
+
+
+@kernel
+def share_among_steps(dy: Flat, lengths: Integers, dx: Flat) -> None:
+    """The gradient of `average_steps`."""
+    size, width = len(dx) // len(lengths), len(dy) // len(lengths)
+    for row in range(len(lengths)):
+        for j in range(0, width, WIDTH):
+            share = load(dy, row * width + j, width - j) / np.float32(lengths[row])
+            for step in range(lengths[row]):
+                store(dx, row * size + step * width + j, width - j, share)

@@ -19,6 +19,7 @@ from engine.graph.weights import initial_weights
 from engine.model import Model
 
 VECTOR, SEQUENCE, PICTURE = (19,), (11, 3), (7, 6, 3)
+VOCABULARY = 9
 
 
 class Example(NamedTuple):
@@ -32,6 +33,11 @@ def around(block, shape):
     """The block after one that learns, so that its gradient for its input counts too."""
     before = {1: "Dense(19, tanh)", 2: "Conv1D(3, 1, tanh)", 3: "Conv2D(3, 1, tanh)"}[len(shape)]
     return Example(f'["Input", "{before}", "{block}", "Flatten", "Output"]', shape)
+
+
+def on_words(*blocks, embedding="Embedding(6, 9)"):
+    """The blocks on rows of differing lengths. Flatten would show anything that they leave in the padding."""
+    return Example(str(["Input", embedding, *blocks, "Flatten", "Output"]), (11,))
 
 
 def merging(merge):
@@ -56,13 +62,25 @@ _EXAMPLES = {
     "Conv1D": [around("Conv1D", SEQUENCE), around("Conv1D(5, 4, sigmoid, 2, same)", SEQUENCE)],
     "MaxPool": [around("MaxPool", PICTURE), around("MaxPool(3, 2)", PICTURE), around("MaxPool(2, 3)", SEQUENCE)],
     "AvgPool": [around("AvgPool", PICTURE), around("AvgPool(3, 1)", SEQUENCE)],
+    "GlobalAvgPool": [around("GlobalAvgPool", PICTURE), on_words("Conv1D(9, 3, tanh, 1, same)", "GlobalAvgPool")],
+    "Embedding": [
+        on_words(embedding="Embedding"),
+        on_words("Dense(21, gelu, 0.2)", "Conv1D(3, 2, silu)", "GlobalAvgPool"),
+        on_words("GRU(2)", embedding="Embedding(3, 9, false)"),
+    ],
+    "LSTM": [around("LSTM", SEQUENCE), on_words("LSTM(5, true, true)", "frozen LSTM(3)")],
+    "GRU": [around("GRU", SEQUENCE), on_words("GRU(3, true)", "GRU(19, bidirectional=true)")],
+    "Attention": [around("Attention", SEQUENCE), on_words("Position", "Attention(2, 19)")],
+    "Position": [around("Position", SEQUENCE)],
+    "Transformer": [around("Transformer", (35, 3)), on_words("Transformer(2, 20, before, epsilon=0.01)")],
+    "LayerNorm": [around("LayerNorm", VECTOR), around("LayerNorm(0.1)", PICTURE)],
     "Flatten": [around("Flatten", PICTURE), around("Flatten", SEQUENCE)],
     "Reshape": [around("Reshape", VECTOR), around("Reshape(2, 9, 7)", PICTURE), around("Reshape(42, 3)", PICTURE)],
     "Upsample": [around("Upsample", PICTURE), around("Upsample(3)", SEQUENCE)],
     "Dropout": [around("Dropout", VECTOR), around("Dropout(0.5)", PICTURE)],
     "BatchNorm": [around("BatchNorm", VECTOR), around("BatchNorm(0.5, 0.02)", PICTURE), around("BatchNorm", SEQUENCE)],
     "Noise": [around("Noise", VECTOR), around("Noise(1.5)", PICTURE)],
-    "Max": [around("Max", PICTURE), around("Max", SEQUENCE), around("Max", VECTOR)],
+    "Max": [around("Max", PICTURE), around("Max", SEQUENCE), around("Max", VECTOR), on_words("Max")],
     "Min": [around("Min", PICTURE), around("Min", SEQUENCE), around("Min", VECTOR)],
     "Filter": [around("Filter", VECTOR), around("Filter(below, 0.25)", PICTURE)],
     "Brightness": [around("Brightness", PICTURE), around("Brightness(-0.4, fixed)", SEQUENCE)],
@@ -93,7 +111,9 @@ def random_model(notation, shape=None, outputs=3, classes=(), seed=0, schema=Non
     if classes:
         schema = replace(schema, task=Task.CLASSIFICATION, classes=tuple(classes))
     graph = parse_notation(notation)
-    context = Context(schema.input_shapes, schema.output_shape, schema.task is Task.CLASSIFICATION)
+    context = Context(
+        schema.input_shapes, schema.output_shape, schema.task is Task.CLASSIFICATION, vocabulary=VOCABULARY
+    )
     network = check_network(graph, context)
     network.require_whole()
     weights, generator = initial_weights(network, seed), np.random.default_rng(seed)
@@ -105,8 +125,12 @@ def random_model(notation, shape=None, outputs=3, classes=(), seed=0, schema=Non
 
 
 def random_rows(model, count, seed=0):
-    """Encoded rows for a model that takes plain numbers."""
-    return np.random.default_rng(seed).standard_normal((count, model.schema.slot_count), np.float32)
+    """Encoded rows for a model that takes plain numbers, or else padded indices, of which the second row has none."""
+    generator, size = np.random.default_rng(seed), (count, model.schema.slot_count)
+    if all(node.block.name != "Embedding" for node in model.graph.nodes.values()):
+        return generator.standard_normal(size, np.float32)
+    lengths = np.r_[size[1], 0, generator.integers(1, size[1], count)][:count, None]
+    return (generator.integers(VOCABULARY, size=size) * (np.arange(size[1]) < lengths)).astype(np.float32)
 
 
 _STEPS = (

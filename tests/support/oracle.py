@@ -26,7 +26,7 @@ def expected_step(model, rows, targets, loss, seen):
     frozen = [model.graph.nodes[key].frozen for key in places]
 
     def forward(weights, training):
-        values, statistics = [], {}
+        values, masks, statistics = [], [], {}
         for place, node in enumerate(nodes):
             sources = [places[source] for source in node.sources]
             xs = [values[source] for source in sources] or [jnp.reshape(rows, (len(rows), *node.shape))]
@@ -37,10 +37,19 @@ def expected_step(model, rows, targets, loss, seen):
                     kept = node.block.momentum
                     statistics[f"remembered {place} {name}"] = own[name] * kept + fresh * (1 - kept)
                 own = own | measured
-            y = _PREDICTIONS[node.block.name](node.block, own, *xs)
+            real = next((masks[source] for source in sources if masks[source] is not None), None)
+            if node.block.name == "Embedding" and node.block.padding:
+                xs = [jnp.take_along_axis(xs[0], jnp.argsort(xs[0] == 0, stable=True), 1)]
+                real = (xs[0] != 0).at[:, 0].set(True)[..., None]
+            if node.block.name in _OVER_STEPS:
+                every_step = jnp.ones(xs[0].shape[:-1], bool)[..., None]
+                y = _OVER_STEPS[node.block.name](node.block, own, xs[0], every_step if real is None else real)
+            else:
+                y = _PREDICTIONS[node.block.name](node.block, own, *xs)
             if training and sources:
                 y = _disturbed(node.block, y, seen[f"training {sources[0]}"], seen[f"training {place}"])
-            values.append(y)
+            masks.append(real if real is not None and y.shape[:-1] == real.shape[:-1] else None)
+            values.append(y if masks[-1] is None else y * real)
         return values, statistics
 
     def mean_loss(weights):
@@ -111,8 +120,11 @@ def _positions(x):
     return tuple(range(1, max(x.ndim - 1, 2)))
 
 
-def _extreme(pick):
-    return lambda block, own, x: pick(x, _positions(x)).reshape(len(x), -1)
+def _extreme(pick, start):
+    def extreme(block, own, x, real):
+        return pick(x, _positions(x), where=real, initial=start).reshape(len(x), -1)
+
+    return extreme
 
 
 def _reshape(block, own, x):
@@ -146,6 +158,74 @@ def _filter(block, own, x):
     return jnp.where(x > block.threshold if block.keep == "above" else x < block.threshold, x, 0)
 
 
+def _layer_norm(own, x, epsilon):
+    return jax.nn.standardize(x, variance=x.var(-1, keepdims=True), epsilon=epsilon) * own["scale"] + own["shift"]
+
+
+def _attention(block, own, x, real):
+    qkv = [each.reshape(*x.shape[:2], block.heads, -1) for each in jnp.split(x @ own["weights"] + own["bias"], 3, -1)]
+    mixed = jax.nn.dot_product_attention(*qkv, mask=real[:, None, None, :, 0])
+    return mixed.reshape(*x.shape[:2], -1) @ own["output_weights"] + own["output_bias"]
+
+
+def _transformer(block, own, x, real):
+    def part(name):
+        return {key.split(".")[1]: array for key, array in own.items() if key.startswith(f"{name}.")}
+
+    def feed_forward(x):
+        hidden = ACTIVATIONS["gelu"](x @ own["hidden.weights"] + own["hidden.bias"])
+        return hidden @ own["dense.weights"] + own["dense.bias"]
+
+    for name, layer in ("attention", lambda x: _attention(block, part("attention"), x, real)), ("dense", feed_forward):
+        if block.norm == "before":
+            x = x + layer(_layer_norm(part(f"{name}_norm"), x, block.epsilon))
+        else:
+            x = _layer_norm(part(f"{name}_norm"), x + layer(x), block.epsilon)
+    return x
+
+
+def _lstm_cell(own, x, state, memory):
+    i, f, g, o = jnp.split(x @ own["weights"] + state @ own["recurrent"] + own["bias"], 4, -1)
+    memory = jax.nn.sigmoid(f) * memory + jax.nn.sigmoid(i) * jnp.tanh(g)
+    return jax.nn.sigmoid(o) * jnp.tanh(memory), memory
+
+
+def _gru_cell(own, x, state, memory):
+    (xz, xr, xn), (hz, hr, hn) = (
+        jnp.split(z, 3, -1) for z in (x @ own["weights"] + own["bias"], state @ own["recurrent"])
+    )
+    z, r = jax.nn.sigmoid(xz + hz), jax.nn.sigmoid(xr + hr)
+    return z * state + (1 - z) * jnp.tanh(xn + r * (hn + own["recurrent_bias"])), memory
+
+
+def _recurrent(block, own, x, real):
+    def read(direction):
+        weights = {name: array[direction] for name, array in own.items()}
+
+        def step(before, arriving):
+            after = (_lstm_cell if block.name == "LSTM" else _gru_cell)(weights, arriving[0], *before)
+            after = tuple(jnp.where(arriving[1], new, old) for new, old in zip(after, before, strict=True))
+            return after, after[0]
+
+        zeros = jnp.zeros((len(x), block.units))
+        (last, _), states = lax.scan(
+            step, (zeros, zeros), (x.swapaxes(0, 1), real.swapaxes(0, 1)), reverse=direction == 1
+        )
+        return states.swapaxes(0, 1) if block.sequence else last
+
+    return jnp.concatenate([read(direction) for direction in range(1 + block.bidirectional)], -1)
+
+
+# These also take which steps are real, as [rows, steps, 1].
+_OVER_STEPS = {
+    "Max": _extreme(jnp.max, -np.inf),
+    "Min": _extreme(jnp.min, np.inf),
+    "GlobalAvgPool": lambda block, own, x, real: x.mean(_positions(x), where=real),
+    "Attention": _attention,
+    "Transformer": _transformer,
+    "LSTM": _recurrent,
+    "GRU": _recurrent,
+}
 _STATISTICS = {"mean": jnp.mean, "variance": jnp.var}
 _PREDICTIONS = {
     **dict.fromkeys(("Input", "Dropout", "Noise"), lambda block, own, x: x),
@@ -159,8 +239,9 @@ _PREDICTIONS = {
     "Reshape": _reshape,
     "Upsample": _upsample,
     "BatchNorm": _normalise,
-    "Max": _extreme(jnp.max),
-    "Min": _extreme(jnp.min),
+    "LayerNorm": lambda block, own, x: _layer_norm(own, x, block.epsilon),
+    "Embedding": lambda block, own, x: jnp.take(own["table"], x.astype(int), 0, mode="clip"),
+    "Position": lambda block, own, x: x + own["table"],
     "Filter": _filter,
     "Brightness": lambda block, own, x: x + block.change if block.mode == "fixed" else x,
     "Contrast": lambda block, own, x: x * (1 + block.change) if block.mode == "fixed" else x,

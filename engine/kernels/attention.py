@@ -1,0 +1,92 @@
+"""Scaled dot-product attention, one row and one head at a time, over the row's real steps only.
+
+A step of `qkv` holds its queries, its keys and its values, each head by head. A head's attention weights lie as
+[key, query], so that the softmax runs down the columns and needs no sums across a vector.
+"""
+
+import numpy as np
+
+from engine.jit.kernel import Flat, Integers, Matrix, helper, kernel
+from engine.jit.simd import WIDTH, load, store, where_less, zeros
+from engine.kernels.activations import ONE, vector_exp
+from engine.kernels.small_matmul import small_matmul
+from engine.kernels.views import pack_transposed
+
+
+@kernel
+def attend(qkv: Flat, lengths: Integers, steps: int, heads: int, turned: Matrix, maps: Matrix, mixed: Flat) -> None:
+    """`turned` is scratch of [head size, stride]. `maps` has a row for each head of each row, or one for them all."""
+    size, stride = turned.shape
+    width, scratch = heads * size, turned.reshape(-1)
+    for row in range(len(lengths)):
+        count = lengths[row]
+        for head in range(heads):
+            queries = qkv[row * steps * 3 * width + head * size :]
+            keys, values, shares = queries[width:], queries[2 * width :], maps[(row * heads + head) % len(maps)]
+            pack_transposed(queries, 3 * width, count, size, scratch, stride)
+            small_matmul((keys, 3 * width, 1), (scratch, stride), (shares, stride), count, size, _whole(count), 0)
+            _softmax_columns(shares, count, stride, ONE / np.sqrt(np.float32(size)))
+            result = (mixed[row * steps * width + head * size :], width)
+            small_matmul((shares, 1, stride), (values, 3 * width), result, count, count, size, 0)
+
+
+@kernel
+def attention_gradient(
+    qkv: Flat,
+    lengths: Integers,
+    steps: int,
+    heads: int,
+    turned: Matrix,
+    maps: Matrix,
+    d_mixed: Flat,
+    d_map: Flat,
+    d_qkv: Flat,
+) -> None:
+    size, stride = turned.shape
+    width, scratch = heads * size, turned.reshape(-1)
+    line = 3 * width
+    for row in range(len(lengths)):
+        count = lengths[row]
+        for head in range(heads):
+            first = row * steps * line + head * size
+            queries, keys, values = qkv[first:], qkv[first + width :], qkv[first + 2 * width :]
+            d_queries, d_keys, d_values = d_qkv[first:], d_qkv[first + width :], d_qkv[first + 2 * width :]
+            shares, d_result = maps[row * heads + head], d_mixed[row * steps * width + head * size :]
+            small_matmul((shares, stride, 1), (d_result, width), (d_values, line), count, count, size, 0)
+            pack_transposed(d_result, width, count, size, scratch, stride)
+            small_matmul((values, line, 1), (scratch, stride), (d_map, stride), count, size, _whole(count), 0)
+            _softmax_columns_gradient(shares, count, stride, ONE / np.sqrt(np.float32(size)), d_map)
+            small_matmul((d_map, 1, stride), (keys, line), (d_queries, line), count, count, size, 0)
+            small_matmul((d_map, stride, 1), (queries, line), (d_keys, line), count, count, size, 0)
+
+
+@helper
+def _whole(count: int) -> int:
+    return -(-count // WIDTH) * WIDTH
+
+
+@helper
+def _softmax_columns(scores: Flat, count: int, stride: int, scale: np.float32) -> None:
+    for column in range(0, count, WIDTH):
+        top, total = load(scores, column, WIDTH), zeros(1)
+        for key in range(count):
+            values = load(scores, key * stride + column, WIDTH)
+            top = where_less(top, values, values, top)
+        for key in range(count):
+            powers = vector_exp((load(scores, key * stride + column, WIDTH) - top) * scale)
+            store(scores, key * stride + column, WIDTH, powers)
+            total = total + powers
+        share = ONE / total
+        for key in range(count):
+            store(scores, key * stride + column, WIDTH, load(scores, key * stride + column, WIDTH) * share)
+
+
+@helper
+def _softmax_columns_gradient(shares: Flat, count: int, stride: int, scale: np.float32, gradient: Flat) -> None:
+    for column in range(0, count, WIDTH):
+        common = zeros(1)
+        for key in range(count):
+            common = common + load(shares, key * stride + column, WIDTH) * load(gradient, key * stride + column, WIDTH)
+        for key in range(count):
+            at = key * stride + column
+            store(gradient, at, WIDTH, (load(gradient, at, WIDTH) - common) * load(shares, at, WIDTH) * scale)
