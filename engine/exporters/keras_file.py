@@ -204,6 +204,7 @@ class KerasWriter(Writer):
         cells = list(zip(weights["weights"], weights["recurrent"], biases, strict=True))
         kind, masks = cell.upper(), {"mask": self.padding.real} if self.padding else {}
         config: dict[str, Any] = {"units": weights["recurrent"].shape[1], "return_sequences": every_step}
+        config |= {"reset_after": True} if cell == "gru" else {}
         if len(cells) == 2:
             kind, config = "Bidirectional", {"layer": {"module": LAYERS, "class_name": kind, "config": config}}
         inner = dict(zip(CELLS[len(cells)], cells, strict=True))

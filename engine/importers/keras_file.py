@@ -9,7 +9,7 @@ import msgspec
 
 from engine.files.container import Damaged
 from engine.files.embedded_model import model_in_keras
-from engine.files.keras_layout import CONFIG, METADATA, WEIGHTS
+from engine.files.keras_layout import ATTENTION_PARTS, CELLS, CONFIG, METADATA, WEIGHTS, inner_group
 from engine.importers.hdf5 import Hdf5File
 from engine.importers.keras_model import MAX_DESCRIPTION_BYTES, Entry, LayerPath, model_from
 from engine.importers.refusals import MAX_FILE_BYTES, Unsupported, quoted, require
@@ -36,7 +36,8 @@ def read_keras(path: Path) -> Model:
 
 
 def _arrays(weights: Hdf5File, layer: LayerPath) -> list[Numbers]:
-    return [weights.array(f"{layer.group}/{number}") for number in range(weights.member_count(layer.group))]
+    groups = [layer.group, *(inner_group(layer.group, path) for path in (*CELLS[1], *CELLS[2], *ATTENTION_PARTS))]
+    return [weights.array(f"{group}/{number}") for group in groups for number in range(weights.member_count(group))]
 
 
 def _member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:

@@ -11,12 +11,13 @@ import numpy as np
 from engine.blocks.base import Block
 from engine.blocks.batch_norm import BatchNorm
 from engine.blocks.merges import Add, Average, Concat, Multiply
+from engine.blocks.operations import Cell
 from engine.blocks.pooling import Upsample
 from engine.blocks.regularisation import Dropout, Noise
 from engine.files.container import Damaged
-from engine.importers import layers
+from engine.importers import layers, sequence_layers
 from engine.importers.layers import Summary, attach
-from engine.importers.refusals import require, unknown_setting
+from engine.importers.refusals import Unsupported, require, unknown_setting
 from engine.importers.steps import ImportedLayer, Numbers
 from engine.kernels.activations import ActivationName
 from engine.language import _
@@ -25,6 +26,7 @@ _ACTIVATIONS: dict[str, ActivationName] = {
     "relu": "relu",
     "silu": "silu",
     "swish": "silu",
+    "gelu": "gelu",
     "tanh": "tanh",
     "sigmoid": "sigmoid",
     "linear": "linear",
@@ -83,12 +85,21 @@ class KerasLayer:
             raise unknown_setting("activation", name.get("class_name") if isinstance(name, dict) else name)
         return layers.activate(x, _ACTIVATIONS[name])
 
+    def inner(self, name: str) -> tuple[str, "KerasLayer"]:
+        """The kind of a layer that this one wraps, and that layer, which takes its arrays from the same list."""
+        entry = self.setting(name)
+        require("module", entry.get("module") or "keras.layers", ["keras.layers"])
+        return entry["class_name"], KerasLayer(entry["config"], self.inputs, self._arrays)
+
     def require_all_read(self) -> None:
+        self.require_settings_read()
+        if self._arrays:
+            raise Damaged(_("It has weights that belong to no layer."))
+
+    def require_settings_read(self) -> None:
         for name, value in self._unread.items():
             if value is not None and value is not False and name not in _INERT and not name.endswith(_INERT_ENDINGS):
                 raise unknown_setting(name, value)
-        if self._arrays:
-            raise Damaged(_("It has weights that belong to no layer."))
 
 
 def _dense(layer: KerasLayer) -> ImportedLayer:
@@ -192,6 +203,72 @@ def _subtract(layer: KerasLayer) -> ImportedLayer:
     return layers.merge(Add(), [first, layers.scale(second, gain=-1)])
 
 
+def _layer_norm(layer: KerasLayer) -> ImportedLayer:
+    layer.on_last_axis()
+    scale, shift = (layer.array() if layer.setting(name, True) else None for name in ("scale", "center"))
+    return layer.learned(sequence_layers.layer_norm(layer.x, scale, shift, layer.setting("epsilon")))
+
+
+def _embedding(layer: KerasLayer) -> ImportedLayer:
+    for name in ("input_dim", "output_dim", "input_length"):
+        layer.setting(name)
+    return layer.learned(sequence_layers.embed(layer.x, layer.array(), bool(layer.setting("mask_zero"))))
+
+
+def _direction(cell: Cell, layer: KerasLayer, backwards: bool = False) -> tuple[Numbers, Numbers, Numbers, bool]:
+    """A recurrent layer's two matrices, its biases of the input and of the state, and whether it gives every step."""
+    layer.only("activation", "tanh")
+    layer.only("recurrent_activation", "sigmoid")
+    layer.only("go_backwards", backwards)
+    require("reset_after", layer.setting("reset_after", False), [cell == "gru"])
+    # No answer depends on these.
+    for name in (
+        "dropout",
+        "recurrent_dropout",
+        "unit_forget_bias",
+        "unroll",
+        "implementation",
+        "zero_output_for_mask",
+    ):
+        layer.setting(name)
+    weights, recurrent, bias = layer.array(), layer.array(), layer.bias()
+    biases = np.zeros((2, recurrent.shape[1]))
+    if bias is not None:
+        biases[: bias.ndim] = bias
+    return weights, recurrent, biases, bool(layer.setting("return_sequences"))
+
+
+def _recurrent(cell: Cell, layer: KerasLayer) -> ImportedLayer:
+    weights, recurrent, biases, every_step = _direction(cell, layer)
+    return layer.learned(sequence_layers.recur(layer.x, cell, weights[None], recurrent[None], biases[None], every_step))
+
+
+def _bidirectional(layer: KerasLayer) -> ImportedLayer:
+    layer.only("merge_mode", "concat")
+    (kind, forward), (other, backward) = layer.inner("layer"), layer.inner("backward_layer")
+    require("layer", (kind, other), [("LSTM", "LSTM"), ("GRU", "GRU")])
+    cell: Cell = "lstm" if kind == "LSTM" else "gru"
+    both = zip(_direction(cell, forward), _direction(cell, backward, backwards=True), strict=True)
+    weights, recurrent, biases, every_step = map(np.array, both)
+    forward.require_settings_read()
+    backward.require_settings_read()
+    return layer.learned(sequence_layers.recur(layer.x, cell, weights, recurrent, biases, bool(every_step[0])))
+
+
+def _attention(layer: KerasLayer) -> ImportedLayer:
+    if len(set(layer.inputs)) > 1:
+        raise Unsupported(_("Attention can be imported only from a sequence to itself, without a mask."))
+    x, heads, size = layer.inputs[0], layer.setting("num_heads"), layer.setting("key_dim")
+    layer.only("value_dim", size, None)
+    layer.only("attention_axes", None, [1])
+    layer.setting("dropout")
+    has_bias = layer.setting("use_bias", True)
+    shapes = [(heads, size)] * 3 + [x.shape[-1:]]
+    *parts, (output, shift) = [(layer.array(), layer.array() if has_bias else np.zeros(shape)) for shape in shapes]
+    matrices, biases = np.stack([matrix for matrix, _bias in parts], 1), np.stack([bias for _matrix, bias in parts])
+    return layer.learned(sequence_layers.attend(x, matrices, biases, output.reshape(-1, output.shape[-1]), shift))
+
+
 _ALONG_ANY_AXES: dict[str, Callable[[KerasLayer], ImportedLayer]] = {
     "Conv": _convolution,
     "MaxPooling": partial(_pool, "max"),
@@ -204,6 +281,12 @@ _ALONG_ANY_AXES: dict[str, Callable[[KerasLayer], ImportedLayer]] = {
 LAYERS: dict[str, Callable[[KerasLayer], ImportedLayer]] = {
     **{f"{name}{axes}D": read for name, read in _ALONG_ANY_AXES.items() for axes in (1, 2)},
     "Dense": _dense,
+    "Embedding": _embedding,
+    "LSTM": partial(_recurrent, "lstm"),
+    "GRU": partial(_recurrent, "gru"),
+    "Bidirectional": _bidirectional,
+    "MultiHeadAttention": _attention,
+    "LayerNormalization": _layer_norm,
     "Flatten": lambda layer: layers.flatten(layer.x),
     "Reshape": _reshape,
     "Identity": lambda layer: layer.x,

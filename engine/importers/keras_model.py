@@ -26,6 +26,10 @@ MAX_DESCRIPTION_BYTES = 16 * 2**20
 MODELS = ("Sequential", "Functional")
 # Arithmetic on tensors, as in `a + b`, is listed among the layers but is not one.
 OPERATIONS_MODULE, OPERATIONS = "keras.src.ops.numpy", ("Add", "Multiply", "Subtract")
+# What may take a sequence that an Embedding has masked: these pass the mask on, and those use it up.
+# In Keras 3.16 a recurrent layer drops it, and attention takes it off its own input, so neither is relied on.
+KEEP_A_MASK = ("Dense", "LayerNormalization", "Dropout", "Activation")
+END_A_MASK = ("LSTM", "GRU", "Bidirectional", "GlobalAveragePooling1D")
 
 
 class LayerPath(NamedTuple):
@@ -68,12 +72,17 @@ def model_from(model: Entry, arrays_of: ArraysOf) -> Model:
     with blaming(model.class_name, model.name):
         if model.class_name not in MODELS or not model.is_built_in:
             raise Unsupported(_("Only Sequential and Functional models can be imported."))
-    return assemble(_Reader(arrays_of).model(model, LayerPath((), ""), None))
+    reader = _Reader(arrays_of)
+    last = reader.model(model, LayerPath((), ""), None)
+    if last in reader.masked:
+        raise _mask_is_lost()
+    return assemble(last)
 
 
 class _Reader:
     def __init__(self, arrays_of: ArraysOf) -> None:
         self._arrays_of, self._count, self._handled = arrays_of, 0, 0
+        self.masked: set[ImportedLayer] = set()
 
     def model(self, model: Entry, path: LayerPath, x: ImportedLayer | None) -> ImportedLayer:
         """`x` is what arrives at a model that is a layer of another."""
@@ -94,7 +103,7 @@ class _Reader:
         if x is None:
             require_one_end(len(inputs), 1)
             with blaming("InputLayer", inputs[0].name):
-                require("dtype", inputs[0].config["dtype"], ("float32",))
+                require("dtype", inputs[0].config["dtype"], ("float32", "int32", "int64"))
             x = entrance(inputs[0].config["batch_shape"][1:])
         by_name, steps = {entry.name: entry for entry in entries}, {first: x}
         order = [name for name in layer_order(sources, last) if name != first]
@@ -109,16 +118,34 @@ class _Reader:
     def _layer(self, entry: Entry, path: LayerPath | None, inputs: list[ImportedLayer]) -> ImportedLayer:
         if entry.class_name in MODELS and entry.is_built_in and path:
             [x] = inputs
-            return self.model(entry, path, x)
+            if x in self.masked:
+                raise _mask_is_lost()
+            if (y := self.model(entry, path, x)) in self.masked:
+                raise _mask_is_lost()
+            return y
         with blaming(entry.class_name, entry.name):
             if entry.class_name not in LAYERS or not entry.is_built_in:
                 raise unknown_kind()
             layer = KerasLayer(entry.config, inputs, self._arrays_of(path) if path else [])
             step = LAYERS[entry.class_name](layer)
             layer.require_all_read()
+            self._follow_mask(entry, inputs, step)
         self._handled += step.size
         require_few_values(self._handled)
         return step
+
+    def _follow_mask(self, entry: Entry, inputs: list[ImportedLayer], step: ImportedLayer) -> None:
+        """Only where the padded steps cannot reach the answers do we give the same ones as Keras."""
+        if self.masked.isdisjoint(inputs):
+            self.masked.update([step] if entry.config.get("mask_zero") else [])
+        elif entry.class_name in KEEP_A_MASK:
+            self.masked.add(step)
+        elif entry.class_name not in END_A_MASK or len(step.shape) > 1:
+            raise _mask_is_lost()
+
+
+def _mask_is_lost() -> Unsupported:
+    return Unsupported(_("With mask_zero, a sequence must end in one recurrent layer or in GlobalAveragePooling1D."))
 
 
 def _refuse_shared(entries: list[Entry]) -> None:
@@ -149,9 +176,10 @@ def _sources(entry: Entry) -> list[str]:
         if not entry.is_built_in or entry.class_name not in (*LAYERS, *MODELS):
             raise unknown_kind()
         [call] = entry.inbound_nodes
-        for name, value in call.kwargs.items():
-            require(name, value, (None, False))
-        return list(_tensors(call.args))
+        named = {name: value for name, value in call.kwargs.items() if name in ("query", "value", "key") and value}
+        for name in call.kwargs.keys() - named.keys():
+            require(name, call.kwargs[name], (None, False))
+        return list(_tensors([*call.args, *named.values()]))
 
 
 def _tensors(arguments: list[Any]) -> Iterator[str]:

@@ -11,17 +11,25 @@ from numpy.typing import ArrayLike
 from engine.arrays import Shape
 from engine.blocks.base import Block, shape_text
 from engine.blocks.convolution import Conv1D, Conv2D
+from engine.blocks.embedding import Position
 from engine.blocks.filter import Filter
 from engine.blocks.input import Input
 from engine.blocks.merges import Add, Multiply
 from engine.blocks.operations import Pair
-from engine.blocks.pooling import AvgPool, Max, MaxPool
+from engine.blocks.pooling import AvgPool, GlobalAvgPool, Max, MaxPool
 from engine.blocks.reshape import Flatten, Reshape
 from engine.blocks.sliding import Slide
 from engine.files.container import Damaged
 from engine.graph.shapes import MAX_VALUES
 from engine.importers.refusals import MAX_INPUTS, Unsupported, require, unknown_setting
-from engine.importers.steps import Activating, ImportedLayer, Numbers, Scaling, neurons_at_each_position
+from engine.importers.steps import (
+    Activating,
+    ImportedLayer,
+    Numbers,
+    Scaling,
+    at_each_position,
+    neurons_at_each_position,
+)
 from engine.kernels.activations import LEAK, ActivationName
 from engine.language import _
 from engine.settings import with_values
@@ -68,7 +76,7 @@ def flatten(x: ImportedLayer) -> ImportedLayer:
 def dense(x: ImportedLayer, matrix: Numbers, bias: Numbers | None = None) -> ImportedLayer:
     """Along the last axis, so on a picture it is a convolution of size 1."""
     _inputs, count = matrix.shape
-    weights = matrix.reshape(*[1] * (len(x.shape) - 1), *matrix.shape)
+    weights = at_each_position(x.shape, matrix)
     block = neurons_at_each_position(x.shape, count)
     return attach(block, x, weights=weights, bias=np.zeros(count) if bias is None else bias)
 
@@ -90,6 +98,8 @@ def scale(x: ImportedLayer, centre: ArrayLike = 0, gain: ArrayLike = 1, shift: A
     first = (0,) * (len(x.shape) - 1)
     if all((numbers == numbers[first]).all() for numbers in spread) or not first:
         return ImportedLayer(Scaling(*(numbers[first] for numbers in spread)), (x,), x.shape)
+    if len(x.shape) == 2 and not spread[0].any() and (spread[1] == 1).all():
+        return attach(Position(), x, table=spread[2])
     return reshape(scale(flatten(x), *(numbers.ravel() for numbers in spread)), x.shape)
 
 
@@ -142,12 +152,7 @@ def pool(
 
 def pool_all(x: ImportedLayer, summary: Summary) -> ImportedLayer:
     """One value for each channel."""
-    *positions, channels = x.shape
-    if summary == "max" and positions:
-        return attach(Max(), x)
-    if len(set(positions)) != 1:
-        x = reshape(x, (math.prod(positions), channels))
-    return flatten(attach(AvgPool(x.shape[0]), x))
+    return x if len(x.shape) == 1 else attach(Max() if summary == "max" else GlobalAvgPool(), x)
 
 
 def _only(name: str, sizes: Sequence[int]) -> int:

@@ -16,8 +16,10 @@ from engine.files.container import Damaged
 from engine.files.embedded_model import model_in_onnx
 from engine.importers.assembly import assemble
 from engine.importers.layers import entrance, flatten
-from engine.importers.onnx_nodes import Constant, OnnxNode, Places, Reading, Rearranged, Tensor, in_order
+from engine.importers.onnx_moves import Moved, as_tensor, small_batch
+from engine.importers.onnx_nodes import ANY_ROWS, Constant, OnnxNode, Places, Reading, Rearranged, Tensor, in_order
 from engine.importers.onnx_operations import OPERATIONS, without_batch_axis
+from engine.importers.onnx_sequences import follow, needs_following
 from engine.importers.refusals import (
     Unsupported,
     blaming,
@@ -36,10 +38,8 @@ MAX_COMPUTED_VALUES = 2**20
 
 STANDARD_DOMAINS = ("", "ai.onnx")
 OLDEST_OPSET = 7
-# A prime that no layer's size is likely to be, for a batch of any number of rows.
-ANY_ROWS = 1_000_003
-# The inputs that take sizes, which alone may depend on the number of rows.
-SIZES = {("Reshape", 1), ("Resize", 3)}
+# The inputs that take sizes or first states, which alone may depend on the number of rows.
+SIZES = {("Reshape", 1), ("Resize", 3), *((kind, place) for kind in ("LSTM", "GRU") for place in (5, 6))}
 
 
 def array_of(tensor: onnx.TensorProto) -> Constant:
@@ -71,8 +71,19 @@ def _constant(node: OnnxNode) -> Constant:
 
 def _shape(node: OnnxNode) -> Constant:
     x = node.inputs[0]
-    sizes = (node.reading.batch, *x.shape) if isinstance(x, Tensor) else node.given(0).shape
+    sizes = x.sizes if isinstance(x, Moved) else (node.reading.batch, *x.shape) if isinstance(x, Tensor) else x.shape
     return np.array(sizes[node.setting("start") : node.setting("end")], np.int64)
+
+
+def _filled(node: OnnxNode, values: Constant, sizes: Constant) -> Constant:
+    shape = np.broadcast_shapes(values.shape, tuple(small_batch(node.reading, sizes.tolist())))
+    _require_small(math.prod(shape))
+    return np.broadcast_to(values, shape)
+
+
+def _constant_of_shape(node: OnnxNode) -> Constant:
+    value = node.setting("value")
+    return _filled(node, np.zeros((), np.float32) if value is None else array_of(value).reshape(()), node.given(0))
 
 
 def _gather(node: OnnxNode) -> Constant:
@@ -118,6 +129,9 @@ CONSTANTS: dict[str, Callable[[OnnxNode], Constant]] = {
     "Constant": _constant,
     "Identity": lambda node: node.given(0),
     "Shape": _shape,
+    "ConstantOfShape": _constant_of_shape,
+    "Expand": lambda node: _filled(node, node.given(0), node.given(1)),
+    "Sqrt": lambda node: np.sqrt(node.given(0)),
     "Gather": _gather,
     "Concat": _concat,
     "Slice": _slice,
@@ -146,7 +160,9 @@ def read_onnx(path: Path) -> Model:
     inputs = [value for value in proto.graph.input if value.name not in constants]
     require_one_end(len(inputs), len(proto.graph.output))
     with blaming("input", inputs[0].name):
-        require("type", type_name(inputs[0].type.tensor_type.elem_type), ["FLOAT"])
+        users = {node.op_type for node in proto.graph.node if inputs[0].name in node.input}
+        indices = ["INT32", "INT64"] if users <= {"Gather", "Shape"} else []
+        require("type", type_name(inputs[0].type.tensor_type.elem_type), ["FLOAT", *indices])
     rows, *sizes = [size.dim_value for size in inputs[0].type.tensor_type.shape.dim] or [0]
     x = Tensor.of(entrance(sizes))
     reading = Reading(opset, rows if rows > 0 else ANY_ROWS, x.places.size)
@@ -155,24 +171,31 @@ def read_onnx(path: Path) -> Model:
     except Rearranged as wish:
         columns: Places = wish.places
     x = Tensor(entrance(columns.shape), np.argsort(columns, axis=None).astype(np.int32).reshape(x.shape))
-    last = _follow(proto.graph, replace(reading, unsettled_input=0), {**constants, inputs[0].name: x})
+    last = _follow(proto.graph, replace(reading, unsettled_input=0, layers=[]), {**constants, inputs[0].name: x})
     return assemble(last, columns.ravel().tolist())
 
 
-def _follow(graph: onnx.GraphProto, reading: Reading, values: dict[str, Tensor | Constant]) -> ImportedLayer:
+def _follow(graph: onnx.GraphProto, reading: Reading, values: dict[str, Any]) -> ImportedLayer:
     handled, sizes, batchless = 0, set[str](), set[str]()
     for proto in graph.node:
         with blaming(proto.op_type, proto.name):
             if proto.domain not in STANDARD_DOMAINS:
                 raise unknown_kind()
             inputs = [values[name] if name else None for name in proto.input]
-            node = OnnxNode(reading, inputs, {each.name: _setting(each) for each in proto.attribute})
-            values[proto.output[0]] = result = _apply(proto, node, sizes, batchless)
+            node = OnnxNode(reading, inputs, {each.name: _setting(each) for each in proto.attribute}, len(proto.output))
+            if proto.op_type != "Shape" and batchless.isdisjoint(proto.input) and needs_following(proto.op_type, node):
+                _require_constant_weights(proto, sizes)
+                results = follow(proto.op_type, node)
+            else:
+                results = [_apply(proto, node, sizes, batchless)]
+            values.update(zip(proto.output, results, strict=False))
             node.require_all_read()
-        handled += result.places.size if isinstance(result, Tensor) else result.size
+        handled += sum(each.places.size for each in results if isinstance(each, Tensor | Moved))
+        handled += sum(each.size for each in results if isinstance(each, np.ndarray))
         handled += sum(each.size for each in inputs if isinstance(each, np.ndarray))
         require_few_values(handled)
     y = values[graph.output[0].name]
+    y = as_tensor(y) if isinstance(y, Moved) else y
     if not isinstance(y, Tensor):
         raise Unsupported(_("Its output does not depend on its input."))
     if np.array_equal(y.places, in_order(y.shape)):
@@ -196,13 +219,21 @@ def _apply(proto: onnx.NodeProto, node: OnnxNode, sizes: set[str], batchless: se
         _require_constant_weights(proto, sizes)
         return without_batch_axis(kind, node)
     if not on_data:
-        if kind == "Shape" or sizes.intersection(proto.input):
+        result = np.asarray(CONSTANTS[kind](node))
+        if kind == "Shape" or (sizes.intersection(proto.input) and not _leaves_batch_out(kind, node, result)):
             sizes.add(proto.output[0])
-        return np.asarray(CONSTANTS[kind](node))
+        return result
     _require_constant_weights(proto, sizes)
     if kind == "Squeeze" and node.reading.batch == 1 and not any(proto.input[1:]) and not proto.attribute:
         batchless.add(proto.output[0])
     return OPERATIONS[kind](node)
+
+
+def _leaves_batch_out(kind: str, node: OnnxNode, result: Constant) -> bool:
+    """Whether it takes some other sizes from a shape, as attention does to scale its scores."""
+    if kind not in ("Gather", "Slice") or result.dtype != np.int64:
+        return False
+    return bool((node.given(0) >= ANY_ROWS).any() and (result < ANY_ROWS // 2).all())
 
 
 def _require_constant_weights(proto: onnx.NodeProto, sizes: set[str]) -> None:

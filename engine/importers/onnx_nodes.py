@@ -1,6 +1,7 @@
 """An ONNX node with its inputs, and the tensors that flow between nodes."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from engine.language import _
 
 Places = NDArray[np.int32]
 Constant = NDArray[Any]
+
+# A prime that no layer's size is likely to be, for a batch of any number of rows.
+ANY_ROWS = 1_000_003
 
 
 def in_order(shape: Shape) -> Places:
@@ -63,13 +67,20 @@ class Reading:
     batch: int
     unsettled_input: int
     """The number of input values while their arrangement is still open, and then 0."""
+    layers: list[ImportedLayer] = field(default_factory=list)
+    """Those whose values have been moved across the batch axis."""
+
+    @property
+    def rows(self) -> int:
+        """The size of a batch that shows where values go."""
+        return 2 if self.batch == ANY_ROWS else self.batch
 
 
 class OnnxNode:
     """Its attributes are ticked off as they are read, so that none can be skipped unnoticed."""
 
-    def __init__(self, reading: Reading, inputs: list[Tensor | Constant | None], attributes: dict[str, Any]) -> None:
-        self.reading, self.inputs, self._unread = reading, inputs, attributes
+    def __init__(self, reading: Reading, inputs: list[Any], attributes: dict[str, Any], outputs: int) -> None:
+        self.reading, self.inputs, self._unread, self.outputs = reading, inputs, attributes, outputs
 
     @property
     def x(self) -> Tensor:
@@ -79,7 +90,7 @@ class OnnxNode:
 
     def constant(self, place: int) -> Constant | None:
         value = self.inputs[place] if place < len(self.inputs) else None
-        if isinstance(value, Tensor):
+        if value is not None and not isinstance(value, np.ndarray):
             raise Unsupported(_("Its weights and sizes must be constants."))
         return value
 
@@ -91,6 +102,18 @@ class OnnxNode:
 
     def setting(self, name: str, default: Any = None) -> Any:
         return self._unread.pop(name, default)
+
+    def peek(self, name: str, default: Any) -> Any:
+        """An attribute, which stays unread."""
+        return self._unread.get(name, default)
+
+    def reshaped_sizes(self) -> list[int]:
+        """Those that a Reshape gives, with the batch's."""
+        before, sizes = (self.reading.batch, *self.x.shape), self.given(1).tolist()
+        if not self.peek("allowzero", 0):
+            sizes = [size or before[axis] for axis, size in enumerate(sizes)]
+        rest = math.prod(before) // abs(math.prod(sizes))
+        return [rest if size == -1 else size for size in sizes]
 
     def listed(self, name: str, place: int) -> list[Any] | None:
         """Later opsets turned some attributes into inputs."""

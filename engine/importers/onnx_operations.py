@@ -1,6 +1,5 @@
 """Each ONNX operation that can be imported, as steps."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
@@ -11,7 +10,7 @@ from engine.blocks.base import Block, shape_text
 from engine.blocks.batch_norm import BatchNorm
 from engine.blocks.merges import Add, Concat, Multiply
 from engine.blocks.pooling import Upsample
-from engine.importers import layers
+from engine.importers import layers, sequence_layers
 from engine.importers.layers import Padding, Summary
 from engine.importers.onnx_nodes import OnnxNode, Tensor
 from engine.importers.refusals import Unsupported, require, unknown_setting
@@ -186,6 +185,19 @@ def _batch_norm(node: OnnxNode) -> Tensor:
     return Tensor(layers.attach(block, layers.flatten(x.step), **weights), x.places)
 
 
+def _layer_norm(node: OnnxNode) -> Tensor:
+    node.only("axis", -1, len(node.x.shape))
+    node.only("stash_type", 1)
+    epsilon = float(f"{node.setting('epsilon', 1e-5):.6g}")
+    y = sequence_layers.layer_norm(node.channels_last(node.x, -1), node.given(1), node.constant(2), epsilon)
+    return Tensor.of(y)
+
+
+def _gelu(node: OnnxNode) -> Tensor:
+    node.only("approximate", "none")
+    return _activate("gelu", node)
+
+
 def _concat(node: OnnxNode) -> Tensor:
     parts = [part for part in node.inputs if isinstance(part, Tensor)]
     if len(parts) < len(node.inputs):
@@ -199,11 +211,8 @@ def _concat(node: OnnxNode) -> Tensor:
 
 
 def _reshape(node: OnnxNode) -> Tensor:
-    before, sizes = (node.reading.batch, *node.x.shape), node.given(1).tolist()
-    if not node.setting("allowzero"):
-        sizes = [size or before[axis] for axis, size in enumerate(sizes)]
-    rest = math.prod(before) // abs(math.prod(sizes))
-    rows, *shape = (rest if size == -1 else size for size in sizes)
+    rows, *shape = node.reshaped_sizes()
+    node.setting("allowzero")
     if rows != node.reading.batch or not shape:
         raise Unsupported(_("It mixes the values of different rows, or leaves a row no axis."))
     return Tensor(node.x.step, node.x.places.reshape(shape))
@@ -247,9 +256,10 @@ def _cast(node: OnnxNode) -> Tensor:
 _ACTIVATIONS: dict[str, ActivationName] = {"Relu": "relu", "Tanh": "tanh", "Sigmoid": "sigmoid", "Sign": "sign"}
 
 # These count axes from the last, if at all, so they work alike with and without the batch axis.
-_FROM_THE_LAST_AXIS = (
+FROM_THE_LAST_AXIS = (
     *_ACTIVATIONS,
     "LeakyRelu",
+    "Gelu",
     "Add",
     "Sub",
     "Mul",
@@ -269,7 +279,7 @@ def without_batch_axis(kind: str, node: OnnxNode) -> Tensor:
     if kind == "Softmax":
         require("axis", node.setting("axis", 1 if node.reading.opset < _SOFTMAX_ALONG_ONE_AXIS else -1), [-1])
         return _softmax_along(node, len(node.x.shape) - 1)
-    if kind in _FROM_THE_LAST_AXIS or (kind == "Reshape" and 0 not in node.given(1)):
+    if kind in FROM_THE_LAST_AXIS or (kind == "Reshape" and 0 not in node.given(1)):
         return OPERATIONS[kind](node)
     raise Unsupported(_("A Squeeze before it drops the batch axis. Give that Squeeze its axes."))
 
@@ -277,7 +287,9 @@ def without_batch_axis(kind: str, node: OnnxNode) -> Tensor:
 OPERATIONS: dict[str, Callable[[OnnxNode], Tensor]] = {
     **{kind: partial(_activate, name) for kind, name in _ACTIVATIONS.items()},
     "LeakyRelu": lambda node: Tensor(layers.leak(node.x.step, node.setting("alpha", LEAK)), node.x.places),
+    "Gelu": _gelu,
     "Softmax": _softmax,
+    "LayerNormalization": _layer_norm,
     "Gemm": _gemm,
     "MatMul": lambda node: _product(node, node.given(1)),
     "Conv": convolve,

@@ -9,9 +9,10 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from engine.arrays import Shape
+from engine.blocks.attention import Attention
 from engine.blocks.base import Block
 from engine.blocks.batch_norm import BatchNorm
-from engine.blocks.convolution import Conv1D, Conv2D, Convolution
+from engine.blocks.convolution import Conv2D, Convolution
 from engine.blocks.dense import Dense
 from engine.blocks.filter import Filter
 from engine.blocks.input import Input
@@ -58,9 +59,12 @@ class ImportedLayer:
 
 
 def neurons_at_each_position(shape: Shape, count: int, activation: ActivationName = "linear") -> Block:
-    if len(shape) == 1:
-        return Dense(count, activation, 0.0)
-    return (Conv1D if len(shape) == 2 else Conv2D)(count, 1, activation)
+    return Conv2D(count, 1, activation) if len(shape) == 3 else Dense(count, activation, 0.0)
+
+
+def at_each_position(shape: Shape, matrix: Numbers) -> Numbers:
+    """The matrix as those neurons hold it."""
+    return matrix[np.newaxis, np.newaxis] if len(shape) == 3 else matrix
 
 
 def passing(source: ImportedLayer, activation: ActivationName = "linear") -> ImportedLayer:
@@ -69,7 +73,7 @@ def passing(source: ImportedLayer, activation: ActivationName = "linear") -> Imp
     if count > MAX_PASSED_VALUES:
         message = _("{count:,} values would need a layer of their own to pass through, and the limit is {limit:,}.")
         raise Unsupported(message.format(count=count, limit=MAX_PASSED_VALUES))
-    matrix = np.eye(count, dtype=np.float32).reshape(*[1] * (len(source.shape) - 1), count, count)
+    matrix = at_each_position(source.shape, np.eye(count, dtype=np.float32))
     block = neurons_at_each_position(source.shape, count, activation)
     return ImportedLayer(block, (source,), source.shape, {"weights": matrix, "bias": np.zeros(count)}, frozen=True)
 
@@ -104,6 +108,8 @@ def as_block(step: ImportedLayer) -> ImportedLayer:
             return replace(step, action=Filter())
         case Activating(name):
             return passing(step.sources[0], name)
+        case Scaling(centre, gain, shift) if not (centre.any() or shift.any()) and (gain == 1).all():
+            return step.sources[0]
         case Scaling(centre, gain, shift):
             weights = {"scale": gain, "shift": shift, "mean": centre, "variance": np.ones_like(gain)}
             return replace(step, action=BatchNorm(epsilon=LEAST_EPSILON), weights=weights, frozen=True)
@@ -117,6 +123,13 @@ def _merged(before: ImportedLayer, step: ImportedLayer) -> ImportedLayer | None:
         case Dense(activation="linear") | Convolution(activation="linear"), Scaling(centre, gain, shift):
             matrix, bias = before.weights["weights"], before.weights["bias"]
             return replace(before, weights={"weights": matrix * gain, "bias": (bias - centre) * gain + shift})
+        case Attention(), Dense(activation="linear") if step.shape == before.shape and _passes_heads_on(before):
+            output = {"output_weights": step.weights["weights"], "output_bias": step.weights["bias"]}
+            return replace(before, weights=before.weights | output)
+        case Attention(), Scaling(centre, gain, shift):
+            matrix, bias = before.weights["output_weights"], before.weights["output_bias"]
+            output = {"output_weights": matrix * gain, "output_bias": (bias - centre) * gain + shift}
+            return replace(before, weights=before.weights | output)
         case Scaling() as first, Scaling(centre, gain, shift):
             return replace(
                 before, action=Scaling(first.centre, first.gain * gain, (first.shift - centre) * gain + shift)
@@ -126,3 +139,8 @@ def _merged(before: ImportedLayer, step: ImportedLayer) -> ImportedLayer | None:
         case Input(), Reshape():
             return replace(before, shape=step.shape)
     return None
+
+
+def _passes_heads_on(attention: ImportedLayer) -> bool:
+    matrix, bias = attention.weights["output_weights"], attention.weights["output_bias"]
+    return np.array_equal(matrix, np.eye(len(bias))) and not bias.any()

@@ -18,6 +18,7 @@ from tests.support.networks import block_examples, random_model, random_rows
 
 # Drawing first weights makes JAX compile for each shape, and they are replaced anyway.
 BLANK = {"kernel_initializer": "zeros"}
+BLANK_CELL = BLANK | {"recurrent_initializer": "zeros"}
 KERNEL = "layers/dense/vars/0"
 
 
@@ -70,6 +71,25 @@ def nested():
     return keras.Model([x], [dense(1, "sigmoid")(layers.Concatenate()(ends))])
 
 
+def recurrent():
+    both = layers.Bidirectional(layers.GRU(2, return_sequences=True, dropout=0.1, **BLANK_CELL))
+    return sequence((4, 3), both, layers.LSTM(3, use_bias=False, **BLANK_CELL))
+
+
+def attention():
+    x = keras.Input((4, 3))
+    y = layers.Add()([x, layers.MultiHeadAttention(2, 5, **BLANK)(query=x, value=x)])
+    return keras.Model(x, layers.LayerNormalization(center=False)(y))
+
+
+def words():
+    x = keras.Input((6,), dtype="int32")
+    y = layers.Embedding(9, 4, "zeros", mask_zero=True)(x)
+    y = dense(3, "gelu")(layers.LayerNormalization()(y))
+    ends = [layers.GlobalAveragePooling1D()(y), layers.Bidirectional(layers.LSTM(2, **BLANK_CELL))(y)]
+    return keras.Model(x, dense(2)(layers.Concatenate()(ends)))
+
+
 def branched(seed):
     """Layers of one size, whose weights would be swapped unnoticed if they were read in the wrong order."""
     chance, values = random.Random(seed), [keras.Input((4,))]
@@ -80,12 +100,17 @@ def branched(seed):
     return keras.Model(values[0], dense(2)(layers.Add()(chance.sample(values[3:], 4))))
 
 
-@pytest.mark.parametrize("make", [table, pictures, waves, nested, *(lambda n=n: branched(n) for n in range(4))])
+@pytest.mark.filterwarnings("ignore:.*does not support masking")
+@pytest.mark.parametrize(
+    "make", [table, pictures, waves, nested, recurrent, attention, words, *(lambda n=n: branched(n) for n in range(4))]
+)
 def test_models_saved_by_keras_give_its_answers(make, tmp_path):
     network = make()
     saved(network, tmp_path)
     network.save(tmp_path / "m.h5")
     rows = np.random.default_rng(1).standard_normal((3, *network.inputs[0].shape[1:]), np.float32)
+    if make is words:
+        rows = np.array([[3, 1, 8, 2, 2, 5], [7, 4, 0, 0, 0, 0], [0, 0, 6, 0, 1, 5]])
     for name in ("m.keras", "m.h5"):
         assert_predicts(import_model(tmp_path / name), rows, network.predict_on_batch(rows))
 
@@ -119,10 +144,12 @@ def two_outputs():
 @pytest.mark.parametrize(
     ("make", "named"),
     [
-        (lambda: sequence((4,), layers.LayerNormalization(name="norm")), "LayerNormalization “norm”"),
+        (lambda: sequence((4,), layers.UnitNormalization(name="norm")), "UnitNormalization “norm”"),
+        (lambda: sequence((4, 2), layers.GRU(2, reset_after=False, **BLANK_CELL)), "reset_after = False"),
+        (lambda: sequence((4,), layers.Embedding(5, 2, "zeros", mask_zero=True)), "With mask_zero"),
         (lambda: sequence((4,), layers.Lambda(lambda x: x * 2, name="code")), "Lambda “code”"),
         (lambda: sequence((4,), Dense(4, name="own", **BLANK)), "Dense “own”"),
-        (lambda: sequence((4,), dense(4, "gelu")), "activation = gelu"),
+        (lambda: sequence((4,), dense(4, "elu")), "activation = elu"),
         (lambda: sequence((4,), dense(4, dtype="mixed_float16")), "dtype = mixed_float16"),
         (lambda: sequence((4,), layers.ReLU(6.0)), "max_value = 6"),
         (lambda: sequence((4, 2), layers.Dropout(0.1, noise_shape=(1, 1, 2))), "noise_shape"),
@@ -167,7 +194,13 @@ def members(tmp_path_factory):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-@pytest.mark.parametrize("name", [name for name in block_examples() if not name.startswith(("Filter", "Denoise"))])
+# These are exported as operations on tensors, which are not layers.
+NO_WAY_BACK = ("Filter", "Denoise", "Embedding", "Position")
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, (text, _shape) in block_examples().items() if not any(each in text for each in NO_WAY_BACK)]
+)
 def test_our_export_imports_without_its_design_as_after_training_in_keras(name, tmp_path):
     model = random_model(*block_examples()[name])
     export_model(model, tmp_path / "ours.keras")

@@ -15,6 +15,7 @@ from tests.support.foreign import assert_predicts, block_names, damaged_copies, 
 FOLDER = Path(__file__).parent
 REAL = sorted(FOLDER.glob("*/*.onnx"))
 PICTURE = (2, 7, 8)
+TRANSFORMER = "Attention Add LayerNorm Dense Dense Add LayerNorm"
 
 
 def weights(*shape):
@@ -54,6 +55,10 @@ def test_files_from_pytorch_and_keras_give_their_makers_answers(path):
         ("pytorch/dense-dynamo", "Input Dense Dense Dense Output"),
         ("pytorch/digits-script", "Input Conv2D Flatten Output"),
         ("pytorch/waves-dynamo", "Input Conv1D AvgPool Flatten Output"),
+        ("pytorch/stacked-dynamo", "Input LSTM LSTM Output"),
+        ("pytorch/words-script", "Input Embedding GRU GRU Output"),
+        ("pytorch/encoder-script", f"Input Position {TRANSFORMER} GlobalAvgPool Output"),
+        ("pytorch/encoder-dynamo", f"Input Position {TRANSFORMER} GlobalAvgPool Output"),
         ("tensorflow/waves-keras", "Input Conv1D MaxPool Flatten Output"),
         ("tensorflow/pictures-keras", "Input Conv2D BatchNorm MaxPool Conv2D Flatten Output"),
     ],
@@ -142,6 +147,9 @@ def test_any_convolution_is_exact_or_refused(tmp_path):
         ([("MaxPool", [], {"kernel_shape": [2, 2], "ceil_mode": 1})], "ceil_mode = 1"),
         ([("Resize", ["", np.float32([1, 1, 2, 2])], {"mode": "linear"})], "mode = linear"),
         ([("Reshape", [[-1, 8]], {})], "different rows"),
+        ([("Gather", [[1, 0]], {"axis": 0})], "axis = 0"),
+        ([("Erf", [], {})], "Erf “step0”"),
+        ([("Transpose", [], {"perm": [0, 1, 3, 2]}), ("MatMul", ["v0"], {}), ("Relu", [], {})], "only from a sequence"),
         ([("Softmax", [], {"axis": 0})], "axis = 0"),
         ([CONVOLUTION, ("Concat", ["v1"], {"axis": 2})], "transposed"),
         ([("Shape", [], {}), ("Cast", [], {"to": 1}), ("Slice", [[0], [1]], {}), ("Mul", ["v0"], {})], "constants"),
