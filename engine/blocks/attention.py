@@ -69,22 +69,22 @@ class Attention(Block, frozen=True):
         return steps * self.heads * self.head_size(channels) * (4 * channels + 2 * steps)
 
     def forward(self, layer: Layer) -> None:
-        weights, steps = layer.weights, layer.x.shape[1]
+        weights = layer.weights
         (flat, qkv), mixed = self._steps(layer, "qkv", 3), self._steps(layer, "mixed", 1)[1]
         layer.multiply_steps(layer.x, weights["weights"], qkv, bias=weights["bias"])
         maps = self.maps(layer) if layer.training else self._maps(layer, "map", 1)
-        layer.add(attend(flat, layer.step_counts, steps, self.heads, self._turned(layer), maps, mixed))
+        layer.add(attend(flat, layer.step_counts, *self._heads(layer), maps, mixed))
         layer.multiply_steps(mixed, weights["output_weights"], layer.y, bias=weights["output_bias"])
 
     def backward(self, layer: Layer) -> None:
-        weights, gradients, steps = layer.weights, layer.gradients, layer.x.shape[1]
+        weights, gradients = layer.weights, layer.gradients
         (d_flat, d_mixed), d_qkv = self._steps(layer, "d_mixed", 1), self._steps(layer, "d_qkv", 3)[1]
         if gradients:
             layer.add(sum_rows(layer.dy, gradients["output_bias"]))
             mixed = self._steps(layer, "mixed", 1)[1]
             layer.lane.multiply_columns(as_rows(mixed), as_rows(layer.dy), gradients["output_weights"])
         layer.multiply_steps(layer.dy, weights["output_weights"].T, d_mixed)
-        kept = (self._steps(layer, "qkv", 3)[0], layer.step_counts, steps, self.heads, self._turned(layer))
+        kept = (self._steps(layer, "qkv", 3)[0], layer.step_counts, *self._heads(layer))
         layer.add(attention_gradient(*kept, self.maps(layer), d_flat, self._maps(layer, "d_map", 1), d_qkv))
         if gradients:
             layer.clear_padding(d_qkv)
@@ -103,8 +103,10 @@ class Attention(Block, frozen=True):
     def _maps(self, layer: Layer, name: str, count: int) -> Floats:
         return layer.scratch(name, (count, layer.x.shape[1] * _stride(layer)))
 
-    def _turned(self, layer: Layer) -> Floats:
-        return layer.scratch("turned", (self.head_size(layer.x.shape[2]), _stride(layer)))
+    def _heads(self, layer: Layer) -> tuple[int, int, int, Floats]:
+        """The steps, the heads, their size, and scratch for the transpose of one."""
+        size = self.head_size(layer.x.shape[2])
+        return layer.x.shape[1], self.heads, size, layer.scratch("turned", (size, _stride(layer)))
 
     def _steps(self, layer: Layer, name: str, parts: int) -> tuple[Floats, Floats]:
         """Scratch with so many values for each head and step: flat with room to read past its end, and in shape."""

@@ -94,7 +94,7 @@ class Position(Block, frozen=True):
         return {"table": Parameter(inputs[0], "table", draw=small_values)}
 
     def forward(self, layer: Layer) -> None:
-        layer.add(add_positions(layer.x, layer.step_counts, layer.weights["table"], layer.y))
+        layer.add(add_positions(layer.x, layer.step_counts, layer.weights["table"], layer.x.shape[2], layer.y))
 
     def backward(self, layer: Layer) -> None:
         if layer.gradients:
@@ -129,9 +129,8 @@ def add_embedding_gradient(indices: Matrix, lengths: Integers, dy: Flat, size: i
 
 
 @kernel
-def add_positions(x: Flat, lengths: Integers, table: Matrix, y: Flat) -> None:
-    vectors = table.reshape(-1)
+def add_positions(x: Flat, lengths: Integers, table: Flat, size: int, y: Flat) -> None:
     for row in range(len(lengths)):
-        own, result = x[row * table.size :], y[row * table.size :]
-        for i in range(lengths[row] * table.shape[1]):
-            result[i] = own[i] + vectors[i]
+        own, result = x[row * len(table) :], y[row * len(table) :]
+        for i in range(lengths[row] * size):
+            result[i] = own[i] + table[i]

@@ -14,17 +14,18 @@ from engine.kernels.views import pack_transposed
 
 
 @kernel
-def attend(qkv: Flat, lengths: Integers, steps: int, heads: int, turned: Matrix, maps: Matrix, mixed: Flat) -> None:
+def attend(
+    qkv: Flat, lengths: Integers, steps: int, heads: int, size: int, turned: Flat, maps: Matrix, mixed: Flat
+) -> None:
     """`turned` is scratch of [head size, stride]. `maps` has a row for each head of each row, or one for them all."""
-    size, stride = turned.shape
-    width, scratch = heads * size, turned.reshape(-1)
+    width, stride = heads * size, len(turned) // size
     for row in range(len(lengths)):
         count = lengths[row]
         for head in range(heads):
             queries = qkv[row * steps * 3 * width + head * size :]
             keys, values, shares = queries[width:], queries[2 * width :], maps[(row * heads + head) % len(maps)]
-            pack_transposed(queries, 3 * width, count, size, scratch, stride)
-            small_matmul((keys, 3 * width, 1), (scratch, stride), (shares, stride), count, size, _whole(count), 0)
+            pack_transposed(queries, 3 * width, count, size, turned, stride)
+            small_matmul((keys, 3 * width, 1), (turned, stride), (shares, stride), count, size, _whole(count), 0)
             _softmax_columns(shares, count, stride, ONE / np.sqrt(np.float32(size)))
             result = (mixed[row * steps * width + head * size :], width)
             small_matmul((shares, 1, stride), (values, 3 * width), result, count, count, size, 0)
@@ -36,14 +37,14 @@ def attention_gradient(
     lengths: Integers,
     steps: int,
     heads: int,
-    turned: Matrix,
+    size: int,
+    turned: Flat,
     maps: Matrix,
     d_mixed: Flat,
     d_map: Flat,
     d_qkv: Flat,
 ) -> None:
-    size, stride = turned.shape
-    width, scratch = heads * size, turned.reshape(-1)
+    width, stride = heads * size, len(turned) // size
     line = 3 * width
     for row in range(len(lengths)):
         count = lengths[row]
@@ -53,8 +54,8 @@ def attention_gradient(
             d_queries, d_keys, d_values = d_qkv[first:], d_qkv[first + width :], d_qkv[first + 2 * width :]
             shares, d_result = maps[row * heads + head], d_mixed[row * steps * width + head * size :]
             small_matmul((shares, stride, 1), (d_result, width), (d_values, line), count, count, size, 0)
-            pack_transposed(d_result, width, count, size, scratch, stride)
-            small_matmul((values, line, 1), (scratch, stride), (d_map, stride), count, size, _whole(count), 0)
+            pack_transposed(d_result, width, count, size, turned, stride)
+            small_matmul((values, line, 1), (turned, stride), (d_map, stride), count, size, _whole(count), 0)
             _softmax_columns_gradient(shares, count, stride, ONE / np.sqrt(np.float32(size)), d_map)
             small_matmul((d_map, 1, stride), (keys, line), (d_queries, line), count, count, size, 0)
             small_matmul((d_map, stride, 1), (queries, line), (d_keys, line), count, count, size, 0)
