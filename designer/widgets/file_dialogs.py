@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QFileDialog, QToolButton, QWidget
 from designer.document.preferences import preferences
 from designer.look.theme import icon
 from engine.language import N_, _
+from engine.readers.table_suffixes import TABLE_SUFFIXES
 
 Kinds = Mapping[str, Sequence[str]]
 """File kinds by untranslated name, each with its suffixes: {N_("Pictures"): (".png", ".svg")}."""
 
-TABLES: Kinds = {N_("Tables"): (".csv", ".tsv", ".txt", ".dat", ".data", ".gz", ".xlsx", ".xlsm", ".xls", ".ods")}
+TABLES: Kinds = {N_("Tables"): TABLE_SUFFIXES}
 
 BUTTON_ICONS = {
     "backButton": "mdi6.arrow-left",

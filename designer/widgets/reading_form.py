@@ -67,8 +67,8 @@ class ReadingForm(QWidget):
             if chosen is None and guess is not None:
                 automatic = _("auto ({value})").format(value=titles.get(guess, guess))
             self._choices[name].offer({None: automatic} | titles, chosen)
-        self._form.setRowVisible(self._choices["separator"], not (table and table.sheets))
-        self._form.setRowVisible(self._choices["encoding"], not table or taken.encoding is not None)
+        for name in ("separator", "header", "encoding"):
+            self._form.setRowVisible(self._choices[name], not table or getattr(taken, name) is not None)
         if not self._missing.isModified():
             self._missing.setText("; ".join(given.missing))
 

@@ -130,14 +130,18 @@ def profile_columns(
 def profile_column(cells: pl.Series, table: Table, kind: Kind | None = None) -> Column:
     if kind in (Kind.PICTURE, Kind.SOUND):
         return Column(cells.name, kind, CellFormat(), cells.null_count(), cells.drop_nulls().n_unique())
-    reading = read_as(cells, kind, table) if kind in (Kind.NUMBER, Kind.DATE) else guess_values(cells, table)
+    declared = table.declaration(cells.name).kind if cells.null_count() < len(cells) else None
+    if (known := kind or declared) in (Kind.NUMBER, Kind.DATE):
+        reading: Reading | None = read_as(cells, known, table)
+    else:
+        reading = None if declared is Kind.CATEGORY else guess_values(cells, table)
     if reading is None:
         return _profile_labels(cells, base_spelling(table), kind)
     column = _profile_values(cells, reading, table)
     if reading.kind is Kind.DATE and not sample(cells).cast(pl.Float64, strict=False).has_nulls():
         column = replace(column, mean=cast(float | None, cells.cast(pl.Float64, strict=False).mean()))
     if kind is Kind.CATEGORY or (
-        kind is None and column.kind is Kind.NUMBER and _are_codes(cells, column, reading, table)
+        known is None and column.kind is Kind.NUMBER and _are_codes(cells, column, reading, table)
     ):
         words = tuple(dict.fromkeys((*reading.spelling.missing, *column.gap_words)))
         labels = _profile_labels(cells, msgspec.structs.replace(reading.spelling, missing=words), kind)

@@ -35,6 +35,7 @@ GROUP = N_("It groups the rows for the split.")
 SIBLING = N_("With its sibling columns it spells the target, so it would give the answer away.")
 LABEL = N_("It is a label, and an autoencoder learns without labels.")
 FILING = N_("It only tells where a file is kept.")
+DECLARED = N_("The file marks it as no input.")
 _REASONS = {Kind.IDENTIFIER: IDENTIFIER, Kind.TEXT: TEXT, Kind.EMPTY: EMPTY}
 _LAST_RESORTS = (COPY, IDENTIFIER, GROUP, TEXT)
 
@@ -108,6 +109,10 @@ def _reasons_by_name(
 ) -> dict[str, str]:
     """The columns that their kind or the settings leave out."""
     reasons = {column.name: _REASONS[column.kind] for column in columns if column.kind in _REASONS}
+    roles = {column.name: table.declaration(column.name).role for column in columns}
+    # While one declared target is learned, the others are answers too.
+    learns_one = any(own.role == "target" and name not in roles for name, own in table.declared.items())
+    reasons |= {name: DECLARED for name, role in roles.items() if role == "unused" or (role and learns_one)}
     if settings.split.group:
         reasons[find_columns(table, [settings.split.group])[0]] = GROUP
     if task is Task.AUTOENCODER and not table.files:

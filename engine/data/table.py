@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from engine.errors import UserError
 from engine.language import _, ngettext
-from engine.readers.cells.cell_format import Kind, cell_text, is_fraction, label_key
+from engine.readers.cells.cell_format import Kind, label_key
+from engine.readers.declarations import Declaration
 
 if TYPE_CHECKING:
     import polars as pl
@@ -86,6 +87,13 @@ class Table:
     fractions: frozenset[str] = frozenset()
     """The columns that a program gave as fractions, not as text. A point in them never groups digits."""
     files: Files | None = None
+    declared: Mapping[str, Declaration] = field(default_factory=dict)
+    """What the file or the program says of its columns."""
+
+    @property
+    def is_workbook(self) -> bool:
+        """The tables of a zip archive are listed as `sheets` too."""
+        return bool(self.sheets) and self.options.encoding is None
 
     @property
     def rows(self) -> int:
@@ -94,6 +102,13 @@ class Table:
     @property
     def names(self) -> list[str]:
         return self.cells.columns
+
+    def column(self, name: str, rows: NDArray[np.integer[Any]] | None = None) -> pl.Series:
+        """Indexing, unlike `gather`, runs no query."""
+        return self.cells[name] if rows is None else self.cells[name][rows]
+
+    def declaration(self, name: str) -> Declaration:
+        return self.declared.get(name, Declaration())
 
     def place(self, rows: NDArray[np.integer[Any]] | Sequence[int]) -> str:
         """Where these rows are in the source, such as "lines 4, 9"."""
@@ -144,25 +159,49 @@ def unique_names(written: Iterable[str]) -> list[str]:
     return names
 
 
-def table_from_columns(columns: Mapping[Any, Iterable[object]], name: str = "table") -> Table:
-    """A table from values in memory: text, numbers, dates, or None for a gap."""
-    import hashlib
-
+def table_from_typed(columns: Mapping[Any, Iterable[object]], name: str) -> Table:
+    """A table, without a digest, from series, arrays, or lists of text, numbers, dates and None for a gap."""
     import polars as pl
 
-    given = [list(values) for _name, values in columns.items()]
-    texts = [[cell_text(value) or None for value in values] for values in given]
-    if len({len(column) for column in texts}) > 1:
+    from engine.readers.typed_columns import typed_columns
+
+    found = typed_columns(columns)
+    kept = [(column, column.cells) for column in found if column.cells is not None]
+    if len({len(cells) for _column, cells in kept}) > 1:
         raise UserError(_("The columns differ in length. Give every column one value for each row."))
-    names = unique_names(str(key) for key in columns)
-    cells = pl.DataFrame([pl.Series(key, column, dtype=pl.String) for key, column in zip(names, texts, strict=True)])
-    digest = hashlib.sha256(msgspec.json.encode([names, texts])).hexdigest()
-    fractions = frozenset(key for key, values in zip(names, given, strict=True) if any(map(is_fraction, values)))
-    return Table(name, cells, np.arange(1, cells.height + 1, dtype=np.int32), digest=digest, fractions=fractions)
+    named = dict(zip(unique_names(column.name for column, _cells in kept), kept, strict=True))
+    frame = pl.DataFrame([cells.alias(key) for key, (_column, cells) in named.items()])
+    binary = [column.name for column in found if column.cells is None]
+    return Table(
+        name,
+        frame,
+        np.arange(1, frame.height + 1, dtype=np.int32),
+        notices=(_("Columns of binary data were left out: {names}.").format(names=list_some(binary)),) * bool(binary),
+        fractions=frozenset(key for key, (column, _cells) in named.items() if column.fractions),
+        declared={key: Declaration(column.kind) for key, (column, _cells) in named.items() if column.kind},
+    )
+
+
+def table_from_columns(columns: Mapping[Any, Iterable[object]], name: str = "table") -> Table:
+    """A table from values in memory. Its digest, which models save, is that of the JSON [names, columns]."""
+    import hashlib
+
+    table = table_from_typed(columns, name)
+    digest = hashlib.sha256(b"[%s,[" % msgspec.json.encode(table.names))
+    for place, cells in enumerate(table.cells):
+        line = cells.implode().to_frame("").write_ndjson()
+        digest.update(b"," * bool(place) + line.removeprefix('{"":').removesuffix("}\n").encode())
+    digest.update(b"]]")
+    return replace(table, digest=digest.hexdigest())
 
 
 def table_from_rows(rows: Iterable[object], name: str = "table") -> Table:
     """Each row is a dict of cells, or its cells in order, as in a file without a header. What a row lacks is a gap."""
+    if isinstance(rows, np.ndarray) and rows.ndim in (1, 2) and rows.dtype != object and rows.size:
+        if rows.dtype.names:
+            return table_from_columns({key: rows[key] for key in rows.dtype.names}, name)
+        array = np.asarray(rows) if isinstance(rows, np.matrix) else rows
+        return replace(table_from_columns(dict(enumerate(array.reshape(len(rows), -1).T, 1)), name), has_header=False)
     rows = list(rows)
     keyed = [row if isinstance(row, Mapping) else dict(enumerate(as_cells(row), 1)) for row in rows]
     names = dict.fromkeys(key for row in keyed for key in row)

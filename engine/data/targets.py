@@ -74,6 +74,10 @@ def name_targets(table: Table, columns: Sequence[Column], settings: DataSettings
         return ()
     taken = find_columns(table, (*settings.ignored, *filter(None, [settings.split.group, settings.split.order])))
     free = [column for column in columns if column.name not in (*taken, *about_files)]
+    if declared := [column for column in free if table.declaration(column.name).role == "target"]:
+        together = settings.task is not Task.CLASSIFICATION and all(one.kind is Kind.NUMBER for one in declared)
+        return tuple(column.name for column in (declared if together else declared[:1]))
+    free = [column for column in free if table.declaration(column.name).role != "unused"] or free
     several = () if settings.task is Task.CLASSIFICATION else _numbered_answers(free, table.rows)
     return several or (propose_target(free).name,)
 

@@ -69,7 +69,7 @@ def _encoding_for(table: Table | None) -> str:
 def _uses_decimal_comma(table: Table) -> bool:
     """A file of whole numbers shows no mark, but semicolons are what a spreadsheet with the comma writes."""
     unmarked = not table.marks and not table.given.decimal
-    return not table.sheets and (table.options.decimal == "," or (unmarked and table.options.separator == ";"))
+    return not table.is_workbook and (table.options.decimal == "," or (unmarked and table.options.separator == ";"))
 
 
 def _pieces(frame: pl.DataFrame, report: ProgressCallback) -> Iterator[pl.DataFrame]:

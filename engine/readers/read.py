@@ -14,14 +14,17 @@ from engine.data.table import ReadOptions, Table
 from engine.errors import UserError
 from engine.language import _
 from engine.progress import ProgressCallback, ignore, part
-from engine.readers import limits
+from engine.readers import limits, parquet
+from engine.readers.arff import is_arff, read_arff
 from engine.readers.body import Body
 from engine.readers.dialect import SEPARATOR_TITLES
+from engine.readers.json_table import is_json, read_json
 from engine.readers.source import DAMAGED, Source, choose_sheet, damaged, member_source, open_zip, tables_in, unpacked
 from engine.readers.text import split_text, survey
 from engine.readers.unsupported import refuse_document, refuse_unsupported
 
 GUESS = ReadOptions()
+_START = 10_000
 _ZIP, _OLD_OFFICE = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0"
 
 
@@ -52,11 +55,14 @@ def read_table(path: Path, options: ReadOptions = GUESS, report: ProgressCallbac
 def read_pasted(text: str, options: ReadOptions = GUESS) -> Table:
     """Read cells copied from a spreadsheet, or any other table in text."""
     data = text.encode(errors="replace")
+    digest = hashlib.sha256(data).hexdigest()
+    if is_json(text[:_START]):
+        return replace(_finished(read_json(_("Pasted table"), text, ignore), options), digest=digest)
     body, separator = split_text(io.TextIOWrapper(io.BytesIO(data), "utf-8"), text.count("\n"), options, ignore)
     if body is None:
         raise UserError(_("The clipboard holds no cells. Copy a table with its header, then paste again."))
     taken = msgspec.structs.replace(options, separator=separator)
-    return replace(_assemble(_("Pasted table"), body, options, taken), digest=hashlib.sha256(data).hexdigest())
+    return replace(_assemble(_("Pasted table"), body, options, taken), digest=digest)
 
 
 def _check_unchanged(path: Path, before: os.stat_result) -> None:
@@ -74,6 +80,8 @@ def _read(packed: Source, options: ReadOptions, report: ProgressCallback, in_arc
             return _read_zip(source, options, report, in_archive)
         if start.startswith(_OLD_OFFICE):
             return _read_workbook(source, options, report)
+        if parquet.SIGN.match(start):
+            return _finished(parquet.read_parquet(source.name, source.read()), options)
         return _read_text(source, options, report)
 
 
@@ -100,9 +108,17 @@ def _read_zip(source: Source, options: ReadOptions, report: ProgressCallback, in
 
 def _read_text(source: Source, options: ReadOptions, report: ProgressCallback) -> Table:
     text = survey(source, options.encoding, part(report, 0, 0.1))
+    report = part(report, 0.1, 1)
     try:
         with text.open() as stream:
-            body, separator = split_text(stream, text.lines, options, part(report, 0.1, 1))
+            if is_arff(stream):
+                stream.seek(0)
+                return _finished(read_arff(source.name, stream, text.lines, report), options, text.encoding)
+            stream.seek(0)
+            if is_json(start := stream.read(_START)):
+                return _finished(read_json(source.name, start + stream.read(), report), options, text.encoding)
+            stream.seek(0)
+            body, separator = split_text(stream, text.lines, options, report)
     except UnicodeError as error:
         message = _("{name} is not text in the encoding {encoding}. Choose another encoding, or save it as UTF-8.")
         raise UserError(message.format(name=source.name, encoding=text.encoding)) from error
@@ -127,21 +143,45 @@ def _sheet_notices(given: ReadOptions, sheet: str, sheets: tuple[str, ...]) -> l
 
 
 def _assemble(name: str, body: Body | None, given: ReadOptions, taken: ReadOptions) -> Table:
-    if given.decimal not in (None, ".", ","):
-        raise UserError(_("The decimal mark must be a point or a comma, not “{text}”.").format(text=given.decimal))
+    _check_decimal(given)
     if body is None:
-        raise UserError(_("{name} is empty. Save or export the table again.").format(name=name))
-    cells, lines, overlong, marks, _declared, notices = body.finish(given.decimal)
-    if not len(lines):
-        message = _("{name} has column names but no rows. Export it again with its data.")
-        raise UserError(" ".join([message.format(name=name), *notices]))
+        raise _empty(name)
+    cells, lines, overlong, marks, declared, notices = body.finish(given.decimal)
     header = body.layout.header
     taken = msgspec.structs.replace(
         taken, header=header.line if header else 0, decimal=given.decimal or marks[:1] or "."
     )
     notices = [*_guess_notices(given, taken), *notices]
     table = Table(name, cells, lines, taken, header is not None, (), tuple(notices), given=given, marks=marks)
-    return replace(table, overlong=overlong)
+    return _with_rows(replace(table, overlong=overlong, declared=declared))
+
+
+def _finished(table: Table, given: ReadOptions, encoding: str | None = None) -> Table:
+    """For the formats that name their own columns, and so have no separator or header line to choose."""
+    _check_decimal(given)
+    if not table.names:
+        raise _empty(table.name)
+    decimal = given.decimal or "."
+    taken = ReadOptions(given.missing, encoding, decimal=decimal, dates=given.dates)
+    return _with_rows(
+        replace(table, options=taken, given=given, notices=(*_guess_notices(given, taken), *table.notices))
+    )
+
+
+def _check_decimal(given: ReadOptions) -> None:
+    if given.decimal not in (None, ".", ","):
+        raise UserError(_("The decimal mark must be a point or a comma, not “{text}”.").format(text=given.decimal))
+
+
+def _empty(name: str) -> UserError:
+    return UserError(_("{name} is empty. Save or export the table again.").format(name=name))
+
+
+def _with_rows(table: Table) -> Table:
+    if not table.rows:
+        message = _("{name} has column names but no rows. Export it again with its data.")
+        raise UserError(" ".join([message.format(name=table.name), *table.notices]))
+    return table
 
 
 def _guess_notices(given: ReadOptions, taken: ReadOptions) -> list[str]:

@@ -31,7 +31,7 @@ BLOCK = 2 << 20
 _SPLITTERS = 2
 _FEWEST_HEAD_LINES = 20
 _HEAD_CHARACTERS = 100_000
-_MARKUP = re.compile(r'\s*(?:<(?:!doctype|\?xml|html|table)[\s>]|\[?\s*\{\s*"[^"]*"\s*:)', re.IGNORECASE)
+_MARKUP = re.compile(r"\s*<(?:!doctype|\?xml|html|table)[\s>]", re.IGNORECASE)
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.IGNORECASE)
 
 
@@ -84,7 +84,7 @@ def split_text(stream: TextIO, lines: int, options: ReadOptions, report: Progres
     """The rows of text with about so many `lines`, or None if it has no cells; and the separator."""
     head, line = _read_head(stream, options.header or 0), 1
     if _MARKUP.match("".join(head[:5])):
-        raise UserError(_("This is a web page, XML or JSON rather than a table. Save its data as CSV or .xlsx."))
+        raise UserError(_("This is a web page or XML rather than a table. Save its data as CSV or .xlsx."))
     separator = options.separator
     if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
         head, line, separator = head[1:], 2, separator or hint[1]

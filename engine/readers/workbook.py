@@ -22,6 +22,7 @@ from engine.readers.dialect import Record
 from engine.readers.layout import HEAD_LINES, find_layout
 from engine.readers.sheet_formats import Merge, ods_merges, percent_cells
 from engine.readers.source import choose_sheet
+from engine.readers.typed_columns import duration_text
 
 _CELLS_AT_ONCE = 100_000
 _BLANK_ROWS_KEPT = 20
@@ -164,13 +165,7 @@ def _text(value: object) -> str:
     if type(value) is float:
         return str(value).removesuffix(".0")
     if type(value) is datetime.timedelta:
-        return _duration_text(value)
+        return duration_text(value)
     text = cell_text(value)
     # calamine passes on a duration of a day or more as an .ods file spells it.
     return "{}{}:{}:{}".format(*span.groups()) if (span := _ODS_DURATION.fullmatch(text)) else text
-
-
-def _duration_text(span: datetime.timedelta) -> str:
-    minutes, milliseconds = divmod(round(abs(span.total_seconds()) * 1000), 60_000)
-    seconds = f"{milliseconds / 1000:06.3f}".rstrip("0").removesuffix(".")
-    return f"{'-' * (span.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds}"

@@ -1,4 +1,4 @@
-"""Reading and typing a clean million-row file, against pandas; and the memory that it takes."""
+"""Reading and typing a clean million-row file, against pandas and as Parquet; and the memory that it takes."""
 
 import subprocess
 import sys
@@ -51,11 +51,14 @@ def measure():
         write_sample(big, ROWS)
         ours = best_seconds(lambda: profile_columns(read_table(big)))
         theirs = best_seconds(lambda: pd.read_csv(big))
+        pl.read_csv(big).write_parquet(parquet := big.with_suffix(".parquet"))
+        typed = best_seconds(lambda: profile_columns(read_table(parquet)))
         reading = bytes_per_cell("inspect", small, big)
         training = bytes_per_cell("train", small, big, "--epochs", 1, "-o", model)
     detail = f"{ours:.2f} s against {theirs:.2f} s"
     return [
         Figure("Read and type 1,000,000 × 20, against pandas", ours / theirs, "× time", detail, at_most=1.5),
+        Figure("The same as Parquet, against CSV", typed / ours, "× time", f"{typed:.2f} s", at_most=1),
         Figure("Peak memory of reading it", reading, "bytes/cell"),
         Figure("Peak memory of training on it", training, "bytes/cell", at_most=40),
     ]

@@ -80,6 +80,8 @@ def _read_plainly(cells: pl.Series, table: Table) -> Reading:
 
 
 def _spell_numbers(cells: pl.Series, spelling: CellFormat, table: Table) -> CellFormat:
+    if cells.name in table.fractions:
+        spelling = replace(spelling, decimal=".")
     some = sample(cells)
     semicolons = table.options.separator == ";"
     expects_point = spelling.decimal == "." and (bool(table.marks) or not semicolons)

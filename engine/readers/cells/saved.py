@@ -65,9 +65,9 @@ def adapt_formats(table: Table, names: Sequence[str], saved: Sequence[Saved]) ->
         cells, own = table.cells[name], formats[place]
         if column.kind is Kind.DATE:
             formats[place] = with_date_order(cells, own, table)
-        elif column.kind is Kind.NUMBER and table.given.decimal:
+        elif column.kind is Kind.NUMBER and table.given.decimal and name not in table.fractions:
             formats[place] = replace(own, decimal=table.given.decimal)
-        elif column.kind is Kind.NUMBER and (table.sheets or name in table.fractions):
+        elif column.kind is Kind.NUMBER and (table.is_workbook or name in table.fractions):
             # True numbers are spelled with a point, and say nothing of the columns that hold text.
             formats[place] = replace(own, decimal=decimal_marks_of([sample(cells).to_list()], ["."])[0])
         elif column.kind is Kind.NUMBER and not own.mixed:

@@ -1,21 +1,30 @@
-"""Table layout: text, gzipped text, pasted text and workbooks, read and then prepared for training."""
+"""Tables in each format, packed or not, read and then prepared for training."""
 
+import bz2
 import gzip
 import io
+import json
+import lzma
 import zipfile
 from contextlib import suppress
 
+import polars as pl
 import xlsxwriter
 
 import engine
 from engine.data.table import ReadOptions
 from engine.errors import UserError
 from engine.readers.read import read_pasted, read_table
+from tests.engine.readers.test_formats import ARFF, JSON_SHAPES, ORANGE, SPARSE_ARFF
+from tests.engine.readers.test_layouts import HEADERS, ROWS
 from tests.engine.readers.test_resaving import NAMES, PIECES, make_rows, save
-from tests.stress.fuzzers.mutation import few, mutate_bytes, mutate_sequence
+from tests.engine.readers.test_totals import REPORTS, groups, text_of
+from tests.engine.readers.test_workbook import FILES
+from tests.stress.fuzzers.mutation import ODD_VALUES, few, mutate_bytes, mutate_sequence
 
 CELLS = (*PIECES, "", "", "-0", "1e308", "-1e308", "1e-320", "9" * 40, "0001-01-01", "9999-12-31", "25:61", "*", "^a$")
 SCRAPS = (*PIECES, "\n" * 5, "sep=;\n", "#", "\ufeff", "\x1a", '""', "\u2028", "\x85", "---|---\n", "    ")
+SYNTAX = (*"{}[]'\"\\%?,:\t\n ", "@data", "@attribute a ", "date ", "null", "NaN", "\\ud800", "9" * 30, "class", "cD#")
 OPTIONS = {
     "missing": [("",), ("1",), ("*", "(")],
     "encoding": ["utf-8", "utf-16", "cp1251", "ascii", "hex", "utf-7", "nothing"],
@@ -33,7 +42,10 @@ def sow(folder):
 
 def case(chance, originals, folder):
     options = ReadOptions(**{name: chance.choice(some) for name, some in OPTIONS.items() if chance.random() < 0.06})
-    data = chance.choice((_saved, _saved, _grid, _grid, _grid, _scraps, _workbook))(chance)
+    text_kinds = (_saved, _saved, _grid, _grid, _grid, _scraps, _report, _declared, _declared, _json, _json)
+    data = chance.choice((*text_kinds, _workbook, _saved_workbook, _parquet, _parquet))(chance)
+    if chance.random() < 0.15:
+        data = _packed(chance, data)
     (path := folder / "case.csv").write_bytes(data)
     table = read_pasted(data.decode(errors="replace"), options) if chance.random() < 0.1 else read_table(path, options)
     assert len(table.lines) == table.rows > 0
@@ -78,17 +90,73 @@ def _scraps(chance):
     return "".join(chance.choices(SCRAPS, k=chance.randrange(80))).encode()
 
 
+def _report(chance):
+    style = chance.choice(list(REPORTS.values()))
+    rows = [row for store, rows in groups(chance.random()).items() for row in style(store, rows)]
+    text = chance.choice((chance.choice(list(HEADERS.values()))[0] + ROWS, text_of(rows)))
+    return mutate_sequence(chance, text, (*CELLS, ",", "\n", "Total")).encode()
+
+
+def _declared(chance):
+    return mutate_sequence(chance, chance.choice((ARFF, SPARSE_ARFF, ORANGE)), (*SYNTAX, *CELLS)).encode()
+
+
+def _json(chance):
+    if chance.random() < 0.5:
+        return mutate_sequence(chance, chance.choice(list(JSON_SHAPES.values())), SYNTAX).encode()
+    return json.dumps(_json_value(chance, 4)).encode()
+
+
+def _json_value(chance, depth):
+    if not depth or chance.random() < 0.2:
+        return chance.choice(ODD_VALUES)
+    parts = [_json_value(chance, depth - 1) for _part in range(chance.randrange(4))]
+    parts *= chance.randint(1, 2)
+    return parts if chance.random() < 0.5 else {chance.choice(("a", "b", "0", "", "data", "columns")): p for p in parts}
+
+
+def _parquet(chance):
+    frame = pl.DataFrame(make_rows(chance, 30), NAMES, orient="row", strict=False)
+    frame = frame.with_columns(
+        label=pl.first().cast(pl.String).cast(pl.Categorical), pair=pl.lit([1.5, 2]), both=pl.struct(pl.nth(1, 2))
+    )
+    frame.write_parquet(whole := io.BytesIO(), compression=chance.choice(("uncompressed", "snappy", "zstd")))
+    return mutate_bytes(chance, whole.getvalue(), keep_length=chance.random() < 0.8)
+
+
+def _packed(chance, data):
+    with zipfile.ZipFile(
+        whole := io.BytesIO(), "w", chance.choice((zipfile.ZIP_DEFLATED, zipfile.ZIP_LZMA))
+    ) as archive:
+        for name in chance.sample(("a.csv", "b/train.json", "README.txt", "c"), chance.randrange(3)):
+            archive.writestr(name, data)
+    packed = chance.choice((whole.getvalue(), whole.getvalue(), bz2.compress(data), lzma.compress(data, preset=0)))
+    return mutate_bytes(chance, packed) if chance.random() < 0.6 else packed
+
+
+def _saved_workbook(chance):
+    """With percentages, durations and merged cells."""
+    data = (FILES / f"formats.{chance.choice(('xlsx', 'xls', 'ods'))}").read_bytes()
+    return _changed_inside(chance, data) if data.startswith(b"PK") else mutate_bytes(chance, data, keep_length=True)
+
+
 def _workbook(chance):
-    """The XML inside is changed and zipped anew, so the archive's checksums hold."""
     with xlsxwriter.Workbook(whole := io.BytesIO(), {"in_memory": True}) as book:
         sheet, day = book.add_worksheet(), book.add_format({"num_format": "yyyy-mm-dd"})
         for line, row in enumerate(_rows(chance), chance.randrange(3)):
             for place, cell in enumerate(row):
                 sheet.write(line, place, cell, day if place == 1 else None)
-    with zipfile.ZipFile(whole) as archive:
+        if chance.random() < 0.2:
+            sheet.write(chance.choice(("Z1048576", "XFD900", "B2000")), 1)
+    return _changed_inside(chance, whole.getvalue())
+
+
+def _changed_inside(chance, data):
+    """The XML inside is changed and zipped anew, so the archive's checksums hold."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     for _change in few(chance):
-        name = chance.choice([*members, *["xl/worksheets/sheet1.xml"] * 8])
+        name = chance.choice([*members, *[name for name in members if "sheet" in name or "content" in name] * 8])
         members[name] = mutate_sequence(
             chance, members[name], (b"9", b"0", b"-", b"Z", b"999", b"ZZ", b"e", b"<", b'"')
         )
