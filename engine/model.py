@@ -13,6 +13,7 @@ from engine.blocks.base import Context
 from engine.blocks.composite import by_part
 from engine.blocks.output import FittedOutput
 from engine.data.choices import SplitSettings, Task
+from engine.data.row_sketch import RowSketch
 from engine.decision import DecisionRule
 from engine.encoders.expansion import expansions_of
 from engine.encoders.schema import Schema, White
@@ -30,6 +31,7 @@ class Origin(msgspec.Struct, frozen=True):
     """The data that the weights learned from, and what decided its split. It holds no path.
 
     `saw_other_data` marks weights that began on another table, which may share rows with this one.
+    `sketch` tells a batch of the rows that the weights learned from, and holds none of them.
     """
 
     digest: str
@@ -38,6 +40,11 @@ class Origin(msgspec.Struct, frozen=True):
     split: SplitSettings
     saw_other_data: bool = False
     saw_validation: bool = False
+    sketch: RowSketch | None = None
+
+    def __post_init__(self) -> None:
+        # What was split is never left to be found: in files of format 1, no method meant a shuffle.
+        msgspec.structs.force_setattr(self, "split", self.split.taken_literally())
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,9 +42,7 @@ class Loaded:
 
 
 def load(source: Source, settings: DataSettings, earlier: Loaded, report: ProgressCallback) -> Loaded:
-    from engine.data.dataset import open_data, prepare_dataset
-    from engine.data.overrides import profile_once
-    from engine.data.targets import name_targets
+    from engine.data.dataset import find_targets, open_data, prepare_dataset
     from engine.readers.read import read_pasted
 
     targets: tuple[str, ...] = ()
@@ -54,7 +52,7 @@ def load(source: Source, settings: DataSettings, earlier: Loaded, report: Progre
             table = open_data(source.path, settings.read, part(report, 0, 0.5))
         elif table is None:
             table = read_pasted(source.pasted, settings.read)
-        targets = name_targets(table, profile_once(table, settings.kinds, part(report, 0.5, 0.9)), settings)
+        targets = find_targets(table, settings, part(report, 0.5, 0.9)).names
         return Loaded(source, settings, table, prepare_dataset(table, settings, part(report, 0.9, 1)), targets=targets)
     except UserError as error:
         return Loaded(source, settings, table, problem=str(error), targets=targets)

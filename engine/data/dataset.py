@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
@@ -79,13 +79,16 @@ def open_data(path: Path, options: ReadOptions | None = None, report: ProgressCa
     return read(path, options or ReadOptions(), report)
 
 
-def find_targets(
-    table: Table, settings: DataSettings, report: ProgressCallback = ignore
-) -> tuple[Table, tuple[Column, ...], tuple[str, ...], list[str]]:
-    """The table, its columns, its targets, and the 0/1 columns that are siblings of the target.
+class Targets(NamedTuple):
+    table: Table
+    columns: tuple[Column, ...]
+    names: tuple[str, ...]
+    siblings: list[str]
+    """The 0/1 columns that spell the target, or that spell one class together with it."""
 
-    Siblings that spell one class become a new last column, unless the settings ask for just one or for numbers.
-    """
+
+def find_targets(table: Table, settings: DataSettings, report: ProgressCallback = ignore) -> Targets:
+    """Siblings that spell one class become a new last column, unless the settings ask for just one or for numbers."""
     from engine.data import one_hot
     from engine.data.overrides import profile_once
     from engine.data.profile import profile_column
@@ -99,12 +102,12 @@ def find_targets(
         siblings, whole = one_hot.find_siblings(table, columns, targets[0]) if targets else ([], False)
         meant = set(targets) == set(siblings) if chosen else len(siblings) > 2
         if not (whole and meant) or settings.task is Task.REGRESSION:
-            return table, columns, targets, siblings
+            return Targets(table, columns, targets, siblings)
     name, classes = one_hot.class_names(siblings)
     joined = one_hot.with_class_column(table, name, classes)
     if joined is table:
-        return table, columns, name_targets(table, columns, settings), siblings
-    return joined, (*columns, profile_column(joined.cells[name], joined, Kind.CATEGORY)), (name,), siblings
+        return Targets(table, columns, name_targets(table, columns, settings), siblings)
+    return Targets(joined, (*columns, profile_column(joined.cells[name], joined, Kind.CATEGORY)), (name,), siblings)
 
 
 def prepare_dataset(

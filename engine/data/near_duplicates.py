@@ -30,7 +30,11 @@ def near_duplicates(table: Table, rows: Rows, classes: Rows) -> Rows:
     for label in np.unique(classes):
         members = np.flatnonzero(classes == label)
         links.append(members[_close_pairs(thumbnails[members], are_pictures)])
-    return connected_units(len(rows), *np.hstack(links))
+    units = connected_units(len(rows), *np.hstack(links))
+    # Look-alikes, such as tones of nearby pitches, can chain up to much of their class.
+    _labels, which, class_sizes = np.unique(classes, return_inverse=True, return_counts=True)
+    is_chain = np.bincount(units)[units] > np.maximum(class_sizes[which] / 3, 2)
+    return np.where(is_chain, np.arange(len(rows)), units)
 
 
 def _read_thumbnails(table: Table, rows: Rows) -> Array:

@@ -103,6 +103,13 @@ def fold_order(
     return _turns(table, by_name, rows, strata, settings, [])
 
 
+def one_of_each_group(table: Table, columns: Sequence[Column], settings: SplitSettings, rows: Rows) -> Rows:
+    """The places, among these rows, of the first of each group that the resolved settings keep together."""
+    if not (group := settings.group or _stand_in_group(table, settings)):
+        return np.arange(len(rows))
+    return np.unique(_group_units(table, columns[table.names.index(find_columns(table, [group])[0])], rows))
+
+
 def describe_split(table: Table, columns: Sequence[Column], settings: SplitSettings, split: Split) -> HeldOut | None:
     """What the rows that give the score are, if any are held out."""
     rows = split.control if len(split.control) else split.validation
@@ -114,9 +121,8 @@ def describe_split(table: Table, columns: Sequence[Column], settings: SplitSetti
         return HeldOut("test", len(rows))
     by_name = {column.name: column for column in columns}
     if group := settings.group or _stand_in_group(table, settings):
-        column = by_name[find_columns(table, [group])[0]]
-        count = table.cells[column.name].gather(rows).drop_nulls().n_unique()
-        return HeldOut("groups", count, column.name, latest=settings.ordered)
+        name = find_columns(table, [group])[0]
+        return HeldOut("groups", table.cells[name].gather(rows).drop_nulls().n_unique(), name, latest=settings.ordered)
     if clock := _clock(table, by_name, settings):
         period = latest_period(read_moments(table, clock, rows), clock[0].name) if tells_days(clock) else None
         return period or HeldOut("last_rows", len(rows), clock[0].name, latest=True)
@@ -161,7 +167,11 @@ def _turns(
 ) -> Rows:
     """Each row's turn in the queue that is cut into training, validation and control."""
     in_order = _turns_in_order(table, _clock(table, columns, settings), rows) if settings.ordered else None
-    units = _group_units(table, columns[find_columns(table, [settings.group])[0]], rows) if settings.group else None
+    units = None
+    if settings.group:
+        group = columns[find_columns(table, [settings.group])[0]]
+        units = _group_units(table, group, rows)
+        _require_three(group, pl.Series(units).n_unique())
     if settings.alike or settings.shuffle:
         copies = _copy_units(table, columns, rows, strata, settings)
         notices += _copy_notices(copies) if not _stand_in_group(table, settings) else []
@@ -255,11 +265,9 @@ def _turns_in_order(table: Table, clock: Clock, rows: Rows) -> Rows:
 
 def _group_units(table: Table, column: Column, rows: Rows) -> Rows:
     """Each row's unit is the first row of its group. A row without a group stands alone."""
-    codes = read_labels(table.cells[column.name], label_spelling(column)).codes[rows]
+    codes = read_labels(table.cells[column.name].gather(rows), label_spelling(column)).codes
     _codes, first_rows, which = np.unique(codes, return_index=True, return_inverse=True)
-    units = np.where(codes < 0, np.arange(len(rows)), first_rows[which])
-    _require_three(column, pl.Series(units).n_unique())
-    return units
+    return np.where(codes < 0, np.arange(len(rows)), first_rows[which])
 
 
 def _require_three(column: Column, distinct: int) -> None:

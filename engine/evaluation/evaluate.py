@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 
 from engine.arrays import Array
@@ -24,6 +25,7 @@ from engine.readers.folders import name_rows, no_file_notice
 from engine.training.history import History
 from engine.training.warm_start import with_earlier_split
 
+_MOSTLY_UNRELATED = 0.7
 _MOST_TRAINING_CELLS = 2**25
 """Beyond so many answers, the training score comes from a sample: an autoencoder's answers are as wide as its rows."""
 
@@ -73,8 +75,22 @@ def _score_parts(outcomes: dict[Part, SplitPredictions], report: ProgressCallbac
     )
 
 
-def assess(outcomes: dict[Part, SplitPredictions], history: History, report: ProgressCallback = ignore) -> Assessment:
+def assess(
+    outcomes: dict[Part, SplitPredictions],
+    history: History,
+    report: ProgressCallback = ignore,
+    dataset: Dataset | None = None,
+) -> Assessment:
+    """`dataset` says what was held out. Rows of one group are right or wrong together, so they count as one witness."""
+    from engine.data.split import one_of_each_group
+
     scored, judged = _score_parts(outcomes, report), _judged(outcomes)
+    if dataset and dataset.held_out:
+        scored = msgspec.structs.replace(scored, held_out=dataset.held_out)
+        places = one_of_each_group(dataset.table, dataset.columns, dataset.resolved_split, judged.rows)
+        if len(places) < _MOSTLY_UNRELATED * len(judged.rows):
+            judged = judged.only(places)
+            scored = _with_interval_of(scored, judged.scores())
     model = judged.model
     if len(judged.rows) < FEWEST_TO_JUDGE:
         learned = scored.scores.headline > scored.constant.headline + 0.05
@@ -88,6 +104,16 @@ def assess(outcomes: dict[Part, SplitPredictions], history: History, report: Pro
         has_hidden_layer=any(node.parameters for node in model.network.nodes.values() if node.block.role == "hidden"),
         seen_before=seen_elsewhere or (scored.judged == "validation" and _saw_validation(model)),
         rule_was_asked_for=model.rule.settings != AUTOMATIC,
+    )
+
+
+def _with_interval_of(scored: Assessment, fewer: Scores) -> Assessment:
+    """The judged score, with the wider interval of a score on fewer of its rows."""
+    shift = scored.scores.headline - fewer.headline
+    least = 0.0 if fewer.accuracy is not None else -np.inf
+    interval = fewer.interval and (max(fewer.interval[0] + shift, least), min(fewer.interval[1] + shift, 1.0))
+    return msgspec.structs.replace(
+        scored, **{str(scored.judged): msgspec.structs.replace(scored.scores, interval=interval)}
     )
 
 
@@ -142,9 +168,7 @@ def rebuild_evaluation_data(
     if origin is None or (settings and settings.read != table.given):
         return None
     has_run = settings is not None
-    settings = settings or DataSettings(
-        table.given, origin.targets or None, origin.task, split=origin.split.taken_literally()
-    )
+    settings = settings or DataSettings(table.given, origin.targets or None, origin.task, split=origin.split)
     if origin.digest != table.digest and not (settings.labels or settings.split.control_file):
         return None
     dataset = known if known and known.settings == settings else prepare_dataset(table, settings, part(report, 0, 0.4))
@@ -203,6 +227,13 @@ def _notices(outcome: SplitPredictions, table: Table, blank: Array) -> list[str]
             len(strange),
         )
         notices.append(message.format(count=len(strange), place=name_rows(table, strange)))
-    if outcome.model.origin and outcome.model.origin.digest == table.digest:
+    origin = outcome.model.origin
+    if origin and origin.digest == table.digest:
         notices.append(_("The model was trained on this data, so this is not a control score: new rows may do worse."))
+    elif origin and origin.sketch and (share := origin.sketch.share_seen(outcome.values)):
+        message = _(
+            "The model was trained on about {share:.0%} of these rows, so this is not a control score: "
+            "new rows may do worse."
+        )
+        notices.append(message.format(share=share))
     return notices

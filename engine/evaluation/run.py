@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from engine.data.row_sketch import sketch_rows
 from engine.evaluation.assessment import Assessment, with_tried
 from engine.evaluation.evaluate import assess, predict_splits
 from engine.evaluation.threshold import Answered, choose_rule
@@ -87,13 +88,17 @@ def with_assessment(run: Run, assessment: Assessment) -> Run:
 def _judge(
     model: Model, dataset: Dataset, decision: DecisionSettings, history: History, report: ProgressCallback
 ) -> tuple[Model, Assessment]:
-    """The model with its decision rule, and how good it is with it."""
+    """The model with its decision rule and the sketch of its rows, and how good it is with it."""
     outcomes = predict_splits(model, dataset, part(report, 0, 0.7))
     if classes := model.schema.classes:
         answered = {name: Answered(outcome.truth, outcome.answers) for name, outcome in outcomes.items()}
         model = replace(model, rule=choose_rule(decision, classes, answered["training"], answered.get("validation")))
         outcomes = {name: outcome.with_rule(model.rule) for name, outcome in outcomes.items()}
-    return model, msgspec.structs.replace(assess(outcomes, history, part(report, 0.7, 1)), held_out=dataset.held_out)
+    if origin := model.origin:
+        learned = [name for name in outcomes if name == "training" or (name == "validation" and origin.saw_validation)]
+        sketch = sketch_rows(*(outcomes[name].values for name in learned))
+        model = replace(model, origin=msgspec.structs.replace(origin, sketch=sketch))
+    return model, assess(outcomes, history, part(report, 0.7, 1), dataset)
 
 
 def _with_scores(model: Model, assessment: Assessment, summary: TrainingSummary) -> Model:

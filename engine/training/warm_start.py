@@ -91,7 +91,7 @@ def with_earlier_split(dataset: Dataset, origin: Origin | None) -> Dataset:
     """On the same data, rows keep the side that they had, or rows that the weights have seen would be scored."""
     if origin is None or origin.digest != dataset.table.digest:
         return dataset
-    earlier, asked = origin.split.taken_literally(), dataset.resolved_split
+    earlier, asked = origin.split, dataset.resolved_split
     if asked.control_file:
         earlier = msgspec.structs.replace(earlier, control_file=asked.control_file, control=asked.control)
     if (origin.task, origin.targets, earlier) == (dataset.task, dataset.targets, asked):

@@ -1,11 +1,14 @@
 """The verdict, with its next step as a button."""
 
+import dataclasses
+
 from msgspec.structs import replace
 from PySide6.QtCore import Signal
 
 from designer.document.document import Document
 from designer.document.suggestions import try_step
 from designer.widgets.buttons import tool_button
+from designer.widgets.labels import tooltip
 from designer.widgets.notices import Banner
 from engine.data.split_order import DEFAULT_CONTROL
 from engine.evaluation.assessment import Assessment, NextStep
@@ -23,6 +26,10 @@ class VerdictBanner(Banner):
         self._document = document
         self._step: NextStep | None = None
         self.button = self.add_button("", self._take_step)
+        self._all_rows = self.add_button(_("Learn from all rows"), self._learn_from_all_rows)
+        self._all_rows.setToolTip(
+            tooltip(_("The latest rows matter most. Train again with them, and without control rows."))
+        )
         self.row.addWidget(
             tool_button("mdi6.file-chart-outline", _("Save a report…"), lambda: document.requested.emit("report"))
         )
@@ -39,6 +46,17 @@ class VerdictBanner(Banner):
         self.button.setText(title)
         self.button.setAccessibleName(title)
         self.button.setEnabled(self._step in _REQUESTS or not document.training.active)
+        latest_held_out = assessment.control and assessment.held_out and assessment.held_out.latest
+        self._all_rows.setVisible(bool(latest_held_out and document.run and not document.stale))
+        self._all_rows.setEnabled(not document.training.active)
+
+    def _learn_from_all_rows(self) -> None:
+        """Without control rows the latest rows are the validation rows, and the last fit learns from those too."""
+        document, draft = self._document, self._document.draft
+        data_settings = replace(draft.data_settings, split=replace(draft.data_settings.split, control=0.0))
+        settings = replace(draft.settings, last_fit=True)
+        document.edit(dataclasses.replace(draft, data_settings=data_settings, settings=settings), self._all_rows.text())
+        document.training.train()
 
     def _take_step(self) -> None:
         document, step, run = self._document, self._step, self._document.run

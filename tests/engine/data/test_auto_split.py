@@ -14,7 +14,7 @@ from engine.errors import UserError
 from engine.model import Origin
 from engine.training.warm_start import origin_of, with_earlier_split
 from engine.tuning.cross_validation import cross_validation_folds, search_folds
-from tests.support.datasets import dataset_of, write_pictures
+from tests.support.datasets import dataset_of, tone, write_pictures
 
 HOURS = np.datetime64("2023-12-20T00") + np.arange(400)
 PARTS = pl.Series(HOURS.astype("datetime64[ms]")).dt
@@ -139,6 +139,12 @@ def test_independent_rows_are_shuffled(seed):
     assert dataset_of(columns | {"y": y.round(2) if seed % 2 else y > 2}).resolved_split.shuffle
 
 
+def test_a_score_on_groups_is_as_unsure_as_their_number_makes_it(random):
+    assessment = engine.train(borrowers(random), epochs=2).assessment
+    low, high = assessment.control.interval
+    assert high - low == pytest.approx(2 * 1.96 * np.sqrt(0.25 / assessment.held_out.count), rel=0.2)
+
+
 def test_folds_follow_the_split_that_was_found(random):
     columns = borrowers(random)
     dataset = dataset_of(columns)
@@ -202,6 +208,17 @@ def test_variants_of_a_sound_stay_together(random, tmp_path):
 
 def test_pictures_that_are_merely_of_one_class_are_no_variants(tmp_path):
     assert prepare_dataset(open_data(write_pictures(tmp_path))).resolved_split.shuffle
+
+
+def test_tones_that_chain_up_to_a_class_are_on_every_side(tmp_path):
+    for label, pitch in (("low", 300), ("high", 1500)):
+        (tmp_path / label).mkdir()
+        for step in range(20):
+            wavfile.write(
+                tmp_path / label / f"{step}.wav", 8000, (9000 * tone(pitch + 3 * step, 8000)).astype(np.int16)
+            )
+    dataset = prepare_dataset(open_data(tmp_path))
+    assert sorted(dataset.table.cells["class"].gather(dataset.split.control).value_counts()["count"]) == [4, 4]
 
 
 def test_links_join_rows_as_a_graph_library_does(random):

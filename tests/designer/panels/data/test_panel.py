@@ -205,6 +205,28 @@ def test_split_options(qtbot, document, panel, source, choose, files):
     assert find(panel, "Control rows").currentText() == "control.csv"
 
 
+def test_one_click_overrides_the_split_that_was_found(qtbot, document, panel):
+    walk = np.random.default_rng(0).normal(size=100).cumsum()
+    days = np.datetime64("2024-01-01") + np.arange(100)
+    document.data.paste(
+        "day\tsales\n" + "".join(f"{day}\t{sales:.2f}\n" for day, sales in zip(days, walk, strict=True))
+    )
+    settle(qtbot, document)
+    for said, button in (("the last 20 days", "Shuffle instead"), ("20 rows picked at random", "Split automatically")):
+        assert f"Held out: {said}." in [one.text() for one in panel.findChildren(QLabel) if one.isVisible()]
+        click(find(panel, button))
+        settle(qtbot, document)
+    assert document.dataset.split.control.tolist() == list(range(80, 100))
+
+
+def test_sibling_flags_show_as_one_target(qtbot, document, panel):
+    rows = (f"{row * 7 % 11}\t{row % 3 == 0:d}\t{row % 3 == 1:d}\t{row % 3 == 2:d}\n" for row in range(60))
+    document.data.paste("x\tsort_a\tsort_b\tsort_c\n" + "".join(rows))
+    settle(qtbot, document)
+    assert find(panel, "Target", QComboBox).currentText() == "sort"
+    assert [panel.cells.cell(row, 4).text for row in range(3)] == ["a", "b", "c"]
+
+
 def test_another_sheet_is_chosen(qtbot, document, panel, choose, tmp_path):
     book = openpyxl.Workbook()
     for sheet, names in ((book.active, "ab"), (book.create_sheet("Costs"), "xy")):

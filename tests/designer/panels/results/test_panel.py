@@ -233,3 +233,12 @@ def test_a_tables_autoencoder_lists_and_saves_reconstructions(qtbot, document, p
     rest(qtbot, document)
     saved = engine.read(tmp_path / "rebuilt.csv").cells["predicted_months"][int(given[0]) - 2]
     assert float(saved) == pytest.approx(float(rebuilt[3]), rel=1e-3)
+
+
+def test_after_a_split_in_order_one_click_learns_from_all_rows(qtbot, document, panel, trained_on):
+    trained_on(epochs=2, targets=("left",), split=SplitSettings(file_order=True))
+    with qtbot.waitSignal(document.training.ended, timeout=30_000):
+        click(offer := find(panel, "Learn from all rows", QPushButton))
+    rest(qtbot, document)
+    assert document.run.assessment.control is None and document.run.model.origin.saw_validation
+    assert not offer.isVisible()
