@@ -1,6 +1,5 @@
 """A model's answers for a table's rows, or for one row, in the terms of the training file."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -14,25 +13,21 @@ from engine.data.choices import Task
 from engine.data.table import Table, unique_names
 from engine.data.writing import write_table
 from engine.encoders.flags import row_notices
-from engine.encoders.media import rows_without_input
-from engine.encoders.previews import is_pictured, slots_preview, unscale
-from engine.encoders.schema import NumberInput, Schema, SoundInput
-from engine.encoders.single_row import RowEncoder
-from engine.encoders.transform import decode_inputs, decode_numbers, encode_inputs
+from engine.encoders.media import SoundEncoder
+from engine.encoders.number import without_noise
+from engine.encoders.previews import is_pictured, slots_preview
+from engine.encoders.schema import Schema
+from engine.encoders.transform import RowEncoder, decode_inputs, decode_numbers, encode_inputs, rows_without_input
 from engine.errors import UserError
 from engine.filesystem import atomic_write
 from engine.language import _
 from engine.model import Model
 from engine.progress import ProgressCallback, ignore, part
-from engine.readers.cells.cell_format import Kind
-from engine.readers.cells.dates import date_text
 from engine.readers.folders import names_for_copies, no_file_notice
 from engine.recordings import answer_whole
 
 NOTICE = "notice"
 ERROR = "reconstruction_error"
-_DIGITS = 7
-"""What float32 arithmetic can vouch for."""
 _ROWS_AT_ONCE = 1024
 
 Answers = dict[str, NDArray[np.floating] | list[str | None]]
@@ -143,26 +138,14 @@ def _answer_columns(model: Model, slots: NDArray[np.float32], answers: NDArray[n
         return _reconstructed_columns(schema, answers) | {ERROR: _reconstruction_errors(model, slots, answers)}
     numbers = answers if schema.by_position else decode_numbers(schema, answers)
     return {
-        predicted_name(target.name): column if schema.by_position else _without_noise(column, target.scale)
+        predicted_name(target.name): column if schema.by_position else without_noise(column, target.scale)
         for target, column in zip(schema.targets, numbers.T, strict=True)
     }
 
 
 def _reconstructed_columns(schema: Schema, answers: NDArray[np.float32]) -> Answers:
-    columns: Answers = {}
-    for column, values in zip(
-        schema.column_inputs, decode_inputs(schema, answers.reshape(len(answers), -1)), strict=True
-    ):
-        name = predicted_name(column.name)
-        if not isinstance(column, NumberInput) or isinstance(values, list):
-            columns[name] = values
-        elif column.kind is Kind.DATE:
-            days = np.clip(values, *column.trained_range)
-            days = days if column.spelling.clock else days.round()
-            columns[name] = [date_text(day) if math.isfinite(day) else None for day in days]
-        else:
-            columns[name] = _without_noise(values, column.slots[0].scale)
-    return columns
+    rebuilt = zip(schema.column_inputs, decode_inputs(schema, answers.reshape(len(answers), -1)), strict=True)
+    return {predicted_name(encoder.name): cells for encoder, cells in rebuilt}
 
 
 def _reconstruction_errors(
@@ -177,11 +160,6 @@ def _reconstruction_errors(
     return errors
 
 
-def _without_noise(numbers: NDArray[np.float64], scale: float) -> NDArray[np.float64]:
-    places = _DIGITS - math.floor(math.log10(scale))
-    return numbers.round(places) if 0 <= places <= 20 else numbers
-
-
 def _make_room(own: pl.DataFrame, added: list[str]) -> tuple[pl.DataFrame, list[str]]:
     """The answers keep their names, so a column that has one already, as in earlier results, gives way."""
     if set(added).isdisjoint(own.columns):
@@ -194,7 +172,7 @@ def _make_room(own: pl.DataFrame, added: list[str]) -> tuple[pl.DataFrame, list[
 
 def _save_files(predictions: Predictions, folder: Path, report: ProgressCallback) -> None:
     schema, table, media = predictions.schema, predictions.table, predictions.schema.media
-    is_wave = isinstance(media, SoundInput) and media.form == "waveform"
+    is_wave = isinstance(media, SoundEncoder) and media.form == "waveform"
     paths = [folder / name for name in _file_names(predictions, ".wav" if is_wave else ".png")]
     if _holds_originals(folder, paths, table):
         raise UserError(_("{name} holds the originals. Save the result in another folder.").format(name=folder))
@@ -202,10 +180,10 @@ def _save_files(predictions: Predictions, folder: Path, report: ProgressCallback
         report(done / len(paths))
         with atomic_write(path) as scratch:
             path.parent.mkdir(parents=True, exist_ok=True)
-            if is_wave and isinstance(media, SoundInput):
+            if is_wave and isinstance(media, SoundEncoder):
                 from engine.readers.sounds import save_sound
 
-                save_sound(unscale(media, slots), media.rate, scratch)
+                save_sound(media.invert(slots), media.rate, scratch)
             elif (picture := slots_preview(schema, slots)) is not None:
                 from engine.readers.pictures import save_picture
 

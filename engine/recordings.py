@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Rows
 from engine.data.choices import Task
 from engine.data.table import Table
-from engine.encoders.schema import SoundInput
+from engine.encoders.media import SoundEncoder
 from engine.jit.kernel import Floats
 from engine.model import Model
 from engine.progress import ProgressCallback, ignore, part
@@ -22,7 +22,7 @@ def answer_whole(
 ) -> Floats:
     """`Model.answers` for these encoded rows, but a long recording gets the mean answer of all its clips."""
     sound = model.schema.media
-    if not isinstance(sound, SoundInput) or model.schema.task is Task.AUTOENCODER:
+    if not isinstance(sound, SoundEncoder) or model.schema.task is Task.AUTOENCODER:
         return model.answers(values, report)
     answers = model.answers(values, part(report, 0, 0.1))
     for place, path in enumerate(file_paths(table, rows)):
@@ -32,7 +32,7 @@ def answer_whole(
     return answers
 
 
-def _mean_answer(model: Model, sound: SoundInput, path: Path, row: Floats, report: ProgressCallback) -> Floats | None:
+def _mean_answer(model: Model, sound: SoundEncoder, path: Path, row: Floats, report: ProgressCallback) -> Floats | None:
     """Each clip counts by the seconds of sound in it. None for a file that is one clip."""
     from engine.readers import sounds
 
@@ -42,7 +42,7 @@ def _mean_answer(model: Model, sound: SoundInput, path: Path, row: Floats, repor
         # Reporting is also what lets the user cancel.
         report(0)
         slots = np.tile(row, (len(batch), 1))
-        slots[:, model.schema.media_span] = [(clip.ravel() - sound.centre) / sound.scale for clip, _seconds in batch]
+        slots[:, model.schema.media_span] = [sound.transform(clip.ravel()) for clip, _seconds in batch]
         seconds = np.array([seconds for _clip, seconds in batch])
         total, heard = total + seconds @ model.answers(slots), heard + seconds.sum()
     return (total / heard).astype(np.float32) if heard else None

@@ -1,18 +1,22 @@
 """The words and marks on each card."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from designer.document.graph_editor import GraphEditor
 from designer.document.palette_items import GROUP_ICON, TRAINED_ICON
 from engine.blocks.base import Role, shape_text
 from engine.blocks.input import Input
 from engine.data.choices import Task
-from engine.encoders.schema import Schema
 from engine.graph.levels import name_of
 from engine.graph.shapes import CheckedNode, Network
 from engine.language import _, ngettext
+
+if TYPE_CHECKING:
+    from engine.encoders.schema import Schema
 
 _FROZEN, _LOCKED = "mdi6.snowflake", "mdi6.lock-outline"
 
@@ -34,7 +38,7 @@ class Face:
     help: str = ""
     kind: Literal["block", "group", "terminal"] = "block"
 
-    def calm(self) -> "Face":
+    def calm(self) -> Face:
         """Without the fault that a block has until it is wired."""
         return replace(self, fault="", fix="", faulty=None)
 

@@ -4,17 +4,12 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from engine.arrays import Rows
 from engine.data.table import Table, list_some
-from engine.encoders.schema import NumberInput
 from engine.language import N_, _, ngettext
 
-FAR_MARGIN = 0.5
-"""How far past the training range a value must lie to be flagged, as a share of that range."""
 _MOST_NAMED = 20
 
 
@@ -36,16 +31,6 @@ class Flag(NamedTuple):
     problem: Problem
     column: str
     rows: Rows
-
-
-def far_outside(column: NumberInput, values: NDArray[np.float64]) -> NDArray[np.bool_]:
-    low, high = usual_range(column)
-    return (values < low) | (values > high)
-
-
-def usual_range(column: NumberInput) -> tuple[float, float]:
-    low, high = column.trained_range
-    return low - FAR_MARGIN * (high - low), high + FAR_MARGIN * (high - low)
 
 
 def flag_notices(flags: Sequence[Flag], table: Table, rows: Rows | None) -> list[str]:

@@ -7,7 +7,9 @@ from engine.arrays import Shape
 from engine.data.choices import SoundForm
 from engine.data.dataset import Dataset
 from engine.data.table import Table
-from engine.encoders.schema import NumberInput, PictureInput, Schema, SoundInput
+from engine.encoders.media import PictureEncoder, SoundEncoder
+from engine.encoders.number import NumberEncoder
+from engine.encoders.schema import Schema
 from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.values import read_numbers
 from engine.readers.media_kinds import FILE_COLUMN
@@ -42,20 +44,16 @@ def slots_preview(schema: Schema, slots: NDArray[np.float32]) -> Image | None:
         slots = slots[schema.media_span]
     if schema.media and slots.size != schema.media.width:
         return None
-    if isinstance(first, SoundInput):
-        return _sound_preview(first, unscale(first, slots))
-    if isinstance(first, PictureInput):
-        return _stretch(unscale(first, slots).reshape(first.shape), 0, 255)
-    if shape is None or not isinstance(first, NumberInput):
+    if isinstance(first, SoundEncoder):
+        return _sound_preview(first, first.invert(slots))
+    if isinstance(first, PictureEncoder):
+        return _stretch(first.invert(slots).reshape(first.shape), 0, 255)
+    if shape is None or not isinstance(first, NumberEncoder):
         return None
     levels = (slots * first.slots[0].scale + first.slots[0].centre).reshape(shape)
     if first.low is None or first.high is None:
         return _stretch(levels, levels.min(), levels.max())
     return _stretch(levels, first.low, first.high)
-
-
-def unscale(media: PictureInput | SoundInput, slots: NDArray[np.float32]) -> NDArray[np.float32]:
-    return slots * np.float32(media.scale) + np.float32(media.centre)
 
 
 def _picture_shape(schema: Schema) -> Shape | None:
@@ -83,13 +81,13 @@ def file_preview(table: Table, row: int, form: SoundForm = "spectrogram", side: 
     try:
         seconds, rate = sounds.usual_seconds([path], form), sounds.RATES[form]
         shape = (round(seconds * rate), 1) if form == "waveform" else (_WAVE_HEIGHT, _WAVE_WIDTH, 1)
-        sound = SoundInput(FILE_COLUMN, shape, form, rate, seconds)
+        sound = SoundEncoder(FILE_COLUMN, shape, form=form, rate=rate, seconds=seconds)
         return _sound_preview(sound, sounds.load_sound(path, form, shape, rate, seconds))
     except sounds.FAULTS:
         return None
 
 
-def _sound_preview(sound: SoundInput, values: NDArray[np.float32]) -> Image:
+def _sound_preview(sound: SoundEncoder, values: NDArray[np.float32]) -> Image:
     if sound.form == "spectrogram":
         return _stretch(values.reshape(sound.shape), values.min(), values.max())
     wave = values.ravel()

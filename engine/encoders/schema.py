@@ -1,173 +1,32 @@
-"""How cells become slots, slots become features, and outputs become answers. Saved in models; it holds no rows.
+"""A model's encoders and targets. It is saved in models, and holds no rows.
 
-An encoded row has the slots of each input in turn. The Input block expands them by `Schema.features()`.
+An encoded row has the slots of each encoder in turn. Each Input block expands its own into features.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
 import msgspec
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from engine.arrays import Shape, spans_of
-from engine.data.choices import SoundForm, Task
-from engine.encoders.features import Feature, Rule
-from engine.language import N_, _
-from engine.readers.cells.cell_format import CellFormat, Kind
+from engine.arrays import Array, Shape, spans_of
+from engine.data.choices import Task
+from engine.data.targets import sane_bounds
+from engine.encoders.base import Encoder, NamedFeature, Scaling, TrainingColumn, is_scaling, scale_numbers
+from engine.encoders.features import Feature
+from engine.encoders.media import MediaEncoder
+from engine.encoders.number import NumberEncoder, filled_numbers, mean_and_deviation
+from engine.readers.cells.cell_format import CellFormat
 
-OTHER = -1
-"""The slot of a category that is not in the list, because it was rare or unseen."""
-
-SLOT_LIMIT = 1e18
-"""Only absurd cells reach this. It keeps a slot's square finite in float32."""
-
-Cycle = Literal["year", "week", "day"]
-CYCLE_DAYS: dict[Cycle, float] = {"year": 365.2425, "week": 7.0, "day": 1.0}
-CYCLE_START = 4.0
-"""Cycles are counted from 5 January 1970, a Monday."""
-_CYCLE_NAMES = {"year": N_("{name}: day of year"), "week": N_("{name}: day of week"), "day": N_("{name}: time of day")}
+if TYPE_CHECKING:
+    AnyEncoder = Encoder
+else:
+    from engine.encoders.registry import AnyEncoder
 
 White = Literal[1, 255]
 Item = TypeVar("Item")
-NamedFeature = tuple[str, Feature]
-
-
-class ScaledColumn(msgspec.Struct, frozen=True, omit_defaults=True):
-    """One value made of a cell's number x, in float64: (x - centre) / scale. A gap stays NaN.
-
-    With a `cycle` of p days, x is first replaced by t - floor(t / p) * p, where t = x - CYCLE_START.
-    `edges` bound the bins, in the slot's own units, and each bin has one of the `bin_centres`.
-    """
-
-    centre: float = 0.0
-    scale: float = 1.0
-    cycle: Cycle | None = None
-    soft_clip: bool = False
-    edges: tuple[float, ...] = ()
-    bin_centres: tuple[float, ...] = ()
-
-    def of(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
-        return scale_numbers(cycle_position(numbers, self.cycle) if self.cycle else numbers, self.centre, self.scale)
-
-
-def cycle_position(days: NDArray[np.float64], cycle: Cycle) -> NDArray[np.float64]:
-    return (days - CYCLE_START) % CYCLE_DAYS[cycle]
-
-
-def scale_numbers(numbers: NDArray[np.float64], centre: ArrayLike, scale: ArrayLike) -> NDArray[np.float64]:
-    with np.errstate(over="ignore"):
-        scaled = np.subtract(numbers, centre)
-        scaled /= scale
-    return scaled.clip(-SLOT_LIMIT, SLOT_LIMIT, out=scaled)
-
-
-class NumberInput(msgspec.Struct, frozen=True, tag="number", omit_defaults=True):
-    """A column of numbers, or of dates as days since 1970. `low` to `complete` describe its training rows."""
-
-    name: str
-    kind: Kind
-    spelling: CellFormat
-    slots: tuple[ScaledColumn, ...] = (ScaledColumn(),)
-    gap_flag: bool = False
-    low: float | None = None
-    high: float | None = None
-    whole: bool = False
-    complete: bool = True
-
-    @property
-    def width(self) -> int:
-        return len(self.slots)
-
-    @property
-    def trained_range(self) -> tuple[float, float]:
-        """Boundless if it is not known."""
-        return (-math.inf, math.inf) if self.low is None or self.high is None else (self.low, self.high)
-
-    def features(self, first: int) -> Iterator[NamedFeature]:
-        for index, slot in enumerate(self.slots, first):
-            name = _(_CYCLE_NAMES[slot.cycle]).format(name=self.name) if slot.cycle else self.name
-            yield name, Feature(index, Rule.SOFT_CLIP if slot.soft_clip else Rule.VALUE)
-            for number, ((start, end), centre) in enumerate(zip(pairwise(slot.edges), slot.bin_centres, strict=True)):
-                label = _("{name}: bin {number}").format(name=name, number=number + 1)
-                yield label, Feature(index, Rule.BIN, start, end, centre)
-        if self.gap_flag:
-            yield _("{name}: gap").format(name=self.name), Feature(first, Rule.GAP)
-
-
-class CategoryInput(msgspec.Struct, frozen=True, tag="category", omit_defaults=True):
-    """One slot, never NaN: the label's index in `categories`, `len(categories)` for a gap, or else OTHER.
-
-    `pooled` says that rare training labels share a feature, and `gap_flag` that gaps have one.
-    `commonest` is the slot of the commonest label.
-    """
-
-    name: str
-    spelling: CellFormat
-    categories: tuple[str, ...]
-    pooled: bool = False
-    gap_flag: bool = False
-    commonest: int = 0
-
-    @property
-    def width(self) -> int:
-        return 1
-
-    def features(self, first: int) -> Iterator[NamedFeature]:
-        for index, category in enumerate(self.categories):
-            yield f"{self.name} = {category}", Feature(first, Rule.MATCH, index)
-        if self.gap_flag:
-            yield _("{name}: gap").format(name=self.name), Feature(first, Rule.MATCH, len(self.categories))
-        if self.pooled:
-            yield _("{name}: other").format(name=self.name), Feature(first, Rule.MATCH, OTHER)
-
-
-WHOLE_RANGES = (("uint16", 0, 65535), ("int32", 0, 65535), ("uint16 colour", 0, 65280))
-"""How a model that was not fitted to deep pictures reads them: as if they used all of 16 bits."""
-
-
-class PictureInput(msgspec.Struct, frozen=True, tag="picture"):
-    """A picture file, resized to `shape` (height, width, channels). Each slot is (level 0-255 - centre) / scale.
-
-    `ranges` has the values of black and white for each type of number, in pictures of more than 8 bits.
-    """
-
-    name: str
-    shape: Shape
-    centre: float = 0.0
-    scale: float = 1.0
-    ranges: tuple[tuple[str, float, float], ...] = WHOLE_RANGES
-
-    @property
-    def width(self) -> int:
-        return math.prod(self.shape)
-
-
-class SoundInput(msgspec.Struct, frozen=True, tag="sound"):
-    """A sound file, as `seconds` of mono sound at `rate`. Each slot is (value - centre) / scale.
-
-    `shape` is (bands, frames, 1) for a spectrogram and (samples, 1) for a waveform.
-    """
-
-    name: str
-    shape: Shape
-    form: SoundForm
-    rate: int
-    seconds: float
-    centre: float = 0.0
-    scale: float = 1.0
-
-    @property
-    def width(self) -> int:
-        return math.prod(self.shape)
-
-
-ColumnInput = NumberInput | CategoryInput
-MediaInput = PictureInput | SoundInput
-Input = ColumnInput | MediaInput
 
 
 class Target(msgspec.Struct, frozen=True):
@@ -183,7 +42,27 @@ class Target(msgspec.Struct, frozen=True):
     sane: tuple[float, float] | None = None
     usual: tuple[float, float] | None = None
 
-    def tamed(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+    @classmethod
+    def fit(cls, training: TrainingColumn) -> Self:
+        values = filled_numbers(training.dataset, training.column, training.rows)
+        target = cls(training.column.name, training.column.spelling)
+        if training.encoding.scaling == "robust" and (sane := sane_bounds(values)):
+            usual = values[(values >= sane[0]) & (values <= sane[1])]
+            target = msgspec.structs.replace(target, sane=sane, usual=(float(usual.min()), float(usual.max())))
+        centre, scale = mean_and_deviation(target._clipped(values))
+        return msgspec.structs.replace(target, centre=centre, scale=scale)
+
+    def is_valid(self) -> bool:
+        return is_scaling(self.centre, self.scale) and self.spelling.decimal in (".", ",")
+
+    def transform(self, numbers: Array) -> Array:
+        """The outputs that the network should give for these answers."""
+        return scale_numbers(self._clipped(numbers), self.centre, self.scale)
+
+    def invert(self, outputs: Array) -> Array:
+        return outputs.astype(np.float64) * self.scale + self.centre
+
+    def _clipped(self, numbers: Array) -> Array:
         if self.sane is None or self.usual is None:
             return numbers
         return np.where((numbers < self.sane[0]) | (numbers > self.sane[1]), numbers.clip(*self.usual), numbers)
@@ -195,7 +74,7 @@ class InputSchema(msgspec.Struct, frozen=True, dict=True):
     `shape` is set when the slots go to the network as they are, with 0 for a gap: pictures, sound, imported models.
     """
 
-    encoders: tuple[Input, ...]
+    encoders: tuple[AnyEncoder, ...]
     shape: Shape | None = None
 
     @cached_property
@@ -204,26 +83,20 @@ class InputSchema(msgspec.Struct, frozen=True, dict=True):
 
     @property
     def output_shape(self) -> Shape:
-        return self.shape or (len(self._named_features),)
-
-    def features(self) -> tuple[Feature, ...] | None:
-        """Their slots count from this Input's first. None when the slots are the features already."""
-        return None if self.shape else tuple(feature for _name, feature in self._named_features)
-
-    def feature_names(self) -> tuple[str, ...]:
-        if isinstance(self.encoders[0], MediaInput):
-            return tuple(str(number + 1) for number in range(self.slot_count))
-        return tuple(name for name, _feature in self._named_features)
+        return self.shape or (len(self.named_features),)
 
     @cached_property
-    def _named_features(self) -> list[NamedFeature]:
-        spans = spans_of(encoder.width for encoder in self.encoders)
-        return [
-            named
-            for encoder, span in zip(self.encoders, spans, strict=True)
-            if isinstance(encoder, ColumnInput)
-            for named in encoder.features(span.start)
-        ]
+    def named_features(self) -> list[NamedFeature]:
+        """Their slots count from this Input's first."""
+        spans = zip(self.encoders, spans_of(encoder.width for encoder in self.encoders), strict=True)
+        return [named for encoder, span in spans for named in encoder.features(span.start)]
+
+    def features(self) -> tuple[Feature, ...] | None:
+        """None when the slots are the features already."""
+        return None if self.shape else tuple(feature for _name, feature in self.named_features)
+
+    def feature_names(self) -> tuple[str, ...]:
+        return tuple(name for name, _feature in self.named_features)
 
 
 class Schema(msgspec.Struct, frozen=True, dict=True):
@@ -244,7 +117,7 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
     white: White = 1
 
     @cached_property
-    def inputs(self) -> tuple[Input, ...]:
+    def inputs(self) -> tuple[Encoder, ...]:
         """The encoders of all Input blocks, in the order of their slots. Two Inputs may take the same column."""
         return tuple(encoder for block in self.input_blocks for encoder in block.encoders)
 
@@ -262,13 +135,14 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
         return tuple(target.name for target in self.targets)
 
     @cached_property
-    def column_inputs(self) -> tuple[ColumnInput, ...]:
-        return tuple(column for column in self.inputs if isinstance(column, ColumnInput))
+    def column_inputs(self) -> tuple[Encoder, ...]:
+        """The encoders that read cells, not files."""
+        return tuple(column for column in self.inputs if column is not self.media)
 
     @cached_property
-    def media(self) -> MediaInput | None:
+    def media(self) -> MediaEncoder | None:
         """The input that takes picture or sound files. It has an Input block to itself."""
-        return next((encoder for encoder in self.inputs if isinstance(encoder, MediaInput)), None)
+        return next((encoder for encoder in self.inputs if isinstance(encoder, MediaEncoder)), None)
 
     @property
     def media_span(self) -> slice:
@@ -286,7 +160,7 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
                 return height, width, 1
         return None
 
-    @property
+    @cached_property
     def slot_count(self) -> int:
         return sum(block.slot_count for block in self.input_blocks)
 
@@ -295,10 +169,15 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
         """What each Input block puts out for one row."""
         return tuple(block.output_shape for block in self.input_blocks)
 
-    @property
+    @cached_property
     def slot_spans(self) -> list[slice]:
         """Each Input's part of an encoded row."""
         return spans_of(block.slot_count for block in self.input_blocks)
+
+    @cached_property
+    def value_spans(self) -> list[slice]:
+        """Each encoder's part of a row of values."""
+        return spans_of(encoder.value_count for encoder in self.inputs)
 
     @property
     def feature_spans(self) -> list[slice]:
@@ -323,7 +202,7 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
         return tuple(
             feature._replace(slot=span.start + feature.slot) if span.start else feature
             for block, span in zip(self.input_blocks, self.slot_spans, strict=True)
-            for feature in block.features() or (Feature(slot, Rule.VALUE) for slot in range(block.slot_count))
+            for _name, feature in block.named_features
         )
 
     def feature_names(self) -> tuple[str, ...]:
@@ -334,14 +213,17 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
         return [items[int(name) - 1] for name in self.input_names]
 
 
+def joint_scaling(encoders: Sequence[Encoder]) -> Scaling:
+    """The scalings of several encoders as one, for their values side by side."""
+    spans = zip(encoders, spans_of(encoder.value_count for encoder in encoders), strict=True)
+    each = [encoder.scaling._replace(sources=encoder.scaling.sources + span.start) for encoder, span in spans]
+    return Scaling(*map(np.concatenate, zip(*each, strict=True)))
+
+
 def positional_schema(shapes: Sequence[Shape], outputs: int) -> Schema:
     """For a model made elsewhere: unscaled numeric columns by position, and outputs named 1, 2, …"""
-    blocks = tuple(
-        InputSchema(
-            tuple(NumberInput(str(place + 1), Kind.NUMBER, CellFormat()) for place in range(span.start, span.stop)),
-            shape,
-        )
-        for shape, span in zip(shapes, spans_of(map(math.prod, shapes)), strict=True)
-    )
+    columns = [NumberEncoder(str(place + 1), CellFormat()) for place in range(sum(map(math.prod, shapes)))]
+    spans = zip(spans_of(map(math.prod, shapes)), shapes, strict=True)
+    blocks = tuple(InputSchema(tuple(columns[span]), shape) for span, shape in spans)
     targets = tuple(Target(str(number + 1), CellFormat()) for number in range(outputs))
     return Schema(Task.REGRESSION, blocks, targets, by_position=True)

@@ -1,35 +1,34 @@
-"""Turns a table's rows into float32 slots by a schema, and a network's outputs back into the table's terms."""
+"""Turns a table's rows, or one row, into float32 slots, and a network's outputs back into the table's terms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from engine.arrays import Rows, Shape, spans_of
+from engine.arrays import Array, Rows, Shape, spans_of
 from engine.data.choices import Task
 from engine.data.matching import align_columns, missing_message
 from engine.data.table import Table, list_some
-from engine.encoders.features import SOFT_LIMIT
-from engine.encoders.flags import Flag, Problem, far_outside, flag_notices
-from engine.encoders.media import encode_media
-from engine.encoders.schema import OTHER, CategoryInput, ColumnInput, NumberInput, PictureInput, Schema, scale_numbers
+from engine.encoders.base import Encoder
+from engine.encoders.flags import Flag, flag_notices
+from engine.encoders.media import PictureEncoder
+from engine.encoders.schema import Schema, joint_scaling
 from engine.errors import UserError
 from engine.language import _
-from engine.progress import ProgressCallback, ignore
+from engine.progress import ProgressCallback, ignore, part
 from engine.readers.cells.cell_format import NUMBER_GAP_WORDS, CellFormat, Kind
 from engine.readers.cells.inference import guess_values
-from engine.readers.cells.saved import NewValues, Saved, adapt_formats, label_column, read_column
+from engine.readers.cells.runtime import match_names
+from engine.readers.cells.saved import Saved, adapt_formats, adapt_to_row, label_column, read_column
 from engine.readers.cells.values import doubt_notice, gaps
+from engine.readers.folders import lacks_file, no_file_notice
 from engine.readers.media_kinds import FILE_COLUMN
-
-Problems = dict[Problem, NDArray[np.bool_]]
 
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """`values` is float32[rows, slots], C-contiguous. NaN is a gap among numbers, except in a shaped schema."""
+    """`values` is float32[rows, slots], C-contiguous. NaN is a gap among numbers, except in a shaped Input."""
 
     values: NDArray[np.float32]
     flags: tuple[Flag, ...] = ()
@@ -38,61 +37,80 @@ class Encoded:
 
 def encode_inputs(schema: Schema, table: Table, rows: Rows | None = None, report: ProgressCallback = ignore) -> Encoded:
     """Encode these rows, or all. Cells are read by the kinds in the schema, whatever they look like."""
-    if schema.media and not schema.column_inputs:
-        return Encoded(encode_media(schema.media, table, rows, report))
     if table.files and schema.picture_shape:
         return _encode_for_imported(schema, schema.picture_shape, table, rows, report)
     if table.folder and not schema.media:
         raise UserError(_("This model takes a table, not pictures or sounds. Give it a file with its columns."))
-    names = _input_columns(schema, table)
-    values = np.empty((table.rows if rows is None else len(rows), schema.slot_count), np.float32)
-    if schema.media:
-        values[:, schema.media_span] = encode_media(schema.media, table, rows, report)
+    columns = _input_columns(schema, table)
+    slots = np.empty((table.rows if rows is None else len(rows), schema.slot_count), np.float32)
     flags: list[Flag] = []
-    notices: list[str | None] = []
-    if schema.by_position and len(names) < len(table.names):
-        notices.append(_("The model takes these columns, in order: {names}.").format(names=list_some(names)))
-    placed = zip(schema.inputs, spans_of(encoder.width for encoder in schema.inputs), strict=True)
-    columns = [(column, span) for column, span in placed if isinstance(column, ColumnInput)]
-    formats = adapt_formats(table, names, [saved_cells(column) for column in schema.column_inputs])
-    for done, ((column, span), name, spelling) in enumerate(zip(columns, names, formats, strict=True), 1):
-        slots = values[:, span]
-        cells = _cells(table, name, rows)
-        if isinstance(column, NumberInput):
-            numbers = read_column(cells, column.kind, spelling)
-            problems = _encode_numbers(column, numbers, slots, fill=schema.shape is not None)
-            notices.append(doubt_notice(name, column.kind, spelling))
+    notices = [doubt_notice(name, encoder.kind, cell_format) for encoder, name, cell_format in columns]
+    if schema.by_position and len(columns) < len(table.names):
+        names = list_some([name for _encoder, name, _format in columns])
+        notices.insert(0, _("The model takes these columns, in order: {names}.").format(names=names))
+    spans = spans_of(encoder.width for encoder in schema.inputs)
+    for (encoder, name, cell_format), span in zip(columns, spans, strict=True):
+        stage = part(report, span.start / schema.slot_count, span.stop / schema.slot_count)
+        values, problems = encoder.read_column(table, name, rows, cell_format, stage)
+        if len(columns) == 1:  # Pictures may fill too much of the memory to be copied.
+            slots = np.ascontiguousarray(encoder.transform(values), np.float32)
         else:
-            problems = _encode_category(column, cells, spelling, slots)
+            slots[:, span] = encoder.transform(values)
         flags += [Flag(problem, name, np.flatnonzero(found)) for problem, found in problems.items() if found.any()]
-        report(done / len(names))
-    return Encoded(values, tuple(flags), (*filter(None, notices), *flag_notices(flags, table, rows)))
-
-
-def _input_columns(schema: Schema, table: Table) -> list[str]:
-    """The table's column for each input but a picture or sound, whose column may have any name."""
-    names = [column.name for column in schema.column_inputs]
-    return match_columns(schema, table, names) if names else []
-
-
-def saved_cells(column: ColumnInput) -> Saved:
-    if isinstance(column, CategoryInput):
-        return Saved(Kind.CATEGORY, column.spelling)
-    return Saved(column.kind, column.spelling, max(map(abs, column.trained_range)))
+        stage(1)
+    return Encoded(_filled(schema, slots), tuple(flags), (*filter(None, notices), *flag_notices(flags, table, rows)))
 
 
 def row_values(schema: Schema, table: Table, row: int) -> list[float]:
-    """One row before scaling: each input's number, day count or category index."""
-    values = []
-    names = match_columns(schema, table, schema.input_names)
-    formats = adapt_formats(table, names, [saved_cells(column) for column in schema.column_inputs])
-    for column, name, spelling in zip(schema.column_inputs, names, formats, strict=True):
-        cells = _cells(table, name, np.array([row]))
-        if isinstance(column, NumberInput):
-            values.append(float(read_column(cells, column.kind, spelling).values[0]))
-        else:
-            values.append(float(label_column(cells, column.categories, spelling, gap=len(column.categories))[0]))
-    return values
+    """One row's values, as `RowEncoder` takes them."""
+    return [
+        float(value)
+        for encoder, name, cell_format in _input_columns(schema, table)
+        for value in encoder.read_column(table, name, np.array([row]), cell_format, ignore)[0][0]
+    ]
+
+
+class RowEncoder:
+    """Encodes one row in microseconds, exactly as a file of that row would be. Make one for a schema and keep it."""
+
+    def __init__(self, schema: Schema) -> None:
+        if schema.media:
+            raise UserError(_("This model takes files, not rows. Give it a file or a folder."))
+        self._schema, self._scaling = schema, joint_scaling(schema.inputs)
+        self._kinds = [encoder.saved.kind for encoder in schema.inputs]
+        self._formats = [encoder.saved.format for encoder in schema.inputs]
+
+    def read(self, row: Mapping[str, object]) -> tuple[list[float], list[str]]:
+        """The values of each encoder in turn, and a sentence for each of the row's problems."""
+        values: list[float] = []
+        notices, cells = [], self._cells(row)
+        formats = adapt_to_row([cell for _name, cell in cells], self._kinds, self._formats)
+        for encoder, (name, cell), cell_format in zip(self._schema.inputs, cells, formats, strict=True):
+            own, problems = encoder.read_cell(cell, cell_format)
+            values += own
+            if problems:
+                notices += [problem.sentence(name) for problem in problems]
+        return values, notices
+
+    def encode(self, values: Sequence[Sequence[float]] | NDArray[np.float64]) -> NDArray[np.float32]:
+        """The slots of rows of values."""
+        return _filled(self._schema, self._scaling.apply(np.asarray(values, np.float64)).astype(np.float32, order="C"))
+
+    def _cells(self, row: Mapping[str, object]) -> list[tuple[str, object]]:
+        schema, names = self._schema, self._schema.input_names
+        if schema.by_position:
+            if len(row) != len(names):
+                message = _("The model takes {needed} numbers, in order, and the row has {found}.")
+                raise UserError(message.format(needed=len(names), found=len(row)))
+            return schema.by_slot(list(row.items()))
+        try:
+            return [(name, row[name]) for name in names]
+        except KeyError:
+            given = {str(name): cell for name, cell in row.items()}
+        found = match_names(tuple(dict.fromkeys((*schema.file_columns, *names))), given)
+        if missing := [name for name in names if name not in found]:
+            raise UserError(missing_message(_("The row"), missing, list(given)))
+        return [(found[name], given[found[name]]) for name in names]
 
 
 def true_answers(schema: Schema, table: Table, rows: Rows | None = None) -> NDArray[np.float64]:
@@ -105,58 +123,78 @@ def true_answers(schema: Schema, table: Table, rows: Rows | None = None) -> NDAr
     kind = Kind.CATEGORY if schema.task is Task.CLASSIFICATION else Kind.NUMBER
     saved = [Saved(kind, target.spelling, abs(target.centre) + 2 * target.scale) for target in schema.targets]
     # The inputs help to show the file's spelling. They come last, so that their formats can be left over.
-    inputs = _input_columns(schema, table) if names and kind is Kind.NUMBER and not table.files else []
-    saved += [saved_cells(column) for column in schema.column_inputs if inputs]
+    inputs = input_names(schema, table) if names and kind is Kind.NUMBER and not table.files else []
+    saved += [encoder.saved for encoder in schema.inputs if inputs]
     for answer, name, spelling in zip(answers.T, names, adapt_formats(table, names + inputs, saved), strict=False):
-        cells = _cells(table, name, rows)
         if kind is Kind.CATEGORY:
-            answer[:] = label_column(cells, schema.classes, spelling, gap=np.nan)
+            answer[:] = label_column(table.column(name, rows), schema.classes, spelling, gap=np.nan)
         else:
-            answer[:] = read_column(cells, kind, spelling).values
+            answer[:] = read_column(table.column(name, rows), kind, spelling).values
     return answers
 
 
 def encode_targets(schema: Schema, table: Table, rows: Rows | None = None) -> NDArray[np.float32]:
     """`true_answers` as the network learns them: class indices as they are, and numbers standardised."""
-    answers = true_answers(schema, table, rows)
-    for numbers, target in zip(answers.T, schema.targets, strict=True):
-        numbers[:] = target.tamed(numbers)
-    return scale_numbers(answers, *_target_scales(schema)).astype(np.float32)
+    answers = zip(schema.targets, true_answers(schema, table, rows).T, strict=True)
+    return np.column_stack([target.transform(numbers) for target, numbers in answers]).astype(np.float32)
 
 
 def decode_numbers(schema: Schema, outputs: NDArray[np.float32]) -> NDArray[np.float64]:
     """A regression's outputs [rows, targets] in the targets' own units."""
-    centres, scales = _target_scales(schema)
-    return outputs * scales + centres
+    numbers = np.empty(outputs.shape)
+    for place, target in enumerate(schema.targets):
+        numbers[:, place] = target.invert(outputs[:, place])
+    return numbers
 
 
-def decode_inputs(schema: Schema, features: NDArray[np.float32]) -> list[NDArray[np.float64] | list[str | None]]:
-    """An autoencoder's reconstruction as one array of numbers, or one list of labels, for each input column."""
-    decoded: list[NDArray[np.float64] | list[str | None]] = []
-    first = 0
-    for column in schema.column_inputs:
-        own = features[:, first : first + len(list(column.features(0)))].astype(np.float64)
-        first += own.shape[1]
-        if isinstance(column, CategoryInput):
-            labels = [*column.categories, None, None]
-            decoded.append([labels[index] for index in own.argmax(axis=1)])
-            continue
-        slot, value = column.slots[0], own[:, 0]
-        if slot.soft_clip:
-            share = np.clip(value / SOFT_LIMIT, -0.9999, 0.9999)
-            # Undoing the clip magnifies small errors near its limit, so stay within what training saw.
-            numbers = SOFT_LIMIT * share / np.sqrt(1 - share**2) * slot.scale + slot.centre
-            decoded.append(np.clip(numbers, *column.trained_range))
-        else:
-            decoded.append(value * slot.scale + slot.centre)
-    return decoded
+def decode_inputs(schema: Schema, features: NDArray[np.float32]) -> list[Array | list[str | None]]:
+    """An autoencoder's reconstruction as one array of numbers, or one list of texts, for each column."""
+    columns = zip(schema.column_inputs, feature_spans(schema.column_inputs), strict=True)
+    return [encoder.invert(features[:, span].astype(np.float64)) for encoder, span in columns]
+
+
+def feature_spans(encoders: Sequence[Encoder]) -> list[slice]:
+    return spans_of(len(list(encoder.features(0))) for encoder in encoders)
+
+
+def input_names(schema: Schema, table: Table) -> list[str]:
+    """The table's column for each encoder."""
+    files = schema.media.column_in(table) if schema.media else ""
+    wanted = [encoder.name for encoder in schema.column_inputs]
+    found = iter(match_columns(schema, table, wanted) if wanted else ())
+    return [files if encoder is schema.media else next(found) for encoder in schema.inputs]
+
+
+def _input_columns(schema: Schema, table: Table) -> list[tuple[Encoder, str, CellFormat]]:
+    """The formats are settled on whole columns, so that a row reads the same in any selection."""
+    names = input_names(schema, table)
+    formats = adapt_formats(table, names, [encoder.saved for encoder in schema.inputs])
+    return list(zip(schema.inputs, names, formats, strict=True))
+
+
+def _filled(schema: Schema, slots: NDArray[np.float32]) -> NDArray[np.float32]:
+    for block, span in zip(schema.input_blocks, schema.slot_spans, strict=True):
+        if block.shape and block.encoders[0] is not schema.media:
+            np.nan_to_num(slots[:, span], copy=False)
+    return slots
+
+
+def rows_without_input(schema: Schema, table: Table) -> NDArray[np.bool_]:
+    """For each row, whether the model takes a file that the row lacks. Raises if all do."""
+    if not (table.files and (schema.media or schema.picture_shape)):
+        return np.zeros(table.rows, bool)
+    lacking = lacks_file(table)
+    if lacking.all():
+        raise UserError(no_file_notice(table, np.arange(table.rows)))
+    return lacking
 
 
 def _encode_for_imported(
     schema: Schema, shape: Shape, table: Table, rows: Rows | None, report: ProgressCallback
 ) -> Encoded:
     """Pictures for a model made elsewhere, whose file does not say how they were scaled."""
-    values = encode_media(PictureInput(FILE_COLUMN, shape, scale=255 / schema.white), table, rows, report)
+    encoder = PictureEncoder(FILE_COLUMN, shape, scale=255 / schema.white)
+    values = encoder.transform(encoder.load(table, rows, report))
     if schema.shape != shape:
         planes = values.reshape(-1, *shape).transpose(0, 3, 1, 2).reshape(len(values), -1)
         values = planes.take(schema.by_slot(range(schema.slot_count)), axis=1)
@@ -165,34 +203,6 @@ def _encode_for_imported(
         "Check that the model was trained on the same levels."
     )
     return Encoded(values, notices=(message.format(height=shape[0], width=shape[1], white=schema.white),))
-
-
-def _cells(table: Table, name: str, rows: Rows | None) -> pl.Series:
-    # Indexing, unlike gather, runs no query, which is most of the cost on a table of many columns.
-    return table.cells[name] if rows is None else table.cells[name][rows]
-
-
-def _encode_numbers(column: NumberInput, read: NewValues, slots: NDArray[np.float32], fill: bool) -> Problems:
-    numbers, unreadable, misfit = read
-    gaps = np.isnan(numbers)
-    for index, slot in enumerate(column.slots):
-        slots[:, index] = slot.of(numbers)
-    if fill:
-        slots[gaps] = 0
-    problems = {Problem.UNREADABLE: unreadable, Problem.MISFIT: misfit, Problem.FAR: far_outside(column, numbers)}
-    return problems | {Problem.GAP: gaps & ~unreadable} if column.complete else problems
-
-
-def _encode_category(
-    column: CategoryInput, cells: pl.Series, spelling: CellFormat, slots: NDArray[np.float32]
-) -> Problems:
-    slots[:, 0] = indices = label_column(cells, column.categories, spelling, gap=len(column.categories))
-    problems = {Problem.RARE if column.pooled else Problem.UNSEEN: indices == OTHER}
-    return problems if column.gap_flag else problems | {Problem.GAP: indices == len(column.categories)}
-
-
-def _target_scales(schema: Schema) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    return np.array([target.centre for target in schema.targets]), np.array([target.scale for target in schema.targets])
 
 
 def match_columns(schema: Schema, table: Table, wanted: Sequence[str], are_targets: bool = False) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.data.table import Table, unique_names
+from engine.encoders.transform import rows_without_input
 from engine.errors import UserError
 from engine.evaluation.linear import fit_components
 from engine.language import _
@@ -63,7 +64,6 @@ def learned_features(model: Model, values: Array, report: ProgressCallback = ign
 def feature_table(model: Model, table: Table, report: ProgressCallback = ignore) -> FeatureTable:
     import polars as pl
 
-    from engine.encoders.media import rows_without_input
     from engine.encoders.transform import encode_inputs
     from engine.readers.folders import no_file_notice, with_blank_rows
 

@@ -11,6 +11,7 @@ from engine.data.choices import DataSettings, Task
 from engine.data.dataset import Dataset, prepare_dataset
 from engine.data.table import Table
 from engine.decision import AUTOMATIC
+from engine.encoders.transform import rows_without_input
 from engine.errors import UserError
 from engine.evaluation.assessment import FEWEST_TO_JUDGE, PARTS, Assessment, Part, with_findings
 from engine.evaluation.baselines import constant_guess, linear_baseline
@@ -191,7 +192,6 @@ class Evaluation:
 def evaluate_table(model: Model, table: Table, report: ProgressCallback = ignore) -> Evaluation:
     """Rows without a readable target are set aside, with a notice."""
     from engine.data.one_hot import with_class_column
-    from engine.encoders.media import rows_without_input
     from engine.encoders.transform import encode_inputs, true_answers
 
     if model.schema.classes and not model.schema.by_position:

@@ -5,13 +5,13 @@ import numpy as np
 from engine.arrays import Array
 from engine.data.choices import Task
 from engine.data.table import Table
-from engine.encoders.schema import NumberInput, Schema
+from engine.encoders.schema import Schema
+from engine.encoders.transform import decode_inputs
 from engine.evaluation.autoencoder import Reconstructions
 from engine.evaluation.split_predictions import SplitPredictions
 from engine.evaluation.verdict import share_text
 from engine.formatting import number_text
 from engine.language import _
-from engine.readers.cells.cell_format import Kind
 
 _MOST_COLUMNS = 100
 
@@ -59,16 +59,8 @@ def reconstruction_table(outcome: SplitPredictions, made: Reconstructions, table
 
 
 def _decoded(schema: Schema, features: Array) -> list[tuple[str, ...]]:
-    from engine.encoders.transform import decode_inputs
-    from engine.readers.cells.dates import date_text
-
-    columns = []
-    decoded = decode_inputs(schema, features.reshape(len(features), -1))
-    for column, values in zip(schema.column_inputs, decoded, strict=True):
-        if not isinstance(column, NumberInput) or isinstance(values, list):
-            columns.append([str(label or "") for label in values])
-        elif column.kind is Kind.DATE:
-            columns.append([date_text(day) for day in np.clip(values, column.low, column.high).round()])
-        else:
-            columns.append([number_text(number) for number in values])
+    columns = [
+        [text or "" for text in cells] if isinstance(cells, list) else map(number_text, cells)
+        for cells in decode_inputs(schema, features.reshape(len(features), -1))
+    ]
     return list(zip(*columns, strict=True))

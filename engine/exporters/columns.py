@@ -1,28 +1,47 @@
 """What exports need to know of an input column, besides its arithmetic."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 
-from engine.encoders.flags import Problem
-from engine.encoders.schema import CategoryInput, ColumnInput, NumberInput, Schema
-from engine.readers.cells.cell_format import CellFormat, Kind
+from engine.encoders.base import Encoder
+from engine.encoders.category import CategoryEncoder
+from engine.encoders.media import MediaEncoder
+from engine.encoders.number import NumberEncoder
+from engine.encoders.schema import Schema
+from engine.errors import UserError
+from engine.language import _
+from engine.readers.cells.cell_format import KIND_TITLES, CellFormat
 from engine.readers.cells.runtime import GAP_WORDS, UNKNOWN, key_in, label_indices, read_label
 from engine.readers.cells.values import read_numbers
 
-
-def in_table_order(schema: Schema) -> list[ColumnInput]:
-    """An imported model's inputs are named by position, and its network may take them in another order."""
-    columns = list(schema.column_inputs)
-    return sorted(columns, key=lambda column: int(column.name)) if schema.by_position else columns
+ColumnEncoder = NumberEncoder | CategoryEncoder
+"""Those whose cells every export can read."""
 
 
-def is_date(column: ColumnInput) -> bool:
-    return isinstance(column, NumberInput) and column.kind is Kind.DATE
+def exported_columns(encoders: Iterable[Encoder]) -> list[ColumnEncoder]:
+    """The encoders that read cells. Any of another kind is refused by name."""
+    columns = []
+    for encoder in encoders:
+        if isinstance(encoder, ColumnEncoder):
+            columns.append(encoder)
+        elif not isinstance(encoder, MediaEncoder):
+            message = _("This format cannot read the column {name} ({kind}). Export the model as .nbmodel instead.")
+            raise UserError(message.format(name=encoder.name, kind=_(KIND_TITLES[encoder.kind])))
+    return columns
 
 
-def gap_codes(column: ColumnInput) -> list[float]:
+def in_table_order(schema: Schema) -> list[ColumnEncoder]:
+    """Each column once, since a network may take them in another order, or in several Inputs."""
+    columns = {column.name: column for column in exported_columns(schema.inputs)}
+    order = sorted(columns, key=int) if schema.by_position else dict.fromkeys((*schema.file_columns, *columns))
+    return [columns[name] for name in order if name in columns]
+
+
+def gap_codes(column: ColumnEncoder) -> list[float]:
     """The numbers, such as -999, that stand for a gap in this column."""
-    if isinstance(column, CategoryInput) or not column.spelling.missing:
+    if isinstance(column, CategoryEncoder) or not column.spelling.missing:
         return []
     codes = read_numbers(
         pl.Series(column.spelling.missing), column.kind, CellFormat(order=column.spelling.order)
@@ -30,7 +49,7 @@ def gap_codes(column: ColumnInput) -> list[float]:
     return codes[np.isfinite(codes)].tolist()
 
 
-def category_spellings(column: CategoryInput) -> dict[str, int]:
+def category_spellings(column: CategoryEncoder) -> dict[str, int]:
     """For formats that can only compare text: the categories as saved, then the other usual ways to write each key."""
     spelling, gap = column.spelling, len(column.categories)
     indices = label_indices(column.categories, spelling)
@@ -41,13 +60,5 @@ def category_spellings(column: CategoryInput) -> dict[str, int]:
     return {text: gap if index is None else index for text, index in found.items() if index != UNKNOWN}
 
 
-def problem_sentences(column: ColumnInput) -> dict[str, str]:
-    """The notices that `predict` can give for this column."""
-    if isinstance(column, CategoryInput):
-        problems = {"unknown": Problem.RARE if column.pooled else Problem.UNSEEN}
-        expects_gaps = column.gap_flag
-    else:
-        problems = {"unknown": Problem.UNREADABLE, "misfit": Problem.MISFIT, "far": Problem.FAR}
-        expects_gaps = not column.complete
-    problems |= {} if expects_gaps else {"gap": Problem.GAP}
-    return {name: problem.sentence(column.name) for name, problem in problems.items()}
+def problem_sentences(column: Encoder) -> dict[str, str]:
+    return {name: problem.sentence(column.name) for name, problem in column.problems().items()}

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from engine.data.dataset import Dataset
 from engine.data.table import Table
-from engine.encoders.schema import SoundInput
 from engine.errors import UserError
 from engine.filesystem import atomic_write, refuse_overwriting
 from engine.language import N_, _
 from engine.progress import ProgressCallback, ignore
+from engine.readers.cells.cell_format import Kind
 
 if TYPE_CHECKING:
     from engine.evaluation.run import Run
@@ -59,7 +59,7 @@ def export_model(
 
 def _notices(model: Model, suffix: str) -> tuple[str, ...]:
     notices = []
-    if isinstance(model.schema.media, SoundInput):
+    if model.schema.media and model.schema.media.kind is Kind.SOUND:
         notices.append(_("The export takes a prepared waveform or spectrogram, not a WAV file."))
     if suffix == ".keras":
         notices.append(_("The Keras model takes encoded rows. Export a .py file too, and use its encode(rows)."))

@@ -12,15 +12,15 @@ import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
 from engine.arrays import Shape
-from engine.encoders.flags import usual_range
-from engine.encoders.schema import CategoryInput, ColumnInput, NumberInput
+from engine.encoders.category import CategoryEncoder
+from engine.encoders.number import NumberEncoder
 from engine.errors import UserError
-from engine.exporters.columns import category_spellings, gap_codes, is_date, problem_sentences
+from engine.exporters.columns import ColumnEncoder, category_spellings, gap_codes, problem_sentences
 from engine.exporters.operations import Constant, Dtype, Function, Operand, Summary, Tensor, Writer
 from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, ActivationName
 from engine.language import _
-from engine.readers.cells.cell_format import NUMBER_GAP_WORDS
+from engine.readers.cells.cell_format import NUMBER_GAP_WORDS, Kind
 
 ROW = "\0"
 WEIGHTS_SHEET = "Weights"
@@ -214,9 +214,9 @@ class Reading(NamedTuple):
     notice: str
 
 
-def read_cell(writer: FormulaWriter, lists: Lists, column: ColumnInput, typed: str) -> Reading:
+def read_cell(writer: FormulaWriter, lists: Lists, column: ColumnEncoder, typed: str) -> Reading:
     key = writer.cell(column.name, f'LOWER(TRIM({typed}&""))')
-    if isinstance(column, CategoryInput):
+    if isinstance(column, CategoryEncoder):
         value, gap, tests = _read_category(writer, lists, column, key)
     else:
         value, gap, tests = _read_number(writer, lists, column, typed, key)
@@ -228,7 +228,7 @@ def read_cell(writer: FormulaWriter, lists: Lists, column: ColumnInput, typed: s
 
 
 def _read_category(
-    writer: FormulaWriter, lists: Lists, column: CategoryInput, key: str
+    writer: FormulaWriter, lists: Lists, column: CategoryEncoder, key: str
 ) -> tuple[str, str, dict[str, str]]:
     spellings = {" ".join(text.lower().split()): index for text, index in category_spellings(column).items() if text}
     texts, numbers = lists.add(list(spellings)), lists.add([index + 1 for index in spellings.values()])
@@ -239,17 +239,17 @@ def _read_category(
 
 
 def _read_number(
-    writer: FormulaWriter, lists: Lists, column: NumberInput, typed: str, key: str
+    writer: FormulaWriter, lists: Lists, column: NumberEncoder, typed: str, key: str
 ) -> tuple[str, str, dict[str, str]]:
     unit = column.spelling.unit
     bare = f'TRIM(SUBSTITUTE({key},{lists.text(unit)},""))' if unit else key
     number = writer.cell(column.name, f'IF(ISNUMBER({typed}),{typed},IF({bare}="","",IFERROR(VALUE({bare}),"")))')
     gap = f"NOT(ISNUMBER({number}))"
     # A time without a date is less than a day, and falls on day 0.
-    read = f"IF({number}<1,{number},{number}-{DAY_OF_EPOCH})" if is_date(column) else number
+    read = f"IF({number}<1,{number},{number}-{DAY_OF_EPOCH})" if column.kind is Kind.DATE else number
     value = writer.cell(column.name, f"IF({gap},0,{read})")
     words = lists.add([*_GAP_WORDS, *column.spelling.missing]) if column.spelling.missing else lists.gap_words
-    low, high = map(literal, np.clip(usual_range(column), -1e300, 1e300))
+    low, high = map(literal, np.clip(column.usual_range, -1e300, 1e300))
     coded = "".join(f",{value}={literal(code)}" for code in gap_codes(column))
     tests = {
         "unknown": f'AND({gap},{key}<>"",SUMPRODUCT(--EXACT({words},{key}))=0)',

@@ -13,8 +13,10 @@ from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 from engine.arrays import Shape
 from engine.blocks.operations import Cell, Margins, Pair, Weights
 from engine.data.choices import Task
-from engine.encoders.schema import OTHER, CategoryInput, ColumnInput, PictureInput, Schema
-from engine.exporters.columns import category_spellings, in_table_order
+from engine.encoders.category import CategoryEncoder
+from engine.encoders.media import SoundEncoder
+from engine.encoders.schema import Schema
+from engine.exporters.columns import ColumnEncoder, category_spellings, exported_columns, in_table_order
 from engine.exporters.operations import (
     Constant,
     Dtype,
@@ -33,6 +35,7 @@ from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, ActivationName
 from engine.model import Model
 from engine.predictions import ERROR
+from engine.readers.cells.runtime import UNKNOWN
 
 TYPES = {"float32": TensorProto.FLOAT, "float64": TensorProto.DOUBLE, "bool": TensorProto.BOOL}
 _FUNCTIONS = {
@@ -237,23 +240,23 @@ def write(model: Model, path: Path) -> None:
 
 def _inputs(writer: OnnxWriter, schema: Schema) -> tuple[list[ValueInfoProto], list[Tensor]]:
     if media := schema.media:
-        name = "image" if isinstance(media, PictureInput) else media.form
+        name = media.form if isinstance(media, SoundEncoder) else "image"
         declared = helper.make_tensor_value_info(name, TensorProto.FLOAT, [_BATCH, *media.shape])
         return [declared], trace_media(writer, schema, Tensor(writer, media.shape, name))
-    columns = schema.column_inputs
+    columns = exported_columns(schema.inputs)
     values = writer.concatenate([Tensor(writer, (1,), _as_number(writer, column), "float64") for column in columns])
     is_finite = writer.node("Less", writer.node("Abs", values.form), writer.tensor("infinity", np.inf, np.float64))
     gaps = Tensor(writer, values.shape, writer.node("Not", is_finite), "bool")
     return list(map(_declare, in_table_order(schema))), trace_encoding(writer, schema, values, gaps)
 
 
-def _declare(column: ColumnInput) -> ValueInfoProto:
-    kind = TensorProto.STRING if isinstance(column, CategoryInput) else TensorProto.DOUBLE
+def _declare(column: ColumnEncoder) -> ValueInfoProto:
+    kind = TensorProto.STRING if isinstance(column, CategoryEncoder) else TensorProto.DOUBLE
     return helper.make_tensor_value_info(column.name, kind, [_BATCH, 1])
 
 
-def _as_number(writer: OnnxWriter, column: ColumnInput) -> str:
-    if not isinstance(column, CategoryInput):
+def _as_number(writer: OnnxWriter, column: ColumnEncoder) -> str:
+    if not isinstance(column, CategoryEncoder):
         return column.name
     spellings = category_spellings(column)
     index = writer.node(
@@ -262,7 +265,7 @@ def _as_number(writer: OnnxWriter, column: ColumnInput) -> str:
         domain="ai.onnx.ml",
         keys_strings=list(spellings),
         values_int64s=list(spellings.values()),
-        default_int64=OTHER,
+        default_int64=UNKNOWN,
     )
     return writer.node("Cast", index, to=TensorProto.DOUBLE)
 

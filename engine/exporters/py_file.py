@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 
 from engine.arrays import Shape
 from engine.blocks.operations import Cell, Margins, Pair, Weights
-from engine.encoders.flags import usual_range
-from engine.encoders.schema import CategoryInput, ColumnInput, Schema
-from engine.encoders.transform import saved_cells
-from engine.exporters.columns import is_date, problem_sentences
+from engine.encoders.category import CategoryEncoder
+from engine.encoders.schema import Schema
+from engine.exporters.columns import ColumnEncoder, exported_columns, problem_sentences
 from engine.exporters.operations import Constant, Dtype, Function, Operand, Summary, Tensor, Writer
 from engine.exporters.templating import fill_template
 from engine.exporters.trace import trace_answers, trace_encoding, trace_media, trace_network
@@ -25,6 +24,7 @@ from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, TAIL_POLYNOMIAL, TAIL_STRETCH, ActivationName
 from engine.model import Model
 from engine.readers.cells import runtime
+from engine.readers.cells.cell_format import Kind
 
 _SIGNS = {
     "add": "+", "subtract": "-", "multiply": "*", "divide": "/", "mod": "%",
@@ -184,11 +184,11 @@ def write(model: Model, path: Path) -> None:
     labels = {name: (writer.let(index, "choice").form, list(texts)) for name, (index, texts) in answers.labels.items()}
     found = answers.numbers and writer.let(answers.numbers, "numbers").form
     error = answers.error and writer.let(answers.error, "error").form
-    has_dates = any(map(is_date, schema.column_inputs))
+    has_dates = any(column.kind is Kind.DATE for column in schema.inputs)
     text = fill_template(
         "script.py.jinja",
         schema=schema,
-        columns=[_column(column) for column in schema.column_inputs],
+        columns=[_column(column) for column in exported_columns(schema.inputs)],
         known_names=list(dict.fromkeys((*schema.file_columns, *schema.input_names))),
         has_dates=has_dates,
         layouts=_headerless_layouts(schema),
@@ -218,15 +218,15 @@ def _headerless_layouts(schema: Schema) -> list[list[str]]:
     return [names, [name for name in names if name not in schema.target_names]]
 
 
-def _column(column: ColumnInput) -> dict[str, Any]:
-    saved = saved_cells(column)
+def _column(column: ColumnEncoder) -> dict[str, Any]:
+    saved = column.saved
     facts: dict[str, Any] = {
         "name": column.name,
         "kind": saved.kind.value,
         "format": msgspec.structs.asdict(saved.format),
     }
-    if isinstance(column, CategoryInput):
+    if isinstance(column, CategoryEncoder):
         facts["categories"] = list(column.categories)
     else:
-        facts["usual"] = np.nan_to_num(usual_range(column)).tolist()
+        facts["usual"] = np.nan_to_num(column.usual_range).tolist()
     return facts | {"notices": problem_sentences(column)}

@@ -4,11 +4,12 @@ import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from engine.blocks.base import shape_text
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
 from engine.data.table import Table, list_some
-from engine.encoders.schema import CategoryInput, Input, NumberInput, PictureInput, Schema
+from engine.encoders.base import Encoder
+from engine.encoders.media import MediaEncoder
+from engine.encoders.schema import Schema
 from engine.evaluation.assessment import Assessment
 from engine.evaluation.curves import class_scores
 from engine.evaluation.evaluate import EvaluationData, rebuild_evaluation_data
@@ -26,12 +27,11 @@ from engine.evaluation.verdict import (
 from engine.exporters import report_charts
 from engine.exporters.report_charts import diagram_of
 from engine.exporters.templating import fill_template
-from engine.formatting import number_text, precise_text
+from engine.formatting import number_text
 from engine.language import N_, _, grouped
 from engine.model import Model
 from engine.progress import ProgressCallback, part
-from engine.readers.cells.cell_format import KIND_TITLES, Kind
-from engine.readers.cells.dates import date_text
+from engine.readers.cells.cell_format import KIND_TITLES
 from engine.settings import settings_of, value_text
 from engine.training.history import TrainingSummary
 from engine.training.recipe import Recipe
@@ -93,18 +93,9 @@ def listed_inputs(schema: Schema, dataset: Dataset | None) -> list[InputFacts]:
     return [_input_facts(column, dataset) for column in schema.inputs[: _MOST_PIXELS if schema.shape else _MOST_INPUTS]]
 
 
-def _input_facts(column: Input, dataset: Dataset | None) -> InputFacts:
-    if isinstance(column, CategoryInput):
-        kind, values = Kind.CATEGORY, list_some(column.categories)
-    elif isinstance(column, NumberInput):
-        kind, values = column.kind, ""
-        if column.low is not None and column.high is not None:
-            text = date_text if kind is Kind.DATE else precise_text
-            values = _("{low} to {high}").format(low=text(column.low), high=text(column.high))
-    else:
-        kind = Kind.PICTURE if isinstance(column, PictureInput) else Kind.SOUND
-        return InputFacts(column.name, _(KIND_TITLES[kind]), shape_text(column.shape), "", [])
-    if dataset is None:
+def _input_facts(column: Encoder, dataset: Dataset | None) -> InputFacts:
+    kind, values = column.kind, column.summary()
+    if dataset is None or isinstance(column, MediaEncoder):
         return InputFacts(column.name, _(KIND_TITLES[kind]), values, "", [])
     profile = dataset.column(column.name)
     bars = [count / max(*profile.histogram, 1) for count in profile.histogram]

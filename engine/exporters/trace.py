@@ -10,27 +10,22 @@ import numpy as np
 
 from engine.arrays import spans_of
 from engine.data.choices import Task
+from engine.encoders.base import CYCLE_START, SLOT_LIMIT
+from engine.encoders.category import CategoryEncoder
 from engine.encoders.features import SOFT_LIMIT, Feature, Rule
-from engine.encoders.schema import (
-    CYCLE_DAYS,
-    CYCLE_START,
-    SLOT_LIMIT,
-    CategoryInput,
-    InputSchema,
-    NumberInput,
-    ScaledColumn,
-    Schema,
-)
-from engine.exporters.columns import gap_codes, is_date
+from engine.encoders.number import NEARLY_ALL, NumberEncoder
+from engine.encoders.schema import InputSchema, Schema, joint_scaling
+from engine.encoders.transform import feature_spans
+from engine.exporters.columns import exported_columns, gap_codes
 from engine.exporters.operations import Padding, Tensor, Writer, constant
 from engine.model import LEAST_PROBABILITY, Model
 from engine.predictions import ERROR, predicted_name
+from engine.readers.cells.cell_format import Kind
 
-Kind = TypeVar("Kind", bound=Hashable)
+Key = TypeVar("Key", bound=Hashable)
 
 _NEVER = 1e300
 """Stands in for a code or a bound that a column lacks, since a spreadsheet has no infinity."""
-_NEARLY_ALL = 0.9999
 
 
 @dataclass
@@ -66,29 +61,24 @@ def trace_encoding(writer: Writer, schema: Schema, values: Tensor, gaps: Tensor)
 
 
 def _trace_input(writer: Writer, schema: InputSchema, values: Tensor, gaps: Tensor) -> Tensor:
-    columns = [column for column in schema.encoders if isinstance(column, NumberInput | CategoryInput)]
+    columns = exported_columns(schema.encoders)
     codes = [gap_codes(column) for column in columns]
     for place in range(max(map(len, codes))):
         code = constant("gap_code", [own[place] if place < len(own) else _NEVER for own in codes])
         gaps = writer.apply("logical_or", gaps, writer.apply("equal", values, code))
     gaps = writer.let(gaps, "gaps")
-    owned = [
-        (index, slot)
-        for index, column in enumerate(columns)
-        for slot in (column.slots if isinstance(column, NumberInput) else [ScaledColumn()])
-    ]
-    owners, slots = [index for index, _slot in owned], [slot for _index, slot in owned]
+    scaling = joint_scaling(columns)
+    owners = scaling.sources.tolist()
 
     def positions(cyclic: bool, places: list[int]) -> Tensor:
-        numbers = writer.pick(values, [owners[place] for place in places])
+        numbers = writer.pick(values, scaling.sources[places].tolist())
         if not cyclic:
             return numbers
-        days = [CYCLE_DAYS[cycle] for place in places if (cycle := slots[place].cycle)]
-        return writer.let(writer.apply("mod", numbers - CYCLE_START, constant("cycle_days", days)), "cycles")
+        days = constant("cycle_days", scaling.periods[places])
+        return writer.let(writer.apply("mod", numbers - CYCLE_START, days), "cycles")
 
-    numbers = _by_kind(writer, [slot.cycle is not None for slot in slots], positions)
-    centred = numbers - constant("centre", [slot.centre for slot in slots])
-    scaled = (centred / constant("scale", [slot.scale for slot in slots])).clip(-SLOT_LIMIT, SLOT_LIMIT)
+    centred = _by_kind(writer, (scaling.periods > 0).tolist(), positions) - constant("centre", scaling.centres)
+    scaled = (centred / constant("scale", scaling.scales)).clip(-SLOT_LIMIT, SLOT_LIMIT)
     gaps = writer.pick(gaps, owners)
     filled = writer.apply("where", gaps, 0.0, writer.let(scaled, "scaled"))
     filled = writer.let(writer.cast(filled, "float32"), "filled")
@@ -165,9 +155,9 @@ def trace_answers(writer: Writer, model: Model, features: Sequence[Tensor], outp
     return Answers({names[0]: (index, schema.classes)}, probabilities, [f"probability_{c}" for c in schema.classes])
 
 
-def _by_kind(writer: Writer, kinds: Sequence[Kind], describe: Callable[[Kind, list[int]], Tensor]) -> Tensor:
+def _by_kind(writer: Writer, kinds: Sequence[Key], describe: Callable[[Key, list[int]], Tensor]) -> Tensor:
     """A vector whose places are worked out one kind at a time, so that a wide table takes few operations."""
-    places: dict[Kind, list[int]] = {}
+    places: dict[Key, list[int]] = {}
     for place, kind in enumerate(kinds):
         places.setdefault(kind, []).append(place)
     joined = writer.concatenate([describe(kind, own) for kind, own in places.items()])
@@ -201,11 +191,10 @@ def _describe_reconstruction(writer: Writer, schema: Schema, features: Tensor, o
     if media := schema.media:
         answers.numbers = writer.reshape(writer.rescale(outputs, media.scale, media.centre), media.shape)
         return answers
-    numeric: list[tuple[int, NumberInput]] = []
-    first = 0
-    for column in schema.column_inputs:
-        own = range(first, first := first + len(list(column.features(0))))
-        if isinstance(column, CategoryInput):
+    numeric: list[tuple[int, NumberEncoder]] = []
+    for column, span in zip(exported_columns(schema.inputs), feature_spans(schema.inputs), strict=True):
+        own = range(span.start, span.stop)
+        if isinstance(column, CategoryEncoder):
             index = writer.summarise(writer.pick(flat, own), "argmax")
             answers.labels[predicted_name(column.name)] = (index, [*column.categories, "", ""])
         else:
@@ -216,23 +205,25 @@ def _describe_reconstruction(writer: Writer, schema: Schema, features: Tensor, o
         return _in_own_units(writer, x, [numeric[place][1] for place in places])
 
     if numeric:
-        kinds = [(column.slots[0].soft_clip, is_date(column), column.spelling.clock) for _first, column in numeric]
+        kinds = [
+            (column.slots[0].soft_clip, column.kind is Kind.DATE, column.spelling.clock) for _first, column in numeric
+        ]
         answers.numbers = _by_kind(writer, kinds, decode)
         answers.names = [predicted_name(column.name) for _first, column in numeric]
     return answers
 
 
-def _in_own_units(writer: Writer, x: Tensor, columns: Sequence[NumberInput]) -> Tensor:
-    """Undo the encoding of columns that are all of one kind, as `decode_inputs` and `predict_table` do."""
+def _in_own_units(writer: Writer, x: Tensor, columns: Sequence[NumberEncoder]) -> Tensor:
+    """Undo the encoding of columns that are all of one kind, as their encoders do."""
     first, slots = columns[0], [column.slots[0] for column in columns]
     if slots[0].soft_clip:
-        share = writer.let((x / SOFT_LIMIT).clip(-_NEARLY_ALL, _NEARLY_ALL), "share")
+        share = writer.let((x / SOFT_LIMIT).clip(-NEARLY_ALL, NEARLY_ALL), "share")
         x = share * SOFT_LIMIT / writer.apply("sqrt", writer.apply("subtract", 1.0, share * share))
     x = writer.rescale(x, [slot.scale for slot in slots], [slot.centre for slot in slots])
-    if slots[0].soft_clip or is_date(first):
+    if slots[0].soft_clip or first.kind is Kind.DATE:
         lows, highs = np.clip([column.trained_range for column in columns], -_NEVER, _NEVER).T
         x = x.clip(constant("low", lows), constant("high", highs))
-    if is_date(first) and not first.spelling.clock:
+    if first.kind is Kind.DATE and not first.spelling.clock:
         x = writer.let(x + 0.5, "noon")
         x = x - writer.apply("mod", x, 1.0)
     return writer.let(x, "rebuilt")

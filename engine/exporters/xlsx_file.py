@@ -8,9 +8,10 @@ from xlsxwriter.utility import xl_col_to_name
 
 from engine.data.choices import Task
 from engine.data.writing import SHEET_COLUMNS, new_workbook
-from engine.encoders.schema import CategoryInput, ColumnInput, Schema
+from engine.encoders.category import CategoryEncoder
+from engine.encoders.schema import Schema
 from engine.errors import UserError
-from engine.exporters.columns import in_table_order, is_date
+from engine.exporters.columns import ColumnEncoder, exported_columns, in_table_order
 from engine.exporters.formulas import (
     DAY_OF_EPOCH,
     FIRST_WEIGHT,
@@ -26,6 +27,7 @@ from engine.exporters.trace import trace_answers, trace_encoding, trace_network
 from engine.language import _
 from engine.model import Model
 from engine.predictions import ERROR, NOTICE, predicted_name
+from engine.readers.cells.cell_format import Kind
 
 MAX_WEIGHTS = 250_000
 _MOST_FORMULAS = 40_000
@@ -74,7 +76,7 @@ def _refuse_misfits(model: Model) -> None:
 
 
 def _describe(writer: FormulaWriter, lists: Lists, model: Model) -> list[_Answer]:
-    schema, columns = model.schema, model.schema.column_inputs
+    schema, columns = model.schema, exported_columns(model.schema.inputs)
     letters = {column.name: xl_col_to_name(place) for place, column in enumerate(in_table_order(schema))}
     writer.cell(_("Row in use"), f"COUNTA({_PREDICT_SHEET}!A{ROW}:{xl_col_to_name(len(letters) - 1)}{ROW})>0")
     readings, notice = [], '""'
@@ -91,7 +93,7 @@ def _describe(writer: FormulaWriter, lists: Lists, model: Model) -> list[_Answer
     if answers.error:
         formulas[ERROR] = answers.error.form[0]
     forms = dict.fromkeys(answers.names, "0.0%") if schema.task is Task.CLASSIFICATION else {}
-    for column in filter(is_date, columns) if schema.task is Task.AUTOENCODER else ():
+    for column in (column for column in columns if column.kind is Kind.DATE) if schema.task is Task.AUTOENCODER else ():
         formulas[predicted_name(column.name)] += f"+{DAY_OF_EPOCH}"
         forms[predicted_name(column.name)] = _input_format(column)
     return [
@@ -100,11 +102,11 @@ def _describe(writer: FormulaWriter, lists: Lists, model: Model) -> list[_Answer
     ]
 
 
-def _input_format(column: ColumnInput) -> str:
+def _input_format(column: ColumnEncoder) -> str:
     """As text, 1-2 stays a label and not a date, and 58% stays the 58 that the model learned and not 0.58."""
-    if isinstance(column, CategoryInput) or column.spelling.unit == "%":
+    if isinstance(column, CategoryEncoder) or column.spelling.unit == "%":
         return "@"
-    return "General" if not is_date(column) else _MOMENT if column.spelling.clock else _DATE
+    return "General" if column.kind is not Kind.DATE else _MOMENT if column.spelling.clock else _DATE
 
 
 def _write_predict(book: Any, lists: Lists, schema: Schema, answers: list[_Answer], rows: range) -> None:
@@ -117,7 +119,7 @@ def _write_predict(book: Any, lists: Lists, schema: Schema, answers: list[_Answe
         look = book.add_format({"num_format": _input_format(column), "bg_color": "#fffbea", **lines})
         for row in rows:
             sheet.write_blank(row, place, None, look)
-        if isinstance(column, CategoryInput) and column.categories:
+        if isinstance(column, CategoryEncoder) and column.categories:
             choices = {"validate": "list", "source": f"={lists.add(column.categories)}", "show_error": False}
             sheet.data_validation(rows[0], place, rows[-1], place, choices)
     for place, answer in enumerate(answers, len(in_table_order(schema))):

@@ -16,8 +16,10 @@ def migrate(content: Content, version: int) -> Content:
 
 
 def _model_to_version_2(model: Content) -> None:
-    """Version 1 had one Input block, and a threshold in place of a decision rule."""
+    """Version 1 had one Input block, one encoder for numbers and dates, and a threshold in place of a decision rule."""
     schema, context = model["schema"], model["context"]
+    for encoder in schema["inputs"]:
+        encoder["type"] = encoder.pop("kind", encoder["type"])
     schema["input_blocks"] = [{"encoders": schema.pop("inputs"), "shape": schema.pop("shape", None)}]
     context["input_shapes"] = [context.pop("input_shape")]
     if (threshold := model.pop("threshold", 0.5)) != 0.5:

@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from engine.blocks.output import Output
 from engine.data.choices import Task
+from engine.encoders.category import CategoryEncoder
+from engine.encoders.number import NumberEncoder
 from engine.encoders.previews import is_pictured
-from engine.encoders.schema import CategoryInput, NumberInput, Schema
+from engine.encoders.schema import Schema
 from engine.graph.edits import change_nodes
 from engine.jit.kernel import Floats
 from engine.model import LEAST_PROBABILITY, Model
@@ -80,7 +82,7 @@ class DecisionMap:
 def axis_names(schema: Schema) -> list[str]:
     if is_pictured(schema) or schema.task is Task.AUTOENCODER:
         return []
-    numbers = (column for column in schema.inputs if isinstance(column, NumberInput))
+    numbers = (column for column in schema.inputs if isinstance(column, NumberEncoder))
     return [column.name for column in numbers if column.kind is not Kind.DATE]
 
 
@@ -95,13 +97,13 @@ def choose_plane(schema: Schema, specimens: Specimens, names: tuple[str, ...], w
     for column in schema.column_inputs:
         slots[column.name] = first
         first += column.width
-        if isinstance(column, CategoryInput):
+        if isinstance(column, CategoryEncoder):
             labels, counts = np.unique(values[:, first - 1], return_counts=True)
             typical[first - 1] = labels[counts.argmax()]
     if len(set(names).intersection(offered)) != min(len(offered), 2):
         ties = _ties_to_target(values[:, [slots[name] for name in offered]], specimens, bool(schema.classes))
         names = tuple(offered[index] for index in sorted(np.argsort(-ties, kind="stable")[:2]))
-    columns = {column.name: column for column in schema.inputs if isinstance(column, NumberInput)}
+    columns = {column.name: column for column in schema.inputs if isinstance(column, NumberEncoder)}
     axes = tuple(_axis(columns[name], slots[name], values, window) for name in names if name in offered)
     return Plane(axes, typical.astype(np.float32))
 
@@ -137,7 +139,7 @@ def _sums(model: Model, grid: Floats) -> Floats:
     return linear.activations(grid, [key])[key]
 
 
-def _axis(column: NumberInput, slot: int, values: Floats, window: Window | None) -> Axis:
+def _axis(column: NumberEncoder, slot: int, values: Floats, window: Window | None) -> Axis:
     centre, scale = column.slots[0].centre, column.slots[0].scale
     numbers = values[:, slot].astype(np.float64) * scale + centre
     return Axis(column.name, slot, centre, scale, *(window or padded(numbers)))

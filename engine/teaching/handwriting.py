@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Shape
+from engine.encoders.media import SoundEncoder
 from engine.encoders.previews import is_pictured, slots_preview
-from engine.encoders.schema import Schema, SoundInput
+from engine.encoders.schema import Schema
 from engine.jit.kernel import Floats
 
 Stroke = Sequence[tuple[float, float]]
@@ -59,7 +60,9 @@ class Hand:
 def reads_pictures(schema: Schema) -> bool:
     has_other_inputs = len(schema.input_blocks) > 1
     return (
-        bool(schema.classes) and is_pictured(schema) and not (isinstance(schema.media, SoundInput) or has_other_inputs)
+        bool(schema.classes)
+        and is_pictured(schema)
+        and not (isinstance(schema.media, SoundEncoder) or has_other_inputs)
     )
 
 

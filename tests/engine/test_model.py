@@ -7,10 +7,12 @@ import pytest
 
 from engine.data.choices import Task
 from engine.decision import DecisionRule
+from engine.encoders.category import CategoryEncoder
 from engine.encoders.features import Rule
-from engine.encoders.schema import CategoryInput, InputSchema, NumberInput, ScaledColumn, Schema, Target
+from engine.encoders.number import NumberEncoder, ScaledColumn
+from engine.encoders.schema import InputSchema, Schema, Target
 from engine.graph import lowering
-from engine.readers.cells.cell_format import CellFormat, Kind
+from engine.readers.cells.cell_format import CellFormat
 from tests.support.networks import random_model, random_rows
 
 NET = '["Input", "Dense(40, tanh)", "Output"]'
@@ -34,8 +36,8 @@ def test_slots_expand_to_features_by_their_rules():
         ((ScaledColumn(soft_clip=True),) * 2, True),
         ((binned,), False),
     ]
-    inputs = [NumberInput(f"n{n}", Kind.NUMBER, CellFormat(), *column) for n, column in enumerate(numbers)]
-    inputs += [CategoryInput(name, CellFormat(), tuple("abcdefghijklmnopq"), True, True) for name in "cd"]
+    inputs = [NumberEncoder(f"n{n}", CellFormat(), *column) for n, column in enumerate(numbers)]
+    inputs += [CategoryEncoder(name, CellFormat(), tuple("abcdefghijklmnopq"), True, True) for name in "cd"]
     schema = Schema(Task.REGRESSION, (InputSchema(tuple(inputs)),), (Target("y", CellFormat()),))
     generator = np.random.default_rng(0)
     slots = generator.choice([np.nan, 1e18, -1e18, *generator.normal(0, 2, 30)], (99, schema.slot_count))

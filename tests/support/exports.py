@@ -12,7 +12,8 @@ from engine.data.dataset import prepare_dataset
 from engine.data.table import ReadOptions, table_from_rows
 from engine.decision import DecisionRule
 from engine.encoders.fit_schema import fit_schema
-from engine.encoders.schema import InputSchema, PictureInput, Schema, Target
+from engine.encoders.media import PictureEncoder
+from engine.encoders.schema import InputSchema, Schema, Target
 from engine.exporters.formats import export_model
 from engine.graph.notation import parse_notation
 from engine.model import Model
@@ -178,7 +179,7 @@ def _weighted_classes():
 
 
 def _on_pictures(notation, task):
-    schema = Schema(task, (InputSchema((PictureInput("file", (6, 8, 3), 120.0, 60.0),), (6, 8, 3)),))
+    schema = Schema(task, (InputSchema((PictureEncoder("file", (6, 8, 3), 120.0, 60.0),), (6, 8, 3)),))
     if task is Task.CLASSIFICATION:
         schema = structs.replace(schema, targets=(Target("class", CellFormat()),), classes=("cat", "dog", "owl"))
     levels = np.random.default_rng(0).integers(256, size=(4, 6, 8, 3)).astype(np.float32)

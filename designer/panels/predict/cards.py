@@ -1,6 +1,7 @@
 """One card for each input of the "what if" row: its control, and the answer's response to it."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +14,14 @@ from designer.panels.predict.curve import ResponseCurve
 from designer.widgets.labels import ElidedLabel, IconLabel
 from designer.widgets.layouts import column, row
 from designer.widgets.options import Choice
-from engine.encoders.schema import OTHER, CategoryInput, ColumnInput, NumberInput
+from engine.encoders.base import Encoder
+from engine.encoders.category import CategoryEncoder
+from engine.encoders.flags import Problem
+from engine.encoders.number import NumberEncoder
 from engine.language import _
 from engine.readers.cells.cell_format import Kind
+from engine.readers.cells.runtime import UNKNOWN
+from engine.readers.cells.saved import adapt_to_row
 
 CARD_WIDTH, CARD_HEIGHT = 220, 104
 _POINTS, _STEPS, _EDITOR_WIDTH = 33, 200, 84
@@ -23,15 +29,15 @@ _UNKNOWN_RANGE = (-3.0, 3.0)
 """For an imported model, which does not say what it was trained on."""
 
 
-def typical_value(source: ColumnInput) -> float:
-    if isinstance(source, CategoryInput):
-        return source.commonest
+def typical_values(source: Encoder) -> Sequence[float]:
+    if not isinstance(source, NumberEncoder):
+        return source.typical()
     low, high = _span(source, math.nan)
-    return _rounded(source, float(np.clip(source.slots[0].centre, low, high)), high - low)
+    return [_rounded(source, source.typical()[0], high - low)]
 
 
-def range_warning(source: ColumnInput, value: float) -> str | None:
-    if not isinstance(source, NumberInput) or source.low is None or source.high is None:
+def range_warning(source: Encoder, value: float) -> str | None:
+    if not isinstance(source, NumberEncoder) or source.low is None or source.high is None:
         return None
     if not (value < source.low or value > source.high):
         return None
@@ -41,7 +47,7 @@ def range_warning(source: ColumnInput, value: float) -> str | None:
 
 class Card(QFrame):
     changed = Signal(int, float)
-    """The input's index and its new value."""
+    """The value's place in the row, and its new value."""
 
     def __init__(self, index: int, name: str, bars: bool) -> None:
         super().__init__()
@@ -60,7 +66,7 @@ class Card(QFrame):
 
 
 class NumberCard(Card):
-    def __init__(self, index: int, source: NumberInput) -> None:
+    def __init__(self, index: int, source: NumberEncoder) -> None:
         super().__init__(index, source.name, bars=False)
         self._source, self._value = source, math.nan
         self._low, self._high = _span(source, math.nan)
@@ -102,19 +108,17 @@ class NumberCard(Card):
         )
 
     def _typed(self) -> None:
-        from engine.encoders.flags import Problem
-        from engine.encoders.single_row import read_number
-
         if self.editor.isModified():
             text = self.editor.text()
             # The card writes a decimal point whatever the training file did, and must read its own text back.
             own = text if "," in text else text.replace(".", self._source.spelling.decimal)
-            value, problem = read_number(self._source, own if self._source.kind is Kind.NUMBER else text)
-            self.changed.emit(self.index, self._value if problem is Problem.UNREADABLE else value)
+            cell, saved = own if self._source.kind is Kind.NUMBER else text, self._source.saved
+            [value], problems = self._source.read_cell(cell, *adapt_to_row([cell], [saved.kind], [saved.format]))
+            self.changed.emit(self.index, self._value if Problem.UNREADABLE in problems else value)
 
 
 class CategoryCard(Card):
-    def __init__(self, index: int, source: CategoryInput) -> None:
+    def __init__(self, index: int, source: CategoryEncoder) -> None:
         super().__init__(index, source.name, bars=True)
         self._source = source
         self.choice = Choice(source.name)
@@ -123,7 +127,7 @@ class CategoryCard(Card):
         if source.gap_flag:
             self._add(len(source.categories))
         if source.pooled:
-            self._add(OTHER)
+            self._add(UNKNOWN)
         self.choice.activated.connect(self._chosen)
         self.curve.picked.connect(lambda share: self._chosen(int(min(share, 0.9999) * self.choice.count())))
         top = row(self.title, self.choice, gap=TINY)
@@ -140,10 +144,17 @@ class CategoryCard(Card):
         return np.array([self.choice.itemData(item) for item in range(self.choice.count())], np.float64)
 
     def _add(self, value: int) -> None:
-        self.choice.addItem(_("(other)") if value == OTHER else _("(gap)"), value)
+        self.choice.addItem(_("(other)") if value == UNKNOWN else _("(gap)"), value)
 
     def _chosen(self, item: int) -> None:
         self.changed.emit(self.index, self.choice.itemData(item))
+
+
+def card_for(index: int, source: Encoder) -> Card | None:
+    """`index` is the place of the encoder's first value in a row. A kind without a card keeps its values."""
+    if isinstance(source, NumberEncoder):
+        return NumberCard(index, source)
+    return CategoryCard(index, source) if isinstance(source, CategoryEncoder) else None
 
 
 class _Slider(QSlider):
@@ -152,20 +163,20 @@ class _Slider(QSlider):
         event.ignore()
 
 
-def _span(source: NumberInput, value: float) -> tuple[float, float]:
+def _span(source: NumberEncoder, value: float) -> tuple[float, float]:
     """The training range, widened to hold `value`."""
     low, high = _UNKNOWN_RANGE if source.low is None or source.high is None else (source.low, source.high)
     low, high = float(np.fmin(low, value)), float(np.fmax(high, value))
     return low, high if high > low else low + max(1.0, abs(low))
 
 
-def _rounded(source: NumberInput, value: float, span: float) -> float:
+def _rounded(source: NumberEncoder, value: float, span: float) -> float:
     if source.whole:
         return float(round(value))
     return round(value * 1440) / 1440 if source.kind is Kind.DATE else round(value, 2 - math.floor(math.log10(span)))
 
 
-def _text(source: NumberInput, value: float) -> str:
+def _text(source: NumberEncoder, value: float) -> str:
     from engine.readers.cells.dates import date_text
 
     if math.isnan(value):

@@ -26,7 +26,8 @@ from designer.widgets.reading_form import ReadingForm
 from engine.arrays import Rows
 from engine.data.dataset import open_data
 from engine.data.table import ReadOptions, Table, list_some
-from engine.encoders.schema import PictureInput, White
+from engine.encoders.media import PictureEncoder
+from engine.encoders.schema import White
 from engine.language import N_, _, ngettext
 from engine.progress import ProgressCallback
 from engine.readers.media_kinds import PICTURE_SUFFIXES, SOUND_SUFFIXES, media_kind
@@ -217,7 +218,7 @@ class RowsPage(Panel):
     def _ask_file(self) -> None:
         media = self._model.schema.media if self._model else None
         files = (
-            {N_("Pictures"): PICTURE_SUFFIXES} if isinstance(media, PictureInput) else {N_("Sounds"): SOUND_SUFFIXES}
+            {N_("Pictures"): PICTURE_SUFFIXES} if isinstance(media, PictureEncoder) else {N_("Sounds"): SOUND_SUFFIXES}
         )
         # A table can name the files, and must if the model takes other columns too.
         takes_files_alone = media and self._model and not self._model.schema.column_inputs
@@ -273,7 +274,7 @@ def _needs(model: Model) -> str:
     if schema.media and schema.column_inputs:
         names = list_some([column.name for column in schema.column_inputs])
         return _("The model takes a table that names its files and has these columns: {names}.").format(names=names)
-    if isinstance(schema.media, PictureInput) or schema.picture_shape:
+    if isinstance(schema.media, PictureEncoder) or schema.picture_shape:
         return _("The model takes a picture of any size, a folder of them or a table that names them.")
     if schema.media:
         return _("The model takes a sound file, a folder of them or a table that names them.")

@@ -13,14 +13,19 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QLineEdit, QProgressB
 
 from designer.document.document import Document
 from designer.look.theme import MEDIUM, SMALL, TINY
-from designer.panels.predict.cards import CARD_WIDTH, Card, CategoryCard, NumberCard, range_warning, typical_value
+from designer.panels.predict.cards import (
+    CARD_WIDTH,
+    Card,
+    card_for,
+    range_warning,
+    typical_values,
+)
 from designer.widgets.buttons import button
 from designer.widgets.labels import ElidedLabel, label
 from designer.widgets.layouts import clear, column, holding, row
 from designer.widgets.notices import Banner, EmptyState
 from designer.widgets.options import Choice
 from designer.widgets.panel import Panel
-from engine.encoders.schema import NumberInput
 from engine.formatting import precise_text
 from engine.language import _
 from engine.model import Model
@@ -192,13 +197,10 @@ class WhatIfPage(Panel):
         if self._responses is None:
             return
         wanted = self.search.text().strip().casefold()
-        inputs = self._responses.model.schema.column_inputs
-        found = [(index, inputs[index]) for index in self._order if wanted in inputs[index].name.casefold()]
+        inputs, spans = self._responses.model.schema.inputs, self._responses.model.schema.value_spans
+        found = [index for index in self._order if wanted in inputs[index].name.casefold()]
         clear(self._grid)
-        self.cards = [
-            NumberCard(index, source) if isinstance(source, NumberInput) else CategoryCard(index, source)
-            for index, source in found[:MOST_CARDS]
-        ]
+        self.cards = [card for index in found[:MOST_CARDS] if (card := card_for(spans[index].start, inputs[index]))]
         for card in self.cards:
             card.show_value(self.values[card.index])
             card.changed.connect(self._set_value)
@@ -230,7 +232,8 @@ class WhatIfPage(Panel):
             return
         model = self._responses.model
         self.answer.show_answer(model, self._responses.answers(self.values[None])[0], self.followed.currentIndex())
-        warnings = filter(None, map(range_warning, model.schema.column_inputs, self.values))
+        firsts = (self.values[span.start] for span in model.schema.value_spans)
+        warnings = filter(None, map(range_warning, model.schema.inputs, firsts))
         self.answer.warning.say(next(warnings, ""), "warning")
         self._curves_wanted = True
         self._ask_for_curves()
@@ -261,4 +264,4 @@ class WhatIfPage(Panel):
 
 
 def _typical_row(model: Model) -> Numbers:
-    return np.array([typical_value(source) for source in model.schema.column_inputs], np.float64)
+    return np.array([value for source in model.schema.inputs for value in typical_values(source)], np.float64)

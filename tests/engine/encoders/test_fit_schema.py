@@ -12,8 +12,7 @@ from engine.data.table import table_from_columns, table_from_rows
 from engine.encoders.features import Rule
 from engine.encoders.fit_schema import fit_schema
 from engine.encoders.schema import InputSchema, Schema, positional_schema
-from engine.encoders.single_row import RowEncoder
-from engine.encoders.transform import decode_numbers, encode_inputs, encode_targets, true_answers
+from engine.encoders.transform import RowEncoder, decode_numbers, encode_inputs, encode_targets, true_answers
 from engine.errors import UserError
 from engine.samples import find_sample
 from tests.support.datasets import customers, dataset_of

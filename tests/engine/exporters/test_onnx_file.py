@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from engine.data.choices import Task
 from engine.data.table import table_from_rows
-from engine.encoders.schema import CategoryInput
-from engine.exporters.columns import is_date
+from engine.encoders.category import CategoryEncoder
 from engine.files.container import Damaged
 from engine.files.embedded_model import model_in_onnx
+from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.dates import date_text
 from engine.readers.cells.values import read_numbers
 from tests.support.exports import CASES, case_named
@@ -21,7 +21,7 @@ def raw_inputs(case):
         return {"image": case.rows}
     cells, inputs = table_from_rows(case.rows).cells, {}
     for column in case.model.schema.inputs:
-        if isinstance(column, CategoryInput):
+        if isinstance(column, CategoryEncoder):
             inputs[column.name] = np.array([[row[column.name]] for row in case.rows], object)
         else:
             numbers = read_numbers(cells[column.name], column.kind, replace(column.spelling, missing=()))
@@ -39,9 +39,10 @@ def by_column(case, outputs):
         columns = [outputs[0], outputs[1][:, 0]]
     else:
         numbers, labels = iter(outputs[0].T), iter(outputs[1].T)
-        columns = [next(labels if isinstance(column, CategoryInput) else numbers) for column in schema.inputs]
+        columns = [next(labels if isinstance(column, CategoryEncoder) else numbers) for column in schema.inputs]
         columns = [
-            list(map(date_text, own)) if is_date(of) else own for of, own in zip(schema.inputs, columns, strict=True)
+            list(map(date_text, own)) if of.kind is Kind.DATE else own
+            for of, own in zip(schema.inputs, columns, strict=True)
         ]
         columns.append(outputs[2][:, 0])
     return dict(zip(names, columns, strict=True))

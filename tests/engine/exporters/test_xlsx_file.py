@@ -5,7 +5,7 @@ import subprocess
 import openpyxl
 import pytest
 
-from engine.encoders.schema import CategoryInput
+from engine.encoders.category import CategoryEncoder
 from engine.errors import UserError
 from engine.exporters import xlsx_file
 from engine.exporters.formats import export_model
@@ -17,7 +17,7 @@ OFFICE = shutil.which("soffice")
 
 def as_typed(column, text):
     """What a spreadsheet makes of the text when it is typed in."""
-    if isinstance(column, CategoryInput) or not text:
+    if isinstance(column, CategoryEncoder) or not text:
         return text or None
     for read in (float, datetime.datetime.fromisoformat, lambda text: datetime.datetime.strptime(text, "%d.%m.%Y")):
         try:

@@ -1,0 +1,19 @@
+"""Every kind of encoder."""
+
+from typing import get_args
+
+from engine.data.profile import Column
+from engine.encoders.base import Encoder
+from engine.encoders.category import CategoryEncoder
+from engine.encoders.date import DateEncoder
+from engine.encoders.media import PictureEncoder, SoundEncoder
+from engine.encoders.number import NumberEncoder
+from engine.readers.cells.cell_format import Kind
+
+AnyEncoder = NumberEncoder | DateEncoder | CategoryEncoder | PictureEncoder | SoundEncoder
+ENCODERS: dict[Kind, type[Encoder]] = {encoder.kind: encoder for encoder in get_args(AnyEncoder)}
+
+
+def encoder_for(column: Column) -> type[Encoder]:
+    """A column whose kind has none, such as an identifier that the user includes, is taken for what it reads as."""
+    return ENCODERS.get(column.kind) or ENCODERS[column.reads_as]
