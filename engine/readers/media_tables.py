@@ -100,11 +100,16 @@ def _listing(folder: Path, files: Sequence[Path], kind: Kind, layout: Layout) ->
 
 
 def _read_labels(path: Path, options: ReadOptions, report: ProgressCallback = ignore) -> Table:
-    """A first line that names a file is a row, however much it looks like a header."""
+    """A first line that names a file is a row, however much it looks like a header or a sentence."""
     table = read_table(path, options, report)
+    first_word, _space, label = table.names[0].partition(" ")
     if options.header is None and any(media_kind(PurePath(name)) for name in columns_of_file_names(table)):
-        return replace(read_table(path, msgspec.structs.replace(options, header=0)), given=options)
-    return table
+        taken = msgspec.structs.replace(options, header=0)
+    elif not options.separator and len(table.names) == 1 and label and media_kind(PurePath(first_word)):
+        taken = msgspec.structs.replace(options, header=options.header or 0, separator=" ")
+    else:
+        return table
+    return replace(read_table(path, taken), given=options)
 
 
 def _label_tables(found: Sequence[Path], readable: Mapping[Path, bytes], options: ReadOptions) -> list[Labelled]:

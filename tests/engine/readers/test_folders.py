@@ -80,7 +80,10 @@ def test_copies_of_a_picture_stay_on_one_side(pictures, tmp_path):
 
 
 def test_a_second_folder_can_be_the_control_set(pictures, tmp_path):
-    settings = DataSettings(split=SplitSettings(control_file=str(write_pictures(tmp_path, each=2))))
+    for label in ("top", "left"):
+        (tmp_path / label).mkdir()
+        Image.fromarray(HALVES.T if label == "top" else HALVES).save(tmp_path / label / "new.png")
+    settings = DataSettings(split=SplitSettings(control_file=str(tmp_path)))
     dataset = prepare_dataset(open_data(pictures), settings)
     schema = fit_schema(dataset)
     control = encode_inputs(schema, dataset.table, dataset.split.control).values
@@ -95,7 +98,7 @@ def test_a_folder_trains_and_predicts_a_folder_or_one_file(kind, file, label, re
     assert frame["predicted_class"].to_list() == frame["class"].to_list()
     assert api.predict(model, folder / file).frame["predicted_class"].to_list() == [label]
     with pytest.raises(UserError, match=f"This model takes {kind}"):
-        api.predict(model, {"file": [str(folder / file)]})
+        api.predict(model, {"size": [1]})
 
 
 def test_a_preview_shows_the_picture(pictures):
