@@ -92,7 +92,10 @@ def _features(training: SplitPredictions) -> tuple[Callable[[Array], Features], 
         return lambda values: values, model.schema.slot_count
     if training.task is Task.AUTOENCODER:
         return model.features, len(features)
-    straight = FeatureExpansion.of([one for one in features if one.rule is not Rule.BIN], model.schema.slot_count)
+    # Raw pixels would drown the other columns. Without them, the comparison also shows what the files add.
+    files = model.schema.media_span if model.schema.media else slice(0, 0)
+    kept = [one for one in features if one.rule is not Rule.BIN and not files.start <= one.slot < files.stop]
+    straight = FeatureExpansion.of(kept, model.schema.slot_count)
     if straight.is_sparse and straight.width > WIDEST_DENSE:
         return straight.sparse_features_of, straight.cost
     return straight.features_of, straight.width

@@ -9,6 +9,7 @@ from engine.blocks.input import Input
 from engine.blocks.output import FittedOutput
 from engine.data.choices import Encoding, Task
 from engine.data.dataset import Dataset
+from engine.data.table import list_some
 from engine.encoders.schema import Schema
 from engine.errors import UserError
 from engine.graph.graph import Graph
@@ -112,8 +113,15 @@ def plan_training(
     network = check_network(graph, context)
     if settings.loss is None and _gives_probabilities(network, context):
         recipe = msgspec.structs.replace(recipe, loss="cross_entropy")
-    notices = tuple(warm_start.reuse_notices(network, schema, origin, start))
+    notices = (*warm_start.reuse_notices(network, schema, origin, start), *_unfed_notices(dataset, schema))
     return Plan(dataset, graph, settings, recipe, schema, context, network, notices, origin, start)
+
+
+def _unfed_notices(dataset: Dataset, schema: Schema) -> list[str]:
+    """An Input that takes files takes nothing else."""
+    unfed = [name for name in dataset.inputs if name not in schema.input_names] if schema.media else []
+    message = _("No Input takes {names}. To learn from them too, add an Input and join it with Concat.")
+    return [message.format(names=list_some(unfed))] if unfed else []
 
 
 def _gives_probabilities(network: Network, context: Context) -> bool:

@@ -9,6 +9,7 @@ from engine.data.choices import Task
 from engine.data.dataset import Dataset
 from engine.graph.graph import Graph
 from engine.graph.notation import parse_notation
+from engine.language import _
 
 TABLE_STARTER = ["Input", "Dense", "Dense", "Output"]
 # Convolutions and pools alternate until a picture's side, or a sound's length, is about this small.
@@ -28,7 +29,7 @@ def _blocks_for(dataset: Dataset) -> list[Any]:
     sized = f"Input({', '.join(map(str, shape))})"
     if dataset.media and len(dataset.inputs) > 1:
         # Each branch ends in a Dense, so that a few columns are not drowned by a picture's many features.
-        files = [{sized: [dataset.inputs[0]]}, *hidden]
+        files = [{sized: [dataset.inputs[0]]}, {"group": _("Convolutions"), "blocks": hidden[:-1]}, hidden[-1]]
         return [{"Concat": [files, ["Input", "Dense"]]}, "Dense", "Output"]
     return [sized, *hidden, "Output"]
 

@@ -74,7 +74,9 @@ class DataPanel(Panel):
         had_pictures = has_pictures(self.cells.dataset)
         other_rows = self.cells.refresh()
         if other_rows or had_pictures != has_pictures(dataset):
-            self._pictures.setChecked(has_pictures(dataset))
+            # Thumbnails would hide the columns that are inputs beside the files.
+            has_columns = dataset is not None and dataset.media is not None and len(dataset.inputs) > 1
+            self._pictures.setChecked(has_pictures(dataset) and not has_columns)
         self.grid.refresh(other_rows)
         self.gallery.refresh()
         self._views.setCurrentWidget(self.gallery if self._pictures.isChecked() else self.grid)
