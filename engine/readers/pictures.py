@@ -24,6 +24,8 @@ FAULTS = (OSError,)
 
 LARGEST_KEPT_SIDE = 64
 PROPOSED_SIDE = 48
+_MOST_PACKING = 1000
+"""No file unpacks to more values than this for each of its bytes, unless its header is damaged."""
 _NO_DATA = 1e30
 """Maps and scans mark a pixel without a value by NaN, or by the largest float."""
 _UPRIGHT: dict[object, Image.Transpose] = {
@@ -41,6 +43,7 @@ _OTHER_BYTE = {"RGB;16B": "RGB;16L", "RGB;16L": "RGB;16B", "RGB;16N": "RGB;16B"}
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlugin")
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+logging.getLogger("PIL.TiffImagePlugin").setLevel(logging.CRITICAL)
 
 
 def load_picture(path: Path, shape: Shape, ranges: LevelRanges | None = None) -> NDArray[np.uint8]:
@@ -162,9 +165,10 @@ def _decode_scientific_tiff(path: Path) -> NDArray[Any]:
 
     with tifffile.TiffFile(path) as file:
         page = file.pages.first
-        if page.axes not in ("YX", "YXS", "SYX") or not 0 < page.size <= (Image.MAX_IMAGE_PIXELS or math.inf):
+        largest = min(Image.MAX_IMAGE_PIXELS or math.inf, _MOST_PACKING * path.stat().st_size)
+        if page.axes not in ("YX", "YXS", "SYX") or not 0 < page.size <= largest:
             raise ValueError("not one picture of a usual size")
-        values = page.asarray().astype(np.float64, casting="same_kind")
+        values = page.asarray().reshape(page.shape).astype(np.float64, casting="same_kind")
     if page.axes == "YX":
         return values
     bands = np.moveaxis(values, page.axes.index("S"), 2)

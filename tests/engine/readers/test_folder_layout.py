@@ -1,3 +1,4 @@
+import random
 from pathlib import PurePath
 
 import pytest
@@ -66,3 +67,15 @@ def test_classes_may_be_named_like_sides(names):
 def test_a_test_folder_without_classes_is_unlabelled(pattern, unlabelled):
     found = layout_of(pattern.format("cat"), pattern.format("dog"), unlabelled)
     assert [label for label, _side in found] == ["cat", "dog", None]
+
+
+def test_any_names_give_a_class_and_a_side_for_each_file():
+    chance = random.Random(0)
+    pieces = ["train", "test", "val", "control", "images", "cat", "dog", "IMG", "1", "²", "_", " ", "2024-01-05"]
+    for _case in range(300):
+        names = ["/".join("".join(chance.sample(pieces, 2)) for _ in range(chance.randint(1, 3))) for _ in range(3)]
+        files = [PurePath(f"{name}{chance.choice(['', n])}.png") for name in names for n in range(chance.randint(1, 5))]
+        layout = read_layout(files)
+        assert len(layout.classes) == len(layout.sides) == len(files)
+        for file, label in zip(files, layout.classes, strict=True):
+            assert all(word in str(file) for word in (label or "").split("_"))

@@ -175,5 +175,7 @@ def test_a_long_recording_is_heard_whole(tmp_path):
     record("new/high/late.flac", [300] * 2 + [1800] * 8)
     record("new/low/late.flac", [1800] * 2 + [300] * 8)
     model = api.train(tmp_path / "set", net=FLAT, epochs=30).model
-    assert api.predict(model, tmp_path / "new").frame["probability_high"].to_list() == pytest.approx([0.8, 0.2], abs=0.1)
+    assert api.predict(model, tmp_path / "new").frame["probability_high"].to_list() == pytest.approx(
+        [0.8, 0.2], abs=0.1
+    )
     assert api.evaluate(model, tmp_path / "new").scores.accuracy == 1

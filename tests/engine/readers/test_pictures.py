@@ -6,7 +6,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from engine.readers.pictures import fit_level_ranges, load_picture
+from engine.readers.pictures import FAULTS, check_picture, fit_level_ranges, load_picture
 
 RAMP = np.linspace(0, 1, 64).reshape(8, 8)
 COLOURS = np.dstack([RAMP, RAMP.T, 1 - RAMP])
@@ -93,3 +93,20 @@ def test_a_lab_picture_is_read(channels, tmp_path):
     picture = Image.fromarray((RAMP * 255).astype(np.uint8)).convert("RGB")
     picture.convert("LAB").save(tmp_path / "lab.tif")
     np.testing.assert_allclose(load_picture(tmp_path / "lab.tif", (8, 8, channels))[..., 0], RAMP * 255, atol=3)
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "float64"])
+def test_a_damaged_tiff_is_either_refused_or_read(dtype, tmp_path):
+    tifffile.imwrite(path := tmp_path / "one.tif", (COLOURS * 999).astype(dtype), photometric="rgb")
+    whole, random, refused = np.fromfile(path, np.uint8), np.random.default_rng(0), 0
+    for _case in range(100):
+        damaged = whole.copy()
+        damaged[random.integers(0, 200, 2)] = random.integers(0, 4, 2)
+        damaged.tofile(path)
+        try:
+            check_picture(path)
+        except FAULTS:
+            refused += 1
+        else:
+            assert load_picture(path, (4, 4, 1)).shape == (4, 4, 1)
+    assert 0 < refused < 100
