@@ -32,6 +32,8 @@ from engine.language import _
 from engine.model import Model
 from engine.predictions import Predictions, RowPredictor, predict_table, save_predictions
 from engine.progress import ProgressCallback, ignore, part
+from engine.readers.file_names import FileFinder
+from engine.readers.media_tables import link_files
 from engine.settings import with_values
 from engine.threads import require_polars_threads
 from engine.training.plan import Plan, plan_training
@@ -70,11 +72,14 @@ def read(data: Data, options: ReadOptions | None = None, report: ProgressCallbac
         return data
     if isinstance(data, str | os.PathLike):
         return open_data(data_path(data), options, report)
+    return link_files(_table_in_memory(data), FileFinder(Path.cwd()), report)
+
+
+def _table_in_memory(data: Any) -> Table:
     if isinstance(data, Mapping):
         return table_from_columns({name: as_cells(cells) for name, cells in data.items()})
     if hasattr(data, "columns"):
-        frame: Any = data
-        return table_from_columns({name: frame[name] for name in frame.columns})
+        return table_from_columns({name: data[name] for name in data.columns})
     return table_from_rows(data)
 
 

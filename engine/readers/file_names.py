@@ -80,7 +80,9 @@ def find_file_column(table: Table, names: Iterable[str], finder: FileFinder) -> 
     for name in names:
         some = _some_cells(table.cells[name])
         found = set(filter(None, map(finder.find, some)))
-        if 2 * len(found) > len(set(some)) and 2 * table.cells[name].n_unique() > min(table.rows, _CELLS_TRIED):
+        # Classes such as 0 and 1 may happen to match 0.png and 1.png.
+        could_name_files = _are_file_names(some) or 2 * len(set(some)) > len(some)
+        if could_name_files and 2 * len(found) > len(set(some)):
             kind = Counter(filter(None, map(media_kind, sorted(found)))).most_common(1)[0][0]
             paths = {cell: finder.find(cell) for cell in table.cells[name].drop_nulls().unique()}
             fitting = {cell: path for cell, path in paths.items() if path and media_kind(path) is kind}
