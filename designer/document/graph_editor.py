@@ -74,7 +74,7 @@ class GraphEditor(QObject):
         model, run, dataset = self.document.model, self.document.run, self.document.dataset
         source = self.borrowed or (model and (model, run.name if run else _("the imported model")))
         trained = palette_items.trained_offers(*source) if source else []
-        templates = palette_items.template_offers(dataset.proposed_shape if dataset else None)
+        templates = palette_items.template_offers(dataset)
         return [*palette_items.block_offers(), *palette_items.saved_offers(), *trained, *templates]
 
     def borrow(self, borrowed: tuple[Model, str] | None) -> None:

@@ -8,7 +8,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from designer.document.preferences import preferences
-from engine.arrays import Shape
 from engine.blocks.base import Block, Role, shape_text
 from engine.blocks.registry import BLOCKS
 from engine.data.choices import Task
@@ -19,6 +18,7 @@ from engine.graph.templates import TEMPLATES
 from engine.language import N_, _
 
 if TYPE_CHECKING:
+    from engine.data.dataset import Dataset
     from engine.model import Model
 
 SAVED = N_("My groups")
@@ -49,9 +49,9 @@ def block_offers() -> list[PaletteItem]:
     return sorted(offers, key=lambda offer: families.index(offer.section))
 
 
-def template_offers(picture: Shape | None) -> list[PaletteItem]:
+def template_offers(dataset: Dataset | None) -> list[PaletteItem]:
     return [
-        PaletteItem(_(t.name), N_("Networks"), t.icon, _(t.help), partial(t.graph, picture), None, task=t.task)
+        PaletteItem(_(t.name), N_("Networks"), t.icon, _(t.help), partial(t.graph, dataset), None, task=t.task)
         for t in TEMPLATES
     ]
 

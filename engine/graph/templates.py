@@ -1,6 +1,11 @@
 """Whole networks to start from."""
 
+from __future__ import annotations
+
+import json
+import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from engine.arrays import Shape
 from engine.blocks.input import Input
@@ -9,6 +14,11 @@ from engine.graph.edits import change_nodes
 from engine.graph.graph import Graph
 from engine.graph.notation import parse_notation
 from engine.language import N_
+
+if TYPE_CHECKING:
+    from engine.data.dataset import Dataset
+
+SHORT_SEQUENCE = 128
 
 
 @dataclass(frozen=True)
@@ -20,13 +30,27 @@ class Template:
     task: Task | None = None
     """The task that the network is meant for, if it suits only one."""
     for_pictures: bool = False
+    for_sequences: bool = False
 
-    def graph(self, picture: Shape | None = None) -> Graph:
-        """`picture` is the shape that the data's columns seem to have."""
-        graph = parse_notation(self.notation)
+    def graph(self, dataset: Dataset | None = None) -> Graph:
+        """It begins in the way that suits the data."""
+        graph, picture = parse_notation(self.notation), dataset.proposed_shape if dataset else None
+        if self.for_sequences and dataset:
+            _input, *blocks = json.loads(self.notation)
+            return parse_notation(json.dumps([*_as_sequence(picture or (len(dataset.inputs), 1)), *blocks]))
         if self.for_pictures and picture:
             return change_nodes(graph, graph.with_role("input"), block=Input.of_shape(picture))
         return graph
+
+
+def _as_sequence(shape: Shape) -> list[str]:
+    """A picture is read line by line. A long sound is first cut into fewer steps by a strided convolution."""
+    blocks = [f"Input({', '.join(map(str, shape))})"]
+    if len(shape) == 3:
+        return [*blocks, f"Reshape({shape[0]}, {shape[1] * shape[2]})"]
+    if (stride := min(math.ceil(shape[0] / SHORT_SEQUENCE), 512)) > 1:
+        blocks.append(f"Conv1D(32, {2 * stride}, relu, {stride}, same)")
+    return blocks
 
 
 TEMPLATES = (
@@ -55,6 +79,20 @@ TEMPLATES = (
         '["Input", "Conv2D(16, 3, relu, 1, same)", "MaxPool(2)", "Conv2D(32, 3, relu, 1, same)", "MaxPool(2)",'
         ' "Flatten", "Dense", "Output"]',
         for_pictures=True,
+    ),
+    Template(
+        N_("Recurrent"),
+        N_("For sequences: an LSTM reads the steps in order, and answers from what it remembers."),
+        "mdi6.repeat-variant",
+        '["Input", "LSTM(64)", "Output"]',
+        for_sequences=True,
+    ),
+    Template(
+        N_("Transformer encoder"),
+        N_("For sequences: each step looks at all the others, and the answer comes from their average."),
+        "mdi6.transit-connection-variant",
+        '["Input", "Dense(32, linear, 0)", "Position", "Transformer(4, 64)", "GlobalAvgPool", "Output"]',
+        for_sequences=True,
     ),
     Template(
         N_("Residual"),

@@ -14,6 +14,7 @@ from engine.teaching.decision_surface import DecisionMap, Plane, Window, choose_
 from engine.teaching.health import Health, layer_health
 from engine.teaching.layers import UnitLayer, unit_layers
 from engine.teaching.probe_rows import TRAINING, VALIDATION, Specimens, take_specimens
+from engine.teaching.steps import Steps, follow_steps, steppers
 from engine.training.recipe import LossName
 
 
@@ -25,6 +26,8 @@ class Focus:
     axes: tuple[str, ...] = ()
     window: Window | None = None
     health: bool = False
+    stepper: int | None = None
+    """Which of the recurrent and attention blocks to follow step by step, if any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,7 @@ class Scene:
     scores: tuple[float, ...]
     map: DecisionMap | None
     health: dict[str, Health]
+    steps: Steps | None
 
 
 class Stage:
@@ -71,18 +75,20 @@ class Stage:
         # Weights typed by hand, or about to diverge, may overflow. The views show that as it is.
         with np.errstate(all="ignore"):
             answers = model.answers(values)
+            outputs = {key: output[0] for key, output in model.activations(values).items()}
             return Scene(
                 model,
                 self._layers,
                 specimens,
                 values[0],
-                {key: output[0] for key, output in model.activations(values).items()},
+                outputs,
                 answers[0],
                 _answer(model, answers),
                 self._truth,
                 _scores(model, specimens) if specimens else (),
                 decision_map(model, self._plane) if self._plane else None,
                 layer_health(model, specimens, loss) if specimens and focus.health else {},
+                _steps(model, outputs, focus.stepper),
             )
 
     def _refocus(self, focus: Focus) -> None:
@@ -107,6 +113,12 @@ def sample_preview(scene: Scene, layer: UnitLayer) -> Image | None:
     schema = scene.model.schema
     is_sample = layer.role == "input" or (layer.role == "output" and schema.task is Task.AUTOENCODER)
     return slots_preview(schema, np.nan_to_num(scene.outputs[layer.key]).reshape(-1)) if is_sample else None
+
+
+def _steps(model: Model, outputs: dict[str, Floats], chosen: int | None) -> Steps | None:
+    if chosen is None or not (found := list(steppers(model))):
+        return None
+    return follow_steps(model, outputs, found[min(chosen, len(found) - 1)])
 
 
 def _answer(model: Model, answers: Floats) -> str:

@@ -1,4 +1,4 @@
-"""The Inside tab: the network as neurons, its layers' health and its pictures, live as it trains."""
+"""The Inside tab: the network as neurons, its layers' health, its pictures and its steps, live as it trains."""
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QResizeEvent
@@ -9,6 +9,7 @@ from designer.look.theme import MEDIUM, SMALL, TINY
 from designer.panels.inside.layers_view import LayersView
 from designer.panels.inside.neuron_card import NeuronCard
 from designer.panels.inside.pictures_view import PicturesView, has_pictures
+from designer.panels.inside.steps_view import StepsView
 from designer.widgets.buttons import Switch
 from designer.widgets.labels import Readout, label, named
 from designer.widgets.layouts import column, holding, row
@@ -20,6 +21,7 @@ from designer.widgets.teaching.observer import Observer
 from designer.widgets.teaching.transport import Transport
 from engine.language import _
 from engine.teaching.scene import Scene
+from engine.teaching.steps import steppers
 
 LOWEST = 170
 TALL = 430
@@ -27,7 +29,7 @@ TALL = 430
 CARD_WIDTH, TALLEST_CARD = 600, 380
 CARD_SHARE, MAP_SHARE = 0.44, 0.42
 
-NETWORK, LAYERS, PICTURES = range(3)
+NETWORK, LAYERS, PICTURES, STEPS = range(4)
 
 
 class NetworkPage(QWidget):
@@ -87,12 +89,14 @@ class InsidePanel(Panel):
                 ("mdi6.graph-outline", _("Network")),
                 ("mdi6.chart-histogram", _("Layers")),
                 ("mdi6.image-filter-center-focus", _("Pictures")),
+                ("mdi6.ray-start-vertex-end", _("Steps")),
             ]
         )
         self.row = named(QSpinBox(minimum=1), _("Row"), keyboardTracking=False, wrapping=True)
         self.answer = Readout(_("The row's answer"), _("Answer: {answer}").format(answer="8" * 10))
         self.row.setFixedWidth(72)
         self.network, self.layers, self.pictures = NetworkPage(document, self.observer), LayersView(), PicturesView()
+        self.steps = StepsView(self.observer)
         self.empty = EmptyState("mdi6.graph-outline", _("No network to look into yet"))
         self.empty.add_button(_("Play with points"), lambda: document.requested.emit("play"), "mdi6.shape-outline")
         self.empty.add_button(_("Take a lesson"), lambda: document.requested.emit("lessons"), "mdi6.school-outline")
@@ -113,6 +117,7 @@ class InsidePanel(Panel):
             scroller.setWidget(view)
             view.setAutoFillBackground(False)
             self._views.addWidget(scroller)
+        self._views.addWidget(self.steps)
         self._row_choice = holding(row(label(_("Row")), self.row, self.answer))
         bar = row(self.transport, self._row_choice, self.views, grow=self.transport)
         content = column(bar, self._views, gap=TINY, grow=self._views)
@@ -123,7 +128,9 @@ class InsidePanel(Panel):
 
     def _choose_view(self, view: int) -> None:
         self._views.setCurrentIndex(view)
-        self.observer.refocus(health=view == LAYERS)
+        self.observer.refocus(
+            health=view == LAYERS, stepper=max(self.steps.block.currentIndex(), 0) if view == STEPS else None
+        )
         self._show()
 
     def _show(self) -> None:
@@ -132,7 +139,11 @@ class InsidePanel(Panel):
         self.empty.text.setText(self.observer.problem)
         if scene is None:
             return
-        offered = {LAYERS: scene.specimens is not None, PICTURES: has_pictures(scene)}
+        offered = {
+            LAYERS: scene.specimens is not None,
+            PICTURES: has_pictures(scene),
+            STEPS: any(steppers(scene.model)),
+        }
         for view, usable in offered.items():
             self.views.buttons[view].setVisible(usable)
         if not offered.get(self.views.index, True):
@@ -143,4 +154,4 @@ class InsidePanel(Panel):
                 self.row.setMaximum(table.rows)
         lines = (_("True Y: {answer}"), scene.truth), (_("Answer: {answer}"), scene.answer)
         self.answer.show_lines([words.format(answer=answer) for words, answer in lines if answer])
-        (self.network, self.layers, self.pictures)[self.views.index].show_scene(scene)
+        (self.network, self.layers, self.pictures, self.steps)[self.views.index].show_scene(scene)

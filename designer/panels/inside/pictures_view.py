@@ -82,7 +82,8 @@ class ChannelView(PicturesView):
 def _filters_of(scene: Scene, layer: UnitLayer) -> Array | None:
     """[*window, arriving channels, filters]"""
     weights = scene.model.weights.get(layer.key, {}).get("weights")
-    return weights if weights is not None and weights.ndim > 2 else None
+    has_neurons = scene.model.network.nodes[layer.key].block.has_neurons
+    return weights if has_neurons and weights is not None and weights.ndim > 2 else None
 
 
 def _groups_of(scene: Scene, layer: UnitLayer) -> list[Group]:

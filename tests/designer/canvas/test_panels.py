@@ -82,7 +82,8 @@ def test_a_saved_group_is_offered_in_the_next_window(qtbot, desk):
 
 def test_templates_suit_themselves_to_the_data(qtbot, desk):
     open_sample(qtbot, desk.document, "digits")
-    for name, task in (("Convolutional", Task.CLASSIFICATION), ("Autoencoder", Task.AUTOENCODER)):
+    classifiers = dict.fromkeys(("Convolutional", "Recurrent", "Transformer encoder"), Task.CLASSIFICATION)
+    for name, task in (classifiers | {"Autoencoder": Task.AUTOENCODER}).items():
         desk.bring(name, desk.at("Input"))
         settle(qtbot, desk.document)
         assert (desk.document.network.problem(), desk.document.dataset.task) == (None, task)

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from designer.document.exercises import set_exercise
 from designer.look.theme import theme
 from designer.panels.inside.neuron_card import INPUT, PRODUCT, WEIGHT
-from designer.panels.inside.panel import InsidePanel
+from designer.panels.inside.panel import STEPS, InsidePanel
 from engine.data.choices import DataSettings, Task
 from engine.encoders.transform import encode_inputs
 from engine.graph.notation import parse_notation
@@ -205,3 +205,20 @@ def test_a_model_without_data_is_shown_for_a_row_of_zeros(qtbot, document, panel
     scene = seen(qtbot, panel)
     assert scene.model is model and scene.map is None and not scene.values.any()
     assert not panel.row.isVisible()
+
+
+def test_steps_shows_a_state_and_an_attention_map_and_reads_out_a_cell(qtbot, document, panel):
+    open_sample(qtbot, document)
+    seen(qtbot, panel)
+    assert not panel.views.buttons[STEPS].isVisible()
+    document.set_graph(parse_notation('["Input(4, 1)", "LSTM(6, true)", "Attention(2)", "Max", "Output"]'), "Network")
+    seen(qtbot, panel)
+    click(panel.views.buttons[STEPS])
+    scene, view = seen(qtbot, panel), panel.steps
+    np.testing.assert_array_equal(view.map.values.T, list(scene.outputs.values())[1])
+    QTest.keyClick(view.block, Qt.Key.Key_Down)
+    scene = seen(qtbot, panel)
+    QTest.keyClick(view.head, Qt.Key.Key_End)
+    view.map.repaint()
+    QTest.mouseMove(view.map, QPoint(40, view.map.height() - 30))
+    assert view.map.reading == f"“4” takes {scene.steps.values[1, 3, 0]:.0%} from “1”"
