@@ -72,7 +72,7 @@ def has_frequent_copies(table: Table, columns: Sequence[Column]) -> bool:
 
 def copies_across_files(table: Table, columns: Sequence[Column], targets: Sequence[str]) -> Rows:
     """By value, since another file may spell numbers otherwise. No row is a copy where rows agree by chance."""
-    kept = (Kind.NUMBER, Kind.DATE, Kind.CATEGORY, Kind.TEXT)
+    kept = (Kind.NUMBER, Kind.DATE, Kind.CATEGORY, Kind.CHOICES, Kind.TEXT)
     compared = [column for column in columns_of_copies(table, columns, targets) if column.kind in kept]
     if _repeat_by_chance(table, compared, 1):
         return np.arange(table.rows)

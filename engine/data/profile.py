@@ -20,8 +20,8 @@ from engine.language import _, ngettext
 from engine.progress import ProgressCallback, ignore
 from engine.readers.cells.cell_format import GAP_WORDS, NUMBER_GAP_WORDS, CellFormat, Kind, label_key
 from engine.readers.cells.inference import Reading, are_unix_times, base_spelling, guess_values, read_as
-from engine.readers.cells.labels import spell_labels
-from engine.readers.cells.values import doubt_notice, read_labels, sample
+from engine.readers.cells.labels import choice_separator, count_choices, likeliest_separator, spell_labels
+from engine.readers.cells.values import SAMPLE, doubt_notice, read_labels, read_numbers, sample
 
 FEWEST_PEOPLE = 20
 """A column with no more values than this lists kinds, as `phone` with yes and no does, rather than people."""
@@ -131,6 +131,10 @@ def profile_column(cells: pl.Series, table: Table, kind: Kind | None = None) -> 
     if kind in (Kind.PICTURE, Kind.SOUND):
         return Column(cells.name, kind, CellFormat(), cells.null_count(), cells.drop_nulls().n_unique())
     declared = table.declaration(cells.name).kind if cells.null_count() < len(cells) else None
+    separator = choice_separator(cells) if (kind or declared) in (None, Kind.CHOICES) else ""
+    if separator or kind is Kind.CHOICES:
+        spelling = msgspec.structs.replace(base_spelling(table), separator=separator or likeliest_separator(cells))
+        return _profile_choices(cells, spelling)
     if (known := kind or declared) in (Kind.NUMBER, Kind.DATE):
         reading: Reading | None = read_as(cells, known, table)
     else:
@@ -138,6 +142,8 @@ def profile_column(cells: pl.Series, table: Table, kind: Kind | None = None) -> 
     if reading is None:
         return _profile_labels(cells, base_spelling(table), kind)
     column = _profile_values(cells, reading, table)
+    if kind is None and f"{column.low}".startswith("-99") and column.low in _gap_codes(column, reading):
+        reading, column = _without_lowest(cells, reading, column, table)
     if reading.kind is Kind.DATE and not sample(cells).cast(pl.Float64, strict=False).has_nulls():
         column = replace(column, mean=cast(float | None, cells.cast(pl.Float64, strict=False).mean()))
     if kind is Kind.CATEGORY or (
@@ -167,7 +173,7 @@ def _profile_values(cells: pl.Series, reading: Reading, table: Table) -> Column:
         return replace(column, kind=Kind.CONSTANT)
     if _numbers_identify(cells, column, table):
         return replace(column, kind=Kind.IDENTIFIER)
-    return replace(column, notices=(*column.notices, *_gap_code_notices(column, filled)))
+    return replace(column, notices=(*column.notices, *_gap_code_notices(column, reading)))
 
 
 def _with_summary(column: Column, filled: NDArray[np.float64]) -> Column:
@@ -211,22 +217,36 @@ def _stray_notice(cells: pl.Series, reading: Reading, table: Table) -> str | Non
     return message.format(count=len(rows), name=cells.name, cells=list_some(examples), place=table.place(rows))
 
 
-def _gap_code_notices(column: Column, filled: NDArray[np.float64]) -> list[str]:
+def _gap_codes(column: Column, reading: Reading) -> list[float]:
     """Surveys and instruments write a gap as a number such as -999, well clear of the true values."""
-    notices = []
+    codes, values = [], reading.numbers.values
     for code in (column.low, column.high) if column.kind is Kind.NUMBER else ():
         if code is None or not _GAP_CODE.fullmatch(f"{code:.15g}"):
             continue
-        rest = filled[filled != code]
-        if not 1 < len(rest) < len(filled) - 1 or rest.min() == rest.max():
+        rest = values[(values != code) & ~np.isnan(values)]
+        if not 1 < len(rest) < len(values) - column.missing - 1 or rest.min() == rest.max():
             continue
         if np.abs(rest - code).min() > np.ptp(rest) or code < 0 <= rest.min():
-            message = _(
-                "{name} holds {code:.0f}, far from its other values. "
-                "If that stands for a gap, say so under Reading or with --missing."
-            )
-            notices.append(message.format(name=column.name, code=code))
-    return notices
+            codes.append(code)
+    return codes
+
+
+def _gap_code_notices(column: Column, reading: Reading) -> list[str]:
+    """A code such as 99999 or -200 may also be a cap or a true value, so only the user can tell."""
+    message = _(
+        "{name} holds {code:.0f}, far from its other values. "
+        "If that stands for a gap, say so under Reading or with --missing."
+    )
+    return [message.format(name=column.name, code=code) for code in _gap_codes(column, reading)]
+
+
+def _without_lowest(cells: pl.Series, reading: Reading, column: Column, table: Table) -> tuple[Reading, Column]:
+    code = f"{column.low:.0f}"
+    spelling = msgspec.structs.replace(reading.spelling, missing=(*reading.spelling.missing, code))
+    reading = Reading(reading.kind, spelling, read_numbers(cells, reading.kind, spelling))
+    column = _profile_values(cells, reading, table)
+    message = _("{code} in {name} was taken for a gap. If it is a true value, set the column's kind to Number.")
+    return reading, replace(column, notices=(*column.notices, message.format(code=code, name=column.name)))
 
 
 def _is_constant(column: Column, rows: int) -> bool:
@@ -282,6 +302,15 @@ def _profile_labels(cells: pl.Series, spelling: CellFormat, kind: Kind | None) -
     return replace(column, kind=kind or _kind_of_labels(cells, column))
 
 
+def _profile_choices(cells: pl.Series, spelling: CellFormat) -> Column:
+    """`distinct` counts whole answers, which are the classes if this is the target. The histogram is of choices."""
+    names, counts = count_choices(sample(cells), spelling)
+    commonest = np.argsort(-counts, kind="stable")[:BARS]
+    counts = counts * max(1, cells.count() // SAMPLE)
+    column = _profile_labels(cells, spelling, Kind.CHOICES)
+    return replace(column, histogram=tuple(counts[commonest].tolist()), labels=tuple(names[i] for i in commonest))
+
+
 def _look_unique(cells: pl.Series) -> bool:
     some = sample(cells)
     return 2 * some.n_unique() > len(some)
@@ -308,7 +337,7 @@ def _kind_of_labels(cells: pl.Series, column: Column) -> Kind:
 
 def _with_gap_words(column: Column, cells: pl.Series, words: set[str], kind: Kind | None) -> Column:
     """A word such as NA is a gap among labels only if the file writes its missing numbers so too."""
-    if not words or column.reads_as is not Kind.CATEGORY or column.kind in (Kind.PICTURE, Kind.SOUND):
+    if not words or column.reads_as is not Kind.CATEGORY or column.kind in (Kind.PICTURE, Kind.SOUND, Kind.CHOICES):
         return column
     # Words that people choose as answers stay labels, as does NA among codes such as EU and AS.
     machine_words = words & {"na", "none", "n.a", "nil", "undefined", "-", "--", "—", ".", ".."}

@@ -1,6 +1,5 @@
 """Collecting the rows under the header: fitting ragged ones, and setting aside those that are not data."""
 
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from engine.data.table import Overlong, list_some, name_lines, unique_names
 from engine.language import N_, _
 from engine.readers.cells.cell_format import label_key
-from engine.readers.cells.runtime import take_number_apart
+from engine.readers.cells.inference import file_marks
 from engine.readers.declarations import Declaration
 from engine.readers.dialect import Record
 from engine.readers.layout import Layout, extent, is_value
@@ -26,8 +25,6 @@ _LONG = N_(
     "Rows with more cells than there are columns were set aside ({place}). "
     "Put quotes around cells that hold the separator."
 )
-_CELLS_FOR_MARKS = 5000
-_ALIKE_DIGITS = str.maketrans("23456789", "1" * 8)
 _BETWEEN_CELLS = " | "
 
 
@@ -79,7 +76,7 @@ class Body:
             keep[rows] = False
         if not keep.all():
             frame, lines = frame.filter(keep), lines[keep]
-        marks = _decimal_marks(frame)
+        marks = file_marks(frame)
         if not self.layout.declarations and (totals := find_totals(frame, decimal or marks[:1] or ".")).any():
             self._events[_TOTALS] = lines[totals].tolist()
             frame, lines = fill_group_labels(frame, totals).filter(~totals), lines[~totals]
@@ -181,15 +178,3 @@ def _repeats(header: Record, frame: pl.DataFrame) -> list[int]:
         if rows.is_empty():
             break
     return rows.to_list()
-
-
-def _decimal_marks(cells: pl.DataFrame) -> str:
-    """The decimal marks that the first cells show beyond doubt, commonest first."""
-    head = cells.head(max(3, _CELLS_FOR_MARKS // cells.width))
-    marked = {cell for row in head.rows() for cell in row if cell and len(cell) < 30 and ("." in cell or "," in cell)}
-    # Only zeros tell more than other digits do, so few of the cells differ once those are all alike.
-    votes = Counter({".": 0, ",": 0})
-    for shape, count in Counter(cell.translate(_ALIKE_DIGITS) for cell in marked).items():
-        if len(fitting := take_number_apart(shape)[0]) == 1:
-            votes[next(iter(fitting))] += count
-    return "".join(mark for mark, count in votes.most_common() if count)

@@ -19,7 +19,7 @@ from engine.language import _, ngettext
 from engine.progress import ProgressCallback
 from engine.readers.cells.cell_format import KIND_TITLES, Kind
 
-CHOSEN_KINDS = (Kind.NUMBER, Kind.CATEGORY, Kind.DATE, Kind.TEXT, Kind.IDENTIFIER)
+CHOSEN_KINDS = (Kind.NUMBER, Kind.CATEGORY, Kind.CHOICES, Kind.DATE, Kind.TEXT, Kind.IDENTIFIER)
 _MOST_LABELS = 30
 
 

@@ -15,6 +15,7 @@ class Kind(StrEnum):
     NUMBER = "number"
     DATE = "date"
     CATEGORY = "category"
+    CHOICES = "choices"
     TEXT = "text"
     IDENTIFIER = "identifier"
     CONSTANT = "constant"
@@ -27,6 +28,7 @@ KIND_TITLES = {
     Kind.NUMBER: N_("Number"),
     Kind.DATE: N_("Date"),
     Kind.CATEGORY: N_("Category"),
+    Kind.CHOICES: N_("Tick boxes"),
     Kind.TEXT: N_("Free text"),
     Kind.IDENTIFIER: N_("Identifier"),
     Kind.CONSTANT: N_("Constant"),
@@ -57,6 +59,8 @@ class CellFormat(msgspec.Struct, frozen=True, omit_defaults=True):
     """Letter case tells labels apart, as it does AA, Aa and aa."""
     initials: tuple[str, ...] = ()
     """Label keys, such as "yes" and "no", that their first letter stands for too."""
+    separator: str = ""
+    """What stands between the ticked choices of one cell, as in Bus;Car."""
     scaled: bool = False
     """Whether K, M, «тыс.» and the like multiply the numbers. Otherwise they are units, as kelvins and metres are."""
     duration: str = ""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,15 @@ from msgspec.structs import replace
 from engine.data.table import Table
 from engine.readers.cells.cell_format import NUMBER_GAP_WORDS, CellFormat, Kind, label_key
 from engine.readers.cells.durations import duration_pattern
+from engine.readers.cells.labels import choice_separator
 from engine.readers.cells.numbers import decimal_marks, has_multipliers, shared_unit, take_apart
-from engine.readers.cells.runtime import OTHER_MARK, is_slip
+from engine.readers.cells.runtime import OTHER_MARK, is_slip, take_number_apart
 from engine.readers.cells.saved import with_date_order
 from engine.readers.cells.values import SAMPLE, Numbers, missing_keys, read_numbers, sample
 
 FEW_VALUES = 10
+_CELLS_FOR_MARKS = 5000
+_ALIKE_DIGITS = str.maketrans("23456789", "1" * 8)
 _DATE_NAME = re.compile(r"date|datum|fecha|дата|when|\bday\b", re.IGNORECASE)
 _TIME_NAME = re.compile(
     rf"{_DATE_NAME.pattern}|(?<!life)time|stamp|epoch|unix|created|\bts\b|_(?:at|ts)$|zeit|время", re.IGNORECASE
@@ -34,6 +38,24 @@ class Reading(NamedTuple):
 def base_spelling(table: Table) -> CellFormat:
     decimal = table.given.decimal or table.marks[:1] or "."
     return CellFormat(decimal=decimal, missing=missing_keys(table))
+
+
+def file_marks(cells: pl.DataFrame) -> str:
+    """The decimal marks that the first rows show beyond doubt, commonest first. The ticks 1,3 show none."""
+    marks = _shown_marks(cells)
+    ticked = [column.name for column in cells if choice_separator(column)] if "," in marks else []
+    return _shown_marks(cells.drop(ticked)) if ticked else marks
+
+
+def _shown_marks(cells: pl.DataFrame) -> str:
+    head = cells.head(max(3, _CELLS_FOR_MARKS // max(1, cells.width)))
+    marked = {cell for row in head.rows() for cell in row if cell and len(cell) < 30 and ("." in cell or "," in cell)}
+    # Only zeros tell more than other digits do, so few of the cells differ once those are all alike.
+    votes = Counter({".": 0, ",": 0})
+    for shape, count in Counter(cell.translate(_ALIKE_DIGITS) for cell in marked).items():
+        if len(fitting := take_number_apart(shape)[0]) == 1:
+            votes[next(iter(fitting))] += count
+    return "".join(mark for mark, count in votes.most_common() if count)
 
 
 def guess_values(cells: pl.Series, table: Table) -> Reading | None:

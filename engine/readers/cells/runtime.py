@@ -95,6 +95,20 @@ def read_label(cell: object, indices: dict[str, int], spelling: Format) -> int |
     return indices.get(key_in(text, spelling), UNKNOWN)
 
 
+def split_choices(cell: object, separator: str) -> list[str]:
+    """The choices that a cell ticks. A spreadsheet with a decimal comma saves the ticks 1,3 as the number 1.3."""
+    text = cell_text(cell)
+    if separator == "," and re.fullmatch(r"[0-9]+\.[0-9]+", text):
+        return text.split(".")
+    return [choice.strip() for choice in text.split(separator) if choice.strip()]
+
+
+def read_choices(cell: object, indices: dict[str, int], spelling: Format) -> set[int]:
+    """The indices of the ticked choices, with UNKNOWN for any other. A gap ticks none."""
+    found = (read_label(choice, indices, spelling) for choice in split_choices(cell, spelling.separator))
+    return {index for index in found if index is not None}
+
+
 def key_in(text: str, spelling: Format) -> str:
     """What the cells of one label have in common, in a column of this format."""
     key = _key(text, spelling.cased)

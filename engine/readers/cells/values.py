@@ -56,7 +56,7 @@ def read_numbers(cells: pl.Series, kind: Kind, spelling: CellFormat) -> Numbers:
 
 def read_labels(cells: pl.Series, spelling: CellFormat) -> Labels:
     """Cells with the same key are one label."""
-    distinct, found = _number_cells(cells)
+    distinct, found = number_cells(cells)
     tallies = np.bincount(found, minlength=len(distinct))[: len(distinct)].tolist()
     texts = distinct.to_list()
     keys = [key_in(text, spelling) for text in texts]
@@ -108,7 +108,7 @@ def sample(cells: pl.Series) -> pl.Series:
     return pl.concat([filled.slice(start, length) for start in starts], rechunk=True)
 
 
-def _number_cells(cells: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
+def number_cells(cells: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
     """The different cells in order, and each cell's place among them. A blank's place is past the last."""
     # A sample usually holds every label, which saves a pass over the column.
     for source in (sample(cells), cells.drop_nulls()):

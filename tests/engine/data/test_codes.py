@@ -42,3 +42,10 @@ def test_sales_are_proposed_before_prices_in_a_table_with_dates():
     table = {"Store": CODES, "Date": [f"2024-01-{1 + row % 20:02}" for row in range(len(CODES))]}
     table |= {name: random.random(len(CODES)) for name in ("Weekly_Sales", "Temperature", "Fuel_Price")}
     assert api.plan(table).dataset.targets == ("Weekly_Sales",)
+
+
+def test_minus_999_is_a_gap_unless_the_kind_is_chosen():
+    cells = [*range(20, 40), -999, -999]
+    assert profiled(*cells)[1][-2:] == [None, None]
+    assert profiled(*cells, kind=Kind.NUMBER)[1][-1] == -999
+    assert profiled(*range(-990, 900, 50), -999, -999)[1][-1] == -999
