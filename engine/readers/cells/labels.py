@@ -99,7 +99,7 @@ def _list_choices(texts: Counter[str], separator: str) -> bool:
 def _are_numbered_ticks(some: pl.Series) -> bool:
     """1,3 is also a number. Ticks come in threes too, or else always rise, and begin with any choice but the last."""
     numbered = some.filter(some.str.contains(r"^[1-9][0-9]?(?:, ?[1-9][0-9]?)*$"))
-    if len(numbered) < 0.95 * some.str.contains("[0-9]").sum():
+    if 20 * len(numbered) < 19 * some.str.contains("[0-9]").sum():
         return False
     answers = [[int(choice) for choice in text.split(",")] for text in numbered.unique()]
     if sum(len(answer) > 2 for answer in answers) > len(answers) / 20:
