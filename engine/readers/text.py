@@ -26,6 +26,7 @@ from engine.readers.source import Source
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030")
 _PIECE = 1 << 20
 _TELLING_PIECES = 4
+_PLAIN_BYTES = bytes(range(ord(" "), ord("~") + 1)) + b"\t\r\n"
 
 BLOCK = 2 << 20
 _SPLITTERS = 2
@@ -63,8 +64,14 @@ def survey(source: Source, encoding: str | None, report: ProgressCallback) -> Te
             # Plain ASCII says nothing about the encoding, and the first accent may come late.
             if len(telling) < _TELLING_PIECES and not (piece.isascii() and line_end.isascii()):
                 telling.append(piece + line_end)
-    data = b"".join(telling) or first
-    encoding = encoding or chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)["encoding"]
+    # Given plain text, chardet would load its models only to name the language. Control codes may mean UTF-16.
+    data = b"".join(telling) or (first if first.translate(None, _PLAIN_BYTES) else b"")
+    encoding = (
+        encoding
+        or chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS, empty_input_encoding="ascii")[
+            "encoding"
+        ]
+    )
     if encoding is None:
         message = _("{name} is not a table: it holds binary data. Open a CSV file or a workbook (.xlsx, .xls, .ods).")
         raise UserError(message.format(name=source.name))

@@ -132,6 +132,9 @@ def _misfit_numbers(cells: pl.Series, values: NDArray[np.float64], spelling: Cel
         return ~parse_durations(cells, spelling)[1] & ~np.isnan(values)
     misfit = np.zeros(len(cells), bool)
     mark, other = spelling.decimal, OTHER_MARK[spelling.decimal]
+    # Plain numbers, which most columns hold, are quicker to cast than to search.
+    if mark == "." and not spelling.unit and cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
+        return misfit
     suspects = cells.filter(cells.str.contains(f"[{other}]|[{mark}].*[{mark}]"))
     if len(suspects) and not spelling.mixed:
         distinct = suspects.unique()
