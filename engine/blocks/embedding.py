@@ -8,15 +8,18 @@ import numpy as np
 from msgspec import Meta
 
 from engine.arrays import Shape
+from engine.blocks import lookups
 from engine.blocks.base import Block, Context, Parameter, ShapeFault
 from engine.blocks.operations import Operations, Value, Weights
 from engine.blocks.reshape import require_vector
 from engine.blocks.sequences import FAMILY, require_sequence, small_values
-from engine.jit.kernel import Flat, Floats, Integers, Matrix, helper, kernel
+from engine.jit.kernel import Flat, Floats, Integers, Matrix, Offsets, helper, kernel
 from engine.jit.simd import WIDTH, load, store
 from engine.kernels.elementwise import fill, sum_rows
-from engine.kernels.layer import Layer
+from engine.kernels.layer import Layer, Lookup
+from engine.kernels.lookup import Bag
 from engine.kernels.padding import drop_padding
+from engine.kernels.views import as_rows
 from engine.language import N_, _
 
 VectorSize = Annotated[int, Meta(title=N_("Size"), description=N_("How many values stand for a word."), ge=1, le=4096)]
@@ -62,10 +65,23 @@ class Embedding(Block, frozen=True):
         if self.padding:
             layer.lengths = layer.scratch("lengths", (layer.lane.rows,), np.int64)
             layer.add(drop_padding(layer.x, *self._tokens(layer)))
-        layer.add(embed(*self._tokens(layer), layer.weights["table"], self.size, layer.y))
+        table = layer.weights["table"]
+        if table.ndim == 2:
+            layer.add(embed(*self._tokens(layer), table, self.size, layer.y))
+            return
+        # A large table trains in panels. To them each step is a bag of one word, or of none if it is padding.
+        lane, y = layer.lane, as_rows(layer.y)
+        counts, indices = lane.arena.take((layer.position, "bag"), (2, lane.batch_rows * layer.x.shape[1]), np.uint32)
+        own = lookups.own_share(layer, len(y))
+        layer.add(list_tokens(*self._tokens(layer), table.shape[1], counts[own], indices[own]))
+        lane.barrier()
+        lane.lookups[layer.position] = Lookup(Bag.of_pairs(counts, indices, np.ones(len(counts), np.float32)))
+        lookups.forward(layer, table, np.zeros(self.size, np.float32), -np.inf, y)
 
     def backward(self, layer: Layer) -> None:
-        if layer.gradients:
+        if layer.position in layer.lane.lookups:
+            lookups.backward(layer, layer.weights["table"], as_rows(layer.dy))
+        elif layer.gradients:
             gradient = layer.gradients["table"]
             layer.add(fill(gradient, 0), add_embedding_gradient(*self._tokens(layer), layer.dy, self.size, gradient))
         if layer.dx is not None:
@@ -117,6 +133,16 @@ def embed(indices: Matrix, lengths: Integers, table: Flat, size: int, y: Flat) -
             source, at = _row_of(indices[row, step], len(table) // size) * size, (row * indices.shape[1] + step) * size
             for j in range(0, size, WIDTH):
                 store(y, at + j, size - j, load(table, source + j, size - j))
+
+
+@kernel
+def list_tokens(indices: Matrix, lengths: Integers, vocabulary: int, counts: Offsets, rows: Offsets) -> None:
+    steps = indices.shape[1]
+    for row in range(len(indices)):
+        for step in range(steps):
+            is_real = step < lengths[row]
+            counts[row * steps + step] = is_real
+            rows[row * steps + step] = _row_of(indices[row, step], vocabulary) if is_real else 0
 
 
 @kernel

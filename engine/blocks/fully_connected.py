@@ -2,19 +2,16 @@
 
 Lanes usually share out the rows, so every weight and its gradient cross between the cores in each step. A layer that
 is large beside the batch is split by neuron instead: its weights stay with one core, and the batch crosses.
-So is a layer that looks its weights up, because its features are sparse.
+A layer with sparse features looks its weights up instead; see `lookups`.
 """
 
-import numpy as np
-
-from engine.blocks import neurons
-from engine.jit.arena import LINE, whole_lines
+from engine.blocks import lookups, neurons
+from engine.jit.arena import LINE
 from engine.jit.kernel import Floats
 from engine.kernels.activations import ActivationName
 from engine.kernels.elementwise import add_to, copy, sum_rows
 from engine.kernels.layer import Layer
-from engine.kernels.lookup import add_bias, look_up
-from engine.kernels.views import as_rows, copy_matrix, is_transposed, span_of
+from engine.kernels.views import as_rows, copy_matrix, is_transposed
 
 # What waiting for the other lanes costs, as the number of values that could cross in that time.
 WAITING = 4096
@@ -62,44 +59,10 @@ def _own_neurons(layer: Layer) -> slice:
     return layer.lane.share_of(0, len(layer.weights["bias"]))
 
 
-def _lookup_forward(layer: Layer, floor: float, y: Floats) -> None:
-    """y = max(bag · weights + bias, floor)."""
-    lane, lookup, panels = layer.lane, layer.lane.lookups[layer.position], _panels(layer)
-    width, sums = panels.shape[2], _whole_batch_by_panel(layer, "sums")
-    lookup.place = len(lane.phases) - 1, len(lane.phases[-1])
-    scratch = layer.scratch("running sums", (lookup.bag.scratch_size,))
-    for panel in lane.own_panels(len(panels)):
-        lane.add(look_up(*lookup.bag, np.ascontiguousarray(panels[panel]), width, scratch, sums[panel]))
-    lane.barrier()
-    for panel, part in enumerate(sums):
-        columns = slice(panel * width, (panel + 1) * width)
-        bias, target = layer.weights["bias"][columns], span_of(y.reshape(lane.rows, -1)[:, columns])
-        lane.add(add_bias(part[lane.own_rows], part.shape[1], bias, floor, *target))
-
-
-def _lookup_backward(layer: Layer, dy: Floats) -> None:
-    """Hand each panel its columns of dy. Its optimizer works out the gradient, for the rows that were touched."""
-    lookup, width = layer.lane.lookups[layer.position], _panels(layer).shape[2]
-    lookup.dy = _whole_batch_by_panel(layer, "dy")
-    for panel, part in enumerate(lookup.dy):
-        columns = dy[:, panel * width : (panel + 1) * width]
-        layer.add(copy_matrix(columns, part[layer.lane.own_rows, : columns.shape[1]]))
-
-
-def _panels(layer: Layer) -> Floats:
-    weights = layer.weights["weights"]
-    return weights if weights.ndim == 3 else weights[np.newaxis]
-
-
-def _whole_batch_by_panel(layer: Layer, name: str) -> list[Floats]:
-    panels, _features, width = _panels(layer).shape
-    shape = (len(layer.lane.lookups[layer.position].bag.counts), whole_lines(width))
-    return [layer.lane.arena.take((layer.position, name, panel), shape) for panel in range(panels)]
-
-
 def dense_forward(layer: Layer, activation: ActivationName, y: Floats) -> None:
     if layer.position in layer.lane.lookups:
-        _lookup_forward(layer, neurons.floor_of(activation), y)
+        table, bias = layer.weights["weights"], layer.weights["bias"]
+        lookups.forward(layer, table, bias, neurons.floor_of(activation), y.reshape(len(y), -1))
     elif _splits_by_neuron(layer):
         _split_forward(layer, neurons.floor_of(activation), y)
     else:
@@ -116,7 +79,7 @@ def dense_backward(layer: Layer) -> None:
     if layer.gradients:
         layer.add(sum_rows(dy, layer.gradients["bias"]))
         if layer.position in layer.lane.lookups:
-            _lookup_backward(layer, dy)
+            lookups.backward(layer, weights, dy)
             return
         if _splits_by_neuron(layer):
             _split_backward(layer)

@@ -12,7 +12,7 @@ from engine.blocks.dense import Dense
 from engine.blocks.output import Output
 from engine.encoders.expansion import FeatureExpansion
 from engine.graph.shapes import Network
-from engine.graph.weights import NetworkWeights
+from engine.graph.weights import NetworkWeights, fits
 from engine.jit.arena import Arena
 from engine.jit.kernel import Floats
 from engine.jit.runner import Runner, Section
@@ -55,12 +55,10 @@ def lower_forward(
             layers[key] = source_layer(lane, np.broadcast_to(np.float32(0), (lane.rows, *node.inputs[0])))
         else:
             layers[_features_of(key)] = source_layer(lane, values.reshape(lane.rows, *node.inputs[0]))
-    for position, (key, node) in enumerate(network.nodes.items()):
+    for key, node in network.nodes.items():
         assert node.shape, "only a whole network can be lowered"
-        shapes = {name: array.shape for name, array in weights.get(key, {}).items()}
-        if position in lane.lookups and len(shapes["weights"]) == 3:
-            shapes["weights"] = (shapes["weights"][1], *shapes["bias"])
-        if shapes != {name: parameter.shape for name, parameter in node.parameters.items()}:
+        own = weights.get(key, {})
+        if own.keys() != node.parameters.keys() or not all(fits(own[name], node.parameters[name]) for name in own):
             raise ValueError(f"The weights of {node.block.name} do not fit its shape.")
     add_forward(_parts(network), layers, weights, gradients or {})
     return layers

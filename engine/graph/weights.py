@@ -1,7 +1,7 @@
 """A network's weights: their first values, and their places in one span that an optimizer crosses in one pass."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 import numpy as np
@@ -44,19 +44,19 @@ class WeightLayout:
     """Matrices come first, up to `decayed`; then the other weights that train, up to `trained`; then those that do not,
     up to `fixed`; and last the tables that train.
 
-    A table is the matrix of a block in `lookups`. It lies as [panels, features, columns], with a panel of its columns
-    for each lane, so that no cache line is shared. The last panel is padded with zeros.
+    `tables` names, by node id, each array that is looked up. It lies as [panels, rows, columns], with a panel of its
+    columns for each lane, so that no cache line is shared. The last panel is padded with zeros.
     """
 
-    def __init__(self, network: Network, lookups: Collection[str] = (), lanes: int = 1) -> None:
+    def __init__(self, network: Network, tables: Mapping[str, str] | None = None, lanes: int = 1) -> None:
         self._network = network
         self._places: dict[tuple[str, str], tuple[int, tuple[int, ...]]] = {}
-        self._tables = {(key, "weights") for key in lookups}
+        self.tables = tables or {}
         ends, end = [], 0
         for part in (DECAYED, UNDECAYED, FIXED, TABLES):
             for key, node in network.nodes.items():
                 for name, parameter in node.parameters.items():
-                    is_table = (key, name) in self._tables
+                    is_table = self.tables.get(key) == name
                     if _part_of(parameter, network.graph.nodes[key].frozen, is_table) == part:
                         shape = _in_panels(parameter.shape, lanes) if is_table else parameter.shape
                         self._places[key, name] = (end, shape)
@@ -69,6 +69,9 @@ class WeightLayout:
         start, shape = self._places[key, name]
         return start, start + whole_lines(math.prod(shape))
 
+    def decays(self, key: str, name: str) -> bool:
+        return self._network.nodes[key].parameters[name].kind == "matrix"
+
     def views(self, span: Floats) -> dict[str, dict[str, Floats]]:
         """The arrays that lie in `span`. One of length `trained` holds only the weights that take dense gradients."""
         views: dict[str, dict[str, Floats]] = {}
@@ -77,6 +80,14 @@ class WeightLayout:
                 is_matrix = self._network.nodes[key].parameters[name].kind == "matrix"
                 order: Literal["F", "C"] = "F" if is_matrix and _lies_by_neuron(shape) else "C"
                 views.setdefault(key, {})[name] = span[start : start + math.prod(shape)].reshape(shape, order=order)
+        return views
+
+    def gradient_views(self, span: Floats) -> dict[str, dict[str, Floats]]:
+        """`views`, in which an empty array marks each table that learns: its optimizer keeps the gradient."""
+        views = self.views(span)
+        for key, name in self.tables.items():
+            if self._places[key, name][0] >= self.fixed:
+                views.setdefault(key, {})[name] = span[:0]
         return views
 
     def fill(self, span: Floats, weights: NetworkWeights) -> None:
@@ -98,12 +109,20 @@ class WeightLayout:
         """Each array or panel of the span, beside the part of `weights` that it stands for."""
         for key, arrays in self.views(span).items():
             for name, array in arrays.items():
-                if (key, name) not in self._tables:
+                if self.tables.get(key) != name:
                     yield array, weights[key][name]
                     continue
                 for number, panel in enumerate(array):
                     columns = weights[key][name][:, number * panel.shape[1] : (number + 1) * panel.shape[1]]
                     yield panel[:, : columns.shape[1]], columns
+
+
+def fits(array: Floats, parameter: Parameter) -> bool:
+    """Whether the array can be that parameter, as it is or as a table in panels."""
+    if (array.ndim, len(parameter.shape)) == (3, 2):
+        panels, rows, width = array.shape
+        return (rows, panels) == (parameter.shape[0], -(-parameter.shape[1] // width))
+    return array.shape == parameter.shape
 
 
 def _in_panels(shape: Shape, lanes: int) -> Shape:

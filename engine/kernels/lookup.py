@@ -34,6 +34,10 @@ class Bag(NamedTuple):
     centres: Flat
     gains: Flat
 
+    @classmethod
+    def of_pairs(cls, counts: Offsets, indices: Offsets, weights: Flat) -> "Bag":
+        return cls(counts, indices, weights, np.zeros((0, 2), np.int64), indices[:0], *[weights[:0]] * 3)
+
     @property
     def scratch_size(self) -> int:
         """Room for the running sums of one run of bins."""

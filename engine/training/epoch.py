@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.blocks.embedding import Embedding
 from engine.encoders.expansion import expansions_of
 from engine.graph.lowering import lookups_of
 from engine.graph.shapes import Network
@@ -26,6 +27,8 @@ DIVERGED, OUT_OF_PATIENCE = 1, 2
 # A loss this many times that of answering zero has blown up, even if it is still finite.
 BLOW_UP = 1e6
 LEAST_VALIDATION_BATCH = 64
+# Below this many weights, an Embedding's gradient is quicker to sum in full than to keep by panel.
+LARGE_TABLE = 250_000
 
 
 def add_updates(network: Network, optimizer: Optimizer, lane: Lane) -> None:
@@ -42,6 +45,16 @@ def add_updates(network: Network, optimizer: Optimizer, lane: Lane) -> None:
     lane.add(*optimizer.move(lane.share_of(layout.decayed, layout.trained), every_lane))
 
 
+def _large_embeddings(network: Network) -> dict[str, str]:
+    return {
+        key: "table"
+        for key, node in network.nodes.items()
+        if isinstance(node.block, Embedding)
+        and node.parameter_count >= LARGE_TABLE
+        and not network.graph.nodes[key].frozen
+    }
+
+
 class EpochProgram:
     def __init__(self, plan: Plan, training: Examples, validation: Examples) -> None:
         recipe, arena = plan.recipe, Arena()
@@ -51,7 +64,9 @@ class EpochProgram:
         expansions = expansions_of(plan.schema, plan.feature_gains)
         # An autoencoder needs its features in full, as its targets.
         lookups = lookups_of(plan.network, expansions) if training.targets is not None else {}
-        self.layout = WeightLayout(plan.network, lookups, lanes)
+        self.layout = WeightLayout(
+            plan.network, dict.fromkeys(lookups, "weights") | _large_embeddings(plan.network), lanes
+        )
         self._panels: dict[tuple[int, int], PanelOptimizer] = {}
         self.optimizer = Optimizer(recipe, self.layout, lanes, self.steps * recipe.epochs, arena)
         self.best = arena.take("best", (self.layout.size,))
@@ -96,7 +111,7 @@ class EpochProgram:
     def _step(self, rows: int, repeats: int) -> Section:
         optimizer, views = self.optimizer, self.layout.views
         totals = [row[TRAINING:] for row in self._totals]
-        gradients = [views(span) for span in optimizer.gradients]
+        gradients = [self.layout.gradient_views(span) for span in optimizer.gradients]
         lanes = self._maker.lanes(self._training, rows, views(optimizer.weights), totals, [*gradients])
         lanes[0].add(optimizer.set_rates(self.clock))
         for lane in lanes:

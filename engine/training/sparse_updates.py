@@ -48,8 +48,9 @@ class PanelOptimizer:
         def take(name: str, shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
             return arena.take((key, panel, name), shape, dtype)
 
-        recipe, views = optimizer.recipe, optimizer.layout.views
-        weights, average = (views(span)[key]["weights"][panel] for span in (optimizer.weights, optimizer.average))
+        recipe, views, name = optimizer.recipe, optimizer.layout.views, optimizer.layout.tables[key]
+        self._decay = recipe.weight_decay if optimizer.layout.decays(key, name) else 0.0
+        weights, average = (views(span)[key][name][panel] for span in (optimizer.weights, optimizer.average))
         rows, self._width = weights.shape
         self._optimizer, self._panel = optimizer, panel
         self._state = (weights, average if recipe.averaging else average[:0], *take("moments", (2, *weights.shape)))
@@ -85,9 +86,7 @@ class PanelOptimizer:
         listed = (self._touched, self._count, self._width)
         return [
             table_gradient(*lookup.bag, lookup.dy[self._panel], self._places, self._scratch, self._gradient),
-            ROW_UPDATES[recipe.optimizer](
-                *self._state, rates, recipe.beta2, recipe.weight_decay, self._gradient, *listed
-            ),
+            ROW_UPDATES[recipe.optimizer](*self._state, rates, recipe.beta2, self._decay, self._gradient, *listed),
         ]
 
     def end_epoch(self, clock: Integers) -> list[Call]:
@@ -98,7 +97,7 @@ class PanelOptimizer:
     def _catch_up(self, rows: Offsets, first: int, end: Integers, clock: Integers, moves_next: bool) -> Call:
         recipe = self._optimizer.recipe
         memory = RMSPROP_MEMORY if recipe.optimizer == "rmsprop" else recipe.beta2
-        rule = (self._optimizer.rates, recipe.optimizer == "adam", memory, recipe.weight_decay)
+        rule = (self._optimizer.rates, recipe.optimizer == "adam", memory, self._decay)
         return catch_up(*self._state, *rule, rows, first, end, self._width, self._due, *self._log, clock, moves_next)
 
 

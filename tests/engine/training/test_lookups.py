@@ -34,6 +34,7 @@ GAINS = np.random.default_rng(0).uniform(0.5, 2, len(FEATURES)).astype(np.float3
 NETS = {
     "wide": ["Input", "Dense(230, tanh, 0.2)", "Output"],
     "narrow": ["Input", "Output"],
+    "words": ["Input", "Embedding(40, 6500)", "Position", "GlobalAvgPool", "Output"],
     "branches": ["Input", {"Concat": [["Dense(40, silu)"], ["frozen Dense(19)"]]}, "BatchNorm", "Output"],
 }
 
@@ -66,8 +67,10 @@ def features_by_rule(slots):
 
 
 def network_of(name):
-    network = check_network(parse_notation(str(NETS[name])), Context(((len(FEATURES),),), (2,)))
-    return network, [FeatureExpansion.of(FEATURES, 3 + 2 * PAIRS, gains=GAINS)]
+    tokens = [Feature(3 + 2 * step, Rule.VALUE) for step in range(PAIRS)]
+    features, gains = (tokens, None) if name == "words" else (FEATURES, GAINS)
+    network = check_network(parse_notation(str(NETS[name])), Context(((len(features),),), (2,)))
+    return network, [FeatureExpansion.of(features, 3 + 2 * PAIRS, gains=gains)]
 
 
 def trained(name, recipe, monkeypatch, lanes=2, threads=1):
@@ -88,7 +91,7 @@ def trained(name, recipe, monkeypatch, lanes=2, threads=1):
     return [*(array for each in weights for own in each.values() for array in own.values()), program.records]
 
 
-@pytest.mark.parametrize("name", NETS)
+@pytest.mark.parametrize("name", ["wide", "narrow", "branches"])
 def test_predictions_are_the_product_of_features_and_weights(name):
     network, expansions = network_of(name)
     weights, rows = initial_weights(network, 0), encoded_rows()
@@ -118,6 +121,7 @@ def test_variances_come_from_the_bag_alone():
         ("wide", "sgd", 2, 1),
         ("wide", "adam", ROWS, 3),
         ("narrow", "adam", 4, 2),
+        ("words", "adam", 7, 2),
         ("branches", "rmsprop", 9, 3),
     ],
 )
@@ -128,6 +132,7 @@ def test_training_gives_the_weights_of_the_dense_path(name, optimizer, batch_siz
     for one, other in zip(found, trained(name, recipe, monkeypatch, lanes, threads=3), strict=True):
         np.testing.assert_array_equal(one, other)
     monkeypatch.setattr(expansion, "LOOKUP_COST", np.inf)
+    monkeypatch.setattr(epoch, "LARGE_TABLE", np.inf)
     for one, other in zip(found, trained(name, recipe, monkeypatch, lanes), strict=True):
         # Adam's epsilon tells for the few weights whose gradient is almost zero.
         np.testing.assert_allclose(one, other, rtol=1e-4, atol=5e-4 if optimizer == "adam" else 2e-5)
