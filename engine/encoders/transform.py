@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from engine.arrays import Array, Rows, Shape, spans_of
 from engine.data.choices import Task
 from engine.data.matching import align_columns, missing_message
+from engine.data.profile import is_saved_index, names_rows
 from engine.data.table import Table, list_some
 from engine.encoders.base import Encoder
 from engine.encoders.flags import Flag, flag_notices
@@ -218,10 +219,13 @@ def match_columns(schema: Schema, table: Table, wanted: Sequence[str], are_targe
 
 
 def _numeric_columns(schema: Schema, table: Table, wanted: Sequence[str], are_targets: bool) -> list[str]:
-    """An imported model's inputs are the first numeric columns, and its targets the ones after them."""
+    """An imported model's inputs are the first numeric columns after any identifier, and its targets the next."""
     names = table.names
     if len(names) != len(schema.inputs):
         names = [name for name in names if _holds_numbers(table, name)]
+    # Judged by the header alone, so that one row gets the answer that it gets among others.
+    while len(names) > len(schema.inputs) and (names_rows(names[0]) or is_saved_index(names[0], table)):
+        names = names[1:]
     first = len(schema.inputs) if are_targets else 0
     if len(names) < first + len(wanted):
         message = _("The model needs {needed} numeric columns, in order, and {file} has {found}. Add the rest.")

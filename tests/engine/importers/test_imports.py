@@ -66,6 +66,25 @@ def test_an_oversized_file_is_refused_unread(monkeypatch):
         import_model(PYTORCH / "dense-dynamo.onnx")
 
 
+@pytest.mark.parametrize("identifiers", [["id"], ["PassengerId"], ["", "order no"]])
+def test_identifiers_before_the_inputs_are_passed_over(identifiers):
+    model = import_model(PYTORCH / "waves-script.onnx")
+    x = np.random.default_rng(0).standard_normal((60, 40)).round(2)
+    inputs = {f"x{number}": column for number, column in enumerate(x.T)}
+    expected = api.predict(model, inputs).answers
+    keys = dict.fromkeys(identifiers, range(1, 61))
+    np.testing.assert_array_equal(api.predict(model, keys | inputs).answers, expected)
+    assert api.evaluate(model, keys | inputs | {"y": expected[:, 0]}).scores.r2 == pytest.approx(1, abs=1e-3)
+    further = api.train(keys | inputs | {"y": x[:, 3] * x[:, 4]}, "y", start=model, epochs=1)
+    assert set(further.model.schema.input_names) == set(inputs)
+
+
+def test_a_column_that_is_named_like_an_identifier_is_an_input_if_the_model_needs_it():
+    model, x = import_model(PYTORCH / "waves-script.onnx"), np.arange(40.0) / 40
+    named = dict(zip(["store_id", *(f"x{number}" for number in range(39))], x, strict=True))
+    np.testing.assert_array_equal(api.predict(model, named).answers, api.predict(model, [x]).answers)
+
+
 def test_training_further_begins_with_the_imported_answers():
     model = import_model(PYTORCH / "waves-script.onnx")
     x = np.random.default_rng(0).standard_normal((60, 40)).round(2)
