@@ -24,7 +24,7 @@ _MOST_PAIRS_OF_A_GROUP = 20
 _MOST_CANDIDATES = 24
 _LARGEST_GROUP = 0.25
 # Intraclass correlations: 0 if the rows of a group differ as any two rows do, and 1 if they agree.
-_ALIKE, _TRAIT, _CONSTANT = 0.15, 0.3, 0.995
+_ALIKE, _TRAIT, _ONE_CLASS, _CONSTANT = 0.15, 0.3, 0.95, 0.995
 
 _INDIVIDUAL = re.compile(
     r"customer|client|user|patient|subject|person|participant|student|employee|member|speaker|household|account|loan"
@@ -93,7 +93,8 @@ def _grouping_by(column: Column, sample: RowSample) -> Grouping | None:
         return None
     if np.unique(keys[~np.isnan(keys)], return_counts=True)[1].max() > _LARGEST_GROUP * len(keys):
         return None
-    is_key, constant, named = _is_key(column, sample), alike >= _CONSTANT, _names_individuals(column)
+    is_key, named = _is_key(column, sample), _names_individuals(column)
+    constant = alike >= (_ONE_CLASS if sample.classifies else _CONSTANT)
     grouping = Grouping(column, is_key, constant or named)
     if column.kind is Kind.IDENTIFIER or (named and is_key and constant):
         return grouping

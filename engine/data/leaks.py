@@ -3,7 +3,7 @@
 Both arrays hold numbers or label codes of the same shuffled training rows, with NaN for a gap.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,6 +81,12 @@ def summands(columns: Mapping[str, Values], target: Values) -> list[str]:
     weights = np.linalg.lstsq(table[:, :-1], table[:, -1])[0]
     used = [name for name, weight in zip(whole, weights, strict=True) if abs(weight) > 1e-3]
     return used if np.std(table[:, :-1] @ weights - table[:, -1]) < 1e-3 and 2 <= len(used) < len(whole) else []
+
+
+def adds_up(parts: Sequence[Values], target: Values) -> bool:
+    """Whether these are counts or amounts whose plain sum is the target, to within the rounding of each."""
+    positive = all(part.min() >= 0 for part in parts)
+    return positive and bool(np.std(sum(parts, -target)) < 1e-3 * target.std())
 
 
 def _one_to_one(column: Values, target: Values) -> bool:

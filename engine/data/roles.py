@@ -31,6 +31,7 @@ TEXT = N_("It is free text.")
 CONSTANT = N_("It has the same value in every training row.")
 EMPTY = N_("It is empty.")
 COPY = N_("It copies the target, so it would give the answer away.")
+PART = N_("It is a part of the total that is the target, so it would give the answer away.")
 GROUP = N_("It groups the rows for the split.")
 SIBLING = N_("With its sibling columns it spells the target, so it would give the answer away.")
 LABEL = N_("It is a label, and an autoencoder learns without labels.")
@@ -89,7 +90,11 @@ def choose_inputs(
                 notices += _strong_notices([*strong, *included.intersection(copies)], target.name)
             if task is Task.REGRESSION:
                 amounts = (one.name for one in suspects if one.reads_as is Kind.NUMBER and one.name not in copies)
-                notices += _sum_notices(leaks.summands({name: values[name] for name in amounts}, answers), target.name)
+                parts = leaks.summands({name: values[name] for name in amounts}, answers)
+                # Among few other columns, the sum is likelier the very thing to learn.
+                if 0 < len(parts) <= len(suspects) / 3 and leaks.adds_up([values[name] for name in parts], answers):
+                    reasons |= {name: PART for name in parts if name not in included}
+                notices += _sum_notices(parts if reasons.keys().isdisjoint(parts) else [], target.name)
     if files:
         shape = propose_media_shape(table, training, form)
     else:

@@ -12,7 +12,17 @@ def migrate(content: Content, version: int) -> Content:
     for model in (model for model in models if model and "schema" in model):
         for step in _MODEL_STEPS[version - 1 :]:
             step(model)
+    if version == 1 and content.get("runs"):
+        for holder in holders:
+            _pin_split(holder["data_settings"]["split"])
     return content
+
+
+def _pin_split(split: Content) -> None:
+    """Version 1 looked for no groups or time column. A trained project keeps its split, so its runs stay comparable."""
+    if not split.get("order"):
+        split["file_order"] = split.get("in_order", False)
+        split["shuffle"] = not (split["file_order"] or split.get("group"))
 
 
 def _model_to_version_2(model: Content) -> None:

@@ -189,6 +189,13 @@ def test_a_code_for_gaps_is_pointed_out():
     assert "x holds -999" in notices
 
 
+def test_parts_of_a_total_are_left_out_of_a_table_with_much_else_to_learn_from():
+    columns = dict(zip(("cash", "card", *"abcd"), np.random.default_rng(0).integers(90, size=(6, ROWS)), strict=True))
+    columns["total"] = columns["cash"] + columns["card"]
+    assert dataset_of(columns).inputs == tuple("abcd")
+    assert len(dataset_of(columns, included=("cash", "card")).inputs) == 6
+
+
 def test_parts_of_a_total_stay_with_a_notice():
     cash, card, hour = np.random.default_rng(0).integers(90, size=(3, ROWS))
     dataset = dataset_of({"hour": hour, "cash": cash, "card": card, "total": cash + card})

@@ -40,6 +40,7 @@ def test_the_project_opens_whole():
     assert project.run is species and project.graph == species.model.graph
     assert write_notation(mass.model.graph) == '["Input", "Dense(4, tanh)", "Output"]'
     assert (project.settings.epochs, project.data_settings.targets) == (30, ("species",))
+    assert project.data_settings.split.shuffle and species.data_settings.split == species.model.origin.split
     assert project.data_path.samefile(sample := find_sample("penguins").path)
     assert project.data_digest == engine.read(sample).digest
     assert (species.history.epochs, species.history.best_epoch) == (30, 28)
