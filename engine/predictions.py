@@ -4,7 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+import msgspec
 import numpy as np
+from dataclasses import replace
+from engine.readers.cells.inference import file_marks
+from engine.readers.cells.runtime import match_names
 import polars as pl
 from numpy.typing import NDArray
 
@@ -14,7 +18,7 @@ from engine.data.table import Table, unique_names
 from engine.data.writing import write_table
 from engine.encoders.flags import row_notices
 from engine.encoders.media import SoundEncoder
-from engine.encoders.number import without_noise
+from engine.encoders.number import as_written
 from engine.encoders.previews import is_pictured, slots_preview
 from engine.encoders.schema import Schema
 from engine.encoders.transform import RowEncoder, decode_inputs, decode_numbers, encode_inputs, rows_without_input
@@ -122,7 +126,16 @@ def save_predictions(predictions: Predictions, path: Path, report: ProgressCallb
     if predictions.are_files and (path.is_dir() or not path.suffix):
         _save_files(predictions, path, report)
     else:
-        write_table(predictions.frame, path, predictions.table, report)
+        write_table(predictions.frame, path, _with_used_marks(predictions.table, predictions.schema), report)
+
+
+def _with_used_marks(table: Table, schema: Schema) -> Table:
+    """A comma-separated file gets answers with a decimal comma only if a column that the model knows has one."""
+    if (table.options.separator, table.options.decimal, table.given.decimal) != (",", ",", None) or table.files:
+        return table
+    known = match_names(schema.file_columns, table.names).values() if table.has_header else ()
+    marks = file_marks(table.cells.select(known)) if known else table.marks
+    return replace(table, options=msgspec.structs.replace(table.options, decimal=marks[:1] or "."))
 
 
 def predicted_name(target: str) -> str:
@@ -138,7 +151,7 @@ def _answer_columns(model: Model, slots: NDArray[np.float32], answers: NDArray[n
         return _reconstructed_columns(schema, answers) | {ERROR: _reconstruction_errors(model, slots, answers)}
     numbers = answers if schema.by_position else decode_numbers(schema, answers)
     return {
-        predicted_name(target.name): column if schema.by_position else without_noise(column, target.scale)
+        predicted_name(target.name): column if schema.by_position else as_written(column, target.scale, target.spelling)
         for target, column in zip(schema.targets, numbers.T, strict=True)
     }
 

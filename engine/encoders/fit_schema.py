@@ -23,7 +23,9 @@ from engine.encoders.schema import InputSchema, Schema, Target
 from engine.encoders.transform import input_names
 from engine.errors import UserError
 from engine.language import _
-from engine.readers.cells.cell_format import Kind, label_key
+from engine.readers.cells.cell_format import Kind
+from functools import partial
+from engine.readers.cells.runtime import key_in
 from engine.readers.cells.values import read_labels
 from engine.readers.media_kinds import FILE_COLUMN
 
@@ -154,7 +156,8 @@ def _with_targets(schema: Schema, dataset: Dataset, rows: Rows, reuse: Schema | 
         # Validation rows are scored while training, so each of their classes needs an output too.
         known = dataset.table.cells[target.name].gather(np.concatenate([rows, dataset.split.validation]))
         classes = read_labels(known, target.spelling).names
-        kept = same.classes if same and set(map(label_key, classes)) <= set(map(label_key, same.classes)) else None
+        keys = partial(key_in, spelling=target.spelling)
+        kept = same.classes if same and set(map(keys, classes)) <= set(map(keys, same.classes)) else None
         return replace(schema, targets=(target,), classes=kept or classes)
     targets = []
     for index, column in enumerate(columns):

@@ -32,7 +32,7 @@ from engine.formatting import precise_text
 from engine.language import _
 from engine.progress import ProgressCallback
 from engine.readers.cells.cell_format import CellFormat, Kind
-from engine.readers.cells.runtime import read_value
+from engine.readers.cells.runtime import duration_text, read_value
 from engine.readers.cells.saved import Saved, read_column
 from engine.readers.cells.values import read_numbers
 
@@ -141,7 +141,7 @@ class NumberEncoder(Encoder, frozen=True, tag="number"):
         return _("{low} to {high}").format(low=self.text(self.low), high=self.text(self.high))
 
     def text(self, value: float) -> str:
-        return precise_text(value)
+        return duration_text(value, self.spelling.duration) if self.spelling.duration else precise_text(value)
 
     @property
     def width(self) -> int:
@@ -195,7 +195,7 @@ class NumberEncoder(Encoder, frozen=True, tag="number"):
             yield _("{name}: gap").format(name=self.name), Feature(first, Rule.GAP)
 
     def invert(self, features: Values) -> Array | list[str | None]:
-        return without_noise(self._unscaled(features[:, 0]), self.slots[0].scale)
+        return as_written(self._unscaled(features[:, 0]), self.slots[0].scale, self.spelling)
 
     def typical(self) -> Sequence[float]:
         return [float(np.clip(self.slots[0].centre, *self.trained_range))]
@@ -243,6 +243,13 @@ def mean_and_deviation(values: Values) -> tuple[float, float]:
     # Dividing by a power of two first is exact, and keeps the squares of huge numbers finite.
     unit = 2.0 ** (math.frexp(np.abs(values).max())[1] - 1)
     return float((values / unit).mean() * unit), float((values / unit).std() * unit)
+
+
+def as_written(numbers: Array, scale: float, spelling: CellFormat) -> Array | list[str | None]:
+    """Answers for a table: durations as their column spells them, and other numbers without meaningless digits."""
+    if spelling.duration:
+        return [duration_text(number, spelling.duration) or None for number in numbers.tolist()]
+    return without_noise(numbers, scale)
 
 
 def without_noise(numbers: Values, scale: float) -> Values:

@@ -5,12 +5,13 @@ from typing import get_args
 from engine.data.profile import Column
 from engine.encoders.base import Encoder
 from engine.encoders.category import CategoryEncoder
+from engine.encoders.choices import ChoicesEncoder
 from engine.encoders.date import DateEncoder
 from engine.encoders.media import PictureEncoder, SoundEncoder
 from engine.encoders.number import NumberEncoder
 from engine.readers.cells.cell_format import Kind
 
-AnyEncoder = NumberEncoder | DateEncoder | CategoryEncoder | PictureEncoder | SoundEncoder
+AnyEncoder = NumberEncoder | DateEncoder | CategoryEncoder | ChoicesEncoder | PictureEncoder | SoundEncoder
 ENCODERS: dict[Kind, type[Encoder]] = {encoder.kind: encoder for encoder in get_args(AnyEncoder)}
 
 

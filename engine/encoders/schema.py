@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
 import msgspec
 import numpy as np
+from engine.formatting import precise_text
+from engine.readers.cells.runtime import duration_text
 
 from engine.arrays import Array, Shape, spans_of
 from engine.data.choices import Task
@@ -61,6 +63,9 @@ class Target(msgspec.Struct, frozen=True):
 
     def invert(self, outputs: Array) -> Array:
         return outputs.astype(np.float64) * self.scale + self.centre
+
+    def text(self, number: float) -> str:
+        return duration_text(number, self.spelling.duration) if self.spelling.duration else precise_text(number)
 
     def _clipped(self, numbers: Array) -> Array:
         if self.sane is None or self.usual is None:

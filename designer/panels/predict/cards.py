@@ -1,13 +1,13 @@
 """One card for each input of the "what if" row: its control, and the answer's response to it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QSlider
+from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QSlider
 
 from designer.look.theme import SMALL, TINY
 from designer.panels.predict.curve import ResponseCurve
@@ -16,11 +16,12 @@ from designer.widgets.layouts import column, row
 from designer.widgets.options import Choice
 from engine.encoders.base import Encoder
 from engine.encoders.category import CategoryEncoder
+from engine.encoders.choices import ChoicesEncoder
 from engine.encoders.flags import Problem
 from engine.encoders.number import NumberEncoder
 from engine.language import _
 from engine.readers.cells.cell_format import Kind
-from engine.readers.cells.runtime import UNKNOWN
+from engine.readers.cells.runtime import UNKNOWN, date_text
 from engine.readers.cells.saved import adapt_to_row
 
 CARD_WIDTH, CARD_HEIGHT = 220, 104
@@ -73,7 +74,7 @@ class NumberCard(Card):
         self.warning = IconLabel("mdi6.alert-outline", "warning")
         self.editor = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight, placeholderText=_("gap"))
         self.editor.setAccessibleName(source.name)
-        self.editor.setFixedWidth(_EDITOR_WIDTH * 3 // 2 if source.kind is Kind.DATE else _EDITOR_WIDTH)
+        self.editor.setFixedWidth(_EDITOR_WIDTH * 3 // 2 if source.kind is Kind.DATE or source.spelling.duration else _EDITOR_WIDTH)
         self.editor.editingFinished.connect(self._typed)
         self.slider = _Slider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName(_("Slider for {name}").format(name=source.name))
@@ -150,11 +151,36 @@ class CategoryCard(Card):
         self.changed.emit(self.index, self.choice.itemData(item))
 
 
-def card_for(index: int, source: Encoder) -> Card | None:
+class TickCard(Card):
+    """One choice of a column of tick boxes."""
+
+    def __init__(self, index: int, column_name: str, choice: str) -> None:
+        name = f"{choice} · {column_name}"
+        super().__init__(index, name, bars=True)
+        self.box = QCheckBox()
+        self.box.setAccessibleName(name)
+        self.box.clicked.connect(lambda ticked: self.changed.emit(self.index, ticked))
+        self.curve.picked.connect(lambda share: self.changed.emit(self.index, share > 0.5))
+        top = row(self.title, self.box, gap=TINY, grow=self.title)
+        self.setLayout(column(top, self.curve, gap=TINY, grow=self.curve))
+        self.setContentsMargins(SMALL, TINY, TINY, TINY)
+
+    def show_value(self, value: float) -> None:
+        self.box.setChecked(bool(value))
+        self.curve.set_mark(0.75 if value else 0.25)
+
+    def sweep(self) -> NDArray[np.float64]:
+        return np.array([0.0, 1.0])
+
+
+def cards_for(index: int, source: Encoder) -> Iterator[Card]:
     """`index` is the place of the encoder's first value in a row. A kind without a card keeps its values."""
     if isinstance(source, NumberEncoder):
-        return NumberCard(index, source)
-    return CategoryCard(index, source) if isinstance(source, CategoryEncoder) else None
+        yield NumberCard(index, source)
+    elif isinstance(source, CategoryEncoder):
+        yield CategoryCard(index, source)
+    elif isinstance(source, ChoicesEncoder):
+        yield from (TickCard(place, source.name, title) for place, title in enumerate(source.titles, index))
 
 
 class _Slider(QSlider):
@@ -177,8 +203,8 @@ def _rounded(source: NumberEncoder, value: float, span: float) -> float:
 
 
 def _text(source: NumberEncoder, value: float) -> str:
-    from engine.readers.cells.dates import date_text
-
     if math.isnan(value):
         return ""
-    return date_text(value) if source.kind is Kind.DATE else f"{value:.12g}"
+    if source.kind is Kind.DATE:
+        return date_text(value)
+    return source.text(value) if source.spelling.duration else f"{value:.12g}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from designer.look.theme import MEDIUM, SMALL, TINY
 from designer.panels.predict.cards import (
     CARD_WIDTH,
     Card,
-    card_for,
+    cards_for,
     range_warning,
     typical_values,
 )
@@ -79,9 +80,9 @@ class AnswerCard(QFrame):
         else:
             names = output_names(model)
             self.target.setText(names[followed])
-            self.figure.setText(precise_text(answers[followed]))
+            self.figure.setText(schema.targets[followed].text(answers[followed]))
             others = [index for index in range(len(names)) if index != followed]
-            lines = [(names[index], precise_text(answers[index]), 0) for index in others]
+            lines = [(names[index], schema.targets[index].text(answers[index]), 0) for index in others]
         for number, (name, bar, value) in enumerate(self.lines):
             used = number < len(lines)
             name.setVisible(used)
@@ -200,7 +201,8 @@ class WhatIfPage(Panel):
         inputs, spans = self._responses.model.schema.inputs, self._responses.model.schema.value_spans
         found = [index for index in self._order if wanted in inputs[index].name.casefold()]
         clear(self._grid)
-        self.cards = [card for index in found[:MOST_CARDS] if (card := card_for(spans[index].start, inputs[index]))]
+        cards = (card for index in found for card in cards_for(spans[index].start, inputs[index]))
+        self.cards = list(islice(cards, MOST_CARDS))
         for card in self.cards:
             card.show_value(self.values[card.index])
             card.changed.connect(self._set_value)
@@ -253,10 +255,12 @@ class WhatIfPage(Panel):
         if cards and cards is self.cards and self._model:
             heights = [curve[:, self.followed.currentIndex()] for curve in curves]
             low, high = float(np.concatenate(heights).min()), float(np.concatenate(heights).max())
-            ends = precise_text(low), precise_text(high)
             if self._model.schema.classes:
                 low, high = 0, max(1, np.ceil(4 * high)) / 4
                 ends = f"{low:.0%}", f"{high:.0%}"
+            else:
+                target = self._model.schema.targets[self.followed.currentIndex()]
+                ends = target.text(low), target.text(high)
             self.scale.setText(_("from {low} to {high}").format(low=ends[0], high=ends[1]))
             for card, height in zip(cards, heights, strict=True):
                 card.curve.set_heights((height - low) / ((high - low) or 1))

@@ -41,6 +41,7 @@ EXAMPLES = {
     Kind.NUMBER: cells(lambda random: f"{random.normal(50, 9):.2f}".replace(".", ",")),
     Kind.DATE: cells(lambda random: f"{random.integers(1, 29)}.{random.integers(1, 13)}.{random.integers(2001, 2005)}"),
     Kind.CATEGORY: cells(lambda random: random.choice(["red", "green", "Синий"])),
+    Kind.CHOICES: cells(lambda random: ";".join(way for way in ("Bus", "Car", "Метро") if random.random() < 0.6)),
     Kind.PICTURE: files(".png", lambda path, random: Image.fromarray(random.integers(0, 255, (8, 8), "u1")).save(path)),
     Kind.SOUND: files(".wav", lambda path, random: soundfile.write(path, random.uniform(-1, 1, 900), 8000)),
 }
