@@ -1,14 +1,11 @@
 """A model's answers for a table's rows, or for one row, in the terms of the training file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
 import msgspec
 import numpy as np
-from dataclasses import replace
-from engine.readers.cells.inference import file_marks
-from engine.readers.cells.runtime import match_names
 import polars as pl
 from numpy.typing import NDArray
 
@@ -27,6 +24,8 @@ from engine.filesystem import atomic_write
 from engine.language import _
 from engine.model import Model
 from engine.progress import ProgressCallback, ignore, part
+from engine.readers.cells.inference import file_marks
+from engine.readers.cells.runtime import match_names
 from engine.readers.folders import names_for_copies, no_file_notice
 from engine.recordings import answer_whole
 

@@ -116,7 +116,7 @@ def prepare_dataset(
     """Take the settings and propose the rest. Pass `split` to pin the rows of each side."""
     from engine.data.matching import find_columns
     from engine.data.one_hot import class_names, with_class_column
-    from engine.data.overrides import append_control_rows, correct_labels
+    from engine.data.overrides import append_control_rows, correct_labels, with_times_as_durations
     from engine.data.roles import choose_inputs
     from engine.data.split import describe_split, resolve_split, split_rows
     from engine.data.targets import choose_task
@@ -125,6 +125,7 @@ def prepare_dataset(
     table, columns, targets, siblings = find_targets(table, settings, part(report, 0, 0.8))
     if settings.labels and targets:
         table, columns = correct_labels(table, columns, targets[0], settings)
+    columns = with_times_as_durations(table, columns, targets)
     task, target_notices = choose_task(table, columns, targets, settings)
     without_files = table.files and not table.folder and table.files.column in find_columns(table, settings.ignored)
     table = replace(table, files=None) if without_files else table

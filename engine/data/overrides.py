@@ -37,6 +37,18 @@ def profile_once(table: Table, kinds: Mapping[str, Kind], report: ProgressCallba
     return known[1]
 
 
+def with_times_as_durations(table: Table, columns: Sequence[Column], targets: Sequence[str]) -> tuple[Column, ...]:
+    """A target such as 1:23:45, which could be a time of day, is an amount of time."""
+
+    def as_duration(column: Column) -> Column:
+        if column.name not in targets or column.kind is not Kind.DATE:
+            return column
+        again = profile_column(table.cells[column.name], table, Kind.NUMBER)
+        return again if again.spelling.duration else column
+
+    return tuple(map(as_duration, columns))
+
+
 def correct_labels(
     table: Table, columns: Sequence[Column], target: str, settings: DataSettings
 ) -> tuple[Table, tuple[Column, ...]]:

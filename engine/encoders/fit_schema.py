@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace as with_changes
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -24,7 +25,6 @@ from engine.encoders.transform import input_names
 from engine.errors import UserError
 from engine.language import _
 from engine.readers.cells.cell_format import Kind
-from functools import partial
 from engine.readers.cells.runtime import key_in
 from engine.readers.cells.values import read_labels
 from engine.readers.media_kinds import FILE_COLUMN

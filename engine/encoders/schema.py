@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
 import msgspec
 import numpy as np
-from engine.formatting import precise_text
-from engine.readers.cells.runtime import duration_text
 
 from engine.arrays import Array, Shape, spans_of
 from engine.data.choices import Task
@@ -20,7 +18,9 @@ from engine.encoders.base import Encoder, NamedFeature, Scaling, TrainingColumn,
 from engine.encoders.features import Feature
 from engine.encoders.media import MediaEncoder
 from engine.encoders.number import NumberEncoder, filled_numbers, mean_and_deviation
+from engine.formatting import precise_text
 from engine.readers.cells.cell_format import CellFormat
+from engine.readers.cells.runtime import duration_text
 
 if TYPE_CHECKING:
     AnyEncoder = Encoder

@@ -20,7 +20,8 @@ from engine.exporters.operations import Constant, Dtype, Function, Operand, Summ
 from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, ActivationName
 from engine.language import _
-from engine.readers.cells.cell_format import NUMBER_GAP_WORDS, Kind
+from engine.readers.cells.cell_format import Kind
+from engine.readers.cells.runtime import NUMBER_GAP_WORDS
 
 ROW = "\0"
 WEIGHTS_SHEET = "Weights"
@@ -215,7 +216,10 @@ class Reading(NamedTuple):
 
 
 def read_cell(writer: FormulaWriter, lists: Lists, column: ColumnEncoder, typed: str) -> Reading:
-    key = writer.cell(column.name, f'LOWER(TRIM({typed}&""))')
+    if column.spelling.duration:
+        message = _("A workbook's formulas cannot read the durations in {name}. Export the model as .py instead.")
+        raise UserError(message.format(name=column.name))
+    key = writer.cell(column.name, f'TRIM({typed}&"")' if column.spelling.cased else f'LOWER(TRIM({typed}&""))')
     if isinstance(column, CategoryEncoder):
         value, gap, tests = _read_category(writer, lists, column, key)
     else:
@@ -230,11 +234,13 @@ def read_cell(writer: FormulaWriter, lists: Lists, column: ColumnEncoder, typed:
 def _read_category(
     writer: FormulaWriter, lists: Lists, column: CategoryEncoder, key: str
 ) -> tuple[str, str, dict[str, str]]:
-    spellings = {" ".join(text.lower().split()): index for text, index in category_spellings(column).items() if text}
+    fold = str if column.spelling.cased else str.lower
+    spellings = {" ".join(fold(text).split()): index for text, index in category_spellings(column).items() if text}
     texts, numbers = lists.add(list(spellings)), lists.add([index + 1 for index in spellings.values()])
     gap = len(column.categories)
+    texts = texts if column.spelling.cased else f"LOWER({texts})"
     # MATCH would take * and ? for wildcards.
-    index = writer.cell(column.name, f'IF({key}="",{gap},SUMPRODUCT(MAX(EXACT(LOWER({texts}),{key})*{numbers}))-1)')
+    index = writer.cell(column.name, f'IF({key}="",{gap},SUMPRODUCT(MAX(EXACT({texts},{key})*{numbers}))-1)')
     return index, "FALSE()", {"unknown": f"{index}<0", "gap": f"{index}={gap}"}
 
 

@@ -74,7 +74,9 @@ class NumberCard(Card):
         self.warning = IconLabel("mdi6.alert-outline", "warning")
         self.editor = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight, placeholderText=_("gap"))
         self.editor.setAccessibleName(source.name)
-        self.editor.setFixedWidth(_EDITOR_WIDTH * 3 // 2 if source.kind is Kind.DATE or source.spelling.duration else _EDITOR_WIDTH)
+        self.editor.setFixedWidth(
+            _EDITOR_WIDTH * 3 // 2 if source.kind is Kind.DATE or source.spelling.duration else _EDITOR_WIDTH
+        )
         self.editor.editingFinished.connect(self._typed)
         self.slider = _Slider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName(_("Slider for {name}").format(name=source.name))

@@ -27,7 +27,6 @@ from designer.widgets.layouts import clear, column, holding, row
 from designer.widgets.notices import Banner, EmptyState
 from designer.widgets.options import Choice
 from designer.widgets.panel import Panel
-from engine.formatting import precise_text
 from engine.language import _
 from engine.model import Model
 from engine.progress import ProgressCallback
