@@ -251,14 +251,19 @@ def save(result: Run | Model | Predictions | FeatureTable, path: Name, report: P
         save_model(_model(result), Path(path))
 
 
-def export(model: Trained, path: Name, data: Data | None = None, report: ProgressCallback = ignore) -> tuple[str, ...]:
-    """Write .onnx, .keras, .py, .xlsx or .html, and return notices. The training `data` gives a report its plots."""
+def export(
+    model: Trained, path: Name, data: Data | None = None, report: ProgressCallback = ignore, rows: int = 0
+) -> tuple[str, ...]:
+    """Write .onnx, .keras, .py, .xlsx or .html, and return notices.
+
+    The training `data` gives a report its plots, and so many `rows` of it are listed there.
+    """
     run = model if isinstance(model, Run) else None
     if isinstance(model, str | os.PathLike):
         refuse_overwriting(Path(path), Path(model))
         run = load_any_run(Path(model))
     table = None if data is None else read(data, run.data_settings.read if run else None)
-    return export_model(_model(model), Path(path), run, table, report)
+    return export_model(_model(model), Path(path), run, table, report, rows)
 
 
 def load(path: Name) -> Model:

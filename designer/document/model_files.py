@@ -18,13 +18,14 @@ if TYPE_CHECKING:
     from engine.model import Model
 
 
-def export_model(document: Document, path: Path) -> None:
+def export_model(document: Document, path: Path, rows: int = 0) -> None:
+    """A report lists so many `rows` of the data."""
     model, run, table, data = document.model, document.run, document.table, document.data.files
     assert model is not None
 
     def write(report: ProgressCallback) -> tuple[str, ...]:
         refuse_overwriting(path, *data)
-        return formats.export_model(model, path, run, table, report)
+        return formats.export_model(model, path, run, table, report, rows)
 
     def done(notices: tuple[str, ...]) -> None:
         if path.suffix.lower() == ".nbmodel":

@@ -103,15 +103,15 @@ class FileCommands(QObject):
             is_project = path.suffix.lower() in suffixes(PROJECTS)
             self._storage.save(path if is_project else _free_name(path, ".nbproj"), then)
 
-    def export_model(self, kinds: Kinds = EXPORTS) -> None:
+    def export_model(self, kinds: Kinds = EXPORTS, rows: int = 0) -> None:
         if self._document.model is None:
             self._document.complain(_("There is no model to export yet. Press Train first."))
         elif path := file_dialogs.ask_save(self._window, _("Export the model"), self._stem, kinds):
             known = path.suffix.lower() in suffixes(EXPORTS)
-            export_model(self._document, path if known else _free_name(path, suffixes(kinds)[0]))
+            export_model(self._document, path if known else _free_name(path, suffixes(kinds)[0]), rows)
 
-    def export_report(self) -> None:
-        self.export_model({formats.EXPORTS[".html"]: (".html",)})
+    def export_report(self, rows: int = 0) -> None:
+        self.export_model({formats.EXPORTS[".html"]: (".html",)}, rows)
 
     def before_losing_work(self, then: Then) -> None:
         """Go on with `then` if there is nothing to lose, or once the user has saved or given it up."""

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 Entry = str | QAction | QMenu | None
 
+_REPORTED_ROWS = 25
+
 
 def add_menus(window: MainWindow) -> None:
     canvas = window.workspace.canvas
@@ -131,6 +133,8 @@ def _export_menu(window: MainWindow) -> QMenu:
         action(window, f"{_(title)} ({endings[0]})…", partial(window.files.export_model, {title: endings}))
         for title, endings in EXPORTS.items()
     ]
+    title = _("Report with {count} rows of the data…").format(count=_REPORTED_ROWS)
+    formats.append(action(window, title, partial(window.files.export_report, _REPORTED_ROWS)))
     curves = action(window, _("Save the curves…"), partial(_save_curves, window), "mdi6.chart-line")
     return _menu(window, _("E&xport as"), [*formats, None, window.workspace.canvas.commands.diagram, curves])
 

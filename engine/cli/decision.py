@@ -44,7 +44,7 @@ def decision_report(run: Run, dataset: Dataset) -> tuple[dict[str, Any] | None, 
     study = evaluation_data(run.model, dataset)
     tradeoff, rows = measure_tradeoff(study), dataset.table.rows
     lines = [tradeoff_caption(study, rows), *aligned(tradeoff_table(tradeoff, rows)), ""]
-    return facts | {"expected": tradeoff.at_rule(rule), "gains": listed_points(tradeoff)}, lines
+    return facts | {"expected": tradeoff.at_rule(rule), "gains": listed_points(tradeoff, rows)}, lines
 
 
 def _class_cost(text: str) -> tuple[str, str]:

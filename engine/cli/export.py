@@ -16,6 +16,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("output", metavar="OUT", type=Path, help=about)
     about = _("the data that the model trained on, which gives a report its plots")
     parser.add_argument("--data", metavar="DATA", type=api.data_path, help=about)
+    parser.add_argument(
+        "--rows", metavar="N", type=int, default=0, help=_("list so many rows of that data in a report")
+    )
     add_reading_arguments(parser)
 
 
@@ -23,6 +26,6 @@ def run(options: Namespace) -> Result:
     check_output(options.output, EXPORTS, options.model, options.data)
     table = read_data(options) if options.data else None
     with progress_bar(_("Exporting")) as report:
-        notices = api.export(options.model, options.output, table, report)
+        notices = api.export(options.model, options.output, table, report, options.rows)
     facts = {"output": str(options.output), "format": options.output.suffix.lower()[1:]}
     return Result(facts, [_("Exported the model to {name}.").format(name=options.output)], notices)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from engine.data.held_out import HeldOut
 from engine.evaluation.scores import Z_95, Catch, Scores
+from engine.readers.cells.cell_format import CellFormat
 from engine.training.history import History
 
 Part = Literal["training", "validation", "control"]
@@ -75,6 +76,7 @@ class Assessment(msgspec.Struct, frozen=True):
     """Of two classes, the probability above which the flagged one is the answer."""
     amount: str = ""
     """The target's name, if it is one number."""
+    amount_format: CellFormat | None = None
     tried: tuple[NextStep, ...] = ()
     """Steps that did not help, and were taken back."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from engine.arrays import Array
+from engine.arrays import Array, evenly
 from engine.data.choices import DataSettings, Task
 from engine.data.dataset import Dataset, prepare_dataset
 from engine.data.table import Table
@@ -63,6 +63,7 @@ def _score_parts(outcomes: dict[Part, SplitPredictions], report: ProgressCallbac
     taught = [outcome for name, outcome in outcomes.items() if name == "training" or (shared and name == "validation")]
     scores = {name: outcome.scores() for name, outcome in outcomes.items()}
     rule, schema = judged.model.rule, judged.model.schema
+    amount = schema.targets[0] if schema.task is Task.REGRESSION and len(schema.targets) == 1 else None
     return Assessment(
         scores["training"],
         scores.get("validation"),
@@ -72,7 +73,8 @@ def _score_parts(outcomes: dict[Part, SplitPredictions], report: ProgressCallbac
         None if judged is training else linear_baseline(taught, judged, report),
         threshold=rule.threshold,
         flagged_above=flag_threshold(rule, 2) if rule.flagged and len(schema.classes) == 2 else None,
-        amount=schema.target_names[0] if schema.task is Task.REGRESSION and len(schema.targets) == 1 else "",
+        amount=amount.name if amount else "",
+        amount_format=amount.spelling if amount else None,
     )
 
 
@@ -144,6 +146,10 @@ class EvaluationData:
         """The same answers, for a model that differs only in its decision rule."""
         outcome, tuning = (one.with_rule(model.rule) for one in (self.outcome, self.tuning))
         return replace(self, model=model, outcome=outcome, tuning=tuning)
+
+    def training_sample(self, most: int, report: ProgressCallback = ignore) -> SplitPredictions:
+        split = replace(self.dataset.split, training=evenly(self.dataset.split.training, most))
+        return predict_splits(self.model, replace(self.dataset, split=split), report, ["training"])["training"]
 
 
 def evaluation_data(model: Model, dataset: Dataset, report: ProgressCallback = ignore) -> EvaluationData:

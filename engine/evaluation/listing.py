@@ -34,9 +34,9 @@ def answer_table(outcome: SplitPredictions) -> list[list[str]]:
     return [header, *([number_text(number) for number in row.ravel()] for row in numbers)]
 
 
-def row_table(outcome: SplitPredictions, table: Table) -> list[list[str]]:
-    """`answer_table` with each row's line in the file and its cells, but for the targets."""
-    names = [name for name in table.names if name not in outcome.model.schema.target_names][:_MOST_COLUMNS]
+def row_table(outcome: SplitPredictions, table: Table, names: list[str] | None = None) -> list[list[str]]:
+    """`answer_table` with each row's line in the file and its cells: those of `names`, or all but the targets."""
+    names = names or [name for name in table.names if name not in outcome.model.schema.target_names][:_MOST_COLUMNS]
     cells = [names, *table.cells.select(names)[outcome.rows].fill_null("").rows()]
     lines = [_("Line"), *map(str, table.lines[outcome.rows])]
     return [[line, *answer, *own] for line, answer, own in zip(lines, answer_table(outcome), cells, strict=True)]

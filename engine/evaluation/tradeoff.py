@@ -1,14 +1,16 @@
 """What flagging more rows, or fewer, would catch and cost: the gain, lift and cost curves."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
 
 import msgspec
 import numpy as np
 
-from engine.arrays import Array, evenly
+from engine.arrays import Array
 from engine.decision import DecisionRule
-from engine.evaluation.evaluate import EvaluationData, predict_splits
+from engine.evaluation.evaluate import EvaluationData
 from engine.evaluation.scores import mistake_costs
+from engine.evaluation.split_predictions import SplitPredictions
 from engine.evaluation.threshold import classes_to_flag, flag_scores
 from engine.formatting import number_text
 from engine.language import _, grouped
@@ -39,7 +41,7 @@ class Point(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class Tradeoff:
-    """The curves as the likeliest rows are flagged first, as shares of all rows. They never come from control rows.
+    """The curves as the likeliest rows are flagged first, as shares of all rows.
 
     `rule` is the model's, with the classes that the curves are about. `present` is the share of rows in those.
     """
@@ -49,7 +51,7 @@ class Tradeoff:
     caught: Array
     cost: Array | None
     present: float
-    training_probabilities: Array
+    typical_probabilities: Array
 
     def at_share(self, share: float) -> Point:
         caught = float(np.interp(share, self.flagged, self.caught))
@@ -57,17 +59,23 @@ class Tradeoff:
         return Point(share, caught, self.present - caught, caught / (share * self.present or 1), cost)
 
     def at_rule(self, rule: DecisionRule) -> Point:
-        """The final weights tell how many rows a rule flags, since a last fit shifts the probabilities."""
-        return self.at_share(float(np.isin(rule.labels(self.training_probabilities), self.rule.flagged).mean()))
+        return self.at_share(float(np.isin(rule.labels(self.typical_probabilities), self.rule.flagged).mean()))
 
 
 def measure_tradeoff(study: EvaluationData, report: ProgressCallback = ignore) -> Tradeoff:
-    model, dataset, truth, probabilities = study.model, study.dataset, study.tuning.truth, study.tuning.answers
-    sample = replace(dataset.split, training=evenly(dataset.split.training, _MOST_TRAINING_ROWS))
-    training = predict_splits(model, replace(dataset, split=sample), report, ["training"])["training"]
-    classes, rule = probabilities.shape[1], model.rule
+    """For choosing a threshold, and so never on control rows.
+
+    Training rows tell how many rows a rule flags, since a last fit shifts the probabilities of validation rows.
+    """
+    return tradeoff_of(study.tuning, study.training_sample(_MOST_TRAINING_ROWS, report))
+
+
+def tradeoff_of(scored: SplitPredictions, typical: SplitPredictions) -> Tradeoff:
+    """The curves of the `scored` rows. The `typical` ones place a rule on them."""
+    truth, probabilities, rule = scored.truth, scored.answers, scored.model.rule
+    classes = probabilities.shape[1]
     if not rule.flagged:
-        counts = np.bincount(training.truth[training.truth >= 0], minlength=classes)
+        counts = np.bincount(typical.truth[typical.truth >= 0], minlength=classes)
         rule = msgspec.structs.replace(rule, flagged=classes_to_flag(counts))
     scores = flag_scores(probabilities, rule)
     order = np.argsort(-scores, kind="stable")
@@ -84,12 +92,15 @@ def measure_tradeoff(study: EvaluationData, report: ProgressCallback = ignore) -
         with_alarm, without = (mistake_costs(truth, labels, rule.costs) for labels in (if_flagged, if_not))
         cost = without.mean() + accumulated(with_alarm - without)
     present = float(np.isin(truth, rule.flagged).mean())
-    return Tradeoff(rule, cuts / len(order), accumulated(if_flagged == truth), cost, present, training.answers)
+    return Tradeoff(rule, cuts / len(order), accumulated(if_flagged == truth), cost, present, typical.answers)
 
 
-def listed_points(tradeoff: Tradeoff) -> list[Point]:
-    """Some round shares and the model's own rule, fewest flagged first."""
-    points = [tradeoff.at_rule(tradeoff.rule), *map(tradeoff.at_share, _LISTED_SHARES)]
+def listed_points(tradeoff: Tradeoff, rows: int) -> list[Point]:
+    """Some round shares of so many rows, and the model's own rule, fewest flagged first."""
+    points = [
+        tradeoff.at_rule(tradeoff.rule),
+        *(tradeoff.at_share(math.ceil(share * rows) / rows) for share in _LISTED_SHARES),
+    ]
     return sorted({round(point.flagged, 3): point for point in reversed(points)}.values(), key=lambda one: one.flagged)
 
 
@@ -114,6 +125,7 @@ def tradeoff_table(tradeoff: Tradeoff, rows: int) -> list[list[str]]:
     """A header, then `listed_points` for a table of so many rows, with the model's own marked."""
     own = tradeoff.at_rule(tradeoff.rule)
     listed = [
-        [_("chosen") if point == own else "", *point_cells(point, rows).values()] for point in listed_points(tradeoff)
+        [_("chosen") if point == own else "", *point_cells(point, rows).values()]
+        for point in listed_points(tradeoff, rows)
     ]
     return [["", *point_cells(own, rows)], *listed]

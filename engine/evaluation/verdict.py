@@ -10,6 +10,8 @@ from engine.evaluation.curves import ClassScores
 from engine.evaluation.scores import Catch, Scores, share_interval
 from engine.formatting import number_text
 from engine.language import N_, _, grouped, ngettext
+from engine.readers.cells.cell_format import CellFormat
+from engine.readers.cells.runtime import duration_text
 
 PART_TITLES = {"training": N_("Training"), "validation": N_("Validation"), "control": N_("Control")}
 STEP_TITLES = {
@@ -110,9 +112,9 @@ def lead_sentences(assessment: Assessment) -> list[str]:
         return [catch_sentence(catch, rows, assessment.judged != "training"), _catch_baselines(assessment, catch)]
     if assessment.amount:
         miss = _("The usual miss is {misses} {on_rows}.").format(
-            misses=_misses({assessment.amount: scores}), on_rows=rows
+            misses=_misses({assessment.amount: scores}, assessment.amount_format), on_rows=rows
         )
-        return [miss, _baseline_sentence(assessment, lambda scores: number_text(scores.mae))]
+        return [miss, _baseline_sentence(assessment, lambda scores: amount_text(scores.mae, assessment.amount_format))]
     score = _("{name} is {score} {on_rows}.").format(
         name=_headline_title(scores), score=_likely_headline(assessment), on_rows=rows
     )
@@ -216,6 +218,14 @@ def headline_text(scores: Scores) -> str:
     return score_text(_headline_name(scores), getattr(scores, _headline_name(scores)))
 
 
+def amount_text(amount: float, written: CellFormat | None) -> str:
+    """With the unit of the target's cells, or as a duration if they are."""
+    if written and written.duration:
+        return duration_text(amount, written.duration)
+    text, unit = number_text(amount), written.unit if written else ""
+    return unit + text if unit in ("$", "£", "¥") else text + unit if unit in ("", "%") else f"{text} {unit}"
+
+
 def total_cost_text(scores: Scores) -> str:
     return number_text((scores.cost or 0) * scores.rows)
 
@@ -294,9 +304,11 @@ def _catch_baselines(assessment: Assessment, catch: Catch) -> str:
     return _(_CATCH_AGAINST[linear.standing]).format(linear=sum(linear.scores.catch.caught), chance=chance)
 
 
-def _misses(targets: dict[str, Scores]) -> str:
+def _misses(targets: dict[str, Scores], written: CellFormat | None = None) -> str:
     each = _("{miss} in {name}")
-    return _listed([each.format(miss=number_text(scores.mae), name=_quoted(name)) for name, scores in targets.items()])
+    return _listed(
+        [each.format(miss=amount_text(scores.mae, written), name=_quoted(name)) for name, scores in targets.items()]
+    )
 
 
 def _quoted(name: str) -> str:

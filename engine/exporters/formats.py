@@ -35,12 +35,15 @@ def export_model(
     run: Run | None = None,
     dataset: Dataset | Table | None = None,
     report: ProgressCallback = ignore,
+    rows: int = 0,
 ) -> tuple[str, ...]:
-    """Write the format that the suffix names, and return notices. Only the report uses `run` and `dataset`."""
+    """Write the format that the suffix names, and return notices. Only the report uses `run`, `dataset` and `rows`."""
     suffix = path.suffix.lower()
     if suffix not in EXPORTS:
         message = _("Cannot export a model as {name}. End the name with one of: {suffixes}.")
         raise UserError(message.format(name=path.name, suffixes=", ".join(EXPORTS)))
+    if rows < 0 or (rows and suffix != ".html"):
+        raise UserError(_("Only a report lists rows of the data, and their number must be above 0."))
     table = dataset.table if isinstance(dataset, Dataset) else dataset
     refuse_overwriting(path, table.path if table else None)
     if suffix == ".nbmodel":
@@ -52,7 +55,7 @@ def export_model(
         if suffix == ".html":
             from engine.exporters.report import write_report
 
-            return write_report(model, scratch, run, dataset, report)
+            return write_report(model, scratch, run, dataset, report, rows)
         import_module(f"engine.exporters.{suffix[1:]}_file").write(model, scratch)
     return _notices(model, suffix)
 

@@ -10,25 +10,25 @@ from engine.data.table import Table, list_some
 from engine.encoders.base import Encoder
 from engine.encoders.media import MediaEncoder
 from engine.encoders.schema import Schema
-from engine.evaluation.assessment import Assessment
+from engine.errors import UserError
+from engine.evaluation.assessment import Finding
 from engine.evaluation.curves import class_scores
 from engine.evaluation.evaluate import EvaluationData, rebuild_evaluation_data
-from engine.evaluation.importance import has_importance
+from engine.evaluation.importance import has_importance, permutation_importance
 from engine.evaluation.run import Run, saved_assessment, saved_training_summary
+from engine.evaluation.tradeoff import tradeoff_of
 from engine.evaluation.verdict import (
     PART_TITLES,
-    SCORE_WORDS,
     assessment_table,
     class_table,
-    headline_text,
-    score_text,
+    decision_text,
     verdict_of,
 )
 from engine.exporters import report_charts
+from engine.exporters import report_summary as summary
 from engine.exporters.report_charts import diagram_of
 from engine.exporters.templating import fill_template
-from engine.formatting import number_text
-from engine.language import N_, _, grouped
+from engine.language import _
 from engine.model import Model
 from engine.progress import ProgressCallback, part
 from engine.readers.cells.cell_format import KIND_TITLES
@@ -37,19 +37,8 @@ from engine.training.history import TrainingSummary
 from engine.training.recipe import Recipe
 
 _MOST_INPUTS, _MOST_PIXELS = 30, 5
-JUDGED_ROWS = {
-    "control": N_("Control rows, which were kept out of training"),
-    "validation": N_("Validation rows, which chose the best epoch"),
-    "training": N_("Training rows, which the network has seen"),
-}
-
 _MOST_CLASSES = 30
-
-
-class Figure(NamedTuple):
-    title: str
-    value: str
-    note: str
+_FROM_DATA = ("main_columns", "pushes", "action", "rows", "importance", "confusion", "answers", "classes")
 
 
 class InputFacts(NamedTuple):
@@ -68,24 +57,6 @@ def title_of(schema: Schema) -> str:
     if schema.by_position:
         return _("An imported network")
     return _("Predicting {target}").format(target=list_some(schema.target_names))
-
-
-def headline_figures(assessment: Assessment) -> list[Figure]:
-    scores = assessment.scores
-    name = "r2" if scores.accuracy is None else "accuracy"
-    note = ""
-    if scores.interval and assessment.judged != "training":
-        low, high = (score_text(name, end) for end in scores.interval)
-        note = _("Likely {low} to {high}").format(low=low, high=high)
-    figures = [Figure(_(SCORE_WORDS[name][0]), headline_text(scores), note)]
-    if assessment.linear:
-        linear = headline_text(assessment.linear.scores)
-        figures.append(Figure(_("Linear model"), linear, _("A simpler method on the same rows")))
-    return [
-        *figures,
-        Figure(_("Constant guess"), headline_text(assessment.constant), _("Always the same answer")),
-        Figure(_("Rows scored"), grouped(scores.rows), _(JUDGED_ROWS[assessment.judged])),
-    ]
 
 
 def listed_inputs(schema: Schema, dataset: Dataset | None) -> list[InputFacts]:
@@ -113,23 +84,30 @@ def left_out(dataset: Dataset) -> list[tuple[str, str]]:
 
 def setting_rows(model: Model, course: TrainingSummary) -> list[tuple[str, str]]:
     rows = [(_(setting.title), value_text(getattr(course.recipe, setting.name))) for setting in settings_of(Recipe)]
-    return [*rows, (_("Threshold"), number_text(model.threshold))] if len(model.schema.classes) == 2 else rows
+    return [*rows, (_("Threshold"), decision_text(model.rule.settings))] if model.schema.classes else rows
 
 
 def write_report(
-    model: Model, path: Path, run: Run | None, data: Dataset | Table | None, report: ProgressCallback
+    model: Model, path: Path, run: Run | None, data: Dataset | Table | None, report: ProgressCallback, rows: int = 0
 ) -> tuple[str, ...]:
+    """It lists so many `rows` of the data, and otherwise holds summaries only."""
     table, known = (data.table, data) if isinstance(data, Dataset) else (data, None)
     settings = run.data_settings if run else None
     study = rebuild_evaluation_data(model, settings, table, known, part(report, 0, 0.3)) if table else None
     dataset, schema = study.dataset if study else None, model.schema
     assessment, course = saved_assessment(model), saved_training_summary(model)
+    if rows and study is None:
+        raise UserError(_("To list rows, the report needs the data that the model trained on."))
+    learned = assessment is not None and Finding.NOTHING_LEARNED not in assessment.findings
+    found = _from_data(study, learned, rows, part(report, 0.3, 1)) if study else {name: [] for name in _FROM_DATA}
     text = fill_template(
         "report.html",
         title=title_of(schema),
         source=dataset.table.name if dataset else "",
         today=datetime.date.today().isoformat(),
-        figures=headline_figures(assessment) if assessment else [],
+        finding=assessment and summary.finding(assessment, schema, found["main_columns"]),
+        cautions=assessment and summary.cautions(assessment),
+        figures=assessment and summary.key_figures(assessment),
         verdict=assessment and verdict_of(assessment),
         scores=assessment and assessment_table(assessment),
         parts={_(PART_TITLES[name]): scores.rows for name, scores in assessment.parts.items()} if assessment else {},
@@ -141,7 +119,7 @@ def write_report(
         input_count=len(schema.inputs),
         left_out=left_out(dataset) if dataset else [],
         frame=report_charts,
-        **_from_data(study, part(report, 0.3, 1)),
+        **found,
     )
     path.write_text(text, "utf-8")
     if study or model.origin is None:
@@ -151,13 +129,19 @@ def write_report(
     return (_("Without the training data, the report has no plots of the answers or of the columns that matter."),)
 
 
-def _from_data(study: EvaluationData | None, report: ProgressCallback) -> dict[str, Any]:
-    if study is None:
-        return {"importance": [], "confusion": None, "answers": [], "classes": []}
+def _from_data(study: EvaluationData, learned: bool, rows: int, report: ProgressCallback) -> dict[str, Any]:
     outcome, schema = study.outcome, study.model.schema
     each = class_scores(outcome.truth, outcome.labels, len(schema.classes)) if schema.classes else []
+    importance = permutation_importance(outcome, report) if has_importance(schema) else []
+    main_columns = summary.main_columns(importance) if learned else []
+    flags = learned and (len(schema.classes) == 2 or study.model.rule.flagged)
+    tradeoff = tradeoff_of(outcome, outcome) if flags else None
     return {
-        "importance": report_charts.importance_bars(outcome, report) if has_importance(schema) else [],
+        "main_columns": main_columns,
+        "pushes": list(summary.pushes(study, main_columns, tradeoff)) if main_columns else [],
+        "action": tradeoff and summary.action(study, tradeoff),
+        "rows": rows and summary.listed_rows(study, tradeoff, rows, main_columns),
+        "importance": report_charts.importance_bars(importance),
         "confusion": report_charts.confusion(outcome),
         "answers": list(report_charts.answer_charts(outcome)),
         "classes": each and class_table(each[:_MOST_CLASSES], schema.classes),

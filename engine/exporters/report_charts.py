@@ -13,14 +13,13 @@ from engine.arrays import Array
 from engine.blocks.base import shape_text
 from engine.data.choices import Task
 from engine.evaluation import curves
-from engine.evaluation.importance import permutation_importance
+from engine.evaluation.importance import Importance
 from engine.evaluation.split_predictions import SplitPredictions
 from engine.formatting import round_step
 from engine.graph.graph import Graph, Node
 from engine.graph.layout import CARD_HEIGHT, CARD_WIDTH, ROW, tidy
 from engine.language import _, ngettext
 from engine.model import Model
-from engine.progress import ProgressCallback
 from engine.training.history import TrainingSummary
 
 WIDTH, HEIGHT = 440, 290
@@ -157,8 +156,8 @@ def confusion(outcome: SplitPredictions) -> Confusion | None:
     return Confusion(list(classes), [[(count, count / max(1, sum(row))) for count in row] for row in counts])
 
 
-def importance_bars(outcome: SplitPredictions, report: ProgressCallback) -> list[Bar]:
-    found = permutation_importance(outcome, report)[:_MOST_COLUMNS]
+def importance_bars(importance: list[Importance]) -> list[Bar]:
+    found = importance[:_MOST_COLUMNS]
     return [Bar(one.column, one.drop, one.drop / found[0].drop if one.drop > 0 else 0.0) for one in found]
 
 

@@ -1,5 +1,6 @@
 """The verdict and the curves of a model whose classes are rare or costly."""
 
+import json
 from dataclasses import replace
 from functools import cache
 
@@ -9,7 +10,8 @@ from pytest import approx
 from sklearn import metrics
 
 import engine
-from engine.decision import DecisionSettings
+from engine.cli.app import main
+from engine.decision import DecisionSettings, read_decision
 from engine.evaluation.assessment import Finding, NextStep
 from engine.evaluation.evaluate import assess, evaluation_data, predict_splits
 from engine.evaluation.run import with_decision
@@ -17,7 +19,7 @@ from engine.evaluation.significance import ranking_standing
 from engine.evaluation.tradeoff import measure_tradeoff
 from engine.evaluation.verdict import verdict_of
 from engine.training.recipe import TrainingSettings
-from tests.support.runs import SMALL_NET, claims
+from tests.support.runs import SMALL_NET, claims, write_csv
 
 
 @cache
@@ -88,3 +90,35 @@ def test_the_curves_agree_with_scikit_learn_on_the_validation_rows():
         point = tradeoff.at_share(false_alarms + caught)
         assert (point.caught, point.cost) == approx((caught, false_alarms + 9 * (truth.mean() - caught)))
     assert tradeoff.at_share(1).lift == approx(1) and tradeoff.at_share(0.1).lift > 2
+
+
+@pytest.mark.parametrize(
+    ("capacity", "share"), [(0.05, 0.05), ("5%", 0.05), (150, 0.05), ("20/400", 0.05), ("100%", 1)]
+)
+def test_a_capacity_is_a_share_or_a_count(capacity, share):
+    assert read_decision("ab", 3000, {}, capacity, None, ()).capacity == approx(share)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--cost", "5"], "takes CLASS=AMOUNT"),
+        (["--cost", "rose=5"], "no class rose. The classes are: setosa"),
+        (["--cost", "setosa=-1"], "above 0, not -1"),
+        (["--cost", "setosa=nan"], "above 0, not nan"),
+        (["--capacity", "151"], "not 151"),
+        (["--threshold", "20"], "between 0 and 1"),
+        (["--target", "1", "--capacity", "5%"], "need a target of classes"),
+    ],
+)
+def test_a_bad_option_is_refused_before_training(options, words, tmp_path, capsys):
+    assert main(["train", "sample:iris", "-o", str(tmp_path / "m.nbmodel"), *options]) != 0
+    assert words in capsys.readouterr().err
+
+
+def test_the_command_saves_its_costs_and_training_further_keeps_them(tmp_path, capsys):
+    data, model = str(write_csv(tmp_path / "claims.csv", claims(rows=600))), str(tmp_path / "m.nbmodel")
+    main(["train", data, "-o", model, "--epochs", "3", "--cost", "FRAUD=19", "--json"])
+    facts = json.loads(capsys.readouterr().out)
+    assert facts["decision"]["weights"] == {"fine": 0.05, "fraud": 0.95} and facts["control"]["cost"] > 0
+    assert engine.train(data, start=model, epochs=1).model.threshold == 0.05

@@ -89,7 +89,7 @@ def test_the_report_has_every_part_and_keeps_text_as_text(run, data, tmp_path):
     assert not page.attributes & {"src", "href"}
     assert "url(" not in page.source
     curves = re.findall(r'polyline class="line (?:first|second)" points="([^"]*)"', page.source)
-    assert [len(points.split()) for points in curves[1:]] == [run.history.epochs] * 4
+    assert [len(points.split()) for points in curves[-4:]] == [run.history.epochs] * 4
 
 
 def test_a_model_alone_gives_a_report_with_curves_and_a_notice(run, saved, tmp_path):
