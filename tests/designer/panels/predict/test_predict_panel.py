@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit
+from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLineEdit
 
 from designer.panels.predict.panel import PredictPanel
 from engine import api
@@ -169,3 +169,15 @@ def test_a_wrong_guess_about_the_file_is_overridden(qtbot, panel, files, tmp_pat
         settle(qtbot, panel.document)
         expected = api.predict(panel.document.model, NEW | {"fee": [fee] * 8}).answers
         assert (panel.rows.predictions.answers == expected).all()
+
+
+def test_what_if_has_a_box_for_each_choice_and_spells_durations(qtbot, panel):
+    table = {"ways": ["Bus;Car", "Car", "Bus", "Car;Tram"] * 15, "wait": [f"{row % 3}h {row}m" for row in range(60)]}
+    model = api.train(table | {"trip": [f"{row % 4 * 9}:{row:02}" for row in range(60)]}, epochs=2).model
+    panel.document.set_model(model)
+    page = what_if(qtbot, panel)
+    QTest.keyClick(find(panel, "Car · ways", QCheckBox), Qt.Key.Key_Space)
+    type_in(panel, "wait", "90 min")
+    assert find(panel, "wait", QLineEdit).text() == "1h 30m"
+    assert page.answer.figure.text() == RowPredictor(model)({"ways": "Car", "wait": "1h 30m"})["predicted_trip"]
+    settle(qtbot, panel.document)
