@@ -29,7 +29,7 @@ from engine.exporters.operations import (
     stops,
     window_places,
 )
-from engine.exporters.trace import Answers, trace_answers, trace_encoding, trace_media, trace_network
+from engine.exporters.trace import Answers, trace_answers, trace_encoding, trace_network
 from engine.files.embedded_model import add_design_to_onnx
 from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, ActivationName
@@ -239,15 +239,18 @@ def write(model: Model, path: Path) -> None:
 
 
 def _inputs(writer: OnnxWriter, schema: Schema) -> tuple[list[ValueInfoProto], list[Tensor]]:
+    declared, cells, levels = list(map(_declare, in_table_order(schema))), None, None
+    if columns := exported_columns(schema.inputs):
+        values = writer.concatenate([Tensor(writer, (1,), _as_number(writer, column), "float64") for column in columns])
+        is_finite = writer.node("Less", writer.node("Abs", values.form), writer.tensor("infinity", np.inf, np.float64))
+        cells = values, Tensor(writer, values.shape, writer.node("Not", is_finite), "bool")
     if media := schema.media:
         name = media.form if isinstance(media, SoundEncoder) else "image"
-        declared = helper.make_tensor_value_info(name, TensorProto.FLOAT, [_BATCH, *media.shape])
-        return [declared], trace_media(writer, schema, Tensor(writer, media.shape, name))
-    columns = exported_columns(schema.inputs)
-    values = writer.concatenate([Tensor(writer, (1,), _as_number(writer, column), "float64") for column in columns])
-    is_finite = writer.node("Less", writer.node("Abs", values.form), writer.tensor("infinity", np.inf, np.float64))
-    gaps = Tensor(writer, values.shape, writer.node("Not", is_finite), "bool")
-    return list(map(_declare, in_table_order(schema))), trace_encoding(writer, schema, values, gaps)
+        while any(column.name == name for column in columns):
+            name += "_"
+        declared.insert(0, helper.make_tensor_value_info(name, TensorProto.FLOAT, [_BATCH, *media.shape]))
+        levels = Tensor(writer, media.shape, name)
+    return declared, trace_encoding(writer, schema, cells, levels)
 
 
 def _declare(column: ColumnEncoder) -> ValueInfoProto:

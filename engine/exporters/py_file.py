@@ -19,7 +19,7 @@ from engine.encoders.schema import Schema
 from engine.exporters.columns import ColumnEncoder, exported_columns, problem_sentences
 from engine.exporters.operations import Constant, Dtype, Function, Operand, Summary, Tensor, Writer
 from engine.exporters.templating import fill_template
-from engine.exporters.trace import trace_answers, trace_encoding, trace_media, trace_network
+from engine.exporters.trace import trace_answers, trace_encoding, trace_network
 from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, TAIL_POLYNOMIAL, TAIL_STRETCH, ActivationName
 from engine.model import Model
@@ -170,12 +170,10 @@ def _spelled_out(values: NDArray[Any]) -> str:
 
 def write(model: Model, path: Path) -> None:
     writer, schema = NumpyWriter(), model.schema
-    if schema.media:
-        encoded = trace_media(writer, schema, Tensor(writer, schema.media.shape, "levels"))
-    else:
-        width = (len(schema.inputs),)
-        values, gaps = Tensor(writer, width, "values", "float64"), Tensor(writer, width, "np.isnan(values)", "bool")
-        encoded = trace_encoding(writer, schema, values, gaps)
+    columns = exported_columns(schema.inputs)
+    width = (len(columns),)
+    cells = Tensor(writer, width, "values", "float64"), Tensor(writer, width, "np.isnan(values)", "bool")
+    encoded = trace_encoding(writer, schema, cells, schema.media and Tensor(writer, schema.media.shape, "levels"))
     encoding = writer.lines("return " + ", ".join(each.form for each in encoded))
     names = ["features"] if len(encoded) == 1 else [f"features[{number}]" for number in range(len(encoded))]
     features = [Tensor(writer, *each) for each in zip(schema.input_shapes, names, strict=True)]
@@ -188,7 +186,7 @@ def write(model: Model, path: Path) -> None:
     text = fill_template(
         "script.py.jinja",
         schema=schema,
-        columns=[_column(column) for column in exported_columns(schema.inputs)],
+        columns=[_column(column) for column in columns],
         known_names=list(dict.fromkeys((*schema.file_columns, *schema.input_names))),
         has_dates=has_dates,
         layouts=_headerless_layouts(schema),

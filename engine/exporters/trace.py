@@ -8,7 +8,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from engine.arrays import spans_of
 from engine.data.choices import Task
 from engine.encoders.base import CYCLE_START, SLOT_LIMIT
 from engine.encoders.category import CategoryEncoder
@@ -44,20 +43,23 @@ class Answers:
         return [*self.labels, *self.names]
 
 
-def trace_media(writer: Writer, schema: Schema, levels: Tensor) -> list[Tensor]:
-    """The features of a picture's levels, or of a sound's values."""
-    assert schema.media
-    return [writer.reshape((levels - schema.media.centre) / schema.media.scale, schema.input_shapes[0])]
+def trace_encoding(
+    writer: Writer, schema: Schema, cells: tuple[Tensor, Tensor] | None, levels: Tensor | None
+) -> list[Tensor]:
+    """Each Input's features. `levels` are a picture's, or a sound's values, if the model takes files.
 
-
-def trace_encoding(writer: Writer, schema: Schema, values: Tensor, gaps: Tensor) -> list[Tensor]:
-    """Each Input's features, from a number, a day count or a category's index for each column, and where none is."""
+    `cells` has a number, a day count or a category's index for each other column, and where there is none.
+    """
     writer.begin("input")
-    spans = spans_of(len(block.encoders) for block in schema.input_blocks)
-    return [
-        _trace_input(writer, block, *(writer.pick(x, range(span.start, span.stop)) for x in (values, gaps)))
-        for block, span in zip(schema.input_blocks, spans, strict=True)
-    ]
+    features, first = [], 0
+    for block in schema.input_blocks:
+        if levels and (media := schema.media) and block.encoders[0] is media:
+            features.append(writer.reshape((levels - media.centre) / media.scale, block.output_shape))
+        else:
+            assert cells
+            own = range(first, first := first + len(block.encoders))
+            features.append(_trace_input(writer, block, *(writer.pick(x, own) for x in cells)))
+    return features
 
 
 def _trace_input(writer: Writer, schema: InputSchema, values: Tensor, gaps: Tensor) -> Tensor:

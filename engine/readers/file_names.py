@@ -92,8 +92,9 @@ def find_file_column(table: Table, names: Iterable[str], finder: FileFinder) -> 
 
 def columns_of_file_names(table: Table) -> list[str]:
     """The columns in which most cells end as the names of pictures or sounds do."""
-    some = table.cells[evenly(np.arange(table.rows), _CELLS_TRIED), :_COLUMNS_TRIED]
-    return [cells.name for cells in some if _are_file_names(cells.drop_nulls().to_list())]
+    head = table.cells.head(_CELLS_TRIED)
+    columns = map(head.to_series, range(min(head.width, _COLUMNS_TRIED)))
+    return [cells.name for cells in columns if _are_file_names(list(filter(None, cells.to_list())))]
 
 
 def likely_file_columns(table: Table) -> list[str]:
