@@ -245,7 +245,7 @@ def _inputs(writer: OnnxWriter, schema: Schema) -> tuple[list[ValueInfoProto], l
         is_finite = writer.node("Less", writer.node("Abs", values.form), writer.tensor("infinity", np.inf, np.float64))
         cells = values, Tensor(writer, values.shape, writer.node("Not", is_finite), "bool")
     if media := schema.media:
-        name = media.form if isinstance(media, SoundEncoder) else "image"
+        name: str = media.form if isinstance(media, SoundEncoder) else "image"
         while any(column.name == name for column in columns):
             name += "_"
         declared.insert(0, helper.make_tensor_value_info(name, TensorProto.FLOAT, [_BATCH, *media.shape]))

@@ -173,7 +173,8 @@ def write(model: Model, path: Path) -> None:
     columns = exported_columns(schema.inputs)
     width = (len(columns),)
     cells = Tensor(writer, width, "values", "float64"), Tensor(writer, width, "np.isnan(values)", "bool")
-    encoded = trace_encoding(writer, schema, cells, schema.media and Tensor(writer, schema.media.shape, "levels"))
+    levels = Tensor(writer, schema.media.shape, "levels") if schema.media else None
+    encoded = trace_encoding(writer, schema, cells, levels)
     encoding = writer.lines("return " + ", ".join(each.form for each in encoded))
     names = ["features"] if len(encoded) == 1 else [f"features[{number}]" for number in range(len(encoded))]
     features = [Tensor(writer, *each) for each in zip(schema.input_shapes, names, strict=True)]

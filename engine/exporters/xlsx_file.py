@@ -85,7 +85,7 @@ def _describe(writer: FormulaWriter, lists: Lists, model: Model) -> list[_Answer
         notice = writer.cell(NOTICE, f"LEFT({notice}&{readings[-1].notice},2000)")
     values = Tensor(writer, (len(columns),), [reading.value for reading in readings], "float64")
     gaps = Tensor(writer, values.shape, [reading.gap for reading in readings], "bool")
-    features = trace_encoding(writer, schema, values, gaps)
+    features = trace_encoding(writer, schema, (values, gaps), None)
     answers = trace_answers(writer, model, features, trace_network(writer, model, features))
     formulas = dict(zip(answers.names, answers.numbers.form if answers.numbers else (), strict=True))
     for name, (index, labels) in answers.labels.items():
