@@ -18,6 +18,7 @@ def find_columns(table: Table, wanted: Iterable[str]) -> tuple[str, ...]:
     exact, found = set(names), []
     for text in wanted:
         name = text if text in exact else match_names([text], names).get(text) or by_position.get(label_key(text))
+        name = name or table.short_names.get(text)
         if name is None:
             raise UserError(missing_message(table.name, [text], names))
         found.append(name)
@@ -30,7 +31,8 @@ def align_columns(file_columns: Sequence[str], targets: Sequence[str], table: Ta
         # A folder's classes stand for the target, whatever a table of labels called it.
         return {targets[0]: CLASS_COLUMN} | match_names(file_columns, table.names)
     if table.has_header:
-        return match_names(file_columns, table.names)
+        by_short_name = {name: table.short_names[name] for name in file_columns if name in table.short_names}
+        return max(match_names(file_columns, table.names), by_short_name, key=len)
     for layout in (file_columns, [name for name in file_columns if name not in targets]):
         if len(layout) == len(table.names):
             return dict(zip(layout, table.names, strict=True))

@@ -89,6 +89,8 @@ class Table:
     files: Files | None = None
     declared: Mapping[str, Declaration] = field(default_factory=dict)
     """What the file or the program says of its columns."""
+    short_names: Mapping[str, str] = field(default_factory=dict)
+    """If the header has several rows: each column's name, by the one that the main row alone gives it."""
 
     @property
     def is_workbook(self) -> bool:

@@ -35,6 +35,7 @@ class Contents(NamedTuple):
     marks: str
     """The decimal marks that the first rows show beyond doubt."""
     declared: dict[str, Declaration]
+    short_names: dict[str, str]
     notices: list[str]
     """What was mended or set aside."""
 
@@ -83,7 +84,9 @@ class Body:
         last_line = lines[-1] if len(lines) else 0
         self._events[_BLANK] = [line for line in self._events.get(_BLANK, []) if line < last_line]
         notices = [_(event).format(place=name_lines(sorted(found))) for event, found in self._events.items() if found]
-        names, renamed = self._names(frame)
+        names, renamed = self._names(frame, self.layout.header)
+        short = self._names(frame, self.layout.main_row)[0] if self.layout.main_row else {}
+        short_names = {name: names[key] for key, name in short.items() if key in names}
         overlong = None
         if self._overlong:
             cells = _with_rest_in_last(pl.concat(self._overlong), names)
@@ -92,7 +95,9 @@ class Body:
         declared = {
             names[key]: one for key, one in zip(self.schema, self.layout.declarations, strict=False) if key in names
         }
-        return Contents(frame, lines, overlong, marks, declared, [*self.layout.notices, *renamed, *notices])
+        return Contents(
+            frame, lines, overlong, marks, declared, short_names, [*self.layout.notices, *renamed, *notices]
+        )
 
     def _frame_of(self, records: list[Record]) -> pl.DataFrame:
         columns = zip(*(record.cells for record in records), strict=True) if records else [()] * self.layout.width
@@ -139,11 +144,12 @@ class Body:
             if not is_value(text)
             and (self._starts_with_values or row in before_headers or (row and blank[row - 1] and " " in text))
         ]
+        if not others and len(first) and first[-1] == "```":
+            notes.append(len(first) - 1)
         return {_BLANK: np.flatnonzero(blank).tolist(), _REPEATED_HEADER: repeats, _NOTE: notes}
 
-    def _names(self, frame: pl.DataFrame) -> tuple[dict[str, str], list[str]]:
+    def _names(self, frame: pl.DataFrame, header: Record | None) -> tuple[dict[str, str], list[str]]:
         """The name of each column of `schema`, but for those with neither name nor cells."""
-        header = self.layout.header
         written = ((header.cells if header else []) + [""] * frame.width)[: frame.width]
         used = [bool(name) or cells.null_count() < len(cells) for name, cells in zip(written, frame, strict=True)]
         if not header:

@@ -13,21 +13,27 @@ from engine.language import _
 from engine.progress import ProgressCallback
 from engine.readers import limits
 
-_START = re.compile(r'[\s\ufeff]*(?:\[\s*)?(?:\{\s*"(?:[^"\\]|\\.)*"\s*:|\{\s*\})|[\s\ufeff]*\[\s*(?:\[|\]\s*$)')
-_LIST_START = re.compile(r'[\s\ufeff]*\[\s*(?:"[^"\n]*"|-?[\d.]+)\s*,')
+_BETWEEN = re.compile(r"(?:[\s\ufeff]|(?://|# |```).*)*+")
+"""What may stand around the values: blanks, comments and the fences of Markdown."""
+_KEY = r'\{\s*+"(?:[^"\\]|\\.)*+"\s*+:'
+_START = re.compile(
+    rf'{_BETWEEN.pattern}(?:(?:\[\s*+)?(?:{_KEY}|\{{\s*\}})|\[\s*+(?:\[|\]\s*$|(?:"[^"\n]*"|-?[\d.]+)\s*,))'
+)
+_RECORD = re.compile(rf"^\s?{_KEY}[^\t\n]*\}},?$", re.MULTILINE)
 _BYTES_PER_CHARACTER = 8
 
 Columns = dict[str, list[Any]]
 
 
 def is_json(start: str) -> bool:
-    return bool(_START.match(start) or _LIST_START.match(start))
+    """Lines of records below something else are JSON too, which fails to decode rather than being cut at its commas."""
+    return bool(_START.match(start)) or 2 * len(_RECORD.findall(start)) > start.count("\n") > 2
 
 
 def read_json(name: str, text: str, report: ProgressCallback) -> Table:
     limits.check_memory(_BYTES_PER_CHARACTER * len(text))
     try:
-        values, lines = _decode(name, text.lstrip("\ufeff"), report)
+        values, lines = _decode(name, text, report)
         columns, has_header, notices = _find_table(name, values if lines else values[0])
     except RecursionError:
         raise _no_table(name) from None
@@ -39,10 +45,10 @@ def read_json(name: str, text: str, report: ProgressCallback) -> Table:
 def _decode(name: str, text: str, report: ProgressCallback) -> tuple[list[Any], list[int]]:
     """The values that follow one another in the text, and the line of each if there are several."""
     # The standard decoder, unlike quicker ones, takes the NaN that Python writes and says where a value ends.
-    decoder, blank = json.JSONDecoder(), re.compile(r"\s*")
+    decoder = json.JSONDecoder()
     values, lines = list[Any](), list[int]()
     line, start, end = 1, 0, 0
-    while (gap := blank.match(text, end)) and gap.end() < len(text):
+    while (gap := _BETWEEN.match(text, end)) and gap.end() < len(text):
         line, start = line + text.count("\n", start, gap.end()), gap.end()
         try:
             value, end = decoder.raw_decode(text, start)

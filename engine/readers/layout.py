@@ -24,7 +24,7 @@ _JUDGED_COLUMNS = 100
 _TALLEST_HEADER = 3
 _VALUE = re.compile(r"[^\w#]{0,3}\d[\d\s.,:/'+\-]*(?:[eET][-+]?\d[\d:.+\-]*)?[^\d_]{0,6}|\d\d?[ -]\w{3,9}[ -]\d{2,4}")
 _YEAR = re.compile(r"(?:18|19|20|21)\d\d(?:[-/]\d\d){0,2}")
-_UNIT = re.compile(r"[(\[].*[)\]]|:?[-=]{3,}:?")
+_UNIT = re.compile(r"[(\[].*[)\]]|:?[-=]{3,}:?|[-–—]")
 _IMPORT_ID = '{"ImportId":'
 """Begins the cells of the third header row that Qualtrics writes."""
 
@@ -40,6 +40,8 @@ class Layout:
     header_rows: Sequence[Record] = ()
     """The header's rows as they are written, which each page of a report may repeat."""
     declarations: Sequence[Declaration] = ()
+    main_row: Record | None = None
+    """Of a header of several rows, the one that names most columns."""
 
 
 def is_value(cell: str) -> bool:
@@ -80,8 +82,15 @@ def find_layout(records: list[Record], header_line: int | None) -> Layout:
     width = max(_usual_width(rows[end:] or [names]), extent(names.cells))
     if _lacks_first_name(names, rows[end:], width):
         names = Record(names.line, ["", *names.cells])
-    written = [*rows[start:stop], *rows[stop:end]] if stop - start > 1 else [names]
-    return Layout(names, width, _from(records, rows[end - 1].line + 1), notices, written)
+    written = rows[start:end] if stop - start > 1 else [names]
+    return Layout(
+        names,
+        width,
+        _from(records, rows[end - 1].line + 1),
+        notices,
+        written,
+        main_row=rows[header] if stop - start > 1 else None,
+    )
 
 
 def _title_notices(titles: list[Record]) -> list[str]:
@@ -135,6 +144,8 @@ class _Head:
 
     def find_header(self) -> int | None:
         """The row of names with the most different cells, among those with only titles above them."""
+        if self.used == 1 and not self.numeric and (header := self._under_titles()):
+            return header
         best, best_score = None, (0, False)
         only_titles_above = True
         for index, row in enumerate(self.rows[:_DEEPEST_HEADER]):
@@ -191,7 +202,9 @@ class _Head:
         cells = {column: cell for column, cell in enumerate(row.cells) if _says_something(cell)}
         above_numbers = [column for column in cells if column in self.numeric]
         if above_numbers:
-            return all(self._is_name(row, column, index) for column in above_numbers) and not self._recurs(index)
+            return all(self._is_name(row, column, index) for column in above_numbers) and (
+                len(above_numbers) > 1 or not self._recurs(index)
+            )
         # Under a name that spans both rows, the cell is empty, as it never is in the rows below.
         spanned = (column for column in self.judged if column not in cells and _cell(self.rows[start], column))
         always_filled = any(all(_cell(below, column) for below in self.rows[index + 1 :]) for column in spanned)
@@ -210,6 +223,15 @@ class _Head:
         row, below = self.rows[index], self.rows[index + 1 :]
         words = [(at, cell) for at in self.numeric if _says_something(cell := _cell(row, at))]
         return len(words) > 1 and not any(_cell(other, at) == cell for at, cell in words for other in below)
+
+    def _under_titles(self) -> int:
+        """In one column of text, only comment marks or the file's one blank line tell titles from the name."""
+        texts = [row.cells[0] for row in self.rows]
+        comments = next((at for at, text in enumerate(texts) if not text.startswith(("# ", "```"))), 0)
+        parted = [at for at, row in enumerate(self.rows) if at and row.line in self.after_blank]
+        header = parted[0] if len(parted) == 1 and parted[0] <= _TALLEST_HEADER else comments
+        above_sentences = 2 * sum(map(is_sentence, texts[header:])) > len(texts[header:])
+        return header if above_sentences and not is_sentence(texts[header]) else 0
 
     def _is_one_of_the_sentences(self, index: int) -> bool:
         """In a list of sentences, only a question can be told for a header."""

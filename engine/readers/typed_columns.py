@@ -104,7 +104,8 @@ def _from_series(name: str, values: pl.Series) -> Iterator[TypedColumn]:
 def _from_numbers(name: str, values: pl.Series) -> TypedColumn:
     if not values.dtype.is_float():
         return TypedColumn(name, values.cast(pl.String), fractions=values.dtype.is_decimal())
-    values = values.fill_nan(None)
+    # polars leaves a Float16 as it is when asked for its floor.
+    values = (values.cast(pl.Float32) if values.dtype == pl.Float16 else values).fill_nan(None)
     # Beyond this size a float has no fraction to show, and may not fit an integer.
     exact = 2 ** (24 if values.dtype == pl.Float32 else 53)
     whole = int(((values == values.floor()) & (values.abs() <= exact)).sum())

@@ -74,6 +74,7 @@ def kinds_of(table):
 FILES = {
     **{f"JSON {shape}": text for shape, text in JSON_SHAPES.items()},
     "JSON with a byte-order mark": JSON_SHAPES["records"].encode("utf-16"),
+    "JSON in a fence": f"```json\n// saved today\n{JSON_SHAPES['lines']}```",
     "ARFF": ARFF,
     "sparse ARFF": SPARSE_ARFF,
     "Orange": ORANGE,
@@ -198,6 +199,7 @@ REFUSED = [
     (FILES["Parquet"][:-30], "Parquet file, but"),
     (JSON_SHAPES["lines"][:-9], "JSON at line 4"),
     ('{"name": "app", "scripts": {"a": "b"}}', "holds no table"),
+    ("Homes\n" + JSON_SHAPES["lines"], "JSON at line 1"),
     ("[[1, 2], [3]]", "holds no table"),
     ("[" * 5000, "holds no table"),
     ("[]", "is empty"),

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from engine.data.matching import align_columns, find_columns
 from tests.support.tables import read
 
 ROWS = "tea,1,20,3,45\nrice,4,51,7,62\ntea,2,33,8,19\nsalt,9,14,6,70\nrice,5,27,2,38\ntea,3,66,1,54\n"
@@ -25,6 +26,7 @@ HEADERS = {
     "a title above repeated names": ("Report,,,,\nItem,a,b,a,b\n", ["Item", "a", "b", "a (2)", "b (2)"]),
     "a date above a nameless column": ("Made,2024-01-31,,,\n,a,b,c,d\n", ["1", "a", "b", "c", "d"]),
     "questions and units": ("Item,a,b,c,d\nWhat?,Age?,Pay?,Kids?,Cars?\n,years,EUR,n,n\n", ["Item", *"abcd"]),
+    "dashes for units": ("Item,a,b,c,d\n,-,-,-,-\n", ["Item", *"abcd"]),
     "wavelengths": ("Item,450nm,550nm,650nm,850nm\n", ["Item", "450nm", "550nm", "650nm", "850nm"]),
     "races": ("Item,5K,10K,15K,Finish\n", ["Item", "5K", "10K", "15K", "Finish"]),
     "age bands": ("Item,18-24,25-34,35-44,45+\n", ["Item", "18-24", "25-34", "35-44", "45+"]),
@@ -47,6 +49,13 @@ def test_a_header_of_two_rows_may_come_again_on_each_page(tmp_path):
 def test_a_chosen_header_line_is_not_joined(tmp_path):
     table = read(tmp_path, ",In,,Out,\nItem,Count,Value,Count,Value\n" + ROWS, header=2)
     assert table.names == ["Item", "Count", "Value", "Count (2)", "Value (2)"]
+
+
+def test_a_model_that_knows_one_row_of_the_header_finds_its_columns(tmp_path):
+    table = read(tmp_path, ",In,,Out,\nItem,Count,Value,Count,Value\n" + ROWS)
+    known = ["Item", "Count", "Value", "Count (2)", "Value (2)"]
+    assert align_columns(known, [], table) == dict(zip(known, JOINED, strict=True))
+    assert find_columns(table, ["Count (2)"]) == ("Out Count",)
 
 
 def test_two_header_rows_above_words(tmp_path):
@@ -80,6 +89,12 @@ def test_a_column_of_sentences_is_read_whole(tmp_path, seed, quoted, header):
     table = read(tmp_path, "\n".join([header, *written]).strip())
     assert table.names == [header or "1"]
     assert table.cells.to_series().to_list() == lines
+
+
+@pytest.mark.parametrize("form", ["Our survey\n\n{}", "# Saved on Monday\n# by us\n{}", "```csv\n{}\n```"])
+def test_titles_above_a_column_of_sentences(tmp_path, form):
+    table = read(tmp_path, form.format("\n".join(["text", *sentences(0)])))
+    assert table.cells.to_dict(as_series=False) == {"text": sentences(0)}
 
 
 @pytest.mark.parametrize("separator", [",", ", ", ";", "\t", " | "])

@@ -32,6 +32,7 @@ def test_numbers_come_back_exactly(make, dtype):
         (pd.Series([True, None], dtype="boolean"), ["True", None]),
         (pl.Series([False, None]), ["False", None]),
         (pd.Series([" a ", "", None]), ["a", None, None]),
+        (pl.Series([0.5, 2], dtype=pl.Float16), ["0.5", "2"]),
         (pl.Series([Decimal("1.50")]), ["1.50"]),
         (
             pd.to_datetime(pd.Series(["2024-02-01 00:00", "2024-02-01 10:30", None])),
