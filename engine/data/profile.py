@@ -26,7 +26,7 @@ from engine.readers.cells.values import SAMPLE, doubt_notice, read_labels, read_
 FEWEST_PEOPLE = 20
 """A column with no more values than this lists kinds, as `phone` with yes and no does, rather than people."""
 
-_ROW_NAME = re.compile(
+ROW_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid|ид)$|^id[\W_]|^(?:index|idx|row|row.?(?:num|number|no|names?)|no\.?|nr\.?|#|№.*"
     r"|номер|unnamed: 0|s\.? ?no\.?|serial.?(?:no\.?|number)|(?:customer|user|client|patient|order|row)id)$"
     r"|^(?:order|invoice|ticket|transaction|case|policy|record)[\W_]*(?:no\.?|nr\.?|num|number|#)$"
@@ -56,7 +56,7 @@ _GAP_CODE = re.compile(r"-(?:99+|[1-9]00+)|999+")
 
 
 def names_rows(name: str) -> bool:
-    return bool(_ROW_NAME.search(name))
+    return bool(ROW_NAME.search(name))
 
 
 def is_saved_index(name: str, table: Table) -> bool:

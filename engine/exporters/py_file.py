@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from engine.arrays import Shape
 from engine.blocks.operations import Cell, Margins, Pair, Weights
+from engine.data.profile import ROW_NAME
 from engine.encoders.category import CategoryEncoder
 from engine.encoders.schema import Schema
 from engine.exporters.columns import ColumnEncoder, exported_columns, problem_sentences
@@ -186,6 +187,7 @@ def write(model: Model, path: Path) -> None:
     has_dates = any(column.kind is Kind.DATE for column in schema.inputs)
     text = fill_template(
         "script.py.jinja",
+        identifier=ROW_NAME.pattern,
         schema=schema,
         columns=[_column(column) for column in columns],
         known_names=list(dict.fromkeys((*schema.file_columns, *schema.input_names))),
