@@ -27,6 +27,7 @@ from designer.widgets.layouts import clear, column, holding, row
 from designer.widgets.notices import Banner, EmptyState
 from designer.widgets.options import Choice
 from designer.widgets.panel import Panel
+from engine.evaluation.verdict import threshold_text
 from engine.language import _
 from engine.model import Model
 from engine.progress import ProgressCallback
@@ -71,8 +72,7 @@ class AnswerCard(QFrame):
         schema = model.schema
         if schema.classes:
             # Without the threshold, a label that wins with under half the probability would look like a fault.
-            title = _("{target}, at a threshold of {threshold:.0%}") if model.threshold != 0.5 else "{target}"
-            self.target.setText(title.format(target=schema.target_names[0], threshold=model.threshold))
+            self.target.setText(" ".join([schema.target_names[0], *_rule_note(model)]))
             self.figure.setText(schema.classes[model.labels(answers[None].astype(np.float32))[0]])
             likeliest = sorted(np.argsort(-answers)[:_LINES])
             lines = [(schema.classes[index], f"{answers[index]:.1%}", answers[index]) for index in likeliest]
@@ -268,3 +268,15 @@ class WhatIfPage(Panel):
 
 def _typical_row(model: Model) -> Numbers:
     return np.array([value for source in model.schema.inputs for value in typical_values(source)], np.float64)
+
+
+def _rule_note(model: Model) -> list[str]:
+    rule, classes = model.rule, model.schema.classes
+    if not rule.weights:
+        return []
+    if len(classes) > 2:
+        return [_("(rare or costly classes weigh more)")]
+    [index] = rule.flagged or (1,)
+    return [
+        _("(“{name}” above {threshold})").format(name=classes[index], threshold=threshold_text(rule.weights[1 - index]))
+    ]

@@ -64,13 +64,15 @@ def delete(document: Document, runs: Sequence[Run]) -> None:
     document.undo_stack.push(Edit[Sequence[Run]](text, runs, (), show, None))
 
 
-def restore(document: Document, run: Run, text: str = "") -> None:
-    """Put a run's network and settings on the canvas, and make it the current one."""
+def restore(document: Document, run: Run, text: str = "", is_tailored: bool = False) -> None:
+    """Put a run's design on the canvas, and make the run current. A tailored design ends with its table."""
 
     def show(result: tuple[Run | None, Model | None]) -> None:
         _set(document, document.runs, *result)
 
     draft = replace(document.draft, graph=run.model.graph, settings=run.settings, start=None, untouched=False)
+    if is_tailored:
+        draft = replace(document.draft.tailored_to(run.model.graph, run.settings), start=None)
     if document.dataset and run.model.origin and run.model.origin.digest == document.dataset.table.digest:
         draft = replace(draft, data_settings=run.data_settings)
     text = text or _("Restore {name}").format(name=run.name)

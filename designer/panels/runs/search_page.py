@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
@@ -143,7 +142,7 @@ class SearchPage(Page):
         self._look()
         document.add_run(found.run)
         if order and order.trains_like(document.planner.order()):
-            runs_page.restore(document, found.run, _("Use the winner of the search"))
+            runs_page.restore(document, found.run, _("Use the winner of the search"), is_tailored=True)
             document.tell(_("The winner is on the canvas. {verdict}").format(verdict=found.run.verdict.text))
         else:
             document.tell(_("The search has ended. Its winner is under Runs, where Restore puts it on the canvas."))
@@ -152,7 +151,7 @@ class SearchPage(Page):
         document = self.document
         for entry in (entry for entry in self.standings.entries if entry.number in self.leaderboard.selected):
             settings = with_values(document.settings, {name: getattr(entry.recipe, name) for name in TRIED_SETTINGS})
-            draft = replace(document.draft, graph=tidy(entry.graph), settings=settings, untouched=False)
+            draft = document.draft.tailored_to(tidy(entry.graph), settings)
             document.edit(draft, _("Use trial {number}").format(number=entry.number))
 
     def _forget(self) -> None:
