@@ -81,14 +81,25 @@ class Leaderboard:
 
 
 class CrossValidation(msgspec.Struct, frozen=True):
-    """The scores on each held-out fold. `mean` and `deviation` are of the headline score: accuracy or R²."""
+    """The scores on each held-out fold. `values`, `mean` and `deviation` are of the one that `score` names."""
 
     folds: Annotated[tuple[Scores, ...], msgspec.Meta(min_length=2)]
 
     @property
+    def score(self) -> Literal["r2", "accuracy", "auc"]:
+        """AUC where a class is rare, since accuracy would hide whether it is found."""
+        if self.folds[0].accuracy is None:
+            return "r2"
+        return "auc" if all(scores.catch and scores.auc is not None for scores in self.folds) else "accuracy"
+
+    @property
+    def values(self) -> list[float]:
+        return [getattr(scores, self.score) or 0.0 for scores in self.folds]
+
+    @property
     def mean(self) -> float:
-        return fmean(scores.headline for scores in self.folds)
+        return fmean(self.values)
 
     @property
     def deviation(self) -> float:
-        return stdev(scores.headline for scores in self.folds)
+        return stdev(self.values)

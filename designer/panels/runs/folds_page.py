@@ -11,7 +11,7 @@ from designer.widgets.buttons import button
 from designer.widgets.labels import ElidedLabel, label, named
 from designer.widgets.layouts import row
 from designer.widgets.notices import EmptyState
-from engine.evaluation.verdict import headline_text, score_text
+from engine.evaluation.verdict import SCORE_WORDS, score_text
 from engine.language import _
 from engine.progress import ProgressCallback
 from engine.settings import settings_of
@@ -95,9 +95,9 @@ class FoldsPage(Page):
 
 def _cells(record: Record) -> list[str]:
     result = record.result
-    score = "r2" if result.folds[0].accuracy is None else "accuracy"
-    mean = (_("R² {score}") if score == "r2" else _("accuracy {score}")).format(score=score_text(score, result.mean))
-    each = "  ".join(map(headline_text, result.folds))
+    score = result.score
+    mean = f"{_(SCORE_WORDS[score][0])} {score_text(score, result.mean)}"
+    each = "  ".join(score_text(score, value) for value in result.values)
     return [
         record.data,
         record.network,

@@ -3,6 +3,7 @@ import pytest
 
 import engine
 from engine.errors import UserError
+from engine.training.recipe import TrainingSettings
 from engine.tuning import cross_validation
 from engine.tuning.cross_validation import cross_validation_folds, open_rows, search_folds
 from tests.support.runs import customers
@@ -47,3 +48,10 @@ def test_weights_that_saw_the_rows_are_not_cross_validated():
     start = engine.fit(small_plan()).model
     with pytest.raises(UserError, match="have learned from these rows"):
         engine.cross_validate(small_plan(net=start.graph, start=start))
+
+
+def test_a_rare_class_is_judged_by_auc():
+    x = np.random.default_rng(0).normal(size=600)
+    plan = engine.plan({"x": x, "class": np.where(x > 1.6, "rare", "usual")}, settings=TrainingSettings(epochs=5))
+    result = engine.cross_validate(plan, 2)
+    assert (result.score, result.values) == ("auc", [scores.auc for scores in result.folds])
