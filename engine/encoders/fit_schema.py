@@ -30,6 +30,8 @@ from engine.readers.cells.values import read_labels
 from engine.readers.media_kinds import FILE_COLUMN
 
 _FEWEST_FEATURES = 32
+_MOST_LOOKED_UP = 50_000
+"""The features of one column of labels or words. The first layer looks them up, so they cost memory but no time."""
 
 
 class InputChoice(Protocol):
@@ -99,16 +101,19 @@ def _fit_block(dataset: Dataset, rows: Rows, shape: Shape | None, encoding: Enco
 
 
 def _fit_columns(dataset: Dataset, rows: Rows, encoding: Encoding) -> tuple[Encoder, ...]:
-    """Columns without bins share half of the features, and the bins get what is left."""
+    """Bins get the room that the other columns leave, and at least half of it."""
     kinds = {name: encoder_for(dataset.column(name)) for name in dataset.inputs}
 
     def fit(name: str, encoding: Encoding) -> Encoder:
         return kinds[name].fit(TrainingColumn(dataset, dataset.column(name), rows, encoding))
 
     unbinned = [name for name, kind in kinds.items() if not kind.binned_slots]
-    share = max(_FEWEST_FEATURES, encoding.max_features // (2 * max(len(unbinned), 1)))
+    half, share = encoding.max_features // 2, _MOST_LOOKED_UP
+    if dataset.task is Task.AUTOENCODER:
+        # It has an output for every feature.
+        share = max(_FEWEST_FEATURES, half // max(len(unbinned), 1))
     fitted = {name: fit(name, replace(encoding, max_features=share)) for name in unbinned}
-    room = encoding.max_features - sum(len(list(encoder.features(0))) for encoder in fitted.values())
+    room = encoding.max_features - min(sum(len(list(encoder.features(0))) for encoder in fitted.values()), half)
     bins = min(encoding.bins, room // max(sum(kind.binned_slots for kind in kinds.values()), 1) - 1)
     return tuple(fitted.get(name) or fit(name, replace(encoding, bins=bins)) for name in kinds)
 

@@ -94,7 +94,11 @@ class ScaledColumn(msgspec.Struct, frozen=True, omit_defaults=True):
         if len(distinct) > bins + 1:
             inner = np.searchsorted(reached, np.arange(1, bins) / bins * reached[-1])
             edges = np.unique([distinct[0], *distinct[inner], distinct[-1]])
-        centres = [np.average(np.interp(distinct, ends, (0, 1)), weights=counts) for ends in pairwise(edges)]
+        # A bin's mean counts 1 for each value above it, and a share for each one inside.
+        place = np.searchsorted(edges[1:-1], distinct, "right")
+        shares = (distinct - edges[place].astype(np.float64)) / np.diff(edges.astype(np.float64))[place]
+        above = len(values) - np.cumsum(np.bincount(place, counts))
+        centres = (above + np.bincount(place, counts * shares)) / len(values)
         return replace(self, edges=tuple(map(float, edges)), bin_centres=tuple(round(float(c), 4) for c in centres))
 
 

@@ -21,6 +21,8 @@ from engine.progress import ProgressCallback, ignore
 from engine.threads import one_blas_thread
 
 _FEWEST_ROWS, _MOST_ROWS = 200, 30_000
+_ROWS_FOR_A_FEATURE = 10
+"""Thousands of labels need more than the usual rows, and cost little."""
 _MOST_CELLS = 6_000_000
 _CELLS_FOR_AN_ANSWER = 20
 """The exponential of one class costs about as much as this many features."""
@@ -54,7 +56,8 @@ def _linear_baseline(
     training = taught[0]
     features_of, width = _features(training)
     cells = width + _CELLS_FOR_AN_ANSWER * (0 if training.task is Task.AUTOENCODER else training.answers.shape[1])
-    count = int(np.clip(_MOST_CELLS // cells, _FEWEST_ROWS, _MOST_ROWS))
+    most = max(_MOST_ROWS, _ROWS_FOR_A_FEATURE * len(training.model.schema.features() or ()))
+    count = int(np.clip(_MOST_CELLS // cells, _FEWEST_ROWS, most))
     share, random = min(1, count / sum(len(one.rows) for one in taught)), np.random.default_rng(0)
     samples = [one.only(random.permutation(len(one.rows))[: round(share * len(one.rows))]) for one in taught]
     inputs = features_of(np.concatenate([one.values for one in samples]))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.preprocessing import RobustScaler, StandardScaler
 
 from engine.blocks.input import Input
-from engine.data.choices import DataSettings, Encoding
+from engine.data.choices import DataSettings, Encoding, Task
 from engine.data.dataset import open_data, prepare_dataset
 from engine.data.table import table_from_columns, table_from_rows
 from engine.encoders.features import Rule
@@ -64,14 +64,17 @@ def test_two_inputs_stay_two_inputs():
     assert (schema.feature_names(), schema.output_shape, schema.classes) == (("a", "b"), (1,), ("0", "1"))
 
 
-def test_the_width_is_capped_for_many_numbers_and_thousands_of_categories():
+def test_thousands_of_labels_are_kept_and_leave_room_for_bins():
     random = np.random.default_rng(0)
-    columns = {f"x{index}": random.random(6000).round(3) for index in range(10)}
-    columns["town"] = [f"town{number % 2000 if number % 4 else number % 100}" for number in range(6000)]
-    dataset = dataset_of(columns | {"class": random.integers(0, 2, 6000)})
-    schema = fit_schema(dataset, Encoding(bins=32, max_features=200))
-    assert 150 < schema.input_shapes[0][0] <= 200
-    assert schema.inputs[-1].pooled and "town0" in schema.inputs[-1].categories
+    columns = {f"x{index}": random.random(9000).round(3) for index in range(10)}
+    columns["town"] = [f"town{number % 1100}" if number else "seen once" for number in range(9000)]
+    dataset = dataset_of(columns | {"class": random.integers(0, 2, 9000)})
+    schema = fit_schema(dataset, Encoding(bins=32, max_features=200), rows=np.arange(9000))
+    towns = schema.inputs[-1]
+    assert (len(towns.categories), towns.pooled) == (1100, True)
+    assert schema.input_shapes[0][0] == 1101 + 100
+    rebuilding = fit_schema(dataset_of(columns, task=Task.AUTOENCODER), Encoding(max_features=200))
+    assert len(rebuilding.inputs[-1].categories) == 100
 
 
 def test_a_schema_holds_no_identifier_even_if_one_is_an_input():
