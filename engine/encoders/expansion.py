@@ -16,7 +16,7 @@ from engine.kernels.lookup import Bag
 from engine.kernels.random import CLOCK_SIZE, NEXT_ROW
 from engine.kernels.sparse import SparseMatrix
 
-VALUE, SOFT_CLIP, GAP, MATCH, BIN, BAG = range(len(Rule) + 1)
+VALUE, SOFT_CLIP, GAP, MATCH, BIN, BAG = (int(rule) for rule in Rule)
 # The columns of a run. PAIRS is the most (index, weight) pairs that it gives one row.
 RULE, SLOT, FIRST, COUNT, PAIRS = range(5)
 # Looking a row of weights up costs about as much as multiplying this many.

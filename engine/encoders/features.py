@@ -14,6 +14,8 @@ class Rule(IntEnum):
     GAP = 2  # 1 for a gap, else 0
     MATCH = 3  # 1 if v == start, else 0
     BIN = 4  # (clip((v - start) / (end - start), 0, 1) - centre) / 2
+    # `end` pairs of (index, weight) fill the slots from `slot` on, and a weight of 0 pads them.
+    BAG = 5  # the sum of the weights whose index == start
 
 
 class Feature(NamedTuple):

@@ -182,6 +182,7 @@ def _by_rule(writer: Writer, rule: Rule, x: Tensor, features: Sequence[Feature])
             widths = constant("bin_width", [feature.end - feature.start for feature in features])
             share = ((x - constant("bin_start", starts)) / widths).clip(0.0, 1.0)
             return (share - constant("bin_centre", [feature.centre for feature in features])) / 2.0
+    raise ValueError(f"No exported column has {rule.name} features.")
 
 
 def _describe_reconstruction(writer: Writer, schema: Schema, features: Tensor, outputs: Tensor) -> Answers:

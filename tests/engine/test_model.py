@@ -43,7 +43,7 @@ def test_slots_expand_to_features_by_their_rules():
     slots = generator.choice([np.nan, 1e18, -1e18, *generator.normal(0, 2, 30)], (99, schema.slot_count))
     slots[:, -2:] = generator.integers(-1, 18, (99, 2))
     slots = slots.astype(np.float32)
-    assert {feature.rule for feature in schema.features()} == set(Rule)
+    assert {feature.rule for feature in schema.features()} == set(Rule) - {Rule.BAG}
     expected = np.transpose([expected_feature(feature, slots) for feature in schema.features()])
     np.testing.assert_allclose(random_model(NET, schema=schema).features(slots), expected, rtol=1e-6, atol=2e-6)
 

@@ -28,7 +28,7 @@ FEATURES = [
     Feature(1, Rule.VALUE),
     Feature(1, Rule.BIN, 0, 1, 0.5),
     *(Feature(2, Rule.MATCH, label) for label in (*range(LABELS), -1)),
-    *(Feature(3, expansion.BAG, word, PAIRS) for word in range(WORDS)),
+    *(Feature(3, Rule.BAG, word, PAIRS) for word in range(WORDS)),
 ]
 GAINS = np.random.default_rng(0).uniform(0.5, 2, len(FEATURES)).astype(np.float32)
 NETS = {
@@ -60,7 +60,7 @@ def features_by_rule(slots):
                 Rule.GAP: np.isnan(slots[:, slot]),
                 Rule.MATCH: v[:, slot] == start,
                 Rule.BIN: (np.interp(v[:, slot], [start, end], [0, 1]) - centre) / 2,
-                expansion.BAG: ((v[:, 3::2] == start) * v[:, 4::2]).sum(axis=1),
+                Rule.BAG: ((v[:, 3::2] == start) * v[:, 4::2]).sum(axis=1),
             }[rule]
         )
     return np.transpose(columns) * GAINS
