@@ -25,7 +25,7 @@ from engine.settings import settings_of, with_values
 from engine.training.plan import Plan
 from engine.training.recipe import TrainingSettings
 
-_KINDS = (Kind.NUMBER, Kind.DATE, Kind.CATEGORY)
+_KINDS = (Kind.NUMBER, Kind.DATE, Kind.CATEGORY, Kind.CHOICES)
 
 HELP = N_("Train a network on data, say how good it is, and save it.")
 
@@ -40,7 +40,13 @@ def add_training_arguments(parser: ArgumentParser) -> None:
     add("--target", metavar="COL", action="append", help=_("a column to predict (default: the proposed one)"))
     add("--ignore", metavar="COL", action="append", default=[], help=_("a column to leave out"))
     add("--include", metavar="COL", action="append", default=[], help=_("a column to use though it was left out"))
-    add("--kind", metavar="COL=KIND", action="append", default=[], help=_("read it as number, date or category"))
+    add(
+        "--kind",
+        metavar="COL=KIND",
+        action="append",
+        default=[],
+        help=_("read it as number, date, category or choices"),
+    )
     add("--task", choices=[task.value for task in Task], help=_("default: proposed from the target"))
     add("--sound-form", choices=get_args(SoundForm), help=_("how a folder's sounds go to the network"))
 
