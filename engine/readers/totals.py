@@ -146,7 +146,7 @@ def _closes_the_table(frame: pl.DataFrame, row: int) -> bool:
 def _has_large_end(cells: pl.Series, rows: NDArray[np.intp], decimal: str) -> bool:
     """Spares a long table the search, unless its first or last row could be a sum."""
     some = np.abs(_amounts(cells.gather(np.r_[rows[:200], rows[-1]]), decimal))
-    return bool(max(some[0], some[-1]) > 3 * np.median(some))
+    return bool(max(some[0], some[-1]) > 5 * np.median(some))
 
 
 def _step(amounts: Amounts) -> float:
@@ -234,7 +234,8 @@ class _Groups:
     def _run_end(self, at: int) -> int | None:
         for length in (100, 10_000, len(self._amounts)):
             sums = np.cumsum(self._amounts[at + 1 : at + 1 + length])
-            matches = np.flatnonzero(self._equal(sums, self._amounts[at], np.arange(1, len(sums) + 1)))
+            near = np.flatnonzero(np.abs(sums - self._amounts[at]) <= abs(self._amounts[at]) / 500)
+            matches = near[self._equal(sums[near], self._amounts[at], near + 1)]
             if len(matches) and matches[-1] < length - 1:
                 # The closest sum, with the rows of zeros that follow it.
                 closest = sums[matches[np.argmin(np.abs(sums[matches] - self._amounts[at]))]]

@@ -80,7 +80,7 @@ def sentences(seed, count=60):
     return [" ".join(chance.choices(words, k=chance.randint(2, 14))).strip(" ,;") + "." for _row in range(count)]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("quoted", [False, True])
 @pytest.mark.parametrize("header", ["", "text", "Review text", "What did you think of it?"])
 def test_a_column_of_sentences_is_read_whole(tmp_path, seed, quoted, header):

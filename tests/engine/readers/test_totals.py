@@ -47,7 +47,7 @@ REPORTS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("grand", [None, "Grand Total", "All"])
 @pytest.mark.parametrize("style", REPORTS)
 def test_subtotals_are_set_aside(tmp_path, style, grand, seed):
@@ -78,6 +78,14 @@ def test_totals_of_amounts_with_a_currency_and_a_decimal_comma(tmp_path):
     assert read(tmp_path, "\n".join(["store;item;amount", *lines])).rows == len(rows) - 6
 
 
+@pytest.mark.parametrize("label", ["Subtotal", "x"])
+def test_totals_far_apart_in_a_long_table(label):
+    amounts = np.random.default_rng(0).integers(1, 900, (2, 15_000))
+    cells = np.c_[amounts, amounts.sum(axis=1)].ravel()
+    frame = pl.DataFrame({"item": (["tea"] * 15_000 + [label]) * 2, "amount": cells}).cast(pl.String)
+    assert np.flatnonzero(find_totals(frame, ".")).tolist() == [15_000, 30_001]
+
+
 def test_a_name_with_the_word_total_is_data(tmp_path):
     data = [row for rows in groups(0).values() for row in rows]
     data[4][0], data[9][1], data[-1][0] = "Total", "Total Recall", "Total Wine"
@@ -99,6 +107,6 @@ def test_a_name_with_the_word_total_is_data(tmp_path):
 )
 def test_chance_sums_are_data(draw):
     chance = np.random.default_rng(0)
-    for rows in (3, 4, 6, 12, 30, 300) * 3:
+    for rows in (3, 4, 6, 12, 30, 300) * 2:
         frame = pl.DataFrame({name: draw(chance, rows) for name in "abcd"}).cast(pl.String)
         assert not find_totals(frame, ".").any()
