@@ -26,7 +26,7 @@ from engine.model import Model
 from engine.progress import ProgressCallback, ignore, part
 from engine.readers.cells.inference import file_marks
 from engine.readers.cells.runtime import match_names
-from engine.readers.folders import names_for_copies, no_file_notice
+from engine.readers.folders import names_for_copies, no_file_notice, with_blank_rows
 from engine.recordings import answer_whole
 
 NOTICE = "notice"
@@ -84,7 +84,7 @@ def predict_table(
         added.append(row_notices(encoded.flags, len(answers)).alias(NOTICE))
     notices = [*table.notices, *encoded.notices]
     if lost.any():
-        added = [column.gather(pl.Series(np.cumsum(~lost) - 1).set(pl.Series(lost), None)) for column in added]
+        added = with_blank_rows(pl.DataFrame(added), lost).get_columns()
         added[-1].scatter(np.flatnonzero(lost), _("This row's file is missing or damaged, so it has no answer."))
         notices.append(no_file_notice(table, shown[lost]))
     names = [column.name for column in added]

@@ -9,7 +9,7 @@ from engine.arrays import Array, Rows, evenly
 from engine.data.split_order import connected_units
 from engine.data.table import Table
 from engine.readers.cells.cell_format import Kind
-from engine.readers.folders import file_paths, for_each_file, kind_of_folder, lacks_file
+from engine.readers.folders import file_paths, for_each_file, kind_of_files, lacks_file
 
 _SIDE, _SHARPENING = 16, 0.8
 _SOUND_SHAPE = (32, 8, 1)
@@ -25,7 +25,7 @@ _thumbnails: WeakKeyDictionary[Table, dict[int, Array]] = WeakKeyDictionary()
 
 def near_duplicates(table: Table, rows: Rows, classes: Rows) -> Rows:
     """For each row, the place of the first of its variants. Files of different classes are never variants."""
-    thumbnails, are_pictures = _read_thumbnails(table, rows), kind_of_folder(table) is Kind.PICTURE
+    thumbnails, are_pictures = _read_thumbnails(table, rows), kind_of_files(table) is Kind.PICTURE
     links = []
     for label in np.unique(classes):
         members = np.flatnonzero(classes == label)
@@ -41,7 +41,7 @@ def _read_thumbnails(table: Table, rows: Rows) -> Array:
     """Centred and of length 1, so that brightness, contrast and loudness drop out. Each file is decoded once."""
     known = _thumbnails.setdefault(table, {})
     new = np.array([row for row in rows.tolist() if row not in known], np.int64)
-    if kind_of_folder(table) is Kind.PICTURE:
+    if kind_of_files(table) is Kind.PICTURE:
         from engine.readers.pictures import load_picture
 
         def read(path: Path) -> Array:

@@ -19,7 +19,7 @@ from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.dates import date_text
 from engine.readers.cells.saved import Saved, adapt_formats, read_column
 from engine.readers.cells.values import gaps, read_numbers
-from engine.readers.folders import kind_of_folder
+from engine.readers.folders import kind_of_files
 
 _profiles: WeakKeyDictionary[Table, tuple[dict[str, Kind], tuple[Column, ...]]] = WeakKeyDictionary()
 
@@ -65,7 +65,7 @@ def correct_labels(
 
 def append_control_rows(table: Table, columns: Sequence[Column], targets: Sequence[str], control: Table) -> Table:
     """The table with a control file's rows after its own, in its own spelling."""
-    if kind_of_folder(table) is not kind_of_folder(control):
+    if kind_of_files(table) is not kind_of_files(control):
         message = _("{control} holds another kind of data than {name}. Choose control data of the same kind.")
         raise UserError(message.format(control=control.name, name=table.name))
     known = align_columns(table.names, targets, control)

@@ -63,7 +63,7 @@ def export_model(
 def _notices(model: Model, suffix: str) -> tuple[str, ...]:
     notices = []
     if model.schema.media and model.schema.media.kind is Kind.SOUND:
-        notices.append(_("The export takes a prepared waveform or spectrogram, not a WAV file."))
+        notices.append(_("The export takes a prepared waveform or spectrogram, not a sound file."))
     if suffix == ".keras":
         notices.append(_("The Keras model takes encoded rows. Export a .py file too, and use its encode(rows)."))
         if model.threshold != 0.5:

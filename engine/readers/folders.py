@@ -29,7 +29,7 @@ _FILES_PER_TASK = 16
 _FILES_FOR_SHAPE = 40
 
 
-def kind_of_folder(table: Table) -> Kind | None:
+def kind_of_files(table: Table) -> Kind | None:
     return table.files.kind if table.files else None
 
 
@@ -94,7 +94,7 @@ def file_copies(table: Table, rows: Rows) -> Rows:
 
 def propose_media_shape(table: Table, rows: Rows, form: SoundForm) -> Shape:
     paths = file_paths(table, evenly(rows, _FILES_FOR_SHAPE))
-    if kind_of_folder(table) is Kind.PICTURE:
+    if kind_of_files(table) is Kind.PICTURE:
         from engine.readers.pictures import propose_picture_shape
 
         return propose_picture_shape(paths)

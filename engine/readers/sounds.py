@@ -104,7 +104,7 @@ def _open(path: Path) -> soundfile.SoundFile:
 
 def _read_mono(file: soundfile.SoundFile, frames: int) -> Samples:
     stored = file.read(frames, dtype="float32", always_2d=True)
-    np.nan_to_num(stored, copy=False, posinf=0, neginf=0)
+    stored[~np.isfinite(stored)] = 0
     # Adding whole channels is many times faster than a mean along the short axis.
     samples: Samples = sum(stored.T[1:], stored[:, 0]) / np.float32(file.channels)
     return samples
