@@ -39,9 +39,9 @@ def in_table_order(schema: Schema) -> list[ColumnEncoder]:
     return [columns[name] for name in order if name in columns]
 
 
-def gap_codes(column: ColumnEncoder) -> list[float]:
+def gap_codes(column: Encoder) -> list[float]:
     """The numbers, such as -999, that stand for a gap in this column."""
-    if isinstance(column, CategoryEncoder) or not column.spelling.missing:
+    if not isinstance(column, NumberEncoder) or not column.spelling.missing:
         return []
     codes = read_numbers(
         pl.Series(column.spelling.missing), column.kind, CellFormat(order=column.spelling.order)

@@ -14,16 +14,20 @@ from numpy.typing import NDArray
 
 from engine.arrays import Shape
 from engine.blocks.operations import Cell, Margins, Pair, Weights
+from engine.data.choices import Task
 from engine.data.profile import ROW_NAME
+from engine.encoders.base import Encoder
 from engine.encoders.category import CategoryEncoder
+from engine.encoders.choices import ChoicesEncoder
 from engine.encoders.schema import Schema
-from engine.exporters.columns import ColumnEncoder, exported_columns, problem_sentences
+from engine.exporters.columns import exported_columns, problem_sentences
 from engine.exporters.operations import Constant, Dtype, Function, Operand, Summary, Tensor, Writer
 from engine.exporters.templating import fill_template
 from engine.exporters.trace import trace_answers, trace_encoding, trace_network
 from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, TAIL_POLYNOMIAL, TAIL_STRETCH, ActivationName
 from engine.model import Model
+from engine.predictions import predicted_name
 from engine.readers.cells import runtime
 from engine.readers.cells.cell_format import Kind
 
@@ -171,7 +175,7 @@ def _spelled_out(values: NDArray[Any]) -> str:
 
 def write(model: Model, path: Path) -> None:
     writer, schema = NumpyWriter(), model.schema
-    columns = exported_columns(schema.inputs)
+    columns = [entry for encoder in schema.column_inputs for entry in _entries(encoder)]
     width = (len(columns),)
     cells = Tensor(writer, width, "values", "float64"), Tensor(writer, width, "np.isnan(values)", "bool")
     levels = Tensor(writer, schema.media.shape, "levels") if schema.media else None
@@ -189,7 +193,8 @@ def write(model: Model, path: Path) -> None:
         "script.py.jinja",
         identifier=ROW_NAME.pattern,
         schema=schema,
-        columns=[_column(column) for column in columns],
+        columns=columns,
+        durations=_duration_patterns(schema),
         known_names=list(dict.fromkeys((*schema.file_columns, *schema.input_names))),
         has_dates=has_dates,
         layouts=_headerless_layouts(schema),
@@ -219,15 +224,27 @@ def _headerless_layouts(schema: Schema) -> list[list[str]]:
     return [names, [name for name in names if name not in schema.target_names]]
 
 
-def _column(column: ColumnEncoder) -> dict[str, Any]:
-    saved = column.saved
+def _duration_patterns(schema: Schema) -> dict[str, str]:
+    """For each answer that is a duration."""
+    columns = schema.targets or exported_columns(schema.inputs)
+    is_spelled = schema.task is not Task.CLASSIFICATION
+    return {predicted_name(own.name): own.spelling.duration for own in columns if is_spelled and own.spelling.duration}
+
+
+def _entries(encoder: Encoder) -> list[dict[str, Any]]:
+    """The script's COLUMNS has an entry for each value, so a column of tick boxes has several."""
+    saved, notices = encoder.saved, problem_sentences(encoder)
     facts: dict[str, Any] = {
-        "name": column.name,
+        "name": encoder.name,
         "kind": saved.kind.value,
         "format": msgspec.structs.asdict(saved.format),
     }
+    if isinstance(encoder, ChoicesEncoder):
+        # The last entry knows every choice, and so can tell of any other.
+        *entries, last = [facts | {"categories": [choice], "choice": 0, "notices": {}} for choice in encoder.titles]
+        place = runtime.UNKNOWN if encoder.pooled else len(entries)
+        return [*entries, last | {"categories": list(encoder.choices), "choice": place, "notices": notices}]
+    [column] = exported_columns([encoder])
     if isinstance(column, CategoryEncoder):
-        facts["categories"] = list(column.categories)
-    else:
-        facts["usual"] = np.nan_to_num(column.usual_range).tolist()
-    return facts | {"notices": problem_sentences(column)}
+        return [facts | {"categories": list(column.categories), "notices": notices}]
+    return [facts | {"usual": np.nan_to_num(column.usual_range).tolist(), "notices": notices}]

@@ -57,14 +57,14 @@ def trace_encoding(
             features.append(writer.reshape((levels - media.centre) / media.scale, block.output_shape))
         else:
             assert cells
-            own = range(first, first := first + len(block.encoders))
+            own = range(first, first := first + sum(encoder.value_count for encoder in block.encoders))
             features.append(_trace_input(writer, block, *(writer.pick(x, own) for x in cells)))
     return features
 
 
 def _trace_input(writer: Writer, schema: InputSchema, values: Tensor, gaps: Tensor) -> Tensor:
-    columns = exported_columns(schema.encoders)
-    codes = [gap_codes(column) for column in columns]
+    columns = schema.encoders
+    codes = [gap_codes(column) for column in columns for _value in range(column.value_count)]
     for place in range(max(map(len, codes))):
         code = constant("gap_code", [own[place] if place < len(own) else _NEVER for own in codes])
         gaps = writer.apply("logical_or", gaps, writer.apply("equal", values, code))

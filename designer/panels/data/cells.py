@@ -16,7 +16,7 @@ from engine.data.profile import Column
 from engine.data.table import Table
 from engine.language import _, grouped
 from engine.readers.cells.cell_format import KIND_TITLES, Kind
-from engine.readers.cells.dates import date_text
+from engine.readers.cells.runtime import date_text, duration_text
 from engine.readers.cells.values import gaps, read_numbers
 
 PAGE = 128
@@ -146,13 +146,20 @@ class CellsModel(QAbstractTableModel):
         return list(map(Cell, texts, np.isnan(values).tolist(), unreadable.tolist()))
 
 
+def value_in_words(value: float, profile: Column) -> str:
+    if profile.reads_as is Kind.DATE:
+        return date_text(value)
+    return duration_text(value, profile.spelling.duration) if profile.spelling.duration else grouped(value, ".10g")
+
+
 def _values_in_words(profile: Column) -> str:
     if profile.low is None or profile.high is None:
         counted = [
             f"{label[:40]} ({grouped(count)})" for label, count in zip(profile.labels, profile.histogram, strict=True)
         ]
         return ", ".join(counted[:5])
-    if profile.reads_as is Kind.DATE:
-        return _("From {low} to {high}.").format(low=date_text(profile.low), high=date_text(profile.high))
+    if profile.reads_as is Kind.DATE or profile.spelling.duration:
+        low, high = (value_in_words(end, profile) for end in (profile.low, profile.high))
+        return _("From {low} to {high}.").format(low=low, high=high)
     words = _("From {low:,.10g} to {high:,.10g}, with a mean of {mean:,.6g}.")
     return words.format(low=profile.low, high=profile.high, mean=profile.mean)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QTabWidget, QWidget
 from designer.document.document import Document
 from designer.look.theme import MEDIUM, SMALL, TINY, colours
 from designer.panels.data import edits
+from designer.panels.data.cells import value_in_words
 from designer.panels.data.charts import Histogram, Share, Shares
 from designer.panels.data.sides import SIDES
 from designer.panels.data.split_form import SplitForm
@@ -18,7 +19,7 @@ from designer.widgets.reading_form import ReadingForm
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
 from engine.data.targets import label_spelling
-from engine.language import _, grouped, ngettext
+from engine.language import _, ngettext
 from engine.readers.cells.values import read_labels
 
 MOST_CLASSES = 30
@@ -81,7 +82,7 @@ class Overview(QWidget):
             self._spread.counts = () if target.labels else target.histogram
             self._spread.update()
             for end, value in ((self._low, target.low), (self._high, target.high)):
-                end.setText("" if value is None else grouped(value, ".10g"))
+                end.setText("" if value is None else value_in_words(value, target))
             return
         self._title.setText(_("Class balance"))
         self._show_classes(self._counts)

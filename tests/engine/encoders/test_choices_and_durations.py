@@ -1,3 +1,5 @@
+import runpy
+
 import numpy as np
 import pytest
 
@@ -34,6 +36,12 @@ def test_a_duration_is_answered_as_it_was_written(model):
     assert [take_duration_apart(answer)[1] for answer in answers] == ["%h:%M"] * 2
     np.testing.assert_allclose([take_duration_apart(answer)[0] / 60 for answer in answers], [21, 61], atol=3)
     assert RowPredictor(model)({"ways": "Bus"}) == {"predicted_trip": answers[1]}
+
+
+def test_the_script_reads_ticks_and_writes_durations(model, tmp_path):
+    export_model(model, tmp_path / "model.py")
+    rows = [{"ways": ways} for ways in ("Bus;Car", "tram", "", "Car;Boat")]
+    assert runpy.run_path(tmp_path / "model.py")["predict"](rows) == list(map(RowPredictor(model), rows))
 
 
 @pytest.mark.parametrize("suffix", [".onnx", ".xlsx"])
