@@ -101,7 +101,7 @@ def _grouping_by(column: Column, sample: RowSample) -> Grouping | None:
     if not (is_key or constant):
         return None
     traits = _traits(sample, column, first, second, strangers)
-    bits = sum(min(-math.log2(max(1 - share, 1e-9)) / 2, math.log2(one.distinct)) for one, share in traits)
+    bits = sum(_bits(one, share, constant) for one, share in traits)
     if bits < 0.6 * math.log2(column.distinct):
         # Nothing but the key tells the groups apart. It is still no category if it has many values of few rows each.
         many_small = column.kind is Kind.CATEGORY and column.distinct**2 > 2 * sample.table.rows
@@ -157,6 +157,14 @@ def _traits(sample: RowSample, key: Column, first: Rows, second: Rows, strangers
         if gain > max(_TRAIT * between.mean(), 3 * between.std() / math.sqrt(len(first))):
             traits.append((column, float(gain / between.mean())))
     return traits
+
+
+def _bits(trait: Column, correlation: float, constant_target: bool) -> float:
+    """How much a trait tells about a row's group. Beside a constant target, a rare slip does not count against it."""
+    whole = math.log2(trait.distinct)
+    if correlation >= (_ONE_CLASS if constant_target else 1):
+        return whole
+    return min(-math.log2(1 - correlation) / 2, whole)
 
 
 def _is_collected_by(column: Column, sample: RowSample) -> bool:
