@@ -61,6 +61,8 @@ class Files:
     """Where the data's author put each row, as by folders named train and test. All "training" if nothing says."""
     bookkeeping: tuple[str, ...] = ()
     """Columns that only say where a file is kept. They are neither inputs nor proposed as the target."""
+    label_tables: tuple[Path, ...] = ()
+    """The tables inside an opened folder that gave the rows."""
 
 
 @dataclass(frozen=True, eq=False)

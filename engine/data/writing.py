@@ -38,7 +38,7 @@ def write_table(frame: pl.DataFrame, path: Path, like: Table | None = None, repo
     suffix = path.suffix.lower()
     if suffix not in (*_TEXT_SUFFIXES, ".xlsx"):
         raise UserError(_("Cannot write a table as {name}. End the name with .csv or .xlsx.").format(name=path.name))
-    refuse_overwriting(path, like.path if like else None)
+    refuse_overwriting(path, like.path if like else None, *(like.files.label_tables if like and like.files else ()))
     comma = like is not None and _uses_decimal_comma(like)
     with atomic_write(path) as scratch:
         if suffix == ".xlsx":

@@ -83,8 +83,7 @@ def link_files(table: Table, finder: FileFinder, report: ProgressCallback = igno
     column = find_file_column(table, likely_file_columns(table), finder)
     digests = check_files(list(dict.fromkeys(filter(None, column.paths))), column.kind, report) if column else {}
     if column and digests:
-        table = _with_files(table, column, digests)
-        return replace(table, digest=_joint_digest(table, digests))
+        return replace(table, files=_files_of(table, column, digests), digest=_joint_digest(table, digests))
     message = _("The files named in {name} cannot be found or read. To learn from them, put the table beside them.")
     return replace(table, notices=(*table.notices, *(message.format(name=one) for one in columns_of_file_names(table))))
 
@@ -171,18 +170,19 @@ def _join_label_tables(labelled: Sequence[Labelled], folder: Path, digests: Mapp
     sides: list[Side] = [_own_side(table) or "training" for table in tables for _row in range(table.rows)]
     loose: list[Side] = ["training" for _path in rest]
     given = sides + loose if "training" in sides and len(set(sides)) > 1 else None
-    return _with_files(joined, replace(column, paths=[*paths, *rest]), digests, given)
+    files = _files_of(joined, replace(column, paths=[*paths, *rest]), digests, given)
+    return replace(joined, files=replace(files, label_tables=tuple(table.path for table in tables if table.path)))
 
 
-def _with_files(
+def _files_of(
     table: Table, column: FileColumn, readable: Mapping[Path, bytes], sides: Sequence[Side] | None = None
-) -> Table:
+) -> Files:
     """Unless they are given, the sides come from a column of words such as train and test, or from the folders."""
     paths = tuple(path if path in readable else None for path in column.paths)
     by_column = {cells.name: named for cells in table.cells if (named := _sides_in(cells))}
     folders = [path.parts[:-1] if path else () for path in paths]
     sides = sides or next(iter(by_column.values()), None) or folder_sides(folders)
-    return replace(table, files=Files(column.name, column.kind, paths, tuple(sides), tuple(by_column)))
+    return Files(column.name, column.kind, paths, tuple(sides), tuple(by_column))
 
 
 def _sides_in(cells: pl.Series) -> list[Side] | None:

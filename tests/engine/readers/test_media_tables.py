@@ -72,6 +72,12 @@ def test_saved_predictions_are_no_labels(tmp_path):
     assert prepare_dataset(open_data(tmp_path)).task is Task.AUTOENCODER
 
 
+def test_results_never_replace_the_labels_inside_a_folder(tmp_path):
+    labels = write_labels(draw(tmp_path, "{n}.png") / "labels.csv", "file,label", "{n}.png,{label}")
+    with pytest.raises(UserError, match="is an input"):
+        api.save(api.predict(api.train(tmp_path, net=FLAT, epochs=1), tmp_path), labels)
+
+
 def test_a_path_leads_only_to_a_picture_and_a_doubtful_name_nowhere(tmp_path):
     draw(draw(draw(tmp_path, "{n}.png"), "a/twin.png", 1), "b/twin.png", 1)
     (tmp_path / "notes.txt").write_text("private")
