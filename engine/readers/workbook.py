@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -142,8 +142,7 @@ def _records(sheet: _Sheet) -> Iterator[Record]:
     """The rows as text. Long runs of empty rows are passed over, and strays below one are added to the sheet's."""
     (top, left), blank = sheet.cells.start or (0, 0), [""] * sheet.cells.width
     last_filled, far = top, list[Record]()
-    # The iterator gives the empty rows above the first cell, but not the empty columns left of it.
-    for row, values in enumerate(islice(sheet.cells.iter_rows(), top, None), top):
+    for row, values in enumerate(_rows(sheet.cells, top), top):
         if values == blank:
             if row - last_filled <= _BLANK_ROWS_KEPT and not far:
                 yield Record(row + 1, blank.copy())
@@ -159,6 +158,15 @@ def _records(sheet: _Sheet) -> Iterator[Record]:
             yield from far
             far.clear()
     sheet.stray_lines.extend(record.line for record in far)
+
+
+def _rows(cells: CalamineSheet, top: int) -> Iterator[list[Any]]:
+    try:
+        # The iterator gives the empty rows above the first cell, but not the empty columns left of it.
+        yield from islice(cells.iter_rows(), top, None)
+    except OverflowError as error:
+        message = _("The sheet {name} has a number that is too large for its format of time. Format it as a number.")
+        raise UserError(message.format(name=cells.name)) from error
 
 
 def _text(value: object) -> str:

@@ -144,3 +144,11 @@ def test_a_formatted_cell(path, value, number_format, shown):
     book["Other"]["B2"].number_format = number_format
     book.save(path)
     assert read_table(path, ReadOptions(sheet="Other", header=1)).cells.row(0) == ("1", shown)
+
+
+def test_a_huge_number_that_is_formatted_as_a_duration(path):
+    book = openpyxl.load_workbook(path)
+    book["Other"]["B2"], book["Other"]["B2"].number_format = 1e12, "[h]:mm"
+    book.save(path)
+    with pytest.raises(UserError, match="too large"):
+        read_table(path, ReadOptions(sheet="Other"))
