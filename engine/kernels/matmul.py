@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.jit.arena import CACHE_LINE
-from engine.jit.kernel import Bits, Call, Flat, Floats, Integers, Offsets, helper, kernel
+from engine.jit.arena import CACHE_LINE, LINE
+from engine.jit.kernel import Bits, Call, Flat, Floats, Integers, Offsets, helper, kernel, subroutine
 from engine.jit.simd import (
     HAS_AVX512,
     WIDTH,
@@ -25,6 +25,7 @@ from engine.jit.simd import (
     load_like,
     lowest_bit,
     nonzero_bits,
+    prefetch,
     store,
     where_less,
     zeros,
@@ -36,10 +37,12 @@ TILE_ROWS, TILE_COLUMNS = (8, 3 * WIDTH) if HAS_AVX512 else (6, 2 * WIDTH)
 ONE = np.uint64(1)
 
 # The rows of b that are worked on at a time, so that they stay in the fastest cache.
-DEPTH = 192
+DEPTH = 192 if HAS_AVX512 else 384
 # Skipping zeros reads b far more often, so then its panel must fit the smallest of those caches with room to spare.
 SPARSE_PANEL = 6144
 PANEL_SIZE = max(DEPTH * TILE_COLUMNS, SPARSE_PANEL)
+# A b of more values than this is not in the cache, so the next panel is asked for while one is worked on.
+LARGE, LINES_AHEAD = 2**16, 12
 MARK_BITS = 64
 MARK_VECTORS = MARK_BITS // WIDTH
 
@@ -67,11 +70,20 @@ class TileOutput(NamedTuple):
     floor: Number
 
 
-@helper
-def dense_tiles(zero: Vector, a: Flat, rows: Offsets, steps: Offsets, lines: Flat, target: TileOutput) -> None:
-    """Several rows at a time share each line. The compiler drops the sums of those past TILE_ROWS."""
-    last, base = len(rows) - 1, _bias(zero, target)
+@subroutine
+def dense_tiles(
+    zero: Vector, a: Flat, rows: Offsets, steps: Offsets, lines: Flat, target: TileOutput, coming: tuple[Flat, int]
+) -> None:
+    """Several rows at a time share each line. The compiler drops the sums of those past TILE_ROWS.
+
+    `coming` is where b's next panel begins and its stride, or 0. Each tile asks the cache for a few of its lines.
+    """
+    last, base, asked = len(rows) - 1, _bias(zero, target), 0 if coming[1] else len(steps)
     for i in range(0, len(rows), TILE_ROWS):
+        for k in range(asked, min(asked + LINES_AHEAD, len(steps))):
+            for j in range(0, len(zero), LINE):
+                prefetch(coming[0], k * coming[1] + len(zero) - 1 - j)
+        asked += LINES_AHEAD
         # A short last tile repeats its last row and stores it once.
         i1, i2, i3, i4 = min(i + 1, last), min(i + 2, last), min(i + 3, last), min(i + 4, last)
         i5, i6, i7 = min(i + 5, last), min(i + 6, last), min(i + 7, last)
@@ -190,13 +202,14 @@ def matmul_kernel(
             else:
                 pack(b[first * b_stride + column :], b_stride, len(steps), count, panel, length)
             target = TileOutput(c[column:], c_rows, count, first > 0 and not adds, adds != 0, offsets[column:], lowest)
+            coming = b[first * b_stride + column + length :], b_stride if b_form != TRANSPOSED and len(b) > LARGE else 0
             # A vector's length must be a constant, so each has its own call. Only sparse lines are over three vectors.
             if length == WIDTH:
-                dense_tiles(zeros(1), a, a_rows, steps, lines, target)
+                dense_tiles(zeros(1), a, a_rows, steps, lines, target, coming)
             elif length == 2 * WIDTH:
-                dense_tiles(zeros(2), a, a_rows, steps, lines, target)
+                dense_tiles(zeros(2), a, a_rows, steps, lines, target, coming)
             elif length == 3 * WIDTH:
-                dense_tiles(zeros(3), a, a_rows, steps, lines, target)
+                dense_tiles(zeros(3), a, a_rows, steps, lines, target, coming)
             elif length == 4 * WIDTH:
                 sparse_rows(zeros(4), a[steps[0] :], a_rows, marks, lines, target)
             else:
