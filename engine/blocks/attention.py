@@ -7,9 +7,9 @@ from engine.arrays import Shape
 from engine.blocks.base import Block, Parameter, ShapeFault
 from engine.blocks.operations import Operations, Value, Weights
 from engine.blocks.sequences import FAMILY, require_sequence
-from engine.jit.arena import LINE, whole_lines
+from engine.jit.arena import LINE
 from engine.jit.kernel import Floats
-from engine.kernels.attention import attend, attention_gradient
+from engine.kernels.attention import COLUMNS, attend, attention_gradient
 from engine.kernels.elementwise import sum_rows
 from engine.kernels.layer import Layer
 from engine.kernels.views import as_rows
@@ -72,7 +72,7 @@ class Attention(Block, frozen=True):
         weights = layer.weights
         (flat, qkv), mixed = self._steps(layer, "qkv", 3), self._steps(layer, "mixed", 1)[1]
         layer.multiply_steps(layer.x, weights["weights"], qkv, bias=weights["bias"])
-        maps = self.maps(layer) if layer.training else self._maps(layer, "map", 1)
+        maps = self.maps(layer) if layer.training else layer.scratch("map", (1, layer.x.shape[1] * COLUMNS))
         layer.add(attend(flat, layer.step_counts, *self._heads(layer), maps, mixed))
         layer.multiply_steps(mixed, weights["output_weights"], layer.y, bias=weights["output_bias"])
 
@@ -122,5 +122,5 @@ def heads_text(heads: int) -> str:
 
 def _stride(layer: Layer) -> int:
     """Rows that lie a large power of two apart would compete for a few places in the cache."""
-    stride = whole_lines(layer.x.shape[1])
-    return stride if stride % (8 * LINE) else stride + LINE
+    stride = -(-layer.x.shape[1] // COLUMNS) * COLUMNS
+    return stride if stride % (8 * LINE) else stride + COLUMNS

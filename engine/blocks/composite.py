@@ -8,8 +8,9 @@ from engine.arrays import Shape
 from engine.blocks.base import Block, Parameter
 from engine.blocks.operations import Operations, Value, Weights
 from engine.jit.kernel import Floats, Integers
-from engine.kernels.elementwise import add_to
+from engine.kernels.elementwise import add_to, copy
 from engine.kernels.layer import Lane, Layer
+from engine.kernels.padding import add_steps
 
 INPUT = "input"
 """The source that stands for what arrives at a composite block."""
@@ -51,9 +52,18 @@ class Composite(Block, frozen=True):
 
     def forward(self, layer: Layer) -> None:
         parts, first = self.parts(layer.x.shape[1:]), (layer.position + 1) * _POSITIONS
+        if not layer.training:
+            # No gradient will need the parts' arrays, so equal blocks share them, and they stay in the cache.
+            first = layer.lane.first_parts.setdefault((self, layer.x.shape[1:]), first)
         layer.parts = {INPUT: source_layer(layer.lane, layer.x, layer.follows_learning, layer.lengths)}
         add_forward(parts, layer.parts, by_part(layer.weights), by_part(layer.gradients), first)
-        layer.y = layer.parts[next(reversed(parts))].y
+        y = layer.parts[next(reversed(parts))].y
+        if layer.training:
+            layer.y = y
+        elif layer.output_lengths is None:
+            layer.add(copy(y, layer.y))
+        else:
+            layer.add(add_steps(y, y[:0], layer.output_lengths, y.shape[-1], layer.y))
 
     def backward(self, layer: Layer) -> None:
         add_backward(self.parts(layer.x.shape[1:]), layer.parts, layer.dy)

@@ -7,6 +7,7 @@ from engine.blocks.operations import Operations, Value, Weights
 from engine.jit.kernel import Floats
 from engine.kernels.elementwise import add_to, copy, multiply_by, rescale
 from engine.kernels.layer import Layer
+from engine.kernels.padding import add_steps
 from engine.kernels.views import as_rows, copy_matrix
 from engine.language import N_, _
 
@@ -55,6 +56,9 @@ class Add(Merge, frozen=True):
 
     def forward(self, layer: Layer) -> None:
         share = self.share(len(layer.inputs))
+        if share == 1 and len(layer.inputs) == 2:
+            layer.add(add_steps(*layer.inputs, layer.step_counts, layer.x.shape[-1], layer.y))
+            return
         layer.add(rescale(layer.x, share, 0, layer.y), *(add_to(layer.y, x, share) for x in layer.inputs[1:]))
 
     def backward(self, layer: Layer) -> None:

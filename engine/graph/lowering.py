@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.blocks.composite import Layers, Part, add_backward, add_forward, source_layer
 from engine.blocks.dense import Dense
+from engine.blocks.embedding import Embedding
 from engine.blocks.output import Output
 from engine.encoders.expansion import FeatureExpansion
 from engine.graph.shapes import Network
@@ -26,6 +27,7 @@ from engine.progress import ProgressCallback
 CHUNK_VALUES = 200_000
 # Below this many multiplications, starting threads costs more than it gains.
 THREADED_WORK = 2e9
+USES_OF_A_WEIGHT = 192
 
 
 def lookups_of(network: Network, expansions: Sequence[FeatureExpansion]) -> dict[str, int]:
@@ -90,7 +92,7 @@ class Predictor:
             sizes[network.nodes[key].sources[0]] = cost = expansions[number].cost
             self._work -= (expansions[number].width - cost) * sizes[key]
         values_in_a_row = sum(sizes.values())
-        self._chunk = min(max(CHUNK_VALUES // values_in_a_row // 8 * 8, 8), 2048)
+        self._chunk = min(max(CHUNK_VALUES // values_in_a_row // 8 * 8, _fewest_rows(network)), 2048)
         self._passes = threading.local()
 
     def outputs(self, values: Floats, nodes: Sequence[str], report: ProgressCallback) -> list[Floats]:
@@ -113,7 +115,7 @@ class Predictor:
                 for result, key in zip(results, nodes, strict=True):
                     result[rows] = outputs[key][: rows.stop - start]
 
-        share = self._chunk * 16
+        share = self._chunk * min(max(len(values) // (4 * core_count() * self._chunk), 1), 16)
         starts = range(0, len(values), share)
         if len(values) * self._work < THREADED_WORK:
             fill(0, len(values))
@@ -135,6 +137,12 @@ class Predictor:
             lane = Lane(Arena(), np.zeros(CLOCK_SIZE, np.int64), size, self._disturbed)
             passes[str(size)] = _Pass(self._network, self._expansions, self._weights, lane)
         return passes[str(size)]
+
+
+def _fewest_rows(network: Network) -> int:
+    """A chunk must use each weight often enough to be worth fetching it. A padded row may be very short."""
+    is_padded = any(isinstance(node.block, Embedding) and node.block.padding for node in network.nodes.values())
+    return 8 if is_padded or network.work_per_row < USES_OF_A_WEIGHT * network.parameter_count else 1
 
 
 class _Pass:

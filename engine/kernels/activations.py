@@ -8,12 +8,14 @@ import numpy as np
 from numpy import float32
 
 from engine.jit.kernel import Flat, Integers, Kernel, Matrix, helper, kernel
-from engine.jit.simd import Vector, power_of_two, where_less
+from engine.jit.simd import WIDTH, Vector, load_like, power_of_two, store, where_less, zeros
 
 ActivationName = Literal["relu", "leaky_relu", "silu", "gelu", "tanh", "sigmoid", "sign", "linear", "softmax"]
-Curve = Callable[[float32], float32]
+Curve = Callable[[Any], Any]
+"""Of a number, or of a vector."""
 
 LEAK = 0.01
+INTERLEAVED = 4
 ZERO, ONE, TWO = float32(0), float32(1), float32(2)
 # Adding this rounds to a whole number and leaves that number in the lowest bits.
 ROUNDER = float32(1.5 * 2**23)
@@ -71,48 +73,77 @@ def _silu_slope(z: float32) -> float32:
 
 
 @helper
-def _normal(z: float32) -> tuple[float32, float32]:
+def _normal(z: Vector) -> tuple[Vector, Vector]:
     """The standard normal distribution at z: the share that lies below, and the density."""
-    bell, t = exp(z * z * float32(-0.5)), ONE / (ONE + float32(TAIL_STRETCH) * abs(z))
-    series = float32(TAIL_POLYNOMIAL[0])
-    for power in range(1, len(TAIL_POLYNOMIAL)):
+    size = where_less(z, ZERO, ZERO - z, z)
+    bell, t = vector_exp(z * z * float32(-0.5)), ONE / (ONE + float32(TAIL_STRETCH) * size)
+    series = float32(TAIL_POLYNOMIAL[0]) * t + float32(TAIL_POLYNOMIAL[1])
+    for power in range(2, len(TAIL_POLYNOMIAL)):
         series = series * t + float32(TAIL_POLYNOMIAL[power])
     tail = bell * t * series
-    return tail if z < ZERO else ONE - tail, bell * float32(0.398942280)
+    return where_less(z, ZERO, tail, ONE - tail), bell * float32(0.398942280)
 
 
-def _gelu_slope(z: float32) -> float32:
+def _gelu_slope(z: Vector) -> Vector:
     below, density = _normal(z)
     return below + z * density
+
+
+Loops = tuple[Callable[[Flat], None], Callable[[Flat, Flat], None]]
+
+
+def _number_loops(value: Curve, slope: Curve) -> Loops:
+    def activate(y: Flat) -> None:
+        for i in range(len(y)):
+            y[i] = value(y[i])
+
+    def apply_slope(dy: Flat, kept: Flat) -> None:
+        for i in range(len(dy)):
+            dy[i] *= slope(kept[i])
+
+    return activate, apply_slope
+
+
+def _vector_loops(value: Curve, slope: Curve) -> Loops:
+    """For a long formula. The compiler would take one register at a time, and each step would wait for the last."""
+
+    def activate(y: Flat) -> None:
+        for i in range(0, len(y), INTERLEAVED * WIDTH):
+            store(y, i, len(y) - i, value(load_like(zeros(INTERLEAVED), y, i, len(y) - i)))
+
+    def apply_slope(dy: Flat, kept: Flat) -> None:
+        for i in range(0, len(dy), INTERLEAVED * WIDTH):
+            slopes = slope(load_like(zeros(INTERLEAVED), kept, i, len(dy) - i))
+            store(dy, i, len(dy) - i, slopes * load_like(slopes, dy, i, len(dy) - i))
+
+    return activate, apply_slope
 
 
 class Activation:
     """`slope` takes the output y, or the sum z if `slope_needs_sum`. `formula` is for people."""
 
-    def __init__(self, name: str, formula: str, value: Curve, slope: Curve, slope_needs_sum: bool = False) -> None:
+    def __init__(
+        self,
+        name: str,
+        formula: str,
+        value: Curve,
+        slope: Curve,
+        slope_needs_sum: bool = False,
+        on_vectors: bool = False,
+    ) -> None:
         self.name, self.formula, self.slope_needs_sum = name, formula, slope_needs_sum
         self.value, self.slope = helper(value), helper(slope)
-
-        def activate(y: Flat) -> None:
-            for i in range(len(y)):
-                y[i] = value(y[i])
-
-        def apply_slope(dy: Flat, kept: Flat) -> None:
-            for i in range(len(dy)):
-                dy[i] *= slope(kept[i])
-
-        self.activate, self.apply_slope = Kernel(activate, name), Kernel(apply_slope, name)
+        activate, apply_slope = (_vector_loops if on_vectors else _number_loops)(value, slope)
+        self.activate, self.apply_slope = Kernel(helper(activate), name), Kernel(apply_slope, name)
 
     @cached_property
     def activate_real_steps(self) -> Kernel:
         """`activate` for padded sequences, each of which is a row of `y`. Few networks need it compiled."""
-        value = self.value
+        activate = self.activate.body
 
         def activate_real_steps(y: Matrix, lengths: Integers, width: int) -> None:
             for row in range(len(y)):
-                real = y[row, : lengths[row] * width]
-                for i in range(len(real)):
-                    real[i] = value(real[i])
+                activate(y[row, : lengths[row] * width])
 
         return Kernel(activate_real_steps, self.name)
 
@@ -129,7 +160,14 @@ ACTIVATIONS = {
             lambda y: ONE if y > ZERO else float32(LEAK),
         ),
         Activation("silu", "z / (1 + e^−z)", lambda z: z * sigmoid(z), _silu_slope, slope_needs_sum=True),
-        Activation("gelu", "z·(1 + erf(z/√2)) / 2", lambda z: z * _normal(z)[0], _gelu_slope, slope_needs_sum=True),
+        Activation(
+            "gelu",
+            "z·(1 + erf(z/√2)) / 2",
+            lambda z: z * _normal(z)[0],
+            _gelu_slope,
+            slope_needs_sum=True,
+            on_vectors=True,
+        ),
         Activation("tanh", "(e^z − e^−z) / (e^z + e^−z)", _tanh, lambda y: ONE - y * y),
         Activation("sigmoid", "1 / (1 + e^−z)", lambda z: sigmoid(z), lambda y: y * (ONE - y)),
         # The true slope is zero, so training passes the error straight through, as the perceptron rule does.

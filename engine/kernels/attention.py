@@ -7,28 +7,34 @@ A step of `qkv` holds its queries, its keys and its values, each head by head. A
 import numpy as np
 
 from engine.jit.kernel import Flat, Integers, Matrix, helper, kernel
-from engine.jit.simd import WIDTH, load, store, where_less, zeros
+from engine.jit.simd import WIDTH, Vector, load_like, store, where_less, zeros
 from engine.kernels.activations import ONE, vector_exp
 from engine.kernels.small_matmul import small_matmul
 from engine.kernels.views import pack_transposed
+
+COLUMNS = 2 * WIDTH
+"""The queries that are worked on at once. A map's stride is a multiple of it."""
 
 
 @kernel
 def attend(
     qkv: Flat, lengths: Integers, steps: int, heads: int, size: int, turned: Flat, maps: Matrix, mixed: Flat
 ) -> None:
-    """`turned` is scratch of [head size, stride]. `maps` has a row for each head of each row, or one for them all."""
-    width, stride = heads * size, len(turned) // size
+    """`turned` is scratch. `maps` has a row for each head of each row, or else one of only COLUMNS queries for all."""
+    width, stride = heads * size, maps.shape[1] // steps
     for row in range(len(lengths)):
         count = lengths[row]
         for head in range(heads):
-            queries = qkv[row * steps * 3 * width + head * size :]
-            keys, values, shares = queries[width:], queries[2 * width :], maps[(row * heads + head) % len(maps)]
-            pack_transposed(queries, 3 * width, count, size, turned, stride)
-            small_matmul((keys, 3 * width, 1), (turned, stride), (shares, stride), count, size, _whole(count), 0)
-            _softmax_columns(shares, count, stride, ONE / np.sqrt(np.float32(size)))
-            result = (mixed[row * steps * width + head * size :], width)
-            small_matmul((shares, 1, stride), (values, 3 * width), result, count, count, size, 0)
+            queries, results = qkv[row * steps * 3 * width + head * size :], mixed[row * steps * width + head * size :]
+            keys, values, whole_map = queries[width:], queries[2 * width :], maps[(row * heads + head) % len(maps)]
+            # A few queries at a time keep their part of the map in the fastest cache.
+            for first in range(0, count, COLUMNS):
+                taken, shares = min(count - first, COLUMNS), whole_map[first % stride :]
+                pack_transposed(queries[first * 3 * width :], 3 * width, taken, size, turned, COLUMNS)
+                small_matmul((keys, 3 * width, 1), (turned, COLUMNS), (shares, stride), count, size, _whole(taken), 0)
+                _softmax_columns(shares, count, stride, ONE / np.sqrt(np.float32(size)))
+                result = results[first * width :], width
+                small_matmul((shares, 1, stride), (values, 3 * width), result, taken, count, size, 0)
 
 
 @kernel
@@ -67,27 +73,32 @@ def _whole(count: int) -> int:
 
 
 @helper
+def _load(values: Flat, at: int) -> Vector:
+    return load_like(zeros(2), values, at, COLUMNS)
+
+
+@helper
 def _softmax_columns(scores: Flat, count: int, stride: int, scale: np.float32) -> None:
-    for column in range(0, count, WIDTH):
-        top, total = load(scores, column, WIDTH), zeros(1)
-        for key in range(count):
-            values = load(scores, key * stride + column, WIDTH)
-            top = where_less(top, values, values, top)
-        for key in range(count):
-            powers = vector_exp((load(scores, key * stride + column, WIDTH) - top) * scale)
-            store(scores, key * stride + column, WIDTH, powers)
-            total = total + powers
-        share = ONE / total
-        for key in range(count):
-            store(scores, key * stride + column, WIDTH, load(scores, key * stride + column, WIDTH) * share)
+    """Of the first COLUMNS."""
+    top, total = _load(scores, 0), zeros(2)
+    for key in range(count):
+        values = _load(scores, key * stride)
+        top = where_less(top, values, values, top)
+    for key in range(count):
+        powers = vector_exp((_load(scores, key * stride) - top) * scale)
+        store(scores, key * stride, COLUMNS, powers)
+        total = total + powers
+    share = ONE / total
+    for key in range(count):
+        store(scores, key * stride, COLUMNS, _load(scores, key * stride) * share)
 
 
 @helper
 def _softmax_columns_gradient(shares: Flat, count: int, stride: int, scale: np.float32, gradient: Flat) -> None:
-    for column in range(0, count, WIDTH):
-        common = zeros(1)
+    for column in range(0, count, COLUMNS):
+        common = zeros(2)
         for key in range(count):
-            common = common + load(shares, key * stride + column, WIDTH) * load(gradient, key * stride + column, WIDTH)
+            common = common + _load(shares, key * stride + column) * _load(gradient, key * stride + column)
         for key in range(count):
             at = key * stride + column
-            store(gradient, at, WIDTH, (load(gradient, at, WIDTH) - common) * load(shares, at, WIDTH) * scale)
+            store(gradient, at, COLUMNS, (_load(gradient, at) - common) * _load(shares, at) * scale)

@@ -48,6 +48,8 @@ class Lane:
     """By a block's position, the part of its matrix whose gradient this lane makes. It leaves the rest unwritten."""
     lookups: dict[int, Lookup] = field(default_factory=dict)
     """By a block's position."""
+    first_parts: dict[Hashable, int] = field(default_factory=dict)
+    """By a composite block and its input's shape, the position of the first part of the first such block."""
 
     def add(self, *calls: Call) -> None:
         self.phases[-1] += calls

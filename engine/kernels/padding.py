@@ -58,3 +58,17 @@ def share_among_steps(dy: Flat, lengths: Integers, dx: Flat) -> None:
             share = load(dy, row * width + j, width - j) / np.float32(lengths[row])
             for step in range(lengths[row]):
                 store(dx, row * size + step * width + j, width - j, share)
+
+
+@kernel
+def add_steps(x: Flat, other: Flat, lengths: Integers, width: int, y: Flat) -> None:
+    """y = x + other in the real steps, or just x if `other` is empty."""
+    size = len(y) // len(lengths)
+    for row in range(len(lengths)):
+        first, second, sums = x[row * size :], other[row * size :], y[row * size :][: lengths[row] * width]
+        if len(other):
+            for i in range(len(sums)):
+                sums[i] = first[i] + second[i]
+        else:
+            for i in range(len(sums)):
+                sums[i] = first[i]

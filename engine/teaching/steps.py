@@ -45,7 +45,7 @@ def steppers(model: Model) -> Iterator[Stepper]:
 
 def follow_steps(model: Model, outputs: Mapping[str, Floats], stepper: Stepper) -> Steps:
     """`outputs` is what each block puts out for the row."""
-    arriving = _predicted(model, outputs)[stepper.key]
+    arriving = _predicted(model, outputs, stepper.key)
     arriving = arriving.parts[stepper.part] if stepper.part else arriving
     count = int(arriving.step_counts[0])
     # Only while it trains does Attention keep each head's map.
@@ -60,14 +60,15 @@ def follow_steps(model: Model, outputs: Mapping[str, Floats], stepper: Stepper) 
     return Steps(stepper, layers[stepper.key].y.swapaxes(1, 2))
 
 
-def _predicted(model: Model, outputs: Mapping[str, Floats]) -> dict[str, Layer]:
-    """The layers after a forward pass, which unlike its outputs tell the row's length and hold a composite's parts."""
+def _predicted(model: Model, outputs: Mapping[str, Floats], last: str) -> Layer:
+    """A block's layer after a forward pass up to it. That tells the row's length, and holds a composite's parts."""
     lane, network = _lane(training=False), model.network
     layers = {key: source_layer(lane, outputs[key][np.newaxis]) for key in network.inputs}
-    parts = {key: Part(node.block, node.sources) for key, node in network.nodes.items() if node.sources}
+    nodes = list(network.nodes.items())[: list(network.nodes).index(last) + 1]
+    parts = {key: Part(node.block, node.sources) for key, node in nodes if node.sources}
     add_forward(parts, layers, model.weights, {})
     _run(lane)
-    return layers
+    return layers[last]
 
 
 def _lane(training: bool) -> Lane:

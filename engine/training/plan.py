@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import msgspec
 
-from engine.blocks.base import DEFAULT_UNITS, Context
+from engine.blocks.attention import Attention
+from engine.blocks.base import DEFAULT_UNITS, Block, Context
+from engine.blocks.composite import Composite
 from engine.blocks.input import Input
 from engine.blocks.output import FittedOutput
+from engine.blocks.recurrent import Recurrent
 from engine.data.choices import Encoding, Task
 from engine.data.dataset import Dataset
 from engine.data.table import list_some
@@ -99,7 +102,7 @@ def plan_training(
     problem = DataTraits(
         rows=len(dataset.split.training),
         shaped=any(block.shape for block in inputs) or dataset.media is not None,
-        has_hidden_layer=any(node.block.role == "hidden" and node.block.has_neurons for node in graph.nodes.values()),
+        has_hidden_layer=any(_is_hidden_layer(node.block) for node in graph.nodes.values()),
         reconstructs=dataset.task is Task.AUTOENCODER,
         classifies=dataset.task is Task.CLASSIFICATION,
         validates=len(dataset.split.validation) > 0 and not warm_start.goes_on_from_last_fit(graph, origin, start),
@@ -127,3 +130,7 @@ def _unfed_notices(dataset: Dataset, schema: Schema) -> list[str]:
 def _gives_probabilities(network: Network, context: Context) -> bool:
     outputs = (node.block for node in network.nodes.values() if isinstance(node.block, FittedOutput))
     return context.classifies and all(output.activation in CROSS_ENTROPY_ACTIVATIONS for output in outputs)
+
+
+def _is_hidden_layer(block: Block) -> bool:
+    return block.role == "hidden" and (block.has_neurons or isinstance(block, Recurrent | Attention | Composite))
