@@ -77,7 +77,7 @@ def _normal(z: Vector) -> tuple[Vector, Vector]:
     """The standard normal distribution at z: the share that lies below, and the density."""
     size = where_less(z, ZERO, ZERO - z, z)
     bell, t = vector_exp(z * z * float32(-0.5)), ONE / (ONE + float32(TAIL_STRETCH) * size)
-    series = float32(TAIL_POLYNOMIAL[0]) * t + float32(TAIL_POLYNOMIAL[1])
+    series: Any = float32(TAIL_POLYNOMIAL[0]) * t + float32(TAIL_POLYNOMIAL[1])
     for power in range(2, len(TAIL_POLYNOMIAL)):
         series = series * t + float32(TAIL_POLYNOMIAL[power])
     tail = bell * t * series
