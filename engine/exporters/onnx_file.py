@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from engine.arrays import Shape
 from engine.blocks.operations import Cell, Margins, Pair, Weights
 from engine.data.choices import Task
 from engine.encoders.category import CategoryEncoder
+from engine.encoders.expansion import expansions_of
 from engine.encoders.media import SoundEncoder
 from engine.encoders.schema import Schema
 from engine.exporters.columns import ColumnEncoder, category_spellings, exported_columns, in_table_order
@@ -22,6 +23,7 @@ from engine.exporters.operations import (
     Dtype,
     Function,
     Operand,
+    SparseFeatures,
     Summary,
     Tensor,
     Writer,
@@ -31,6 +33,7 @@ from engine.exporters.operations import (
 )
 from engine.exporters.trace import Answers, trace_answers, trace_encoding, trace_network
 from engine.files.embedded_model import add_design_to_onnx
+from engine.graph.lowering import lookups_of
 from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, ActivationName
 from engine.model import Model
@@ -123,7 +126,14 @@ class OnnxWriter(Writer):
         return self.node("Reshape", x.form, self.tensor("shape", [0, *shape]))
 
     def _linear(self, x: Tensor, matrix: Floats, bias: Floats) -> str:
-        product = self.node("MatMul", x.form, self.tensor("weights", matrix, np.float32))
+        weights = self.tensor("weights", matrix, np.float32)
+        if isinstance(x, SparseFeatures):
+            rows = self.node("Gather", weights, self.node("Cast", x.indices.form, to=TensorProto.INT64))
+            weighed = self.node("Mul", rows, self._reshape(x.weights, (*x.weights.shape, 1)))
+            looked_up = self.node("ReduceSum", weighed, self.tensor("axes", [1]), keepdims=0)
+            product = self.node("Add", self.node("MatMul", x.dense.form, self._gather(weights, x.places, 0)), looked_up)
+        else:
+            product = self.node("MatMul", x.form, weights)
         return self.node("Add", product, self.tensor("bias", bias, np.float32))
 
     def _concatenate(self, parts: Sequence[Tensor]) -> str:
@@ -218,7 +228,8 @@ def write(model: Model, path: Path) -> None:
     while any(name.startswith(prefix) for name in schema.input_names):
         prefix += "/"
     writer = OnnxWriter(prefix)
-    inputs, features = _inputs(writer, schema)
+    sparse = () if schema.task is Task.AUTOENCODER else lookups_of(model.network, expansions_of(schema)).values()
+    inputs, features = _inputs(writer, schema, sparse)
     answers = trace_answers(writer, model, features, trace_network(writer, model, features))
     outputs = []
     for name, (tensor, kind, shape) in _outputs(writer, schema, answers).items():
@@ -238,7 +249,7 @@ def write(model: Model, path: Path) -> None:
     path.write_bytes(proto.SerializeToString())
 
 
-def _inputs(writer: OnnxWriter, schema: Schema) -> tuple[list[ValueInfoProto], list[Tensor]]:
+def _inputs(writer: OnnxWriter, schema: Schema, sparse: Collection[int]) -> tuple[list[ValueInfoProto], list[Tensor]]:
     declared, cells, levels = list(map(_declare, in_table_order(schema))), None, None
     if columns := exported_columns(schema.inputs):
         values = writer.concatenate([Tensor(writer, (1,), _as_number(writer, column), "float64") for column in columns])
@@ -250,7 +261,7 @@ def _inputs(writer: OnnxWriter, schema: Schema) -> tuple[list[ValueInfoProto], l
             name += "_"
         declared.insert(0, helper.make_tensor_value_info(name, TensorProto.FLOAT, [_BATCH, *media.shape]))
         levels = Tensor(writer, media.shape, name)
-    return declared, trace_encoding(writer, schema, cells, levels)
+    return declared, trace_encoding(writer, schema, cells, levels, sparse)
 
 
 def _declare(column: ColumnEncoder) -> ValueInfoProto:

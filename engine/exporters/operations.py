@@ -51,6 +51,16 @@ class Tensor:
         return self.writer.apply("minimum", self.writer.apply("maximum", self, low), high)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SparseFeatures(Tensor):
+    """Features that only `linear` takes. Those at `places` are `dense`; the rest are zero but at `indices`."""
+
+    dense: Tensor
+    places: Sequence[int]
+    indices: Tensor
+    weights: Tensor
+
+
 @dataclass(frozen=True, eq=False)
 class Constant:
     """One number for each place on the last axis, or on the last two."""

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import TypeVar
 
 import numpy as np
@@ -16,13 +17,15 @@ from engine.encoders.number import NEARLY_ALL, NumberEncoder
 from engine.encoders.schema import InputSchema, Schema, joint_scaling
 from engine.encoders.transform import feature_spans
 from engine.exporters.columns import exported_columns, gap_codes
-from engine.exporters.operations import Padding, Tensor, Writer, constant
+from engine.exporters.operations import Padding, SparseFeatures, Tensor, Writer, constant
 from engine.model import LEAST_PROBABILITY, Model
 from engine.predictions import ERROR, predicted_name
 from engine.readers.cells.cell_format import Kind
 
 Key = TypeVar("Key", bound=Hashable)
 
+MANY_LABELS = 128
+"""Past this, a feature for each label of a whole batch takes more memory than looking the weights up."""
 _NEVER = 1e300
 """Stands in for a code or a bound that a column lacks, since a spreadsheet has no infinity."""
 
@@ -44,25 +47,30 @@ class Answers:
 
 
 def trace_encoding(
-    writer: Writer, schema: Schema, cells: tuple[Tensor, Tensor] | None, levels: Tensor | None
+    writer: Writer,
+    schema: Schema,
+    cells: tuple[Tensor, Tensor] | None,
+    levels: Tensor | None,
+    sparse: Collection[int] = (),
 ) -> list[Tensor]:
     """Each Input's features. `levels` are a picture's, or a sound's values, if the model takes files.
 
     `cells` has a number, a day count or a category's index for each other column, and where there is none.
+    The Inputs whose numbers are in `sparse` may give `SparseFeatures`.
     """
     writer.begin("input")
     features, first = [], 0
-    for block in schema.input_blocks:
+    for number, block in enumerate(schema.input_blocks):
         if levels and (media := schema.media) and block.encoders[0] is media:
             features.append(writer.reshape((levels - media.centre) / media.scale, block.output_shape))
         else:
             assert cells
             own = range(first, first := first + sum(encoder.value_count for encoder in block.encoders))
-            features.append(_trace_input(writer, block, *(writer.pick(x, own) for x in cells)))
+            features.append(_trace_input(writer, block, number in sparse, *(writer.pick(x, own) for x in cells)))
     return features
 
 
-def _trace_input(writer: Writer, schema: InputSchema, values: Tensor, gaps: Tensor) -> Tensor:
+def _trace_input(writer: Writer, schema: InputSchema, may_be_sparse: bool, values: Tensor, gaps: Tensor) -> Tensor:
     columns = schema.encoders
     codes = [gap_codes(column) for column in columns for _value in range(column.value_count)]
     for place in range(max(map(len, codes))):
@@ -84,15 +92,41 @@ def _trace_input(writer: Writer, schema: InputSchema, values: Tensor, gaps: Tens
     gaps = writer.pick(gaps, owners)
     filled = writer.apply("where", gaps, 0.0, writer.let(scaled, "scaled"))
     filled = writer.let(writer.cast(filled, "float32"), "filled")
-    if features := schema.features():
+    if every := schema.features():
+        runs = _long_label_runs(every) if may_be_sparse else []
+        kept = sorted(set(range(len(every))).difference(*runs))
+        features = [every[place] for place in kept]
 
         def expand(rule: Rule, places: list[int]) -> Tensor:
             own = [features[place] for place in places]
             x = writer.pick(gaps if rule is Rule.GAP else filled, [feature.slot for feature in own])
             return writer.let(_by_rule(writer, rule, x, own), f"{rule.name.lower()}_features")
 
-        filled = _by_kind(writer, [feature.rule for feature in features], expand)
+        dense = _by_kind(writer, [feature.rule for feature in features], expand)
+        if runs:
+            firsts = [every[run.start] for run in runs]
+            offset = writer.pick(filled, [first.slot for first in firsts]) - constant(
+                "first", [f.start for f in firsts]
+            )
+            inside = offset.clip(0.0, constant("last", [len(run) - 1 for run in runs]))
+            indices = inside + constant("first_feature", [run.start for run in runs])
+            weights = writer.apply("where", writer.apply("equal", offset, inside), 1.0, 0.0)
+            shape = schema.output_shape
+            return SparseFeatures(writer, shape, None, dense=dense, places=kept, indices=indices, weights=weights)
+        filled = dense
     return writer.reshape(writer.let(filled, "features", schema.feature_names()), schema.output_shape)
+
+
+def _long_label_runs(features: Sequence[Feature]) -> list[range]:
+    """The places of labels that count up one by one. Each run leaves its first out, so that some feature is dense."""
+    runs = []
+    for (rule, _slot, _offset), run in groupby(
+        enumerate(features), lambda at: (at[1].rule, at[1].slot, at[1].start - at[0])
+    ):
+        places = [place for place, _feature in run]
+        if rule is Rule.MATCH and len(places) > MANY_LABELS:
+            runs.append(range(places[1], places[-1] + 1))
+    return runs
 
 
 def trace_network(writer: Writer, model: Model, features: Sequence[Tensor]) -> Tensor:

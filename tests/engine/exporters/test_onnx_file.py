@@ -7,12 +7,14 @@ from msgspec.structs import replace
 from engine.data.choices import Task
 from engine.data.table import table_from_rows
 from engine.encoders.category import CategoryEncoder
+from engine.encoders.schema import InputSchema, Schema, Target
 from engine.files.container import Damaged
 from engine.files.embedded_model import model_in_onnx
-from engine.readers.cells.cell_format import Kind
+from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.dates import date_text
 from engine.readers.cells.values import read_numbers
-from tests.support.exports import CASES, case_named
+from tests.support.exports import CASES, Case, case_named
+from tests.support.networks import random_model
 
 
 def raw_inputs(case):
@@ -64,6 +66,22 @@ def test_onnxruntime_agrees_and_the_design_comes_back(name, tmp_path):
     model, back = case.model, model_in_onnx(proto)
     assert (back.graph, back.schema, back.threshold) == (model.graph, model.schema, model.threshold)
     np.testing.assert_equal(back.weights, model.weights)
+
+
+def test_many_labels_are_looked_up(tmp_path):
+    towns = tuple(f"town {number}" for number in range(300))
+    columns = tuple(
+        CategoryEncoder(name, CellFormat(), towns, name == "home", name == "home") for name in ("home", "work")
+    )
+    schema = Schema(Task.REGRESSION, (InputSchema(columns),), (Target("y", CellFormat()),))
+    labels = ("town 0", "town 1", "town 299", "elsewhere", "")
+    rows = [{"home": home, "work": work} for home in labels for work in labels if home or work]
+    case = Case(random_model('["Input", {"Add": [["Dense(9)"], ["Dense(9, tanh)"]]}, "Output"]', schema=schema), rows)
+    path = case.export(tmp_path, ".onnx")
+    case.check(by_column(case, session_for(path).run(None, raw_inputs(case))))
+    proto = onnx.shape_inference.infer_shapes(onnx.load(path))
+    assert max(size.dim_value for each in proto.graph.value_info for size in each.type.tensor_type.shape.dim) < 10
+    np.testing.assert_equal(model_in_onnx(onnx.load(path)).weights, case.model.weights)
 
 
 def test_inputs_keep_their_names_and_an_output_gives_way(tmp_path):
