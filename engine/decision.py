@@ -19,7 +19,7 @@ class DecisionSettings(msgspec.Struct, frozen=True, omit_defaults=True, forbid_u
     """What the user wants of the answers. With nothing set, the rule is chosen from the data."""
 
     flagged: tuple[str, ...] = ()
-    """The classes to act on. Without them: the costly classes, or else the rare ones, or else the rarest."""
+    """The classes to act on. Without them: the rare and the costly classes, or else the rarest."""
     costs: tuple[tuple[str, float], ...] = ()
     """What it costs to get a row of a class wrong. Classes that are not named cost 1."""
     capacity: float | None = None

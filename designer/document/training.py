@@ -5,10 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
+import msgspec
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from designer.document.playback import Playback
 from designer.document.training_loop import Checkpoint, Command, Snapshot, TrainingLoop
+from engine.decision import AUTOMATIC
 from engine.graph.shapes import check_network
 from engine.language import _
 
@@ -83,9 +85,15 @@ class TrainingSession(QObject):
         self._give("step")
 
     def further(self) -> None:
-        """Start a run from the current model's weights."""
-        if not self.active:
-            self._ask("run", self._document.model and self._document.model.validated)
+        """Start a run from the current model's weights. An imported model brings its threshold and costs."""
+        document, model = self._document, self._document.model
+        if self.active:
+            return
+        is_imported = model and not document.run and model.schema.target_names == document.data.loaded.targets
+        if model and is_imported and document.settings.decision == AUTOMATIC:
+            settings = msgspec.structs.replace(document.settings, decision=model.rule.settings)
+            document.set_settings(settings, _("Move the threshold"))
+        self._ask("run", model and model.validated)
 
     def pause(self) -> None:
         if self.active:

@@ -102,9 +102,9 @@ def _flagged_classes(
     chosen = tuple(index for index, name in enumerate(classes) if name in settings.flagged)
     if 0 < len(chosen) < len(classes):
         return chosen
-    if costly := tuple(np.flatnonzero(costs > costs.min()).tolist()):
-        return costly
-    return rare_classes(counts) if settings == AUTOMATIC else classes_to_flag(counts)
+    costly = np.flatnonzero(costs > costs[counts.argmax()]).tolist()
+    flagged = tuple(sorted({*costly, *rare_classes(counts)}))
+    return flagged if flagged or settings == AUTOMATIC else classes_to_flag(counts)
 
 
 def _catching_weights(flagged: tuple[int, ...], shares: Array, training: Answered, held_out: Answered) -> Array:

@@ -20,7 +20,7 @@ from tests.support.window import set_training
 MOST_GROWTH = 0.05
 """After the first quarter of the runs, in which libraries load and caches fill."""
 KEPT = 20
-"""A project keeps runs until they fill its budget, and then drops the oldest. Here that comes sooner."""
+"""A project keeps every run, which would hide a leak, so older ones are deleted here."""
 
 
 def measure(window):

@@ -134,7 +134,7 @@ class RunsPage(Page):
         splitter.setStyleSheet("QSplitter::handle { background: transparent; }")
         splitter.addWidget(self.table)
         splitter.addWidget(self.comparison)
-        splitter.setSizes([5100, 4900])
+        splitter.setSizes([5800, 4200])
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.empty)
         self._stack.addWidget(splitter)

@@ -71,3 +71,8 @@ def test_a_capacity_is_filled_with_the_likeliest_rows_unless_they_do_not_pay(odd
     assert rows.probabilities[flagged(capacity=0.07), rarest].mean() > 2 * rows.probabilities[:, rarest].mean()
     costs = (("abc"[rarest], 2),)
     assert np.array_equal(flagged(capacity=0.95, costs=costs), flagged(costs=costs))
+
+
+def test_a_rare_class_stays_flagged_when_only_others_have_costs():
+    rows = calibrated(0, 1000, (20, 15, 1))
+    assert rule_for(rows, DecisionSettings(costs=(("a", 2), ("b", 9)))).flagged == (1, 2)
