@@ -11,7 +11,7 @@ import msgspec
 from engine.data.row_sketch import sketch_rows
 from engine.evaluation.assessment import Assessment, with_tried
 from engine.evaluation.evaluate import assess, predict_splits
-from engine.evaluation.threshold import Answered, choose_rule
+from engine.evaluation.threshold import choose_rule, seen_rows
 from engine.evaluation.verdict import Verdict, verdict_of
 from engine.graph.graph import new_id
 from engine.progress import ProgressCallback, ignore, part
@@ -91,8 +91,8 @@ def _judge(
     """The model with its decision rule and the sketch of its rows, and how good it is with it."""
     outcomes = predict_splits(model, dataset, part(report, 0, 0.7))
     if classes := model.schema.classes:
-        answered = {name: Answered(outcome.truth, outcome.answers) for name, outcome in outcomes.items()}
-        model = replace(model, rule=choose_rule(decision, classes, answered["training"], answered.get("validation")))
+        seen = seen_rows(outcomes["training"], outcomes.get("validation"))
+        model = replace(model, rule=choose_rule(decision, classes, seen))
         outcomes = {name: outcome.with_rule(model.rule) for name, outcome in outcomes.items()}
     if origin := model.origin:
         learned = [name for name in outcomes if name == "training" or (name == "validation" and origin.saw_validation)]

@@ -1,13 +1,16 @@
 """Chooses a classifier's decision rule: for accuracy, for rare classes, for costs or for a capacity."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.decision import AUTOMATIC, DecisionRule, DecisionSettings
-from engine.evaluation.scores import area_under_roc
+from engine.evaluation.scores import area_under_roc, brier_errors
+from engine.evaluation.split_predictions import SplitPredictions
 
 _LEAST_THRESHOLD = 1e-6
 """Nearer to 0 or 1, float32 probabilities cannot be told apart."""
@@ -16,6 +19,9 @@ _CANDIDATES = np.arange(1, 100) / 100
 _CLEAR_GAIN = 3.0
 _FEWEST_RARE_ROWS = 5
 _MOST_ALARMS_PER_CASE, _MOST_ALARMS = 2.0, 0.3
+_MEMORISED = 0.2
+"""The training rows' squared error as a share of the validation rows'."""
+_QUANTILES, _TINY = np.linspace(0, 1, 4001), 1e-9
 
 
 class Answered(NamedTuple):
@@ -23,14 +29,48 @@ class Answered(NamedTuple):
     probabilities: Array
 
 
-def choose_rule(
-    settings: DecisionSettings, classes: Sequence[str], training: Answered, validation: Answered | None
-) -> DecisionRule:
-    """Control rows choose nothing. Classes that `settings` name and the model lacks are passed over.
+@dataclass(frozen=True, eq=False)
+class SeenRows:
+    """The rows that may choose a rule. After a last fit, the validation rows have the earlier weights' answers."""
 
-    Validation rows tell how well a rule works, but a last fit shifts the probabilities that they were given. So a
-    share of rows to flag becomes a threshold on the training rows, which the final weights answered.
-    """
+    training: Answered
+    validation: Answered | None = None
+    last_fit: bool = False
+
+    def expected_scores(self, scores_of: Callable[[Array], Array]) -> Array:
+        """Scores from 0 to 1 that are spread as those of new rows will be.
+
+        The training rows show that best, being many and answered by the final weights, unless they were memorised.
+        Then the validation rows do. A last fit is surer than the weights that answered those, so its scores lie
+        between the two: midway in log-odds, quantile by quantile.
+        """
+        if self.validation is None or not self._is_memorised:
+            return scores_of(self.training.probabilities)
+        held_out = scores_of(self.validation.probabilities)
+        if not self.last_fit:
+            return held_out
+        both = (np.quantile(each, _QUANTILES) for each in (held_out, scores_of(self.training.probabilities)))
+        odds = np.sqrt(np.prod([(each + _TINY) / (1 - each + _TINY) for each in both], axis=0))
+        return odds / (1 + odds)
+
+    @cached_property
+    def _is_memorised(self) -> bool:
+        own, held_out = (brier_errors(*rows).mean() for rows in (self.training, self.validation or self.training))
+        return bool(own < _MEMORISED * held_out)
+
+
+def seen_rows(training: SplitPredictions, validation: SplitPredictions | None = None) -> SeenRows:
+    last_fit = training.model.validated_weights is not None
+    return SeenRows(
+        Answered(training.truth, training.answers),
+        Answered(validation.truth, validation.answers) if validation else None,
+        last_fit,
+    )
+
+
+def choose_rule(settings: DecisionSettings, classes: Sequence[str], seen: SeenRows) -> DecisionRule:
+    """Control rows choose nothing. Classes that `settings` name and the model lacks are passed over."""
+    training, validation = seen.training, seen.validation
     counts = np.bincount(training.truth[training.truth >= 0], minlength=len(classes))
     named = dict(settings.costs)
     costs = np.array([named.get(name, 1.0) for name in classes])
@@ -39,10 +79,10 @@ def choose_rule(
     if settings.threshold is not None:
         return tilted(rule, settings.threshold, len(classes))
     if flagged and not named and settings.capacity is None:
-        return rule.with_weights(_catching_weights(flagged, counts / counts.sum(), training, validation or training))
+        return rule.with_weights(_catching_weights(flagged, counts / counts.sum(), seen))
     rule = rule.with_weights(costs) if named else rule
     if settings.capacity is not None:
-        full = threshold_for_share(flag_scores(training.probabilities, rule), settings.capacity)
+        full = threshold_for_share(seen.expected_scores(partial(flag_scores, rule=rule)), settings.capacity)
         # Room to spare is no reason to flag rows that do not pay.
         return tilted(rule, max(full, 0.5) if named else full, len(classes))
     return _corrected(rule, costs, validation) if validation and len(classes) == 2 else rule
@@ -107,7 +147,7 @@ def _flagged_classes(
     return flagged if flagged or settings == AUTOMATIC else classes_to_flag(counts)
 
 
-def _catching_weights(flagged: tuple[int, ...], shares: Array, training: Answered, held_out: Answered) -> Array:
+def _catching_weights(flagged: tuple[int, ...], shares: Array, seen: SeenRows) -> Array:
     """Raises each class that would mostly be missed, until it is the answer once to twice as often as it occurs.
 
     Within those bounds it takes the best F1 that the probabilities promise, which is steadier than one counted on
@@ -115,19 +155,22 @@ def _catching_weights(flagged: tuple[int, ...], shares: Array, training: Answere
     """
     weights = np.ones(len(shares))
     most = np.clip(_MOST_ALARMS / shares[list(flagged)].sum(initial=1e-9), 1, _MOST_ALARMS_PER_CASE)
-    held_rivals, training_rivals = (
-        np.delete(rows.probabilities, flagged, axis=1).max(axis=1) + _LEAST_THRESHOLD for rows in (held_out, training)
-    )
+    held_out, is_other = seen.validation or seen.training, ~np.isin(np.arange(len(shares)), flagged)
+
+    def lead_of(index: int, probabilities: Array) -> Array:
+        own = probabilities[:, index].astype(np.float64)
+        return own / (own + probabilities.max(axis=1, where=is_other, initial=_TINY))
+
     for index in flagged:
         own, chances = held_out.truth == index, held_out.probabilities[:, index].astype(np.float64)
         auc = area_under_roc(own, chances)
-        if auc is not None and (auc <= 0.5 or np.mean((chances > held_rivals)[own]) >= 0.5):
+        if auc is not None and (auc <= 0.5 or np.mean(lead_of(index, held_out.probabilities[own]) > 0.5) >= 0.5):
             continue
         caught = np.cumsum(np.sort(chances)[::-1])
         best = np.argmax(caught / (np.arange(1, len(caught) + 1) + caught[-1])) + 1
         share = np.clip(best / len(caught), shares[index], most * shares[index])
-        seen = training.probabilities[:, index].astype(np.float64)
-        threshold = np.clip(threshold_for_share(seen / (seen + training_rivals), share), _LEAST_THRESHOLD, 0.5)
+        leads = seen.expected_scores(partial(lead_of, index))
+        threshold = np.clip(threshold_for_share(leads, share), _LEAST_THRESHOLD, 0.5)
         weights[index] = (1 - threshold) / threshold
     return weights
 

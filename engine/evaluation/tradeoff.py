@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -11,7 +12,7 @@ from engine.decision import DecisionRule
 from engine.evaluation.evaluate import EvaluationData
 from engine.evaluation.scores import mistake_costs
 from engine.evaluation.split_predictions import SplitPredictions
-from engine.evaluation.threshold import classes_to_flag, flag_scores
+from engine.evaluation.threshold import SeenRows, classes_to_flag, flag_scores, seen_rows
 from engine.formatting import number_text
 from engine.language import _, grouped
 from engine.progress import ProgressCallback, ignore
@@ -51,7 +52,7 @@ class Tradeoff:
     caught: Array
     cost: Array | None
     present: float
-    typical_probabilities: Array
+    seen: SeenRows
 
     def at_share(self, share: float) -> Point:
         caught = float(np.interp(share, self.flagged, self.caught))
@@ -59,23 +60,21 @@ class Tradeoff:
         return Point(share, caught, self.present - caught, caught / (share * self.present or 1), cost)
 
     def at_rule(self, rule: DecisionRule) -> Point:
-        return self.at_share(float(np.isin(rule.labels(self.typical_probabilities), self.rule.flagged).mean()))
+        return self.at_share(float(np.mean(self.seen.expected_scores(partial(flag_scores, rule=rule)) > 0.5)))
 
 
 def measure_tradeoff(study: EvaluationData, report: ProgressCallback = ignore) -> Tradeoff:
-    """For choosing a threshold, and so never on control rows.
-
-    Training rows tell how many rows a rule flags, since a last fit shifts the probabilities of validation rows.
-    """
-    return tradeoff_of(study.tuning, study.training_sample(_MOST_TRAINING_ROWS, report))
+    """For choosing a threshold, and so never on control rows."""
+    validation = study.tuning if study.tuning_part == "validation" else None
+    return tradeoff_of(study.tuning, seen_rows(study.training_sample(_MOST_TRAINING_ROWS, report), validation))
 
 
-def tradeoff_of(scored: SplitPredictions, typical: SplitPredictions) -> Tradeoff:
-    """The curves of the `scored` rows. The `typical` ones place a rule on them."""
+def tradeoff_of(scored: SplitPredictions, seen: SeenRows) -> Tradeoff:
+    """The curves of the `scored` rows. The `seen` ones tell what share a rule flags."""
     truth, probabilities, rule = scored.truth, scored.answers, scored.model.rule
     classes = probabilities.shape[1]
     if not rule.flagged:
-        counts = np.bincount(typical.truth[typical.truth >= 0], minlength=classes)
+        counts = np.bincount(seen.training.truth[seen.training.truth >= 0], minlength=classes)
         rule = msgspec.structs.replace(rule, flagged=classes_to_flag(counts))
     scores = flag_scores(probabilities, rule)
     order = np.argsort(-scores, kind="stable")
@@ -92,7 +91,7 @@ def tradeoff_of(scored: SplitPredictions, typical: SplitPredictions) -> Tradeoff
         with_alarm, without = (mistake_costs(truth, labels, rule.costs) for labels in (if_flagged, if_not))
         cost = without.mean() + accumulated(with_alarm - without)
     present = float(np.isin(truth, rule.flagged).mean())
-    return Tradeoff(rule, cuts / len(order), accumulated(if_flagged == truth), cost, present, typical.answers)
+    return Tradeoff(rule, cuts / len(order), accumulated(if_flagged == truth), cost, present, seen)
 
 
 def listed_points(tradeoff: Tradeoff, rows: int) -> list[Point]:

@@ -16,6 +16,7 @@ from engine.evaluation.curves import class_scores
 from engine.evaluation.evaluate import EvaluationData, rebuild_evaluation_data
 from engine.evaluation.importance import has_importance, permutation_importance
 from engine.evaluation.run import Run, saved_assessment, saved_training_summary
+from engine.evaluation.threshold import seen_rows
 from engine.evaluation.tradeoff import tradeoff_of
 from engine.evaluation.verdict import (
     PART_TITLES,
@@ -135,7 +136,7 @@ def _from_data(study: EvaluationData, learned: bool, rows: int, report: Progress
     importance = permutation_importance(outcome, report) if has_importance(schema) else []
     main_columns = summary.main_columns(importance) if learned else []
     flags = learned and (len(schema.classes) == 2 or study.model.rule.flagged)
-    tradeoff = tradeoff_of(outcome, outcome) if flags else None
+    tradeoff = tradeoff_of(outcome, seen_rows(outcome)) if flags else None
     return {
         "main_columns": main_columns,
         "pushes": list(summary.pushes(study, main_columns, tradeoff)) if main_columns else [],

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from engine.decision import AUTOMATIC, DecisionRule, DecisionSettings
-from engine.evaluation.threshold import Answered, choose_rule, rare_classes
+from engine.evaluation.threshold import Answered, SeenRows, choose_rule, rare_classes
 
 
 def calibrated(seed, rows, odds=(2, 1), sureness=1):
@@ -15,7 +15,7 @@ def calibrated(seed, rows, odds=(2, 1), sureness=1):
 
 
 def rule_for(rows, settings=AUTOMATIC):
-    return choose_rule(settings, "abcd"[: rows.probabilities.shape[1]], rows, rows)
+    return choose_rule(settings, "abcd"[: rows.probabilities.shape[1]], SeenRows(rows, rows))
 
 
 @pytest.mark.parametrize(("costs", "threshold"), [((), 0.5), ((("b", 9),), 0.1)])
@@ -76,3 +76,10 @@ def test_a_capacity_is_filled_with_the_likeliest_rows_unless_they_do_not_pay(odd
 def test_a_rare_class_stays_flagged_when_only_others_have_costs():
     rows = calibrated(0, 1000, (20, 15, 1))
     assert rule_for(rows, DecisionSettings(costs=(("a", 2), ("b", 9)))).flagged == (1, 2)
+
+
+def test_memorised_training_rows_do_not_set_the_capacity():
+    validation, new = calibrated(0, 2000), calibrated(1, 20_000)
+    memorised = Answered(new.truth, 0.98 * np.eye(2)[new.truth] + 0.02 * new.probabilities)
+    rule = choose_rule(DecisionSettings(capacity=0.1), "ab", SeenRows(memorised, validation))
+    assert rule.labels(new.probabilities).mean() == approx(0.1, abs=0.015)
