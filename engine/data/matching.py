@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 from engine.data.table import Table, list_some
 from engine.errors import UserError
 from engine.language import _
-from engine.readers.cells.cell_format import label_key
-from engine.readers.cells.runtime import match_names
+from engine.readers.cells.runtime import label_key, match_names
 from engine.readers.media_kinds import CLASS_COLUMN
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from engine.data.profile import Column
 from engine.data.split_order import FEWEST_TO_SPLIT
 from engine.data.table import Table
-from engine.readers.cells.cell_format import label_key
+from engine.readers.cells.runtime import label_key
 
 _SEPARATORS = "_-.:= "
 _UNNAMED = "class"

@@ -16,7 +16,7 @@ from engine.errors import UserError
 from engine.language import _
 from engine.progress import ProgressCallback, ignore
 from engine.readers.cells.cell_format import CellFormat, Kind
-from engine.readers.cells.dates import date_text
+from engine.readers.cells.runtime import date_text
 from engine.readers.cells.saved import Saved, adapt_formats, read_column
 from engine.readers.cells.values import gaps, read_numbers
 from engine.readers.folders import kind_of_files

@@ -18,9 +18,10 @@ from engine.data.codes import are_codes
 from engine.data.table import Table, list_some
 from engine.language import _, ngettext
 from engine.progress import ProgressCallback, ignore
-from engine.readers.cells.cell_format import GAP_WORDS, NUMBER_GAP_WORDS, CellFormat, Kind, label_key
+from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.inference import Reading, are_unix_times, base_spelling, guess_values, read_as
 from engine.readers.cells.labels import choice_separator, count_choices, likeliest_separator, spell_labels
+from engine.readers.cells.runtime import GAP_WORDS, NUMBER_GAP_WORDS, label_key
 from engine.readers.cells.values import SAMPLE, doubt_notice, read_labels, read_numbers, sample
 
 FEWEST_PEOPLE = 20

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from engine.errors import UserError
 from engine.language import _, ngettext
-from engine.readers.cells.cell_format import Kind, label_key
+from engine.readers.cells.cell_format import Kind
+from engine.readers.cells.runtime import label_key
 from engine.readers.declarations import Declaration
 
 if TYPE_CHECKING:

@@ -18,9 +18,9 @@ from engine.encoders.schema import Schema, joint_scaling
 from engine.errors import UserError
 from engine.language import _
 from engine.progress import ProgressCallback, ignore, part
-from engine.readers.cells.cell_format import NUMBER_GAP_WORDS, CellFormat, Kind
+from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.inference import guess_values
-from engine.readers.cells.runtime import match_names
+from engine.readers.cells.runtime import NUMBER_GAP_WORDS, match_names
 from engine.readers.cells.saved import Saved, adapt_formats, adapt_to_row, label_column, read_column
 from engine.readers.cells.values import doubt_notice, gaps
 from engine.readers.folders import lacks_file, no_file_notice

@@ -15,7 +15,7 @@ from typing import IO, Any
 from engine.errors import UserError
 from engine.language import _
 from engine.readers import limits
-from engine.readers.cells.cell_format import label_key
+from engine.readers.cells.runtime import label_key
 from engine.readers.media_kinds import media_kind
 from engine.readers.table_suffixes import NOTE_SUFFIXES, TABLE_SUFFIXES
 

@@ -13,8 +13,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from engine.readers.cells.cell_format import CellFormat, label_key
+from engine.readers.cells.cell_format import CellFormat
 from engine.readers.cells.numbers import parse_numbers
+from engine.readers.cells.runtime import label_key
 from engine.readers.layout import is_value
 
 _WORDS = (

@@ -17,7 +17,7 @@ from engine.language import _
 from engine.progress import ProgressCallback
 from engine.readers import limits, strays, xlsx
 from engine.readers.body import Body
-from engine.readers.cells.cell_format import cell_text
+from engine.readers.cells.runtime import cell_text
 from engine.readers.dialect import Record
 from engine.readers.layout import HEAD_LINES, find_layout
 from engine.readers.sheet_formats import Merge, ods_merges, percent_cells

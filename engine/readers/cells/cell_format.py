@@ -6,9 +6,6 @@ from typing import Literal
 import msgspec
 
 from engine.language import N_
-from engine.readers.cells.runtime import GAP_WORDS, NUMBER_GAP_WORDS, cell_text, is_fraction, label_key
-
-__all__ = ["GAP_WORDS", "NUMBER_GAP_WORDS", "cell_text", "is_fraction", "label_key"]
 
 
 class Kind(StrEnum):

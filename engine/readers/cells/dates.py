@@ -5,9 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from engine.readers.cells.cell_format import DateOrder
-from engine.readers.cells.runtime import CLOCK, date_text, parse_day
-
-__all__ = ["date_text", "parse_dates"]
+from engine.readers.cells.runtime import CLOCK, parse_day
 
 
 def parse_dates(cells: pl.Series, order: DateOrder | None) -> NDArray[np.float64]:

@@ -10,11 +10,11 @@ import polars as pl
 from msgspec.structs import replace
 
 from engine.data.table import Table
-from engine.readers.cells.cell_format import NUMBER_GAP_WORDS, CellFormat, Kind, label_key
+from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.durations import duration_pattern
 from engine.readers.cells.labels import choice_separator
 from engine.readers.cells.numbers import decimal_marks, has_multipliers, shared_unit, take_apart
-from engine.readers.cells.runtime import OTHER_MARK, is_slip, take_number_apart
+from engine.readers.cells.runtime import NUMBER_GAP_WORDS, OTHER_MARK, is_slip, label_key, take_number_apart
 from engine.readers.cells.saved import with_date_order
 from engine.readers.cells.values import SAMPLE, Numbers, missing_keys, read_numbers, sample
 

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from engine.data.table import Table
 from engine.language import _
-from engine.readers.cells.cell_format import GAP_WORDS, NUMBER_GAP_WORDS, CellFormat, Kind, label_key
+from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.dates import parse_dates
 from engine.readers.cells.durations import parse_durations
 from engine.readers.cells.numbers import parse_numbers
-from engine.readers.cells.runtime import gap_codes, key_in
+from engine.readers.cells.runtime import GAP_WORDS, NUMBER_GAP_WORDS, gap_codes, key_in, label_key
 
 SAMPLE = 2000
 _STRETCHES = 10

@@ -11,7 +11,7 @@ from engine.encoders.schema import InputSchema, Schema, Target
 from engine.files.container import Damaged
 from engine.files.embedded_model import model_in_onnx
 from engine.readers.cells.cell_format import CellFormat, Kind
-from engine.readers.cells.dates import date_text
+from engine.readers.cells.runtime import date_text
 from engine.readers.cells.values import read_numbers
 from tests.support.exports import CASES, Case, case_named
 from tests.support.networks import random_model

@@ -1,4 +1,4 @@
-from engine.readers.cells.dates import date_text
+from engine.readers.cells.runtime import date_text
 
 
 def test_any_count_of_days_is_written_as_a_date():
