@@ -1,5 +1,6 @@
 """Opens the window, or runs a subcommand."""
 
+import os
 import sys
 
 INTERRUPTED = 130
@@ -17,6 +18,8 @@ def _start() -> int:
 
     arguments = sys.argv[1:]
     if is_subcommand(arguments):
+        # The engine has its own products. NumPy's spare threads would only spin, and slow the start by a tenth.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         from engine.cli.app import main as run_subcommand
 
         return run_subcommand(arguments)

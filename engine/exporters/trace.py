@@ -104,13 +104,7 @@ def _trace_input(writer: Writer, schema: InputSchema, may_be_sparse: bool, value
 
         dense = _by_kind(writer, [feature.rule for feature in features], expand)
         if runs:
-            firsts = [every[run.start] for run in runs]
-            offset = writer.pick(filled, [first.slot for first in firsts]) - constant(
-                "first", [f.start for f in firsts]
-            )
-            inside = offset.clip(0.0, constant("last", [len(run) - 1 for run in runs]))
-            indices = inside + constant("first_feature", [run.start for run in runs])
-            weights = writer.apply("where", writer.apply("equal", offset, inside), 1.0, 0.0)
+            indices, weights = _labels_in_runs(writer, filled, every, runs)
             shape = schema.output_shape
             return SparseFeatures(writer, shape, None, dense=dense, places=kept, indices=indices, weights=weights)
         filled = dense
@@ -127,6 +121,18 @@ def _long_label_runs(features: Sequence[Feature]) -> list[range]:
         if rule is Rule.MATCH and len(places) > MANY_LABELS:
             runs.append(range(places[1], places[-1] + 1))
     return runs
+
+
+def _labels_in_runs(
+    writer: Writer, slots: Tensor, features: Sequence[Feature], runs: list[range]
+) -> tuple[Tensor, Tensor]:
+    """For each run, the place of the feature that the row's label names, and 1; or any place and 0."""
+    firsts = [features[run.start] for run in runs]
+    labels = writer.pick(slots, [first.slot for first in firsts])
+    offsets = labels - constant("first_label", [first.start for first in firsts])
+    inside = offsets.clip(0.0, constant("last_offset", [len(run) - 1 for run in runs]))
+    places = inside + constant("first_feature", [run.start for run in runs])
+    return places, writer.apply("where", writer.apply("equal", offsets, inside), 1.0, 0.0)
 
 
 def trace_network(writer: Writer, model: Model, features: Sequence[Tensor]) -> Tensor:
