@@ -22,6 +22,7 @@ from engine.readers.cells.runtime import cell_text, is_fraction
 _GAP_TYPES = ("NoneType", "NAType", "NaTType")
 _BETWEEN_ITEMS = ";"
 _ROWS_WORTH_THREADS = 50_000
+_FIRST_ROWS = 20_000
 
 
 class TypedColumn(NamedTuple):
@@ -106,14 +107,19 @@ def _from_numbers(name: str, values: pl.Series) -> TypedColumn:
         return TypedColumn(name, values.cast(pl.String), fractions=values.dtype.is_decimal())
     # polars leaves a Float16 as it is when asked for its floor.
     values = (values.cast(pl.Float32) if values.dtype == pl.Float16 else values).fill_nan(None)
-    # Beyond this size a float has no fraction to show, and may not fit an integer.
-    exact = 2 ** (24 if values.dtype == pl.Float32 else 53)
-    whole = int(((values == values.floor()) & (values.abs() <= exact)).sum())
-    if whole + values.null_count() == len(values):
+    some = values.head(_FIRST_ROWS)
+    whole = _count_whole(some)
+    if whole == some.count() and _count_whole(values) == values.count():
         return TypedColumn(name, values.cast(pl.Int64).cast(pl.String), fractions=True)
     cells = values.cast(pl.String)
     # Grades such as 1, 1.5, 2 may become class names. A mass of measurements is not worth another pass.
-    return TypedColumn(name, cells.str.strip_suffix(".0") if 1000 * whole > len(cells) else cells, Kind.NUMBER, True)
+    return TypedColumn(name, cells.str.strip_suffix(".0") if 1000 * whole > len(some) else cells, Kind.NUMBER, True)
+
+
+def _count_whole(values: pl.Series) -> int:
+    # Beyond this size a float has no fraction to show, and may not fit an integer.
+    exact = 2 ** (24 if values.dtype == pl.Float32 else 53)
+    return int(((values == values.floor()) & (values.abs() <= exact)).sum())
 
 
 def _date_cells(values: pl.Series) -> pl.Series:
