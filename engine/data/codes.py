@@ -23,6 +23,7 @@ _CODE_NAME = re.compile(
 _COUNT_NAME = re.compile(
     r"age|year|month|week|day|hour|time|step|period|count|tenure|возраст|год|месяц|недел|день|час|колич", re.IGNORECASE
 )
+_NUMBER_LIKE = re.compile(r"[\W_]*\d[\W\d_]*")
 _ROWS_EACH = 5
 _FEWEST_TO_TEST, _MOST_TO_TEST = 12, 1000
 _MOST_COLUMNS = 40
@@ -50,10 +51,10 @@ def _order_means_nothing(name: str, codes: NDArray[np.float64], table: Table) ->
     rows = np.flatnonzero(~np.isnan(codes))
     rows = np.random.default_rng(0).choice(rows, min(len(rows), _ROWS_TESTED), replace=False)
     spelling, jumps = base_spelling(table), False
-    for cells in table.cells[rows]:
-        if cells.name == name or not cells.head(50).str.contains(r"^\P{L}*[0-9]\P{L}*$").any():
+    for cells in table.cells:
+        if cells.name == name or not any(cell and _NUMBER_LIKE.fullmatch(cell) for cell in cells[rows[:50]].to_list()):
             continue
-        values = read_numbers(cells, Kind.NUMBER, spelling).values
+        values = read_numbers(cells[rows], Kind.NUMBER, spelling).values
         filled = ~np.isnan(values)
         explained, roughness = _levels(codes[rows][filled], pl.Series(values[filled]).rank().to_numpy())
         if explained > 0.05 and roughness < 1:

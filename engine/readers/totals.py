@@ -191,6 +191,7 @@ class _Groups:
     def __init__(self, amounts: Amounts, step: float) -> None:
         self._amounts, self._step = amounts, step
         self._ends: dict[int, int | None] = {}
+        self._only_rises = bool((amounts >= 0).all())
 
     def divide(self, depth: int) -> list[int] | None:
         """The places of all totals, if totals nested so deep account for every row."""
@@ -227,6 +228,8 @@ class _Groups:
         inner, count = 0.0, 0
         while end is not None and end < len(self._amounts):
             inner, count = inner + self._amounts[end], count + 1
+            if self._is_past(inner, at):
+                return None
             end = self._group(end, depth - 1, found)
             if self._equal(inner, self._amounts[at], count):
                 return end
@@ -242,7 +245,13 @@ class _Groups:
                 closest = sums[matches[np.argmin(np.abs(sums[matches] - self._amounts[at]))]]
                 same = np.flatnonzero(sums == closest)
                 return at + 2 + int(same[same - np.arange(len(same)) == same[0]][-1])
+            if len(sums) and self._is_past(sums[-1], at):
+                break
         return None
+
+    def _is_past(self, partial_sum: float, at: int) -> bool:
+        """Whether no more rows can bring the sum back to the total that stands `at`."""
+        return self._only_rises and partial_sum > 1.01 * self._amounts[at]
 
     def _equal(self, sums: Amounts | float, total: float, counts: NDArray[np.int_] | int) -> NDArray[np.bool_]:
         """Whole amounts must match exactly. Others may have been rounded after they were summed."""
