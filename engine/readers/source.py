@@ -43,9 +43,11 @@ class Source:
             return stream.read(_START)
 
     def read(self) -> bytes:
-        """All the bytes, which are counted before any is kept."""
+        """All the bytes, of which those that are compressed are counted before they are kept."""
         with self.open() as stream:
-            size = 0
+            if len(data := stream.read(self.size + 1)) <= self.size:
+                return data
+            size = len(data)
             while piece := stream.read(_PIECE):
                 limits.check_size(size := size + len(piece))
             stream.seek(0)
