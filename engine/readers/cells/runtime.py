@@ -76,6 +76,9 @@ def read_value(cell: object, kind: str, spelling: Format) -> tuple[float, Fault 
     text = cell_text(cell)
     if is_fraction(cell):
         text = text.replace(".", spelling.decimal)
+    is_bare = kind != "date" and not (spelling.missing or spelling.duration or spelling.unit)
+    if is_bare and _PLAIN[spelling.decimal].fullmatch(text):
+        return float(text.replace(",", ".")), None
     read = _read_date if kind == "date" else read_duration if spelling.duration else _read_number
     value, fits = read(text, spelling)
     if value is None or not math.isfinite(value):
@@ -226,7 +229,7 @@ MULTIPLIERS = {
 }
 _MULTIPLIED = re.compile(rf"({CURRENCY})?({'|'.join(MULTIPLIERS)})(?![\w/])[. ]*(.*)")
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}  # (12) is −12 in accounts
-_PLAIN = {mark: re.compile(rf"-?[0-9]+(?:[{mark}][0-9]+)?") for mark in ".,"}
+_PLAIN = {mark: re.compile(rf"-?[0-9]{{1,100}}(?:[{mark}][0-9]+)?") for mark in ".,"}
 
 
 def written_with(decimal: str) -> str:
@@ -251,10 +254,7 @@ def take_number_apart(text: str) -> tuple[dict[str, float], str]:
 
 
 def _read_number(text: str, spelling: Format) -> tuple[float | None, bool]:
-    if _PLAIN[spelling.decimal].fullmatch(text):
-        values, unit = {spelling.decimal: float(text.replace(",", "."))}, ""
-    else:
-        values, unit = take_number_apart(text)
+    values, unit = take_number_apart(text)
     if not values:
         return None, False
     value = values.get(spelling.decimal, next(iter(values.values())))

@@ -29,6 +29,7 @@ from engine.readers.cells.runtime import (
 from engine.readers.cells.values import missing_keys, read_labels, read_numbers, sample
 
 _LARGEST_SHARE = 3.0
+_SPELLED = (Kind.NUMBER, Kind.DATE)
 _DAY_FIRST = r"^\s*\d\d?[-/.]"
 
 
@@ -78,9 +79,10 @@ def adapt_formats(table: Table, names: Sequence[str], saved: Sequence[Saved]) ->
 def adapt_to_row(cells: Sequence[object], kinds: Sequence[Kind], formats: Sequence[CellFormat]) -> list[CellFormat]:
     """As `adapt_formats` for a file of this one row. Pass each column's `Saved.format`."""
     adapted, written = list(formats), {}
-    for place, cell in enumerate(cells):
-        if not isinstance(cell, str):
-            continue
+    texts = {place: cell for place, cell in enumerate(cells) if isinstance(cell, str) and kinds[place] in _SPELLED}
+    if all(_is_plain(cell, formats[place].decimal) for place, cell in texts.items()):
+        return adapted
+    for place, cell in texts.items():
         if kinds[place] is Kind.NUMBER and not formats[place].mixed:
             written[place] = [cell]
         elif kinds[place] is Kind.DATE and not cell[:4].isdecimal():
@@ -117,6 +119,10 @@ def label_column(cells: pl.Series, known: Sequence[str], spelling: CellFormat, g
     labels, indices = read_labels(cells, spelling), label_indices(known, spelling)
     # The code of a gap is -1, which picks the last entry.
     return np.array([*(read_label(name, indices, spelling) for name in labels.names), gap], np.float32)[labels.codes]
+
+
+def _is_plain(cell: str, decimal: str) -> bool:
+    return cell.replace(decimal, "", 1).lstrip("-").isdecimal()
 
 
 def _with_marks(formats: list[CellFormat], cells: dict[int, list[str]]) -> list[CellFormat]:
