@@ -25,7 +25,7 @@ from engine.settings import settings_of, with_values
 from engine.training.plan import Plan
 from engine.training.recipe import TrainingSettings
 
-_KINDS = (Kind.NUMBER, Kind.DATE, Kind.CATEGORY, Kind.CHOICES)
+_KINDS = (Kind.NUMBER, Kind.DATE, Kind.CATEGORY, Kind.CHOICES, Kind.TEXT)
 
 HELP = N_("Train a network on data, say how good it is, and save it.")
 

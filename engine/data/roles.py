@@ -27,7 +27,7 @@ _PIXEL_NAME = re.compile(r"pix|px|пикс|^\d+x\d+$", re.IGNORECASE)
 
 IGNORED = N_("You left it out.")
 IDENTIFIER = N_("It names or numbers the rows, so it says nothing about new ones.")
-TEXT = N_("It is free text.")
+TEXT = N_("It is free text, which an autoencoder cannot rebuild.")
 CONSTANT = N_("It has the same value in every training row.")
 EMPTY = N_("It is empty.")
 COPY = N_("It copies the target, so it would give the answer away.")
@@ -37,7 +37,7 @@ SIBLING = N_("With its sibling columns it spells the target, so it would give th
 LABEL = N_("It is a label, and an autoencoder learns without labels.")
 FILING = N_("It only tells where a file is kept.")
 DECLARED = N_("The file marks it as no input.")
-_REASONS = {Kind.IDENTIFIER: IDENTIFIER, Kind.TEXT: TEXT, Kind.EMPTY: EMPTY}
+_REASONS = {Kind.IDENTIFIER: IDENTIFIER, Kind.EMPTY: EMPTY}
 _LAST_RESORTS = (COPY, IDENTIFIER, GROUP, TEXT)
 
 
@@ -121,6 +121,7 @@ def _reasons_by_name(
     if settings.split.group:
         reasons[find_columns(table, [settings.split.group])[0]] = GROUP
     if task is Task.AUTOENCODER and not table.files:
+        reasons |= {column.name: TEXT for column in columns if column.kind is Kind.TEXT}
         reasons |= dict.fromkeys(find_columns(table, settings.targets or _proposed_labels(table, columns)), LABEL)
     reasons = {name: reason for name, reason in reasons.items() if name not in included}
     return reasons | dict.fromkeys(find_columns(table, settings.ignored), IGNORED)

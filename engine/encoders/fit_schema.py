@@ -1,9 +1,10 @@
 """Gives each Input block its columns, and fits an encoder to each column and target on the training rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace as with_changes
 from functools import partial
+from itertools import islice
 from typing import Protocol
 
 import numpy as np
@@ -17,6 +18,7 @@ from engine.data.profile import Column
 from engine.data.table import list_some
 from engine.data.targets import label_spelling
 from engine.encoders.base import Encoder, TrainingColumn
+from engine.encoders.category import CategoryEncoder
 from engine.encoders.media import PictureEncoder
 from engine.encoders.number import fit_pixels
 from engine.encoders.registry import encoder_for
@@ -32,6 +34,9 @@ from engine.readers.media_kinds import FILE_COLUMN
 _FEWEST_FEATURES = 32
 _MOST_LOOKED_UP = 50_000
 """The features of one column of labels or words. The first layer looks them up, so they cost memory but no time."""
+
+SequenceFitter = Callable[[Sequence[TrainingColumn]], tuple[Encoder, ...]]
+"""Gives the encoders that turn the text columns of one Input into a sequence of token indices."""
 
 
 class InputChoice(Protocol):
@@ -50,8 +55,11 @@ def fit_schema(
     blocks: Sequence[InputChoice] = (),
     rows: Rows | None = None,
     reuse: Schema | None = None,
+    sequences: Sequence[SequenceFitter | None] = (),
 ) -> Schema:
     """Fit on `rows`, by default the training rows, for these Input blocks, by default one that takes every input.
+
+    An Input that has an entry in `sequences` takes only its text columns, if it has any, and in that form.
 
     With `reuse`, inputs are encoded exactly as in that schema, so that the weights trained on it still apply.
     So are its targets, if they are the same ones.
@@ -64,8 +72,11 @@ def fit_schema(
         fitted = _reused_blocks(dataset, reuse, blocks)
     else:
         shapes = [block.shape for block in blocks] or [None]
-        chosen = zip(_columns_of_blocks(dataset, blocks), shapes, strict=True)
-        fitted = [_fit_block(with_changes(dataset, inputs=names), rows, shape, encoding) for names, shape in chosen]
+        chosen = zip(_columns_of_blocks(dataset, blocks), shapes, sequences or [None] * len(shapes), strict=True)
+        fitted = [
+            _fit_block(with_changes(dataset, inputs=names), rows, shape, encoding, sequence)
+            for names, shape, sequence in chosen
+        ]
     schema = Schema(dataset.task, tuple(fitted), file_columns=tuple(dataset.table.names))
     return _with_targets(schema, dataset, rows, reuse, encoding)
 
@@ -88,8 +99,15 @@ def _columns_of_blocks(dataset: Dataset, blocks: Sequence[InputChoice]) -> list[
     return [(file,) if file in names else names for names in chosen]
 
 
-def _fit_block(dataset: Dataset, rows: Rows, shape: Shape | None, encoding: Encoding) -> InputSchema:
+def _fit_block(
+    dataset: Dataset, rows: Rows, shape: Shape | None, encoding: Encoding, sequence: SequenceFitter | None
+) -> InputSchema:
     """`dataset` has this Input's columns as its inputs."""
+    if sequence and dataset.text_inputs:
+        encoding = replace(encoding, max_features=_MOST_LOOKED_UP)
+        texts = [TrainingColumn(dataset, dataset.column(name), rows, encoding, shape) for name in dataset.text_inputs]
+        encoders = sequence(texts)
+        return InputSchema(encoders, (sum(encoder.width for encoder in encoders),))
     if dataset.media:
         column = dataset.column(dataset.inputs[0])
         encoder = encoder_for(column).fit(TrainingColumn(dataset, column, rows, encoding, shape))
@@ -110,10 +128,12 @@ def _fit_columns(dataset: Dataset, rows: Rows, encoding: Encoding) -> tuple[Enco
     unbinned = [name for name, kind in kinds.items() if not kind.binned_slots]
     half, share = encoding.max_features // 2, _MOST_LOOKED_UP
     if dataset.task is Task.AUTOENCODER:
-        # It has an output for every feature.
+        # It has an output for every feature, and cannot write.
+        kinds |= dict.fromkeys(dataset.text_inputs, CategoryEncoder)
         share = max(_FEWEST_FEATURES, half // max(len(unbinned), 1))
     fitted = {name: fit(name, replace(encoding, max_features=share)) for name in unbinned}
-    room = encoding.max_features - min(sum(len(list(encoder.features(0))) for encoder in fitted.values()), half)
+    room = encoding.max_features - sum(1 for own in fitted.values() for _feature in islice(own.features(0), half))
+    room = max(room, encoding.max_features - half)
     bins = min(encoding.bins, room // max(sum(kind.binned_slots for kind in kinds.values()), 1) - 1)
     return tuple(fitted.get(name) or fit(name, replace(encoding, bins=bins)) for name in kinds)
 

@@ -16,6 +16,7 @@ _MOST_NAMED = 20
 class Problem(Enum):
     UNSEEN = N_("{column} has a value that training never saw.")
     RARE = N_("{column} has a value that training saw rarely or never.")
+    FOREIGN = N_("{column} has no word that the model knows.")
     UNREADABLE = N_("{column} cannot be read, and counts as a gap.")
     MISFIT = N_("{column} is not written as it was in training. Check that it was read right.")
     GAP = N_("{column} is empty, and it never was in training.")

@@ -9,10 +9,15 @@ from engine.encoders.choices import ChoicesEncoder
 from engine.encoders.date import DateEncoder
 from engine.encoders.media import PictureEncoder, SoundEncoder
 from engine.encoders.number import NumberEncoder
+from engine.encoders.text import WordBagEncoder, WordSequenceEncoder
 from engine.readers.cells.cell_format import Kind
 
-AnyEncoder = NumberEncoder | DateEncoder | CategoryEncoder | ChoicesEncoder | PictureEncoder | SoundEncoder
-ENCODERS: dict[Kind, type[Encoder]] = {encoder.kind: encoder for encoder in get_args(AnyEncoder)}
+UsualEncoder = (
+    NumberEncoder | DateEncoder | CategoryEncoder | ChoicesEncoder | WordBagEncoder | PictureEncoder | SoundEncoder
+)
+"""One for each kind of column."""
+AnyEncoder = UsualEncoder | WordSequenceEncoder
+ENCODERS: dict[Kind, type[Encoder]] = {encoder.kind: encoder for encoder in get_args(UsualEncoder)}
 
 
 def encoder_for(column: Column) -> type[Encoder]:

@@ -18,6 +18,7 @@ from engine.encoders.base import Encoder, NamedFeature, Scaling, TrainingColumn,
 from engine.encoders.features import Feature
 from engine.encoders.media import MediaEncoder
 from engine.encoders.number import NumberEncoder, filled_numbers, mean_and_deviation
+from engine.encoders.text import WordSequenceEncoder
 from engine.formatting import precise_text
 from engine.readers.cells.cell_format import CellFormat
 from engine.readers.cells.runtime import duration_text
@@ -85,6 +86,11 @@ class InputSchema(msgspec.Struct, frozen=True, dict=True):
     @cached_property
     def slot_count(self) -> int:
         return sum(encoder.width for encoder in self.encoders)
+
+    @property
+    def token_count(self) -> int:
+        """How many different indices it gives an Embedding, counting the 0 that pads. 0 if it gives no words."""
+        return max((own.token_count for own in self.encoders if isinstance(own, WordSequenceEncoder)), default=0)
 
     @property
     def output_shape(self) -> Shape:

@@ -1,12 +1,14 @@
 """Everything that is decided before training starts, so that the canvas can show what will train."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from engine.blocks.attention import Attention
 from engine.blocks.base import DEFAULT_UNITS, Block, Context
 from engine.blocks.composite import Composite
+from engine.blocks.embedding import Embedding
 from engine.blocks.input import Input
 from engine.blocks.output import FittedOutput
 from engine.blocks.recurrent import Recurrent
@@ -14,15 +16,20 @@ from engine.data.choices import Encoding, Task
 from engine.data.dataset import Dataset
 from engine.data.table import list_some
 from engine.encoders.schema import Schema
+from engine.encoders.text import WordSequenceEncoder
 from engine.errors import UserError
 from engine.graph.graph import Graph
 from engine.graph.shapes import Network, check_network
 from engine.jit.kernel import Floats
 from engine.language import _
 from engine.model import Model, Origin
+from engine.readers.cells.cell_format import Kind
 from engine.training import warm_start
 from engine.training.losses import CROSS_ENTROPY_ACTIVATIONS
 from engine.training.recipe import DataTraits, Recipe, TrainingSettings, choose
+
+if TYPE_CHECKING:
+    from engine.encoders.fit_schema import SequenceFitter
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +102,8 @@ def plan_training(
     from engine.encoders.fit_schema import fit_schema
 
     settings = settings or TrainingSettings()
-    start = start if warm_start.lends_weights(start, graph) else None
+    sequences = [_sequence_fitter(graph, key) for key in graph.inputs()]
+    start = start if warm_start.lends_weights(start, graph) and _reads_text_alike(start, sequences) else None
     dataset = warm_start.with_earlier_split(dataset, start.origin if start else None)
     origin = warm_start.origin_of(dataset, start)
     inputs = [block for key in graph.inputs() if isinstance(block := graph.nodes[key].block, Input)]
@@ -110,9 +118,10 @@ def plan_training(
     choices = choose(problem, settings)
     recipe = choices.recipe
     encoding = Encoding(recipe.scaling, recipe.bins, recipe.gap_flags)
-    schema = fit_schema(dataset, encoding, inputs, reuse=start.schema if start else None)
+    schema = fit_schema(dataset, encoding, inputs, reuse=start.schema if start else None, sequences=sequences)
     units = start.context.units if start else DEFAULT_UNITS
-    context = Context(schema.input_shapes, schema.output_shape, problem.classifies, units, choices.dropout)
+    tokens = max(block.token_count for block in schema.input_blocks)
+    context = Context(schema.input_shapes, schema.output_shape, problem.classifies, units, choices.dropout, tokens)
     network = check_network(graph, context)
     if settings.loss is None and _gives_probabilities(network, context):
         recipe = msgspec.structs.replace(recipe, loss="cross_entropy")
@@ -120,9 +129,23 @@ def plan_training(
     return Plan(dataset, graph, settings, recipe, schema, context, network, notices, origin, start)
 
 
+def _sequence_fitter(graph: Graph, key: str) -> "SequenceFitter | None":
+    """The block that an Input feeds decides the form of its text. With None it is a bag of terms."""
+    feeds_embedding = any(isinstance(graph.nodes[target].block, Embedding) for target in graph.targets(key))
+    return WordSequenceEncoder.fit_together if feeds_embedding else None
+
+
+def _reads_text_alike(start: Model | None, sequences: "list[SequenceFitter | None]") -> bool:
+    """Weights that learned from a bag of terms are of no use for a sequence of words, nor the other way round."""
+    blocks = start.schema.input_blocks if start else ()
+    texts = [block for block in blocks if any(encoder.kind is Kind.TEXT for encoder in block.encoders)]
+    return not texts or sum(block.shape is not None for block in texts) == len(list(filter(None, sequences)))
+
+
 def _unfed_notices(dataset: Dataset, schema: Schema) -> list[str]:
-    """An Input that takes files takes nothing else."""
-    unfed = [name for name in dataset.inputs if name not in schema.input_names] if schema.media else []
+    """An Input that takes files, or a sequence of words, takes nothing else."""
+    is_choosy = schema.media or any(block.token_count for block in schema.input_blocks)
+    unfed = [name for name in dataset.inputs if name not in schema.input_names] if is_choosy else []
     message = _("No Input takes {names}. To learn from them too, add an Input and join it with Concat.")
     return [message.format(names=list_some(unfed))] if unfed else []
 

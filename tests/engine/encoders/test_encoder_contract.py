@@ -42,6 +42,7 @@ EXAMPLES = {
     Kind.DATE: cells(lambda random: f"{random.integers(1, 29)}.{random.integers(1, 13)}.{random.integers(2001, 2005)}"),
     Kind.CATEGORY: cells(lambda random: random.choice(["red", "green", "Синий"])),
     Kind.CHOICES: cells(lambda random: ";".join(way for way in ("Bus", "Car", "Метро") if random.random() < 0.6)),
+    Kind.TEXT: cells(lambda random: " ".join(random.choice(["the", "card", "was", "lost", "карта", "?", "卡"], 9))),
     Kind.PICTURE: files(".png", lambda path, random: Image.fromarray(random.integers(0, 255, (8, 8), "u1")).save(path)),
     Kind.SOUND: files(".wav", lambda path, random: soundfile.write(path, random.uniform(-1, 1, 900), 8000)),
 }
@@ -88,6 +89,10 @@ def test_one_cell_is_encoded_as_its_column_is(trained):
 def test_its_features_lead_back_to_the_same_slots(trained):
     encoder, table, model = trained
     slots = encode_inputs(model.schema, table, np.array([1, 2, 3])).values
+    if encoder.kind is Kind.TEXT:
+        with pytest.raises(engine.errors.UserError, match="cannot rebuild"):
+            encoder.invert(model.features(slots))
+        return
     rebuilt = encoder.invert(model.features(slots).reshape(3, -1).astype(np.float64))
     if isinstance(encoder, MediaEncoder):
         again = encoder.transform(rebuilt)
