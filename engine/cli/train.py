@@ -164,7 +164,7 @@ def _data_settings(options: Namespace) -> DataSettings:
 def _column_kind(text: str) -> tuple[str, Kind]:
     column, _equals, kind = text.rpartition("=")
     if not column or kind not in _KINDS:
-        message = _("--kind takes COL=number, COL=date or COL=category, not {text}.")
+        message = _("--kind takes COL=number, COL=date, COL=category or COL=text, not {text}.")
         raise UserError(message.format(text=text))
     return column, Kind(kind)
 

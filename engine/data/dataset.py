@@ -62,6 +62,10 @@ class Dataset:
         return files.kind if files and self.inputs[0] == files.column else None
 
     @property
+    def text_inputs(self) -> tuple[str, ...]:
+        return tuple(name for name in self.inputs if self.column(name).kind is Kind.TEXT)
+
+    @property
     def sound_form(self) -> SoundForm:
         return sound_form(self.settings, self.task)
 

@@ -70,7 +70,7 @@ def append_control_rows(table: Table, columns: Sequence[Column], targets: Sequen
         raise UserError(message.format(control=control.name, name=table.name))
     known = align_columns(table.names, targets, control)
     files = table.files
-    unused = (Kind.IDENTIFIER, Kind.TEXT, Kind.CONSTANT, Kind.EMPTY)
+    unused = (Kind.IDENTIFIER, Kind.CONSTANT, Kind.EMPTY)
     needed = [column.name for column in columns if column.kind not in unused or column.name in targets]
     if files and control.files:
         needed = [name for name in needed if name not in (files.column, *files.bookkeeping) or name in targets]

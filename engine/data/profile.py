@@ -15,6 +15,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from engine.data.codes import are_codes
+from engine.data.free_text import is_free_text, words_in_a_cell
 from engine.data.table import Table, list_some
 from engine.language import _, ngettext
 from engine.progress import ProgressCallback, ignore
@@ -330,10 +331,10 @@ def _kind_of_labels(cells: pl.Series, column: Column) -> Kind:
     mostly_differ = column.distinct > max(50, filled / 2)
     if not (all_differ or column.distinct > 50):
         return Kind.CATEGORY
-    words = 1 + float(sample(cells).str.count_matches(" ", literal=True).to_numpy().mean())
+    words = words_in_a_cell(cells)
     if all_differ or mostly_differ:
-        return Kind.TEXT if words >= 2.5 and not named_so else Kind.IDENTIFIER
-    return Kind.TEXT if words >= 8 else Kind.CATEGORY
+        return Kind.TEXT if is_free_text(cells, words) and not named_so else Kind.IDENTIFIER
+    return Kind.TEXT if words >= 8 and is_free_text(cells, words) else Kind.CATEGORY
 
 
 def _with_gap_words(column: Column, cells: pl.Series, words: set[str], kind: Kind | None) -> Column:

@@ -20,7 +20,8 @@ from engine.encoders.flags import Problem
 from engine.encoders.text_runtime import LONGEST_TEXT, RARE_WORD, Vocabulary, split_words
 from engine.language import _, ngettext
 from engine.progress import ProgressCallback
-from engine.readers.cells.cell_format import CellFormat, Kind, cell_text
+from engine.readers.cells.cell_format import CellFormat, Kind
+from engine.readers.cells.runtime import cell_text
 
 FEWEST_TEXTS = 3
 """A term is kept if so many different texts have it."""
