@@ -66,7 +66,7 @@ def test_a_file_of_one_class_is_refused_rather_than_given_another_target(name):
 
 
 def test_useless_columns_are_left_out_visibly_and_reversibly():
-    notes = [f"called about bill number {number} again" for number in range(ROWS)]
+    notes = [f"{number} Mill Road, Leeds" for number in range(ROWS)]
     columns = {"row": range(ROWS), "note": notes, "country": ["NL"] * ROWS, **customers()}
     dataset = dataset_of(columns)
     assert list(dataset.left_out) == ["row", "note", "country", "customer_id"]
