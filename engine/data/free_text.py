@@ -43,11 +43,12 @@ def is_free_text(cells: pl.Series, words: float) -> bool:
         return float(among.str.contains(pattern).sum()) / len(among)
 
     are_codes = some.str.count_matches(r"\d").sum() > some.str.count_matches(r"\p{L}").sum()
-    if are_codes or words < 1.5:
+    are_addresses = words <= _LONGEST_ADDRESS and min(share(r"\d"), share(_STREET)) > 0.5
+    if are_codes or are_addresses or words < 1.5:
         return False
     if _TEXT_HEADER.search(cells.name) or words > _LONGEST_ADDRESS:
         return True
-    if _ADDRESS_HEADER.search(cells.name) or min(share(r"\d"), share(_STREET)) > 0.5:
+    if _ADDRESS_HEADER.search(cells.name):
         return False
     lower_case = share(_LOWER_CASE_WORD, some.str.replace_all(_PARTICLE, ""))
     are_capitalised = lower_case < 0.15 and share(r"\p{Lu}") > 0.5 and share(_UNSPACED) < 0.5

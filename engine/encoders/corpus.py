@@ -187,4 +187,4 @@ def _commonest(terms: Sequence[str], frequencies: Indices, fewest: int, most: in
     """Sorted by their letters, so that their order tells nothing of the texts."""
     if np.count_nonzero(frequencies >= fewest) > most:
         fewest = int(np.sort(frequencies)[-most - 1]) + 1
-    return tuple(sorted(terms[place] for place in np.flatnonzero(frequencies >= fewest)))
+    return tuple(sorted(terms[place] for place in np.flatnonzero(frequencies >= fewest).tolist()))

@@ -85,7 +85,7 @@ class WordBagEncoder(TextEncoder, frozen=True, tag="word_bag"):
         words = corpus.common_words(FEWEST_TEXTS, most // 3)
         pairs = corpus.common_pairs(words, FEWEST_TEXTS, most // 4)
         pieces = corpus.common_pieces(FEWEST_TEXTS, most - len(words) - len(pairs))
-        frequencies, lengths = np.zeros(len(words) + len(pairs) + len(pieces)), [np.zeros(1)]
+        frequencies, lengths = np.zeros(len(words) + len(pairs) + len(pieces)), [np.zeros(1, np.intp)]
         for found in corpus.counts(Vocabulary(words, pairs, pieces)):
             frequencies += np.bincount(found.terms, minlength=len(frequencies))
             lengths.append(np.bincount(found.rows))
