@@ -156,6 +156,25 @@ def crowded_figure():
     return Figure("Training beside busy cores", 100 * one / usual, "%", "of the speed of one thread", at_least=85)
 
 
+def labels_figure():
+    """A step moves only the rows of weights that its labels name, so their number should hardly matter."""
+    from engine import api
+    from engine.data.choices import DataSettings, SplitSettings
+    from engine.training.recipe import TrainingSettings
+    from engine.training.trainer import Trainer
+
+    def seconds(labels):
+        towns = np.random.default_rng(0).integers(labels, size=300_000)
+        table = {"town": [f"town {number}" for number in towns], "y": np.sin(towns)}
+        choices = DataSettings(targets=("y",), split=SplitSettings(control=0, validation=0, shuffle=True))
+        with Trainer(api.plan(table, choices, TrainingSettings(epochs=100))) as trainer:
+            return best_seconds(lambda: list(trainer.run(trainer.progress().epoch + 1)))
+
+    few, many = seconds(500), seconds(50_000)
+    detail = f"{many:.2f} s against {few:.2f} s"
+    return Figure("An epoch with 50,000 labels against 500", many / few, "× time", detail, at_most=3)
+
+
 def command_figure():
     inputs, labels = Work(10_000, (20,), (), 3, 0, 0).data()
     with tempfile.TemporaryDirectory() as name:
@@ -174,6 +193,7 @@ def command_figure():
 def measure():
     yield from (step_figure(name, work) for name, work in WORKS.items())
     yield crowded_figure()
+    yield labels_figure()
     yield command_figure()
 
 
