@@ -12,6 +12,7 @@ from engine.blocks.regularisation import DropoutRate, drop, drop_gradient
 from engine.blocks.reshape import require_vector
 from engine.jit.kernel import Floats
 from engine.kernels.layer import Layer
+from engine.kernels.random import drop_in_place, dropped_relu_gradient
 from engine.language import N_, _
 
 Units = Annotated[int, Meta(title=N_("Neurons"), description=N_("How many neurons the layer has."), ge=1, le=65536)]
@@ -51,13 +52,18 @@ class Dense(Block, frozen=True):
 
     def forward(self, layer: Layer) -> None:
         fully_connected.dense_forward(layer, self.activation, self._fired(layer))
-        if layer.training and self.dropout:
+        if layer.training and self.dropout and self.activation == "relu":
+            layer.add(drop_in_place(layer.y, layer.y[0].size, self.dropout, *layer.stream))
+        elif layer.training and self.dropout:
             drop(layer, self._fired(layer), self.dropout)
 
     def backward(self, layer: Layer) -> None:
-        if self.dropout:
-            drop_gradient(layer)
-        neurons.activation_backward(layer, self.activation, self._fired(layer))
+        if self.dropout and self.activation == "relu":
+            layer.add(dropped_relu_gradient(layer.dy, layer.y, self.dropout))
+        else:
+            if self.dropout:
+                drop_gradient(layer)
+            neurons.activation_backward(layer, self.activation, self._fired(layer))
         fully_connected.dense_backward(layer)
 
     def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
@@ -65,5 +71,6 @@ class Dense(Block, frozen=True):
         return ops.training_only(y, "dropout", self.dropout) if self.dropout else y
 
     def _fired(self, layer: Layer) -> Floats:
-        """The neurons' outputs before dropout, which their slopes need."""
-        return layer.scratch("fired", layer.y.shape) if layer.training and self.dropout else layer.y
+        """The neurons' outputs before dropout, which their slopes need. Relu's show in what dropout leaves."""
+        is_kept = layer.training and self.dropout and self.activation != "relu"
+        return layer.scratch("fired", layer.y.shape) if is_kept else layer.y

@@ -11,6 +11,7 @@ from engine.jit.kernel import Floats
 from engine.kernels.activations import ActivationName
 from engine.kernels.elementwise import add_to, copy, sum_rows
 from engine.kernels.layer import Layer
+from engine.kernels.single_neuron import outer_product, weigh_columns, weigh_rows
 from engine.kernels.views import as_rows, copy_matrix, is_transposed
 
 # What waiting for the other lanes costs, as the number of values that could cross in that time.
@@ -59,12 +60,18 @@ def _own_neurons(layer: Layer) -> slice:
     return layer.lane.share_of(0, len(layer.weights["bias"]))
 
 
+def _is_one_neuron(layer: Layer) -> bool:
+    return len(layer.weights["bias"]) == 1 and layer.x.ndim == 2 and layer.weights["weights"].flags.c_contiguous
+
+
 def dense_forward(layer: Layer, activation: ActivationName, y: Floats) -> None:
     if layer.position in layer.lane.lookups:
         table, bias = layer.weights["weights"], layer.weights["bias"]
         lookups.forward(layer, table, bias, neurons.floor_of(activation), y.reshape(len(y), -1))
     elif _splits_by_neuron(layer):
         _split_forward(layer, neurons.floor_of(activation), y)
+    elif _is_one_neuron(layer):
+        layer.add(weigh_rows(layer.x, layer.weights["weights"], layer.weights["bias"], neurons.floor_of(activation), y))
     else:
         weights, bias = layer.weights["weights"], layer.weights["bias"]
         sums = y.reshape(*layer.x.shape[:-1], -1)
@@ -84,6 +91,11 @@ def dense_backward(layer: Layer) -> None:
         if _splits_by_neuron(layer):
             _split_backward(layer)
             return
-        layer.lane.multiply_columns(as_rows(layer.x), dy, layer.gradients["weights"])
-    if layer.dx is not None:
+        if _is_one_neuron(layer):
+            layer.add(weigh_columns(layer.x, dy, layer.gradients["weights"]))
+        else:
+            layer.lane.multiply_columns(as_rows(layer.x), dy, layer.gradients["weights"])
+    if layer.dx is not None and _is_one_neuron(layer):
+        layer.add(outer_product(dy, weights, layer.dx))
+    elif layer.dx is not None:
         layer.multiply_steps(dy.reshape(*layer.x.shape[:-1], -1), weights.T, layer.dx)

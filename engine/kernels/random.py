@@ -45,15 +45,37 @@ def uniform(key: int, position: int) -> np.float32:
     return np.float32(np.int32(scramble(key + position) >> 8)) * UNIT
 
 
+@helper
+def _dropout_factor(key: int, position: int, rate: float) -> np.float32:
+    """Zero with the chance `rate`, and otherwise what keeps the mean at 1. It is `uniform` in 32-bit whole numbers."""
+    draw = np.int32(scramble(int(np.uint32((key & LOW_32) + int(np.uint32(position)) & LOW_32))) >> 8)
+    return np.float32(0) if draw < np.int32(np.ceil(rate / UNIT)) else np.float32(1 / (1 - rate))
+
+
 @kernel
 def drop_values(
     x: Flat, y: Flat, mask: Flat, width: int, rate: float, clock: Integers, salt: int, first_row: int
 ) -> None:
-    """y = x · mask. The mask is zero with the chance `rate`, and elsewhere what keeps the mean at 1."""
-    key, kept = key_of(clock, salt) + first_row * width, np.float32(1 / (1 - rate))
+    """y = x · mask, for a mask that is drawn here."""
+    key = key_of(clock, salt) + first_row * width
     for i in range(len(mask)):
-        mask[i] = factor = np.float32(0) if uniform(key, i) < rate else kept
+        mask[i] = factor = _dropout_factor(key, i, rate)
         y[i] = x[i] * factor
+
+
+@kernel
+def drop_in_place(y: Flat, width: int, rate: float, clock: Integers, salt: int, first_row: int) -> None:
+    """`drop_values` after relu, which needs no mask: a value that is zero has no gradient either way."""
+    key = key_of(clock, salt) + first_row * width
+    for i in range(len(y)):
+        y[i] *= _dropout_factor(key, i, rate)
+
+
+@kernel
+def dropped_relu_gradient(dy: Flat, y: Flat, rate: float) -> None:
+    kept = np.float32(1 / (1 - rate))
+    for i in range(len(dy)):
+        dy[i] *= kept if y[i] > 0 else np.float32(0)
 
 
 @kernel
