@@ -36,6 +36,8 @@ class Context(msgspec.Struct, frozen=True):
     dropout: float = 0.0
     vocabulary: int = 0
     """How many token indices a text column has, counting the 0 that pads it."""
+    amounts: bool = False
+    """Whether the targets are amounts, which are never negative."""
 
 
 @dataclass(frozen=True)

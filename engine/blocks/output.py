@@ -28,7 +28,9 @@ class Output(Block, frozen=True):
     def fitted(self, context: Context | None) -> Block:
         if context is None:
             return self
-        activation = self.activation or ("softmax" if context.classifies else "linear")
+        activation = self.activation or (
+            "softmax" if context.classifies else "softplus" if context.amounts else "linear"
+        )
         # Softmax over two classes is the sigmoid of one neuron.
         if activation == "softmax" and context.classifies and context.output_shape == (1,):
             activation = "sigmoid"

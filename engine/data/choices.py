@@ -113,3 +113,5 @@ class Encoding(msgspec.Struct, frozen=True):
     bins: int = 0
     gap_flags: bool = False
     max_features: int = 1024
+    amounts: bool | None = False
+    """Whether targets that are never negative are scaled as amounts. None does so if one of them has a long tail."""

@@ -49,16 +49,17 @@ class TrainingColumn:
 
 
 class Scaling(NamedTuple):
-    """For each slot: the value that it is made from, the days of its cycle (0 for none), its centre and its scale."""
+    """For each slot: the value that it is made from, its cycle in days (0 for none), its centre, scale and limit."""
 
     sources: NDArray[np.intp]
     periods: NDArray[np.float64]
     centres: NDArray[np.float64]
     scales: NDArray[np.float64]
+    limits: NDArray[np.float64]
 
     @classmethod
     def uniform(cls, count: int, centre: float = 0.0, scale: float = 1.0) -> Self:
-        return cls(np.arange(count), np.zeros(count), np.full(count, centre), np.full(count, scale))
+        return cls(np.arange(count), *(np.full(count, each) for each in (0.0, centre, scale, SLOT_LIMIT)))
 
     def apply(self, values: Array) -> NDArray[np.float64]:
         """[rows, values] to [rows, slots]. A gap stays NaN."""
@@ -66,7 +67,7 @@ class Scaling(NamedTuple):
         if self.periods.any():
             cyclic = self.periods > 0
             slots[:, cyclic] = (slots[:, cyclic] - CYCLE_START) % self.periods[cyclic]
-        return scale_numbers(slots, self.centres, self.scales)
+        return scale_numbers(slots, self.centres, self.scales, self.limits)
 
 
 class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
@@ -142,11 +143,13 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         return np.array([self.typical()])
 
 
-def scale_numbers(numbers: Array, centre: ArrayLike, scale: ArrayLike) -> NDArray[np.float64]:
+def scale_numbers(
+    numbers: Array, centre: ArrayLike, scale: ArrayLike, limit: Array | float = SLOT_LIMIT
+) -> NDArray[np.float64]:
     with np.errstate(over="ignore"):
         scaled = np.subtract(numbers, centre)
         scaled /= scale
-    return scaled.clip(-SLOT_LIMIT, SLOT_LIMIT, out=scaled)
+    return scaled.clip(-limit, limit, out=scaled)
 
 
 def is_scaling(centre: float, scale: float) -> bool:

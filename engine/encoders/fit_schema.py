@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 from msgspec.structs import replace
 
-from engine.arrays import Rows, Shape, spans_of
+from engine.arrays import Array, Rows, Shape, spans_of
 from engine.data.choices import Encoding, Task
 from engine.data.dataset import Dataset
 from engine.data.matching import find_columns
@@ -20,10 +20,11 @@ from engine.data.targets import label_spelling
 from engine.encoders.base import Encoder, TrainingColumn
 from engine.encoders.category import CategoryEncoder
 from engine.encoders.media import PictureEncoder
-from engine.encoders.number import fit_pixels
+from engine.encoders.number import filled_numbers, fit_pixels, mean_and_deviation
 from engine.encoders.registry import encoder_for
 from engine.encoders.schema import InputSchema, Schema, Target
 from engine.encoders.transform import input_names
+from engine.encoders.trends import with_trends
 from engine.errors import UserError
 from engine.language import _
 from engine.readers.cells.cell_format import Kind
@@ -32,6 +33,8 @@ from engine.readers.cells.values import read_labels
 from engine.readers.media_kinds import FILE_COLUMN
 
 _FEWEST_FEATURES = 32
+_LEAST_SKEW, _LEAST_VARIATION = 1.0, 0.4
+"""Of an amount. With a smaller deviation for its mean, zero is too far away to matter."""
 _MOST_LOOKED_UP = 50_000
 """The features of one column of labels or words. The first layer looks them up, so they cost memory but no time."""
 
@@ -78,7 +81,9 @@ def fit_schema(
             for names, shape, sequence in chosen
         ]
     schema = Schema(dataset.task, tuple(fitted), file_columns=tuple(dataset.table.names))
-    return _with_targets(schema, dataset, rows, reuse, encoding)
+    schema = _with_targets(schema, dataset, rows, reuse, encoding)
+    finds_trends = dataset.task is Task.REGRESSION and not (reuse or schema.media)
+    return with_trends(schema, dataset.table, rows) if finds_trends else schema
 
 
 def _columns_of_blocks(dataset: Dataset, blocks: Sequence[InputChoice]) -> list[tuple[str, ...]]:
@@ -184,13 +189,28 @@ def _with_targets(schema: Schema, dataset: Dataset, rows: Rows, reuse: Schema | 
         keys = partial(key_in, spelling=target.spelling)
         kept = same.classes if same and set(map(keys, classes)) <= set(map(keys, same.classes)) else None
         return replace(schema, targets=(target,), classes=kept or classes)
-    targets = []
-    for index, column in enumerate(columns):
-        target = Target.fit(TrainingColumn(dataset, column, rows, encoding))
-        if same and (same.by_position or same.target_names == dataset.targets):
-            target = replace(target, centre=same.targets[index].centre, scale=same.targets[index].scale)
-        targets.append(target)
+    same = same if same and (same.by_position or same.target_names == dataset.targets) else None
+    amounts = _are_amounts(dataset, rows, encoding.amounts or (same.has_amounts if same else encoding.amounts))
+    targets = [Target.fit(TrainingColumn(dataset, column, rows, encoding), amounts) for column in columns]
+    if same and same.has_amounts == amounts:
+        pairs = zip(targets, same.targets, strict=True)
+        targets = [replace(target, centre=earlier.centre, scale=earlier.scale) for target, earlier in pairs]
     return replace(schema, targets=tuple(targets))
+
+
+def _are_amounts(dataset: Dataset, rows: Rows, wanted: bool | None) -> bool:
+    """The validation rows count too, since the loss is taken on them and a last fit learns from them."""
+    if wanted is False:
+        return False
+    known = np.concatenate([rows, dataset.split.validation])
+    each = [filled_numbers(dataset, dataset.column(name), known) for name in dataset.targets]
+    return all(values.min() >= 0 for values in each) and (wanted or any(map(_has_long_tail, each)))
+
+
+def _has_long_tail(values: Array) -> bool:
+    mean, deviation = mean_and_deviation(values)
+    skew = np.mean(((values - mean) / deviation) ** 3)
+    return bool(skew > _LEAST_SKEW and deviation > _LEAST_VARIATION * mean)
 
 
 def _numeric_inputs(dataset: Dataset, count: int) -> Sequence[Column]:

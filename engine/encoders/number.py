@@ -51,7 +51,7 @@ _DIGITS = 7
 class ScaledColumn(msgspec.Struct, frozen=True, omit_defaults=True):
     """One slot: (x - centre) / scale, where x is the cell's number, or a date's place in a `cycle`.
 
-    `edges` bound the bins, in the slot's own units, and each bin has one of the `bin_centres`.
+    `limit` clips it, and `edges` bound its bins, both in the slot's own units. Each bin has one of the `bin_centres`.
     """
 
     centre: float = 0.0
@@ -60,6 +60,9 @@ class ScaledColumn(msgspec.Struct, frozen=True, omit_defaults=True):
     soft_clip: bool = False
     edges: tuple[float, ...] = ()
     bin_centres: tuple[float, ...] = ()
+    limit: float = SLOT_LIMIT
+    slopes: tuple[float, ...] = ()
+    """Of each scaled target, if they follow the slot in a straight line."""
 
     @classmethod
     def fit(cls, ordered: Values, encoding: Encoding) -> Self:
@@ -78,6 +81,7 @@ class ScaledColumn(msgspec.Struct, frozen=True, omit_defaults=True):
     def is_valid(self) -> bool:
         return (
             is_scaling(self.centre, self.scale)
+            and 0 < self.limit <= SLOT_LIMIT
             and len(self.bin_centres) == max(0, len(self.edges) - 1)
             and all(abs(value) <= SLOT_LIMIT for value in (*self.edges, *self.bin_centres))
             and all(start < end for start, end in pairwise(self.edges))
@@ -186,7 +190,7 @@ class NumberEncoder(Encoder, frozen=True, tag="number"):
 
     @cached_property
     def scaling(self) -> Scaling:
-        each = np.array([(CYCLE_DAYS[slot.cycle], slot.centre, slot.scale) for slot in self.slots])
+        each = np.array([(CYCLE_DAYS[slot.cycle], slot.centre, slot.scale, slot.limit) for slot in self.slots])
         return Scaling(np.zeros(self.width, np.intp), *each.T)
 
     def features(self, first: int) -> Iterator[NamedFeature]:

@@ -17,7 +17,7 @@ from engine.data.targets import sane_bounds
 from engine.encoders.base import Encoder, NamedFeature, Scaling, TrainingColumn, is_scaling, scale_numbers
 from engine.encoders.features import Feature
 from engine.encoders.media import MediaEncoder
-from engine.encoders.number import NumberEncoder, filled_numbers, mean_and_deviation
+from engine.encoders.number import NumberEncoder, ScaledColumn, filled_numbers, mean_and_deviation
 from engine.encoders.text import WordSequenceEncoder
 from engine.formatting import precise_text
 from engine.readers.cells.cell_format import CellFormat
@@ -36,6 +36,7 @@ class Target(msgspec.Struct, frozen=True):
     """A column to predict. For numbers, the answer is output * scale + centre.
 
     Only in training, a number outside `sane` counts as the nearer end of `usual`.
+    An amount is never negative. Its centre is 0, so that a softplus in Output keeps every answer above zero.
     """
 
     name: str
@@ -44,15 +45,19 @@ class Target(msgspec.Struct, frozen=True):
     scale: float = 1.0
     sane: tuple[float, float] | None = None
     usual: tuple[float, float] | None = None
+    is_amount: bool = False
 
     @classmethod
-    def fit(cls, training: TrainingColumn) -> Self:
+    def fit(cls, training: TrainingColumn, is_amount: bool = False) -> Self:
         values = filled_numbers(training.dataset, training.column, training.rows)
         target = cls(training.column.name, training.column.spelling)
         if training.encoding.scaling == "robust" and (sane := sane_bounds(values)):
             usual = values[(values >= sane[0]) & (values <= sane[1])]
             target = msgspec.structs.replace(target, sane=sane, usual=(float(usual.min()), float(usual.max())))
         centre, scale = mean_and_deviation(target._clipped(values))
+        if is_amount:
+            # Below the scale softplus is like exp, so effects multiply. Above, it is straight, so nothing blows up.
+            return msgspec.structs.replace(target, scale=centre + 2 * scale, is_amount=True)
         return msgspec.structs.replace(target, centre=centre, scale=scale)
 
     def is_valid(self) -> bool:
@@ -144,6 +149,18 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
     @property
     def target_names(self) -> tuple[str, ...]:
         return tuple(target.name for target in self.targets)
+
+    @property
+    def has_amounts(self) -> bool:
+        """The targets share Output's activation, so all are amounts or none is."""
+        return any(target.is_amount for target in self.targets)
+
+    @cached_property
+    def trends(self) -> dict[int, ScaledColumn]:
+        """The slots that the targets follow in a straight line, by their places in an encoded row."""
+        spans = zip(self.inputs, spans_of(encoder.width for encoder in self.inputs), strict=True)
+        numbers = {span.start: each.slots[0] for each, span in spans if isinstance(each, NumberEncoder)}
+        return {place: slot for place, slot in numbers.items() if slot.slopes}
 
     @cached_property
     def column_inputs(self) -> tuple[Encoder, ...]:

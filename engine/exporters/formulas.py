@@ -52,6 +52,7 @@ _ACTIVATIONS = {
     # Without the bound, EXP would overflow to an error.
     "sigmoid": "(1/(1+EXP(MIN(60,-{z}))))",
     "silu": "({z}/(1+EXP(MIN(60,-{z}))))",
+    "softplus": "(MAX(0,{z})+LN(1+EXP(-MIN(60,ABS({z})))))",
     "gelu": "({z}*NORMSDIST({z}))",
 }
 

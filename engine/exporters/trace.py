@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from engine.data.choices import Task
-from engine.encoders.base import CYCLE_START, SLOT_LIMIT
+from engine.encoders.base import CYCLE_START
 from engine.encoders.category import CategoryEncoder
 from engine.encoders.features import SOFT_LIMIT, Feature, Rule
 from engine.encoders.number import NEARLY_ALL, NumberEncoder
@@ -88,7 +88,8 @@ def _trace_input(writer: Writer, schema: InputSchema, may_be_sparse: bool, value
         return writer.let(writer.apply("mod", numbers - CYCLE_START, days), "cycles")
 
     centred = _by_kind(writer, (scaling.periods > 0).tolist(), positions) - constant("centre", scaling.centres)
-    scaled = (centred / constant("scale", scaling.scales)).clip(-SLOT_LIMIT, SLOT_LIMIT)
+    limits = constant("lowest", -scaling.limits), constant("highest", scaling.limits)
+    scaled = (centred / constant("scale", scaling.scales)).clip(*limits)
     gaps = writer.pick(gaps, owners)
     filled = writer.apply("where", gaps, 0.0, writer.let(scaled, "scaled"))
     filled = writer.let(writer.cast(filled, "float32"), "filled")

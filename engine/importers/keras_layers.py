@@ -27,6 +27,7 @@ _ACTIVATIONS: dict[str, ActivationName] = {
     "silu": "silu",
     "swish": "silu",
     "gelu": "gelu",
+    "softplus": "softplus",
     "tanh": "tanh",
     "sigmoid": "sigmoid",
     "linear": "linear",

@@ -253,7 +253,13 @@ def _cast(node: OnnxNode) -> Tensor:
     return node.x
 
 
-_ACTIVATIONS: dict[str, ActivationName] = {"Relu": "relu", "Tanh": "tanh", "Sigmoid": "sigmoid", "Sign": "sign"}
+_ACTIVATIONS: dict[str, ActivationName] = {
+    "Relu": "relu",
+    "Softplus": "softplus",
+    "Tanh": "tanh",
+    "Sigmoid": "sigmoid",
+    "Sign": "sign",
+}
 
 # These count axes from the last, if at all, so they work alike with and without the batch axis.
 FROM_THE_LAST_AXIS = (

@@ -10,7 +10,9 @@ from numpy import float32
 from engine.jit.kernel import Flat, Integers, Kernel, Matrix, helper, kernel
 from engine.jit.simd import WIDTH, Vector, load_like, power_of_two, store, where_less, zeros
 
-ActivationName = Literal["relu", "leaky_relu", "silu", "gelu", "tanh", "sigmoid", "sign", "linear", "softmax"]
+ActivationName = Literal[
+    "relu", "leaky_relu", "silu", "gelu", "softplus", "tanh", "sigmoid", "sign", "linear", "softmax"
+]
 Curve = Callable[[Any], Any]
 """Of a number, or of a vector."""
 
@@ -65,6 +67,10 @@ def _tanh(z: float32) -> float32:
     near = z + z * square * (float32(-1 / 3) + square * (float32(2 / 15) - square * float32(17 / 315)))
     far = ONE - TWO / (exp(TWO * z) + ONE)
     return near if square < float32(0.03) else far
+
+
+def _softplus(z: float32) -> float32:
+    return (ZERO if z < ZERO else z) + float32(np.log1p(np.float64(exp(-abs(z)))))
 
 
 def _silu_slope(z: float32) -> float32:
@@ -168,6 +174,7 @@ ACTIVATIONS = {
             slope_needs_sum=True,
             on_vectors=True,
         ),
+        Activation("softplus", "ln(1 + e^z)", _softplus, lambda z: sigmoid(z), slope_needs_sum=True),
         Activation("tanh", "(e^z − e^−z) / (e^z + e^−z)", _tanh, lambda y: ONE - y * y),
         Activation("sigmoid", "1 / (1 + e^−z)", lambda z: sigmoid(z), lambda y: y * (ONE - y)),
         # The true slope is zero, so training passes the error straight through, as the perceptron rule does.

@@ -76,9 +76,10 @@ def layer_health(model: Model, specimens: Specimens, loss: LossName | None) -> d
 
 def gradients(model: Model, values: Floats, targets: Floats | None, loss: LossName | None) -> NetworkWeights:
     """What a training step on these rows would see. A loss that the model cannot take gives way to its usual one."""
-    if loss in (None, "cross_entropy"):
+    if loss in (None, "cross_entropy", "tweedie"):
         fits = model.context.classifies and model.output.activation in CROSS_ENTROPY_ACTIVATIONS
-        loss = "cross_entropy" if fits else "mse"
+        gives_amounts = model.context.amounts and model.output.activation == "softplus"
+        loss = "cross_entropy" if fits else "tweedie" if gives_amounts else "mse"
     arena, layout = Arena(), WeightLayout(model.network)
     # A training pass moves batch statistics, so it gets a copy of the weights.
     weights, found = arena.take("weights", (layout.size,)), layout.views(arena.take("gradients", (layout.trained,)))

@@ -23,6 +23,7 @@ SLOPE_FORMULAS = {
     "leaky_relu": f"{LEAK}, 1",
     "silu": "y + (1 − y) / (1 + e^−z)",
     "gelu": "Φ(z) + z·φ(z)",
+    "softplus": "1 / (1 + e^−z)",
     "tanh": "1 − y²",
     "sigmoid": "y·(1 − y)",
     "softmax": "y·(1 − y)",

@@ -19,6 +19,7 @@ from engine.language import _
 from engine.model import Model
 from engine.training.batches import Examples
 from engine.training.epoch import BEST_EPOCH, DIVERGED, OUT_OF_PATIENCE, TRAINING, VALIDATION, EpochProgram
+from engine.training.extrapolation import with_extrapolated_rows
 from engine.training.history import Ending, History, Progress
 from engine.training.losses import LOSS, SCORE
 from engine.training.plan import Plan
@@ -63,7 +64,11 @@ class Fit:
         self.plan = plan
         split = plan.dataset.split
         self._examples = {TRAINING: encode(plan, split.training), VALIDATION: encode(plan, split.validation)}
-        self._program = program = EpochProgram(plan, *self._examples.values())
+        training, validation = self._examples.values()
+        if plan.start is None:
+            training = with_extrapolated_rows(training, plan.schema, plan.recipe.seed)
+        self._rows = {TRAINING: len(training.order), VALIDATION: len(validation.order)}
+        self._program = program = EpochProgram(plan, training, validation)
         program.layout.fill(program.best, starting_weights(plan.network, plan.schema, plan.recipe.seed, plan.start))
         program.optimizer.weights[:] = program.optimizer.average[:] = program.best
         self._spreads = {part: self._spread(examples) for part, examples in self._examples.items()}
@@ -148,7 +153,7 @@ class Fit:
         return float(wanted.var(axis=0, dtype=np.float64).mean())
 
     def _curves(self, part: int, epochs: int) -> list[list[float]]:
-        rows = len(self._examples[part].order)
+        rows = self._rows[part]
         if not rows:
             return [[], []]
         curves = self._program.records[:epochs, part : part + 2].T / rows

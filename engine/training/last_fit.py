@@ -22,6 +22,7 @@ from engine.graph.lowering import Predictor
 from engine.jit.kernel import Floats
 from engine.model import Model
 from engine.progress import ignore
+from engine.training.batches import Examples
 from engine.training.fit import Encode, encode_examples
 from engine.training.optimizers import cosine_share
 from engine.training.plan import Plan
@@ -39,6 +40,9 @@ MOST_DECAY, MORE_EPOCHS = 10, 4
 PLAIN_RISE, LOSS_FLOOR = 0.3, 0.01
 CLOSING_EPOCHS = 3
 MOST_ROWS_SHOWN = 1_500_000
+LEAST_LATE_GAIN = 0.05
+"""The share of the validation loss that the last two thirds of a run must take off, for a longer run to be worth it."""
+CLEARLY_WORSE, COMPARED_ROWS = 0.1, 1000
 
 PROBED_ROWS = 256
 MOST_PROBES = 4_000_000
@@ -80,9 +84,26 @@ def last_fit_recipe(recipe: Recipe, settings: TrainingSettings, validation_loss:
     )
     if reached < EARLY and settings.weight_decay is None:
         decay *= 1 + (MOST_DECAY - 1) * _overfitting(validation_loss)
-    if reached > LATE and settings.epochs is None:
+    if reached > LATE and settings.epochs is None and _still_learning(validation_loss):
         epochs = max(epochs, min(MORE_EPOCHS * epochs, MOST_ROWS_SHOWN // rows))
     return msgspec.structs.replace(recipe, epochs=epochs, weight_decay=decay, last_fit=False)
+
+
+def _still_learning(losses: Sequence[float]) -> bool:
+    """On a flat curve the best epoch may come late by chance, and a longer run would only learn the noise."""
+    early = losses[: len(losses) // 3]
+    return not early or min(losses) < (1 - LEAST_LATE_GAIN) * min(early)
+
+
+def is_clearly_worse(last: Model, first: Model, validation: Examples) -> bool:
+    """Whether the last fit misses the validation rows by more than the first run does, although it has seen them."""
+    if validation.targets is None:
+        return False
+    values, targets = (evenly(each, COMPARED_ROWS) for each in (validation.values, validation.targets))
+    truth = targets == np.arange(len(first.schema.classes)) if first.schema.classes else targets
+    after, before = (np.square(each.answers(values) - truth, dtype=np.float64).mean(axis=1) for each in (last, first))
+    chance = 2 * np.std(after - before) / math.sqrt(len(truth))
+    return bool(after.mean() - before.mean() > max(chance, CLEARLY_WORSE * before.mean()))
 
 
 def _overfitting(losses: Sequence[float]) -> float:

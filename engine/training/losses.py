@@ -12,6 +12,7 @@ from engine.training.recipe import LossName
 # Each lane sums its loss, and its right answers or squared errors.
 LOSS, SCORE = range(2)
 LEAST_PROBABILITY = float32(1e-7)
+LEAST_AMOUNT = 1e-12
 CROSS_ENTROPY_ACTIVATIONS = ("softmax", "sigmoid")
 
 
@@ -35,7 +36,7 @@ def add_loss(
     if loss == "cross_entropy":
         layer.add(cross_entropy(y, wanted, layer.dy, gain, output.activation == "sigmoid", totals))
         return layer.dy
-    error = squared_error if loss == "mse" else absolute_error
+    error = {"mse": squared_error, "mae": absolute_error, "tweedie": tweedie_deviance}[loss]
     layer.add(error(y, wanted, layer.dy, gain * per_value, per_value, totals))
     if layer.training:
         neurons.activation_backward(layer, output.activation, y)
@@ -91,4 +92,15 @@ def absolute_error(y: Flat, wanted: Flat, dy: Flat, gain: float, weight: float, 
         miss = y[i] - wanted[i]
         dy[i] = gain * np.sign(miss)
         loss += np.float64(abs(miss))
+    total[0] += loss * weight
+
+
+@kernel
+def tweedie_deviance(y: Flat, wanted: Flat, dy: Flat, gain: float, weight: float, total: Sums) -> None:
+    """Of power 1.5. Like the squared error it is least at the mean, but a miss counts for less on a large amount."""
+    loss = 0.0
+    for i in range(len(y)):
+        root, wanted_root = np.sqrt(np.float64(y[i]) + LEAST_AMOUNT), np.sqrt(np.float64(wanted[i]))
+        dy[i] = 2 * gain * (np.float64(y[i]) - wanted[i]) / (root * root * root)
+        loss += 4 * (root - wanted_root) ** 2 / root
     total[0] += loss * weight

@@ -10,7 +10,7 @@ from engine.blocks.base import DEFAULT_UNITS, Block, Context
 from engine.blocks.composite import Composite
 from engine.blocks.embedding import Embedding
 from engine.blocks.input import Input
-from engine.blocks.output import FittedOutput
+from engine.blocks.output import FittedOutput, Output
 from engine.blocks.recurrent import Recurrent
 from engine.data.choices import Encoding, Task
 from engine.data.dataset import Dataset
@@ -67,6 +67,10 @@ class Plan:
             raise UserError(
                 _("Cross-entropy needs classes, and softmax or sigmoid in Output. Choose the loss mse or mae.")
             )
+        if self.recipe.loss == "tweedie" and not _gives_amounts(self.network, self.context):
+            raise UserError(
+                _("The Tweedie loss needs targets that are never negative, and softplus in Output. Choose mse or mae.")
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,14 +121,17 @@ def plan_training(
     )
     choices = choose(problem, settings)
     recipe = choices.recipe
-    encoding = Encoding(recipe.scaling, recipe.bins, recipe.gap_flags)
+    encoding = Encoding(recipe.scaling, recipe.bins, recipe.gap_flags, amounts=_wants_amounts(graph, recipe, problem))
     schema = fit_schema(dataset, encoding, inputs, reuse=start.schema if start else None, sequences=sequences)
     units = start.context.units if start else DEFAULT_UNITS
     tokens = max(block.token_count for block in schema.input_blocks)
     context = Context(schema.input_shapes, schema.output_shape, problem.classifies, units, choices.dropout, tokens)
+    context = msgspec.structs.replace(context, amounts=schema.has_amounts)
     network = check_network(graph, context)
     if settings.loss is None and _gives_probabilities(network, context):
         recipe = msgspec.structs.replace(recipe, loss="cross_entropy")
+    elif settings.loss is None and _gives_amounts(network, context):
+        recipe = msgspec.structs.replace(recipe, loss="tweedie")
     notices = (*warm_start.reuse_notices(network, schema, origin, start), *_unfed_notices(dataset, schema))
     return Plan(dataset, graph, settings, recipe, schema, context, network, notices, origin, start)
 
@@ -148,6 +155,19 @@ def _unfed_notices(dataset: Dataset, schema: Schema) -> list[str]:
     unfed = [name for name in dataset.inputs if name not in schema.input_names] if is_choosy else []
     message = _("No Input takes {names}. To learn from them too, add an Input and join it with Concat.")
     return [message.format(names=list_some(unfed))] if unfed else []
+
+
+def _wants_amounts(graph: Graph, recipe: Recipe, problem: DataTraits) -> bool | None:
+    """None leaves it to the data. A single layer stays the linear regression that it is drawn as."""
+    activations = {node.block.activation for node in graph.nodes.values() if isinstance(node.block, Output)}
+    if recipe.loss == "tweedie" or activations == {"softplus"}:
+        return True
+    return None if recipe.recipe == "auto" and problem.has_hidden_layer and activations <= {None} else False
+
+
+def _gives_amounts(network: Network, context: Context) -> bool:
+    outputs = (node.block for node in network.nodes.values() if isinstance(node.block, FittedOutput))
+    return context.amounts and all(output.activation == "softplus" for output in outputs)
 
 
 def _gives_probabilities(network: Network, context: Context) -> bool:

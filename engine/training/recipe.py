@@ -10,7 +10,7 @@ from msgspec import Meta
 from engine.decision import AUTOMATIC, DecisionSettings
 from engine.language import N_
 
-LossName = Literal["cross_entropy", "mse", "mae"]
+LossName = Literal["cross_entropy", "mse", "mae", "tweedie"]
 OptimizerName = Literal["adam", "sgd", "rmsprop"]
 
 MAX_EPOCHS = 1_000_000

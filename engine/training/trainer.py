@@ -9,7 +9,7 @@ import msgspec
 from engine.model import Model
 from engine.training.fit import Fit, encode_examples, encoding_once
 from engine.training.history import Ending, History, Progress
-from engine.training.last_fit import feature_gains, last_fit_plan, measure_effects
+from engine.training.last_fit import feature_gains, is_clearly_worse, last_fit_plan, measure_effects
 from engine.training.plan import Plan
 
 LAST_FIT_SHARE = 0.4
@@ -24,7 +24,7 @@ class Trainer:
         self._encode = encoding_once(plan) if plan.recipe.last_fit else encode_examples
         self._first = Fit(plan, threads, self._encode)
         self._last: Fit | None = None
-        self._stopped = False
+        self._stopped = self._keeps_last = False
 
     def __enter__(self) -> Self:
         return self
@@ -45,6 +45,7 @@ class Trainer:
                 self._first.advance(until_epoch)
             elif self._last:
                 self._last.advance()
+                self._keeps_last = self._last.ending == "finished" and not self._is_clearly_worse(self._last)
             else:
                 self._first.close()
                 gains = feature_gains(self.plan.schema, measure_effects(self.plan, self._first.model(), self._encode))
@@ -79,17 +80,21 @@ class Trainer:
         return msgspec.structs.replace(
             self._first.history(),
             seconds=self.progress().seconds,
-            last_fit_epochs=self._last.epoch if self._last and self._last.ending == "finished" else 0,
+            last_fit_epochs=self._last.epoch if self._last and self._keeps_last else 0,
             ending=self.ending,
         )
 
     def model(self) -> Model:
-        """The weights to keep: those of the last fit once it has finished, and until then the best epoch's."""
+        """The weights to keep: those of the last fit if it has ended well, and otherwise the best epoch's."""
         validated = self._first.model()
-        if self._last and self._last.ending == "finished":
+        if self._last and self._keeps_last:
             return replace(self._last.model(), validated_weights=validated.weights)
         return validated
 
     def current_model(self) -> Model:
         """The weights that the curves have come to, or the last good ones."""
         return self._first.current_model()
+
+    def _is_clearly_worse(self, last: Fit) -> bool:
+        validation = self._encode(self.plan, self.plan.dataset.split.validation)
+        return is_clearly_worse(last.model(), self._first.model(), validation)

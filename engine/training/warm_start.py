@@ -36,10 +36,8 @@ def reused_blocks(network: Network, schema: Schema, start: Model | None) -> list
     """The nodes that `start` has weights of the right shape for. An Output must also answer the same question."""
     if start is None:
         return []
-    same_answers = start.schema.by_position or (start.schema.task, start.schema.classes) == (
-        schema.task,
-        schema.classes,
-    )
+    before, now = ((each.task, each.classes, each.has_amounts) for each in (start.schema, schema))
+    same_answers = start.schema.by_position or before == now
     return [
         key
         for key, node in network.nodes.items()

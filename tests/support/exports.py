@@ -178,6 +178,13 @@ def _weighted_classes():
     return case
 
 
+def _amounts():
+    """With a trend in a column that one row takes far past its limit."""
+    case = _on_table('["Input", "Output(softplus)"]', "price", encoding=Encoding("robust", 5, amounts=True))
+    assert case.model.schema.trends
+    return case
+
+
 def _on_pictures(notation, task):
     schema = Schema(task, (InputSchema((PictureEncoder("file", (6, 8, 3), 120.0, 60.0),), (6, 8, 3)),))
     if task is Task.CLASSIFICATION:
@@ -194,6 +201,7 @@ TABLE_CASES = {
     "classes-by-tanh": partial(_on_table, '["Input", "Output(tanh)"]', "kind", encoding=Encoding()),
     "two-classes-by-linear": partial(_on_table, '["Input", "Output(linear)"]', "churn", encoding=Encoding()),
     "numbers": partial(_on_table, DENSE_BLOCKS, "price", "weight"),
+    "amounts": _amounts,
     "channels-first": _channels_first,
     "table-autoencoder": partial(
         _on_table, '["Input", "Dense(3, tanh)", "Output"]', task=Task.AUTOENCODER, encoding=Encoding("robust")

@@ -11,6 +11,7 @@ ACTIVATIONS = {
     "leaky_relu": lambda z: jax.nn.leaky_relu(z, 0.01),
     "silu": jax.nn.silu,
     "gelu": lambda z: jax.nn.gelu(z, approximate=False),
+    "softplus": jax.nn.softplus,
     "tanh": jnp.tanh,
     "sigmoid": jax.nn.sigmoid,
     "sign": lambda z: lax.stop_gradient(jnp.sign(z)) + (z - lax.stop_gradient(z)),
@@ -79,6 +80,10 @@ def _wanted(model, targets):
 
 
 def _loss(name, activation, y, wanted):
+    if name == "tweedie":
+        power = 1.5
+        terms = wanted ** (2 - power) / (1 - power) / (2 - power) - wanted * y ** (1 - power) / (1 - power)
+        return 2 * jnp.mean(terms + y ** (2 - power) / (2 - power))
     if name != "cross_entropy":
         return jnp.mean(jnp.square(y - wanted) if name == "mse" else jnp.abs(y - wanted))
     against = (1 - wanted) * jnp.log1p(-y) if activation == "sigmoid" else 0

@@ -42,7 +42,7 @@ class Case(NamedTuple):
             targets = generator.integers(len(self.classes), size=(count, 1)).astype(np.float32)
         else:
             targets = None if self.reconstructs else generator.standard_normal((count, 3), np.float32)
-        return model, random_rows(model, count), targets
+        return model, random_rows(model, count), targets.clip(0) if self.loss == "tweedie" else targets
 
 
 def _dense(hidden="tanh", output="auto"):
@@ -58,6 +58,7 @@ CASES = {
     **{f"random-{seed}": Case(random_example(seed)) for seed in range(10)},
     **{f"activation-{name}": Case(_dense(name, name)) for name in get_args(ActivationName)},
     "mae": Case(_dense(output="silu"), "mae"),
+    "tweedie": Case(_dense(output="softplus"), "tweedie"),
     "two-classes": Case(_dense(), "cross_entropy", "ab"),
     "many-classes": Case(_dense(), "cross_entropy", "abcde"),
     "independent-classes": Case(_dense(output="sigmoid"), "cross_entropy", "abc"),

@@ -31,6 +31,7 @@ MEASURES = {
     "cross_entropy": N_("Loss (cross-entropy)"),
     "mse": N_("Loss (squared error)"),
     "mae": N_("Loss (absolute error)"),
+    "tweedie": N_("Loss (Tweedie deviance)"),
     "accuracy": N_("Accuracy"),
     "r2": N_("R²"),
 }

@@ -10,6 +10,7 @@ DEFINITIONS = {
     "leaky_relu": lambda z: np.where(z > 0, z, 0.01 * z),
     "silu": lambda z: z * special.expit(z),
     "gelu": lambda z: z * special.ndtr(z),
+    "softplus": lambda z: special.softplus(z),
     "tanh": np.tanh,
     "sigmoid": special.expit,
     "sign": np.sign,

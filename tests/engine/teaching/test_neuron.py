@@ -14,6 +14,7 @@ TEXTBOOK = {
     "leaky_relu": lambda z: np.where(z > 0, z, 0.01 * z),
     "silu": lambda z: z * expit(z),
     "gelu": lambda z: z * ndtr(z),
+    "softplus": lambda z: np.logaddexp(z, 0),
     "tanh": np.tanh,
     "sigmoid": expit,
     "sign": np.sign,
