@@ -56,12 +56,18 @@ def _order_means_nothing(name: str, codes: NDArray[np.float64], table: Table) ->
             continue
         values = read_numbers(cells[rows], Kind.NUMBER, spelling).values
         filled = ~np.isnan(values)
-        explained, roughness = _levels(codes[rows][filled], pl.Series(values[filled]).rank().to_numpy())
+        explained, roughness = _levels(codes[rows][filled], _ranks(values[filled]))
         if explained > 0.05 and roughness < 1:
             return False
         # A column that the codes explain wholly is only another fact about the same customers or things.
         jumps |= 0.3 < explained < 0.999 and roughness > 1.3
     return jumps
+
+
+def _ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Equal values share their mean rank."""
+    _distinct, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - (counts - 1) / 2)[places]
 
 
 def _levels(codes: NDArray[np.float64], ranks: NDArray[np.float64]) -> tuple[float, float]:

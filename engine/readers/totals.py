@@ -176,6 +176,9 @@ def _totals_by_sums(columns: list[Amounts], end_labels: pl.DataFrame) -> list[in
 
 def _divisions(amounts: Amounts) -> Iterator[tuple[list[int], float]]:
     """Totals above their groups or below them, with or without a grand total at the other end; and the evidence."""
+    # In a column of flags, no amount is the sum of two others.
+    if len(sizes := np.abs(amounts[amounts != 0])) == 0 or sizes.max() < 1.5 * sizes.min():
+        return
     step, order = _step(amounts), np.arange(len(amounts))
     for rows in (order, order[::-1]):
         groups = _Groups(amounts[rows], step)
