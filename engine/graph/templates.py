@@ -91,7 +91,7 @@ TEMPLATES = (
         N_("Transformer encoder"),
         N_("For sequences: each step looks at all the others, and the answer comes from their average."),
         "mdi6.transit-connection-variant",
-        '["Input", "Dense(32, linear, 0)", "Position", "Transformer(4, 64)", "GlobalAvgPool", "Output"]',
+        '["Input", "Conv1D(32, 1, linear)", "Position", "Transformer(4, 64)", "GlobalAvgPool", "Output"]',
         for_sequences=True,
     ),
     Template(

@@ -8,9 +8,6 @@ import numpy as np
 from engine.jit.kernel import Flat, helper, subroutine
 from engine.jit.simd import WIDTH, Vector, load_like, store, zeros
 
-SUMS = 8
-"""The registers that hold a tile's sums."""
-
 Strided = tuple[Flat, int, int]
 """A matrix whose cell (i, k) is values[i * row_stride + k * column_stride]."""
 Rows = tuple[Flat, int]
@@ -20,19 +17,24 @@ Rows = tuple[Flat, int]
 @subroutine
 def small_matmul(a: Strided, b: Rows, c: Rows, rows: int, depth: int, width: int, adds: int) -> None:
     """c = a·b, or c += a·b. The rows of b are read in whole vectors, so up to WIDTH values must follow its last one."""
-    for column in range(0, width, 2 * WIDTH):
-        if width - column > WIDTH:
-            _tiles(zeros(2), a, b, c, rows, depth, column, width - column, adds)
+    column = 0
+    while column < width:
+        # A vector's length must be a constant, so each has its own call. Four vectors go faster as two and two.
+        vectors = -(-(width - column) // WIDTH)
+        if vectors == 1:
+            column += _tiles(zeros(1), a, b, c, rows, depth, column, width - column, adds)
+        elif vectors in (2, 4):
+            column += _tiles(zeros(2), a, b, c, rows, depth, column, width - column, adds)
         else:
-            _tiles(zeros(1), a, b, c, rows, depth, column, width - column, adds)
+            column += _tiles(zeros(3), a, b, c, rows, depth, column, width - column, adds)
 
 
 @helper
 def _tiles(
     zero: Vector, a: Strided, b: Rows, c: Rows, rows: int, depth: int, column: int, count: int, adds: int
-) -> None:
-    """The compiler drops the sums that a tile of this width has no registers for."""
-    (values, row_stride, column_stride), height = a, SUMS * WIDTH // len(zero)
+) -> int:
+    """Make as many columns as `zero` has, and say how many. The compiler drops the sums past a tile's height."""
+    (values, row_stride, column_stride), height = a, 8 if len(zero) == WIDTH else 4
     last = (rows - 1) * row_stride
     for i in range(0, rows, height):
         # A short last tile repeats its last row and stores it once.
@@ -52,3 +54,4 @@ def _tiles(
             if i + row < rows:
                 at = (i + row) * c[1] + column
                 store(c[0], at, count, sums[row] + load_like(zero, c[0], at, count) if adds else sums[row])
+    return len(zero)

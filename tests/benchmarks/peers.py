@@ -23,10 +23,20 @@ def pytorch(work, inputs, labels):
         def forward(self, values):
             return values + super().forward(values)
 
+    class Reading(nn.LSTM):
+        def forward(self, values):
+            return super().forward(values)[0][:, -1]
+
     activation = {"relu": nn.ReLU, "tanh": nn.Tanh}[work.activation]
     x, y = torch.from_numpy(inputs), torch.from_numpy(labels)
     x = x.permute(0, 3, 1, 2) if work.filters else x
     stack = [part for count in work.filters for part in (nn.LazyConv2d(count, 3), activation(), nn.MaxPool2d(2))]
+    stack += [Reading(work.shape[-1], work.lstm, batch_first=True)] if work.lstm else []
+    if work.transformer:
+        heads, hidden = work.transformer
+        stack.append(
+            nn.TransformerEncoderLayer(work.shape[-1], heads, hidden, dropout=0, activation="gelu", batch_first=True)
+        )
     stack.append(nn.Flatten())
     for place, units in enumerate(work.dense):
         dense = [nn.LazyLinear(units), activation()]
@@ -54,6 +64,11 @@ def keras_on_jax(work, inputs, labels):
     x = start = Input(inputs.shape[1:])
     for count in work.filters:
         x = layers.MaxPool2D()(layers.Conv2D(count, 3, activation=work.activation)(x))
+    x = layers.LSTM(work.lstm)(x) if work.lstm else x
+    if work.transformer:
+        heads, hidden, channels = *work.transformer, work.shape[-1]
+        x = layers.LayerNormalization()(x + layers.MultiHeadAttention(heads, channels // heads)(x, x))
+        x = layers.LayerNormalization()(x + layers.Dense(channels)(layers.Dense(hidden, "gelu")(x)))
     x = layers.Flatten()(x)
     for place, units in enumerate(work.dense):
         dense = layers.Dense(units, work.activation)(x)

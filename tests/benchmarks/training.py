@@ -41,6 +41,9 @@ class Work:
     batch: int
     goal: float
     filters: tuple = ()
+    lstm: int = 0
+    transformer: tuple = ()
+    """Its heads and hidden neurons."""
     activation: str = "relu"
     batch_norm: bool = False
     dropout: float = 0.0
@@ -49,7 +52,7 @@ class Work:
 
     @property
     def suits_scikit_learn(self):
-        return not (self.filters or self.batch_norm or self.dropout or self.skips)
+        return not (len(self.shape) > 1 or self.batch_norm or self.dropout or self.skips)
 
     def data(self):
         """Overlapping clouds, one for each class."""
@@ -59,10 +62,12 @@ class Work:
         return random.normal(centres[labels]).round(3).astype(np.float32), labels
 
     def notation(self):
-        blocks = [f"Input({', '.join(map(str, self.shape))})" if self.filters else "Input"]
+        blocks = [f"Input({', '.join(map(str, self.shape))})" if len(self.shape) > 1 else "Input"]
         for count in self.filters:
             blocks += [f"Conv2D({count}, 3, {self.activation})", "MaxPool(2)"]
-        blocks += ["Flatten"] if self.filters else []
+        blocks += [f"LSTM({self.lstm})"] if self.lstm else []
+        blocks += [f"Transformer{self.transformer}"] if self.transformer else []
+        blocks += ["Flatten"] if len(self.shape) > 1 else []
         for place, units in enumerate(self.dense):
             dense = f"Dense({units}, {self.activation}, 0)"
             blocks.append({"Add": [[], [dense]]} if self.skips and place else dense)
@@ -110,6 +115,8 @@ WORKS = {
     "odd conv": Work(1000, (31, 23, 3), (40,), 7, 48, goal=2, filters=(12, 20)),
     "branches": Work(5003, (40,), (96, 96, 96), 6, 64, goal=2, skips=True),
     "small batch": Work(3001, (600,), (300, 100), 10, 32, goal=2),
+    "LSTM": Work(1000, (50, 13), (), 5, 50, goal=2, lstm=100),
+    "Transformer": Work(500, (45, 72), (), 3, 20, goal=2, transformer=(3, 200)),
     "automatic recipe": Work(10_000, (20,), (128, 128), 3, 250, goal=2, dropout=0.1, automatic=True),
 }
 
