@@ -36,11 +36,21 @@ class Template:
         """It begins in the way that suits the data."""
         graph, picture = parse_notation(self.notation), dataset.proposed_shape if dataset else None
         if self.for_sequences and dataset:
-            _input, *blocks = json.loads(self.notation)
-            return parse_notation(json.dumps([*_as_sequence(picture or (len(dataset.inputs), 1)), *blocks]))
+            _input, *blocks, output = json.loads(self.notation)
+            if dataset.text_inputs:
+                return parse_notation(json.dumps([*_on_words(dataset, blocks), output]))
+            return parse_notation(json.dumps([*_as_sequence(picture or (len(dataset.inputs), 1)), *blocks, output]))
         if self.for_pictures and picture:
             return change_nodes(graph, graph.with_role("input"), block=Input.of_shape(picture))
         return graph
+
+
+def _on_words(dataset: Dataset, blocks: list[str]) -> list[object]:
+    """Embedding makes each step's vector, which for other data takes a convolution. Other columns go beside it."""
+    reading = ["Embedding", *(block for block in blocks if not block.startswith("Conv1D"))]
+    if len(dataset.text_inputs) == len(dataset.inputs):
+        return ["Input", *reading]
+    return [{"Concat": [[{"Input": dataset.text_inputs}, *reading], ["Input", "Dense"]]}]
 
 
 def _as_sequence(shape: Shape) -> list[str]:

@@ -10,6 +10,7 @@ from msgspec import structs
 from engine.blocks.attention import Attention
 from engine.blocks.composite import INPUT, Composite, Part, add_forward, source_layer
 from engine.blocks.recurrent import Recurrent
+from engine.encoders.text import WordSequenceEncoder
 from engine.jit.arena import Arena
 from engine.jit.kernel import Floats
 from engine.jit.runner import Runner, Section
@@ -54,10 +55,22 @@ def follow_steps(model: Model, outputs: Mapping[str, Floats], stepper: Stepper) 
     layers = {INPUT: source_layer(lane, arriving.x[:, :count].copy())}
     add_forward({stepper.key: Part(block, (INPUT,))}, layers, {stepper.key: arriving.weights}, {})
     _run(lane)
+    words = _words(model, outputs, stepper.key)
+    words = words if len(words) == count else ()
     if isinstance(block, Attention):
         by_key = block.maps(layers[stepper.key]).reshape(block.heads, count, -1)
-        return Steps(stepper, by_key[:, :, :count].swapaxes(1, 2))
-    return Steps(stepper, layers[stepper.key].y.swapaxes(1, 2))
+        return Steps(stepper, by_key[:, :, :count].swapaxes(1, 2), words)
+    return Steps(stepper, layers[stepper.key].y.swapaxes(1, 2), words)
+
+
+def _words(model: Model, outputs: Mapping[str, Floats], key: str) -> tuple[str, ...]:
+    """The row's words as the block's Input knows them, if it takes a text."""
+    while sources := model.network.nodes[key].sources:
+        key = sources[0]
+    encoder = model.schema.input_blocks[list(model.network.inputs).index(key)].encoders[0]
+    if not isinstance(encoder, WordSequenceEncoder):
+        return ()
+    return tuple(encoder.words[int(index) - 1] for index in outputs[key] if index)
 
 
 def _predicted(model: Model, outputs: Mapping[str, Floats], last: str) -> Layer:
