@@ -24,7 +24,7 @@ from engine.language import _
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class SplitProblem:
     """A table and its labelled `rows`. `answers` holds the first target of every row; an autoencoder has none."""
 
     table: Table
@@ -45,7 +45,7 @@ class Study:
         return RowSample(self.table, self.others, rows, self.answers, self.classifies)
 
 
-def automatic_split(study: Study, settings: SplitSettings) -> tuple[SplitSettings, list[str]]:
+def automatic_split(study: SplitProblem, settings: SplitSettings) -> tuple[SplitSettings, list[str]]:
     """The settings with the method that was found. They come back as they are if the rows are unrelated."""
     table = study.table
     if len(study.rows) < FEWEST_TO_SPLIT:
@@ -74,7 +74,7 @@ def automatic_split(study: Study, settings: SplitSettings) -> tuple[SplitSetting
     return _sorted_by(clock, settings), []
 
 
-def _copy_columns(study: Study) -> tuple[Sequence[Column], tuple[str, ...]]:
+def _copy_columns(study: SplitProblem) -> tuple[Sequence[Column], tuple[str, ...]]:
     """The columns in which copies agree, and their names if a shuffle would not keep those copies together."""
     table = study.table
     if files := table.files:
@@ -84,7 +84,7 @@ def _copy_columns(study: Study) -> tuple[Sequence[Column], tuple[str, ...]]:
     return compared, tuple(column.name for column in compared) if differ else ()
 
 
-def in_time_order(study: Study, settings: SplitSettings) -> SplitSettings:
+def in_time_order(study: SplitProblem, settings: SplitSettings) -> SplitSettings:
     """The settings with the likeliest time column to sort by, if there is any."""
     clocks = find_clocks(study.table, study.others)
     telling = len(clocks) > 1 and study.answers is not None and strongest_clock(study.sample(study.rows), clocks)
@@ -96,7 +96,7 @@ def _sorted_by(clock: Clock | None, settings: SplitSettings) -> SplitSettings:
     return replace(settings, in_order=True, order=first or None, order_parts=tuple(parts))
 
 
-def _has_variants(study: Study) -> bool:
+def _has_variants(study: SplitProblem) -> bool:
     rows = np.sort(np.random.default_rng(0).permutation(study.rows)[: sample_size(len(study.rows))])
     classes = study.answers[rows] if study.answers is not None and study.classifies else np.zeros(len(rows))
     return bool((near_duplicates(study.table, rows, classes.astype(np.int64)) != np.arange(len(rows))).any())
@@ -110,7 +110,7 @@ def _without_copies(sample: RowSample, compared: Sequence[Column]) -> Rows:
 
 
 def _reconciled(
-    study: Study, sample: RowSample, grouping: Grouping, clock: Clock
+    study: SplitProblem, sample: RowSample, grouping: Grouping, clock: Clock
 ) -> tuple[Grouping | None, Clock | None]:
     """Groups that last, as stores do, are series to forecast. Groups that come and go are put in order whole."""
     moments, keys = read_moments(study.table, clock, sample.rows), sample.values(grouping.column)

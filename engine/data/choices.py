@@ -70,6 +70,8 @@ class SplitSettings(msgspec.Struct, frozen=True):
     order_parts: tuple[str, ...] = ()
     alike: tuple[str, ...] = ()
     given_sides: bool = False
+    keep_copies: bool | None = None
+    """Whether a shuffle keeps equal rows on one side. None does so unless they are equal by chance."""
 
     @property
     def ordered(self) -> bool:
@@ -86,7 +88,8 @@ class SplitSettings(msgspec.Struct, frozen=True):
     def taken_literally(self) -> "SplitSettings":
         """With nothing left to find: no method means shuffled, and no column to sort by means the file's order."""
         file_order = self.ordered and not self.order
-        return msgspec.structs.replace(self, shuffle=self.shuffle or self.automatic, file_order=file_order)
+        shuffle, keep_copies = self.shuffle or self.automatic, self.keep_copies is not False
+        return msgspec.structs.replace(self, shuffle=shuffle, file_order=file_order, keep_copies=keep_copies)
 
 
 class DataSettings(msgspec.Struct, frozen=True):

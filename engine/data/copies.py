@@ -15,6 +15,7 @@ from engine.readers.cells.cell_format import Kind
 _MOST_KEYS = 3
 _ROWS_JUDGED, _COLUMNS_JUDGED = 2000, 40
 _FEWEST_COPIES = 0.005
+_MANY_TWINS, _AGREEING_TWINS = 0.05, 0.95
 _BY_CHANCE = 0.005
 """The most of the repeats that independent columns may explain. Real columns are correlated, so the bar is low."""
 
@@ -68,6 +69,20 @@ def has_frequent_copies(table: Table, columns: Sequence[Column]) -> bool:
     shares = np.unique(hashes, return_counts=True)[1] / len(some)
     frequent = shares[shares > max(10 / table.rows, NATURAL_SHARE)].sum()
     return bool(frequent > 0.1) and not _repeat_by_chance(table, columns, 1)
+
+
+def are_chance_repeats(table: Table, columns: Sequence[Column], targets: Sequence[str]) -> bool:
+    """Whether rows with equal inputs are separate cases, as shows in their often having other targets.
+
+    Keeping the equal ones together would leave each control row only those twins in training that contradict it.
+    """
+    inputs = [column for column in without_row_numbers(table, columns) if column.name not in targets]
+    if table.rows < 2 or not _repeat_by_chance(table, inputs, 1):
+        return False
+    of_inputs = pl.Series(row_hashes((table.cells[column.name] for column in inputs), table.rows))
+    of_rows = pl.Series(row_hashes([of_inputs, *(table.cells[name] for name in targets)], table.rows))
+    twins, copies = table.rows - of_inputs.n_unique(), table.rows - of_rows.n_unique()
+    return twins > _MANY_TWINS * table.rows and copies < _AGREEING_TWINS * twins
 
 
 def copies_across_files(table: Table, columns: Sequence[Column], targets: Sequence[str]) -> Rows:

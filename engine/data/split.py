@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from engine.arrays import Rows
 from engine.data import split_order
-from engine.data.auto_split import Study, automatic_split, in_time_order
+from engine.data.auto_split import SplitProblem, automatic_split, in_time_order
 from engine.data.choices import SplitSettings, Task
-from engine.data.copies import copies_across_files, row_hashes, without_row_numbers
+from engine.data.copies import are_chance_repeats, copies_across_files, row_hashes, without_row_numbers
 from engine.data.held_out import HeldOut, latest_period
 from engine.data.matching import find_columns
 from engine.data.near_duplicates import near_duplicates
@@ -34,6 +34,15 @@ def resolve_split(
     table: Table, columns: Sequence[Column], targets: Sequence[str], task: Task, settings: SplitSettings
 ) -> tuple[SplitSettings, list[str]]:
     """The settings with whatever they leave open found from the data, so that they always give the same split."""
+    resolved, notices = _resolve_method(table, columns, targets, task, settings)
+    if resolved.shuffle and settings.keep_copies is None and not table.files:
+        resolved = replace(resolved, keep_copies=not are_chance_repeats(table, columns, targets))
+    return resolved, notices
+
+
+def _resolve_method(
+    table: Table, columns: Sequence[Column], targets: Sequence[str], task: Task, settings: SplitSettings
+) -> tuple[SplitSettings, list[str]]:
     if settings.shuffle and (settings.ordered or settings.group or settings.alike):
         raise UserError(_("Rows cannot be both shuffled and split in order or in groups. Choose one of them."))
     if not settings.automatic and (settings.order or settings.file_order or not settings.in_order):
@@ -45,7 +54,7 @@ def resolve_split(
         settings, rows = as_given, pool
     if len(rows) < 2 or not any(_shares(settings, len(rows))):
         return settings.taken_literally(), []
-    study = Study(table, columns, targets, rows, answers[0] if answers else None, task is Task.CLASSIFICATION)
+    study = SplitProblem(table, columns, targets, rows, answers[0] if answers else None, task is Task.CLASSIFICATION)
     found, notices = (in_time_order(study, settings), []) if settings.in_order else automatic_split(study, settings)
     return found.taken_literally(), notices
 
@@ -187,6 +196,8 @@ def _turns(
 
 
 def _copy_units(table: Table, columns: dict[str, Column], rows: Rows, strata: Rows, settings: SplitSettings) -> Rows:
+    if not settings.keep_copies:
+        return np.arange(len(rows))
     if table.files:
         keys = [split_order.copies_as_units(file_copies(table, rows))]
         if table.files.column in settings.alike:

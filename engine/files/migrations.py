@@ -20,6 +20,7 @@ def migrate(content: Content, version: int) -> Content:
 
 def _pin_split(split: Content) -> None:
     """Version 1 looked for no groups or time column. A trained project keeps its split, so its runs stay comparable."""
+    split["keep_copies"] = True
     if not split.get("order"):
         split["file_order"] = split.get("in_order", False)
         split["shuffle"] = not (split["file_order"] or split.get("group"))

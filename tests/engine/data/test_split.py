@@ -145,3 +145,17 @@ def test_control_rows_change_neither_the_schema_nor_any_weight(target):
     before, after = (api.fit(plan).model for plan in plans)
     assert (before.schema, before.threshold) == (after.schema, after.threshold)
     np.testing.assert_equal(before.weights, after.weights)
+
+
+def test_rows_that_are_equal_by_chance_are_parted_but_true_copies_are_not():
+    random = np.random.default_rng(0)
+    teacher, term = random.integers(0, 60, 900), random.integers(0, 6, 900)
+    table = {"teacher": [f"T{each}" for each in teacher], "term": term}
+
+    def shared_rows(marks):
+        dataset = prepare_dataset(table_from_columns(table | {"mark": marks}), DataSettings(targets=("mark",)))
+        rows = [set(dataset.table.cells[side].rows()) for side in (dataset.split.training, dataset.split.control)]
+        return len(rows[0] & rows[1])
+
+    assert shared_rows(random.integers(1, 4, 900)) > 30
+    assert shared_rows(random.integers(1, 4, (60, 6))[teacher, term]) == 0
