@@ -1,3 +1,4 @@
+import math
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
@@ -5,7 +6,8 @@ from engine.arrays import Shape
 from engine.blocks.base import Block, Fix, ShapeFault, shape_text
 from engine.blocks.operations import Operations, Value, Weights
 from engine.jit.kernel import Floats
-from engine.kernels.elementwise import add_to, copy, multiply_by, rescale
+from engine.kernels.elementwise import add_to, copy, fill, multiply_by, rescale
+from engine.kernels.gates import apply_gate, sum_to_gate
 from engine.kernels.layer import Layer
 from engine.kernels.padding import add_steps
 from engine.kernels.views import as_rows, copy_matrix
@@ -82,17 +84,43 @@ class Multiply(Merge, frozen=True):
     icon = "mdi6.close-circle-outline"
     help = N_("Multiplies its branches value by value, so that one can act as a gate for another.")
 
+    def output_shape(self, inputs: Sequence[Shape]) -> Shape:
+        """A smaller branch is broadcast: it has a value for each channel, for each position, or one for all."""
+        whole = max(inputs, key=lambda shape: (math.prod(shape), len(shape)))
+        return whole if all(_broadcasts(shape, whole) for shape in inputs) else super().output_shape(inputs)
+
     def forward(self, layer: Layer) -> None:
-        layer.add(copy(layer.x, layer.y), *(multiply_by(layer.y, x) for x in layer.inputs[1:]))
+        first, *others = sorted(layer.inputs, key=lambda x: -x.size)
+        _multiply(layer, first, others, layer.y)
 
     def backward(self, layer: Layer) -> None:
         for port, dx in enumerate(layer.input_gradients):
-            if dx is not None:
-                others = layer.inputs[:port] + layer.inputs[port + 1 :]
-                layer.add(copy(layer.dy, dx), *(multiply_by(dx, x) for x in others))
+            if dx is None:
+                continue
+            product = dx if dx.size == layer.dy.size else layer.scratch("product", layer.dy.shape)
+            _multiply(layer, layer.dy, layer.inputs[:port] + layer.inputs[port + 1 :], product)
+            if product is not dx:
+                layer.add(fill(dx, 0), sum_to_gate(product, len(dx), product.shape[-1], dx, dx.shape[-1]))
 
     def describe(self, ops: Operations, inputs: Sequence[Value], weights: Weights) -> Value:
-        return reduce(ops.multiply, inputs)
+        whole = self.output_shape([ops.shape(x) for x in inputs])
+        factors = sorted(inputs, key=lambda x: ops.shape(x) != whole)
+        ones = (1,) * len(whole)
+        return reduce(ops.multiply, (ops.reshape(x, (ones + ops.shape(x))[-len(whole) :]) for x in factors))
+
+
+def _broadcasts(shape: Shape, whole: Shape) -> bool:
+    has_one_position = math.prod(shape[:-1]) == 1 and len(shape) <= len(whole)
+    return shape[-1] in (1, whole[-1]) and (has_one_position or shape[:-1] == whole[:-1])
+
+
+def _multiply(layer: Layer, x: Floats, gates: Sequence[Floats], y: Floats) -> None:
+    for gate in gates:
+        if gate.size == y.size:
+            layer.add(*([] if x is y else [copy(x, y)]), multiply_by(y, gate))
+        else:
+            layer.add(apply_gate(x, len(y), y.shape[-1], gate, gate.shape[-1], y))
+        x = y
 
 
 def _can_be_joined(inputs: Sequence[Shape]) -> bool:

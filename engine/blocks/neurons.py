@@ -45,7 +45,7 @@ def floor_of(activation: ActivationName) -> float:
 def activate(layer: Layer, activation: ActivationName, y: Floats) -> None:
     """Turn the floored sums in `y` into outputs."""
     if activation == "softmax":
-        layer.add(softmax(y, len(layer.weights["bias"])))
+        layer.add(softmax(y, _neuron_count(layer)))
     elif activation not in ("relu", "linear"):
         if layer.training and ACTIVATIONS[activation].slope_needs_sum:
             layer.add(copy(y, layer.scratch("sums", y.shape)))
@@ -57,9 +57,13 @@ def activate(layer: Layer, activation: ActivationName, y: Floats) -> None:
 
 def activation_backward(layer: Layer, activation: ActivationName, y: Floats) -> None:
     """Turn `layer.dy` into the gradient of the weighted sums."""
-    width = len(layer.weights["bias"])
+    width = _neuron_count(layer)
     if activation == "softmax":
         layer.add(apply_softmax_slope(layer.dy.reshape(-1, width), y.reshape(-1, width)))
     elif activation != "linear":
         kept = layer.scratch("sums", y.shape) if ACTIVATIONS[activation].slope_needs_sum else y
         layer.add(ACTIVATIONS[activation].apply_slope(layer.dy, kept))
+
+
+def _neuron_count(layer: Layer) -> int:
+    return len(layer.weights["bias"]) if layer.weights else layer.y.shape[-1]

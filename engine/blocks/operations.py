@@ -38,7 +38,11 @@ class Operations(Protocol):
 
     def add(self, x: Value, other: Value) -> Value: ...
 
-    def multiply(self, x: Value, other: Value) -> Value: ...
+    def multiply(self, x: Value, other: Value) -> Value:
+        """`other` has as many axes as x, and is broadcast along those of size 1."""
+
+    def scale_positions(self, x: Value, gains: Floats) -> Value:
+        """A picture times `gains`, which is [height, width, 1]."""
 
     def concatenate(self, parts: Sequence[Value]) -> Value:
         """Along the last axis."""
@@ -48,8 +52,10 @@ class Operations(Protocol):
 
     def pad(self, x: Value, margins: Margins, fill: Literal["zeros", "edge"]) -> Value: ...
 
+    def crop(self, x: Value, margins: Margins) -> Value: ...
+
     def convolve(self, x: Value, filters: Floats, bias: Floats, stride: Pair) -> Value:
-        """Without padding. `filters` is [height, width, channels, filters]."""
+        """Without padding. `filters` is [height, width, channels, filters]. Fewer channels than x has make groups."""
 
     def pool(self, x: Value, summary: Literal["max", "mean", "median"], size: Pair, stride: Pair) -> Value:
         """Without padding. A median's window has an odd number of values."""

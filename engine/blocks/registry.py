@@ -2,12 +2,15 @@
 
 from typing import get_args
 
+from engine.blocks.activation import Activation
 from engine.blocks.attention import Attention
 from engine.blocks.base import Block
 from engine.blocks.batch_norm import BatchNorm
+from engine.blocks.borders import Crop, Pad
 from engine.blocks.convolution import Conv1D, Conv2D
 from engine.blocks.denoise import Denoise
 from engine.blocks.dense import Dense
+from engine.blocks.depthwise import DepthwiseConv2D
 from engine.blocks.embedding import Embedding, Position
 from engine.blocks.filter import Filter
 from engine.blocks.input import Input
@@ -22,10 +25,10 @@ from engine.blocks.tone import Brightness, Contrast
 from engine.blocks.transformer import Transformer
 
 AnyBlock = (
-    (Input | Dense | Output)
-    | (Conv2D | Conv1D | MaxPool | AvgPool | GlobalAvgPool)
+    (Input | Dense | Output | Activation)
+    | (Conv2D | Conv1D | DepthwiseConv2D | MaxPool | AvgPool | GlobalAvgPool)
     | (Embedding | LSTM | GRU | Attention | Position | Transformer)
-    | (Flatten | Reshape | Upsample)
+    | (Flatten | Reshape | Upsample | Pad | Crop)
     | (Dropout | BatchNorm | LayerNorm | Noise)
     | (Max | Min | Filter | Brightness | Contrast | Denoise)
     | (Concat | Add | Multiply | Average)

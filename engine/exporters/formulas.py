@@ -47,6 +47,9 @@ _ACTIVATIONS = {
     "linear": "{z}",
     "relu": "MAX(0,{z})",
     "leaky_relu": f"MAX({{z}},{LEAK}*{{z}})",
+    "relu6": "MIN(6,MAX(0,{z}))",
+    "hard_swish": "({z}*MIN(6,MAX(0,{z}+3))/6)",
+    "hard_sigmoid": "(MIN(6,MAX(0,{z}+3))/6)",
     "tanh": "TANH({z})",
     "sign": "SIGN({z})",
     # Without the bound, EXP would overflow to an error.

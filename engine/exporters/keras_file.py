@@ -85,7 +85,8 @@ class KerasWriter(Writer):
             # Exactly zero, but with a slope of one: the straight-through estimate that we train with.
             through = x - Tensor(self, x.shape, replace(self._operation("StopGradient", x), module=_CORE))
             return Tensor(self, x.shape, self._operation("Sign", x)) + through
-        assert x.form.kind in ("Dense", "Conv2D"), "only neurons have an activation"
+        if x.form.kind not in ("Dense", "Conv2D", "DepthwiseConv2D") or not x.form.name.startswith(self.stage):
+            return Tensor(self, x.shape, self._layer("Activation", x, activation=name))
         return replace(x, form=replace(x.form, config=x.form.config | {"activation": name}))
 
     def rescale(self, x: Tensor, gain: ArrayLike, shift: ArrayLike) -> Tensor:
@@ -156,6 +157,9 @@ class KerasWriter(Writer):
             x = self._take(x, np.pad(np.arange(x.shape[axis]), margins[axis], "edge"), axis)
         return x.form
 
+    def _crop(self, x: Tensor, margins: Margins) -> KerasCall:
+        return self._layer("Cropping2D", x, cropping=margins, data_format="channels_last")
+
     def _convolve(self, x: Tensor, filters: Floats, bias: Floats, stride: Pair) -> KerasCall:
         size, padding = filters.shape[:2], "valid"
         if x.form.kind == "ZeroPadding2D":
@@ -165,7 +169,10 @@ class KerasWriter(Writer):
             if Slide(shape, size[1], stride[1], padded=True).margins == x.form.config["padding"]:
                 x, padding = bare, "same"
         config = {"kernel_size": size, "strides": stride, "padding": padding, "data_format": "channels_last"}
-        return self._layer("Conv2D", x, [filters, bias], filters=len(bias), **config)
+        groups = x.shape[2] // filters.shape[2]
+        if 1 < groups == x.shape[2] == len(bias):
+            return self._layer("DepthwiseConv2D", x, [filters.reshape(*size, groups, 1), bias], **config)
+        return self._layer("Conv2D", x, [filters, bias], filters=len(bias), groups=groups, **config)
 
     def _pool(self, x: Tensor, summary: str, size: Pair, stride: Pair) -> KerasCall:
         if summary == "median":

@@ -88,6 +88,12 @@ class OnnxWriter(Writer):
                 return x * self.activate(x, "sigmoid")
             case "gelu":
                 return x * (Tensor(self, x.shape, self.node("Erf", (x / math.sqrt(2)).form)) + 1.0) * 0.5
+            case "relu6":
+                return Tensor(self, x.shape, self.node("Clip", x.form, *(self._operand(n, "float32") for n in (0, 6))))
+            case "hard_swish":
+                return Tensor(self, x.shape, self.node("HardSwish", x.form))
+            case "hard_sigmoid":
+                return Tensor(self, x.shape, self.node("HardSigmoid", x.form, alpha=1 / 6, beta=0.5))
             case "leaky_relu":
                 return Tensor(self, x.shape, self.node("LeakyRelu", x.form, alpha=LEAK))
         return Tensor(self, x.shape, self.node(name.title(), x.form))
@@ -144,6 +150,11 @@ class OnnxWriter(Writer):
         pads = self.tensor("pads", [0, above, left, 0, 0, below, right, 0])
         return self.node("Pad", x.form, pads, mode="edge" if fill == "edge" else "constant")
 
+    def _crop(self, x: Tensor, margins: Margins) -> str:
+        starts = self.tensor("starts", [before for before, _after in margins])
+        ends = self.tensor("ends", [x.shape[axis] - margins[axis][1] for axis in (0, 1)])
+        return self.node("Slice", x.form, starts, ends, self.tensor("axes", [1, 2]))
+
     def _channels_first(self, kind: str, x: Tensor, *others: str, **attributes: Any) -> str:
         y = self.node(kind, self.node("Transpose", x.form, perm=[0, 3, 1, 2]), *others, **attributes)
         return self.node("Transpose", y, perm=[0, 2, 3, 1])
@@ -152,7 +163,8 @@ class OnnxWriter(Writer):
         # The filters are stored in our order, so that the design in the file can point to them.
         turned = self.node("Transpose", self.tensor("weights", filters, np.float32), perm=[3, 2, 0, 1])
         shift = self.tensor("bias", bias, np.float32)
-        return self._channels_first("Conv", x, turned, shift, kernel_shape=filters.shape[:2], strides=stride)
+        settings = {"kernel_shape": filters.shape[:2], "strides": stride, "group": x.shape[2] // filters.shape[2]}
+        return self._channels_first("Conv", x, turned, shift, **settings)
 
     def _pool(self, x: Tensor, summary: str, size: Pair, stride: Pair) -> str:
         if summary != "median":

@@ -63,7 +63,7 @@ class SparseFeatures(Tensor):
 
 @dataclass(frozen=True, eq=False)
 class Constant:
-    """One number for each place on the last axis, or on the last two."""
+    """One number for each place on the last axis, or on the last few."""
 
     name: str
     values: NDArray[np.float64]
@@ -147,6 +147,9 @@ class Writer(Operations):
     def multiply(self, x: Tensor, other: Tensor) -> Tensor:
         return x * other
 
+    def scale_positions(self, x: Tensor, gains: Floats) -> Tensor:
+        return x * Constant("gains", gains.astype(np.float64))
+
     def concatenate(self, parts: Sequence[Tensor]) -> Tensor:
         if len(parts) == 1:
             return parts[0]
@@ -159,6 +162,10 @@ class Writer(Operations):
     def pad(self, x: Tensor, margins: Margins, fill: Literal["zeros", "edge"]) -> Tensor:
         height, width, channels = x.shape
         return Tensor(self, (height + sum(margins[0]), width + sum(margins[1]), channels), self._pad(x, margins, fill))
+
+    def crop(self, x: Tensor, margins: Margins) -> Tensor:
+        height, width, channels = x.shape
+        return Tensor(self, (height - sum(margins[0]), width - sum(margins[1]), channels), self._crop(x, margins))
 
     def convolve(self, x: Tensor, filters: Floats, bias: Floats, stride: Pair) -> Tensor:
         return Tensor(self, (*stops(x, filters.shape, stride), len(bias)), self._convolve(x, filters, bias, stride))
@@ -225,6 +232,9 @@ class Writer(Operations):
         raise NotImplementedError
 
     def _pad(self, x: Tensor, margins: Margins, fill: str) -> Any:
+        raise NotImplementedError
+
+    def _crop(self, x: Tensor, margins: Margins) -> Any:
         raise NotImplementedError
 
     def _convolve(self, x: Tensor, filters: Floats, bias: Floats, stride: Pair) -> Any:

@@ -130,8 +130,13 @@ class NumpyWriter(Writer):
     def _pad(self, x: Tensor, margins: Margins, fill: str) -> str:
         return f'np.pad({x.form}, {((0, 0), *margins, (0, 0))}, "{"edge" if fill == "edge" else "constant"}")'
 
+    def _crop(self, x: Tensor, margins: Margins) -> str:
+        spans = (f"{before}:{length - after}" for length, (before, after) in zip(x.shape, margins, strict=False))
+        return f"{_tight(x.form)}[:, {', '.join(spans)}]"
+
     def _convolve(self, x: Tensor, filters: Floats, bias: Floats, stride: Pair) -> str:
-        return self._call("convolve", x.form, self._constant("filters", filters), self._constant("bias", bias), stride)
+        function = "convolve" if filters.shape[2] == x.shape[2] else "convolve_in_groups"
+        return self._call(function, x.form, self._constant("filters", filters), self._constant("bias", bias), stride)
 
     def _pool(self, x: Tensor, summary: str, size: Pair, stride: Pair) -> str:
         return f"np.{summary}({self._call('windows', x.form, size, stride)}, axis=(4, 5))"

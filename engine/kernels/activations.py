@@ -11,14 +11,16 @@ from engine.jit.kernel import Flat, Integers, Kernel, Matrix, helper, kernel
 from engine.jit.simd import WIDTH, Vector, load_like, power_of_two, store, where_less, zeros
 
 ActivationName = Literal[
-    "relu", "leaky_relu", "silu", "gelu", "softplus", "tanh", "sigmoid", "sign", "linear", "softmax"
-]
+    "relu", "leaky_relu", "relu6", "silu", "hard_swish", "gelu", "tanh", "sigmoid", "hard_sigmoid", "sign", "linear",
+    "softplus", "softmax",
+]  # fmt: skip
 Curve = Callable[[Any], Any]
 """Of a number, or of a vector."""
 
 LEAK = 0.01
 INTERLEAVED = 4
 ZERO, ONE, TWO = float32(0), float32(1), float32(2)
+THREE, SIX, SIXTH = float32(3), float32(6), float32(1 / 6)
 # Adding this rounds to a whole number and leaves that number in the lowest bits.
 ROUNDER = float32(1.5 * 2**23)
 # Beyond e^±60 nothing changes in float32 but the risk of slow denormal numbers.
@@ -59,6 +61,12 @@ def _exp_of_rest(x: Any, twos: Any) -> Any:
 @helper
 def sigmoid(z: float32) -> float32:
     return ONE / (ONE + exp(-z))
+
+
+@helper
+def _relu6(z: float32) -> float32:
+    z = ZERO if z < ZERO else z
+    return SIX if z > SIX else z
 
 
 def _tanh(z: float32) -> float32:
@@ -165,6 +173,14 @@ ACTIVATIONS = {
             lambda z: z * float32(LEAK) if z < ZERO else z,
             lambda y: ONE if y > ZERO else float32(LEAK),
         ),
+        Activation("relu6", "min(max(0, z), 6)", lambda z: _relu6(z), lambda y: ONE if ZERO < y < SIX else ZERO),
+        Activation(
+            "hard_swish",
+            "z·min(max(0, z + 3), 6) / 6",
+            lambda z: z * (_relu6(z + THREE) * SIXTH),
+            lambda z: ZERO if z <= -THREE else ONE if z >= THREE else (z + z + THREE) * SIXTH,
+            slope_needs_sum=True,
+        ),
         Activation("silu", "z / (1 + e^−z)", lambda z: z * sigmoid(z), _silu_slope, slope_needs_sum=True),
         Activation(
             "gelu",
@@ -177,6 +193,12 @@ ACTIVATIONS = {
         Activation("softplus", "ln(1 + e^z)", _softplus, lambda z: sigmoid(z), slope_needs_sum=True),
         Activation("tanh", "(e^z − e^−z) / (e^z + e^−z)", _tanh, lambda y: ONE - y * y),
         Activation("sigmoid", "1 / (1 + e^−z)", lambda z: sigmoid(z), lambda y: y * (ONE - y)),
+        Activation(
+            "hard_sigmoid",
+            "min(max(0, z + 3), 6) / 6",
+            lambda z: _relu6(z + THREE) * SIXTH,
+            lambda y: SIXTH if ZERO < y < ONE else ZERO,
+        ),
         # The true slope is zero, so training passes the error straight through, as the perceptron rule does.
         Activation("sign", "−1, 0, 1", lambda z: ONE if z > ZERO else -ONE if z < ZERO else z, lambda y: ONE),
         Activation("linear", "z", lambda z: z, lambda y: ONE),

@@ -134,7 +134,8 @@ class Layer:
     @property
     def output_lengths(self) -> Integers | None:
         """Lengths travel through every block that gives a sequence of as many steps as it takes."""
-        return self.lengths if self.y.ndim == 3 and self.y.shape[1] == self.x.shape[1] else None
+        keeps_steps = self.y.ndim == 3 and any(x.shape[1] == self.y.shape[1] for x in self.inputs)
+        return self.lengths if keeps_steps else None
 
     @property
     def step_counts(self) -> Integers:

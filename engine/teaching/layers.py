@@ -54,11 +54,13 @@ def unit_layers(model: Model) -> dict[str, UnitLayer]:
 
 
 def link_weights(model: Model, key: str, sources: list[int], units: list[int]) -> Floats | None:
-    """[sources, units], or None unless the units are neurons or filters. A filter's link is its strongest weight."""
+    """[sources, units], or None unless the units are neurons or ungrouped filters. A link is its strongest weight."""
     node = model.network.nodes[key]
     if not node.block.has_neurons or len(node.inputs[0]) != len(node.shape or ()):
         return None
     weights = model.weights[key]["weights"]
+    if weights.shape[-2] != node.inputs[0][-1]:
+        return None
     windows = weights.reshape(-1, *weights.shape[-2:])[:, np.array(sources)[:, None], units]
     return np.take_along_axis(windows, np.abs(windows).argmax(axis=0)[None], axis=0)[0]
 

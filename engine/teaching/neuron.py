@@ -21,6 +21,9 @@ SOFTMAX_FORMULA = "e^z / Σ e^zj"
 SLOPE_FORMULAS = {
     "relu": "0, 1",
     "leaky_relu": f"{LEAK}, 1",
+    "relu6": "0, 1, 0",
+    "hard_swish": "0, (2·z + 3) / 6, 1",
+    "hard_sigmoid": "0, 1/6, 0",
     "silu": "y + (1 − y) / (1 + e^−z)",
     "gelu": "Φ(z) + z·φ(z)",
     "softplus": "1 / (1 + e^−z)",

@@ -58,10 +58,23 @@ _EXAMPLES = {
         around("Conv2D", PICTURE),
         around("Conv2D(5, 4, silu, 2, same)", PICTURE),
         around("Conv2D(17, 2, softmax, 3)", PICTURE),
+        around('Conv2D(6, 3, relu6, 2, margin=1)", "Conv2D(4, 2, hard_swish, margin=2, groups=2)', PICTURE),
     ],
-    "Conv1D": [around("Conv1D", SEQUENCE), around("Conv1D(5, 4, sigmoid, 2, same)", SEQUENCE)],
-    "MaxPool": [around("MaxPool", PICTURE), around("MaxPool(3, 2)", PICTURE), around("MaxPool(2, 3)", SEQUENCE)],
-    "AvgPool": [around("AvgPool", PICTURE), around("AvgPool(3, 1)", SEQUENCE)],
+    "Conv1D": [around("Conv1D", SEQUENCE), around("Conv1D(6, 4, sigmoid, 2, same, 1, 3)", SEQUENCE)],
+    "DepthwiseConv2D": [
+        around("DepthwiseConv2D", PICTURE),
+        # So many channels take every length of vector that the kernel has.
+        around('Conv2D(251, 1, linear)", "DepthwiseConv2D(4, hard_swish, 3, same, 1)', PICTURE),
+    ],
+    "Activation": [around("Activation", PICTURE), around('Activation(softmax)", "Activation(hard_swish)', VECTOR)],
+    "Pad": [around("Pad", SEQUENCE), around('Pad(0, 2, 3, 1)", "Crop(1, 0, 0, 2)', PICTURE)],
+    "Crop": [around("Crop", SEQUENCE)],
+    "MaxPool": [
+        around("MaxPool", PICTURE),
+        around('MaxPool(3, 2, margin=1)", "MaxPool(2, 2, same)', PICTURE),
+        around("MaxPool(2, 3)", SEQUENCE),
+    ],
+    "AvgPool": [around("AvgPool", PICTURE), around("AvgPool(3, 1)", SEQUENCE), around("AvgPool(3, 2, same)", PICTURE)],
     "GlobalAvgPool": [around("GlobalAvgPool", PICTURE), on_words("Conv1D(9, 3, tanh, 1, same)", "GlobalAvgPool")],
     "Embedding": [
         on_words(embedding="Embedding"),
@@ -93,6 +106,10 @@ _EXAMPLES = {
     ],
     **{merge: merging(merge) for merge in ("Concat", "Add", "Multiply", "Average")},
 }
+_GATES = '[["GlobalAvgPool", "Dense(3, hard_sigmoid)"], [], ["Conv2D(1, 1, tanh)"], ["Flatten", "Dense(1, tanh)"]]'
+_EXAMPLES["Multiply"].append(
+    Example(f'["Input", "Conv2D(3, 1, tanh)", {{"Multiply": {_GATES}}}, "Flatten", "Output"]', PICTURE)
+)
 
 
 def block_examples():

@@ -1,5 +1,7 @@
 """Every block written afresh in JAX, from its documented meaning. It shares no arithmetic with the engine."""
 
+import math
+
 import jax
 import numpy as np
 from jax import lax
@@ -9,6 +11,9 @@ from scipy.stats import binom
 ACTIVATIONS = {
     "relu": jax.nn.relu,
     "leaky_relu": lambda z: jax.nn.leaky_relu(z, 0.01),
+    "relu6": jax.nn.relu6,
+    "hard_swish": jax.nn.hard_swish,
+    "hard_sigmoid": jax.nn.hard_sigmoid,
     "silu": jax.nn.silu,
     "gelu": lambda z: jax.nn.gelu(z, approximate=False),
     "softplus": jax.nn.softplus,
@@ -111,13 +116,32 @@ def _dense(block, own, x):
 def _convolution(block, own, x):
     layout = ("NHWC", "HWIO", "NHWC") if x.ndim == 4 else ("NWC", "WIO", "NWC")
     strides = [block.stride] * (x.ndim - 2)
-    sums = lax.conv_general_dilated(x, own["weights"], strides, block.padding.upper(), dimension_numbers=layout)
+    groups = x.shape[-1] if block.name == "DepthwiseConv2D" else block.groups
+    margins = _margins(block, x, block.stride)
+    sums = lax.conv_general_dilated(x, own["weights"], strides, margins, None, None, layout, groups)
     return ACTIVATIONS[block.activation](sums + own["bias"])
 
 
+def _margins(block, x, stride):
+    sides = x.shape[1:-1]
+    pairs = lax.padtype_to_pads(sides, [block.size] * len(sides), [stride] * len(sides), block.padding.upper())
+    return [(before + block.margin, after + block.margin) for before, after in pairs]
+
+
 def _pool(block, x, start, combine):
-    window, strides = ((1, *[side] * (x.ndim - 2), 1) for side in (block.size, block.stride or block.size))
-    return lax.reduce_window(x, start, combine, window, strides, "VALID")
+    stride = block.stride or block.size
+    window, strides = ((1, *[side] * (x.ndim - 2), 1) for side in (block.size, stride))
+    return lax.reduce_window(x, start, combine, window, strides, [(0, 0), *_margins(block, x, stride), (0, 0)])
+
+
+def _border(block, x, sign):
+    pairs = [(block.top, block.bottom), (block.left, block.right)][4 - x.ndim :]
+    return lax.pad(x, 0.0, [(sign * before, sign * after, 0) for before, after in [(0, 0), *pairs, (0, 0)]])
+
+
+def _product(block, own, *xs):
+    axes = max(x.ndim for x in xs)
+    return math.prod(jnp.expand_dims(x, range(1, 1 + axes - x.ndim)) for x in xs)
 
 
 def _positions(x):
@@ -239,7 +263,11 @@ _PREDICTIONS = {
     "Conv2D": _convolution,
     "Conv1D": _convolution,
     "MaxPool": lambda block, own, x: _pool(block, x, -np.inf, lax.max),
-    "AvgPool": lambda block, own, x: _pool(block, x, 0.0, lax.add) / block.size ** (x.ndim - 2),
+    "AvgPool": lambda block, own, x: _pool(block, x, 0.0, lax.add) / _pool(block, jnp.ones_like(x), 0.0, lax.add),
+    "DepthwiseConv2D": _convolution,
+    "Activation": lambda block, own, x: ACTIVATIONS[block.activation](x),
+    "Pad": lambda block, own, x: _border(block, x, 1),
+    "Crop": lambda block, own, x: _border(block, x, -1),
     "Flatten": lambda block, own, x: x.reshape(len(x), -1),
     "Reshape": _reshape,
     "Upsample": _upsample,
@@ -253,6 +281,6 @@ _PREDICTIONS = {
     "Denoise": _denoise,
     "Concat": lambda block, own, *xs: jnp.concatenate(xs, -1),
     "Add": lambda block, own, *xs: jnp.stack(xs).sum(0),
-    "Multiply": lambda block, own, *xs: jnp.stack(xs).prod(0),
+    "Multiply": _product,
     "Average": lambda block, own, *xs: jnp.stack(xs).mean(0),
 }

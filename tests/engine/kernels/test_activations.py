@@ -8,6 +8,9 @@ from engine.kernels.activations import ACTIVATIONS, softmax
 DEFINITIONS = {
     "relu": lambda z: np.maximum(z, 0),
     "leaky_relu": lambda z: np.where(z > 0, z, 0.01 * z),
+    "relu6": lambda z: np.clip(z, 0, 6),
+    "hard_swish": lambda z: z * np.clip(z / 6 + 0.5, 0, 1),
+    "hard_sigmoid": lambda z: np.clip(z / 6 + 0.5, 0, 1),
     "silu": lambda z: z * special.expit(z),
     "gelu": lambda z: z * special.ndtr(z),
     "softplus": lambda z: special.softplus(z),

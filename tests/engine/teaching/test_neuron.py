@@ -12,6 +12,9 @@ from tests.support.teaching import toy_exercise, trained
 TEXTBOOK = {
     "relu": lambda z: np.maximum(z, 0),
     "leaky_relu": lambda z: np.where(z > 0, z, 0.01 * z),
+    "relu6": lambda z: np.clip(z, 0, 6),
+    "hard_swish": lambda z: z * np.clip(z / 6 + 0.5, 0, 1),
+    "hard_sigmoid": lambda z: np.clip(z / 6 + 0.5, 0, 1),
     "silu": lambda z: z * expit(z),
     "gelu": lambda z: z * ndtr(z),
     "softplus": lambda z: np.logaddexp(z, 0),
