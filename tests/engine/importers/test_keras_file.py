@@ -196,6 +196,7 @@ def members(tmp_path_factory):
 
 # These are exported as operations on tensors, which are not layers.
 NO_WAY_BACK = ("Filter", "Denoise", "Embedding", "Position")
+NO_WAY_BACK += ("Depthwise", "Pad", "Crop", "hard_", "margin", "same, 1, 3", "AvgPool(3, 2, same)")
 
 
 @pytest.mark.parametrize(
