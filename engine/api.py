@@ -38,8 +38,8 @@ from engine.settings import with_values
 from engine.threads import require_polars_threads
 from engine.training.plan import Plan, plan_training
 from engine.training.recipe import TrainingSettings
-from engine.training.starters import starter_network
 from engine.training.trainer import Trainer
+from engine.training.transfer import choose_graph
 from engine.tuning.leaderboard import DEFAULT_FOLDS, SearchSettings
 
 if TYPE_CHECKING:
@@ -107,6 +107,7 @@ def train(
     task: str | None = None,
     net: Net | None = None,
     start: Trained | None = None,
+    pretrained: Name | None = None,
     control: float | None = None,
     validation: float | None = None,
     shuffle: bool = False,
@@ -126,7 +127,8 @@ def train(
         task=Task(task) if task else None,
         split=with_values(SplitSettings(shuffle=shuffle), {"control": control, "validation": validation}),
     )
-    planned = plan(data, data_settings, with_values(TrainingSettings(), settings), net, start, part(report, 0, 0.1))
+    chosen = with_values(TrainingSettings(), settings)
+    planned = plan(data, data_settings, chosen, net, start, part(report, 0, 0.1), pretrained)
     return fit(decide(planned, costs, capacity, threshold, flag), part(report, 0.1, 1))
 
 
@@ -137,8 +139,12 @@ def plan(
     net: Net | None = None,
     start: Trained | None = None,
     report: ProgressCallback = ignore,
+    pretrained: Name | None = None,
 ) -> Plan:
-    """Decide everything short of training. `start` is a model to train further, and its network is the default."""
+    """Decide everything short of training. `start` is a model to train further, and its network is the default.
+
+    `pretrained` is "auto", "none", a pretrained network's name or a folder with its files. Photos default to "auto".
+    """
     data_settings = data_settings or DataSettings()
     begun = None if start is None else _model(start)
     graph = begun.graph if begun else None
@@ -149,7 +155,10 @@ def plan(
         begun = begun or lender
     table = read(data, data_settings.read, part(report, 0, 0.5))
     dataset = prepare_dataset(table, data_settings, part(report, 0.5, 1))
-    return plan_training(dataset, graph or starter_network(dataset), settings, begun)
+    choice = None if pretrained is None else os.fspath(pretrained)
+    graph, notices = choose_graph(dataset, choice, graph, begun, report)
+    planned = plan_training(dataset, graph, settings, begun)
+    return replace(planned, notices=(*notices, *planned.notices))
 
 
 def decide(
@@ -179,9 +188,11 @@ def decide(
 def fit(planned: Plan, report: ProgressCallback = ignore) -> Run:
     """Run a plan to its end."""
     require_polars_threads()
+    began = 0.8 if planned.split else 0.0
+    planned.run_frozen_start(part(report, 0, began))
     with Trainer(planned) as trainer:
         for progress in trainer.run():
-            report(0.95 * progress.fraction)
+            report(began + (0.95 - began) * progress.fraction)
         return finish_run(planned, trainer, part(report, 0.95, 1))
 
 

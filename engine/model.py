@@ -9,20 +9,24 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.arrays import Rows
 from engine.blocks.base import Context
 from engine.blocks.composite import by_part
 from engine.blocks.output import FittedOutput
 from engine.data.choices import SplitSettings, Task
 from engine.data.row_sketch import RowSketch
+from engine.data.table import Table
 from engine.decision import DecisionRule
 from engine.encoders.expansion import expansions_of
 from engine.encoders.schema import Schema, White
+from engine.encoders.transform import Encoded, encode_inputs
+from engine.graph.frozen import SplitNetwork
 from engine.graph.graph import Graph, part_id
 from engine.graph.lowering import Predictor
 from engine.graph.shapes import Network, check_network
 from engine.graph.weights import NetworkWeights
 from engine.jit.kernel import Floats
-from engine.progress import ProgressCallback, ignore
+from engine.progress import ProgressCallback, ignore, part
 
 LEAST_PROBABILITY = 1e-7
 
@@ -87,6 +91,31 @@ class Model:
             pending += parts
         return lent
 
+    @cached_property
+    def split(self) -> SplitNetwork | None:
+        """Its frozen start and the rest, if the start is large enough for its outputs to be worth keeping."""
+        return SplitNetwork.of(self.network, self.context, self.schema, self.weights)
+
+    @property
+    def head(self) -> "Model":
+        """What follows the frozen start, as a model whose rows are that start's outputs. Without one, the model."""
+        return self._head if self.split else self
+
+    @cached_property
+    def _head(self) -> "Model":
+        assert self.split
+        return replace(
+            self, graph=self.split.head.graph, context=self.split.head_context, schema=self.split.head_schema
+        )
+
+    def encode(
+        self, table: Table, rows: Rows | None = None, report: ProgressCallback = ignore
+    ) -> tuple["Model", Encoded]:
+        """These rows or all, and the model that takes them: the head, if pictures stream through the frozen start."""
+        if self.split and self.split.streams:
+            return self.head, self.split.encode(table, rows, report)
+        return self, encode_inputs(self.schema, table, rows, report)
+
     @property
     def output(self) -> FittedOutput:
         assert isinstance(self.network.output.block, FittedOutput)
@@ -102,6 +131,8 @@ class Model:
 
     def answers(self, values: Floats, report: ProgressCallback = ignore) -> Floats:
         """For each row: a probability for each class, scaled numbers for `decode_numbers`, or the reconstruction."""
+        if self.split:
+            return self.head.answers(self.split.head_values(values, part(report, 0, 0.95)), part(report, 0.95, 1))
         [outputs] = self._predictor.outputs(values, self.graph.with_role("output"), report)
         return self._probabilities(outputs) if self.context.classifies else outputs
 

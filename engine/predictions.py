@@ -18,7 +18,7 @@ from engine.encoders.media import SoundEncoder
 from engine.encoders.number import as_written
 from engine.encoders.previews import is_pictured, slots_preview
 from engine.encoders.schema import Schema
-from engine.encoders.transform import RowEncoder, decode_inputs, decode_numbers, encode_inputs, rows_without_input
+from engine.encoders.transform import RowEncoder, decode_inputs, decode_numbers, rows_without_input
 from engine.errors import UserError
 from engine.filesystem import atomic_write
 from engine.language import _
@@ -74,8 +74,8 @@ def predict_table(
     shown = np.arange(table.rows) if rows is None else rows
     lost = rows_without_input(schema, table)[shown]
     asked = shown[~lost] if lost.any() else rows
-    encoded = encode_inputs(schema, table, asked, part(report, 0, 0.4))
-    answers = answer_whole(model, table, asked, encoded.values, part(report, 0.4, 0.95))
+    answering, encoded = model.encode(table, asked, part(report, 0, 0.4))
+    answers = answer_whole(answering, table, asked, encoded.values, part(report, 0.4, 0.95))
     added = [pl.Series(name, values) for name, values in _answer_columns(model, encoded.values, answers).items()]
     if schema.task is Task.CLASSIFICATION:
         labels = pl.Series(predicted_name(schema.target_names[0]), schema.classes)

@@ -85,6 +85,11 @@ class Block(msgspec.Struct, frozen=True, tag=True, tag_field="kind", forbid_unkn
         """The word for this block in the notation and in files."""
         return type(self).__name__
 
+    @property
+    def is_random(self) -> bool:
+        """Whether training draws random numbers in it, so that a row's output differs from epoch to epoch."""
+        return False
+
     def summary(self) -> str:
         """The main settings in a few words, for the face of the block."""
         return ""

@@ -29,6 +29,10 @@ class Dense(Block, frozen=True):
     activation: ActivationSetting = "relu"
     dropout: DropoutRate | None = None
 
+    @property
+    def is_random(self) -> bool:
+        return bool(self.dropout)
+
     def summary(self) -> str:
         parts = [str(self.units or _("auto")), self.activation]
         if self.dropout:

@@ -40,6 +40,10 @@ class Dropout(Block, frozen=True):
 
     rate: DropoutRate = 0.2
 
+    @property
+    def is_random(self) -> bool:
+        return self.rate > 0
+
     def summary(self) -> str:
         return f"{self.rate:.0%}"
 
@@ -73,6 +77,10 @@ class Noise(Block, frozen=True):
     family = N_("Regularisation")
 
     strength: Deviation = 0.3
+
+    @property
+    def is_random(self) -> bool:
+        return self.strength > 0
 
     def summary(self) -> str:
         return f"σ = {self.strength:g}"

@@ -37,6 +37,10 @@ class Tone(Block, frozen=True):
     def shift(self) -> float:
         return 0.0
 
+    @property
+    def is_random(self) -> bool:
+        return self.mode == "random"
+
     def summary(self) -> str:
         if self.mode == "fixed":
             return f"{self.change:+g}"

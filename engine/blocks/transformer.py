@@ -46,6 +46,10 @@ class Transformer(Composite, frozen=True):
     dropout: DropoutRate = 0.0
     epsilon: Epsilon = EPSILON
 
+    @property
+    def is_random(self) -> bool:
+        return bool(self.dropout)
+
     def summary(self) -> str:
         return f"{heads_text(self.heads)} · {self.hidden or _('auto')}"
 

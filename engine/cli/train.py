@@ -20,6 +20,7 @@ from engine.evaluation.verdict import assessment_table
 from engine.graph.notation import write_notation
 from engine.importers.load import names_a_file
 from engine.language import N_, _
+from engine.pretrained.catalogue import NETWORKS
 from engine.readers.cells.cell_format import Kind
 from engine.settings import settings_of, with_values
 from engine.training.plan import Plan
@@ -66,6 +67,13 @@ def add_training_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group(_("the network and the recipe")).add_argument
     add("--net", metavar="NOTATION|FILE", help=_("a notation, or a notation file, project or model"))
     add("--start", metavar="MODEL", type=Path, help=_("train this model further"))
+    add(
+        "--pretrained",
+        metavar="auto|none|NAME|FOLDER",
+        help=_("the pretrained network to start from: {names} (default: auto for photos, else none)").format(
+            names=", ".join(NETWORKS)
+        ),
+    )
     for setting in settings_of(TrainingSettings):
         shown = "|".join(setting.choices) or {bool: "true|false", int: "N"}.get(setting.type, "X")
         add(f"--{setting.name.replace('_', '-')}", metavar=shown, help=_(setting.help).replace("%", "%%"))
@@ -81,7 +89,9 @@ def plan_from(options: Namespace) -> Plan:
     given = {setting.name: getattr(options, setting.name) for setting in settings_of(TrainingSettings)}
     settings = with_values(TrainingSettings(), {name: value for name, value in given.items() if value is not None})
     with progress_bar(_("Reading")) as report:
-        plan = api.plan(options.data, _data_settings(options), settings, options.net, options.start, report)
+        plan = api.plan(
+            options.data, _data_settings(options), settings, options.net, options.start, report, options.pretrained
+        )
     if options.save_control:
         _check_control(plan.dataset, options.save_control)
     return decided(plan, options)

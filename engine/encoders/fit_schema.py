@@ -19,7 +19,7 @@ from engine.data.table import list_some
 from engine.data.targets import label_spelling
 from engine.encoders.base import Encoder, TrainingColumn
 from engine.encoders.category import CategoryEncoder
-from engine.encoders.media import PictureEncoder
+from engine.encoders.media import MediaEncoder, PictureEncoder
 from engine.encoders.number import filled_numbers, fit_pixels, mean_and_deviation
 from engine.encoders.registry import encoder_for
 from engine.encoders.schema import InputSchema, Schema, Target
@@ -39,7 +39,7 @@ _MOST_LOOKED_UP = 50_000
 """The features of one column of labels or words. The first layer looks them up, so they cost memory but no time."""
 
 SequenceFitter = Callable[[Sequence[TrainingColumn]], tuple[Encoder, ...]]
-"""Gives the encoders that turn the text columns of one Input into a sequence of token indices."""
+"""Gives the encoders that turn the text columns of one Input into token indices, or that prepare its files."""
 
 
 class InputChoice(Protocol):
@@ -115,7 +115,10 @@ def _fit_block(
         return InputSchema(encoders, (sum(encoder.width for encoder in encoders),))
     if dataset.media:
         column = dataset.column(dataset.inputs[0])
-        encoder = encoder_for(column).fit(TrainingColumn(dataset, column, rows, encoding, shape))
+        training = TrainingColumn(dataset, column, rows, encoding, shape)
+        if sequence and isinstance(prepared := sequence([training])[0], MediaEncoder):
+            return InputSchema((prepared,), prepared.shape)
+        encoder = encoder_for(column).fit(training)
         return InputSchema((encoder,), shape or dataset.proposed_shape)
     if shape or (dataset.proposed_shape and not dataset.table.files):
         shape = shape or (len(dataset.inputs),)

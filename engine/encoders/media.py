@@ -49,7 +49,7 @@ class MediaEncoder(Encoder, frozen=True):
         """One centre and one scale for all values, from some of the training files."""
         table, shape = training.dataset.table, training.shape or training.dataset.proposed_shape
         assert shape
-        _refuse_too_many(table.rows, math.prod(shape))
+        refuse_too_many(table.rows, math.prod(shape))
         some = evenly(training.rows, _FILES_FOR_SCALE)
         unscaled = cls._for_files(training.column.name, file_paths(table, some), shape)
         values = unscaled.load(table, some)
@@ -86,7 +86,7 @@ class MediaEncoder(Encoder, frozen=True):
     def load(self, table: Table, rows: Rows | None, report: ProgressCallback = ignore) -> Array:
         self.column_in(table)
         paths = file_paths(table, rows)
-        _refuse_too_many(len(paths), self.width)
+        refuse_too_many(len(paths), self.width)
         unscaled = replace(self, centre=0.0, scale=1.0)
         form, known = _decoded.get(table, (unscaled, {}))
         known = known if form == unscaled else {}
@@ -97,6 +97,11 @@ class MediaEncoder(Encoder, frozen=True):
         for row, path in zip(values, paths, strict=True):
             row[:] = known[path].ravel()
         return values
+
+    def slots_of(self, paths: Sequence[Path]) -> Array:
+        """The slots of a few files, which are read on the calling thread and not kept."""
+        decoded = [_decode(*self._decoder(), path).ravel() for path in paths]
+        return self.transform(np.array(decoded, np.float32))
 
     @cached_property
     def scaling(self) -> Scaling:
@@ -184,7 +189,7 @@ def _decode(decode: Callable[[Path], Array], faults: tuple[type[Exception], ...]
         raise UserError(_("{name} can no longer be read. Open its folder again.").format(name=path)) from error
 
 
-def _refuse_too_many(files: int, width: int) -> None:
+def refuse_too_many(files: int, width: int) -> None:
     if files * width > MAX_VALUES:
         message = _("{files:,} files of {width:,} values each need more than 4 GB. Use fewer files or a smaller Input.")
         raise UserError(message.format(files=files, width=width))

@@ -47,7 +47,7 @@ def linear_baseline(
     """
     # These products are small: more threads would spend longer waiting for each other than working.
     with one_blas_thread():
-        return _linear_baseline(taught, judged, report)
+        return _linear_baseline([one.of_head() for one in taught], judged.of_head(), report)
 
 
 def _linear_baseline(

@@ -35,15 +35,15 @@ def predict_splits(
     model: Model, dataset: Dataset, report: ProgressCallback = ignore, wanted: Sequence[Part] = PARTS
 ) -> dict[Part, SplitPredictions]:
     """The parts that have rows. They are encoded together, since the cost lies mostly in each column."""
-    from engine.encoders.transform import encode_inputs, true_answers
+    from engine.encoders.transform import true_answers
 
     parts = {name: rows for name in wanted if len(rows := getattr(dataset.split, name))}
     most = max(1000, _MOST_TRAINING_CELLS // int(np.prod(model.schema.output_shape)))
     if len(parts.get("training", ())) > most:
         parts["training"] = np.sort(np.random.default_rng(0).permutation(parts["training"])[:most])
     every = np.concatenate(list(parts.values()))
-    values = encode_inputs(model.schema, dataset.table, every, part(report, 0, 0.4)).values
     targets = true_answers(model.schema, dataset.table, every)
+    model, encoded = model.encode(dataset.table, every, part(report, 0, 0.4))
     outcomes, first = {}, 0
     for name, rows in parts.items():
         span = slice(first, first := first + len(rows))
@@ -51,7 +51,7 @@ def predict_splits(
         answering = model.validated if name == "validation" else model
         # The control score is the one that `evaluate` gives, and the others are those that training saw.
         source = dataset.table if name == "control" else None
-        outcomes[name] = answer_rows(answering, rows, values[span], targets[span], stage, source)
+        outcomes[name] = answer_rows(answering, rows, encoded.values[span], targets[span], stage, source)
     return outcomes
 
 
@@ -198,7 +198,7 @@ class Evaluation:
 def evaluate_table(model: Model, table: Table, report: ProgressCallback = ignore) -> Evaluation:
     """Rows without a readable target are set aside, with a notice."""
     from engine.data.one_hot import with_class_column
-    from engine.encoders.transform import encode_inputs, true_answers
+    from engine.encoders.transform import true_answers
 
     if model.schema.classes and not model.schema.by_position:
         table = with_class_column(table, model.schema.target_names[0], model.schema.classes)
@@ -209,7 +209,7 @@ def evaluate_table(model: Model, table: Table, report: ProgressCallback = ignore
     if not len(rows):
         message = _("{name} has no row with a true answer to score against. Fill in the target, or use predict.")
         raise UserError(message.format(name=table.name))
-    encoded = encode_inputs(model.schema, table, rows, part(report, 0, 0.5))
+    model, encoded = model.encode(table, rows, part(report, 0, 0.5))
     outcome = answer_rows(model, rows, encoded.values, targets[rows], part(report, 0.5, 1), table)
     notices = [*table.notices, *encoded.notices, *_notices(outcome, table, np.flatnonzero(blank))]
     if lost.any():

@@ -97,6 +97,11 @@ class SplitPredictions:
             self.model, self.rows[places], self.values[places], self.truth[places], self.answers[places]
         )
 
+    def of_head(self) -> SplitPredictions:
+        """The same, with the rows as the model's frozen start puts them out."""
+        split = self.model.split
+        return replace(self, model=self.model.head, values=split.head_values(self.values)) if split else self
+
     def with_rule(self, rule: DecisionRule) -> SplitPredictions:
         return replace(self, model=replace(self.model, rule=rule))
 

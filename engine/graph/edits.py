@@ -121,7 +121,9 @@ def open_composite(network: Network, key: str) -> Graph:
     node, parts = graph.nodes[key], checked.block.parts(checked.inputs[0])
     ids = {name: part_id(key, name) for name in parts} | {INPUT: checked.sources[0]}
     nodes = {other: kept for other, kept in graph.nodes.items() if other != key}
-    nodes |= {ids[name]: Node(part.block, group=key, frozen=node.frozen) for name, part in parts.items()}
+    for name, part in parts.items():
+        pretrained = node.pretrained and part_id(node.pretrained, name)
+        nodes[ids[name]] = Node(part.block, group=key, frozen=node.frozen, pretrained=pretrained)
     last = ids[next(reversed(parts))]
     links = [Link(last, link.target) if link.source == key else link for link in graph.links if link.target != key]
     links += [Link(ids[source], ids[name]) for name, part in parts.items() for source in part.sources]

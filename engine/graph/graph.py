@@ -20,6 +20,8 @@ class Node(msgspec.Struct, frozen=True):
     frozen: bool = False
     locked: tuple[str, ...] = ()
     """The settings that a search leaves alone."""
+    pretrained: str = ""
+    """The published network and layer whose weights it starts from, as "network/layer"."""
 
 
 class Link(msgspec.Struct, frozen=True, array_like=True):
@@ -69,12 +71,12 @@ class Graph(msgspec.Struct, frozen=True):
                 pending += [key for key in reversed(sources[pending[-1]]) if key not in entered]
         return list(order)
 
-    def design(self) -> list[tuple[Block, bool, tuple[int, ...]]]:
+    def design(self) -> list[tuple[Block, bool, str, tuple[int, ...]]]:
         """All that decides what trains, without ids, names or positions: equal designs train alike."""
         place = {key: index for index, key in enumerate(self.in_order())}
         return [
-            (self.nodes[key].block, self.nodes[key].frozen, tuple(place[source] for source in self.sources(key)))
-            for key in place
+            (node.block, node.frozen, node.pretrained, tuple(place[source] for source in self.sources(key)))
+            for key, node in zip(place, map(self.nodes.__getitem__, place), strict=True)
         ]
 
 

@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -92,7 +93,7 @@ class Predictor:
             sizes[network.nodes[key].sources[0]] = cost = expansions[number].cost
             self._work -= (expansions[number].width - cost) * sizes[key]
         values_in_a_row = sum(sizes.values())
-        self._chunk = min(max(CHUNK_VALUES // values_in_a_row // 8 * 8, _fewest_rows(network)), 2048)
+        self.chunk = min(max(CHUNK_VALUES // values_in_a_row // 8 * 8, _fewest_rows(network)), 2048)
         self._passes = threading.local()
 
     def outputs(self, values: Floats, nodes: Sequence[str], report: ProgressCallback) -> list[Floats]:
@@ -105,17 +106,23 @@ class Predictor:
             found[key] = self._inputs[key].features_of(values).reshape(len(values), *self._shapes[key])
         return [found[key] for key in nodes]
 
+    def outputs_here(self, values: Floats, node: str) -> Floats:
+        """The same for one hidden node, on the calling thread alone."""
+        result = np.empty((len(values), *self._shapes[node]), np.float32)
+        self._fill(values, [node], [result], 0, len(values))
+        return result
+
+    def _fill(self, values: Floats, nodes: Sequence[str], results: list[Floats], first: int, end: int) -> None:
+        for start in range(first, end, self.chunk):
+            rows = slice(start, min(start + self.chunk, end))
+            outputs = self._pass(rows.stop - start).run(values[rows], start)
+            for result, key in zip(results, nodes, strict=True):
+                result[rows] = outputs[key][: rows.stop - start]
+
     def _run(self, values: Floats, nodes: Sequence[str], report: ProgressCallback) -> list[Floats]:
         results = [np.empty((len(values), *self._shapes[key]), np.float32) for key in nodes]
-
-        def fill(first: int, end: int) -> None:
-            for start in range(first, end, self._chunk):
-                rows = slice(start, min(start + self._chunk, end))
-                outputs = self._pass(rows.stop - start).run(values[rows], start)
-                for result, key in zip(results, nodes, strict=True):
-                    result[rows] = outputs[key][: rows.stop - start]
-
-        share = self._chunk * min(max(len(values) // (4 * core_count() * self._chunk), 1), 16)
+        fill = partial(self._fill, values, nodes, results)
+        share = self.chunk * min(max(len(values) // (4 * core_count() * self.chunk), 1), 16)
         starts = range(0, len(values), share)
         if len(values) * self._work < THREADED_WORK:
             fill(0, len(values))
@@ -131,7 +138,7 @@ class Predictor:
 
     def _pass(self, rows: int) -> "_Pass":
         """This thread's program for so many rows. Sizes are rounded up, so that there are few of them."""
-        size = min(1 << (rows - 1).bit_length(), self._chunk)
+        size = min(1 << (rows - 1).bit_length(), self.chunk)
         passes = vars(self._passes)
         if str(size) not in passes:
             lane = Lane(Arena(), np.zeros(CLOCK_SIZE, np.int64), size, self._disturbed)

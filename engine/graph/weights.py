@@ -1,7 +1,7 @@
 """A network's weights: their first values, and their places in one span that an optimizer crosses in one pass."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Literal
 
 import numpy as np
@@ -19,11 +19,13 @@ NetworkWeights = Mapping[str, Mapping[str, Floats]]
 DECAYED, UNDECAYED, FIXED, TABLES = range(4)
 
 
-def initial_weights(network: Network, seed: int) -> dict[str, dict[str, Floats]]:
-    """Each block draws by its place in the network, not by its id, so that equal designs start alike."""
+def initial_weights(network: Network, seed: int, given: NetworkWeights | None = None) -> dict[str, dict[str, Floats]]:
+    """A block that is not `given` draws by its place in the network, not by its id, so equal designs start alike."""
     weights = {}
     for position, (key, node) in enumerate(network.nodes.items()):
-        if node.parameters:
+        if given and key in given:
+            weights[key] = dict(given[key])
+        elif node.parameters:
             random = np.random.default_rng([seed, position])
             weights[key] = {name: _draw(parameter, random) for name, parameter in node.parameters.items()}
     return weights
@@ -46,15 +48,19 @@ class WeightLayout:
 
     `tables` names, by node id, each array that is looked up. It lies as [panels, rows, columns], with a panel of its
     columns for each lane, so that no cache line is shared. The last panel is padded with zeros.
+    The nodes that are `outside` have no place in the span.
     """
 
-    def __init__(self, network: Network, tables: Mapping[str, str] | None = None, lanes: int = 1) -> None:
+    def __init__(
+        self, network: Network, tables: Mapping[str, str] | None = None, lanes: int = 1, outside: Collection[str] = ()
+    ) -> None:
         self._network = network
+        self._nodes = {key: node for key, node in network.nodes.items() if node.parameters and key not in outside}
         self._places: dict[tuple[str, str], tuple[int, tuple[int, ...]]] = {}
         self.tables = tables or {}
         ends, end = [], 0
         for part in (DECAYED, UNDECAYED, FIXED, TABLES):
-            for key, node in network.nodes.items():
+            for key, node in self._nodes.items():
                 for name, parameter in node.parameters.items():
                     is_table = self.tables.get(key) == name
                     if _part_of(parameter, network.graph.nodes[key].frozen, is_table) == part:
@@ -98,8 +104,7 @@ class WeightLayout:
         """A copy of the weights as a model holds them."""
         weights = {
             key: {name: np.empty(parameter.shape, np.float32) for name, parameter in node.parameters.items()}
-            for key, node in self._network.nodes.items()
-            if node.parameters
+            for key, node in self._nodes.items()
         }
         for stored, plain in self._pieces(span, weights):
             plain[...] = stored

@@ -8,6 +8,7 @@ from engine.data.dataset import Dataset, open_data, prepare_dataset
 from engine.errors import UserError
 from engine.evaluation.evaluate import predict_splits
 from engine.evaluation.scores import Scores
+from engine.graph.weights import initial_weights
 from engine.language import N_, _
 from engine.model import Model
 from engine.readers.read import read_pasted
@@ -15,7 +16,6 @@ from engine.teaching.exercises import Exercise
 from engine.teaching.lessons import Check
 from engine.teaching.neuron import Neuron, with_weight
 from engine.training.plan import Plan, plan_training
-from engine.training.warm_start import starting_weights
 
 # Learners work from numbers shown to three decimals.
 RELATIVE_SLACK, ABSOLUTE_SLACK = 0.02, 0.002
@@ -101,7 +101,7 @@ def _score_faults(check: Check, scores: dict[str, Scores]) -> Iterator[str]:
 
 def starting_model(plan: Plan) -> Model:
     """The weights from which training will begin."""
-    weights = starting_weights(plan.network, plan.schema, plan.recipe.seed, plan.start)
+    weights = initial_weights(plan.network, plan.recipe.seed, plan.lent_weights)
     return Model(plan.graph, plan.context, plan.schema, weights, origin=plan.origin)
 
 

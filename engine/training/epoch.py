@@ -6,9 +6,9 @@ from engine.blocks.embedding import Embedding
 from engine.encoders.expansion import expansions_of
 from engine.graph.lowering import lookups_of
 from engine.graph.shapes import Network
-from engine.graph.weights import WeightLayout
+from engine.graph.weights import NetworkWeights, WeightLayout
 from engine.jit.arena import Arena
-from engine.jit.kernel import Flat, Integers, Sums, SumTable, kernel
+from engine.jit.kernel import Flat, Floats, Integers, Sums, SumTable, kernel
 from engine.jit.runner import Section, alone
 from engine.kernels.elementwise import copy
 from engine.kernels.layer import Lane, phases_of
@@ -56,7 +56,11 @@ def _large_embeddings(network: Network) -> dict[str, str]:
 
 
 class EpochProgram:
-    def __init__(self, plan: Plan, training: Examples, validation: Examples) -> None:
+    """`frozen` are weights that it reads where they are, without a copy."""
+
+    def __init__(
+        self, plan: Plan, training: Examples, validation: Examples, frozen: NetworkWeights | None = None
+    ) -> None:
         recipe, arena = plan.recipe, Arena()
         self._training, self._validation = training, validation
         self.steps = -(-len(training.order) // recipe.batch_size)
@@ -64,9 +68,9 @@ class EpochProgram:
         expansions = expansions_of(plan.schema, plan.feature_gains)
         # An autoencoder needs its features in full, as its targets.
         lookups = lookups_of(plan.network, expansions) if training.targets is not None else {}
-        self.layout = WeightLayout(
-            plan.network, dict.fromkeys(lookups, "weights") | _large_embeddings(plan.network), lanes
-        )
+        tables = dict.fromkeys(lookups, "weights") | _large_embeddings(plan.network)
+        self._frozen = {key: own for key, own in (frozen or {}).items() if key not in tables}
+        self.layout = WeightLayout(plan.network, tables, lanes, outside=self._frozen)
         self._panels: dict[tuple[int, int], PanelOptimizer] = {}
         self.optimizer = Optimizer(recipe, self.layout, lanes, self.steps * recipe.epochs, arena)
         self.best = arena.take("best", (self.layout.size,))
@@ -108,11 +112,14 @@ class EpochProgram:
             Section([alone(rewind(self.clock), closing)]),
         ]
 
+    def _views(self, span: Floats) -> NetworkWeights:
+        return {**self.layout.views(span), **self._frozen}
+
     def _step(self, rows: int, repeats: int) -> Section:
-        optimizer, views = self.optimizer, self.layout.views
+        optimizer = self.optimizer
         totals = [row[TRAINING:] for row in self._totals]
         gradients = [self.layout.gradient_views(span) for span in optimizer.gradients]
-        lanes = self._maker.lanes(self._training, rows, views(optimizer.weights), totals, [*gradients])
+        lanes = self._maker.lanes(self._training, rows, self._views(optimizer.weights), totals, [*gradients])
         lanes[0].add(optimizer.set_rates(self.clock))
         for lane in lanes:
             add_updates(self._maker.network, optimizer, lane)
@@ -135,7 +142,7 @@ class EpochProgram:
 
     def _check(self, rows: int, repeats: int) -> Section:
         totals = [row[VALIDATION:] for row in self._totals]
-        lanes = self._maker.lanes(self._validation, rows, self.layout.views(self.optimizer.average), totals)
+        lanes = self._maker.lanes(self._validation, rows, self._views(self.optimizer.average), totals)
         return Section([*phases_of(lanes), alone(advance(self.clock, rows, 0))], repeats)
 
 

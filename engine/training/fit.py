@@ -3,38 +3,47 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 
-from engine.arrays import Rows
+from engine.arrays import Rows, evenly
+from engine.blocks.standardise import Standardise
 from engine.data.choices import Task
+from engine.encoders.expansion import expansions_of
 from engine.encoders.transform import encode_inputs, encode_targets
 from engine.errors import UserError
+from engine.graph.lowering import Predictor
+from engine.graph.weights import NetworkWeights, initial_weights
 from engine.jit.kernel import Floats
 from engine.jit.runner import Runner
 from engine.jit.system import core_count
 from engine.kernels.random import EPOCH, STEP
 from engine.language import _
 from engine.model import Model
+from engine.progress import ignore
 from engine.training.batches import Examples
 from engine.training.epoch import BEST_EPOCH, DIVERGED, OUT_OF_PATIENCE, TRAINING, VALIDATION, EpochProgram
 from engine.training.extrapolation import with_extrapolated_rows
 from engine.training.history import Ending, History, Progress
 from engine.training.losses import LOSS, SCORE
 from engine.training.plan import Plan
-from engine.training.warm_start import starting_weights
+from engine.training.warm_start import is_measured
 
 # The compiled loop comes back this often, which keeps pausing and stopping prompt.
 SLICE_SECONDS = 0.02
 LARGEST_PLOTTED = 1e30
+# Standardise is measured on as many rows as these allow, in values and in multiplications.
+MEASURED_VALUES, MEASURED_WORK, FEWEST_MEASURED = 2**23, 1e11, 32
 
 Encode = Callable[[Plan, Rows], Examples]
 
 
 def encode_examples(plan: Plan, rows: Rows) -> Examples:
+    """The rows as the plan's head takes them."""
     schema, table = plan.schema, plan.dataset.table
-    values = encode_inputs(schema, table, rows).values
+    values = (plan.split.encode(table, rows) if plan.split else encode_inputs(schema, table, rows)).values
     targets = None if schema.task is Task.AUTOENCODER else encode_targets(schema, table, rows)
     if np.isinf(values).any() or (targets is not None and not np.isfinite(targets).all()):
         raise UserError(_("The data holds numbers too large to train on. Turn scaling on, or correct them."))
@@ -56,20 +65,38 @@ def encoding_once(plan: Plan) -> Encode:
     return encode
 
 
+def _starting_weights(plan: Plan, lent: NetworkWeights, values: Floats) -> dict[str, dict[str, Floats]]:
+    """`values` are the training rows, on which each new Standardise block is measured."""
+    network = plan.network
+    weights = initial_weights(network, plan.recipe.seed, lent)
+    for key, node in network.nodes.items():
+        if is_measured(node) and key not in lent:
+            affordable = min(MEASURED_VALUES / math.prod(node.inputs[0]), MEASURED_WORK / network.work_per_row)
+            predictor = Predictor(network, expansions_of(plan.schema), weights)
+            [x] = predictor.outputs(evenly(values, max(int(affordable), FEWEST_MEASURED)), node.sources, ignore)
+            weights[key] |= Standardise.statistics(x)
+    return weights
+
+
 class Fit:
     """Every network trains here: in Train, in a search and in a last fit. Close it; it can still be read then."""
 
     def __init__(self, plan: Plan, threads: int | None, encode: Encode = encode_examples) -> None:
         plan.require_trainable()
-        self.plan = plan
+        self.plan, self._head = plan, plan.head()
         split = plan.dataset.split
         self._examples = {TRAINING: encode(plan, split.training), VALIDATION: encode(plan, split.validation)}
         training, validation = self._examples.values()
         if plan.start is None:
-            training = with_extrapolated_rows(training, plan.schema, plan.recipe.seed)
+            training = with_extrapolated_rows(training, self._head.schema, plan.recipe.seed)
         self._rows = {TRAINING: len(training.order), VALIDATION: len(validation.order)}
-        self._program = program = EpochProgram(plan, training, validation)
-        program.layout.fill(program.best, starting_weights(plan.network, plan.schema, plan.recipe.seed, plan.start))
+        weights = _starting_weights(self._head, plan.lent_weights, training.values)
+        # Every epoch and every model shares these arrays.
+        self._frozen = {
+            key: own for key, own in {**plan.lent_weights, **weights}.items() if plan.graph.nodes[key].frozen
+        }
+        self._program = program = EpochProgram(self._head, training, validation, self._frozen)
+        program.layout.fill(program.best, weights)
         program.optimizer.weights[:] = program.optimizer.average[:] = program.best
         self._spreads = {part: self._spread(examples) for part, examples in self._examples.items()}
         self._runner = Runner(program.sections, threads or core_count(), halt=program.halt)
@@ -130,6 +157,11 @@ class Fit:
             return self._model_of(program.best)
         return self._model_of(latest)
 
+    def head_model(self) -> Model:
+        """`model` for the rows that `encode_examples` gives."""
+        head = self._head
+        return replace(self.model(), graph=head.graph, context=head.context, schema=head.schema)
+
     def current_model(self) -> Model:
         """The weights that training is moving right now, or the last good ones."""
         latest = self._program.optimizer.weights
@@ -137,10 +169,11 @@ class Fit:
 
     def _model_of(self, span: Floats) -> Model:
         plan = self.plan
-        weights = self._program.layout.read(span)
+        weights = self._program.layout.read(span) | self._frozen
         if plan.feature_gains is not None:
             for key, features in plan.fed_by_input.items():
-                weights[key]["weights"] *= plan.feature_gains[features, np.newaxis]
+                gained = weights[key]["weights"] * plan.feature_gains[features, np.newaxis]
+                weights[key] = {**weights[key], "weights": gained}
         return Model(plan.graph, plan.context, plan.schema, weights, origin=plan.origin)
 
     def _spread(self, examples: Examples) -> float:

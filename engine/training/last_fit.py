@@ -129,7 +129,13 @@ def _reached(recipe: Recipe, epoch: int) -> float:
 def measure_effects(plan: Plan, model: Model, encode: Encode = encode_examples) -> ColumnEffects | None:
     """None where gains cannot be folded into the first weights, or would take too long to find."""
     schema, first_blocks = plan.schema, [plan.network.nodes[key].block for key in plan.fed_by_input]
-    if schema.features() is None or schema.media or plan.start or not all(block.has_neurons for block in first_blocks):
+    if (
+        schema.features() is None
+        or schema.media
+        or plan.start
+        or plan.split
+        or not all(block.has_neurons for block in first_blocks)
+    ):
         return None
     groups = _groups(schema)
     expansions = expansions_of(schema)

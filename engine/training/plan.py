@@ -1,9 +1,11 @@
 """Everything that is decided before training starts, so that the canvas can show what will train."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import msgspec
+import numpy as np
 
 from engine.blocks.attention import Attention
 from engine.blocks.base import DEFAULT_UNITS, Block, Context
@@ -18,13 +20,16 @@ from engine.data.table import list_some
 from engine.encoders.schema import Schema
 from engine.encoders.text import WordSequenceEncoder
 from engine.errors import UserError
+from engine.graph.frozen import SplitNetwork
 from engine.graph.graph import Graph
 from engine.graph.shapes import Network, check_network
+from engine.graph.weights import NetworkWeights
 from engine.jit.kernel import Floats
 from engine.language import _
 from engine.model import Model, Origin
+from engine.progress import ProgressCallback
 from engine.readers.cells.cell_format import Kind
-from engine.training import warm_start
+from engine.training import transfer, warm_start
 from engine.training.losses import CROSS_ENTROPY_ACTIVATIONS
 from engine.training.recipe import DataTraits, Recipe, TrainingSettings, choose
 
@@ -57,6 +62,38 @@ class Plan:
         """The blocks that follow an Input, each with that Input's part of the features."""
         spans = zip(self.graph.inputs(), self.schema.feature_spans, strict=False)
         return {target: span for key, span in spans for target in self.graph.targets(key)}
+
+    def __getstate__(self) -> dict[str, object]:
+        """Another process loads weights and compiles programs for itself."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @cached_property
+    def lent_weights(self) -> NetworkWeights:
+        return warm_start.lent_weights(self.network, self.schema, self.start)
+
+    @cached_property
+    def split(self) -> SplitNetwork | None:
+        """The frozen start and the rest, if the start is large enough for its outputs to be worth keeping."""
+        if self.network.problem():
+            return None
+        return SplitNetwork.of(self.network, self.context, self.schema, self.lent_weights)
+
+    def head(self) -> "Plan":
+        """The plan for what follows the frozen start, whose rows are that start's outputs."""
+        if (split := self.split) is None:
+            return self
+        return replace(
+            self, graph=split.head.graph, network=split.head, schema=split.head_schema, context=split.head_context
+        )
+
+    def run_frozen_start(self, report: ProgressCallback) -> None:
+        """Training and scoring would run it themselves, but without progress or a way to cancel."""
+        self.require_trainable()
+        if self.split:
+            parts = self.dataset.split
+            self.split.encode(
+                self.dataset.table, np.concatenate([parts.training, parts.validation, parts.control]), report
+            )
 
     def require_trainable(self) -> None:
         self.network.require_whole()
@@ -119,10 +156,14 @@ def plan_training(
         classifies=dataset.task is Task.CLASSIFICATION,
         validates=len(dataset.split.validation) > 0 and not warm_start.goes_on_from_last_fit(graph, origin, start),
     )
-    choices = choose(problem, settings)
+    choices = choose(problem, transfer.head_settings(graph, dataset, settings))
     recipe = choices.recipe
     encoding = Encoding(recipe.scaling, recipe.bins, recipe.gap_flags, amounts=_wants_amounts(graph, recipe, problem))
+    sequences = [
+        transfer.pretrained_fitter(graph, key) or own for key, own in zip(graph.inputs(), sequences, strict=True)
+    ]
     schema = fit_schema(dataset, encoding, inputs, reuse=start.schema if start else None, sequences=sequences)
+    transfer.refuse_other_inputs(graph, schema)
     units = start.context.units if start else DEFAULT_UNITS
     tokens = max(block.token_count for block in schema.input_blocks)
     context = Context(schema.input_shapes, schema.output_shape, problem.classifies, units, choices.dropout, tokens)

@@ -97,4 +97,4 @@ class Trainer:
 
     def _is_clearly_worse(self, last: Fit) -> bool:
         validation = self._encode(self.plan, self.plan.dataset.split.validation)
-        return is_clearly_worse(last.model(), self._first.model(), validation)
+        return is_clearly_worse(last.head_model(), self._first.head_model(), validation)

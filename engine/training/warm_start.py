@@ -4,28 +4,36 @@ import msgspec
 import numpy as np
 
 from engine.blocks.output import Output
+from engine.blocks.standardise import Standardise
 from engine.data.choices import Task
 from engine.data.dataset import Dataset, prepare_dataset
 from engine.data.split_order import Split
 from engine.encoders.schema import Schema
 from engine.errors import UserError
 from engine.graph.graph import Graph
-from engine.graph.shapes import Network
-from engine.graph.weights import initial_weights
+from engine.graph.shapes import CheckedNode, Network
 from engine.jit.kernel import Floats
 from engine.language import _
 from engine.model import Model, Origin
+from engine.pretrained.weights import published_weights
+
+
+def is_measured(node: CheckedNode) -> bool:
+    """Whether its arrays are measured before training, and not learned."""
+    return isinstance(node.block, Standardise)
 
 
 def lends_weights(start: Model | None, graph: Graph) -> bool:
     return start is not None and any(key in graph.nodes for key in start.lent_weights)
 
 
-def starting_weights(network: Network, schema: Schema, seed: int, start: Model | None) -> dict[str, dict[str, Floats]]:
-    weights = initial_weights(network, seed)
+def lent_weights(network: Network, schema: Schema, start: Model | None) -> dict[str, dict[str, Floats]]:
+    """The weights that do not start random: those of `start`, and then those of pretrained networks."""
+    reused = reused_blocks(network, schema, start)
+    weights = published_weights(network, [key for key in network.nodes if key not in reused])
     if start is None:
         return weights
-    for key in reused_blocks(network, schema, start):
+    for key in reused:
         weights[key] = dict(start.lent_weights[key])
         if isinstance(network.nodes[key].block, Output) and schema.task is Task.REGRESSION:
             weights[key] = _in_new_units(weights[key], start.schema, schema, start.output.activation == "linear")
@@ -63,7 +71,7 @@ def reuse_notices(network: Network, schema: Schema, origin: Origin, start: Model
     if origin.saw_validation:
         notices.append(_("The reused weights have learned from the validation rows, so go by the control score."))
     for key, node in network.nodes.items():
-        if node.parameters and key not in reused:
+        if node.parameters and key not in reused and not (network.graph.nodes[key].pretrained or is_measured(node)):
             if start and key in start.lent_weights:
                 notices.append(
                     _("{block} has changed, so it starts from random weights.").format(block=node.block.name)

@@ -102,6 +102,7 @@ def cross_validate(
         raise UserError(
             _("The starting weights have learned from these rows, so no fold is new to them. Train afresh.")
         )
+    plan.run_frozen_start(report)
     requests = [replace(plan.request, dataset=fold) for fold in cross_validation_folds(plan.dataset, folds)]
     with open_executor(requests, scheduler) as executor:
         futures = [executor.submit(_score_fold, fold) for fold in range(folds)]

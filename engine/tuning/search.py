@@ -66,8 +66,13 @@ class Search:
     def run(self, report: ProgressCallback = ignore) -> Found:
         plan, self._report = self._plan, report
         plan.require_trainable()
+        if plan.split:
+            # The budget is for the trials. The frozen start runs once, however long that takes.
+            self._began -= time.perf_counter()
+            plan.run_frozen_start(report)
+            self._began += time.perf_counter()
         # Starting weights may have seen the other folds' rows, and pictures are too slow to train many times over.
-        one_fold = plan.start is not None or plan.dataset.media is not None
+        one_fold = plan.start is not None or (plan.dataset.media is not None and not plan.split)
         folds = search_folds(plan.dataset, 1 if one_fold else JUDGING_ROWS)
         self._cache = FoldCache([replace(plan.request, dataset=fold) for fold in folds])
         self._first = self._cache.plan(0)

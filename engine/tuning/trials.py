@@ -143,7 +143,7 @@ def _results(cache: FoldCache, fit: Fit, job: Job, began: float) -> Fitted:
     if job.fold is None:
         return Fitted(history, time.perf_counter() - began, model.weights)
     examples = cache.encode(plan, plan.dataset.split.validation)
-    outputs = model.answers(examples.values).reshape(len(examples.values), -1)
+    outputs = fit.head_model().answers(examples.values).reshape(len(examples.values), -1)
     truth = model.features(examples.values).reshape(outputs.shape) if examples.targets is None else examples.targets
     if plan.context.classifies:
         outputs = np.log(np.maximum(outputs, LEAST_PROBABILITY))

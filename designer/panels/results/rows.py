@@ -19,9 +19,11 @@ from engine.arrays import Array
 from engine.data.choices import Task
 from engine.encoders.previews import is_pictured, slots_preview
 from engine.encoders.schema import Schema
+from engine.encoders.transform import encode_inputs
 from engine.evaluation.autoencoder import reconstruct
 from engine.evaluation.evaluate import EvaluationData
 from engine.evaluation.listing import answer_table, reconstruction_table, row_table
+from engine.evaluation.split_predictions import SplitPredictions
 from engine.language import _
 from engine.progress import ProgressCallback
 from engine.readers.folders import name_rows
@@ -141,6 +143,14 @@ class RowsPage(ListingPage):
         return self.listing(study, choose)
 
 
+def _inputs(study: EvaluationData, outcome: SplitPredictions) -> Array:
+    """Pictures that streamed through a frozen start were not kept, so they are read again."""
+    model = study.model
+    if model.split and model.split.streams:
+        return encode_inputs(model.schema, study.dataset.table, outcome.rows).values
+    return outcome.values
+
+
 def _list(study: EvaluationData, places: Array) -> tuple[str, Any]:
     """A note on how to read the rows, and a table of text or the arguments of `Gallery.show_pictures`."""
     outcome, table, schema = study.outcome.only(places), study.dataset.table, study.model.schema
@@ -154,7 +164,7 @@ def _list(study: EvaluationData, places: Array) -> tuple[str, Any]:
     ]
     captions = [" → ".join(cells[:2]) for cells in answers]
     if made is None:
-        return _("Under each: the truth → the answer."), (strips(schema, outcome.values), captions, tips)
+        return _("Under each: the truth → the answer."), (strips(schema, _inputs(study, outcome)), captions, tips)
     if made.noisy is None:
         note, versions = _("Each input, then its reconstruction, above the error."), [made.inputs, made.rebuilt]
     else:

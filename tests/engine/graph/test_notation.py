@@ -16,7 +16,7 @@ from tests.support.manual import PAGES, examples
 
 
 def wiring(graph):
-    return [(block.name, sources) for block, _frozen, sources in graph.design()]
+    return [(block.name, sources) for block, *_, sources in graph.design()]
 
 
 @pytest.mark.parametrize(
