@@ -79,7 +79,7 @@ _EXAMPLES = {
     "Embedding": [
         on_words(embedding="Embedding"),
         on_words("Dense(21, gelu, 0.2)", "Conv1D(3, 2, silu)", "GlobalAvgPool"),
-        on_words("GRU(2)", embedding="Embedding(3, 9, false)"),
+        on_words(embedding="Embedding(3, 9, false)"),
     ],
     "LSTM": [around("LSTM", SEQUENCE), on_words("LSTM(5, true, true)", "frozen LSTM(3)")],
     "GRU": [around("GRU", SEQUENCE), on_words("GRU(3, true)", "GRU(19, bidirectional=true)")],
