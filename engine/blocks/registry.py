@@ -21,6 +21,7 @@ from engine.blocks.pooling import AvgPool, GlobalAvgPool, Max, MaxPool, Min, Ups
 from engine.blocks.recurrent import GRU, LSTM
 from engine.blocks.regularisation import Dropout, Noise
 from engine.blocks.reshape import Flatten, Reshape
+from engine.blocks.standardise import Standardise
 from engine.blocks.tone import Brightness, Contrast
 from engine.blocks.transformer import Transformer
 
@@ -29,7 +30,7 @@ AnyBlock = (
     | (Conv2D | Conv1D | DepthwiseConv2D | MaxPool | AvgPool | GlobalAvgPool)
     | (Embedding | LSTM | GRU | Attention | Position | Transformer)
     | (Flatten | Reshape | Upsample | Pad | Crop)
-    | (Dropout | BatchNorm | LayerNorm | Noise)
+    | (Dropout | BatchNorm | LayerNorm | Standardise | Noise)
     | (Max | Min | Filter | Brightness | Contrast | Denoise)
     | (Concat | Add | Multiply | Average)
 )

@@ -92,6 +92,7 @@ _EXAMPLES = {
     "Upsample": [around("Upsample", PICTURE), around("Upsample(3)", SEQUENCE)],
     "Dropout": [around("Dropout", VECTOR), around("Dropout(0.5)", PICTURE)],
     "BatchNorm": [around("BatchNorm", VECTOR), around("BatchNorm(0.5, 0.02)", PICTURE), around("BatchNorm", SEQUENCE)],
+    "Standardise": [around("Standardise", VECTOR), around("Standardise", PICTURE)],
     "Noise": [around("Noise", VECTOR), around("Noise(1.5)", PICTURE)],
     "Max": [around("Max", PICTURE), around("Max", SEQUENCE), around("Max", VECTOR), on_words("Max")],
     "Min": [around("Min", PICTURE), around("Min", SEQUENCE), around("Min", VECTOR)],

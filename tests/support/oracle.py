@@ -68,7 +68,9 @@ def expected_step(model, rows, targets, loss, seen):
         (error, results), gradients = jax.value_and_grad(mean_loss, has_aux=True)(weights)
         results |= {f"predicting {place}": y for place, y in enumerate(forward(weights, training=False)[0])}
         for place, own in enumerate(gradients):
-            learned = () if frozen[place] else own.keys() - _STATISTICS.keys()
+            learned = (
+                () if frozen[place] or nodes[place].block.name == "Standardise" else own.keys() - _STATISTICS.keys()
+            )
             results |= {f"gradient {place} {name}": own[name] for name in learned}
         return results | {"loss": error}
 
@@ -272,6 +274,7 @@ _PREDICTIONS = {
     "Reshape": _reshape,
     "Upsample": _upsample,
     "BatchNorm": _normalise,
+    "Standardise": lambda block, own, x: (x - own["mean"]) / jnp.sqrt(own["variance"]) * own["scale"] + own["shift"],
     "LayerNorm": lambda block, own, x: _layer_norm(own, x, block.epsilon),
     "Embedding": lambda block, own, x: jnp.take(own["table"], x.astype(int), 0, mode="clip"),
     "Position": lambda block, own, x: x + own["table"],
