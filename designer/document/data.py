@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 from PySide6.QtCore import QObject, Signal
 
-from designer.document.draft import Draft, Source
+from designer.document.draft import Draft, Loaded, Source
+from designer.document.state import DocumentState
 from engine.data.choices import DataSettings
 from engine.decision import AUTOMATIC
 from engine.errors import UserError
@@ -20,25 +21,7 @@ from engine.training.recipe import TrainingSettings
 from engine.training.starters import starter_network
 
 if TYPE_CHECKING:
-    from designer.document.document import Document
-    from engine.data.dataset import Dataset
-    from engine.data.table import Table
-
-
-@dataclass(frozen=True, eq=False)
-class Loaded:
-    """What came of a source and settings. `problem` says why there is no table or no dataset."""
-
-    source: Source | None = None
-    settings: DataSettings = field(default_factory=DataSettings)
-    table: Table | None = None
-    dataset: Dataset | None = None
-    problem: str = ""
-    targets: tuple[str, ...] = ()
-    """Known even if they cannot be learned yet, so that their labels can be typed."""
-
-    def suits(self, draft: Draft) -> bool:
-        return (self.source, self.settings) == (draft.source, draft.data_settings)
+    pass
 
 
 def load(source: Source, settings: DataSettings, earlier: Loaded, report: ProgressCallback) -> Loaded:
@@ -62,11 +45,11 @@ class DataLoader(QObject):
     opened = Signal()
     """The user opened other data, and it could be read."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: DocumentState) -> None:
         super().__init__(document)
         self._document = document
-        self.loaded = Loaded()
-        self._wanted = self.loaded
+        document.draft_set.connect(self.update)
+        self._wanted = document.loaded
         self._gesture: object = None
 
     @property
@@ -82,7 +65,7 @@ class DataLoader(QObject):
 
     @property
     def problem(self) -> str:
-        return self.loaded.problem
+        return self._document.loaded.problem
 
     @property
     def loading(self) -> bool:
@@ -91,7 +74,11 @@ class DataLoader(QObject):
     @property
     def ready(self) -> bool:
         """Whether the dataset is the one that the settings on show describe."""
-        return self.loaded.dataset is not None and not self.loading and self.loaded.suits(self._document.draft)
+        return (
+            self._document.loaded.dataset is not None
+            and not self.loading
+            and self._document.loaded.suits(self._document.draft)
+        )
 
     def open(self, path: Path, settings: DataSettings | None = None) -> None:
         """Read a file or folder. If it cannot be read, the data that is open stays."""
@@ -114,7 +101,7 @@ class DataLoader(QObject):
 
     def unload(self) -> None:
         self._document.jobs.cancel(self)
-        self.loaded = self._wanted = Loaded()
+        self._document.loaded = self._wanted = Loaded()
         self._document.data_changed.emit()
 
     def update(self) -> None:
@@ -126,7 +113,7 @@ class DataLoader(QObject):
         if draft.source is None:
             self.unload()
         self._wanted = Loaded(draft.source, draft.data_settings)
-        self.reload(self.loaded)
+        self.reload(self._document.loaded)
 
     def reload(self, earlier: Loaded | None = None) -> None:
         """Read the source again, unless `earlier` holds its table."""
@@ -146,7 +133,7 @@ class DataLoader(QObject):
         if loaded.table is None:
             document.complain(loaded.problem)
             return
-        self.loaded = self._wanted = loaded
+        self._document.loaded = self._wanted = loaded
         made_for = document.draft.lent.own_source if document.draft.lent else document.draft.source
         draft = replace(document.draft, source=loaded.source, data_settings=loaded.settings)
         if lent := draft.lent:
@@ -162,8 +149,8 @@ class DataLoader(QObject):
             document.tell(_("The settings that were made for the earlier data are automatic again."))
 
     def _updated(self, loaded: Loaded) -> None:
-        document, earlier = self._document, self.loaded
-        self.loaded = self._wanted = loaded
+        document, earlier = self._document, self._document.loaded
+        self._document.loaded = self._wanted = loaded
         if self._gesture:  # Only straight after the user's own change: an edit after an undo would end the redos.
             draft = _with_starter(document.draft, loaded)
             if loaded.targets != earlier.targets and draft.settings.decision != AUTOMATIC:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
+from designer.document.document import Document
 from engine.language import _
 
 if TYPE_CHECKING:
-    from designer.document.document import Document
     from engine.data.table import Table
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -15,6 +15,8 @@ from engine.graph.graph import Graph
 from engine.training.recipe import TrainingSettings
 
 if TYPE_CHECKING:
+    from engine.data.dataset import Dataset
+    from engine.data.table import Table
     from engine.model import Model
 
 Value = TypeVar("Value")
@@ -75,6 +77,22 @@ class Draft:
             return self
         own = self.tailoring.own
         return replace(self, graph=own or self.graph, untouched=own is None, tailoring=None)
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """What came of a source and settings. `problem` says why there is no table or no dataset."""
+
+    source: Source | None = None
+    settings: DataSettings = field(default_factory=DataSettings)
+    table: Table | None = None
+    dataset: Dataset | None = None
+    problem: str = ""
+    targets: tuple[str, ...] = ()
+    """Known even if they cannot be learned yet, so that their labels can be typed."""
+
+    def suits(self, draft: Draft) -> bool:
+        return (self.source, self.settings) == (draft.source, draft.data_settings)
 
 
 class Edit(QUndoCommand, Generic[Value]):

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from designer.document.state import DocumentState
+
 if TYPE_CHECKING:
-    from designer.document.document import Document
-    from designer.document.training import TrainingSession
     from engine.model import Model
     from engine.training.plan import Plan
     from engine.training.trainer import Trainer
@@ -72,8 +72,8 @@ class Playback(QObject):
     """`frame` gives other weights now."""
     pace_changed = Signal()
 
-    def __init__(self, document: Document, session: TrainingSession) -> None:
-        super().__init__(session)
+    def __init__(self, document: DocumentState) -> None:
+        super().__init__(document)
         self._document = document
         self.pace: int | None = None
         """The most epochs in a second, or None for no limit."""
@@ -82,11 +82,8 @@ class Playback(QObject):
         self._announced: Frame | None = None
         self._poll = QTimer(self, interval=POLL_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._poll.timeout.connect(self._look)
-        session.ended.connect(self._poll.stop)
-        session.phase_changed.connect(self._follow_live_run)
-        document.run_changed.connect(self._follow)
-        for signal in (document.data.opened, document.replaced):
-            signal.connect(self._run_freely)
+        document.run_changed.connect(self.follow)
+        document.replaced.connect(self.run_freely)
 
     @property
     def timeline(self) -> Timeline | None:
@@ -101,6 +98,9 @@ class Playback(QObject):
 
     def finish(self, run: str) -> None:
         self._run = run
+
+    def end(self) -> None:
+        self._poll.stop()
 
     def frame(self) -> Frame | None:
         """None stands for the document's own model. Asking also tells a live run that someone is watching."""
@@ -118,14 +118,10 @@ class Playback(QObject):
         self.rewound = min(frames, key=lambda frame: abs(frame.epoch - (epoch or 0)), default=None)
         self.moved.emit()
 
-    def _follow(self) -> None:
+    def follow(self) -> None:
         self.rewound = None
 
-    def _follow_live_run(self) -> None:
-        if self._document.training.phase == "running":
-            self._follow()
-
-    def _run_freely(self) -> None:
+    def run_freely(self) -> None:
         self.set_pace(None)
 
     def _look(self) -> None:

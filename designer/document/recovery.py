@@ -179,7 +179,7 @@ class Recovery(QObject):
         contents, best = self._storage.contents(), self._document.training.checkpoint
         if self._storage.path:
             contents.extras[ORIGINAL] = str(self._storage.path)
-        if best and best.order.trains_like(self._document.planner.order()):
+        if best and best.request.trains_like(self._document.planner.request()):
             contents.extras[CURVES] = msgspec.to_builtins(best.history)
         return replace(contents, run=None, model=best.model) if best else contents
 

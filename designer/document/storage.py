@@ -12,10 +12,11 @@ import msgspec
 from PySide6.QtCore import QObject, Signal
 
 from designer.document.data_link import DataLink
-from designer.document.document import Document, new_draft
+from designer.document.document import Document
 from designer.document.draft import Draft, Source
 from designer.document.exercises import as_reopened
 from designer.document.preferences import remember_file
+from designer.document.state import new_draft
 from engine.filesystem import refuse_overwriting
 from engine.language import _
 from engine.progress import ProgressCallback

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from designer.document.data import DataLoader
+from designer.document.planner import Planner
 from designer.document.playback import Playback
+from designer.document.state import DocumentState
 from designer.document.training_loop import Checkpoint, Command, Snapshot, TrainingLoop
 from engine.decision import AUTOMATIC
 from engine.graph.shapes import check_network
 from engine.language import _
 
 if TYPE_CHECKING:
-    from designer.document.document import Document
     from engine.evaluation.run import Run
     from engine.model import Model
     from engine.training.history import History, Progress
@@ -36,16 +38,18 @@ class TrainingSession(QObject):
     ended = Signal()
     """The session is idle again. If a run came of it, that is now the document's current one."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: DocumentState, data: DataLoader, planner: Planner) -> None:
         super().__init__(document)
-        self._document = document
+        self._document, self._data, self._planner = document, data, planner
         self.phase: Phase = "idle"
         self._loop: TrainingLoop | None = None
         self._snapshot: Snapshot | None = None
         self._waiting: tuple[Command, Model | None] | None = None
         self._frames = QTimer(self)
         self._frames.timeout.connect(self._look)
-        self.playback = Playback(document, self)
+        self.playback = Playback(document)
+        self.ended.connect(self.playback.end)
+        data.opened.connect(self.playback.run_freely)
         self.playback.pace_changed.connect(self._pass_pace_on)
 
     @property
@@ -70,11 +74,11 @@ class TrainingSession(QObject):
         """Why the document cannot train, if there is a reason."""
         document = self._document
         if document.dataset is None:
-            return document.data.problem or _("Open your data first, or try a sample.")
-        if document.jobs.running(document.planner):
+            return self._data.problem or _("Open your data first, or try a sample.")
+        if document.jobs.running(self._planner):
             # The shapes on show may be out of date. The trainer refuses what is wrong with the new ones.
             return check_network(document.graph, None).problem() or ""
-        return document.network.problem() or document.planner.problem
+        return document.network.problem() or self._planner.problem
 
     def train(self) -> None:
         """Start a run, or resume the paused one."""
@@ -89,7 +93,7 @@ class TrainingSession(QObject):
         document, model = self._document, self._document.model
         if self.active:
             return
-        is_imported = model and not document.run and model.schema.target_names == document.data.loaded.targets
+        is_imported = model and not document.run and model.schema.target_names == document.loaded.targets
         if model and is_imported and document.settings.decision == AUTOMATIC:
             settings = msgspec.structs.replace(document.settings, decision=model.rule.settings)
             document.set_settings(settings, _("Move the threshold"))
@@ -121,9 +125,9 @@ class TrainingSession(QObject):
             self._ask(command, self._waiting[1] if self._waiting else None)
 
     def _ask(self, command: Command, start: Model | None) -> None:
-        data = self._document.data
-        if not data.loading and not data.loaded.suits(self._document.draft):
-            data.reload(data.loaded)  # Its last reading was cancelled.
+        data = self._data
+        if not data.loading and not self._document.loaded.suits(self._document.draft):
+            data.reload(self._document.loaded)  # Its last reading was cancelled.
         self._waiting = command, start
         self._frames.start(EAGER_MILLISECONDS)
         self._look()
@@ -131,12 +135,12 @@ class TrainingSession(QObject):
     def _begin(self, command: Command, start: Model | None) -> None:
         document = self._document
         self._waiting = None
-        order = document.planner.order()
-        if (obstacle := self.obstacle()) or order is None or not document.data.ready:
+        request = self._planner.request()
+        if (obstacle := self.obstacle()) or request is None or not self._data.ready:
             self._fail(obstacle or _("The data is not ready. Press Train to read it again."))
             return
-        order = replace(order, start=start or order.start)
-        self._loop = TrainingLoop(order, document.planner.ready_plan(order), command, self.playback.begin())
+        request = replace(request, start=start or request.start)
+        self._loop = TrainingLoop(request, self._planner.ready_plan(request), command, self.playback.begin())
         self._pass_pace_on()
         document.jobs.start("", self._loop.run, self._finish, self._fail, key=self)
         self._set_phase("preparing")
@@ -148,7 +152,7 @@ class TrainingSession(QObject):
 
     def _look(self) -> None:
         """Polled, so that a fast trainer cannot flood the GUI thread with signals."""
-        if self._waiting and self._document.data.loading:
+        if self._waiting and self._data.loading:
             self._set_phase("preparing")
         elif self._waiting:
             self._begin(*self._waiting)
@@ -184,4 +188,6 @@ class TrainingSession(QObject):
     def _set_phase(self, phase: Phase) -> None:
         if phase != self.phase:
             self.phase = phase
+            if phase == "running":
+                self.playback.follow()
             self.phase_changed.emit()

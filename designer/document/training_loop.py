@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Literal
 from engine.progress import Cancelled, ProgressCallback
 
 if TYPE_CHECKING:
-    from designer.document.planner import Order
     from designer.document.playback import Timeline
     from engine.evaluation.run import Run
     from engine.model import Model
     from engine.training.history import History, Progress
-    from engine.training.plan import Plan
+    from engine.training.plan import Plan, PlanRequest
     from engine.training.trainer import Trainer
 
 Command = Literal["run", "step", "pause", "stop", "discard"]
@@ -35,12 +34,12 @@ class Checkpoint:
 
     model: Model
     history: History
-    order: Order
+    request: PlanRequest
 
 
 class TrainingLoop:
-    def __init__(self, order: Order, plan: Plan | None, command: Command, timeline: Timeline) -> None:
-        self._order, self._plan, self._timeline = order, plan, timeline
+    def __init__(self, request: PlanRequest, plan: Plan | None, command: Command, timeline: Timeline) -> None:
+        self._request, self._plan, self._timeline = request, plan, timeline
         self._pace: int | None = None
         self._commanded = threading.Condition()
         self.command = command
@@ -65,7 +64,7 @@ class TrainingLoop:
         from engine.evaluation.run import finish_run
         from engine.training.trainer import Trainer
 
-        plan = self._plan or self._order.plan()
+        plan = self._plan or self._request.plan()
         with Trainer(plan) as trainer:
             self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
             self._timeline.begin(trainer)
@@ -115,7 +114,7 @@ class TrainingLoop:
             self._epoch_began = time.monotonic()
 
     def _keep_best(self, trainer: Trainer) -> None:
-        self.checkpoint = Checkpoint(trainer.model(), trainer.history(), self._order)
+        self.checkpoint = Checkpoint(trainer.model(), trainer.history(), self._request)
         self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
 
 

@@ -1,33 +1,30 @@
 """Every command of the window, by name, and when it can be used."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QMainWindow
 
+from designer.document.document import Document
 from designer.look.theme import icon
 from designer.widgets.buttons import Shortcut, Slot, action
 from designer.widgets.labels import tooltip
 from designer.window.about import AboutDialog
+from designer.window.files import FileCommands
 from designer.window.tabs import TABS
+from designer.window.workspace import Workspace
 from engine.language import _
-
-if TYPE_CHECKING:
-    from designer.window.main_window import MainWindow
 
 Key = QKeySequence.StandardKey
 
 
 class Commands(QObject):
-    def __init__(self, window: MainWindow) -> None:
+    def __init__(self, window: QMainWindow, document: Document, files: FileCommands, workspace: Workspace) -> None:
         super().__init__(window)
-        self._window, self._document = window, window.document
+        self.window, self.document, self.files, self.workspace = window, document, files, workspace
         self._actions: dict[str, QAction] = {}
-        add, files, session, undo = self._add, window.files, window.document.training, window.document.undo_stack
+        add, session, undo = self._add, document.training, document.undo_stack
         add("new", _("&New project"), files.new, "mdi6.file-outline", Key.New)
         add("open_data", _("&Open…"), files.open, "mdi6.folder-open-outline", Key.Open)
         add("open_folder", _("Open a &folder of pictures or sounds…"), files.open_folder, "mdi6.folder-image")
@@ -51,9 +48,9 @@ class Commands(QObject):
             add(tab.name, _(tab.title), partial(self._go_to_tab, tab.name), tab.icon, f"Ctrl+{number}")
         about = add("about", _("&About Neuroblocks"), lambda: AboutDialog(window).show(), "mdi6.information-outline")
         about.setMenuRole(QAction.MenuRole.AboutRole)
-        for signal in (session.phase_changed, window.document.run_changed, undo.indexChanged):
+        for signal in (session.phase_changed, document.run_changed, undo.indexChanged):
             signal.connect(self._update)
-        window.document.requested.connect(self._trigger)
+        document.requested.connect(self._trigger)
         self._update()
 
     def __getitem__(self, name: str) -> QAction:
@@ -74,7 +71,7 @@ class Commands(QObject):
 
     def _update(self) -> None:
         """Train stays enabled without data, so that pressing it can say what is missing."""
-        document, undo = self._document, self._document.undo_stack
+        document, undo = self.document, self.document.undo_stack
         phase = document.training.phase
         moving, resting = phase in ("preparing", "running"), phase in ("idle", "paused")
         enabled = {
@@ -101,15 +98,15 @@ class Commands(QObject):
     def _enlarge(self) -> None:
         enlarged = self["enlarge"].isChecked()
         self["enlarge"].setIcon(icon("mdi6.arrow-collapse-down" if enlarged else "mdi6.arrow-expand-up"))
-        self._window.workspace.enlarge_tabs(enlarged)
+        self.workspace.enlarge_tabs(enlarged)
 
     def _go_to_canvas(self) -> None:
         if self["enlarge"].isChecked():
             self["enlarge"].trigger()
-        self._window.workspace.canvas.setFocus()
+        self.workspace.canvas.setFocus()
 
     def _go_to_tab(self, name: str) -> None:
-        tabs = self._window.workspace.tabs
+        tabs = self.workspace.tabs
         tabs.show_tab(name)
         tabs.tabBar().setFocus()
 

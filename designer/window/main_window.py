@@ -1,58 +1,28 @@
 """The main window puts the parts together, and does nothing that one of them could."""
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter
+import sys
 
-from designer.canvas.view import CanvasView
+from PySide6.QtCore import QByteArray, QProcess, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
+from PySide6.QtWidgets import QMainWindow
+
 from designer.document.document import Document
 from designer.document.preferences import preferences
 from designer.document.recovery import Recovery
 from designer.document.storage import Storage
-from designer.panels.inspector.panel import InspectorPanel
 from designer.panels.lessons.guide import LessonGuide
-from designer.panels.palette.panel import PalettePanel
 from designer.widgets.file_dialogs import dropped_paths
 from designer.widgets.layouts import column, holding
 from designer.window.commands import Commands, finish_typing
 from designer.window.files import FileCommands
 from designer.window.menus import add_menus, add_toolbar
 from designer.window.notices import Notices
+from designer.window.preferences import language_actions
 from designer.window.status import StatusLine
-from designer.window.tabs import Tabs
+from designer.window.workspace import Workspace
+from engine.home import RESOURCES
 
 FIRST_SIZE = QSize(1440, 900)
-
-
-class Workspace(QSplitter):
-    def __init__(self, document: Document) -> None:
-        super().__init__(Qt.Orientation.Vertical)
-        self.canvas = CanvasView(document)
-        self.block_palette = PalettePanel(document)
-        self.inspector = InspectorPanel(document)
-        self.tabs = Tabs(document)
-        self.design = QSplitter()
-        for view in (self.block_palette, self.canvas, self.inspector):
-            self.design.addWidget(view)
-        self.design.setStretchFactor(1, 1)
-        self.design.setSizes([180, 800, 300])
-        self.addWidget(self.design)
-        self.addWidget(self.tabs)
-        self.setSizes([450, 550])
-        self._remembered = {"rows": self, "columns": self.design}
-        for name, splitter in self._remembered.items():
-            if isinstance(state := preferences().value(f"layout/{name}"), QByteArray):
-                splitter.restoreState(state)
-            splitter.setHandleWidth(1)
-            splitter.setChildrenCollapsible(False)
-
-    def enlarge_tabs(self, enlarged: bool) -> None:
-        self.design.setVisible(not enlarged)
-
-    def remember_layout(self) -> None:
-        for name, splitter in self._remembered.items():
-            if self.design.isVisibleTo(self):
-                preferences().setValue(f"layout/{name}", splitter.saveState())
 
 
 class MainWindow(QMainWindow):
@@ -69,9 +39,10 @@ class MainWindow(QMainWindow):
         self.guide = LessonGuide(document)
         self.workspace = Workspace(document)
         self.status = StatusLine(document)
-        self.commands = Commands(self)
-        add_menus(self)
-        self.toolbar = add_toolbar(self)
+        self.commands = Commands(self, document, self.files, self.workspace)
+        add_menus(self.commands, language_actions(document, self.notices))
+        self.toolbar = add_toolbar(self.commands)
+        self.notices.restart.clicked.connect(self._restart)
         parts = column(self.notices, self.guide, self.workspace, self.status, gap=0, grow=self.workspace)
         self.setCentralWidget(holding(parts))
         self.setAcceptDrops(True)
@@ -113,6 +84,15 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
         self.files.open_paths(dropped_paths(event.mimeData()))
+
+    def _restart(self) -> None:
+        def relaunch() -> None:
+            path = self.storage.path or self.document.data.path
+            self.close_without_asking()
+            program = RESOURCES.parent / "main.py"
+            QProcess.startDetached(sys.executable, [str(program), *([str(path)] if path else [])])
+
+        self.files.before_losing_work(lambda: QTimer.singleShot(0, self, relaunch))
 
     def _show_title(self) -> None:
         self.setWindowTitle(f"{self.storage.name.replace('[*]', '[*][*]')}[*] – Neuroblocks")

@@ -1,10 +1,7 @@
 """Where each command sits in the menus and on the toolbar. None is a separator."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QAction
@@ -13,32 +10,32 @@ from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QToolBar, QToolBu
 from designer.document.preferences import recent_files
 from designer.look.theme import ICON_SIZE, SMALL, icon
 from designer.widgets.buttons import action
+from designer.window.commands import Commands
 from designer.window.files import EXPORTS
-from designer.window.preferences import language_actions, theme_actions
+from designer.window.preferences import theme_actions
 from designer.window.tabs import TABS
 from engine.language import _
 from engine.samples import SAMPLES
-
-if TYPE_CHECKING:
-    from designer.window.main_window import MainWindow
 
 Entry = str | QAction | QMenu | None
 
 _REPORTED_ROWS = 25
 
 
-def add_menus(window: MainWindow) -> None:
-    canvas = window.workspace.canvas
-    samples = [action(window, _(sample.title), partial(window.files.open_path, sample.path)) for sample in SAMPLES]
+def add_menus(commands: Commands, languages: list[QAction]) -> None:
+    canvas = commands.workspace.canvas
+    samples = [
+        action(commands.window, _(sample.title), partial(commands.files.open_path, sample.path)) for sample in SAMPLES
+    ]
     opening: list[Entry] = [
         "open_data",
-        _recent_menu(window),
-        _menu(window, _("Open a sa&mple"), samples),
+        _recent_menu(commands),
+        _menu(commands, _("Open a sa&mple"), samples),
         "open_folder",
     ]
-    keeping: list[Entry] = ["save", "save_as", None, "open_model", "export_model", _export_menu(window)]
+    keeping: list[Entry] = ["save", "save_as", None, "open_model", "export_model", _export_menu(commands)]
     places = ["canvas", *(tab.name for tab in TABS), "enlarge"]
-    looks = [_menu(window, _("&Theme"), theme_actions(window)), _menu(window, _("&Language"), language_actions(window))]
+    looks = [_menu(commands, _("&Theme"), theme_actions(commands.window)), _menu(commands, _("&Language"), languages)]
     menus: dict[str, list[Entry]] = {
         _("&File"): ["new", *opening, "paste_data", None, *keeping, None, "quit"],
         _("&Edit"): ["undo", "redo", None, *canvas.edit_actions()],
@@ -47,15 +44,15 @@ def add_menus(window: MainWindow) -> None:
         _("&Help"): ["about"],
     }
     for title, entries in menus.items():
-        window.menuBar().addMenu(_menu(window, title, entries))
+        commands.window.menuBar().addMenu(_menu(commands, title, entries))
 
 
-def add_toolbar(window: MainWindow) -> QToolBar:
-    bar = window.addToolBar(_("Toolbar"))
+def add_toolbar(commands: Commands) -> QToolBar:
+    bar = commands.window.addToolBar(_("Toolbar"))
     bar.setMovable(False)
     bar.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
     bar.toggleViewAction().setVisible(False)
-    commands, gap = window.commands, QWidget()
+    gap = QWidget()
     gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
     for control in (
         *(_tool(commands[name], named=True) for name in ("open_data", "save")),
@@ -71,7 +68,7 @@ def add_toolbar(window: MainWindow) -> QToolBar:
             bar.addWidget(control)
         else:
             bar.addSeparator()
-    window.workspace.tabs.setCornerWidget(_tool(commands["enlarge"]))
+    commands.workspace.tabs.setCornerWidget(_tool(commands["enlarge"]))
     return bar
 
 
@@ -116,49 +113,49 @@ class Menu(QMenu):
         return super().event(event)
 
 
-def _menu(window: MainWindow, title: str, entries: Iterable[Entry]) -> QMenu:
-    menu = Menu(title, window)
+def _menu(commands: Commands, title: str, entries: Iterable[Entry]) -> QMenu:
+    menu = Menu(title, commands.window)
     for entry in entries:
         if entry is None:
             menu.addSeparator()
         elif isinstance(entry, QMenu):
             menu.addMenu(entry)
         else:
-            menu.addAction(window.commands[entry] if isinstance(entry, str) else entry)
+            menu.addAction(commands[entry] if isinstance(entry, str) else entry)
     return menu
 
 
-def _export_menu(window: MainWindow) -> QMenu:
+def _export_menu(commands: Commands) -> QMenu:
     formats = [
-        action(window, f"{_(title)} ({endings[0]})…", partial(window.files.export_model, {title: endings}))
+        action(commands.window, f"{_(title)} ({endings[0]})…", partial(commands.files.export_model, {title: endings}))
         for title, endings in EXPORTS.items()
     ]
     title = _("Report with {count} rows of the data…").format(count=_REPORTED_ROWS)
-    formats.append(action(window, title, partial(window.files.export_report, _REPORTED_ROWS)))
-    curves = action(window, _("Save the curves…"), partial(_save_curves, window), "mdi6.chart-line")
-    return _menu(window, _("E&xport as"), [*formats, None, window.workspace.canvas.commands.diagram, curves])
+    formats.append(action(commands.window, title, partial(commands.files.export_report, _REPORTED_ROWS)))
+    curves = action(commands.window, _("Save the curves…"), partial(_save_curves, commands), "mdi6.chart-line")
+    return _menu(commands, _("E&xport as"), [*formats, None, commands.workspace.canvas.commands.diagram, curves])
 
 
-def _save_curves(window: MainWindow) -> None:
+def _save_curves(commands: Commands) -> None:
     """They are saved as they look, so their tab comes forward first."""
     from designer.panels.training.panel import TrainingPanel
 
-    if window.document.training.history is None:
-        window.document.complain(_("There are no curves to save yet. Press Train first."))
+    if commands.document.training.history is None:
+        commands.document.complain(_("There are no curves to save yet. Press Train first."))
         return
-    window.workspace.tabs.show_tab("training")
-    if isinstance(panel := window.workspace.tabs.pages["training"].panel, TrainingPanel):
+    commands.workspace.tabs.show_tab("training")
+    if isinstance(panel := commands.workspace.tabs.pages["training"].panel, TrainingPanel):
         panel.save_curves()
 
 
-def _recent_menu(window: MainWindow) -> QMenu:
-    menu = Menu(_("Open &recent"), window)
+def _recent_menu(commands: Commands) -> QMenu:
+    menu = Menu(_("Open &recent"), commands.window)
 
     def fill() -> None:
         menu.clear()
         for path in recent_files():
             text = f"{path.name}  —  {path.parent}".replace("&", "&&")
-            menu.addAction(action(menu, text, partial(window.files.open_path, path)))
+            menu.addAction(action(menu, text, partial(commands.files.open_path, path)))
         if menu.isEmpty():
             menu.addAction(_("No files yet")).setEnabled(False)
 

@@ -74,14 +74,14 @@ def set_reading(document: Document, options: ReadOptions) -> None:
 
 def label_column(document: Document) -> str | None:
     """The column whose cells can be corrected: the first target, unless several 0/1 columns spell it."""
-    target = next(iter(document.data.loaded.targets), None)
+    target = next(iter(document.loaded.targets), None)
     return target if document.table and target in document.table.names else None
 
 
 def set_labels(document: Document, labels: Mapping[int, str]) -> None:
     """A label that equals the file's is no correction. The target is pinned, so that the labels stay in it."""
     table, target, settings = document.table, label_column(document), document.data_settings
-    if table is None or target is None or settings.read != document.data.loaded.settings.read:
+    if table is None or target is None or settings.read != document.loaded.settings.read:
         return
     merged = settings.labels | {row: text.strip() for row, text in labels.items() if row < table.rows}
     written = table.cells[target].gather(list(merged)).fill_null("")
@@ -105,7 +105,7 @@ def save_labels(document: Document, path: Path) -> None:
 
 
 def _targets(document: Document) -> tuple[str, ...]:
-    return document.data.loaded.targets or document.data_settings.targets or ()
+    return document.loaded.targets or document.data_settings.targets or ()
 
 
 def _without(names: Sequence[str], dropped: Sequence[str]) -> tuple[str, ...]:

@@ -104,7 +104,7 @@ class DataPanel(Panel):
     def _offer_choices(self) -> None:
         table, dataset, settings = self.document.table, self.document.dataset, self.document.data_settings
         task = settings.task or (dataset.task if dataset else None)
-        targets = () if task is Task.AUTOENCODER else settings.targets or self.document.data.loaded.targets
+        targets = () if task is Task.AUTOENCODER else settings.targets or self.document.loaded.targets
         names: dict[tuple[str, ...], str] = {(name,): name for name in self.cells.names}
         self._target.offer(names | {targets: ", ".join(targets) or _("none")}, targets)
         tasks: dict[Task | None, str] = {kind: _(title) for kind, title in TASKS.items()}

@@ -5,10 +5,9 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from designer.look.theme import CENTRE, colours
-from designer.widgets.teaching.chart import Chart
 from designer.widgets.teaching.decision_map import MapView
 from designer.widgets.teaching.drawing import draw_box, draw_mark, write
-from designer.widgets.teaching.map_parts import dot_radius
+from designer.widgets.teaching.map_parts import MapFrame, dot_radius
 from engine.language import _
 from engine.teaching.decision_surface import Window
 from engine.teaching.toys import CLASS_COLUMNS, MOST_POINTS, WIDE, Points, columns_of
@@ -38,8 +37,8 @@ class PaintMap(MapView):
         self.setCursor(Qt.CursorShape.ArrowCursor if points is None else Qt.CursorShape.CrossCursor)
         self.update()
 
-    def chart(self) -> Chart | None:
-        blank = None if self.points is None else Chart(self.plot_area(), self.window_shown, self.window_shown)
+    def chart(self) -> MapFrame | None:
+        blank = None if self.points is None else MapFrame(self.plot_area(), self.window_shown, self.window_shown)
         return super().chart() or blank
 
     def draw(self, painter: QPainter) -> None:

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QSlider, QToolButton, QW
 from designer.look.theme import CENTRE, SMALL, TINY, colours, series_colour
 from designer.widgets.labels import label, named
 from designer.widgets.layouts import column
-from designer.widgets.teaching.chart import Chart
 from designer.widgets.teaching.drawing import LINE_HEIGHT, draw_box, write
+from designer.widgets.teaching.map_parts import MapFrame
 from engine.language import _
 from engine.teaching.toys import CLASS_COLUMNS, FEWEST_POINTS, MOST_POINTS, TOYS, Points, Toy, columns_of
 
@@ -31,7 +31,7 @@ class ToyButton(QToolButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         points, side = self._points, min(self.width(), self.height() - LINE_HEIGHT) - TINY
-        chart = Chart(QRectF((self.width() - side) / 2, TINY, side, side), self.toy.window, self.toy.window)
+        chart = MapFrame(QRectF((self.width() - side) / 2, TINY, side, side), self.toy.window, self.toy.window)
         styles = points[:, 2] if columns_of(points) == CLASS_COLUMNS else np.zeros(len(points))
         radius = side / 9 if len(points) == FEWEST_POINTS else max(side / 36, 1.1)
         with QPainter(self) as painter:

@@ -58,14 +58,14 @@ class FoldsPage(Page):
             return []
 
     def begin(self) -> None:
-        if not (order := self.order()):
+        if not (request := self.request()):
             return
         count, scheduler = self.count.value(), self._scheduler()
 
         def work(report: ProgressCallback) -> Record:
             from engine.tuning.cross_validation import cross_validate
 
-            plan = order.plan()
+            plan = request.plan()
             values = [(each, getattr(plan.settings, each.name)) for each in settings_of(type(plan.settings))]
             chosen = ", ".join(f"{_(each.title)} {value}" for each, value in values if value != each.default)
             data = " → ".join(filter(None, (plan.dataset.table.name, ", ".join(plan.dataset.targets))))

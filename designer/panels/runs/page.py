@@ -4,12 +4,12 @@ from PySide6.QtCore import QItemSelectionModel
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QWidget
 
 from designer.document.document import Document
-from designer.document.planner import Order
 from designer.document.preferences import preferences
 from designer.widgets.labels import named, tooltip
 from designer.widgets.panel import Panel
 from designer.widgets.tables import TextTable
 from engine.language import _
+from engine.training.plan import PlanRequest
 
 
 class Page(Panel):
@@ -19,7 +19,7 @@ class Page(Panel):
         super().__init__(document)
         self.controls = QWidget()
 
-    def order(self) -> Order | None:
+    def request(self) -> PlanRequest | None:
         """What Train would train, or else None, and the status line says why."""
         document = self.document
         obstacle = document.training.obstacle()
@@ -28,7 +28,7 @@ class Page(Panel):
         if obstacle:
             document.complain(obstacle)
             return None
-        return document.planner.order()
+        return document.planner.request()
 
 
 class RowTable(TextTable):

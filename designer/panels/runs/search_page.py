@@ -10,7 +10,6 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QSpinBox, QStackedLayout
 
 from designer.document.document import Document
-from designer.document.planner import Order
 from designer.look.theme import MEDIUM
 from designer.panels.runs import runs_page
 from designer.panels.runs.leaderboard import LeaderboardTable, SizePlot
@@ -23,6 +22,7 @@ from engine.graph.layout import tidy
 from engine.language import _, ngettext
 from engine.progress import ProgressCallback
 from engine.settings import settings_of, with_values
+from engine.training.plan import PlanRequest
 from engine.tuning.leaderboard import DEFAULT_SECONDS, Leaderboard, SearchSettings
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class SearchPage(Page):
         super().__init__(document)
         self._scheduler = scheduler
         self._search: Search | None = None
-        self._order: Order | None = None
+        self._request: PlanRequest | None = None
         self._stopping = False
         self.standings = Leaderboard()
         self.empty = EmptyState("mdi6.creation-outline", _("Let the search find a better network"))
@@ -70,20 +70,20 @@ class SearchPage(Page):
         return self.document.jobs.running(self)
 
     def begin(self) -> None:
-        if self.running or not (order := self.order()):
+        if self.running or not (request := self.request()):
             return
         settings, began = SearchSettings(self.seconds.value(), scheduler=self._scheduler()), time.perf_counter()
 
         def work(report: ProgressCallback) -> Found:
             from engine.tuning.search import Search
 
-            plan = order.plan()
+            plan = request.plan()
             self._search = search = Search(plan, settings, spent=time.perf_counter() - began)
             if self._stopping:
                 search.stop()
             return search.run(report)
 
-        self._search, self._order, self._stopping, self.standings = None, order, False, Leaderboard()
+        self._search, self._request, self._stopping, self.standings = None, request, False, Leaderboard()
         self.document.jobs.start(_("Searching…"), work, self._land, key=self).wrap_up = self._stop
         self._frames.start()
         self.outdate()
@@ -138,10 +138,10 @@ class SearchPage(Page):
 
     def _land(self, found: Found) -> None:
         """The winner does not push aside what the user has changed in the meantime."""
-        document, order = self.document, self._order
+        document, request = self.document, self._request
         self._look()
         document.add_run(found.run)
-        if order and order.trains_like(document.planner.order()):
+        if request and request.trains_like(document.planner.request()):
             runs_page.restore(document, found.run, _("Use the winner of the search"), is_tailored=True)
             document.tell(_("The winner is on the canvas. {verdict}").format(verdict=found.run.verdict.text))
         else:

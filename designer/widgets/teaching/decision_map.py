@@ -10,9 +10,8 @@ from PySide6.QtWidgets import QMenu, QToolButton
 from designer.look.theme import CENTRE, LEFT, SMALL, colours
 from designer.widgets.labels import named, tooltip
 from designer.widgets.teaching import map_parts
-from designer.widgets.teaching.chart import LEFT_MARGIN, Chart
 from designer.widgets.teaching.drawing import LINE_HEIGHT, Drawing, Overlay, line_at, write
-from designer.widgets.teaching.map_parts import LEGEND_WIDTH
+from designer.widgets.teaching.map_parts import LEFT_MARGIN, LEGEND_WIDTH, MapFrame
 from engine.language import _
 from engine.teaching.decision_surface import DecisionMap, axis_names, padded
 from engine.teaching.probe_rows import Specimens
@@ -50,14 +49,14 @@ class MapView(Drawing):
         area.moveCenter(room.center())
         return area
 
-    def chart(self) -> Chart | None:
+    def chart(self) -> MapFrame | None:
         scene = self.scene
         if not (scene and scene.map and scene.specimens):
             return None
         windows = [(axis.low, axis.high) for axis in scene.map.plane.axes]
         if len(windows) == 1:
             windows.append(padded(map_parts.heights(scene, scene.map, scene.specimens)))
-        return Chart(self.plot_area(), *windows)
+        return MapFrame(self.plot_area(), *windows)
 
     def draw(self, painter: QPainter) -> None:
         scene, chart = self.scene, self.chart()
@@ -90,7 +89,9 @@ class MapView(Drawing):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place_pickers()
 
-    def _draw_still(self, scene: Scene, found: DecisionMap, rows: Specimens, chart: Chart, painter: QPainter) -> None:
+    def _draw_still(
+        self, scene: Scene, found: DecisionMap, rows: Specimens, chart: MapFrame, painter: QPainter
+    ) -> None:
         axes = found.plane.axes
         chart.draw_axes(painter)
         if self.pickers[0].isHidden():

@@ -1,17 +1,18 @@
 """Paints the parts of a decision map: the field, the fitted curve, the rows and the legend."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from designer.look.theme import SMALL, TINY, colours, series_colour
+from designer.look.theme import CENTRE, RIGHT, SMALL, TINY, colours, series_colour
 from designer.widgets.pictures import image_of
 from designer.widgets.teaching import drawing
-from designer.widgets.teaching.chart import Chart
 from designer.widgets.teaching.drawing import LINE_HEIGHT, Array, line_at, pen, write
 from engine.encoders.transform import decode_numbers
 from engine.language import _
-from engine.teaching.decision_surface import DecisionMap
+from engine.teaching.decision_surface import DecisionMap, Window
 from engine.teaching.probe_rows import TRAINING, Specimens
 from engine.teaching.scene import Scene
 
@@ -19,6 +20,36 @@ LEGEND_WIDTH = 84
 FIELD_STRENGTH, FIELD_IN_THE_DARK = 0.36, 0.28
 TARGET_SPAN = 2.0
 """The deviations of a numeric target from its mean at which the colour is full."""
+LEFT_MARGIN = 38
+
+
+@dataclass(frozen=True)
+class MapFrame:
+    """Maps between the data's units and a place on the screen."""
+
+    area: QRectF
+    x: Window
+    y: Window
+
+    def across(self, x: Array) -> Array:
+        return self.area.left() + (x - self.x[0]) / (self.x[1] - self.x[0]) * self.area.width()
+
+    def down(self, y: Array) -> Array:
+        return self.area.bottom() - (y - self.y[0]) / (self.y[1] - self.y[0]) * self.area.height()
+
+    def numbers_at(self, point: QPointF) -> tuple[float, float]:
+        x = np.interp(point.x(), (self.area.left(), self.area.right()), self.x)
+        return float(x), float(np.interp(point.y(), (self.area.top(), self.area.bottom()), self.y[::-1]))
+
+    def draw_axes(self, painter: QPainter) -> None:
+        area = self.area
+        drawing.draw_box(painter, area, edge=pen(colours().border), radius=2)
+        for value in drawing.ticks(*self.x, int(area.width() // 44)):
+            place = line_at(float(self.across(np.array(value))) - 25, area.bottom() + SMALL + 1, 50)
+            write(painter, place, drawing.tick_text(value), CENTRE)
+        for value in drawing.ticks(*self.y, int(area.height() // 32)):
+            place = line_at(area.left() - LEFT_MARGIN, float(self.down(np.array(value))), LEFT_MARGIN - TINY)
+            write(painter, place, drawing.tick_text(value), RIGHT)
 
 
 def dot_radius(count: int, area: QRectF) -> float:
@@ -35,7 +66,7 @@ def heights(scene: Scene, found: DecisionMap, specimens: Specimens) -> Array:
     return targets[:, 0] / (len(schema.classes) - 1) if schema.classes else decode_numbers(schema, targets)[:, 0]
 
 
-def places(scene: Scene, found: DecisionMap, specimens: Specimens, chart: Chart) -> tuple[Array, Array]:
+def places(scene: Scene, found: DecisionMap, specimens: Specimens, chart: MapFrame) -> tuple[Array, Array]:
     x = chart.across(found.plane.axes[0].numbers(specimens.values))
     if specimens.targets is None and len(found.plane.axes) == 1:
         return x, np.full(len(x), np.nan)
@@ -58,7 +89,7 @@ def draw_field(painter: QPainter, scene: Scene, found: DecisionMap, area: QRectF
     painter.drawLines([QLineF(*line) for line in lines.tolist()])
 
 
-def draw_fit(painter: QPainter, scene: Scene, found: DecisionMap, chart: Chart) -> None:
+def draw_fit(painter: QPainter, scene: Scene, found: DecisionMap, chart: MapFrame) -> None:
     """The predicted number, or the probability of each class but the first of two."""
     schema, answers = scene.model.schema, found.answers[0]
     x = chart.area.left() + (np.arange(len(answers)) + 0.5) / len(answers) * chart.area.width()
@@ -68,7 +99,7 @@ def draw_fit(painter: QPainter, scene: Scene, found: DecisionMap, chart: Chart) 
         drawing.draw_curve(painter, x, chart.down(answers[:, index]), pen(series_colour(style), 2.5))
 
 
-def draw_rows(painter: QPainter, scene: Scene, found: DecisionMap, specimens: Specimens, chart: Chart) -> None:
+def draw_rows(painter: QPainter, scene: Scene, found: DecisionMap, specimens: Specimens, chart: MapFrame) -> None:
     x, y = places(scene, found, specimens, chart)
     styles, radius = drawing.class_styles(scene.model.schema.classes), dot_radius(len(x), chart.area)
     targets = np.zeros(len(x)) if specimens.targets is None else specimens.targets[:, 0]
@@ -81,7 +112,7 @@ def draw_rows(painter: QPainter, scene: Scene, found: DecisionMap, specimens: Sp
             drawing.draw_mark(painter, at, 0, radius, fill=QColor(*fills[index]).name())
 
 
-def mark_row(painter: QPainter, scene: Scene, found: DecisionMap, chart: Chart) -> None:
+def mark_row(painter: QPainter, scene: Scene, found: DecisionMap, chart: MapFrame) -> None:
     x, *y = (axis.numbers(scene.values[None]) for axis in found.plane.axes)
     across = float(chart.across(x)[0])
     painter.setBrush(Qt.BrushStyle.NoBrush)

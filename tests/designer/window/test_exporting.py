@@ -1,3 +1,4 @@
+import polars as pl
 from msgspec.structs import replace
 from PySide6.QtWidgets import QMenu
 
@@ -21,7 +22,7 @@ def test_the_file_menu_exports_each_format_the_diagram_and_the_curves(qtbot, win
     document.set_graph(parse_notation('["Input", "Dense(4)", "Output"]'), "Draw")
     train(qtbot, document, epochs=2)
     # A name without an ending takes that of the chosen format.
-    files += [*[tmp_path / "iris"] * len(EXPORTS), tmp_path / "iris.svg", tmp_path / "iris.csv"]
+    files += [*[tmp_path / "iris"] * len(EXPORTS), tmp_path / "with rows", tmp_path / "iris.svg", tmp_path / "iris.csv"]
     for action in export_actions(window):
         action.trigger()
         settle(qtbot, document)
@@ -33,7 +34,7 @@ def test_the_file_menu_exports_each_format_the_diagram_and_the_curves(qtbot, win
 def test_an_export_never_replaces_the_control_file(qtbot, window, files, tmp_path):
     document, said = window.document, said_by(window.document)
     open_sample(qtbot, document)
-    write_table(document.table.cells[::5], control := tmp_path / "control.xlsx")
+    write_table(document.table.cells[::5].with_columns(pl.nth(0) + "1"), control := tmp_path / "control.xlsx")
     before, split = control.read_bytes(), SplitSettings(control_file=str(control))
     document.set_data_settings(replace(document.data_settings, split=split), "Control file")
     train(qtbot, document, epochs=2)

@@ -5,7 +5,7 @@ from PySide6.QtCore import QTranslator
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractButton, QDialogButtonBox, QLabel, QMenu
 
-from designer.window import preferences
+from designer.window import main_window, preferences
 from designer.window.tabs import TABS
 from engine import language
 from engine.samples import find_sample
@@ -30,7 +30,7 @@ def launches(monkeypatch):
     started = []
     monkeypatch.setenv("LANGUAGE", "en")
     monkeypatch.setenv(language.OVERRIDE, "en")
-    monkeypatch.setattr(preferences.QProcess, "startDetached", lambda program, arguments: started.append(arguments))
+    monkeypatch.setattr(main_window.QProcess, "startDetached", lambda program, arguments: started.append(arguments))
     return started
 
 
