@@ -111,3 +111,31 @@ def test_part_of_a_trained_model_is_reused_frozen(qtbot, desk, files, tmp_path):
     while document.draft.start:
         document.undo_stack.undo()
     assert document.graph == first.graph
+
+
+def test_a_second_input_gets_its_columns_by_ticks(qtbot, desk):
+    document = desk.document
+    open_sample(qtbot, document)
+    desk.load('[{"Concat": [["Input", "Dense(4)"], ["Input", "Dense(4)"]]}, "Output"]')
+    settle(qtbot, document)
+    assert "Choose its columns" in document.network.problem()
+    desk.click(desk.at("Input", 1))
+    ticks = desk.inspector.selection.columns.list
+    QTest.mouseClick(ticks.viewport(), LEFT, NO_KEYS, ticks.visualItemRect(ticks.item(1)).center())
+    QTest.keyClick(ticks, Qt.Key.Key_Space)
+    train(qtbot, document, epochs=2)
+    others, chosen = ([one.name for one in block.encoders] for block in document.model.schema.input_blocks)
+    assert chosen == [document.dataset.inputs[1]] and len(others) == len(document.dataset.inputs) - 1
+    assert desk.card("Input", 1).face.note == chosen[0]
+
+
+def test_a_block_made_of_blocks_opens_as_a_group(qtbot, desk):
+    desk.load('["Input(4, 1)", "Dense(8)", "Transformer(2, 8)", "Flatten", "Output"]')
+    open_sample(qtbot, desk.document)
+    weights = desk.document.network.parameter_count
+    desk.click(desk.at("Transformer"))
+    QTest.mouseClick(desk.inspector.selection.open_parts, LEFT)
+    QApplication.processEvents()
+    assert desk.card("Attention") and desk.document.network.parameter_count == weights
+    desk.document.undo_stack.undo()
+    assert "Transformer" in desk.notation and "Attention" not in desk.notation
