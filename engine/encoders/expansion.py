@@ -13,7 +13,7 @@ from engine.jit.loader import as_function
 from engine.jit.simd import WIDTH, Vector, load, load_like, sqrt, store, where_equal, where_less, zeros
 from engine.kernels.layer import Lane
 from engine.kernels.lookup import Bag
-from engine.kernels.random import CLOCK_SIZE, NEXT_ROW
+from engine.kernels.random import CLOCK_SIZE, NEXT_ROW, key_of, uniform
 from engine.kernels.sparse import SparseMatrix
 
 VALUE, SOFT_CLIP, GAP, MATCH, BIN, BAG = (int(rule) for rule in Rule)
@@ -89,7 +89,7 @@ class FeatureExpansion:
         bounds = np.array([self._starts, self._spans, self._centres])
         return FeatureExpansion(runs, bounds, 2 * self.slots, self._number, self._gains)
 
-    def bag(self, lane: Lane, values: Floats, order: Integers) -> Bag:
+    def bag(self, lane: Lane, values: Floats, order: Integers, word_dropout: float = 0.0) -> Bag:
         """The bag of the whole batch, which is the next rows of `values` in that `order`.
 
         Each lane makes its own, which is quicker than reading what another core has written.
@@ -104,7 +104,8 @@ class FeatureExpansion:
         weights = take("weights", self._room, np.float32)
         bins = take("bins", runs, np.uint32), take("shares", runs, np.float32)
         source, bounds = (values, self.slots, order, lane.clock), (self._starts, self._spans, gains)
-        lane.add(fill_bag(*source, self._runs, *bounds, *pairs, weights, *bins, take("column", 1, np.float32)))
+        rate, column = word_dropout if lane.training else 0.0, take("column", 1, np.float32)
+        lane.add(fill_bag(*source, self._runs, *bounds, rate, *pairs, weights, *bins, column))
         return Bag(*pairs, weights, self._bin_runs, *bins, self._centres, gains * np.float32(0.5))
 
     def _expanding(self, slots: Floats, features: Floats) -> list[Call]:
@@ -202,6 +203,7 @@ def fill_bag(
     starts: Flat,
     spans: Flat,
     gains: Flat,
+    word_dropout: float,
     counts: Offsets,
     indices: Offsets,
     weights: Flat,
@@ -220,6 +222,16 @@ def fill_bag(
             _read_column(VALUE, slots[slot:], slot_count, chosen, shares[own])
             _find_bins(starts[first : first + count], spans[first:], bins[own], shares[own], column)
             binned += rows
+        elif rule == BAG and word_dropout > 0:
+            key, room, kept = key_of(clock, -2 - slot), runs[run, PAIRS], np.float32(1 / (1 - word_dropout))
+            for row in range(rows):
+                at, pair = chosen[row] * slot_count + slot, 0
+                # The padding comes last.
+                while pair < room and slots[at + 2 * pair + 1] != 0:
+                    place, weight = _pair(rule, slots, at + 2 * pair, starts[first], count)
+                    weight *= kept * np.float32(uniform(key, row * room + pair) >= word_dropout)
+                    _append(pairs, row, first + place, weight * gains[np.uint64(first + place)])
+                    pair += 1
         elif rule in (MATCH, BAG):
             for row in range(rows):
                 for pair in range(runs[run, PAIRS]):

@@ -62,6 +62,7 @@ class BatchMaker:
     clock: Integers
     lookups: Mapping[str, int] = field(default_factory=dict)
     """The blocks that look their weights up, as `lookups_of` gives them."""
+    word_dropout: float = 0.0
 
     def lanes(
         self,
@@ -98,7 +99,7 @@ class BatchMaker:
         _require_shape("slots", values, (len(examples.order), width))
         slots = next_rows("slots", values, width) if len(sparse) < len(self.expansions) else values[:0]
         features = [
-            each.bag(lane, values, examples.order) if number in sparse else each.expand(lane, slots)
+            each.bag(lane, values, examples.order, self.word_dropout) if number in sparse else each.expand(lane, slots)
             for number, each in enumerate(self.expansions)
         ]
         if examples.targets is None:

@@ -90,6 +90,7 @@ class EpochProgram:
             arena,
             self.clock,
             lookups,
+            recipe.word_dropout,
         )
 
         weights, average = self.optimizer.weights, self.optimizer.average

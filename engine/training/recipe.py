@@ -91,6 +91,15 @@ Bins = Annotated[
 GapFlags = Annotated[
     bool, Meta(title=N_("Gap flags"), description=N_("Add a feature that tells the network where a value is missing."))
 ]
+WordDropout = Annotated[
+    float,
+    Meta(
+        title=N_("Word dropout"),
+        description=N_("The share of a text's words and pieces of words that each training step hides at random."),
+        ge=0,
+        le=0.95,
+    ),
+]
 
 # A table of four rows needs about this many steps, however few rows each of them sees.
 LEAST_STEPS = 1200
@@ -127,6 +136,7 @@ class TrainingSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     scaling: Scaling | None = None
     bins: Bins | None = None
     gap_flags: GapFlags | None = None
+    word_dropout: WordDropout | None = None
     decision: DecisionSettings = AUTOMATIC
     """It is applied once the weights are trained, and so is no part of the recipe."""
 
@@ -150,6 +160,7 @@ class Recipe(msgspec.Struct, frozen=True):
     scaling: Scaling = "standard"
     bins: Bins = 0
     gap_flags: GapFlags = False
+    word_dropout: WordDropout = 0.0
     beta2: float = 0.999
     """How slowly Adam forgets the size of past gradients."""
 

@@ -1,0 +1,85 @@
+"""The words that push toward each answer, and one row's own words."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from designer.document.document import Document
+from designer.look.theme import TINY
+from designer.panels.results.page import Page, Work
+from designer.widgets.labels import caption, captioned
+from designer.widgets.layouts import clear, column, row
+from designer.widgets.tables import TextTable
+from designer.widgets.tinted_text import TintedText, tint_legend
+from engine.evaluation.evaluate import EvaluationData
+from engine.evaluation.words import WordEffect, telling_words, text_columns, texts_of_row, word_effects, words_table
+from engine.language import N_, _
+from engine.progress import ProgressCallback
+
+_LINES = 3
+
+
+class WordsPage(Page):
+    job_title = N_("Leaving out each word…")
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.table = TextTable(_("Words for each answer"), text_columns=(0, 1, 2), stretch=-1)
+        self._title = caption()
+        self.setLayout(captioned(self._title, self.table))
+
+    def work(self, study: EvaluationData) -> Work:
+        self._title.setText(_(self.job_title))
+        self.table.show_table([[]])
+        dataset = study.dataset
+        return lambda report: telling_words(study.model, dataset.table, dataset.split.training, report=report)
+
+    def draw(self, study: EvaluationData, numbers: Any) -> None:
+        self._title.setText(_("The words that push toward each answer. Worst rows shows them in a row's own text."))
+        self.table.show_table(words_table(numbers))
+
+
+class RowWords(QWidget):
+    """The texts of one judged row, tinted for its answer."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._jobs = document.jobs
+        self.texts: dict[str, TintedText] = {}
+        self.legend, self._beside = caption(), row()
+        self.setLayout(column(self.legend, self._beside, gap=TINY))
+        self.hide()
+
+    def show_row(self, study: EvaluationData | None, place: int | None) -> None:
+        """`place` is among the study's judged rows."""
+        self._jobs.cancel(self)
+        self.setVisible(bool(study and place is not None and text_columns(study.model.schema)))
+        if study is None or place is None or self.isHidden():
+            return
+        outcome, schema = study.outcome, study.model.schema
+        output = int(outcome.labels[place]) if schema.classes else 0
+        self.legend.setText(tint_legend((schema.classes or schema.target_names)[output], bool(schema.classes)))
+        self._show_texts(texts_of_row(schema, study.dataset.table, int(outcome.rows[place])))
+        # Line ends may have changed on the way in, and the tints go by position.
+        shown = {name: text.toPlainText() for name, text in self.texts.items()}
+
+        def work(_report: ProgressCallback) -> list[list[WordEffect]]:
+            return [word_effects(outcome.model, outcome.values[place], *own, output) for own in shown.items()]
+
+        self._jobs.start("", work, self._tint, key=self)
+
+    def _show_texts(self, texts: dict[str, str]) -> None:
+        if list(texts) != list(self.texts):
+            clear(self._beside)
+            self.texts = {name: TintedText(name) for name in texts}
+            for view in self.texts.values():
+                view.setReadOnly(True)
+                view.setFixedHeight((_LINES + 1) * self.fontMetrics().lineSpacing())
+                self._beside.addWidget(view)
+        for name, view in self.texts.items():
+            view.tint(())
+            view.setPlainText(texts[name])
+
+    def _tint(self, effects: list[list[WordEffect]]) -> None:
+        for view, own in zip(self.texts.values(), effects, strict=True):
+            view.tint(own)
