@@ -10,6 +10,7 @@ import numpy as np
 from engine.arrays import Rows, Shape
 from engine.data import leaks
 from engine.data.choices import DataSettings, SoundForm, Task
+from engine.data.free_text import tells_of
 from engine.data.leaks import Values
 from engine.data.matching import find_columns
 from engine.data.profile import Column
@@ -28,6 +29,7 @@ _PIXEL_NAME = re.compile(r"pix|px|пикс|^\d+x\d+$", re.IGNORECASE)
 IGNORED = N_("You left it out.")
 IDENTIFIER = N_("It names or numbers the rows, so it says nothing about new ones.")
 TEXT = N_("It is free text, which an autoencoder cannot rebuild.")
+MUTE = N_("Its words go with the target no more than by chance, so they would only add noise.")
 CONSTANT = N_("It has the same value in every training row.")
 EMPTY = N_("It is empty.")
 COPY = N_("It copies the target, so it would give the answer away.")
@@ -81,8 +83,11 @@ def choose_inputs(
         for column in candidates:
             if column.name not in included and _is_constant(table, column, values[column.name], training):
                 reasons[column.name] = CONSTANT
+        mute = {one.name for one in candidates if one.kind is Kind.TEXT and one.name not in included and targets}
         for target in (column for column in columns if column.name in targets):
             answers = read_target(Table(table.name, cells, table.lines[judged]), target, task)
+            if files or len(candidates) > 1:
+                mute = {name for name in mute if not tells_of(cells[name], answers, task is Task.CLASSIFICATION)}
             suspects = [column for column in candidates if column.name not in reasons]
             copies, strong = _find_leaks(suspects, values, answers, task)
             reasons |= {name: COPY for name in copies if name not in included}
@@ -95,6 +100,8 @@ def choose_inputs(
                 if 0 < len(parts) <= len(suspects) / 3 and leaks.adds_up([values[name] for name in parts], answers):
                     reasons |= {name: PART for name in parts if name not in included}
                 notices += _sum_notices(parts if reasons.keys().isdisjoint(parts) else [], target.name)
+        if files or any(one.name not in reasons and one.name not in mute for one in candidates):
+            reasons = dict.fromkeys(mute, MUTE) | reasons
     if files:
         shape = propose_media_shape(table, training, form)
     else:

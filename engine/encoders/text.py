@@ -31,6 +31,8 @@ MOST_ROOM, LEAST_ROOM = 1024, 64
 MOST_PAIRS_HELD = 32_000_000
 """Rows times room. Each pair takes 8 bytes, and training holds it twice."""
 MOST_STEPS = 128
+GAIN = 0.35
+"""The length of a bag. At 1, thousands of terms would learn the rows by heart before the other weights had moved."""
 
 
 class TextEncoder(Encoder, frozen=True):
@@ -77,7 +79,7 @@ class WordBagEncoder(TextEncoder, frozen=True, tag="word_bag"):
     pieces: tuple[str, ...]
     weights: tuple[float, ...]
     room: int
-    gain: float = 1.0
+    gain: float
 
     @classmethod
     def fit(cls, training: TrainingColumn) -> Self:
@@ -92,7 +94,7 @@ class WordBagEncoder(TextEncoder, frozen=True, tag="word_bag"):
         weights = np.round(1 + np.log((1 + len(corpus)) / (1 + frequencies)), 2)
         usual = np.clip(1.25 * np.quantile(np.concatenate(lengths), 0.98), LEAST_ROOM, MOST_ROOM)
         room = int(min(usual, max(MOST_PAIRS_HELD // len(training.rows), LEAST_ROOM), len(weights)))
-        return cls(training.column.name, words, pairs, pieces, tuple(weights.tolist()), room)
+        return cls(training.column.name, words, pairs, pieces, tuple(weights.tolist()), room, GAIN)
 
     def is_valid(self) -> bool:
         known, halves = self.vocabulary, [pair.split(" ") for pair in self.pairs]

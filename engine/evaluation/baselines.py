@@ -27,6 +27,8 @@ _MOST_CELLS = 6_000_000
 _CELLS_FOR_AN_ANSWER = 20
 """The exponential of one class costs about as much as this many features."""
 _MOST_COMPONENTS = 256
+_TERM_GAIN = 6.0
+"""A text's terms have small weights, which the penalty that suits other features would flatten."""
 
 
 def constant_guess(training: SplitPredictions, judged: SplitPredictions) -> SplitPredictions:
@@ -98,7 +100,8 @@ def _features(training: SplitPredictions) -> tuple[Callable[[Array], Features], 
     # Raw pixels would drown the other columns. Without them, the comparison also shows what the files add.
     files = model.schema.media_span if model.schema.media else slice(0, 0)
     kept = [one for one in features if one.rule is not Rule.BIN and not files.start <= one.slot < files.stop]
-    straight = FeatureExpansion.of(kept, model.schema.slot_count)
+    gains = np.array([_TERM_GAIN if one.rule is Rule.BAG else 1 for one in kept], np.float32)
+    straight = FeatureExpansion.of(kept, model.schema.slot_count, gains=gains if gains.max(initial=1) > 1 else None)
     if straight.is_sparse and straight.width > WIDEST_DENSE:
         return straight.sparse_features_of, straight.cost
     return straight.features_of, straight.width

@@ -1,5 +1,6 @@
 """What each word of a text does to the answer, found by leaving it out (occlusion), so for any network."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -110,7 +111,7 @@ def _mean_effects(
     texts = table.column(input_names(schema, table)[schema.input_names.index(column)], rows).fill_null("").to_list()
     lengths = np.array([len(WORD.findall(text, 0, LONGEST_TEXT)) for text in texts])
     tried = np.minimum(lengths, MOST_LEFT_OUT) + 1
-    shares = np.maximum(tried * lengths / _MOST_WORDS_READ, tried * (model.work_per_row / _MOST_MULTIPLICATIONS))
+    shares = np.maximum(tried * lengths / _MOST_WORDS_READ, tried * (_work_per_row(model) / _MOST_MULTIPLICATIONS))
     # The longest texts cost the most for each word, so they are the ones to do without.
     affordable = np.argsort(shares)[: np.searchsorted(np.sort(shares).cumsum(), 1) + 1]
     effects = defaultdict(list)
@@ -123,6 +124,11 @@ def _mean_effects(
                 effects[key].append(effect)
     means = {key: sum(own) / (len(own) + _PRIOR_ROWS) for key, own in effects.items() if len(own) >= FEWEST_TEXTS}
     return list(means), np.reshape(list(means.values()), (len(means), len(schema.classes or schema.targets)))
+
+
+def _work_per_row(model: Model) -> float:
+    """A layer that looks its weights up does next to none of the work that it is counted for."""
+    return model.network.work_per_row * model.schema.slot_count / sum(map(math.prod, model.schema.input_shapes))
 
 
 def _words(text: str) -> list[Word]:

@@ -31,7 +31,7 @@ from engine.progress import ProgressCallback
 from engine.readers.cells.cell_format import Kind
 from engine.training import transfer, warm_start
 from engine.training.losses import CROSS_ENTROPY_ACTIVATIONS
-from engine.training.recipe import DataTraits, Recipe, TrainingSettings, choose
+from engine.training.recipe import DataTraits, Recipe, TextForm, TrainingSettings, choose
 
 if TYPE_CHECKING:
     from engine.encoders.fit_schema import SequenceFitter
@@ -155,6 +155,8 @@ def plan_training(
         reconstructs=dataset.task is Task.AUTOENCODER,
         classifies=dataset.task is Task.CLASSIFICATION,
         validates=len(dataset.split.validation) > 0 and not warm_start.goes_on_from_last_fit(graph, origin, start),
+        text=_text_form(dataset, any(sequences)),
+        classes=dataset.column(dataset.targets[0]).distinct if dataset.task is Task.CLASSIFICATION else 0,
     )
     choices = choose(problem, transfer.head_settings(graph, dataset, settings))
     recipe = choices.recipe
@@ -181,6 +183,12 @@ def _sequence_fitter(graph: Graph, key: str) -> "SequenceFitter | None":
     """The block that an Input feeds decides the form of its text. With None it is a bag of terms."""
     feeds_embedding = any(isinstance(graph.nodes[target].block, Embedding) for target in graph.targets(key))
     return WordSequenceEncoder.fit_together if feeds_embedding else None
+
+
+def _text_form(dataset: Dataset, is_sequence: bool) -> TextForm:
+    if not dataset.text_inputs or dataset.task is Task.AUTOENCODER:
+        return "none"
+    return "sequence" if is_sequence else "alone" if dataset.text_inputs == dataset.inputs else "beside columns"
 
 
 def _reads_text_alike(start: Model | None, sequences: "list[SequenceFitter | None]") -> bool:

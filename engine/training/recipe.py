@@ -12,6 +12,7 @@ from engine.language import N_
 
 LossName = Literal["cross_entropy", "mse", "mae", "tweedie"]
 OptimizerName = Literal["adam", "sgd", "rmsprop"]
+TextForm = Literal["none", "beside columns", "alone", "sequence"]
 
 MAX_EPOCHS = 1_000_000
 
@@ -115,6 +116,9 @@ PATIENCE_SHARE = 0.35
 LEAST_PATIENCE = 5
 # With more rows than this, the validation rows have little to add.
 MOST_ROWS_FOR_LAST_FIT = 100_000
+# A network learns texts by heart within a few epochs.
+TEXT_EPOCHS, LEAST_TEXT_STEPS = 10, 350
+WORD_DROPOUT = 0.7
 
 
 class TrainingSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -176,6 +180,12 @@ class DataTraits:
     classifies: bool
     validates: bool
     """Whether there are validation rows that the weights have not learned from."""
+    text: TextForm = "none"
+    classes: int = 0
+
+    @property
+    def is_led_by_text(self) -> bool:
+        return self.text in ("alone", "sequence")
 
 
 @dataclass(frozen=True)
@@ -196,7 +206,8 @@ def choose(problem: DataTraits, settings: TrainingSettings) -> Choices:
         steps = LEAST_PATIENT_STEPS if patient and not problem.shaped else LEAST_STEPS
         chosen["epochs"] = _epochs(problem, chosen["batch_size"], steps)
         if patient:
-            chosen.setdefault("patience", max(round(PATIENCE_SHARE * chosen["epochs"]), LEAST_PATIENCE))
+            least = 0 if problem.is_led_by_text else LEAST_PATIENCE
+            chosen.setdefault("patience", max(round(PATIENCE_SHARE * chosen["epochs"]), least))
     if not problem.validates:
         chosen |= {"keep": "last", "last_fit": False}
     if chosen.get("keep", choices.recipe.keep) == "last":
@@ -205,7 +216,10 @@ def choose(problem: DataTraits, settings: TrainingSettings) -> Choices:
 
 
 def _epochs(problem: DataTraits, batch_size: int, least_steps: int) -> int:
-    usual = min(PICTURE_EPOCHS if problem.shaped else EPOCHS, math.ceil(MOST_ROWS_SHOWN / problem.rows))
+    epochs = PICTURE_EPOCHS if problem.shaped else EPOCHS
+    if problem.is_led_by_text:
+        epochs, least_steps = TEXT_EPOCHS, LEAST_TEXT_STEPS
+    usual = min(epochs, math.ceil(MOST_ROWS_SHOWN / problem.rows))
     return min(max(usual, math.ceil(least_steps / math.ceil(problem.rows / batch_size))), MAX_EPOCHS)
 
 
@@ -225,8 +239,13 @@ def _automatic(problem: DataTraits) -> Choices:
         scaling="standard" if problem.reconstructs else "robust",
         bins=_clamp(round(problem.rows**0.6 / 5), 4, 48) if binned else 0,
         gap_flags=not problem.reconstructs,
+        word_dropout=WORD_DROPOUT if problem.text != "none" and not exercise else 0.0,
         beta2=0.95,
     )
+    if problem.text == "alone":
+        # A word is seen seldom, so Adam must remember its gradients for long. Many classes need larger logits.
+        rate = 0.0065 * math.sqrt(max(problem.classes / 4, 1)) * (10 if simple else 1)
+        recipe = msgspec.structs.replace(recipe, learning_rate=min(rate, 0.1), weight_decay=0.05, beta2=0.999)
     # Dropout blurs an answer, which a number suffers from more than a class does.
     dropout = 0.1 if problem.classifies else 0.03
     return Choices(recipe, dropout=0.0 if exercise or problem.reconstructs else dropout)

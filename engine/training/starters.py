@@ -15,6 +15,7 @@ TABLE_STARTER = ["Input", "Dense", "Dense", "Output"]
 # Convolutions and pools alternate until a picture's side, or a sound's length, is about this small.
 SMALL_SIDE = 7
 SHORT_LENGTH = 64
+FEW_CLASSES = 16
 
 
 def starter_network(dataset: Dataset | None = None) -> Graph:
@@ -23,6 +24,8 @@ def starter_network(dataset: Dataset | None = None) -> Graph:
 
 def _blocks_for(dataset: Dataset) -> list[Any]:
     shape = dataset.proposed_shape
+    if dataset.text_inputs == dataset.inputs and dataset.task is not Task.AUTOENCODER:
+        return _text_network(dataset)
     if shape is None:
         return _table_autoencoder(len(dataset.inputs)) if dataset.task is Task.AUTOENCODER else TABLE_STARTER
     hidden = _shaped_autoencoder(shape) if dataset.task is Task.AUTOENCODER else _convolutional(shape)
@@ -32,6 +35,12 @@ def _blocks_for(dataset: Dataset) -> list[Any]:
         files = [{sized: [dataset.inputs[0]]}, {"group": _("Convolutions"), "blocks": hidden[:-1]}, hidden[-1]]
         return [{"Concat": [files, ["Input", "Dense"]]}, "Dense", "Output"]
     return [sized, *hidden, "Output"]
+
+
+def _text_network(dataset: Dataset) -> list[str]:
+    """Each neuron has a weight for every term, so the layer is no wider than the classes need."""
+    is_wide = dataset.task is Task.CLASSIFICATION and dataset.column(dataset.targets[0]).distinct > FEW_CLASSES
+    return ["Input", "Dense" if is_wide else "Dense(64)", "Output"]
 
 
 def _table_autoencoder(columns: int) -> list[str]:
