@@ -4,6 +4,7 @@ from typing import get_args
 
 from engine.blocks.activation import Activation
 from engine.blocks.attention import Attention
+from engine.blocks.augmentation import Flip, Rotate, Shift, Zoom
 from engine.blocks.base import Block
 from engine.blocks.batch_norm import BatchNorm
 from engine.blocks.borders import Crop, Pad
@@ -30,7 +31,7 @@ AnyBlock = (
     | (Conv2D | Conv1D | DepthwiseConv2D | MaxPool | AvgPool | GlobalAvgPool)
     | (Embedding | LSTM | GRU | Attention | Position | Transformer)
     | (Flatten | Reshape | Upsample | Pad | Crop)
-    | (Dropout | BatchNorm | LayerNorm | Standardise | Noise)
+    | (Dropout | BatchNorm | LayerNorm | Standardise | Noise | Flip | Shift | Rotate | Zoom)
     | (Max | Min | Filter | Brightness | Contrast | Denoise)
     | (Concat | Add | Multiply | Average)
 )

@@ -36,13 +36,16 @@ _decoded: WeakKeyDictionary[Table, tuple["MediaEncoder", dict[Path, Array]]] = W
 
 
 class MediaEncoder(Encoder, frozen=True):
-    """A file's values have this `shape`, and each slot is (value - centre) / scale. It takes an Input to itself."""
+    """A file's values have this `shape`, and each slot is (value - centre) / scale. It takes an Input to itself.
+
+    `centre` and `scale` are one number for all values, or one for each channel.
+    """
 
     wrong_data: ClassVar[str]
 
     shape: Shape
-    centre: float = 0.0
-    scale: float = 1.0
+    centre: float | tuple[float, ...] = 0.0
+    scale: float | tuple[float, ...] = 1.0
 
     @classmethod
     def fit(cls, training: TrainingColumn) -> Self:
@@ -50,10 +53,14 @@ class MediaEncoder(Encoder, frozen=True):
         table, shape = training.dataset.table, training.shape or training.dataset.proposed_shape
         assert shape
         refuse_too_many(table.rows, math.prod(shape))
-        some = evenly(training.rows, _FILES_FOR_SCALE)
-        unscaled = cls._for_files(training.column.name, file_paths(table, some), shape)
-        values = unscaled.load(table, some)
+        unscaled = cls.unscaled(training, shape)
+        values = unscaled.load(table, evenly(training.rows, _FILES_FOR_SCALE))
         return replace(unscaled, centre=float(values.mean(dtype=np.float64)), scale=float(values.std()) or 1.0)
+
+    @classmethod
+    def unscaled(cls, training: TrainingColumn, shape: Shape) -> Self:
+        paths = file_paths(training.dataset.table, evenly(training.rows, _FILES_FOR_SCALE))
+        return cls._for_files(training.column.name, paths, shape)
 
     @classmethod
     def _for_files(cls, name: str, paths: Sequence[Path], shape: Shape) -> Self:
@@ -63,7 +70,9 @@ class MediaEncoder(Encoder, frozen=True):
         raise NotImplementedError
 
     def is_valid(self) -> bool:
-        return min(self.shape, default=0) >= 1 and is_scaling(self.centre, self.scale)
+        if min(self.shape, default=0) < 1 or {np.size(self.centre), np.size(self.scale)} - {1, self.shape[-1]}:
+            return False
+        return all(map(is_scaling, *np.broadcast_arrays(np.ravel(self.centre), np.ravel(self.scale))))
 
     def summary(self) -> str:
         return " × ".join(map(grouped, self.shape))
@@ -105,31 +114,40 @@ class MediaEncoder(Encoder, frozen=True):
 
     @cached_property
     def scaling(self) -> Scaling:
-        return Scaling.uniform(self.width, self.centre, self.scale)
+        centres, scales = (np.broadcast_to(each, self.shape).ravel() for each in (self.centre, self.scale))
+        return Scaling.uniform(self.width)._replace(centres=centres, scales=scales)
+
+    @cached_property
+    def _centres_and_scales(self) -> Array:
+        return np.array([self.scaling.centres, self.scaling.scales], np.float32)
 
     def transform(self, values: Array) -> Array:
         """In place, since the files may fill much of the memory."""
-        values -= self.centre
-        values /= self.scale
+        centres, scales = self._centres_and_scales
+        values -= centres
+        values /= scales
         return values
 
     def features(self, first: int) -> Iterator[NamedFeature]:
         return ((str(place + 1), Feature(first + place, Rule.VALUE)) for place in range(self.width))
 
     def invert(self, features: Array) -> Array:
-        return features * np.float32(self.scale) + np.float32(self.centre)
+        centres, scales = self._centres_and_scales
+        return (features.reshape(-1, self.width) * scales + centres).reshape(features.shape)
 
 
 class PictureEncoder(MediaEncoder, frozen=True, tag="picture"):
     """Levels from 0 to 255 of a picture that is resized to `shape`: height, width and channels.
 
     `ranges` has the values of black and white for each type of number, in pictures of more than 8 bits.
+    With `crop`, a picture keeps its proportions, and that share of its middle is taken. Otherwise it is stretched.
     """
 
     kind = Kind.PICTURE
     wrong_data = N_("This model takes pictures. Give it a picture, a folder of them or a table that names them.")
 
     ranges: tuple[tuple[str, float, float], ...] = WHOLE_RANGES
+    crop: float | None = None
 
     @classmethod
     def _for_files(cls, name: str, paths: Sequence[Path], shape: Shape) -> Self:
@@ -143,11 +161,12 @@ class PictureEncoder(MediaEncoder, frozen=True, tag="picture"):
         from engine.readers import pictures
 
         ranges = {kind: (black, white) for kind, black, white in self.ranges}
-        return partial(pictures.load_picture, shape=self.shape, ranges=ranges), pictures.FAULTS
+        return partial(pictures.load_picture, shape=self.shape, ranges=ranges, crop=self.crop), pictures.FAULTS
 
     def is_valid(self) -> bool:
         has_ranges = all(is_scaling(black, white - black) for _kind, black, white in self.ranges)
-        return super().is_valid() and self.shape[2:] in ((1,), (3,)) and has_ranges
+        has_crop = self.crop is None or 0.1 <= self.crop <= 1
+        return super().is_valid() and self.shape[2:] in ((1,), (3,)) and has_ranges and has_crop
 
 
 class SoundEncoder(MediaEncoder, frozen=True, kw_only=True, tag="sound"):

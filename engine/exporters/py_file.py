@@ -30,6 +30,7 @@ from engine.model import Model
 from engine.predictions import predicted_name
 from engine.readers.cells import runtime
 from engine.readers.cells.cell_format import Kind
+from engine.readers.pictures import middle_of
 
 _SIGNS = {
     "add": "+", "subtract": "-", "multiply": "*", "divide": "/", "mod": "%",
@@ -212,6 +213,7 @@ def write(model: Model, path: Path) -> None:
         error=error,
         added=answers.columns(schema),
         runtime=inspect.getsource(runtime),
+        middle_of=inspect.getsource(middle_of).strip(),
         functions=writer.functions,
         constants=writer.constants,
         leak=LEAK,

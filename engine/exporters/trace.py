@@ -62,7 +62,8 @@ def trace_encoding(
     features, first = [], 0
     for number, block in enumerate(schema.input_blocks):
         if levels and (media := schema.media) and block.encoders[0] is media:
-            features.append(writer.reshape((levels - media.centre) / media.scale, block.output_shape))
+            scaled = (levels - constant("centre", media.centre)) / constant("scale", media.scale)
+            features.append(writer.reshape(scaled, block.output_shape))
         else:
             assert cells
             own = range(first, first := first + sum(encoder.value_count for encoder in block.encoders))

@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from engine.arrays import Array, Shape
 from engine.blocks.base import Block
 from engine.blocks.composite import INPUT
@@ -36,12 +38,12 @@ class File(NamedTuple):
 
 @dataclass(frozen=True)
 class Layer:
-    """Without `sources` it follows the layer before it. Layers that name one `group` are shown as a group."""
+    """Without `sources` it follows the layer before it. `group` names its nested groups, outermost first."""
 
     block: Block
     weights: Mapping[str, WeightSource] = field(default_factory=dict)
     sources: tuple[str, ...] = ()
-    group: str = ""
+    group: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -65,6 +67,8 @@ class Pretrained:
     suits: Callable[[Dataset], bool]
     """Whether `auto` may choose it for data that has its kind of column."""
     input_shape: Shape = ()
+    seconds_for_a_row: float = 0.0
+    """On one core of a desktop processor, for a network that takes as long for every row."""
 
     @property
     def size_text(self) -> str:
@@ -76,13 +80,11 @@ class Pretrained:
 
     def group(self) -> Graph:
         """The network as one frozen group with new ids. The layers that its input enters have no wire yet."""
-        layers, whole = self.layer_by_name, new_id()
+        layers = self.layer_by_name
         ids = {name: new_id() for name in layers}
-        inner = {layer.group: new_id() for layer in layers.values() if layer.group}
+        paths = {layer.group[:depth]: new_id() for layer in layers.values() for depth in range(len(layer.group) + 1)}
         nodes = {
-            ids[name]: Node(
-                layer.block, group=inner.get(layer.group, whole), frozen=True, pretrained=f"{self.name}/{name}"
-            )
+            ids[name]: Node(layer.block, group=paths[layer.group], frozen=True, pretrained=f"{self.name}/{name}")
             for name, layer in layers.items()
         }
         links = tuple(
@@ -91,10 +93,18 @@ class Pretrained:
             for source in layer.sources or (before,)
             if source != INPUT
         )
-        groups = {whole: Group(self.title)} | {key: Group(name, parent=whole) for name, key in inner.items()}
+        groups = {
+            key: Group(path[-1], parent=paths[path[:-1]]) if path else Group(self.title) for path, key in paths.items()
+        }
         return tidy(Graph(nodes, links, groups))
 
 
 def transposed(name: str) -> WeightSource:
     """PyTorch keeps a matrix as [outputs, inputs]."""
     return lambda tensors: tensors(name).T
+
+
+def side_by_side(attention: str, suffix: str) -> WeightSource:
+    """The query's, key's and value's weights or biases, as the one array that Attention keeps."""
+    names = [f"{attention}.{role}.{suffix}" for role in ("query", "key", "value")]
+    return lambda tensors: np.concatenate([tensors(name) for name in names]).T

@@ -3,9 +3,10 @@
 from engine.data.dataset import Dataset
 from engine.graph.graph import Graph, Node
 from engine.pretrained.base import Pretrained
+from engine.pretrained.photos import ACCURATE, QUICK
 from engine.pretrained.sentences import ENGLISH, MULTILINGUAL
 
-NETWORKS: dict[str, Pretrained] = {network.name: network for network in (ENGLISH, MULTILINGUAL)}
+NETWORKS: dict[str, Pretrained] = {network.name: network for network in (ACCURATE, QUICK, ENGLISH, MULTILINGUAL)}
 """In the order in which `auto` tries them."""
 
 

@@ -7,15 +7,22 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from engine.arrays import Array, evenly
 from engine.blocks.embedding import Embedding, Position
 from engine.blocks.layer_norm import LayerNorm
 from engine.blocks.pooling import GlobalAvgPool
 from engine.blocks.transformer import Transformer
 from engine.language import N_
-from engine.pretrained.base import WEIGHTS_FILE, File, Layer, Pretrained, Tensors, WeightSource, transposed
+from engine.pretrained.base import (
+    WEIGHTS_FILE,
+    File,
+    Layer,
+    Pretrained,
+    Tensors,
+    WeightSource,
+    side_by_side,
+    transposed,
+)
 from engine.readers.cells.cell_format import Kind
 
 if TYPE_CHECKING:
@@ -55,13 +62,9 @@ def _minilm(depth: int, vocabulary: int, padding: int) -> dict[str, Layer]:
 
 
 def _encoder_weights(layer: str) -> dict[str, WeightSource]:
-    def side_by_side(suffix: str) -> WeightSource:
-        names = [f"{layer}.attention.self.{role}.{suffix}" for role in ("query", "key", "value")]
-        return lambda tensors: np.concatenate([tensors(name) for name in names]).T
-
     return {
-        "attention.weights": side_by_side("weight"),
-        "attention.bias": side_by_side("bias"),
+        "attention.weights": side_by_side(f"{layer}.attention.self", "weight"),
+        "attention.bias": side_by_side(f"{layer}.attention.self", "bias"),
         **_linear("attention.output_", f"{layer}.attention.output"),
         **_norm("attention_norm.", f"{layer}.attention.output"),
         **_linear("hidden.", f"{layer}.intermediate"),

@@ -26,6 +26,7 @@ Result = TypeVar("Result")
 
 MAX_FILES = 500_000
 _FILES_PER_TASK = 16
+_FILES_FOR_SIZE = 5
 _FILES_FOR_SHAPE = 40
 
 
@@ -101,6 +102,13 @@ def propose_media_shape(table: Table, rows: Rows, form: SoundForm) -> Shape:
     from engine.readers.sounds import propose_sound_shape
 
     return propose_sound_shape(paths, form)
+
+
+def has_large_pictures(table: Table, rows: Rows) -> bool:
+    from engine.readers.pictures import is_large
+
+    paths = file_paths(table, evenly(rows, _FILES_FOR_SIZE))
+    return 2 * sum(map(is_large, paths)) > len(paths)
 
 
 def for_each_file(

@@ -46,14 +46,32 @@ logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 logging.getLogger("PIL.TiffImagePlugin").setLevel(logging.CRITICAL)
 
 
-def load_picture(path: Path, shape: Shape, ranges: LevelRanges | None = None) -> NDArray[np.uint8]:
+def load_picture(
+    path: Path, shape: Shape, ranges: LevelRanges | None = None, crop: float | None = None
+) -> NDArray[np.uint8]:
     """The picture as a viewer shows it, stretched to `shape`, which has 1 or 3 channels.
 
+    With `crop` it is not stretched, and that share of its middle is taken.
     A picture of more than 8 bits whose type is not in `ranges` is scaled by its own values.
     """
     height, width, channels = shape
     picture = _open(path, 2 * max(height, width), ranges).convert("L" if channels == 1 else "RGB")
-    return np.asarray(picture.resize((width, height), Image.Resampling.BILINEAR)).reshape(shape)
+    if crop is None:
+        return np.asarray(picture.resize((width, height), Image.Resampling.BILINEAR)).reshape(shape)
+    return np.asarray(middle_of(picture, width, height, crop)).reshape(shape)
+
+
+def middle_of(picture: Image.Image, width: int, height: int, crop: float) -> Image.Image:
+    """Resize it, bicubically and in proportion, until the wanted size is the share `crop` of it, and cut that out."""
+
+    def cut(picture: Image.Image, width: int, height: int) -> Image.Image:
+        left, top = max(picture.width - width, 0) // 2, max(picture.height - height, 0) // 2
+        return picture.crop((left, top, min(left + width, picture.width), min(top + height, picture.height)))
+
+    zoom = max(width / picture.width, height / picture.height) / crop
+    # The far ends of a long strip would only take memory.
+    picture = cut(picture, int(4 * width / zoom) + 1, int(4 * height / zoom) + 1)
+    return cut(picture.resize((int(picture.width * zoom + 1e-6), int(picture.height * zoom + 1e-6))), width, height)
 
 
 def load_thumbnail(path: Path, side: int) -> NDArray[np.uint8]:
@@ -94,6 +112,13 @@ def propose_picture_shape(paths: Sequence[Path]) -> Shape:
         return (*sizes.pop(), channels)
     side = min(longest, PROPOSED_SIDE)
     return (side, side, channels)
+
+
+def is_large(path: Path) -> bool:
+    """Whether it is larger than drawings and digits are."""
+    with suppress(*FAULTS):
+        return min(_open(path, 2 * LARGEST_KEPT_SIDE).size) > LARGEST_KEPT_SIDE
+    return False
 
 
 def save_picture(levels: NDArray[np.uint8], path: Path) -> None:

@@ -1,11 +1,14 @@
 """Every block written afresh in JAX, from its documented meaning. It shares no arithmetic with the engine."""
 
+import itertools
 import math
 
 import jax
 import numpy as np
 from jax import lax
 from jax import numpy as jnp
+from jax.scipy.ndimage import map_coordinates
+from scipy import ndimage, optimize
 from scipy.stats import binom
 
 ACTIVATIONS = {
@@ -108,7 +111,41 @@ def _disturbed(block, y, seen_x, seen_y):
         return y + (seen_y - seen_x).mean(sample, keepdims=True)
     if block.name == "Contrast" and block.mode == "random":
         return y * (seen_y * seen_x).sum(sample, keepdims=True) / np.square(seen_x).sum(sample, keepdims=True)
+    if block.name in ("Flip", "Shift", "Rotate", "Zoom"):
+        places = np.array([_places_drawn(block, *pair) for pair in zip(seen_x, seen_y, strict=True)])
+        return jax.vmap(lambda x, own: map_coordinates(x, list(own), 1, "nearest"))(y, places)
     return y
+
+
+def _places_drawn(block, before, after):
+    """Where each value of a moved picture comes from, by the allowed move that best explains it."""
+    middle = (np.array(before.shape[:2])[:, None, None, None] - 1) / 2
+    *around, channel = np.indices(before.shape)
+    down, across = around - middle
+
+    def places(draw):
+        if block.name == "Rotate":
+            turned = (across + 1j * down) * np.exp(1j * np.radians(draw[0] * block.degrees))
+            moved = turned.imag, turned.real
+        elif block.name == "Zoom":
+            moved = np.array([down, across]) / (1 + draw[0] * block.share)
+        else:
+            moved = (down * draw[0], across * draw[1]) if block.name == "Flip" else (down + draw[0], across + draw[1])
+        return np.array([*(moved + middle), channel])
+
+    def misses(draw):
+        return (ndimage.map_coordinates(before.astype(float), places(draw), order=1, mode="nearest") - after).ravel()
+
+    def best(draws):
+        return min(draws, key=lambda draw: np.square(misses(draw)).sum())
+
+    if block.name == "Flip":
+        signs = [(1,) if block.direction == other else (1, -1) for other in ("horizontal", "vertical")]
+        return places(best(itertools.product(*signs)))
+    if block.name == "Shift":
+        reaches = [round(block.share * side) for side in before.shape[:2]]
+        return places(best(itertools.product(*(range(-reach, reach + 1) for reach in reaches))))
+    return places(optimize.least_squares(misses, best(np.linspace(-0.99, 0.99, 41)[:, None]), bounds=(-1, 1)).x)
 
 
 def _dense(block, own, x):
@@ -259,7 +296,7 @@ _OVER_STEPS = {
 }
 _STATISTICS = {"mean": jnp.mean, "variance": jnp.var}
 _PREDICTIONS = {
-    **dict.fromkeys(("Input", "Dropout", "Noise"), lambda block, own, x: x),
+    **dict.fromkeys(("Input", "Dropout", "Noise", "Flip", "Shift", "Rotate", "Zoom"), lambda block, own, x: x),
     "Dense": _dense,
     "Output": lambda block, own, x: _dense(block, own, x).reshape(len(x), *block.shape),
     "Conv2D": _convolution,
