@@ -27,6 +27,7 @@ from engine.graph.shapes import Network, check_network
 from engine.graph.weights import NetworkWeights
 from engine.jit.kernel import Floats
 from engine.progress import ProgressCallback, ignore, part
+from engine.ranges import Ranges
 
 LEAST_PROBABILITY = 1e-7
 
@@ -64,6 +65,10 @@ class Model:
     scores: dict[str, Any] = field(default_factory=dict)
     validated_weights: NetworkWeights | None = None
     """The weights from before a last fit. Projects keep them, and model files do not."""
+    ranges: tuple[Ranges, ...] = ()
+    """One for each target of a regression, if rows were held out to calibrate them."""
+    background: Floats | None = None
+    """Made-up encoded rows that stand in for the training data. See `engine.background`."""
 
     def __getstate__(self) -> dict[str, Any]:
         """Compiled programs hold addresses, which mean nothing in a copy or in another process."""

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import TYPE_CHECKING
 
 import msgspec
 
+from engine.background import make_background
 from engine.data.row_sketch import sketch_rows
 from engine.evaluation.assessment import Assessment, with_tried
+from engine.evaluation.calibration import calibrate_ranges
 from engine.evaluation.evaluate import assess, predict_splits
+from engine.evaluation.split_predictions import answers_for
 from engine.evaluation.threshold import choose_rule, seen_rows
 from engine.evaluation.verdict import Verdict, verdict_of
 from engine.graph.graph import new_id
@@ -88,7 +92,7 @@ def with_assessment(run: Run, assessment: Assessment) -> Run:
 def _judge(
     model: Model, dataset: Dataset, decision: DecisionSettings, history: History, report: ProgressCallback
 ) -> tuple[Model, Assessment]:
-    """The model with its decision rule and the sketch of its rows, and how good it is with it."""
+    """The model with its decision rule, its ranges and what it keeps in place of its rows, and how good it is with it."""
     outcomes = predict_splits(model, dataset, part(report, 0, 0.7))
     if classes := model.schema.classes:
         seen = seen_rows(outcomes["training"], outcomes.get("validation"))
@@ -98,6 +102,9 @@ def _judge(
         learned = [name for name in outcomes if name == "training" or (name == "validation" and origin.saw_validation)]
         sketch = sketch_rows(*(outcomes[name].values for name in learned))
         model = replace(model, origin=msgspec.structs.replace(origin, sketch=sketch))
+    training = outcomes["training"]
+    background = make_background(model.schema, training.values, training.answers, partial(answers_for, training.model))
+    model = replace(model, ranges=calibrate_ranges(model.schema, outcomes), background=background)
     return model, assess(outcomes, history, part(report, 0.7, 1), dataset)
 
 

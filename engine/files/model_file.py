@@ -1,6 +1,7 @@
 """The .nbmodel file, for handing a model over. It holds no data rows and no local paths."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Shape
+from engine.background import ROWS
 from engine.blocks.base import Context
 from engine.blocks.dense import Dense
 from engine.data.choices import Task
@@ -19,8 +21,10 @@ from engine.files.container import Arrays, Damaged, read_container, reading, wri
 from engine.graph.graph import Graph
 from engine.graph.rules import validate_graph
 from engine.graph.shapes import MAX_VALUES, check_network
+from engine.jit.kernel import Floats
 from engine.language import _
 from engine.model import Model, Origin
+from engine.ranges import Ranges
 from engine.settings import with_values
 
 
@@ -72,6 +76,9 @@ class StoredModel(msgspec.Struct, frozen=True):
     rule: DecisionRule = DecisionRule()
     origin: Origin | None = None
     scores: dict[str, Any] = {}
+    ranges: tuple[Ranges, ...] = ()
+    background: bytes = b""
+    """Little-endian float32, in which NaN is a gap."""
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -85,7 +92,9 @@ def load_model(path: Path) -> Model:
 
 def store_model(model: Model, prefix: str = "") -> tuple[StoredModel, Arrays]:
     arrays = {f"{prefix}{key}/{name}": array for key, own in model.weights.items() for name, array in own.items()}
-    return StoredModel(model.graph, model.context, model.schema, model.rule, model.origin, model.scores), arrays
+    stored = StoredModel(model.graph, model.context, model.schema, model.rule, model.origin, model.scores, model.ranges)
+    background = b"" if model.background is None else model.background.astype("<f4").tobytes()
+    return msgspec.structs.replace(stored, background=background), arrays
 
 
 def restore_model(stored: StoredModel, arrays: Arrays, prefix: str = "") -> Model:
@@ -107,7 +116,24 @@ def restore_model(stored: StoredModel, arrays: Arrays, prefix: str = "") -> Mode
             if array is None or array.shape != parameter.shape or not np.isfinite(array).all():
                 raise Damaged(_("The weights of {block} do not fit the network.").format(block=node.block.name))
             weights.setdefault(key, {})[name] = array
-    return Model(stored.graph, stored.context, stored.schema, weights, stored.rule, stored.origin, stored.scores)
+    model = Model(stored.graph, stored.context, stored.schema, weights, stored.rule, stored.origin, stored.scores)
+    return replace(model, ranges=_checked_ranges(stored), background=_checked_background(stored))
+
+
+def _checked_ranges(stored: StoredModel) -> tuple[Ranges, ...]:
+    schema, ranges = stored.schema, stored.ranges
+    count = len(schema.targets) if schema.task is Task.REGRESSION else 0
+    if len(ranges) not in (0, count) or not all(each.fits(schema.slot_count) for each in ranges):
+        raise Damaged(_("Its ranges do not match its columns."))
+    return ranges
+
+
+def _checked_background(stored: StoredModel) -> Floats | None:
+    if not stored.background:
+        return None
+    if len(stored.background) != 4 * ROWS * stored.schema.slot_count:
+        raise Damaged(_("Its usual values do not match its columns."))
+    return np.frombuffer(stored.background, "<f4").reshape(ROWS, -1).astype(np.float32)
 
 
 def check_graph(graph: Graph) -> None:

@@ -1,0 +1,49 @@
+"""Gives a regression its ranges, from the answers that judging it has worked out anyway."""
+
+import numpy as np
+
+from engine.arrays import spans_of
+from engine.data.choices import Task
+from engine.encoders.category import CategoryEncoder
+from engine.encoders.number import NumberEncoder
+from engine.encoders.schema import Schema
+from engine.evaluation.assessment import Part
+from engine.evaluation.split_predictions import SplitPredictions
+from engine.ranges import Answered, Ranges, fit_ranges
+from engine.threads import one_blas_thread
+
+
+def calibrate_ranges(schema: Schema, outcomes: dict[Part, SplitPredictions]) -> tuple[Ranges, ...]:
+    """One for each target, or none if too few rows were held out.
+
+    The validation rows come answered by the weights from before the last fit, which learns from them. Where there are
+    no such weights, or no such rows, half of the control rows calibrate, and only the other half is counted.
+    """
+    training, held_out, control = outcomes["training"], outcomes.get("validation"), outcomes.get("control")
+    if training.task is not Task.REGRESSION:
+        return ()
+    if held_out is None or (held_out.model.origin and held_out.model.origin.saw_validation):
+        if control is None:
+            return ()
+        held_out, control = (control.only(np.arange(first, len(control.rows), 2)) for first in (0, 1))
+    # Rows with files may come as the outputs of a frozen start, whose slots are not the schema's.
+    columns, targets = {} if schema.media else _plain_slots(schema), range(len(schema.targets))
+    with one_blas_thread():
+        fitted = [
+            fit_ranges(_of(held_out, target), _of(training, target), control and _of(control, target), columns)
+            for target in targets
+        ]
+    return tuple(filter(None, fitted)) if all(fitted) else ()
+
+
+def _of(outcome: SplitPredictions, target: int) -> Answered:
+    return Answered(outcome.values, outcome.answers[:, target], outcome.truth[:, target])
+
+
+def _plain_slots(schema: Schema) -> dict[int, bool]:
+    """The slots of numbers, dates and labels, each with whether it holds a label."""
+    slots: dict[int, bool] = {}
+    for encoder, span in zip(schema.inputs, spans_of(encoder.width for encoder in schema.inputs), strict=True):
+        if isinstance(encoder, NumberEncoder | CategoryEncoder):
+            slots |= dict.fromkeys(range(span.start, span.stop), isinstance(encoder, CategoryEncoder))
+    return slots
