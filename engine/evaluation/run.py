@@ -92,7 +92,7 @@ def with_assessment(run: Run, assessment: Assessment) -> Run:
 def _judge(
     model: Model, dataset: Dataset, decision: DecisionSettings, history: History, report: ProgressCallback
 ) -> tuple[Model, Assessment]:
-    """The model with its decision rule, its ranges and what it keeps in place of its rows, and how good it is with it."""
+    """The model with its decision rule, its ranges and what it keeps in place of its rows, and how good it is."""
     outcomes = predict_splits(model, dataset, part(report, 0, 0.7))
     if classes := model.schema.classes:
         seen = seen_rows(outcomes["training"], outcomes.get("validation"))
