@@ -26,6 +26,7 @@ __all__ = [
     "read",
     "save",
     "search",
+    "summarise",
     "tradeoff",
     "train",
 ]

@@ -11,16 +11,19 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from engine.action_list import action_list
 from engine.data.choices import DataSettings, SplitSettings, Task
 from engine.data.dataset import open_data, prepare_dataset
 from engine.data.overrides import profile_once
 from engine.data.profile import Column
+from engine.data.row_query import RowQuery
 from engine.data.table import ReadOptions, Table, as_cells, table_from_columns, table_from_rows
 from engine.data.writing import write_table
 from engine.decision import AUTOMATIC, read_decision
 from engine.errors import UserError
 from engine.evaluation.autoencoder import FeatureTable, feature_table
 from engine.evaluation.evaluate import Evaluation, evaluate_table, rebuild_evaluation_data
+from engine.evaluation.prediction_summary import PredictionSummary, summarise_predictions
 from engine.evaluation.run import Run, finish_run
 from engine.evaluation.tradeoff import Tradeoff, measure_tradeoff
 from engine.exporters.formats import export_model
@@ -216,14 +219,38 @@ def cross_validate(
     return cross_validation.cross_validate(planned, folds, scheduler, report)
 
 
-def predict(model: Trained, data: Data, report: ProgressCallback = ignore) -> Predictions:
-    """`frame` of the result has the data's own columns, then the answers."""
-    return predict_table(_model(model), read(data), report)
+def predict(
+    model: Trained,
+    data: Data,
+    report: ProgressCallback = ignore,
+    *,
+    range: float | None = None,
+    reasons: int = 0,
+    where: str | Sequence[str] = (),
+    search: str = "",
+    sort: ColumnName | None = None,
+    descending: bool = False,
+    top: int | None = None,
+) -> Predictions:
+    """`frame` of the result has the data's own columns, then the answers.
+
+    `range` is the share of true values that a range for each number holds, and `reasons` how many each row gets.
+    The rest choose and order the rows. `where` takes conditions such as "age>30", and `top` the highest scores.
+    """
+    answering = 0.1 if reasons else 1
+    predictions = predict_table(_model(model), read(data), part(report, 0, answering), share=range)
+    query = RowQuery.parse(predictions.frame.columns, _names(where), search, sort, descending, top)
+    return action_list(predictions, query, reasons, part(report, answering, 1))
 
 
-def predictor(model: Trained) -> RowPredictor:
+def summarise(predictions: Predictions) -> PredictionSummary:
+    """How many rows are flagged, how far the ranges held, and the scores if the data has the true answers."""
+    return summarise_predictions(predictions)
+
+
+def predictor(model: Trained, range: float | None = None) -> RowPredictor:
     """A function from one row, as a dict of cells, to its answers. It is far quicker than `predict` on one row."""
-    return RowPredictor(_model(model))
+    return RowPredictor(_model(model), range)
 
 
 def evaluate(model: Trained, data: Data, report: ProgressCallback = ignore) -> Evaluation:

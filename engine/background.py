@@ -44,7 +44,7 @@ def make_background(schema: Schema, values: Floats, answers: Array, answer: Call
     for rows in tries:
         shares = (np.arange(ROWS)[:, None] * bands // ROWS + random.random(quantiles.shape)) / bands
         drawn = np.take_along_axis(sample, (shares * count).astype(int), axis=0)
-        order = np.lexsort([random.random(drawn.shape), drawn], axis=0)
+        order = np.lexsort(np.stack([random.random(drawn.shape), drawn]), axis=0)
         rows[:, slots] = np.take_along_axis(quantiles, order.argsort(axis=0), axis=0)
     means = answer(tries.reshape(-1, schema.slot_count)).reshape(_TRIES, ROWS, -1).mean(axis=1)
     return tries[np.abs(means - answers.mean(axis=0)).sum(axis=1).argmin()].copy()

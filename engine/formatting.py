@@ -3,6 +3,8 @@
 import math
 
 from engine.language import grouped
+from engine.readers.cells.cell_format import CellFormat
+from engine.readers.cells.runtime import duration_text
 
 
 def number_text(value: float, digits: int = 4) -> str:
@@ -19,3 +21,11 @@ def round_step(least: float) -> float:
     """The smallest of 1, 2 or 5 times a power of ten that reaches `least`, which is positive and finite."""
     power = 10.0 ** math.floor(math.log10(least))
     return next((factor * power for factor in (1, 2, 5) if factor * power >= least), 10 * power)
+
+
+def amount_text(amount: float, written: CellFormat | None) -> str:
+    """With the unit of the target's cells, or as a duration if they are."""
+    if written and written.duration:
+        return duration_text(amount, written.duration)
+    text, unit = number_text(amount), written.unit if written else ""
+    return unit + text if unit in ("$", "£", "¥") else text + unit if unit in ("", "%") else f"{text} {unit}"

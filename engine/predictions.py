@@ -13,6 +13,7 @@ from engine.arrays import Rows
 from engine.data.choices import Task
 from engine.data.table import Table, unique_names
 from engine.data.writing import write_table
+from engine.drift import find_drift
 from engine.encoders.flags import row_notices
 from engine.encoders.media import SoundEncoder
 from engine.encoders.number import as_written
@@ -24,9 +25,11 @@ from engine.filesystem import atomic_write
 from engine.language import _
 from engine.model import Model
 from engine.progress import ProgressCallback, ignore, part
+from engine.ranges import FEWEST_TO_CALIBRATE, checked_share
 from engine.readers.cells.inference import file_marks
 from engine.readers.cells.runtime import match_names
 from engine.readers.folders import names_for_copies, no_file_notice, with_blank_rows
+from engine.reasons import Reasons
 from engine.recordings import answer_whole
 
 NOTICE = "notice"
@@ -55,6 +58,30 @@ class Predictions:
     """The table's row for each row of `frame`, or -1 for one without an answer."""
     lines: NDArray[np.int32]
     """The line of the source for each row of `frame`."""
+    model: Model
+    values: NDArray[np.float32]
+    """The encoded row for each of `answers`. Pictures and sounds are too large to keep, and leave it no slots."""
+    share: float | None = None
+    """Of true values that the ranges hold, if there are any."""
+    drifted: tuple[str, ...] = ()
+    """The columns in which the table as a whole differs from the training data."""
+    reasons: Reasons | None = None
+    """The contributions for each of `answers`, if reasons were asked for."""
+
+    def only(self, places: Rows) -> "Predictions":
+        """These rows of `frame`, in this order."""
+        rows = self.rows[places]
+        answered = (np.cumsum(self.rows >= 0) - 1)[places[rows >= 0]]
+        return replace(
+            self,
+            frame=self.frame[places],
+            flagged=np.flatnonzero(np.isin(places, self.flagged)),
+            answers=self.answers[answered],
+            values=self.values[answered],
+            rows=rows,
+            lines=self.lines[places],
+            reasons=None,
+        )
 
     def answer_of(self, row: int) -> NDArray[np.float32] | None:
         """The entry of `answers` for a row of `frame`."""
@@ -67,28 +94,33 @@ class Predictions:
 
 
 def predict_table(
-    model: Model, table: Table, report: ProgressCallback = ignore, rows: Rows | None = None
+    model: Model, table: Table, report: ProgressCallback = ignore, rows: Rows | None = None, share: float | None = None
 ) -> Predictions:
-    """Predict these rows, or all. A doubtful row still gets an answer, with a notice beside it."""
+    """Predict these rows, or all. A doubtful row still gets an answer, with a notice beside it.
+
+    Numbers get ranges that hold this `share` of true values, if one is given.
+    """
     schema = model.schema
+    _require_ranges(model, share)
     shown = np.arange(table.rows) if rows is None else rows
     lost = rows_without_input(schema, table)[shown]
     asked = shown[~lost] if lost.any() else rows
     answering, encoded = model.encode(table, asked, part(report, 0, 0.4))
     answers = answer_whole(answering, table, asked, encoded.values, part(report, 0.4, 0.95))
-    added = [pl.Series(name, values) for name, values in _answer_columns(model, encoded.values, answers).items()]
+    added = [pl.Series(*column) for column in _answer_columns(model, encoded.values, answers, share).items()]
     if schema.task is Task.CLASSIFICATION:
         labels = pl.Series(predicted_name(schema.target_names[0]), schema.classes)
         added.insert(0, labels.gather(model.labels(answers)))
-    if encoded.flags or lost.any() or (rows is None and table.overlong):
-        added.append(row_notices(encoded.flags, len(answers)).alias(NOTICE))
-    notices = [*table.notices, *encoded.notices]
+    drift = find_drift(model, table, encoded)
+    if drift.flags or lost.any() or (rows is None and table.overlong):
+        added.append(row_notices(drift.flags, len(answers)).alias(NOTICE))
+    notices = [*table.notices, *drift.notices(encoded, table, asked)]
     if lost.any():
         added = with_blank_rows(pl.DataFrame(added), lost).get_columns()
         added[-1].scatter(np.flatnonzero(lost), _("This row's file is missing or damaged, so it has no answer."))
         notices.append(no_file_notice(table, shown[lost]))
     names = [column.name for column in added]
-    own, renaming = _make_room(table.cells if rows is None else table.cells[rows], names)
+    own, renaming = make_room(table.cells if rows is None else table.cells[rows], names)
     frame, rows = table.with_overlong(own.hstack(added)) if rows is None else (own.hstack(added), rows)
     lines = table.lines[rows]
     if table.overlong and (rows < 0).any():
@@ -97,14 +129,17 @@ def predict_table(
         frame = frame.with_columns(frame[NOTICE].clone().scatter(np.flatnonzero(rows < 0), unanswered))
     flagged = np.flatnonzero(frame[NOTICE].is_not_null().to_numpy() if NOTICE in names else [])
     rows = np.where(np.isin(rows, shown[lost]), -1, rows)
-    return Predictions(frame, tuple(names), (*notices, *renaming), flagged, answers, schema, table, rows, lines)
+    values = encoded.values[:, :0].copy() if schema.media or (table.files and schema.picture_shape) else encoded.values
+    facts = answers, schema, table, rows, lines, model, values, share, drift.columns
+    return Predictions(frame, tuple(names), (*notices, *renaming), flagged, *facts)
 
 
 class RowPredictor:
     """Call it with one row as a dict of cells, to get the cells that `predict_table` would add."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, share: float | None = None) -> None:
+        _require_ranges(model, share)
+        self._model, self._share = model, share
         self._encoder = RowEncoder(model.schema)
 
     def __call__(self, row: Mapping[str, object]) -> dict[str, str | float | None]:
@@ -115,7 +150,7 @@ class RowPredictor:
         cells: dict[str, str | float | None] = {}
         if schema.task is Task.CLASSIFICATION:
             cells[predicted_name(schema.target_names[0])] = schema.classes[model.labels(answers)[0]]
-        for name, column in _answer_columns(model, slots, answers).items():
+        for name, column in _answer_columns(model, slots, answers, self._share).items():
             cells[name] = column[0] if isinstance(column, list) else float(column[0])
         return cells | {NOTICE: " ".join(notices)} if notices else cells
 
@@ -141,18 +176,43 @@ def predicted_name(target: str) -> str:
     return f"predicted_{target}"
 
 
-def _answer_columns(model: Model, slots: NDArray[np.float32], answers: NDArray[np.float32]) -> Answers:
+def probability_name(label: str) -> str:
+    return f"probability_{label}"
+
+
+def range_names(target: str) -> tuple[str, str]:
+    return f"low_{target}", f"high_{target}"
+
+
+def _require_ranges(model: Model, share: float | None) -> None:
+    if share is None:
+        return
+    checked_share(share)
+    if model.schema.task is not Task.REGRESSION:
+        raise UserError(_("Ranges are for models that predict numbers."))
+    if not model.ranges:
+        message = _("This model has no ranges. Train it here, with at least {count} validation rows.")
+        raise UserError(message.format(count=FEWEST_TO_CALIBRATE))
+
+
+def _answer_columns(
+    model: Model, slots: NDArray[np.float32], answers: NDArray[np.float32], share: float | None
+) -> Answers:
     """Every added column but the class label and the notice."""
     schema = model.schema
     if schema.task is Task.CLASSIFICATION:
-        return {f"probability_{label}": answers[:, index] for index, label in enumerate(schema.classes)}
+        return {probability_name(label): answers[:, index] for index, label in enumerate(schema.classes)}
     if schema.task is Task.AUTOENCODER:
         return _reconstructed_columns(schema, answers) | {ERROR: _reconstruction_errors(model, slots, answers)}
     numbers = answers if schema.by_position else decode_numbers(schema, answers)
-    return {
-        predicted_name(target.name): column if schema.by_position else as_written(column, target.scale, target.spelling)
-        for target, column in zip(schema.targets, numbers.T, strict=True)
-    }
+    columns: Answers = {}
+    for place, (target, column) in enumerate(zip(schema.targets, numbers.T, strict=True)):
+        own = {predicted_name(target.name): column}
+        if share is not None:
+            own |= zip(range_names(target.name), model.ranges[place].bounds(slots, column, share), strict=True)
+        for name, each in own.items():
+            columns[name] = each if schema.by_position else as_written(each, target.scale, target.spelling)
+    return columns
 
 
 def _reconstructed_columns(schema: Schema, answers: NDArray[np.float32]) -> Answers:
@@ -172,7 +232,7 @@ def _reconstruction_errors(
     return errors
 
 
-def _make_room(own: pl.DataFrame, added: list[str]) -> tuple[pl.DataFrame, list[str]]:
+def make_room(own: pl.DataFrame, added: list[str]) -> tuple[pl.DataFrame, list[str]]:
     """The answers keep their names, so a column that has one already, as in earlier results, gives way."""
     if set(added).isdisjoint(own.columns):
         return own, []

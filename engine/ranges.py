@@ -139,6 +139,24 @@ def checked_share(share: float) -> float:
     return share
 
 
+def held_sentence(ranges: Ranges, target: str, share: float) -> str:
+    """How far ranges of that share can be trusted."""
+    facts = {"share": share_text(share), "name": target, "held": ranges.share_held(share), "rows": ranges.control_rows}
+    if ranges.held:
+        words = _("The {share} ranges of {name} held {held:.0%} of the control rows ({rows:,}).")
+    else:
+        words = _("The {share} ranges of {name} were not tried on control rows.")
+    if share <= ranges.largest_share:
+        return words.format(**facts)
+    doubt = _("Too few rows were held out to vouch for more than {share}.")
+    most = share_text(math.floor(1000 * ranges.largest_share) / 1000)
+    return " ".join([words.format(**facts), doubt.format(share=most)])
+
+
+def share_text(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
 def fit_ranges(
     held_out: Answered,
     training: Answered | None = None,
@@ -160,19 +178,19 @@ def fit_ranges(
         spread = _corrected(spread, _sample(held_out))
     ordered = np.sort(_ratios(spread, held_out))
     # Closer together in the tails, which most ranges end in.
-    ranks = np.unique(np.rint((1 - np.cos(np.linspace(0, np.pi, _MOST_QUANTILES))) / 2 * (len(ordered) - 1)))
+    ranks: Array = np.unique(np.rint((1 - np.cos(np.linspace(0, np.pi, _MOST_QUANTILES))) / 2 * (len(ordered) - 1)))
     levels, ratios = (ranks + 1) / (len(ordered) + 1), ordered[ranks.astype(int)]
     is_amount = all(each.truth.min() >= 0 for each in (held_out, training) if each)
-    ranges = Ranges(spread, tuple(levels.tolist()), tuple(ratios.tolist()), 0.0 if is_amount else None)
+    ranges = Ranges(spread, tuple(map(float, levels)), tuple(ratios.tolist()), 0.0 if is_amount else None)
     return _with_share_held(ranges, control) if control else ranges
 
 
 def _with_share_held(ranges: Ranges, control: Answered) -> Ranges:
     ratios = _ratios(ranges.spread, control)
     ordered = np.sort(ratios if ranges.floor is None else ratios[control.truth >= ranges.floor])
-    lows, highs = np.array([ranges.ends(share) for share in _SHARES.clip(1e-6, 1 - 1e-6)]).T
-    held = (np.searchsorted(ordered, highs, "right") - np.searchsorted(ordered, lows, "left")) / len(ratios)
-    return msgspec.structs.replace(ranges, control_rows=len(ratios), held=tuple(held.round(4).tolist()))
+    ends: Array = np.array([ranges.ends(share) for share in _SHARES.clip(1e-6, 1 - 1e-6)])
+    held = (ordered.searchsorted(ends[:, 1], "right") - ordered.searchsorted(ends[:, 0], "left")) / len(ratios)
+    return msgspec.structs.replace(ranges, control_rows=len(ratios), held=tuple(map(float, np.round(held, 4))))
 
 
 def _sample(rows: Answered) -> Answered:

@@ -30,7 +30,7 @@ def calibrate_ranges(schema: Schema, outcomes: dict[Part, SplitPredictions]) -> 
     columns, targets = {} if schema.media else _plain_slots(schema), range(len(schema.targets))
     with one_blas_thread():
         fitted = [
-            fit_ranges(_of(held_out, target), _of(training, target), control and _of(control, target), columns)
+            fit_ranges(_of(held_out, target), _of(training, target), _of(control, target) if control else None, columns)
             for target in targets
         ]
     return tuple(filter(None, fitted)) if all(fitted) else ()

@@ -233,13 +233,18 @@ def _notices(outcome: SplitPredictions, table: Table, blank: Array) -> list[str]
             len(strange),
         )
         notices.append(message.format(count=len(strange), place=name_rows(table, strange)))
+    return [*notices, *trained_on_notices(outcome, table)]
+
+
+def trained_on_notices(outcome: SplitPredictions, table: Table) -> list[str]:
+    """A warning, if the model has learned from these rows."""
     origin = outcome.model.origin
     if origin and origin.digest == table.digest:
-        notices.append(_("The model was trained on this data, so this is not a control score: new rows may do worse."))
-    elif origin and origin.sketch and (share := origin.sketch.share_seen(outcome.values)):
+        return [_("The model was trained on this data, so this is not a control score: new rows may do worse.")]
+    if origin and origin.sketch and outcome.values.size and (share := origin.sketch.share_seen(outcome.values)):
         message = _(
             "The model was trained on about {share:.0%} of these rows, so this is not a control score: "
             "new rows may do worse."
         )
-        notices.append(message.format(share=share))
-    return notices
+        return [message.format(share=share)]
+    return []

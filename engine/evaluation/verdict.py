@@ -8,10 +8,9 @@ from engine.decision import DecisionSettings
 from engine.evaluation.assessment import Assessment, Finding, NextStep, mostly_missed
 from engine.evaluation.curves import ClassScores
 from engine.evaluation.scores import Catch, Scores, share_interval
-from engine.formatting import number_text
+from engine.formatting import amount_text, number_text
 from engine.language import N_, _, grouped, ngettext
 from engine.readers.cells.cell_format import CellFormat
-from engine.readers.cells.runtime import duration_text
 
 PART_TITLES = {"training": N_("Training"), "validation": N_("Validation"), "control": N_("Control")}
 STEP_TITLES = {
@@ -216,14 +215,6 @@ def score_text(name: str, value: float | None) -> str:
 
 def headline_text(scores: Scores) -> str:
     return score_text(_headline_name(scores), getattr(scores, _headline_name(scores)))
-
-
-def amount_text(amount: float, written: CellFormat | None) -> str:
-    """With the unit of the target's cells, or as a duration if they are."""
-    if written and written.duration:
-        return duration_text(amount, written.duration)
-    text, unit = number_text(amount), written.unit if written else ""
-    return unit + text if unit in ("$", "£", "¥") else text + unit if unit in ("", "%") else f"{text} {unit}"
 
 
 def total_cost_text(scores: Scores) -> str:

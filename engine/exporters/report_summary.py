@@ -17,9 +17,9 @@ from engine.evaluation.listing import row_table
 from engine.evaluation.scores import Catch, count_catch
 from engine.evaluation.threshold import flag_scores, flag_threshold
 from engine.evaluation.tradeoff import Tradeoff, tradeoff_table
-from engine.evaluation.verdict import amount_text, headline_text, score_text, threshold_text, total_cost_text
+from engine.evaluation.verdict import headline_text, score_text, threshold_text, total_cost_text
 from engine.exporters.report_charts import Chart, across, up
-from engine.formatting import number_text
+from engine.formatting import amount_text, number_text
 from engine.language import N_, _, grouped
 from engine.readers.cells.cell_format import Kind
 

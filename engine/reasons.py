@@ -1,0 +1,149 @@
+"""Why a row gets its answer: how far each of the user's own columns moves it from the usual one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Array, Rows
+from engine.data.choices import Task
+from engine.encoders.transform import decode_numbers
+from engine.errors import UserError
+from engine.formatting import amount_text, number_text
+from engine.jit.kernel import Floats
+from engine.language import _
+from engine.model import Model
+from engine.progress import ProgressCallback, ignore
+from engine.shapley import shapley_values
+
+MOST_COLUMNS = 1000
+"""A row's work grows as the square of their number."""
+_LONGEST_CELL = 40
+_HEAVY_WORK = 5e7
+"""Multiplications for a row. A heavier network, such as a language model, gets only two background rows."""
+
+
+class Score:
+    """The number of a row that reasons explain. A kind of model gets its reasons by a subclass, in `score_of`."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def __call__(self, values: Floats) -> Array:
+        """[rows, outputs] for encoded rows."""
+        raise NotImplementedError
+
+    def outputs(self, values: Floats) -> Rows:
+        """Which output to explain for each row."""
+        return np.zeros(len(values), np.int64)
+
+    def background(self, values: Floats) -> Floats:
+        """What a column holds when it is taken away: [1, count, slots], or [rows, count, slots] for each row's own."""
+        model = self.model
+        if model.background is None:
+            typical = [encoder.transform(np.array([encoder.typical()], np.float64)) for encoder in model.schema.inputs]
+            return np.hstack(typical).astype(np.float32)[None]
+        is_heavy = model.network.work_per_row > _HEAVY_WORK
+        return (model.background[4::8] if is_heavy else model.background)[None]
+
+    def name(self, output: int) -> str:
+        raise NotImplementedError
+
+    def text(self, output: int, score: float) -> str:
+        return number_text(score)
+
+    def change_text(self, output: int, size: float) -> str:
+        return self.text(output, size)
+
+
+class Probability(Score):
+    """Of two classes, that of the one to act on, so that all rows compare. Of more, that of the row's own answer."""
+
+    def __call__(self, values: Floats) -> Array:
+        return self.model.answers(values)
+
+    def outputs(self, values: Floats) -> Rows:
+        if len(self.model.schema.classes) == 2:
+            return np.full(len(values), (*self.model.rule.flagged, 1)[0])
+        return self.model.labels(self(values))
+
+    def name(self, output: int) -> str:
+        return f"“{self.model.schema.classes[output]}”"
+
+    def text(self, output: int, score: float) -> str:
+        return f"{score:.1%}"
+
+    def change_text(self, output: int, size: float) -> str:
+        points = f"{100 * size:.0f}" if size >= 0.0995 else f"{100 * size:.1f}"
+        return _("{points} points").format(points=points)
+
+
+class Amount(Score):
+    """A regression's answer in its own units. Of several targets, the first."""
+
+    def __call__(self, values: Floats) -> Array:
+        return decode_numbers(self.model.schema, self.model.answers(values))
+
+    def name(self, output: int) -> str:
+        return self.model.schema.target_names[output]
+
+    def text(self, output: int, score: float) -> str:
+        return amount_text(score, self.model.schema.targets[output].spelling)
+
+
+def score_of(model: Model) -> Score | None:
+    """None for a model that gives no reasons."""
+    schema = model.schema
+    if schema.media or schema.picture_shape or len(set(schema.input_names)) > MOST_COLUMNS:
+        return None
+    kind = {Task.CLASSIFICATION: Probability, Task.REGRESSION: Amount}.get(schema.task)
+    return kind(model) if kind else None
+
+
+@dataclass(frozen=True, eq=False)
+class Reasons:
+    """For each row, `usual` + the sum of `contributions` [rows, columns] = `answers`, which is the `score`'s output."""
+
+    score: Score
+    columns: tuple[str, ...]
+    contributions: Array
+    usual: Array
+    answers: Array
+    outputs: Rows
+
+    def strongest(self, count: int) -> Rows:
+        """[rows, count] of places in `columns`."""
+        return np.argsort(-np.abs(self.contributions), axis=1, kind="stable")[:, :count]
+
+    def sentence(self, row: int, column: int, fact: str) -> str:
+        """`fact` is what `fact_text` gives for the row's cell."""
+        change, output = float(self.contributions[row, column]), int(self.outputs[row])
+        if change == 0:
+            return _("{fact} makes no difference").format(fact=fact)
+        words = _("{fact} raises {name} by {size}") if change > 0 else _("{fact} lowers {name} by {size}")
+        return words.format(fact=fact, name=self.score.name(output), size=self.score.change_text(output, abs(change)))
+
+    def sentences(self, count: int, names: Sequence[str], cells: Sequence[Sequence[str | None]]) -> list[list[str]]:
+        """Every row's strongest reason, then every row's next, and so on. `names` and `cells` go with `columns`."""
+        return [
+            [self.sentence(row, column, fact_text(names[column], cells[column][row])) for row, column in enumerate(own)]
+            for own in self.strongest(count).T.tolist()
+        ]
+
+
+def find_reasons(model: Model, values: Floats, report: ProgressCallback = ignore) -> Reasons:
+    """For encoded rows. All that the network makes of one column counts as one player."""
+    score, schema = score_of(model), model.schema
+    if score is None:
+        message = _("Reasons are for models that predict a target from a table of at most {limit:,} columns.")
+        raise UserError(message.format(limit=MOST_COLUMNS))
+    players = {name: place for place, name in enumerate(dict.fromkeys(schema.input_names))}
+    owners = np.repeat([players[name] for name in schema.input_names], [encoder.width for encoder in schema.inputs])
+    outputs = score.outputs(values)
+    found = shapley_values(score, values, score.background(values), owners, outputs, report)
+    return Reasons(score, tuple(players), found.values, found.usual, found.scores, outputs)
+
+
+def fact_text(column: str, cell: str | None) -> str:
+    text = " ".join((cell or "").split()) or _("(gap)")
+    return f"{column} = {text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + '…'}"
