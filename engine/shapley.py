@@ -18,7 +18,7 @@ from engine.jit.system import core_count
 from engine.progress import ProgressCallback, ignore
 
 MOST_EXACT_PLAYERS = 5
-STEPS_FOR_A_ROW = 320
+STEPS_FOR_A_ROW = 800
 """More players than are exact get as many walks as fit in this, but one from each background row at least."""
 _CELLS_AT_ONCE = 400_000
 

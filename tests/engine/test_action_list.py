@@ -90,7 +90,7 @@ def test_labels_that_were_often_rare_in_training_flag_no_rows():
     def listings(seed):
         random = np.random.default_rng(seed)
         hosts = np.where(random.random(300) < 0.6, random.choice(["Ann", "Bo"], 300), random.integers(0, 999, 300))
-        return {"host": [f"host {host}" for host in hosts], "beds": random.integers(1, 5, 300), "price": random.random(300)}
+        return {"host": [f"host {host}" for host in hosts], "beds": random.random(300), "price": random.random(300)}
 
     model = api.train(listings(0), "price", epochs=1).model
     predictions = api.predict(model, listings(1))
