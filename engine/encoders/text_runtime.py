@@ -18,7 +18,7 @@ RARE_WORD = "…"
 """Stands for every word that a vocabulary lacks. No word's key is this, since NFKC spells it as three dots."""
 
 # Python's \w leaves out the vowel signs of many scripts, so a word is defined by what ends it.
-_SIGNS = (
+_PUNCTUATION = (
     r"\x00-/:-@\[-`{-\xbf\xd7\xf7\u060c\u061b\u061f\u06d4\u0964\u0965\u2000-\u200b\u200e-\u2bff\u3000-\u303f"
     r"\u30fb\ufe00-\ufe6f\uff00-\uff0f\uff1a-\uff20\U0001f000-\U0001faff"
 )
@@ -32,7 +32,7 @@ UNSPACED = _HAN + _HIRAGANA + _KATAKANA + _SOUTH_EAST_ASIAN
 
 WORD = re.compile(
     r"\d(?:[ ()./-]{0,2}\d){2,}"
-    rf"|[^\s{_SIGNS}{UNSPACED}]+"
+    rf"|[^\s{_PUNCTUATION}{UNSPACED}]+"
     rf"|[{_HIRAGANA}]+|[{_KATAKANA}]+|[{_VOWELS_BEFORE}]?[{_SOUTH_EAST_ASIAN}][{_MARKS_AFTER}]*"
     r"|[^\s\x00-\x1f\u200b\ufe0f]"
 )
