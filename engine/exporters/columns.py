@@ -10,6 +10,7 @@ from engine.encoders.category import CategoryEncoder
 from engine.encoders.media import MediaEncoder
 from engine.encoders.number import NumberEncoder
 from engine.encoders.schema import Schema
+from engine.encoders.text import TextEncoder
 from engine.errors import UserError
 from engine.language import _
 from engine.readers.cells.cell_format import KIND_TITLES, CellFormat
@@ -32,9 +33,22 @@ def exported_columns(encoders: Iterable[Encoder]) -> list[ColumnEncoder]:
     return columns
 
 
+def text_inputs(schema: Schema) -> dict[int, str]:
+    """By each text encoder's place in `column_inputs`, a name for its values. Two Inputs may take the same column."""
+    names: dict[int, str] = {}
+    for place, encoder in enumerate(schema.column_inputs):
+        if isinstance(encoder, TextEncoder):
+            name = encoder.name
+            while name in names.values() or (name != encoder.name and name in schema.input_names):
+                name += "_"
+            names[place] = name
+    return names
+
+
 def in_table_order(schema: Schema) -> list[ColumnEncoder]:
-    """Each column once, since a network may take them in another order, or in several Inputs."""
-    columns = {column.name: column for column in exported_columns(schema.inputs)}
+    """Each column but texts once, since a network may take them in another order, or in several Inputs."""
+    cells = (encoder for encoder in schema.inputs if not isinstance(encoder, TextEncoder))
+    columns = {column.name: column for column in exported_columns(cells)}
     order = sorted(columns, key=int) if schema.by_position else dict.fromkeys((*schema.file_columns, *columns))
     return [columns[name] for name in order if name in columns]
 

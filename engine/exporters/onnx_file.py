@@ -17,7 +17,7 @@ from engine.encoders.category import CategoryEncoder
 from engine.encoders.expansion import expansions_of
 from engine.encoders.media import SoundEncoder
 from engine.encoders.schema import Schema
-from engine.exporters.columns import ColumnEncoder, category_spellings, exported_columns, in_table_order
+from engine.exporters.columns import ColumnEncoder, category_spellings, exported_columns, in_table_order, text_inputs
 from engine.exporters.operations import (
     Constant,
     Dtype,
@@ -189,6 +189,11 @@ class OnnxWriter(Writer):
         indices = self.node("Cast", x.form, to=TensorProto.INT64)
         return self.node("Gather", self.tensor("table", table, np.float32), indices)
 
+    def _scatter(self, indices: Tensor, weights: Tensor, count: int) -> str:
+        zeros = self.node("Mul", self._pick(weights, [0]), self.tensor("zeros", np.zeros(count), np.float32))
+        places = self.node("Cast", indices.form, to=TensorProto.INT64)
+        return self.node("ScatterElements", zeros, places, weights.form, axis=1, reduction="add")
+
     def _mean(self, x: Tensor) -> str:
         return self.node("ReduceMean", x.form, axes=list(range(1, len(x.shape))), keepdims=0)
 
@@ -263,8 +268,16 @@ def write(model: Model, path: Path) -> None:
 
 def _inputs(writer: OnnxWriter, schema: Schema, sparse: Collection[int]) -> tuple[list[ValueInfoProto], list[Tensor]]:
     declared, cells, levels = list(map(_declare, in_table_order(schema))), None, None
-    if columns := exported_columns(schema.inputs):
-        values = writer.concatenate([Tensor(writer, (1,), _as_number(writer, column), "float64") for column in columns])
+    columns, texts, parts = schema.column_inputs, text_inputs(schema), []
+    for place, column in enumerate(columns):
+        if place in texts:
+            # ONNX has no operator that cuts a text into words and pieces, so a text comes encoded.
+            declared.append(helper.make_tensor_value_info(texts[place], TensorProto.FLOAT, [_BATCH, column.width]))
+            parts.append(writer.cast(Tensor(writer, (column.width,), texts[place]), "float64"))
+        else:
+            parts.append(Tensor(writer, (1,), _as_number(writer, *exported_columns([column])), "float64"))
+    if parts:
+        values = writer.concatenate(parts)
         is_finite = writer.node("Less", writer.node("Abs", values.form), writer.tensor("infinity", np.inf, np.float64))
         cells = values, Tensor(writer, values.shape, writer.node("Not", is_finite), "bool")
     if media := schema.media:

@@ -188,6 +188,10 @@ class Writer(Operations):
             )
         return Tensor(self, (*x.shape, table.shape[1]), self._embed(x.clip(0.0, len(table) - 1.0), table))
 
+    def scatter(self, indices: Tensor, weights: Tensor, count: int) -> Tensor:
+        """A vector of `count` values, each the sum of the weights that have its index."""
+        return Tensor(self, (count,), self._scatter(indices, weights, count))
+
     def fill_padding(self, x: Tensor, value: float) -> Tensor:
         if self.padding is None:
             return x
@@ -251,6 +255,9 @@ class Writer(Operations):
         raise NotImplementedError
 
     def _embed(self, x: Tensor, table: Floats) -> Any:
+        raise NotImplementedError
+
+    def _scatter(self, indices: Tensor, weights: Tensor, count: int) -> Any:
         raise NotImplementedError
 
     def _mean(self, x: Tensor) -> Any:

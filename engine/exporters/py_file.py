@@ -16,11 +16,13 @@ from engine.arrays import Shape
 from engine.blocks.operations import Cell, Margins, Pair, Weights
 from engine.data.choices import Task
 from engine.data.profile import ROW_NAME
+from engine.encoders import text_runtime
 from engine.encoders.base import Encoder
 from engine.encoders.category import CategoryEncoder
 from engine.encoders.choices import ChoicesEncoder
 from engine.encoders.schema import Schema
-from engine.exporters.columns import exported_columns, problem_sentences
+from engine.encoders.text import TextEncoder
+from engine.exporters.columns import exported_columns, problem_sentences, text_inputs
 from engine.exporters.operations import Constant, Dtype, Function, Operand, Summary, Tensor, Writer
 from engine.exporters.templating import fill_template
 from engine.exporters.trace import trace_answers, trace_encoding, trace_network
@@ -114,6 +116,8 @@ class NumpyWriter(Writer):
         return f"np.{function}({', '.join(texts)})"
 
     def _pick(self, x: Tensor, places: list[int]) -> str:
+        if len(places) > 8 and len(set(np.diff(places))) == 1 and places[1] > places[0]:
+            return f"{_tight(x.form)}[:, {places[0]}:{places[-1] + 1}:{places[1] - places[0]}]"
         return f"{_tight(x.form)}[:, {places if len(places) <= 8 else self._constant('places', np.array(places))}]"
 
     def _summarise(self, x: Tensor, summary: Summary) -> str:
@@ -151,6 +155,9 @@ class NumpyWriter(Writer):
     def _embed(self, x: Tensor, table: Floats) -> str:
         return f"{self._constant('table', table)}[{_tight(x.form)}.astype(int)]"
 
+    def _scatter(self, indices: Tensor, weights: Tensor, count: int) -> str:
+        return self._call("scatter", indices.form, weights.form, count)
+
     def _mean(self, x: Tensor) -> str:
         return f"{_tight(x.form)}.mean(axis={tuple(range(1, len(x.shape)))})"
 
@@ -181,8 +188,9 @@ def _spelled_out(values: NDArray[Any]) -> str:
 
 def write(model: Model, path: Path) -> None:
     writer, schema = NumpyWriter(), model.schema
-    columns = [entry for encoder in schema.column_inputs for entry in _entries(encoder)]
-    width = (len(columns),)
+    texts = text_inputs(schema)
+    columns = [entry for place, own in enumerate(schema.column_inputs) for entry in _entries(own, texts.get(place))]
+    width = (sum(encoder.value_count for encoder in schema.column_inputs),)
     cells = Tensor(writer, width, "values", "float64"), Tensor(writer, width, "np.isnan(values)", "bool")
     levels = Tensor(writer, schema.media.shape, "levels") if schema.media else None
     encoded = trace_encoding(writer, schema, cells, levels)
@@ -214,6 +222,7 @@ def write(model: Model, path: Path) -> None:
         added=answers.columns(schema),
         runtime=inspect.getsource(runtime),
         middle_of=inspect.getsource(middle_of).strip(),
+        text_runtime=inspect.getsource(text_runtime) if texts else "",
         functions=writer.functions,
         constants=writer.constants,
         leak=LEAK,
@@ -238,14 +247,16 @@ def _duration_patterns(schema: Schema) -> dict[str, str]:
     return {predicted_name(own.name): own.spelling.duration for own in columns if is_spelled and own.spelling.duration}
 
 
-def _entries(encoder: Encoder) -> list[dict[str, Any]]:
-    """The script's COLUMNS has an entry for each value, so a column of tick boxes has several."""
+def _entries(encoder: Encoder, text_input: str | None) -> list[dict[str, Any]]:
+    """The script's COLUMNS has an entry for each text and each other value, so a column of tick boxes has several."""
     saved, notices = encoder.saved, problem_sentences(encoder)
     facts: dict[str, Any] = {
         "name": encoder.name,
         "kind": saved.kind.value,
         "format": msgspec.structs.asdict(saved.format),
     }
+    if isinstance(encoder, TextEncoder):
+        return [facts | {"input": text_input, "width": encoder.width, "notices": notices} | msgspec.structs.asdict(encoder)]
     if isinstance(encoder, ChoicesEncoder):
         # The last entry knows every choice, and so can tell of any other.
         *entries, last = [facts | {"categories": [choice], "choice": 0, "notices": {}} for choice in encoder.titles]

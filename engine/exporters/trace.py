@@ -99,12 +99,16 @@ def _trace_input(writer: Writer, schema: InputSchema, may_be_sparse: bool, value
         kept = sorted(set(range(len(every))).difference(*runs))
         features = [every[place] for place in kept]
 
-        def expand(rule: Rule, places: list[int]) -> Tensor:
-            own = [features[place] for place in places]
+        def expand(kind: tuple[Rule, int], places: list[int]) -> Tensor:
+            (rule, slot), own = kind, [features[place] for place in places]
+            if rule is Rule.BAG:
+                indices, weights = (writer.pick(filled, range(at, slot + 2 * int(own[0].end), 2)) for at in (slot, slot + 1))
+                return writer.let(writer.scatter(indices, weights, len(own)), "terms")
             x = writer.pick(gaps if rule is Rule.GAP else filled, [feature.slot for feature in own])
             return writer.let(_by_rule(writer, rule, x, own), f"{rule.name.lower()}_features")
 
-        dense = _by_kind(writer, [feature.rule for feature in features], expand)
+        kinds = [(feature.rule, feature.slot if feature.rule is Rule.BAG else 0) for feature in features]
+        dense = _by_kind(writer, kinds, expand)
         if runs:
             indices, weights = _labels_in_runs(writer, filled, every, runs)
             shape = schema.output_shape
@@ -224,7 +228,7 @@ def _by_rule(writer: Writer, rule: Rule, x: Tensor, features: Sequence[Feature])
             widths = constant("bin_width", [feature.end - feature.start for feature in features])
             share = ((x - constant("bin_start", starts)) / widths).clip(0.0, 1.0)
             return (share - constant("bin_centre", [feature.centre for feature in features])) / 2.0
-    raise ValueError(f"No exported column has {rule.name} features.")
+    raise ValueError(f"{rule.name} features do not come one by one.")
 
 
 def _describe_reconstruction(writer: Writer, schema: Schema, features: Tensor, outputs: Tensor) -> Answers:

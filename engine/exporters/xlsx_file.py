@@ -8,6 +8,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from engine.data.choices import Task
 from engine.data.writing import SHEET_COLUMNS, new_workbook
+from engine.data.table import list_some
 from engine.encoders.category import CategoryEncoder
 from engine.encoders.schema import Schema
 from engine.errors import UserError
@@ -67,6 +68,9 @@ def write(model: Model, path: Path) -> None:
 def _refuse_misfits(model: Model) -> None:
     if model.schema.media:
         raise UserError(_("A workbook cannot take pictures or sounds. Export this model as .onnx or .py instead."))
+    if texts := model.schema.text_names:
+        message = _("A workbook cannot read the text in {names}. Export this model as .py or .onnx instead.")
+        raise UserError(message.format(names=list_some(texts)))
     if model.network.parameter_count > MAX_WEIGHTS:
         message = _(
             "A workbook holds at most {limit:,} weights, and this network has {count:,}. "

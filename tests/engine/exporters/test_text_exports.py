@@ -54,5 +54,5 @@ def test_the_script_encodes_the_features_that_keras_takes(exported):
 
 def test_the_workbook_refuses_by_name(exported):
     model, _script, _expected, folder = exported
-    with pytest.raises(UserError, match=r"request \(Free text\)"):
+    with pytest.raises(UserError, match="cannot read the text in request"):
         engine.export(model, folder / "model.xlsx")
