@@ -20,7 +20,7 @@ from engine.encoders.media import MediaEncoder
 from engine.encoders.number import NumberEncoder, ScaledColumn, filled_numbers, mean_and_deviation
 from engine.encoders.text import WordSequenceEncoder
 from engine.formatting import precise_text
-from engine.readers.cells.cell_format import CellFormat
+from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.runtime import duration_text
 
 if TYPE_CHECKING:
@@ -145,6 +145,10 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
     @cached_property
     def input_names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.inputs)
+
+    @property
+    def text_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(encoder.name for encoder in self.inputs if encoder.kind is Kind.TEXT))
 
     @property
     def target_names(self) -> tuple[str, ...]:

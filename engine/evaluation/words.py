@@ -54,14 +54,10 @@ class TellingWords:
     words: dict[str, float]
 
 
-def text_columns(schema: Schema) -> list[str]:
-    return list(dict.fromkeys(encoder.name for encoder in schema.inputs if encoder.kind is Kind.TEXT))
-
-
 def texts_of_row(schema: Schema, table: Table, row: int) -> dict[str, str]:
     """By the model's names for the columns."""
     names = dict(zip(schema.input_names, input_names(schema, table), strict=True))
-    return {column: table.cells[names[column]][row] or "" for column in text_columns(schema)}
+    return {column: table.cells[names[column]][row] or "" for column in schema.text_names}
 
 
 def word_effects(model: Model, slots: Array, column: str, text: str, output: int) -> list[WordEffect]:
@@ -77,7 +73,7 @@ def telling_words(
     """For each text column and answer, from a sample of these rows or of all."""
     schema, found = model.schema, []
     rows = np.random.default_rng(0).permutation(np.arange(table.rows) if rows is None else rows)[:_MOST_ROWS]
-    columns = text_columns(schema)
+    columns = schema.text_names
     for number, column in enumerate(columns):
         stage = part(report, number / len(columns), (number + 1) / len(columns))
         words, means = _mean_effects(model, table, rows, column, stage)

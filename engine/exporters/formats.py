@@ -64,7 +64,7 @@ def _notices(model: Model, suffix: str) -> tuple[str, ...]:
     notices = []
     if model.schema.media and model.schema.media.kind is Kind.SOUND:
         notices.append(_("The export takes a prepared waveform or spectrogram, not a sound file."))
-    if suffix == ".onnx" and any(encoder.kind is Kind.TEXT for encoder in model.schema.inputs):
+    if suffix == ".onnx" and model.schema.text_names:
         notices.append(_("The ONNX model takes texts encoded. Export a .py file too, and use its encode_texts(rows)."))
     if suffix == ".keras":
         notices.append(_("The Keras model takes encoded rows. Export a .py file too, and use its encode(rows)."))

@@ -256,7 +256,9 @@ def _entries(encoder: Encoder, text_input: str | None) -> list[dict[str, Any]]:
         "format": msgspec.structs.asdict(saved.format),
     }
     if isinstance(encoder, TextEncoder):
-        return [facts | {"input": text_input, "width": encoder.width, "notices": notices} | msgspec.structs.asdict(encoder)]
+        return [
+            facts | {"input": text_input, "width": encoder.width, "notices": notices} | msgspec.structs.asdict(encoder)
+        ]
     if isinstance(encoder, ChoicesEncoder):
         # The last entry knows every choice, and so can tell of any other.
         *entries, last = [facts | {"categories": [choice], "choice": 0, "notices": {}} for choice in encoder.titles]

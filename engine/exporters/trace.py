@@ -102,7 +102,9 @@ def _trace_input(writer: Writer, schema: InputSchema, may_be_sparse: bool, value
         def expand(kind: tuple[Rule, int], places: list[int]) -> Tensor:
             (rule, slot), own = kind, [features[place] for place in places]
             if rule is Rule.BAG:
-                indices, weights = (writer.pick(filled, range(at, slot + 2 * int(own[0].end), 2)) for at in (slot, slot + 1))
+                indices, weights = (
+                    writer.pick(filled, range(at, slot + 2 * int(own[0].end), 2)) for at in (slot, slot + 1)
+                )
                 return writer.let(writer.scatter(indices, weights, len(own)), "terms")
             x = writer.pick(gaps if rule is Rule.GAP else filled, [feature.slot for feature in own])
             return writer.let(_by_rule(writer, rule, x, own), f"{rule.name.lower()}_features")

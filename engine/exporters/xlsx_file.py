@@ -7,8 +7,8 @@ from typing import Any
 from xlsxwriter.utility import xl_col_to_name
 
 from engine.data.choices import Task
-from engine.data.writing import SHEET_COLUMNS, new_workbook
 from engine.data.table import list_some
+from engine.data.writing import SHEET_COLUMNS, new_workbook
 from engine.encoders.category import CategoryEncoder
 from engine.encoders.schema import Schema
 from engine.errors import UserError

@@ -12,7 +12,7 @@ from designer.widgets.layouts import clear, column, row
 from designer.widgets.tables import TextTable
 from designer.widgets.tinted_text import TintedText, tint_legend
 from engine.evaluation.evaluate import EvaluationData
-from engine.evaluation.words import WordEffect, telling_words, text_columns, texts_of_row, word_effects, words_table
+from engine.evaluation.words import WordEffect, telling_words, texts_of_row, word_effects, words_table
 from engine.language import N_, _
 from engine.progress import ProgressCallback
 
@@ -53,7 +53,7 @@ class RowWords(QWidget):
     def show_row(self, study: EvaluationData | None, place: int | None) -> None:
         """`place` is among the study's judged rows."""
         self._jobs.cancel(self)
-        self.setVisible(bool(study and place is not None and text_columns(study.model.schema)))
+        self.setVisible(bool(study and place is not None and study.model.schema.text_names))
         if study is None or place is None or self.isHidden():
             return
         outcome, schema = study.outcome, study.model.schema

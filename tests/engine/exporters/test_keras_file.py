@@ -1,14 +1,17 @@
 import importlib.util
+import runpy
 import zipfile
 
 import numpy as np
 import pytest
 
+import engine
 from engine.data.choices import Task
 from engine.exporters.formats import export_model
 from engine.files.embedded_model import model_in_keras
 from tests.support.exports import CASES, assert_close, case_named
 from tests.support.networks import random_model, random_rows
+from tests.support.texts import requests
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +49,17 @@ def test_keras_agrees_on_what_the_script_encodes(name, tmp_path, keras):
         assert_close(found * schema.media.scale + schema.media.centre, case.expected["predicted"])
     else:
         assert_close(found, case.predictions.answers)
+
+
+def test_keras_takes_the_texts_that_the_script_encodes(tmp_path, keras):
+    text = {"Input": ["request"]}
+    both_forms = [{"Concat": [[text, "Embedding(4)", "GlobalAvgPool"], [text, "Dense(4)"]]}, "Output"]
+    model, rows = engine.train(requests(), "topic", net=both_forms, epochs=2).model, [{"request": "A late parcel!"}]
+    for name in ("model.py", "model.keras"):
+        export_model(model, tmp_path / name)
+    features = runpy.run_path(str(tmp_path / "model.py"))["encode"](rows)
+    found = keras.saving.load_model(tmp_path / "model.keras").predict_on_batch(list(features))
+    np.testing.assert_allclose(found, engine.predict(model, rows).answers, atol=1e-5)
 
 
 def test_it_trains_further_and_frozen_blocks_stay(tmp_path, keras):

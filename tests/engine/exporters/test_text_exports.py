@@ -13,9 +13,19 @@ from tests.support.texts import requests
 
 NETS = {
     "bag": ["Input", "Dense(8)", "Output"],
-    "both forms": [{"Concat": [[{"Input": ["request"]}, "Embedding(4)", "GRU(4)"], [{"Input": ["request", "age"]}, "Dense(4)"]]}, "Output"],
+    "both forms": [
+        {"Concat": [[{"Input": ["request"]}, "Embedding(4)", "GRU(4)"], [{"Input": ["request", "age"]}, "Dense(4)"]]},
+        "Output",
+    ],
 }
-TEXTS = ["", "REFUND the parcel!", "密码 locked 🙂 4111 1111", "'''\\ {{ x }}", "zzz qqq", "late " * 40 + "my счёт is was"]
+TEXTS = [
+    "",
+    "REFUND the parcel!",
+    "密码 locked 🙂 4111 1111",
+    "'''\\ {{ x }}",
+    "zzz qqq",
+    "late " * 40 + "my счёт is was",
+]
 ROWS = [{"request": text, "age": str(20 + place)} for place, text in enumerate(TEXTS)]
 
 
