@@ -18,7 +18,7 @@ from engine.errors import UserError
 from engine.language import _
 from engine.progress import ProgressCallback, part
 from engine.training.recipe import TrainingSettings
-from engine.training.starters import starter_network
+from engine.training.transfer import default_starter
 
 if TYPE_CHECKING:
     pass
@@ -163,5 +163,5 @@ class DataLoader(QObject):
 def _with_starter(draft: Draft, loaded: Loaded) -> Draft:
     if not draft.untouched or loaded.dataset is None:
         return draft
-    starter = starter_network(loaded.dataset)
+    starter = default_starter(loaded.dataset)
     return draft if starter.design() == draft.graph.design() else replace(draft, graph=starter)

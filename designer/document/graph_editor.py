@@ -67,14 +67,14 @@ class GraphEditor(QObject):
     @property
     def trained(self) -> set[str]:
         """The nodes that will start from trained weights."""
-        start = self.document.start
-        return start.lent_weights.keys() & self.document.graph.nodes.keys() if start else set()
+        start, nodes = self.document.start, self.document.graph.nodes
+        return {key for key, node in nodes.items() if node.pretrained or (start and key in start.lent_weights)}
 
     def offers(self) -> list[PaletteItem]:
         model, run, dataset = self.document.model, self.document.run, self.document.dataset
         source = self.borrowed or (model and (model, run.name if run else _("the imported model")))
         trained = palette_items.trained_offers(*source) if source else []
-        templates = palette_items.template_offers(dataset)
+        templates = [*palette_items.pretrained_offers(dataset), *palette_items.template_offers(dataset)]
         return [*palette_items.block_offers(), *palette_items.saved_offers(), *trained, *templates]
 
     def borrow(self, borrowed: tuple[Model, str] | None) -> None:
@@ -193,6 +193,7 @@ class GraphEditor(QObject):
         if offer.task and document.dataset:
             document.set_data_settings(replace(document.data_settings, task=offer.task), text)
         document.undo_stack.endMacro()
+        document.asks_to_download()
 
     def _add_trained(self, model: Model, piece: Graph, placing: Placing | None) -> None:
         graph = self.document.graph

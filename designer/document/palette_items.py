@@ -16,6 +16,8 @@ from engine.graph.notation import parse_notation
 from engine.graph.subgraphs import cut_points, extractor, single
 from engine.graph.templates import TEMPLATES
 from engine.language import N_, _
+from engine.pretrained.catalogue import NETWORKS
+from engine.training.transfer import pretrained_starter
 
 if TYPE_CHECKING:
     from engine.data.dataset import Dataset
@@ -54,6 +56,16 @@ def template_offers(dataset: Dataset | None) -> list[PaletteItem]:
         PaletteItem(_(t.name), N_("Networks"), t.icon, _(t.help), partial(t.graph, dataset), None, task=t.task)
         for t in TEMPLATES
     ]
+
+
+def pretrained_offers(dataset: Dataset | None) -> list[PaletteItem]:
+    """Each is a whole network round the pretrained one, since that decides how Input prepares the data."""
+    offers = []
+    for network in NETWORKS.values():
+        facts = _("{size}, licence: {licence}.").format(size=network.size_text, licence=network.licence)
+        about, make = f"{_(network.help)} {facts}", partial(pretrained_starter, dataset, network)
+        offers.append(PaletteItem(network.title, N_("Pretrained networks"), TRAINED_ICON, about, make, None))
+    return offers
 
 
 def saved_offers() -> list[PaletteItem]:

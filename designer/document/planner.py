@@ -54,6 +54,11 @@ class Planner(QObject):
                 key=self,
             )
 
+    def retry(self) -> None:
+        """Plan again, since something outside the document has changed."""
+        self._requested = None
+        self.update()
+
     def _take(self, request: PlanRequest | None, plan: Plan | None, problem: str = "") -> None:
         self._planned, self._document.plan, self.problem = request, plan, problem
         self._document.plan_changed.emit()

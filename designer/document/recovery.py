@@ -2,6 +2,7 @@
 
 Each window has a file of its own and holds its lock. A file whose lock can be taken is an orphan. Runs are
 large and seldom change, so each has a file in a folder beside it, and an edit rewrites only the small one.
+Frozen weights, which all runs share, are written there once.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +23,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from designer.document.document import Document
 from designer.document.storage import Contents, InterruptedRun, Storage
+from engine.files.shared_arrays import ArrayFolder
 from engine.filesystem import remove_abandoned_scratch
 from engine.home import home
 from engine.language import _
@@ -61,6 +64,10 @@ class Copy:
     def runs_folder(self) -> Path:
         return self.path.with_suffix(".runs")
 
+    @cached_property
+    def frozen_weights(self) -> ArrayFolder:
+        return ArrayFolder(self.runs_folder)
+
     def write(self, contents: Contents, digest: str) -> None:
         """A changed run gets a new file, and old ones go last, so a kill at any moment leaves a whole copy."""
         from engine.files.project_file import Project, save_project
@@ -73,12 +80,12 @@ class Copy:
         for run in contents.runs:
             if run not in self.written:
                 name = f"{secrets.token_hex(8)}.nbproj"
-                save_project(Project(run.model.graph, runs=(run,)), self.runs_folder / name)
+                save_project(Project(run.model.graph, runs=(run,)), self.runs_folder / name, self.frozen_weights)
                 self.written[run] = name
         names = [self.written[run] for run in contents.runs]
         extras = contents.extras | {RUNS: names, CURRENT_RUN: contents.run and contents.run.id}
         model = None if contents.run else contents.model
-        replace(contents, runs=(), run=None, model=model, extras=extras).write(self.path, digest)
+        replace(contents, runs=(), run=None, model=model, extras=extras).write(self.path, digest, self.frozen_weights)
         for run in self.written.keys() - set(contents.runs):
             with suppress(OSError):
                 (self.runs_folder / self.written.pop(run)).unlink()
@@ -86,12 +93,12 @@ class Copy:
     def read(self) -> Project:
         from engine.files.project_file import load_project
 
-        project = load_project(self.path)
+        project = load_project(self.path, self.frozen_weights)
         if RUNS not in project.extras:
             return project
         self.written.clear()
         for name in project.extras.pop(RUNS):
-            self.written.update(dict.fromkeys(load_project(self.runs_folder / name).runs, name))
+            self.written.update(dict.fromkeys(load_project(self.runs_folder / name, self.frozen_weights).runs, name))
         return replace(project, runs=tuple(self.written), current_run=project.extras.pop(CURRENT_RUN))
 
     def remove(self) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -20,6 +20,7 @@ from engine.graph.shapes import check_network
 from engine.language import _
 from engine.training.recipe import TrainingSettings
 from engine.training.starters import starter_network
+from engine.training.transfer import frozen_borrowers, missing_networks
 
 if TYPE_CHECKING:
     from engine.blocks.base import Context
@@ -58,6 +59,8 @@ class DocumentState(QObject):
     """Another project or model took the place of what was on the canvas."""
     said = Signal(str, bool)
     """A message for the status line, and whether it tells of a problem."""
+    download_wanted = Signal(object, object)
+    """A pretrained network that the user must be asked about, and what to call once the canvas can train."""
     requested = Signal(str)
     """A view asks the window for a tab, such as "results", or a command, such as "open_data"."""
 
@@ -111,9 +114,16 @@ class DocumentState(QObject):
     @property
     def start(self) -> Model | None:
         """The model whose weights Train begins from: one that has the frozen blocks', or else the one that was set."""
-        frozen = {key for key, node in self.graph.nodes.items() if node.frozen}
+        frozen = frozen_borrowers(self.graph)
         lenders = (model for model in (self.draft.start, self.model) if model and frozen & model.lent_weights.keys())
         return next(lenders, self.draft.start)
+
+    def asks_to_download(self, then: Callable[[], object] = lambda: None, start: Model | None = None) -> bool:
+        """If the canvas has a pretrained network whose weights are not at hand, ask the user about it."""
+        missing = missing_networks(self.graph, start or self.start)
+        if missing:
+            self.download_wanted.emit(missing[0], then)
+        return bool(missing)
 
     def set_graph(self, graph: Graph, text: str, gesture: object = None) -> None:
         """`text` names the edit in the Undo menu. Edits in a row with the same `gesture` are undone as one."""

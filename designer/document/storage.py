@@ -25,6 +25,7 @@ from engine.training.history import History
 if TYPE_CHECKING:
     from engine.evaluation.run import Run
     from engine.files.project_file import Project
+    from engine.files.shared_arrays import ArrayFolder
     from engine.model import Model
 
 
@@ -38,7 +39,7 @@ class Contents:
     model: Model | None
     extras: dict[str, Any]
 
-    def write(self, path: Path, digest: str) -> None:
+    def write(self, path: Path, digest: str, outside: ArrayFolder | None = None) -> None:
         from engine.files.project_file import Project, save_project
 
         draft, source = self.draft, self.draft.source or Source()
@@ -56,7 +57,7 @@ class Contents:
             start=draft.start,
             extras=self.extras,
         )
-        save_project(project, path)
+        save_project(project, path, outside)
 
 
 class Storage(QObject):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from designer.document.data import DataLoader
+from designer.document.jobs import Job
 from designer.document.planner import Planner
 from designer.document.playback import Playback
 from designer.document.state import DocumentState
@@ -43,6 +45,7 @@ class TrainingSession(QObject):
         self._document, self._data, self._planner = document, data, planner
         self.phase: Phase = "idle"
         self._loop: TrainingLoop | None = None
+        self._job: Job | None = None
         self._snapshot: Snapshot | None = None
         self._waiting: tuple[Command, Model | None] | None = None
         self._frames = QTimer(self)
@@ -136,13 +139,16 @@ class TrainingSession(QObject):
         document = self._document
         self._waiting = None
         request = self._planner.request()
+        if request and document.asks_to_download(partial(self._ask, command, start), start):
+            self._end()
+            return
         if (obstacle := self.obstacle()) or request is None or not self._data.ready:
             self._fail(obstacle or _("The data is not ready. Press Train to read it again."))
             return
         request = replace(request, start=start or request.start)
         self._loop = TrainingLoop(request, self._planner.ready_plan(request), command, self.playback.begin())
         self._pass_pace_on()
-        document.jobs.start("", self._loop.run, self._finish, self._fail, key=self)
+        self._job = document.jobs.start("", self._loop.run, self._finish, self._fail, key=self)
         self._set_phase("preparing")
         self.started.emit()
 
@@ -156,7 +162,10 @@ class TrainingSession(QObject):
             self._set_phase("preparing")
         elif self._waiting:
             self._begin(*self._waiting)
+        elif self._job and self._job.cancelled:  # From the status line.
+            self.discard()
         elif loop := self._loop:
+            self._show_job(_("Passing each row through the frozen blocks, once…") if loop.extracting else "")
             moved, self._snapshot = loop.snapshot is not self._snapshot, loop.snapshot
             if loop.scoring:
                 self._set_phase("scoring")
@@ -169,6 +178,11 @@ class TrainingSession(QObject):
                     self._frames.setInterval(FRAME_MILLISECONDS)
                 self.progressed.emit()
 
+    def _show_job(self, title: str) -> None:
+        if self._job and self._job.title != title:
+            self._job.title = title
+            self._document.jobs.changed.emit()
+
     def _finish(self, run: Run) -> None:
         self.playback.finish(run.id)
         self._document.set_run(run)
@@ -180,7 +194,7 @@ class TrainingSession(QObject):
 
     def _end(self) -> None:
         self._frames.stop()
-        self._loop = self._snapshot = self._waiting = None
+        self._loop = self._job = self._snapshot = self._waiting = None
         if self.active:
             self._set_phase("idle")
             self.ended.emit()

@@ -45,7 +45,7 @@ class TrainingLoop:
         self.command = command
         self.snapshot: Snapshot | None = None
         self.checkpoint: Checkpoint | None = None
-        self.scoring = False
+        self.extracting = self.scoring = False
         self._checkpoint_due = self._snapshot_due = self._epoch_began = 0.0
 
     def give(self, command: Command) -> None:
@@ -65,6 +65,10 @@ class TrainingLoop:
         from engine.training.trainer import Trainer
 
         plan = self._plan or self._request.plan()
+        if plan.split:
+            self.extracting = True
+            plan.run_frozen_start(report)
+            self.extracting = False
         with Trainer(plan) as trainer:
             self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
             self._timeline.begin(trainer)

@@ -13,7 +13,8 @@ from engine.language import _
 
 LIBRARIES = (
     "Qt for Python (LGPL 3), pyqtgraph, QtAwesome, NumPy, Numba, soundfile, Polars, CleverCSV, chardet, "
-    "python-calamine, Pillow, msgspec, safetensors, ONNX, h5py, XlsxWriter, Jinja, Optuna, Rich"
+    "python-calamine, Pillow, msgspec, safetensors, ONNX, h5py, XlsxWriter, Jinja, Optuna, Rich, "
+    "huggingface_hub, tokenizers"
 )
 
 

@@ -14,6 +14,7 @@ from designer.panels.lessons.guide import LessonGuide
 from designer.widgets.file_dialogs import dropped_paths
 from designer.widgets.layouts import column, holding
 from designer.window.commands import Commands, finish_typing
+from designer.window.download import DownloadDialog
 from designer.window.files import FileCommands
 from designer.window.menus import add_menus, add_toolbar
 from designer.window.notices import Notices
@@ -47,6 +48,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(holding(parts))
         self.setAcceptDrops(True)
         self.storage.changed.connect(self._show_title)
+        document.download_wanted.connect(lambda network, then: DownloadDialog(self, document, network, then).open())
         document.data.opened.connect(lambda: self.workspace.tabs.show_tab("data"))
         document.training.started.connect(self.workspace.tabs.show_training)
         document.replaced.connect(self.workspace.canvas.setFocus)

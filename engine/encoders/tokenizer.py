@@ -43,7 +43,7 @@ class TokenEncoder(Encoder, frozen=True, tag="tokens"):
         return f"TokenEncoder({self.name!r}, steps={self.steps})"
 
     def is_valid(self) -> bool:
-        return 0 < self.steps <= _MOST_STEPS and 0 <= self.padding < 2**24
+        return bool(self.tokenizer) and 0 < self.steps <= _MOST_STEPS and 0 <= self.padding < 2**24
 
     def summary(self) -> str:
         return _("up to {steps:,} tokens of the pretrained network's own vocabulary").format(steps=self.steps)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -11,10 +12,13 @@ import msgspec
 from msgspec.structs import replace
 
 from engine.data.choices import DataSettings
+from engine.encoders.base import Encoder
+from engine.encoders.tokenizer import TokenEncoder
 from engine.evaluation.assessment import Assessment
 from engine.evaluation.run import Run
 from engine.files.container import Arrays, Damaged, read_container, reading, write_container
 from engine.files.model_file import StoredModel, check_graph, restore_model, store_model
+from engine.files.shared_arrays import ArrayFolder, Repeats
 from engine.graph.graph import Graph
 from engine.language import _
 from engine.model import Model
@@ -79,18 +83,28 @@ class _StoredProject(msgspec.Struct, frozen=True):
     model: StoredModel | None = None
     start: StoredModel | None = None
     extras: dict[str, Any] = {}
+    repeats: dict[str, str] = {}
+    """For a frozen array that is not stored under its own name, that of an equal one."""
+    outside: dict[str, str] = {}
+    """For an array that is in an `ArrayFolder`, its name there."""
+    tokenizers: tuple[bytes, ...] = ()
+    """Each once. In its place, an encoder has its number."""
 
 
-def save_project(project: Project, path: Path) -> None:
+def save_project(project: Project, path: Path, outside: ArrayFolder | None = None) -> None:
+    """With `outside`, the large frozen arrays go there, and the file cannot be opened without it."""
     folder = Path(os.path.realpath(path)).parent
     arrays: dict[str, Any] = {}
+    frozen: list[str] = []
+    tokenizers: dict[bytes, bytes] = {}
 
     def store(model: Model, prefix: str) -> StoredModel:
-        stored, weights = store_model(model, prefix)
-        arrays.update(weights)
-        if model.validated_weights:
-            arrays.update(store_model(model.validated, prefix + _VALIDATED)[1])
-        return stored
+        versions = {prefix: model} | ({prefix + _VALIDATED: model.validated} if model.validated_weights else {})
+        kept = {key: own for key, own in model.weights.items() if model.graph.nodes[key].frozen}
+        for start, version in versions.items():
+            arrays.update(store_model(version, start)[1])
+            frozen.extend(store_model(dataclasses.replace(model, weights=kept), start)[1])
+        return _with_tokenizers(store_model(model)[0], lambda own: tokenizers.setdefault(own, b"%d" % len(tokenizers)))
 
     def store_run(run: Run, index: int) -> _StoredRun:
         own: dict[str, Any] = {
@@ -106,12 +120,40 @@ def save_project(project: Project, path: Path) -> None:
         "model": project.model and store(project.model, "model/"),
         "start": project.start and store(project.start, "start/"),
     }
+    stored |= {"tokenizers": tuple(tokenizers), **_take_out_frozen(arrays, frozen, outside)}
     write_container(path, "nbproj", _StoredProject(**vars(project) | stored), arrays)
 
 
-def load_project(path: Path) -> Project:
+def _take_out_frozen(arrays: dict[str, Any], frozen: list[str], folder: ArrayFolder | None) -> dict[str, Any]:
+    """The fields that say where to find the arrays that this removes."""
+    seen, repeats, outside = Repeats(), {}, {}
+    for name in frozen:
+        if folder and arrays[name].nbytes >= folder.LEAST_BYTES:
+            outside[name] = folder.write(arrays.pop(name))
+        elif (first := seen.first_name(name, arrays[name])) != name:
+            repeats[name] = first
+            del arrays[name]
+    return {"repeats": repeats, "outside": outside}
+
+
+def _with_tokenizers(model: StoredModel, change: Callable[[bytes], bytes]) -> StoredModel:
+    def changed(encoder: Encoder) -> Encoder:
+        return replace(encoder, tokenizer=change(encoder.tokenizer)) if isinstance(encoder, TokenEncoder) else encoder
+
+    blocks = tuple(replace(block, encoders=tuple(map(changed, block.encoders))) for block in model.schema.input_blocks)
+    return replace(model, schema=replace(model.schema, input_blocks=blocks))
+
+
+def load_project(path: Path, outside: ArrayFolder | None = None) -> Project:
     with reading(path):
-        stored, arrays = read_container(path, "nbproj", _StoredProject)
+        stored, own = read_container(path, "nbproj", _StoredProject)
+        arrays = {name: own[first] for name, first in stored.repeats.items() if first in own} | dict(own)
+        arrays |= {name: outside.read(there) for name, there in stored.outside.items()} if outside else {}
+        tokenizers = {b"%d" % number: each for number, each in enumerate(stored.tokenizers)}
+
+        def restore(model: StoredModel, prefix: str) -> Model:
+            return _restore(_with_tokenizers(model, lambda number: tokenizers.get(number, b"")), arrays, prefix)
+
         folder = path.resolve().parent
         check_graph(stored.graph)
         ids = {run.id for run in stored.runs}
@@ -120,11 +162,13 @@ def load_project(path: Path) -> Project:
         restored: dict[str, Any] = {
             "data_settings": _moved(stored.data_settings, folder, False),
             "data_path": _absolute(stored.data_path, folder) if stored.data_path else None,
-            "runs": tuple(_restore_run(run, arrays, index, folder) for index, run in enumerate(stored.runs)),
-            "model": stored.model and _restore(stored.model, arrays, "model/"),
-            "start": stored.start and _restore(stored.start, arrays, "start/"),
+            "runs": tuple(
+                _restore_run(run, restore(run.model, f"runs/{index}/"), folder) for index, run in enumerate(stored.runs)
+            ),
+            "model": stored.model and restore(stored.model, "model/"),
+            "start": stored.start and restore(stored.start, "start/"),
         }
-        return Project(**msgspec.structs.asdict(stored) | restored)
+        return Project(**{each.name: getattr(stored, each.name) for each in dataclasses.fields(Project)} | restored)
 
 
 def _restore(stored: StoredModel, arrays: Arrays, prefix: str) -> Model:
@@ -134,12 +178,11 @@ def _restore(stored: StoredModel, arrays: Arrays, prefix: str) -> Model:
     return dataclasses.replace(model, validated_weights=restore_model(stored, arrays, prefix + _VALIDATED).weights)
 
 
-def _restore_run(stored: _StoredRun, arrays: Arrays, index: int, folder: Path) -> Run:
+def _restore_run(stored: _StoredRun, model: Model, folder: Path) -> Run:
     history = stored.history
     curves = (history.validation_loss, history.training_score, history.validation_score)
     if any(len(curve) not in (0, history.epochs) for curve in curves) or not 0 <= history.best_epoch <= history.epochs:
         raise Damaged(_("The curves of a run do not match its epochs."))
-    model = _restore(stored.model, arrays, f"runs/{index}/")
     own: dict[str, Any] = {"model": model, "data_settings": _moved(stored.data_settings, folder, False)}
     return Run(**msgspec.structs.asdict(stored) | own)
 

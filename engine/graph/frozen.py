@@ -44,6 +44,11 @@ def frozen_starts(network: Network, settled: Collection[str] | None = None) -> d
     return {key: nodes for key, nodes in starts.items() if nodes}
 
 
+def frozen_nodes(network: Network) -> list[str]:
+    """Those of all its frozen starts."""
+    return [key for start in frozen_starts(network).values() for key in start]
+
+
 def _frozen_start(network: Network, entry: str, settled: Collection[str]) -> list[str]:
     graph, nodes = network.graph, network.nodes
     reached, start = [entry], list[str]()

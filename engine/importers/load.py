@@ -17,6 +17,7 @@ from engine.graph.notation import MAX_LENGTH, parse_notation
 from engine.importers.refusals import MAX_FILE_BYTES, Unsupported, quoted
 from engine.language import _
 from engine.model import Model
+from engine.training.transfer import frozen_borrowers
 
 FOREIGN_SUFFIXES = (".onnx", ".keras", ".h5", ".hdf5")
 _HDF5_SIGNATURE = b"\x89HDF"
@@ -97,7 +98,7 @@ def load_design(notation_or_file: str) -> tuple[Graph, Model | None]:
             graph, lender = project.graph, project.start or project.current_model
         case _:
             return parse_notation(_notation_in(path)), None
-    return graph, lender if any(node.frozen for node in graph.nodes.values()) else None
+    return graph, lender if frozen_borrowers(graph) else None
 
 
 def names_a_file(text: str) -> bool:

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -64,13 +64,18 @@ def network_in(folder: Path) -> Pretrained:
     for network in NETWORKS.values():
         if all(_has(folder, file) for file in network.files):
             return network
-    needs = (f"{each.repo} ({', '.join(file.name for file in each.files)})" for each in NETWORKS.values())
-    message = _("{folder} does not hold a known network. It needs the files of one of these: {list}.")
-    raise UserError(message.format(folder=folder, list="; ".join(needs)))
+    raise UserError(_lacks_files(folder, NETWORKS.values()))
+
+
+def _lacks_files(folder: Path, networks: Iterable[Pretrained]) -> str:
+    needs = (f"{each.repo} ({', '.join(file.name for file in each.files)})" for each in networks)
+    return _("{folder} does not hold the whole files of {networks}.").format(folder=folder, networks="; ".join(needs))
 
 
 def copy_from(folder: Path, network: Pretrained, report: ProgressCallback = ignore) -> None:
     """For a computer without a connection."""
+    if not all(_has(folder, file) for file in network.files):
+        raise Unavailable(_lacks_files(folder, [network]))
     _install(network, lambda file: _from_disk(folder / file.name), report)
 
 

@@ -18,7 +18,14 @@ from engine.graph.subgraphs import Site, put
 from engine.language import _
 from engine.pretrained import store
 from engine.pretrained.base import WEIGHTS_FILE, Pretrained
-from engine.pretrained.catalogue import NETWORKS, automatic_network, columns_for, network_fed_by, network_of
+from engine.pretrained.catalogue import (
+    NETWORKS,
+    automatic_network,
+    columns_for,
+    network_fed_by,
+    network_of,
+    networks_in,
+)
 from engine.progress import ProgressCallback, ignore
 from engine.readers.cells.cell_format import Kind
 from engine.training.recipe import TrainingSettings
@@ -38,10 +45,14 @@ def default_network(dataset: Dataset) -> Pretrained | None:
     return automatic_network(dataset) if dataset.media is Kind.PICTURE else None
 
 
-def pretrained_starter(dataset: Dataset, network: Pretrained) -> Graph:
+def default_starter(dataset: Dataset) -> Graph:
+    network = default_network(dataset)
+    return pretrained_starter(dataset, network) if network else starter_network(dataset)
+
+
+def pretrained_starter(dataset: Dataset | None, network: Pretrained) -> Graph:
     """Input, the network as a frozen group, and a head. Other columns get an Input of their own."""
-    columns = columns_for(network, dataset)
-    if not columns or not dataset.targets:
+    if dataset is None or not dataset.targets or not (columns := columns_for(network, dataset)):
         raise UserError(_wrong_data(network))
     sized = f"Input({', '.join(map(str, network.input_shape))})"
     blocks: list[Any] = [sized, "Standardise"]
@@ -61,6 +72,12 @@ def _wrong_data(network: Pretrained) -> str:
     if network.kind is Kind.TEXT:
         return _("{network} needs a column of free text, and a target.").format(network=network.title)
     return _("{network} needs pictures, and a target.").format(network=network.title)
+
+
+def frozen_borrowers(graph: Graph) -> set[str]:
+    """The frozen nodes that take their weights from a trained model: all but those of a downloaded network."""
+    stored = [network for network in networks_in(graph) if store.is_stored(network)]
+    return {key for key, node in graph.nodes.items() if node.frozen and network_of(node) not in stored}
 
 
 def missing_networks(graph: Graph, start: "Model | None") -> list[Pretrained]:

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import cycle, groupby
 
 import msgspec
 import numpy as np
 
 from engine.blocks.base import Context
 from engine.blocks.merges import Concat
-from engine.graph.edits import remove, ungroup
+from engine.graph.edits import keep_only, remove, ungroup
+from engine.graph.frozen import frozen_nodes
 from engine.graph.graph import Graph, Group, Link, Node, new_id
 from engine.graph.layout import tidy
 from engine.graph.levels import lineage, units_on
@@ -18,6 +19,7 @@ from engine.graph.shapes import MAX_PARAMETERS, Network
 from engine.graph.weights import NetworkWeights
 from engine.language import _
 from engine.model import Model
+from engine.pretrained.catalogue import network_of
 
 
 def most_members(network: Network) -> int:
@@ -25,15 +27,30 @@ def most_members(network: Network) -> int:
     graph = network.graph
     last = network.nodes[network.output.sources[0]]
     too_deep = any(len(lineage(graph, key)) > MAX_NESTING - 2 for key in graph.nodes)
-    if last.block.role == "input" or len(last.shape or ()) != 1 or too_deep:
+    shared = frozen_nodes(network)
+    if last.block.role == "input" or network.output.sources[0] in shared or len(last.shape or ()) != 1 or too_deep:
         return 1
     sizes = (len(graph.nodes), len(graph.links), len(graph.groups) + 1, network.parameter_count)
     limits = (MAX_BLOCKS, MAX_LINKS, MAX_GROUPS, MAX_PARAMETERS)
-    return max(1, min(limit // size for limit, size in zip(limits, sizes, strict=True)))
+    piece = keep_only(graph, shared)
+    once = (len(shared), len(piece.links), len(piece.groups), sum(network.nodes[key].parameter_count for key in shared))
+    return max(1, min((limit - own) // (size - own) for limit, size, own in zip(limits, sizes, once, strict=True)))
+
+
+def _shared_start(members: Sequence[Model]) -> list[str]:
+    """The frozen start, unless its weights are random, and so each member's own."""
+    first, keys = members[0], frozen_nodes(members[0].network)
+    arrays = [(key, name, array) for key in keys for name, array in first.weights.get(key, {}).items()]
+    others = (member.weights.get(key, {}).get(name, ()) for member in members for key, name, _array in arrays)
+    pairs = zip(others, cycle(array for _key, _name, array in arrays))
+    return keys if all(theirs is ours or np.array_equal(theirs, ours) for theirs, ours in pairs) else []
 
 
 def average(members: Sequence[Model]) -> Model:
-    """Each member becomes a group between the shared Inputs and a Concat, and the Output weights are stacked."""
+    """Each member becomes a group between the shared Inputs and a Concat, and the Output weights are stacked.
+
+    They share a frozen start too.
+    """
     first = members[0]
     if len(members) == 1:
         return first
@@ -41,12 +58,15 @@ def average(members: Sequence[Model]) -> Model:
     ends = entries | {output: first.graph.with_role("output")[0]}
     nodes = {key: msgspec.structs.replace(first.graph.nodes[own], group=None) for key, own in ends.items()}
     nodes[concat] = Node(Concat())
-    links, groups, renamings = [], {}, []
+    shared = keep_only(first.graph, _shared_start(members))
+    nodes |= shared.nodes
+    links, groups, renamings = [], dict(shared.groups), []
     for number, member in enumerate(members, 1):
         graph, group = member.graph, new_id()
         ids = {key: new_id() for key in (*graph.nodes, *graph.groups)}
         ids |= dict(zip(graph.inputs(), entries, strict=True)) | {graph.with_role("output")[0]: concat}
-        hidden = graph.with_role("hidden")
+        ids |= {key: key for key in shared.nodes}
+        hidden = [key for key in graph.with_role("hidden") if key not in shared.nodes]
         groups[group] = Group(_("Network {number}").format(number=number))
         for key in hidden:
             nodes[ids[key]] = msgspec.structs.replace(
@@ -71,7 +91,7 @@ def average(members: Sequence[Model]) -> Model:
     refitted = [member for member in members if member.validated_weights is not None]
     return replace(
         first,
-        graph=tidy(Graph(nodes, (*links, Link(concat, output)), groups)),
+        graph=tidy(Graph(nodes, (*dict.fromkeys(links), Link(concat, output)), groups)),
         weights=joined([member.weights for member in members]),
         validated_weights=joined([member.validated.weights for member in members]) if refitted else None,
     )
@@ -80,7 +100,8 @@ def average(members: Sequence[Model]) -> Model:
 def member_groups(graph: Graph) -> list[str]:
     """The groups of a graph that has the form of an average, and otherwise none."""
     units = units_on(graph, None)
-    groups = [unit for unit in units if unit in graph.groups]
+    learning = {lineage(graph, key)[0] for key, node in graph.nodes.items() if not node.frozen}
+    groups = [unit for unit in units if unit in graph.groups and unit in learning]
     blocks = [unit for unit in units if unit in graph.nodes and graph.nodes[unit].block.role == "hidden"]
     if len(blocks) != 1 or not isinstance(graph.nodes[blocks[0]].block, Concat):
         return []
@@ -105,7 +126,11 @@ def first_member(graph: Graph) -> Graph:
 def network_text(graph: Graph, context: Context | None) -> str:
     if len(members := member_groups(graph)) > 1:
         return _("{count} networks").format(count=len(members))
-    blocks = [graph.nodes[key].block.fitted(context) for key in graph.in_order()]
-    words = [f"{block.name} {block.summary()}".strip() for block in blocks if block.role == "hidden"]
+    words: list[str] = []
+    for node in (graph.nodes[key] for key in graph.in_order() if graph.nodes[key].block.role == "hidden"):
+        if (network := network_of(node)) is None:
+            words.append(f"{node.block.name} {node.block.fitted(context).summary()}".strip())
+        elif network.title not in words[-1:]:
+            words.append(network.title)
     repeated = [(word, len(list(repeats))) for word, repeats in groupby(words)]
     return " → ".join(word if count == 1 else f"{count} × {word}" for word, count in repeated) or _("No hidden layer")

@@ -14,6 +14,7 @@ from engine.blocks.dense import Dense
 from engine.data.choices import Task
 from engine.encoders.features import Rule
 from engine.graph.edits import remove, set_block, splice
+from engine.graph.frozen import frozen_nodes
 from engine.graph.graph import Graph, Link, Node, new_id
 from engine.graph.shapes import Network, check_network
 from engine.training.plan import Plan
@@ -188,7 +189,10 @@ class Space:
 
 def work_of_epoch(network: Network, recipe: Recipe) -> float:
     """In proportion to the time that an epoch takes on given rows."""
-    return ROW_WORK + network.work_per_row + UPDATE_WORK * network.parameter_count / recipe.batch_size
+    once = [network.nodes[key] for key in frozen_nodes(network)]
+    work = network.work_per_row - sum(node.block.work(node.inputs) for node in once)
+    weights = network.parameter_count - sum(node.parameter_count for node in once)
+    return ROW_WORK + work + UPDATE_WORK * weights / recipe.batch_size
 
 
 def _kept_nodes(plan: Plan, network: Network) -> set[str]:

@@ -22,6 +22,8 @@ class Page(Panel):
     def request(self) -> PlanRequest | None:
         """What Train would train, or else None, and the status line says why."""
         document = self.document
+        if document.asks_to_download():
+            return None
         obstacle = document.training.obstacle()
         if not obstacle and not document.data.ready:
             obstacle = _("The data is not ready yet. Try again in a moment.")

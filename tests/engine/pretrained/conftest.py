@@ -1,0 +1,1 @@
+from tests.support.pretrained import hub, photos  # noqa: F401
