@@ -1,8 +1,11 @@
 """Blocks made of blocks, and the forward and backward passes over any graph of blocks."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from engine.arrays import Shape
 from engine.blocks.base import Block, Parameter
@@ -99,15 +102,44 @@ def source_layer(lane: Lane, values: Floats, needs_gradient: bool = False, lengt
     return Layer(lane, -1, [values], values, {}, {}, needs_gradient, lengths=lengths)
 
 
+class _Recycler:
+    """Gives blocks the memory of outputs that are done with, which is likely to be in the cache still."""
+
+    def __init__(self, parts: Mapping[str, Part]) -> None:
+        self._parts, self._arrays = parts, list[Floats]()
+        self._last_user = {source: key for key, part in parts.items() for source in part.sources}
+
+    def take(self, key: str, shape: Shape, layers: Layers) -> Floats:
+        # An output may be a view of its block's input, so arrays are told apart by their memory.
+        needed = [layer.y for name, layer in layers.items() if self._last_user.get(name, name) not in layers]
+        size = math.prod(shape)
+        for array in self._arrays:
+            if len(array) >= size and not any(np.may_share_memory(array, y) for y in needed):
+                return array[:size].reshape(shape)
+        lane = layers[self._parts[key].sources[0]].lane
+        self._arrays.append(lane.take(("recycled", len(self._arrays)), (size,)))
+        return self._arrays[-1].reshape(shape)
+
+
 def add_forward(
-    parts: Mapping[str, Part], layers: Layers, weights: WeightsByBlock, gradients: WeightsByBlock, first: int = 0
+    parts: Mapping[str, Part],
+    layers: Layers,
+    weights: WeightsByBlock,
+    gradients: WeightsByBlock,
+    first: int = 0,
+    recycles: bool = False,
 ) -> None:
-    """Add each block's forward pass, and its layer to `layers`, which holds the sources. Those in `gradients` learn."""
+    """Add each block's forward pass, and its layer to `layers`, which holds the sources. Those in `gradients` learn.
+
+    With `recycles`, an output's memory serves again once no block needs it, so only the last output can be read.
+    """
+    recycler = _Recycler(parts) if recycles else None
     for position, (key, (block, sources)) in enumerate(parts.items(), first):
         if key in layers:
             continue
         lane, inputs = layers[sources[0]].lane, [layers[source].y for source in sources]
-        y = lane.take((position, "y"), (lane.rows, *block.output_shape([x.shape[1:] for x in inputs])))
+        shape = (lane.rows, *block.output_shape([x.shape[1:] for x in inputs]))
+        y = recycler.take(key, shape, layers) if recycler else lane.take((position, "y"), shape)
         follows_learning = any(layers[source].needs_dy for source in sources)
         own = weights.get(key, {}), gradients.get(key, {})
         layers[key] = Layer(lane, position, inputs, y, *own, follows_learning, is_part=first > 0)

@@ -30,6 +30,7 @@ Groups = Annotated[
         le=4096,
     ),
 ]
+_CACHED_VALUES, _FEWEST_IN_A_BAND = 80_000, 192
 
 
 class Convolution(Block, frozen=True):
@@ -67,7 +68,9 @@ class Convolution(Block, frozen=True):
         weights, bias, y = as_rows(layer.weights["weights"]), layer.weights["bias"], as_rows(layer.y)
         slide.pad_input(layer)
         for patches, own in self._groups(layer, slide):
-            layer.lane.multiply(patches, weights[:, own], y[:, own], bias=bias[own], floor=floor)
+            for band in _bands(len(y), patches.values.size + y.size):
+                some = patches._replace(rows=patches.rows[band])
+                layer.lane.multiply(some, weights[:, own], y[band, own], bias=bias[own], floor=floor)
         neurons.activate(layer, self.activation, layer.y)
 
     def backward(self, layer: Layer) -> None:
@@ -133,6 +136,12 @@ class Conv1D(Convolution, frozen=True):
         else:
             fix = Fix(_("Use Conv2D"), Conv2D(*msgspec.structs.astuple(self)), "replace")
         raise ShapeFault(message.format(shape=shape_text(shape)), fix)
+
+
+def _bands(pixels: int, values: int) -> list[slice]:
+    """A product crosses its rows once for every few filters, so it takes only as many as stay in the cache."""
+    count = max(min(values // _CACHED_VALUES, pixels // _FEWEST_IN_A_BAND), 1)
+    return [slice(pixels * band // count, pixels * (band + 1) // count) for band in range(count)]
 
 
 def window_summary(sides: Sequence[int], activation: ActivationName, stride: int) -> str:

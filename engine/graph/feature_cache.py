@@ -130,7 +130,9 @@ class FeatureExtractor:
 
     @cached_property
     def _predictor(self) -> Predictor:
-        return Predictor(self._network, expansions_of(Schema(Task.REGRESSION, (self._block,))), self._weights)
+        return Predictor(
+            self._network, expansions_of(Schema(Task.REGRESSION, (self._block,))), self._weights, last_only=True
+        )
 
     @property
     def _task_size(self) -> int:

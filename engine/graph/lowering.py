@@ -1,9 +1,9 @@
 """Turns a checked network into kernel calls, and runs its forward pass over any number of rows."""
 
 import math
-import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -48,6 +48,7 @@ def lower_forward(
     features: Sequence[Floats | Bag],
     weights: NetworkWeights,
     gradients: NetworkWeights | None = None,
+    recycles: bool = False,
 ) -> Layers:
     """Add every block's forward pass, from the features of each Input. Only the blocks in `gradients` learn."""
     layers, keys = {}, list(network.nodes)
@@ -63,7 +64,7 @@ def lower_forward(
         own = weights.get(key, {})
         if own.keys() != node.parameters.keys() or not all(fits(own[name], node.parameters[name]) for name in own):
             raise ValueError(f"The weights of {node.block.name} do not fit its shape.")
-    add_forward(_parts(network), layers, weights, gradients or {})
+    add_forward(_parts(network), layers, weights, gradients or {}, recycles=recycles)
     return layers
 
 
@@ -80,11 +81,20 @@ def _features_of(input_key: str) -> str:
 
 
 class Predictor:
-    """Safe to share between threads. `disturbed` turns on what only training does, such as noise and dropout."""
+    """Safe to share between threads. `disturbed` turns on what only training does, such as noise and dropout.
+
+    With `last_only`, only the last block's output may be asked for, and the others share their memory.
+    """
 
     def __init__(
-        self, network: Network, expansions: Sequence[FeatureExpansion], weights: NetworkWeights, disturbed: bool = False
+        self,
+        network: Network,
+        expansions: Sequence[FeatureExpansion],
+        weights: NetworkWeights,
+        disturbed: bool = False,
+        last_only: bool = False,
     ) -> None:
+        self._last_only = last_only
         self._network, self._expansions, self._weights, self._disturbed = network, expansions, weights, disturbed
         self._shapes = {key: node.shape or () for key, node in network.nodes.items()}
         self._inputs = dict(zip(network.inputs, expansions, strict=True))
@@ -94,7 +104,7 @@ class Predictor:
             self._work -= (expansions[number].width - cost) * sizes[key]
         values_in_a_row = sum(sizes.values())
         self.chunk = min(max(CHUNK_VALUES // values_in_a_row // 8 * 8, _fewest_rows(network)), 2048)
-        self._passes = threading.local()
+        self._idle_passes: dict[int, list[_Pass]] = {}
 
     def outputs(self, values: Floats, nodes: Sequence[str], report: ProgressCallback) -> list[Floats]:
         """What each of `nodes` puts out for the encoded rows."""
@@ -115,9 +125,10 @@ class Predictor:
     def _fill(self, values: Floats, nodes: Sequence[str], results: list[Floats], first: int, end: int) -> None:
         for start in range(first, end, self.chunk):
             rows = slice(start, min(start + self.chunk, end))
-            outputs = self._pass(rows.stop - start).run(values[rows], start)
-            for result, key in zip(results, nodes, strict=True):
-                result[rows] = outputs[key][: rows.stop - start]
+            with self._pass(rows.stop - start) as program:
+                outputs = program.run(values[rows], start)
+                for result, key in zip(results, nodes, strict=True):
+                    result[rows] = outputs[key][: rows.stop - start]
 
     def _run(self, values: Floats, nodes: Sequence[str], report: ProgressCallback) -> list[Floats]:
         results = [np.empty((len(values), *self._shapes[key]), np.float32) for key in nodes]
@@ -136,25 +147,35 @@ class Predictor:
                 pool.shutdown(cancel_futures=True)
         return results
 
-    def _pass(self, rows: int) -> "_Pass":
-        """This thread's program for so many rows. Sizes are rounded up, so that there are few of them."""
+    @contextmanager
+    def _pass(self, rows: int) -> Iterator["_Pass"]:
+        """Borrow a program for so many rows. Sizes are rounded up, so that there are few of them."""
         size = min(1 << (rows - 1).bit_length(), self.chunk)
-        passes = vars(self._passes)
-        if str(size) not in passes:
+        idle = self._idle_passes.setdefault(size, [])
+        try:
+            program = idle.pop()
+        except IndexError:
             lane = Lane(Arena(), np.zeros(CLOCK_SIZE, np.int64), size, self._disturbed)
-            passes[str(size)] = _Pass(self._network, self._expansions, self._weights, lane)
-        return passes[str(size)]
+            program = _Pass(self._network, self._expansions, self._weights, lane, self._last_only)
+        yield program
+        idle.append(program)
 
 
 def _fewest_rows(network: Network) -> int:
     """A chunk must use each weight often enough to be worth fetching it. A padded row may be very short."""
     is_padded = any(isinstance(node.block, Embedding) and node.block.padding for node in network.nodes.values())
-    return 8 if is_padded or network.work_per_row < USES_OF_A_WEIGHT * network.parameter_count else 1
+    rows = math.ceil(USES_OF_A_WEIGHT * network.parameter_count / max(network.work_per_row, 1))
+    return 8 if is_padded else min(max(rows, 1), 8)
 
 
 class _Pass:
     def __init__(
-        self, network: Network, expansions: Sequence[FeatureExpansion], weights: NetworkWeights, lane: Lane
+        self,
+        network: Network,
+        expansions: Sequence[FeatureExpansion],
+        weights: NetworkWeights,
+        lane: Lane,
+        recycles: bool,
     ) -> None:
         self._clock = lane.clock
         self._slots = lane.take("slots", (lane.rows, expansions[0].slots))
@@ -163,7 +184,7 @@ class _Pass:
             each.bag(lane, self._slots, order) if number in sparse else each.expand(lane, self._slots)
             for number, each in enumerate(expansions)
         ]
-        layers = lower_forward(network, lane, features, weights)
+        layers = lower_forward(network, lane, features, weights, recycles=recycles)
         self._outputs = {key: layer.y for key, layer in layers.items()}
         self._runner = Runner([Section(phases_of([lane]))])
 

@@ -46,7 +46,7 @@ LARGE, LINES_AHEAD = 2**16, 12
 MARK_BITS = 64
 MARK_VECTORS = MARK_BITS // WIDTH
 
-# Skipping pays where c is wider than NARROW, and no more than this share of `a` is left in a sample of its rows.
+# Skipping pays where c is wider than NARROW + WIDTH, and at most this share of `a` is left in a sample of its rows.
 NARROW = 2 * WIDTH
 SPARSE_SHARE = 0.7
 SAMPLED_ROWS = 16
@@ -182,7 +182,7 @@ def matmul_kernel(
     marks: Bits,
 ) -> None:
     depth, a_rows = len(a_steps), a_rows[: row_count[0]]
-    sparse = width > NARROW and _goes_by_rows(a, a_rows, a_steps)
+    sparse = width > NARROW + WIDTH and _goes_by_rows(a, a_rows, a_steps)
     deepest = min(SPARSE_PANEL // _line_length(width, sparse), MARK_BITS) if sparse else DEPTH
     blocks = -(-depth // deepest)
     share = _whole_vectors(-(-depth // blocks))

@@ -14,6 +14,7 @@ TOPICS = (
     "large_window",
     "canvas",
     "inside",
+    "photos",
 )
 
 statuses = [

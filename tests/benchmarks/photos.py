@@ -11,9 +11,10 @@ import numpy as np
 
 from engine.blocks.base import Context
 from engine.blocks.input import Input
+from engine.encoders.expansion import expansions_of
 from engine.encoders.schema import positional_schema
-from engine.graph.feature_cache import FeatureExtractor
 from engine.graph.graph import Graph, Link, Node
+from engine.graph.lowering import Predictor
 from engine.graph.shapes import check_network
 from engine.jit.system import core_count
 from engine.pretrained import store
@@ -94,7 +95,9 @@ def in_pytorch(network, weights):
             for key, node in list(network.nodes.items())[1:]:
                 xs = [values[each] if last_user[each] != key else values.pop(each) for each in node.sources]
                 is_layer = key in self
-                values[key] = self[key](*xs) if is_layer else functions[node.block.name](node.block, arrays.get(key), *xs)
+                values[key] = (
+                    self[key](*xs) if is_layer else functions[node.block.name](node.block, arrays.get(key), *xs)
+                )
             return values[key].flatten(1)
 
     last_user = {source: key for key, node in network.nodes.items() for source in node.sources}
@@ -125,19 +128,18 @@ def figures_of(pretrained, count):
     store.is_stored(pretrained) or store.download(pretrained)
     network, shape = checked(pretrained), pretrained.input_shape
     weights = published_weights(network, list(network.nodes))
-    extractor = FeatureExtractor(network, list(network.nodes), positional_schema([shape], 1).input_blocks[0], weights)
-    photos, found = np.random.default_rng(0).standard_normal((count, *shape), np.float32), []
+    predictor = Predictor(network, expansions_of(positional_schema([shape], 1)), weights, last_only=True)
+    photos = np.random.default_rng(0).standard_normal((count, *shape), np.float32)
 
     def ours():
-        photos[:, 0, 0, 0] += 1  # Or their features would be remembered.
-        found.append(extractor.of_slots(photos.reshape(count, -1), ignore))
+        return predictor.outputs(photos.reshape(count, -1), list(network.nodes)[-1:], ignore)[0]
 
     seconds = best_seconds(ours, 4)
     yield Figure(f"{pretrained.title}: one photo", seconds / count * 1e3, "ms")
     if not find_spec("torch"):
         return
     for name, run in peers(network, weights, photos).items():
-        np.testing.assert_allclose(run(BATCHES[-1]), found[-1], atol=1e-3)
+        np.testing.assert_allclose(run(BATCHES[-1]), ours(), atol=1e-3)
         theirs = min(best_seconds(lambda: run(size), 2) for size in BATCHES)  # noqa: B023 - it is called at once
         goal = 2 if (pretrained, name) == (QUICK, "PyTorch") else 1
         detail = f"{theirs / count * 1e3:.1f} ms"
