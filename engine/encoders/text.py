@@ -108,8 +108,12 @@ class WordBagEncoder(TextEncoder, frozen=True, tag="word_bag"):
         )
 
     def summary(self) -> str:
-        message = _("words: {words:,}, word pairs: {pairs:,}, pieces of words: {pieces:,}")
-        return message.format(words=len(self.words) - 1, pairs=len(self.pairs), pieces=len(self.pieces))
+        counts = (
+            (ngettext("{count:,} word", "{count:,} words", count := len(self.words) - 1), count),
+            (ngettext("{count:,} word pair", "{count:,} word pairs", count := len(self.pairs)), count),
+            (ngettext("{count:,} piece of a word", "{count:,} pieces of words", count := len(self.pieces)), count),
+        )
+        return ", ".join(message.format(count=count) for message, count in counts)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

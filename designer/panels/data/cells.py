@@ -81,6 +81,8 @@ class CellsModel(QAbstractTableModel):
             return self.names[column]
         lines = [profile.name, f"{_(KIND_TITLES[profile.kind])} · {self.role(column)}"]
         lines.append(self.dataset.left_out.get(profile.name, ""))
+        if profile.name in self.dataset.text_inputs:
+            lines.append(_("The network gets its words and pieces of words. It keeps no rare word or long number."))
         lines.append(
             _("Different values: {distinct:,}. Gaps: {gaps:,}.").format(distinct=profile.distinct, gaps=profile.missing)
         )

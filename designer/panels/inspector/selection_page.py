@@ -24,6 +24,7 @@ from engine.graph.levels import name_of, nodes_in
 from engine.graph.rules import MAX_NAME
 from engine.graph.shapes import CheckedNode
 from engine.language import _, ngettext
+from engine.readers.cells.cell_format import Kind
 from engine.settings import settings_of
 
 PICKER_HEIGHT = 160
@@ -159,6 +160,7 @@ class SelectionPage(QWidget):
             lines.append(_("Takes: {shape}").format(shape=", ".join(map(shape_text, checked[0].inputs))))
         if checked[-1].shape:
             lines.append(_("Gives: {shape}").format(shape=shape_text(checked[-1].shape)))
+        lines += self._texts_made()
         if count := sum(node.parameter_count for node in checked):
             lines.append(_("Weights: {count:,}").format(count=count))
             if not self.bench.trained.isdisjoint(nodes):
@@ -169,6 +171,15 @@ class SelectionPage(QWidget):
             titles = [_(setting.title) for setting in settings_of(type(node.block)) if setting.name in node.locked]
             lines += [_("A search keeps: {settings}").format(settings=", ".join(titles))] if titles else []
         return lines
+
+    def _texts_made(self) -> list[str]:
+        """What an Input makes of each of its text columns."""
+        document = self.bench.document
+        shaped = document.plan or document.model
+        taken = dict(zip(document.network.inputs, shaped.schema.input_blocks if shaped else (), strict=False))
+        encoders = taken[self._unit].encoders if self._unit in taken else ()
+        message = _("From the text in {name}: {terms}.")
+        return [message.format(name=own.name, terms=own.summary()) for own in encoders if own.kind is Kind.TEXT]
 
     def _show_fault(self, nodes: dict[str, CheckedNode], named: bool) -> None:
         self._faulty = next((key for key, node in nodes.items() if node.fault), None)

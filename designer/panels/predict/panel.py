@@ -63,9 +63,9 @@ class PredictPanel(Panel):
             self.modes.setCurrentIndex(0)
             self.rows.predict_file(path)
 
-    def _explore(self, values: list[float]) -> None:
+    def _explore(self, chosen: tuple[list[float], dict[str, str]]) -> None:
         self.modes.setCurrentIndex(1)
-        self.what_if.start_from(values)
+        self.what_if.start_from(*chosen)
 
 
 def _dropped_data(event: QDropEvent) -> Path | None:

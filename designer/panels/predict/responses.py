@@ -1,12 +1,13 @@
 """A model's answer for one row, and how it changes as each input moves while the others stay."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.data.choices import Task
 from engine.encoders.transform import RowEncoder, decode_numbers
+from engine.evaluation.words import WordEffect, word_effects
 from engine.model import Model
 
 Numbers = NDArray[np.float64]
@@ -37,6 +38,11 @@ class Responses:
             tried = values.reshape(len(values), -1)
             rows[end - len(tried) : end, index : index + tried.shape[1]] = tried
         return np.split(self.answers(rows), ends[:-1])
+
+    def word_effects(self, row: Numbers, texts: Mapping[str, str], output: int) -> list[list[WordEffect]]:
+        """For each of the row's texts."""
+        [slots] = self._encoder.encode([row.tolist()])
+        return [word_effects(self.model, slots, name, text, output) for name, text in texts.items()]
 
     def by_influence(self, row: Numbers) -> list[int]:
         """The inputs' indices, first those that can move this row's answer most. Too many keep their order."""

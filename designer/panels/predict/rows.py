@@ -206,13 +206,15 @@ class RowsPage(Panel):
 
     def _choose_row(self, index: QModelIndex) -> None:
         from engine.encoders.transform import row_values
+        from engine.evaluation.words import texts_of_row
 
         predictions = self.predictions
         if predictions and self.sheet and _allows_what_if(predictions):
             chosen = int(predictions.rows[self.sheet.rows[index.row()]])
             if chosen >= 0:
+                place = predictions.schema, predictions.table, chosen
                 self.document.jobs.start(
-                    "", lambda report: row_values(predictions.schema, predictions.table, chosen), self.row_chosen.emit
+                    "", lambda report: (row_values(*place), texts_of_row(*place)), self.row_chosen.emit
                 )
 
     def _ask_file(self) -> None:

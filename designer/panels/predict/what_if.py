@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,12 +21,14 @@ from designer.panels.predict.cards import (
     range_warning,
     typical_values,
 )
+from designer.panels.predict.text_card import TextCard
 from designer.widgets.buttons import button
 from designer.widgets.labels import ElidedLabel, label
 from designer.widgets.layouts import clear, column, holding, row
 from designer.widgets.notices import Banner, EmptyState
 from designer.widgets.options import Choice
 from designer.widgets.panel import Panel
+from designer.widgets.tinted_text import tint_legend
 from engine.evaluation.verdict import threshold_text
 from engine.language import _
 from engine.model import Model
@@ -34,6 +36,7 @@ from engine.progress import ProgressCallback
 
 if TYPE_CHECKING:
     from designer.panels.predict.responses import Numbers, Responses
+    from engine.evaluation.words import WordEffect
 
 WIDTH = 250
 _LINES = 3
@@ -104,19 +107,22 @@ class WhatIfPage(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.cards: list[Card] = []
+        self.text_cards: list[TextCard] = []
         self.values = np.zeros(0)
+        self.texts: dict[str, str] = {}
+        self._text_warnings: list[str] = []
         self._model: Model | None = None
         self._responses: Responses | None = None
         self._order: list[int] = []
-        self._across = 0
+        self._across = self._tinted = 0
         self._curves_wanted = False
         self._build_bar()
         self.answer = AnswerCard()
-        self._grid = QGridLayout()
+        self._grid, self._text_column = QGridLayout(), column()
         self._grid.setSpacing(SMALL)
         scroller = QScrollArea(widgetResizable=True)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroller.setWidget(holding(column(self._grid, None, gap=0)))
+        scroller.setWidget(holding(column(self._text_column, self._grid, None)))
         self._content = holding(row(self.answer, scroller, grow=scroller))
         self.empty = EmptyState("mdi6.tune-variant", "")
         self._stack = QStackedLayout(self)
@@ -134,8 +140,8 @@ class WhatIfPage(Panel):
         self.search.setMaximumWidth(CARD_WIDTH)
         self.search.textChanged.connect(self._deal_cards)
         reset = button(_("Typical row"), self._reset, "mdi6.restore")
-        curves = label(_("Curves show"), "muted")
-        self.bar = holding(row(curves, self.followed, self.scale, self.search, reset, grow=self.scale))
+        self._curves_choice = holding(row(label(_("Curves show"), "muted"), self.followed))
+        self.bar = holding(row(self._curves_choice, self.scale, self.search, reset, grow=self.scale))
 
     def refresh(self) -> None:
         model, before = self.document.model, self._model
@@ -150,6 +156,7 @@ class WhatIfPage(Panel):
             return
         if before is None or before.schema.inputs != model.schema.inputs or not len(self.values):
             self.values = _typical_row(model)
+            self._take_texts(model, self.texts)
         self.empty.set_text(_("Getting the model ready…"))
         values = self.values.copy()
 
@@ -163,9 +170,10 @@ class WhatIfPage(Panel):
 
         self.document.jobs.start("", prepare, self._begin, self._fail, key=self)
 
-    def start_from(self, values: Sequence[float]) -> None:
-        if len(values) == len(self.values):
+    def start_from(self, values: Sequence[float], texts: Mapping[str, str] | None = None) -> None:
+        if self._model and len(values) == len(self.values):
             self.values = np.array(values, np.float64)
+            self._take_texts(self._model, texts or {})
             self._deal_cards()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -181,6 +189,10 @@ class WhatIfPage(Panel):
         likeliest = int(responses.answers(self.values[None]).argmax())
         self.followed.setCurrentIndex(likeliest if len(classes) > 2 else int(len(classes) == 2))
         self.bar.setEnabled(True)
+        schema = responses.model.schema
+        has_curves = set(schema.input_names) != set(schema.text_names)
+        self._curves_choice.setVisible(has_curves or len(schema.targets) > 1)
+        self.scale.setText("")
         self.search.clear()
         self._stack.setCurrentWidget(self._content)
         self._deal_cards()
@@ -205,11 +217,32 @@ class WhatIfPage(Panel):
         for card in self.cards:
             card.show_value(self.values[card.index])
             card.changed.connect(self._set_value)
+        self._deal_text_cards(wanted)
         hint = _("Find among {count:,} columns") if len(inputs) > MOST_CARDS else _("Find a column")
         self.search.setPlaceholderText(hint.format(count=len(inputs)))
         self._across = 0
         self._arrange()
         self._update()
+
+    def _deal_text_cards(self, wanted: str) -> None:
+        clear(self._text_column)
+        self.text_cards = [TextCard(name, text) for name, text in self.texts.items() if wanted in name.casefold()]
+        for card in self.text_cards:
+            self._text_column.addWidget(card)
+            card.typed.connect(self._set_text)
+
+    def _take_texts(self, model: Model, texts: Mapping[str, str]) -> None:
+        """A text's values are always made from its words, so it outlasts a new vocabulary."""
+        self.texts, self._text_warnings = {name: texts.get(name, "") for name in model.schema.text_names}, []
+        for source, span in zip(model.schema.inputs, model.schema.value_spans, strict=True):
+            if source.name in self.texts:
+                self.values[span], problems = source.read_cell(self.texts[source.name], source.saved.format)
+                self._text_warnings += [problem.sentence(source.name) for problem in problems]
+
+    def _set_text(self, name: str, text: str) -> None:
+        if self._model:
+            self._take_texts(self._model, self.texts | {name: text})
+            self._update()
 
     def _arrange(self) -> None:
         across = max(1, (self.width() - WIDTH - SMALL) // (CARD_WIDTH + SMALL))
@@ -232,9 +265,11 @@ class WhatIfPage(Panel):
         if self._responses is None:
             return
         model = self._responses.model
-        self.answer.show_answer(model, self._responses.answers(self.values[None])[0], self.followed.currentIndex())
+        answers, followed = self._responses.answers(self.values[None]), self.followed.currentIndex()
+        self.answer.show_answer(model, answers[0], followed)
+        self._tinted = int(model.labels(answers.astype(np.float32))[0]) if model.schema.classes else followed
         firsts = (self.values[span.start] for span in model.schema.value_spans)
-        warnings = filter(None, map(range_warning, model.schema.inputs, firsts))
+        warnings = filter(None, (*map(range_warning, model.schema.inputs, firsts), *self._text_warnings))
         self.answer.warning.say(next(warnings, ""), "warning")
         self._curves_wanted = True
         self._ask_for_curves()
@@ -245,9 +280,19 @@ class WhatIfPage(Panel):
         if responses and self._curves_wanted and not self.document.jobs.running(self):
             self._curves_wanted = False
             sweeps = [(card.index, card.sweep()) for card in cards]
-            self.document.jobs.start(
-                "", lambda report: responses.curves(values, sweeps), lambda curves: self._draw(cards, curves), key=self
-            )
+            texts, output = {card.name: card.text for card in self.text_cards}, self._tinted
+
+            def work(_report: ProgressCallback) -> tuple[list[Numbers], list[list[WordEffect]]]:
+                return responses.curves(values, sweeps), responses.word_effects(values, texts, output)
+
+            def show(found: tuple[list[Numbers], list[list[WordEffect]]]) -> None:
+                schema = responses.model.schema
+                legend = tint_legend((schema.classes or schema.target_names)[output], bool(schema.classes))
+                for card, text, effects in zip(self.text_cards, texts.values(), found[1], strict=False):
+                    card.show_effects(text, effects, legend)
+                self._draw(cards, found[0])
+
+            self.document.jobs.start("", work, show, key=self)
 
     def _draw(self, cards: list[Card], curves: list[Numbers]) -> None:
         """All curves share one scale, so that the columns that matter stand out."""

@@ -15,6 +15,7 @@ from designer.panels.results.plots import CurvesPage, NumbersPage
 from designer.panels.results.rows import RowsPage
 from designer.panels.results.threshold import ThresholdPage
 from designer.panels.results.verdict import VerdictBanner
+from designer.panels.results.words import WordsPage
 from designer.widgets.labels import caption, captioned
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.notices import EmptyState
@@ -39,6 +40,7 @@ _TITLES: dict[type[Page] | None, tuple[str, str]] = {
     ThresholdPage: (N_("Threshold"), "mdi6.tune-variant"),
     MapPage: (N_("Map"), "mdi6.map-outline"),
     ImportancePage: (N_("Columns"), "mdi6.sort-variant"),
+    WordsPage: (N_("Words"), "mdi6.format-quote-close"),
     RowsPage: (N_("Worst rows"), "mdi6.alert-circle-outline"),
 }
 """None stands for the scores."""
@@ -164,6 +166,7 @@ class ResultsPanel(Panel):
             NumbersPage: schema.task is Task.REGRESSION,
             ReconstructionsPage: schema.task is Task.AUTOENCODER,
             MapPage: schema.task is Task.AUTOENCODER and bottleneck(model) is not None,
+            WordsPage: bool(schema.text_names and schema.targets),
             ImportancePage: has_importance(schema),
         }
         return [kind for kind in _TITLES if kind is None or offered.get(kind, True)]

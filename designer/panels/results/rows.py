@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtCore import QModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
@@ -11,8 +11,10 @@ from designer.document.document import Document
 from designer.look.theme import LARGE, SMALL, TINY
 from designer.panels.results.classes import cell_title
 from designer.panels.results.page import Page, Work, rows_of
+from designer.panels.results.words import RowWords
 from designer.widgets.buttons import tool_button
 from designer.widgets.labels import caption, captioned, tooltip
+from designer.widgets.layouts import column
 from designer.widgets.pictures import image_of
 from designer.widgets.tables import TextTable
 from engine.arrays import Array
@@ -85,20 +87,23 @@ class ListingPage(Page):
         self._views = QStackedWidget()
         self._views.addWidget(self.table)
         self._views.addWidget(self.gallery)
-        self.setLayout(captioned(self.title, self._views, *controls))
+        self.words, self._places = RowWords(document), list[int]()
+        self.table.selectionModel().currentRowChanged.connect(self._show_words)
+        self.setLayout(captioned(self.title, column(self._views, self.words, gap=TINY, grow=self._views), *controls))
 
     def listing(self, study: EvaluationData, choose: Callable[[], tuple[Array, str]]) -> Work:
         """`choose` gives the places of the rows to list, and their title."""
 
-        def work(report: ProgressCallback) -> tuple[str, Any]:
+        def work(report: ProgressCallback) -> tuple[str, Any, list[int]]:
             places, title = choose()
             note, listed = _list(study, places)
-            return f"{title} {note}", listed
+            return f"{title} {note}", listed, places.tolist()
 
         return work
 
     def draw(self, study: EvaluationData, numbers: Any) -> None:
-        title, listed = numbers
+        title, listed, self._places = numbers
+        self.words.hide()
         self.title.setText(title)
         if is_pictured(study.model.schema):
             self.gallery.show_pictures(*listed)
@@ -106,6 +111,12 @@ class ListingPage(Page):
         else:
             self.table.show_table(listed)
             self._views.setCurrentWidget(self.table)
+            if study.model.schema.text_names:
+                self.table.setCurrentIndex(self.table.cells.index(0, 0))
+
+    def _show_words(self, index: QModelIndex) -> None:
+        if self.study and self.study.model.schema.text_names and index.isValid():
+            self.words.show_row(self.study, self._places[index.row()])
 
 
 class RowsPage(ListingPage):

@@ -11,6 +11,7 @@ from designer.widgets.labels import caption, captioned
 from designer.widgets.layouts import clear, column, row
 from designer.widgets.tables import TextTable
 from designer.widgets.tinted_text import TintedText, tint_legend
+from engine.encoders.transform import encode_inputs
 from engine.evaluation.evaluate import EvaluationData
 from engine.evaluation.words import WordEffect, telling_words, texts_of_row, word_effects, words_table
 from engine.language import N_, _
@@ -50,21 +51,20 @@ class RowWords(QWidget):
         self.setLayout(column(self.legend, self._beside, gap=TINY))
         self.hide()
 
-    def show_row(self, study: EvaluationData | None, place: int | None) -> None:
+    def show_row(self, study: EvaluationData, place: int) -> None:
         """`place` is among the study's judged rows."""
         self._jobs.cancel(self)
-        self.setVisible(bool(study and place is not None and study.model.schema.text_names))
-        if study is None or place is None or self.isHidden():
-            return
-        outcome, schema = study.outcome, study.model.schema
+        self.show()
+        outcome, schema, table = study.outcome, study.model.schema, study.dataset.table
         output = int(outcome.labels[place]) if schema.classes else 0
         self.legend.setText(tint_legend((schema.classes or schema.target_names)[output], bool(schema.classes)))
-        self._show_texts(texts_of_row(schema, study.dataset.table, int(outcome.rows[place])))
+        self._show_texts(texts_of_row(schema, table, int(outcome.rows[place])))
         # Line ends may have changed on the way in, and the tints go by position.
         shown = {name: text.toPlainText() for name, text in self.texts.items()}
 
         def work(_report: ProgressCallback) -> list[list[WordEffect]]:
-            return [word_effects(outcome.model, outcome.values[place], *own, output) for own in shown.items()]
+            [slots] = encode_inputs(schema, table, outcome.rows[[place]]).values
+            return [word_effects(study.model, slots, name, text, output) for name, text in shown.items()]
 
         self._jobs.start("", work, self._tint, key=self)
 
