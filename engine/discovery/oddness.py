@@ -1,0 +1,208 @@
+"""How odd a row is. Each cell gets a surprisal, -ln of the chance of so large a miss, and the largest ones count most.
+
+What counts as a large miss is calibrated for each column, so numbers, labels and gaps share one scale.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Array, spans_of
+from engine.encoders.category import CategoryEncoder
+from engine.encoders.features import SOFT_LIMIT, Rule
+from engine.encoders.number import NEARLY_ALL, NumberEncoder
+from engine.encoders.schema import Schema
+from engine.encoders.transform import feature_spans
+from engine.jit.kernel import Floats
+from engine.readers.cells.runtime import UNKNOWN
+
+ODDNESS = "oddness"
+_NORM = 4
+"""Surprisals add up as fourth powers, so that one odd cell is not drowned by many ordinary ones."""
+_TAILS = np.array([0.5, 0.1, 0.02])
+"""The shares of rows beyond three quantiles of the misses. Equal ratios give Pickands' estimate of the tail's shape."""
+_KNEE = 4.0
+_ROWS_IN_A_BAND, _MOST_BANDS = 150, 10
+_CHANCE_EDGES = np.array([0.03, 0.08, 0.2])
+"""Squared error leaves small chances imprecise, so those in each of these bands are counted on the rows."""
+
+
+class Numbers(NamedTuple):
+    """One slot of each row, NaN for a gap, and what was expected there."""
+
+    actual: Array
+    expected: Array
+
+
+class Labels(NamedTuple):
+    """`chances` is [rows, labels]. The last label stands for any that training never saw."""
+
+    codes: Array
+    chances: Array
+
+
+class Misses(msgspec.Struct, frozen=True, tag="misses"):
+    """How far a number usually lies from the expected one: `usual` at each of the expected `levels`.
+
+    `quantiles` are those of `_TAILS`, in usual misses. Past the last, the tail is a generalised Pareto.
+    """
+
+    low: float
+    high: float
+    levels: tuple[float, ...]
+    usual: tuple[float, ...]
+    quantiles: tuple[float, float, float]
+    tail_shape: float
+    tail_scale: float
+
+    @classmethod
+    def fit(cls, cells: Numbers) -> Self:
+        known = ~np.isnan(cells.actual)
+        actual, expected = (each[known] if known.any() else np.zeros(1) for each in cells)
+        # A wild row that the network has learned by heart is still expected to be tame.
+        low, high = np.quantile(actual, [0.002, 0.998], method="nearest")
+        expected = expected.clip(low, high)
+        misses, least = np.abs(actual - expected), _least_miss(actual)
+        bands = np.array_split(np.argsort(expected), np.clip(len(actual) // _ROWS_IN_A_BAND, 1, _MOST_BANDS))
+        levels = [float(expected[band].mean()) for band in bands]
+        usual = np.array([np.quantile(misses[band], 0.8) for band in bands])
+        usual = np.maximum(usual, max(0.4 * np.quantile(misses, 0.8), least))
+        median, ninth, last = np.quantile(misses / np.interp(expected, levels, usual), 1 - _TAILS) + 1e-6 / _TAILS
+        step = math.log(_TAILS[0] / _TAILS[1])
+        shape = np.clip(math.log((last - ninth) / (ninth - median)) / step, 0, 1) + 0.05 + 1 / math.sqrt(len(actual))
+        scale = max((last - ninth) / step * math.exp(shape * step / 2), 0.25)
+        quantiles = float(median), float(ninth), float(last)
+        return cls(float(low), float(high), tuple(levels), tuple(usual.tolist()), quantiles, float(shape), float(scale))
+
+    def fits(self, cells: Numbers | Labels) -> bool:
+        sizes = (*self.usual, *self.quantiles, self.tail_shape, self.tail_scale)
+        return isinstance(cells, Numbers) and len(self.levels) == len(self.usual) > 0 and min(sizes) > 0
+
+    def surprisal(self, cells: Numbers) -> Array:
+        expected = cells.expected.clip(self.low, self.high)
+        misses = np.nan_to_num(np.abs(cells.actual - expected)) / np.interp(expected, self.levels, self.usual)
+        beyond = np.maximum(misses - self.quantiles[-1], 0) / self.tail_scale
+        within = np.interp(misses, (0, *self.quantiles), (0, *-np.log(_TAILS)))
+        return within + np.log1p(self.tail_shape * beyond) / self.tail_shape
+
+
+class Chances(msgspec.Struct, frozen=True, tag="chances"):
+    """Each label's share of the rows, and how often a label came true in each band of `_CHANCE_EDGES`."""
+
+    shares: tuple[float, ...]
+    came_true: tuple[float, float, float]
+
+    @classmethod
+    def fit(cls, cells: Labels) -> Self:
+        rows, labels = cells.chances.shape
+        shares = (np.bincount(cells.codes, minlength=labels) + 0.5) / (rows + 0.5 * labels)
+        bands = np.searchsorted(_CHANCE_EDGES, cells.chances)
+        # A rare label is seldom true wherever it is, and would make its band look surer than it is.
+        bands[:, shares < _CHANCE_EDGES[0]] = len(_CHANCE_EDGES)
+        tried, true = (
+            np.bincount(each.ravel(), minlength=4)[:3] for each in (bands, bands[np.arange(rows), cells.codes])
+        )
+        first, second, third = ((true + 0.5) / (tried + 1 / _CHANCE_EDGES)).tolist()
+        return cls(tuple(shares.tolist()), (first, second, third))
+
+    def fits(self, cells: Numbers | Labels) -> bool:
+        labels = cells.chances.shape[1] if isinstance(cells, Labels) else -1
+        return len(self.shares) == labels and min((*self.shares, *self.came_true)) > 0
+
+    def surprisal(self, cells: Labels) -> Array:
+        """How much likelier the likeliest label is, and how much less likely this one is here than elsewhere."""
+        given, share = cells.chances[np.arange(len(cells.codes)), cells.codes], np.array(self.shares)[cells.codes]
+        counted = np.array([*self.came_true, 0])[np.searchsorted(_CHANCE_EDGES, given)]
+        chance = np.where(given > _CHANCE_EDGES[-1], given, np.minimum(counted, np.maximum(given, share)))
+        return np.log(np.maximum(cells.chances.max(axis=1) / chance, 1)) + np.log(np.maximum(share / chance, 1))
+
+
+class OddRowFinder(msgspec.Struct, frozen=True, tag="anomalies"):
+    """`norms` go with the parts that `_parts` yields. Above the oddness `bar`, a row of its table is hardly chance."""
+
+    norms: tuple[Misses | Chances, ...]
+    bar: float
+
+    @classmethod
+    def fit(cls, schema: Schema, values: Floats, expected: Floats, rows: int) -> Self:
+        """From a sample of a table of so many `rows`, and what the network expects of it."""
+        parts = (cells for _column, cells in _parts(schema, values, expected))
+        norms = tuple(Misses.fit(cells) if isinstance(cells, Numbers) else Chances.fit(cells) for cells in parts)
+        # Ordinary surprisals are exponential. One table in twenty has one as large as this, beside the usual rest.
+        largest, columns = math.log(20 * rows * len(schema.inputs)), len(schema.inputs)
+        return cls(norms, (largest**_NORM + math.factorial(_NORM) * columns) ** (1 / _NORM))
+
+    def fits(self, schema: Schema) -> bool:
+        if not schema.mask_groups:
+            return False
+        nothing = np.zeros((0, schema.slot_count), np.float32), np.zeros((0, *schema.output_shape), np.float32)
+        parts = [cells for _column, cells in _parts(schema, *nothing)]
+        return len(parts) == len(self.norms) and all(map(lambda norm, cells: norm.fits(cells), self.norms, parts))
+
+    def surprisals(self, schema: Schema, values: Floats, expected: Floats) -> Array:
+        """[rows, columns]"""
+        found = np.zeros((len(schema.inputs), len(values)), np.float32)
+        for norm, (column, cells) in zip(self.norms, _parts(schema, values, expected), strict=True):
+            found[column] = np.maximum(found[column], norm.surprisal(cells))  # type: ignore[arg-type]
+        return found.T
+
+    def answer(self, schema: Schema, values: Floats, expected: Floats) -> tuple[str, Array]:
+        return ODDNESS, oddness_of(self.surprisals(schema, values, expected)).round(3)
+
+
+def oddness_of(surprisals: Array) -> Array:
+    return (surprisals.astype(np.float64) ** _NORM).sum(axis=1) ** (1 / _NORM)
+
+
+def shares_of(surprisals: Array) -> Array:
+    """Each cell's part of its row's oddness."""
+    return surprisals.astype(np.float64) ** _NORM / np.maximum(oddness_of(surprisals), 1e-9)[:, None] ** (_NORM - 1)
+
+
+def unclipped(feature: Array) -> Array:
+    share = np.clip(feature.astype(np.float64) / SOFT_LIMIT, -NEARLY_ALL, NEARLY_ALL)
+    return SOFT_LIMIT * share / np.sqrt(1 - share**2)
+
+
+def _parts(schema: Schema, values: Floats, expected: Floats) -> Iterator[tuple[int, Numbers | Labels]]:
+    """What can be odd in each column: a label, each tick box, each slot of a number or date, and whether it is a gap."""
+    slot_spans = spans_of(encoder.width for encoder in schema.inputs)
+    for column, (encoder, own, span) in enumerate(
+        zip(schema.inputs, slot_spans, feature_spans(schema.inputs), strict=True)
+    ):
+        slots, outputs = values[:, own], expected[:, span]
+        if isinstance(encoder, CategoryEncoder):
+            labels, unseen = len(encoder.categories), outputs.shape[1]
+            codes = np.where(slots[:, 0] == labels, labels if encoder.gap_flag else unseen, slots[:, 0])
+            codes = np.where(codes == UNKNOWN, unseen - encoder.pooled, codes)
+            yield column, Labels(codes.astype(np.int64), np.pad(outputs.clip(0, 1), ((0, 0), (0, 1))))
+        elif isinstance(encoder, NumberEncoder):
+            for output, (_name, feature) in zip(outputs.T, encoder.features(0), strict=True):
+                if feature.rule in (Rule.VALUE, Rule.SOFT_CLIP):
+                    slot = unclipped(output) if feature.rule is Rule.SOFT_CLIP else output
+                    yield column, Numbers(_tamed(slots[:, feature.slot]), _tamed(slot))
+            yield column, _yes_or_no(np.isnan(slots[:, 0]), outputs[:, -1] * encoder.gap_flag)
+        else:
+            yield from ((column, _yes_or_no(ticks > 0.5, each)) for ticks, each in zip(slots.T, outputs.T, strict=True))
+
+
+def _yes_or_no(is_so: Array, chance: Array) -> Labels:
+    return Labels(is_so.astype(np.int64), np.column_stack([1 - chance, chance]).clip(0, 1))
+
+
+def _tamed(slots: Array) -> Array:
+    """Far out it is a logarithm, since a long tail is missed by a share of the value."""
+    return _KNEE * np.arcsinh(slots.astype(np.float64) / _KNEE)
+
+
+def _least_miss(actual: Array) -> float:
+    """No miss is odd that rounding explains, nor an ordinary departure from a value that nearly all rows share."""
+    distinct, counts = np.unique(actual, return_counts=True)
+    if len(distinct) < 2:
+        return 0.01
+    departure = float(np.median(np.abs(actual - distinct[counts.argmax()])[actual != distinct[counts.argmax()]]))
+    is_mostly_one = counts.max() > 0.8 * len(actual)
+    return max(0.5 * float(np.median(np.diff(distinct))), departure * (0.5 if is_mostly_one else 0.01))
