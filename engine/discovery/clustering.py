@@ -57,11 +57,10 @@ def cluster(points: Array, blurred: Array, count: int | None, report: ProgressCa
 
 
 def k_means(points: Array, count: int) -> Array:
-    """The best of a few starts, largest cluster first. Clusters of too few rows are dropped, so fewer may be left."""
+    """The best of a few starts. Clusters of too few rows are dropped, so fewer may be left."""
     random = np.random.default_rng(0)
     ends = [_settle(points, _spread_out(points, count, random)) for _start in range(_STARTS)]
-    centres = max(ends, key=lambda end: (len(end), closeness(points, end).max(axis=1).sum(dtype=np.float64)))
-    return centres[np.argsort(-np.bincount(nearest(points, centres), minlength=len(centres)), kind="stable")]
+    return max(ends, key=lambda end: (len(end), closeness(points, end).max(axis=1).sum(dtype=np.float64)))
 
 
 def _spread_out(points: Array, count: int, random: np.random.Generator) -> Array:

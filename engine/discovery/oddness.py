@@ -12,8 +12,8 @@ import numpy as np
 
 from engine.arrays import Array, spans_of
 from engine.encoders.category import CategoryEncoder
-from engine.encoders.features import SOFT_LIMIT, Rule
-from engine.encoders.number import NEARLY_ALL, NumberEncoder
+from engine.encoders.features import Rule
+from engine.encoders.number import NumberEncoder, without_soft_clip
 from engine.encoders.schema import Schema
 from engine.encoders.transform import feature_spans
 from engine.jit.kernel import Floats
@@ -162,9 +162,25 @@ def shares_of(surprisals: Array) -> Array:
     return surprisals.astype(np.float64) ** _NORM / np.maximum(oddness_of(surprisals), 1e-9)[:, None] ** (_NORM - 1)
 
 
-def unclipped(feature: Array) -> Array:
-    share = np.clip(feature.astype(np.float64) / SOFT_LIMIT, -NEARLY_ALL, NEARLY_ALL)
-    return SOFT_LIMIT * share / np.sqrt(1 - share**2)
+def expected_slots(schema: Schema, expected: Floats) -> Floats:
+    """The encoded rows that the expected features stand for."""
+    slots = []
+    for encoder, span in zip(schema.inputs, feature_spans(schema.inputs), strict=True):
+        outputs = expected[:, span]
+        if isinstance(encoder, CategoryEncoder):
+            slots.append(np.array([feature.start for _name, feature in encoder.features(0)])[outputs.argmax(axis=1)])
+        elif isinstance(encoder, NumberEncoder):
+            is_gap = outputs[:, -1] * encoder.gap_flag > 0.5
+            slots += [np.where(is_gap, np.nan, slot) for slot in _number_slots(encoder, outputs)]
+        else:
+            slots += list(outputs.T > 0.5)
+    return np.column_stack(slots).astype(np.float32)
+
+
+def _number_slots(encoder: NumberEncoder, outputs: Floats) -> Iterator[Array]:
+    for output, (_name, feature) in zip(outputs.T, encoder.features(0), strict=True):
+        if feature.rule in (Rule.VALUE, Rule.SOFT_CLIP):
+            yield without_soft_clip(output.astype(np.float64)) if feature.rule is Rule.SOFT_CLIP else output
 
 
 def _parts(schema: Schema, values: Floats, expected: Floats) -> Iterator[tuple[int, Numbers | Labels]]:
@@ -180,10 +196,8 @@ def _parts(schema: Schema, values: Floats, expected: Floats) -> Iterator[tuple[i
             codes = np.where(codes == UNKNOWN, unseen - encoder.pooled, codes)
             yield column, Labels(codes.astype(np.int64), np.pad(outputs.clip(0, 1), ((0, 0), (0, 1))))
         elif isinstance(encoder, NumberEncoder):
-            for output, (_name, feature) in zip(outputs.T, encoder.features(0), strict=True):
-                if feature.rule in (Rule.VALUE, Rule.SOFT_CLIP):
-                    slot = unclipped(output) if feature.rule is Rule.SOFT_CLIP else output
-                    yield column, Numbers(_tamed(slots[:, feature.slot]), _tamed(slot))
+            for actual, slot in zip(slots.T, _number_slots(encoder, outputs), strict=True):
+                yield column, Numbers(_tamed(actual), _tamed(slot))
             yield column, _yes_or_no(np.isnan(slots[:, 0]), outputs[:, -1] * encoder.gap_flag)
         else:
             yield from ((column, _yes_or_no(ticks > 0.5, each)) for ticks, each in zip(slots.T, outputs.T, strict=True))

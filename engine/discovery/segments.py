@@ -6,8 +6,9 @@ from typing import Self
 import msgspec
 import numpy as np
 
-from engine.arrays import Array, spans_of
+from engine.arrays import Array, evenly, spans_of
 from engine.discovery.clustering import cluster, nearest
+from engine.encoders.base import Encoder
 from engine.encoders.category import CategoryEncoder
 from engine.encoders.choices import ChoicesEncoder
 from engine.encoders.features import Rule
@@ -19,7 +20,7 @@ from engine.progress import ProgressCallback
 SEGMENT = "segment"
 FARTHEST = 3.0
 """In standard deviations. Features are clipped here, or a few wild rows would take a segment each."""
-_MOST_TRAITS = 3
+_MOST_TRAITS, _ROWS_DESCRIBED = 3, 50_000
 _LEAST_EFFECT, _LEAST_SHARE_OF_STRONGEST = 0.25, 0.35
 
 
@@ -49,23 +50,23 @@ class Segmenter(msgspec.Struct, frozen=True, tag="segments"):
     segments: tuple[Segment, ...]
 
     @classmethod
-    def fit(
-        cls,
-        schema: Schema,
-        values: Floats,
-        features: Floats,
-        rebuilt: Floats,
-        count: int | None,
-        report: ProgressCallback,
-    ) -> Self:
-        points = _clipped(rebuilt)
-        found = cluster(points, _blurred(schema, _clipped(features)), count, report)
-        labels = nearest(points, found.centres)
-        segments = tuple(
-            Segment(float(np.mean(labels == index)), bool(apart), _traits(schema, values, labels == index))
-            for index, apart in enumerate(found.apart)
+    def fit(cls, schema: Schema, features: Floats, rebuilt: Floats, count: int | None, report: ProgressCallback) -> Self:
+        """From a sample of rows. The segments are yet to be `described`."""
+        found = cluster(_clipped(rebuilt), _blurred(schema, _clipped(features)), count, report)
+        centres = tuple(map(tuple, found.centres.astype(np.float64).round(6).tolist()))
+        return cls(centres, tuple(Segment(0.0, bool(apart), ()) for apart in found.apart))
+
+    def described(self, schema: Schema, values: Floats, rebuilt: Floats) -> Self:
+        """With each segment's share and traits among these rows, and the largest first."""
+        labels = self.assign(rebuilt)
+        shares = np.bincount(labels, minlength=len(self.centres)) / len(labels)
+        order = np.argsort(-shares, kind="stable")
+        values, labels = evenly(values, _ROWS_DESCRIBED), evenly(labels, _ROWS_DESCRIBED)
+        segments = (
+            Segment(float(shares[index]), self.segments[index].apart, _traits(schema, values, labels == index))
+            for index in order
         )
-        return cls(tuple(map(tuple, found.centres.astype(np.float64).round(6).tolist())), segments)
+        return type(self)(tuple(self.centres[index] for index in order), tuple(segments))
 
     @property
     def names(self) -> list[str]:
@@ -110,7 +111,7 @@ def _strength(trait: Trait) -> float:
     return abs(trait.effect)
 
 
-def _candidates(encoder: object, slots: Array, members: Array) -> Iterator[Trait]:
+def _candidates(encoder: Encoder, slots: Array, members: Array) -> Iterator[Trait]:
     marks: dict[str, Array] = {}
     if isinstance(encoder, CategoryEncoder):
         commonest = np.argsort(-np.bincount(slots[members, 0].astype(int) + 1)[1:], kind="stable")[:5]
@@ -119,11 +120,11 @@ def _candidates(encoder: object, slots: Array, members: Array) -> Iterator[Trait
         marks = {choice: ticks > 0.5 for choice, ticks in zip(encoder.choices, slots.T, strict=False)}
     else:
         assert isinstance(encoder, NumberEncoder)
-        known, scaling = ~np.isnan(slots[:, 0]), encoder.slots[0]
+        known = ~np.isnan(slots[:, 0])
         marks = {"": ~known}
         sides = [slots[known & side, 0] for side in (members, ~members)]
         if min(map(len, sides)) > 2 and (spread := slots[known, 0].std()):
-            inside, outside = (encoder.rough_text(side.mean() * scaling.scale + scaling.centre) for side in sides)
+            inside, outside = (encoder.slot_text(side.mean()) for side in sides)
             yield Trait(encoder.name, None, inside, outside, float((sides[0].mean() - slots[known, 0].mean()) / spread))
     for label, marked in marks.items():
         if (share := marked[members].mean()) > marked.mean():

@@ -1,0 +1,45 @@
+"""The starter networks and the recipe of Find odd rows and Find segments."""
+
+import math
+from typing import Any
+
+import msgspec
+
+from engine.data.choices import Task
+from engine.data.dataset import Dataset
+from engine.discovery.masking import MOST_GROUPS, example_count
+from engine.training.recipe import TrainingSettings
+
+_STEPS = {Task.ANOMALIES: 4000, Task.SEGMENTS: 1500}
+_FEWEST_EPOCHS, _MOST_EPOCHS = 4, 150
+
+
+def finder_starter(dataset: Dataset) -> list[str] | None:
+    """A network that fills hidden cells in needs no bottleneck. That for segments is wide enough to lose only noise."""
+    if dataset.settings.task is Task.ANOMALIES:
+        return ["Input", "Dense", "Dense", "Output"]
+    if dataset.settings.task is Task.SEGMENTS:
+        bottleneck = min(max(math.ceil(2 * len(dataset.inputs) / 3), 4), 16)
+        return ["Input", "Dense(64)", f"Dense({bottleneck}, linear)", "Dense(64)", "Output"]
+    return None
+
+
+def finder_settings(dataset: Dataset, settings: TrainingSettings) -> TrainingSettings:
+    """The settings, with what the automatic recipe does otherwise for these tasks filled in."""
+    task, examples = dataset.settings.task, len(dataset.split.training)
+    if task not in _STEPS:
+        return settings
+    # A last fit weighs columns by their effect on a target.
+    settings = msgspec.structs.replace(settings, last_fit=False)
+    if settings.recipe != "auto":
+        return settings
+    chosen: dict[str, Any] = {"gap_flags": True}
+    if task is Task.ANOMALIES:
+        examples = example_count(examples * min(len(dataset.inputs), MOST_GROUPS))
+        chosen |= {"scaling": "robust"}
+    batch = settings.batch_size or min(max(examples // 40, 16), 256)
+    epochs = settings.epochs or min(max(round(_STEPS[task] * batch / examples), _FEWEST_EPOCHS), _MOST_EPOCHS)
+    chosen |= {"batch_size": batch, "epochs": epochs, "patience": max(epochs // 3, 5)}
+    return msgspec.structs.replace(
+        settings, **{name: value for name, value in chosen.items() if getattr(settings, name) is None}
+    )
