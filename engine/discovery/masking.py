@@ -17,8 +17,6 @@ from engine.jit.kernel import Floats
 from engine.progress import ProgressCallback
 from engine.readers.cells.runtime import UNKNOWN
 
-MOST_GROUPS = 12
-"""A row goes through the network once for each group, so a wide table hides several columns together."""
 _NO_LABEL = UNKNOWN - 1
 _MOST_EXAMPLES, _FEWEST_EXAMPLES, _MOST_CELLS = 200_000, 10_000, 2**24
 

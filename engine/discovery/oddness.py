@@ -5,12 +5,13 @@ What counts as a large miss is calibrated for each column, so numbers, labels an
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import msgspec
 import numpy as np
 
 from engine.arrays import Array, spans_of
+from engine.data.choices import Task
 from engine.encoders.category import CategoryEncoder
 from engine.encoders.features import Rule
 from engine.encoders.number import NumberEncoder, without_soft_clip
@@ -123,6 +124,7 @@ class Chances(msgspec.Struct, frozen=True, tag="chances"):
 class OddRowFinder(msgspec.Struct, frozen=True, tag="anomalies"):
     """`norms` go with the parts that `_parts` yields. Above the oddness `bar`, a row of its table is hardly chance."""
 
+    task: ClassVar[Task] = Task.ANOMALIES
     norms: tuple[Misses | Chances, ...]
     bar: float
 

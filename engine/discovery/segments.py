@@ -1,12 +1,13 @@
 """Segments: clusters of the rows as the network rebuilds them, which is without much of their noise."""
 
 from collections.abc import Iterator
-from typing import Self
+from typing import ClassVar, Self
 
 import msgspec
 import numpy as np
 
 from engine.arrays import Array, evenly, spans_of
+from engine.data.choices import Task
 from engine.discovery.clustering import cluster, nearest
 from engine.encoders.base import Encoder
 from engine.encoders.category import CategoryEncoder
@@ -46,11 +47,14 @@ class Segment(msgspec.Struct, frozen=True):
 class Segmenter(msgspec.Struct, frozen=True, tag="segments"):
     """A row belongs to the nearest of the `centres`. Segments are numbered from 1, largest first."""
 
+    task: ClassVar[Task] = Task.SEGMENTS
     centres: tuple[tuple[float, ...], ...]
     segments: tuple[Segment, ...]
 
     @classmethod
-    def fit(cls, schema: Schema, features: Floats, rebuilt: Floats, count: int | None, report: ProgressCallback) -> Self:
+    def fit(
+        cls, schema: Schema, features: Floats, rebuilt: Floats, count: int | None, report: ProgressCallback
+    ) -> Self:
         """From a sample of rows. The segments are yet to be `described`."""
         found = cluster(_clipped(rebuilt), _blurred(schema, _clipped(features)), count, report)
         centres = tuple(map(tuple, found.centres.astype(np.float64).round(6).tolist()))

@@ -53,7 +53,9 @@ def _segment_sentences(found: Discovery) -> list[str]:
     if count == 1:
         return [_("The rows are too few, or too much alike, to be cut into segments.")]
     if len(apart) == count:
-        lead = ngettext("The rows fall into {count} clear segment.", "The rows fall into {count} clear segments.", count)
+        lead = ngettext(
+            "The rows fall into {count} clear segment.", "The rows fall into {count} clear segments.", count
+        )
         said = [lead.format(count=count), _("Few rows lie between them.")]
     elif apart:
         lead = ngettext("The rows are cut into {count} segment.", "The rows are cut into {count} segments.", count)

@@ -5,13 +5,26 @@ from typing import Any
 
 import msgspec
 
-from engine.data.choices import Task
+from engine.data.choices import DataSettings, Task
 from engine.data.dataset import Dataset
-from engine.discovery.masking import MOST_GROUPS, example_count
+from engine.discovery.masking import example_count
+from engine.encoders.schema import MOST_MASK_GROUPS
+from engine.errors import UserError
+from engine.language import _
+from engine.settings import with_values
 from engine.training.recipe import TrainingSettings
 
 _STEPS = {Task.ANOMALIES: 4000, Task.SEGMENTS: 1500}
 _FEWEST_EPOCHS, _MOST_EPOCHS = 4, 150
+
+
+def with_segments(settings: DataSettings, count: int | str | None) -> DataSettings:
+    """A number of segments implies their task."""
+    if count is None:
+        return settings
+    if settings.task not in (None, Task.SEGMENTS):
+        raise UserError(_("A number of segments goes with the task segments. Leave it out, or change the task."))
+    return with_values(msgspec.structs.replace(settings, task=Task.SEGMENTS), {"segments": count})
 
 
 def finder_starter(dataset: Dataset) -> list[str] | None:
@@ -35,7 +48,7 @@ def finder_settings(dataset: Dataset, settings: TrainingSettings) -> TrainingSet
         return settings
     chosen: dict[str, Any] = {"gap_flags": True}
     if task is Task.ANOMALIES:
-        examples = example_count(examples * min(len(dataset.inputs), MOST_GROUPS))
+        examples = example_count(examples * min(len(dataset.inputs), MOST_MASK_GROUPS))
         chosen |= {"scaling": "robust"}
     batch = settings.batch_size or min(max(examples // 40, 16), 256)
     epochs = settings.epochs or min(max(round(_STEPS[task] * batch / examples), _FEWEST_EPOCHS), _MOST_EPOCHS)
