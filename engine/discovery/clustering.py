@@ -13,7 +13,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.progress import ProgressCallback
 
-MOST_PROPOSED = 10
+MOST_PROPOSED, _MOST_ARBITRARY = 10, 5
 FEWEST_ROWS = 5
 """In a cluster, so that no centre is somebody's row."""
 _STARTS, _MOST_ROUNDS = 6, 40
@@ -53,7 +53,10 @@ def cluster(points: Array, blurred: Array, count: int | None, report: ProgressCa
         labels = nearest(points, centres)
         tried.append(Clustering(centres, _stand_apart(blurred, labels, len(centres)), _silhouette(points, centres)))
     clear = [one for one in tried if one.apart.all()]
-    return max(clear, key=lambda one: len(one.centres)) if clear else max(tried, key=lambda one: one.silhouette)
+    if clear:
+        return max(clear, key=lambda one: len(one.centres))
+    handy = [one for one in tried if one.apart.any() or len(one.centres) <= _MOST_ARBITRARY] or tried
+    return max(handy, key=lambda one: one.silhouette)
 
 
 def k_means(points: Array, count: int) -> Array:
