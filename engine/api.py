@@ -43,6 +43,7 @@ from engine.training.plan import Plan, plan_training
 from engine.training.recipe import TrainingSettings
 from engine.training.trainer import Trainer
 from engine.training.transfer import choose_graph
+from engine.training.without_target import with_segments
 from engine.tuning.leaderboard import DEFAULT_FOLDS, SearchSettings
 
 if TYPE_CHECKING:
@@ -108,6 +109,7 @@ def train(
     *,
     ignore: ColumnName | Sequence[ColumnName] = (),
     task: str | None = None,
+    segments: int | None = None,
     net: Net | None = None,
     start: Trained | None = None,
     pretrained: Name | None = None,
@@ -130,6 +132,7 @@ def train(
         task=Task(task) if task else None,
         split=with_values(SplitSettings(shuffle=shuffle), {"control": control, "validation": validation}),
     )
+    data_settings = with_segments(data_settings, segments)
     chosen = with_values(TrainingSettings(), settings)
     planned = plan(data, data_settings, chosen, net, start, part(report, 0, 0.1), pretrained)
     return fit(decide(planned, costs, capacity, threshold, flag), part(report, 0.1, 1))

@@ -17,6 +17,9 @@ from engine.data.choices import SplitSettings, Task
 from engine.data.row_sketch import RowSketch
 from engine.data.table import Table
 from engine.decision import DecisionRule
+from engine.discovery.masking import Masks
+from engine.discovery.oddness import OddRowFinder
+from engine.discovery.segments import Segmenter
 from engine.encoders.expansion import expansions_of
 from engine.encoders.schema import Schema, White
 from engine.encoders.transform import Encoded, encode_inputs
@@ -69,6 +72,8 @@ class Model:
     """One for each target of a regression, if rows were held out to calibrate them."""
     background: Floats | None = None
     """Made-up encoded rows that stand in for the training data. See `engine.background`."""
+    finder: OddRowFinder | Segmenter | None = None
+    """What turns an autoencoder's answers into oddness or segments."""
 
     def __getstate__(self) -> dict[str, Any]:
         """Compiled programs hold addresses, which mean nothing in a copy or in another process."""
@@ -122,6 +127,11 @@ class Model:
         return self, encode_inputs(self.schema, table, rows, report)
 
     @property
+    def named_task(self) -> Task:
+        """The task as users know it, which tells Find odd rows and Find segments from a plain autoencoder."""
+        return self.finder.task if self.finder else self.schema.task
+
+    @property
     def output(self) -> FittedOutput:
         assert isinstance(self.network.output.block, FittedOutput)
         return self.network.output.block
@@ -138,8 +148,17 @@ class Model:
         """For each row: a probability for each class, scaled numbers for `decode_numbers`, or the reconstruction."""
         if self.split:
             return self.head.answers(self.split.head_values(values, part(report, 0, 0.95)), part(report, 0.95, 1))
-        [outputs] = self._predictor.outputs(values, self.graph.with_role("output"), report)
+        if self.schema.mask_groups:
+            return self._masks.fill_in(self._outputs, values, report)
+        outputs = self._outputs(values, report)
         return self._probabilities(outputs) if self.context.classifies else outputs
+
+    def _outputs(self, values: Floats, report: ProgressCallback = ignore) -> Floats:
+        return self._predictor.outputs(values, self.graph.with_role("output"), report)[0]
+
+    @cached_property
+    def _masks(self) -> Masks:
+        return Masks(self.schema)
 
     def labels(self, probabilities: Floats) -> NDArray[np.int64]:
         """The index of each row's class."""

@@ -202,6 +202,8 @@ def _answer_columns(
     schema = model.schema
     if schema.task is Task.CLASSIFICATION:
         return {probability_name(label): answers[:, index] for index, label in enumerate(schema.classes)}
+    if model.finder:
+        return dict([model.finder.answer(schema, slots, answers)])
     if schema.task is Task.AUTOENCODER:
         return _reconstructed_columns(schema, answers) | {ERROR: _reconstruction_errors(model, slots, answers)}
     numbers = answers if schema.by_position else decode_numbers(schema, answers)

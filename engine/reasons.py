@@ -7,12 +7,15 @@ import numpy as np
 
 from engine.arrays import Array, Rows
 from engine.data.choices import Task
+from engine.discovery.oddness import OddRowFinder, oddness_of
+from engine.discovery.segments import Segmenter
 from engine.encoders.transform import decode_numbers
 from engine.errors import UserError
 from engine.formatting import amount_text, number_text
 from engine.jit.kernel import Floats
 from engine.language import _
 from engine.model import Model
+from engine.odd_cells import OddCells, find_odd_cells
 from engine.progress import ProgressCallback, ignore
 from engine.shapley import shapley_values
 
@@ -91,12 +94,46 @@ class Amount(Score):
         return amount_text(score, self.model.schema.targets[output].spelling)
 
 
+class Oddness(Score):
+    def __call__(self, values: Floats) -> Array:
+        model = self.model
+        assert isinstance(model.finder, OddRowFinder)
+        return oddness_of(model.finder.surprisals(model.schema, values, model.answers(values)))[:, None]
+
+    def name(self, output: int) -> str:
+        return _("the oddness")
+
+
+class Belonging(Score):
+    """How much nearer a row is to its own segment than to the average one."""
+
+    def __call__(self, values: Floats) -> Array:
+        assert isinstance(self.model.finder, Segmenter)
+        closeness = self.model.finder.closeness(self.model.answers(values))
+        return closeness - closeness.mean(axis=1, keepdims=True)
+
+    def outputs(self, values: Floats) -> Rows:
+        return self(values).argmax(axis=1)
+
+    def name(self, output: int) -> str:
+        return _("the fit to segment {number}").format(number=output + 1)
+
+    def text(self, output: int, score: float) -> str:
+        return f"{score:z.2f}"
+
+
 def score_of(model: Model) -> Score | None:
     """None for a model that gives no reasons."""
     schema = model.schema
     if schema.media or schema.picture_shape or len(set(schema.input_names)) > MOST_COLUMNS:
         return None
-    kind = {Task.CLASSIFICATION: Probability, Task.REGRESSION: Amount}.get(schema.task)
+    kinds = {
+        Task.CLASSIFICATION: Probability,
+        Task.REGRESSION: Amount,
+        Task.ANOMALIES: Oddness,
+        Task.SEGMENTS: Belonging,
+    }
+    kind = kinds.get(model.named_task)
     return kind(model) if kind else None
 
 
@@ -131,6 +168,16 @@ class Reasons:
         ]
 
 
+@dataclass(frozen=True, eq=False)
+class OddReasons(Reasons):
+    """Oddness is made of its cells' surprisals, so it needs no Shapley values."""
+
+    cells: OddCells
+
+    def sentence(self, row: int, column: int, fact: str) -> str:
+        return self.cells.sentence(row, column, fact)
+
+
 def find_reasons(model: Model, values: Floats, report: ProgressCallback = ignore) -> Reasons:
     """For encoded rows. All that the network makes of one column counts as one player."""
     score, schema = score_of(model), model.schema
@@ -140,6 +187,9 @@ def find_reasons(model: Model, values: Floats, report: ProgressCallback = ignore
     players = {name: place for place, name in enumerate(dict.fromkeys(schema.input_names))}
     owners = np.repeat([players[name] for name in schema.input_names], [encoder.width for encoder in schema.inputs])
     outputs = score.outputs(values)
+    if isinstance(score, Oddness):
+        cells = find_odd_cells(model, values, report)
+        return OddReasons(score, tuple(players), cells.shares, np.zeros(len(values)), cells.oddness, outputs, cells)
     found = shapley_values(score, values, score.background(values), owners, outputs, report)
     return Reasons(score, tuple(players), found.values, found.usual, found.scores, outputs)
 

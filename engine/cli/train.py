@@ -9,6 +9,7 @@ import msgspec
 from engine import api
 from engine.cli.console import Result, aligned, progress_bar
 from engine.cli.decision import add_decision_arguments, decided, decision_report
+from engine.cli.discovery import discovery_report
 from engine.cli.options import TABLE_SUFFIXES, add_data_arguments, check_output, read_options
 from engine.data.choices import DataSettings, SoundForm, SplitSettings, Task
 from engine.data.dataset import Dataset
@@ -25,6 +26,7 @@ from engine.readers.cells.cell_format import Kind
 from engine.settings import settings_of, with_values
 from engine.training.plan import Plan
 from engine.training.recipe import TrainingSettings
+from engine.training.without_target import with_segments
 
 _KINDS = (Kind.NUMBER, Kind.DATE, Kind.CATEGORY, Kind.CHOICES, Kind.TEXT)
 
@@ -49,6 +51,7 @@ def add_training_arguments(parser: ArgumentParser) -> None:
         help=_("read it as number, date, category or choices"),
     )
     add("--task", choices=[task.value for task in Task], help=_("default: proposed from the target"))
+    add("--segments", metavar="N", help=_("how many segments to make (default: as many as are found)"))
     add("--sound-form", choices=get_args(SoundForm), help=_("how a folder's sounds go to the network"))
 
     add = parser.add_argument_group(_("the split")).add_argument
@@ -90,7 +93,13 @@ def plan_from(options: Namespace) -> Plan:
     settings = with_values(TrainingSettings(), {name: value for name, value in given.items() if value is not None})
     with progress_bar(_("Reading")) as report:
         plan = api.plan(
-            options.data, _data_settings(options), settings, options.net, options.start, report, options.pretrained
+            options.data,
+            with_segments(_data_settings(options), options.segments),
+            settings,
+            options.net,
+            options.start,
+            report,
+            options.pretrained,
         )
     if options.save_control:
         _check_control(plan.dataset, options.save_control)
@@ -108,7 +117,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
     notation, held_out = write_notation(model.graph), plan.dataset.held_out
     decision, gains = decision_report(run, plan.dataset)
     facts: dict[str, Any] = {
-        "task": model.schema.task,
+        "task": model.named_task,
         "inputs": model.schema.input_names,
         "targets": model.schema.target_names,
         "classes": model.schema.classes,
@@ -128,6 +137,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
         "baselines": {"constant": assessment.constant, "linear": assessment.linear and assessment.linear.scores},
         "threshold": model.threshold if len(model.schema.classes) == 2 else None,
         "decision": decision,
+        "discovery": assessment.discovery,
         "verdict": verdict.text,
         "findings": assessment.findings,
         "next_step": verdict.step,
@@ -137,7 +147,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
         notation,
         summary.format(**facts),
         "",
-        *aligned(assessment_table(assessment)),
+        *(discovery_report(run) if assessment.discovery else aligned(assessment_table(assessment))),
         "",
         *gains,
         verdict.text,

@@ -17,6 +17,14 @@ class Task(StrEnum):
     CLASSIFICATION = "classification"
     REGRESSION = "regression"
     AUTOENCODER = "autoencoder"
+    ANOMALIES = "anomalies"
+    SEGMENTS = "segments"
+
+
+FINDING_TASKS = (Task.ANOMALIES, Task.SEGMENTS)
+"""An autoencoder learns these, so that is the task of their dataset and schema."""
+WITHOUT_TARGET = (Task.AUTOENCODER, *FINDING_TASKS)
+MOST_SEGMENTS = 50
 
 
 class SplitSettings(msgspec.Struct, frozen=True):
@@ -104,6 +112,10 @@ class DataSettings(msgspec.Struct, frozen=True):
     split: SplitSettings = SplitSettings()
     labels: dict[int, str] = {}
     sound_form: SoundForm | None = None
+    segments: (
+        Annotated[int, Meta(title=N_("Segments"), description=N_("How many segments to make."), ge=2, le=MOST_SEGMENTS)]
+        | None
+    ) = None
 
 
 class Encoding(msgspec.Struct, frozen=True):

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from engine.arrays import Shape
-from engine.data.choices import DataSettings, SoundForm, SplitSettings, Task
+from engine.data.choices import FINDING_TASKS, WITHOUT_TARGET, DataSettings, SoundForm, SplitSettings, Task
 from engine.data.held_out import HeldOut
 from engine.data.split_order import Split
 from engine.data.table import ReadOptions, Table
@@ -51,6 +51,11 @@ class Dataset:
     @cached_property
     def _by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}
+
+    @property
+    def named_task(self) -> Task:
+        """The task as users know it, which tells Find odd rows and Find segments from a plain autoencoder."""
+        return self.settings.task if self.settings.task in FINDING_TASKS else self.task
 
     def column(self, name: str) -> Column:
         return self._by_name[name]
@@ -99,7 +104,7 @@ def find_targets(table: Table, settings: DataSettings, report: ProgressCallback 
     from engine.data.targets import name_targets
 
     columns, chosen = profile_once(table, settings.kinds, report), settings.targets or ()
-    is_new = len(chosen) == 1 and chosen[0] not in table.names and settings.task is not Task.AUTOENCODER
+    is_new = len(chosen) == 1 and chosen[0] not in table.names and settings.task not in WITHOUT_TARGET
     siblings = one_hot.siblings_called(table, columns, chosen[0]) if is_new else []
     if not siblings:
         targets = name_targets(table, columns, settings)
@@ -133,7 +138,10 @@ def prepare_dataset(
     task, target_notices = choose_task(table, columns, targets, settings)
     without_files = table.files and not table.folder and table.files.column in find_columns(table, settings.ignored)
     table = replace(table, files=None) if without_files else table
-    resolved, split_notices = resolve_split(table, columns, targets, task, settings.split)
+    # These tasks are about the rows at hand, so no period or group is kept from the network.
+    mixes = settings.task in FINDING_TASKS and settings.split.automatic
+    method = msgspec.structs.replace(settings.split, shuffle=True) if mixes else settings.split
+    resolved, split_notices = resolve_split(table, columns, targets, task, method)
     own_rows = table.rows
     if settings.split.control_file:
         control = open_data(Path(settings.split.control_file), ReadOptions(missing=table.given.missing))

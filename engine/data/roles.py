@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Rows, Shape
 from engine.data import leaks
-from engine.data.choices import DataSettings, SoundForm, Task
+from engine.data.choices import FINDING_TASKS, DataSettings, SoundForm, Task
 from engine.data.free_text import tells_of
 from engine.data.leaks import Values
 from engine.data.matching import find_columns
@@ -74,7 +74,7 @@ def choose_inputs(
     cells = table.cells[judged]
     values = {column.name: column_values(cells[column.name], column) for column in others if column.name not in reasons}
     candidates = [column for column in others if column.name in values]
-    shape = None if files else _pixel_shape(candidates, list(values.values()))
+    shape = None if files or settings.task in FINDING_TASKS else _pixel_shape(candidates, list(values.values()))
     notices = []
     if shape:
         message = _("The input columns look like pictures of {height}×{width} pixels, and share one scale.")
@@ -129,7 +129,9 @@ def _reasons_by_name(
         reasons[find_columns(table, [settings.split.group])[0]] = GROUP
     if task is Task.AUTOENCODER and not table.files:
         reasons |= {column.name: TEXT for column in columns if column.kind is Kind.TEXT}
-        reasons |= dict.fromkeys(find_columns(table, settings.targets or _proposed_labels(table, columns)), LABEL)
+        # A label that does not go with its row is just what makes a row odd.
+        proposed = () if settings.task is Task.ANOMALIES else _proposed_labels(table, columns)
+        reasons |= dict.fromkeys(find_columns(table, settings.targets or proposed), LABEL)
     reasons = {name: reason for name, reason in reasons.items() if name not in included}
     return reasons | dict.fromkeys(find_columns(table, settings.ignored), IGNORED)
 

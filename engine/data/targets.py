@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from engine.data.choices import DataSettings, Task
+from engine.data.choices import WITHOUT_TARGET, DataSettings, Task
 from engine.data.matching import find_columns
 from engine.data.profile import Column
 from engine.data.split_order import FEWEST_TO_SPLIT
@@ -65,7 +65,7 @@ _USABLE = (Kind.NUMBER, Kind.CATEGORY)
 
 def name_targets(table: Table, columns: Sequence[Column], settings: DataSettings) -> tuple[str, ...]:
     """The chosen targets, or else the proposed ones, whether or not they can be learned. An autoencoder has none."""
-    if settings.task is Task.AUTOENCODER:
+    if settings.task in WITHOUT_TARGET:
         return ()
     if settings.targets:
         return find_columns(table, settings.targets)

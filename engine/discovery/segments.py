@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Array, evenly, spans_of
 from engine.data.choices import Task
-from engine.discovery.clustering import cluster, nearest
+from engine.discovery.clustering import closeness, cluster
 from engine.encoders.base import Encoder
 from engine.encoders.category import CategoryEncoder
 from engine.encoders.choices import ChoicesEncoder
@@ -80,8 +80,11 @@ class Segmenter(msgspec.Struct, frozen=True, tag="segments"):
         widths = {(len(centre),) for centre in self.centres}
         return len(self.centres) == len(self.segments) and widths == {schema.output_shape} and not schema.mask_groups
 
+    def closeness(self, rebuilt: Floats) -> Array:
+        return closeness(_clipped(rebuilt), np.array(self.centres))
+
     def assign(self, rebuilt: Floats) -> Array:
-        return nearest(_clipped(rebuilt), np.array(self.centres))
+        return self.closeness(rebuilt).argmax(axis=1)
 
     def answer(self, schema: Schema, values: Floats, rebuilt: Floats) -> tuple[str, list[str | None]]:
         return SEGMENT, np.array(self.names, object)[self.assign(rebuilt)].tolist()

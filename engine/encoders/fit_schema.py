@@ -11,7 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.arrays import Array, Rows, Shape, spans_of
-from engine.data.choices import Encoding, Task
+from engine.data.choices import FINDING_TASKS, Encoding, Task
 from engine.data.dataset import Dataset
 from engine.data.matching import find_columns
 from engine.data.profile import Column
@@ -22,7 +22,7 @@ from engine.encoders.category import CategoryEncoder
 from engine.encoders.media import MediaEncoder, PictureEncoder
 from engine.encoders.number import filled_numbers, fit_pixels, mean_and_deviation
 from engine.encoders.registry import encoder_for
-from engine.encoders.schema import InputSchema, Schema, Target
+from engine.encoders.schema import MOST_MASK_GROUPS, InputSchema, Schema, Target
 from engine.encoders.transform import input_names
 from engine.encoders.trends import with_trends
 from engine.errors import UserError
@@ -82,8 +82,18 @@ def fit_schema(
         ]
     schema = Schema(dataset.task, tuple(fitted), file_columns=tuple(dataset.table.names))
     schema = _with_targets(schema, dataset, rows, reuse, encoding)
+    if dataset.named_task in FINDING_TASKS:
+        return _for_finding(schema, dataset.named_task)
     finds_trends = dataset.task is Task.REGRESSION and not (reuse or schema.media)
     return with_trends(schema, dataset.table, rows) if finds_trends else schema
+
+
+def _for_finding(schema: Schema, task: Task) -> Schema:
+    if schema.media:
+        raise UserError(_("Odd rows and segments are found in tables. For pictures or sounds, train an autoencoder."))
+    if schema.shape:
+        raise UserError(_("Odd rows and segments are found column by column. Clear the Input block's size."))
+    return replace(schema, mask_groups=min(len(schema.inputs), MOST_MASK_GROUPS) if task is Task.ANOMALIES else 0)
 
 
 def _columns_of_blocks(dataset: Dataset, blocks: Sequence[InputChoice]) -> list[tuple[str, ...]]:

@@ -151,6 +151,12 @@ class NumberEncoder(Encoder, frozen=True, tag="number"):
     def text(self, value: float) -> str:
         return duration_text(value, self.spelling.duration) if self.spelling.duration else precise_text(value)
 
+    def slot_text(self, slot: float) -> str:
+        """The value that an estimate of its first slot stands for, in about three digits."""
+        value = float(np.clip(float(slot) * self.slots[0].scale + self.slots[0].centre, *self.trained_range))
+        places = 2 - math.floor(math.log10(min(max(abs(value), self.slots[0].scale / 10), 10 * self.slots[0].scale)))
+        return self.text(round(value, max(places, 0)))
+
     @property
     def width(self) -> int:
         return len(self.slots)
@@ -218,9 +224,13 @@ class NumberEncoder(Encoder, frozen=True, tag="number"):
         slot = self.slots[0]
         if not slot.soft_clip:
             return feature * slot.scale + slot.centre
-        share = np.clip(feature / SOFT_LIMIT, -NEARLY_ALL, NEARLY_ALL)
         # Undoing the clip magnifies small errors near its limit, so stay within what training saw.
-        return np.clip(SOFT_LIMIT * share / np.sqrt(1 - share**2) * slot.scale + slot.centre, *self.trained_range)
+        return np.clip(without_soft_clip(feature) * slot.scale + slot.centre, *self.trained_range)
+
+
+def without_soft_clip(feature: Values) -> Values:
+    share = np.clip(feature / SOFT_LIMIT, -NEARLY_ALL, NEARLY_ALL)
+    return SOFT_LIMIT * share / np.sqrt(1 - share**2)
 
 
 def fit_pixels(dataset: Dataset, columns: Sequence[Column], rows: Rows) -> tuple[NumberEncoder, ...]:

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 else:
     from engine.encoders.registry import AnyEncoder
 
+MOST_MASK_GROUPS = 12
+"""A row goes through the network once for each group, so a wide table hides several columns together."""
 White = Literal[1, 255]
 Item = TypeVar("Item")
 
@@ -131,6 +133,8 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
     file_columns: tuple[str, ...] = ()
     by_position: bool = False
     white: White = 1
+    mask_groups: int = 0
+    """If above 0, the autoencoder gives each column from the others: see `engine.discovery.masking`."""
 
     @cached_property
     def inputs(self) -> tuple[Encoder, ...]:

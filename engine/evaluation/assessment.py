@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from engine.data.held_out import HeldOut
+from engine.discovery.segments import Segment
 from engine.evaluation.scores import Z_95, Catch, Scores
 from engine.readers.cells.cell_format import CellFormat
 from engine.training.history import History
@@ -58,6 +59,22 @@ class Linear(msgspec.Struct, frozen=True):
     ranking: Standing = "level"
 
 
+class Discovery(msgspec.Struct, frozen=True):
+    """What was found among all `rows`: how many are odder than the `bar`, and mostly where; or else the `segments`."""
+
+    rows: int
+    odd_rows: int = 0
+    odd_columns: tuple[str, ...] = ()
+    bar: float = 0.0
+    segments: tuple[Segment, ...] = ()
+    asked: int | None = None
+    """The number of segments, if the user chose it."""
+
+    @property
+    def is_clear(self) -> bool:
+        return all(segment.apart for segment in self.segments) if self.segments else self.odd_rows > 0
+
+
 class Assessment(msgspec.Struct, frozen=True):
     """The baselines are scored on the `judged` rows: control if there are any, else validation, else training."""
 
@@ -79,6 +96,7 @@ class Assessment(msgspec.Struct, frozen=True):
     amount_format: CellFormat | None = None
     tried: tuple[NextStep, ...] = ()
     """Steps that did not help, and were taken back."""
+    discovery: Discovery | None = None
 
     @property
     def judged(self) -> Part:

@@ -115,7 +115,7 @@ def _fit(training: SplitPredictions, inputs: Features, truth: Array) -> Predicto
     assert isinstance(inputs, np.ndarray)
     count = bottleneck_size(training.model)
     # With as many components as values, copying is perfect and says nothing.
-    if count >= min(*inputs.shape, _MOST_COMPONENTS + 1):
+    if count >= min(*inputs.shape, _MOST_COMPONENTS + 1) or training.model.schema.mask_groups:
         return None
     mean, directions = fit_components(inputs, count)
     return lambda new: (new - mean) @ directions.T @ directions + mean

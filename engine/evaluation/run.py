@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from engine.background import make_background
+from engine.data.choices import FINDING_TASKS
 from engine.data.row_sketch import sketch_rows
 from engine.evaluation.assessment import Assessment, with_tried
 from engine.evaluation.calibration import calibrate_ranges
+from engine.evaluation.discovery import discover
 from engine.evaluation.evaluate import assess, predict_splits
 from engine.evaluation.split_predictions import answers_for
 from engine.evaluation.threshold import choose_rule, seen_rows
@@ -105,7 +107,10 @@ def _judge(
     training = outcomes["training"]
     background = make_background(model.schema, training.values, training.answers, partial(answers_for, training.model))
     model = replace(model, ranges=calibrate_ranges(model.schema, outcomes), background=background)
-    return model, assess(outcomes, history, part(report, 0.7, 1), dataset)
+    assessment = assess(outcomes, history, part(report, 0.7, 0.8), dataset)
+    if dataset.named_task in FINDING_TASKS:
+        return discover(model, dataset, list(outcomes.values()), assessment, part(report, 0.8, 1))
+    return model, assessment
 
 
 def _with_scores(model: Model, assessment: Assessment, summary: TrainingSummary) -> Model:

@@ -7,6 +7,7 @@ from typing import Literal
 from engine.decision import DecisionSettings
 from engine.evaluation.assessment import Assessment, Finding, NextStep, mostly_missed
 from engine.evaluation.curves import ClassScores
+from engine.evaluation.discovery_words import discovery_sentences
 from engine.evaluation.scores import Catch, Scores, share_interval
 from engine.formatting import amount_text, number_text
 from engine.language import N_, _, grouped, ngettext
@@ -89,6 +90,9 @@ class Verdict:
 def verdict_of(assessment: Assessment) -> Verdict:
     """Problems lead; then come what the user cares about most, the baselines, the usual score and the cautions."""
     problems, cautions = (finding_sentences(assessment, grave) for grave in (True, False))
+    if found := assessment.discovery:
+        text = " ".join([*problems, *discovery_sentences(found)])
+        return Verdict(text, "problem" if problems else "good" if found.is_clear else "warning", assessment.step)
     tried = (
         _("“{step}” did not help, and was taken back.").format(step=_(STEP_TITLES[step])) for step in assessment.tried
     )

@@ -51,6 +51,11 @@ def export_model(
 
         save_model(model, path)
         return ()
+    if suffix != ".html" and model.finder:
+        message = _(
+            "A model that finds odd rows cannot be exported as {suffix}. Save it as .nbmodel, or save a report."
+        )
+        raise UserError(message.format(suffix=suffix))
     with atomic_write(path) as scratch:
         if suffix == ".html":
             from engine.exporters.report import write_report

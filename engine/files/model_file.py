@@ -12,10 +12,12 @@ from engine.arrays import Shape
 from engine.background import ROWS
 from engine.blocks.base import Context
 from engine.blocks.dense import Dense
-from engine.data.choices import Task
+from engine.data.choices import FINDING_TASKS, Task
 from engine.decision import DecisionRule
+from engine.discovery.oddness import OddRowFinder
+from engine.discovery.segments import Segmenter
 from engine.encoders.media import MediaEncoder
-from engine.encoders.schema import InputSchema, Schema
+from engine.encoders.schema import MOST_MASK_GROUPS, InputSchema, Schema
 from engine.errors import UserError
 from engine.files.container import Arrays, Damaged, read_container, reading, write_container
 from engine.graph.graph import Graph
@@ -25,6 +27,7 @@ from engine.jit.kernel import Floats
 from engine.language import _
 from engine.model import Model, Origin
 from engine.ranges import Ranges
+from engine.readers.cells.cell_format import Kind
 from engine.settings import with_values
 
 
@@ -49,6 +52,8 @@ def _shape_is_sound(block: InputSchema) -> bool:
 
 
 def _targets_are_sound(schema: Schema) -> bool:
+    if schema.task in FINDING_TASKS or not 0 <= schema.mask_groups <= MOST_MASK_GROUPS * _suits_a_finder(schema):
+        return False
     if not all(target.is_valid() for target in schema.targets):
         return False
     if schema.task is Task.CLASSIFICATION:
@@ -57,6 +62,11 @@ def _targets_are_sound(schema: Schema) -> bool:
         return False
     wants_targets = schema.task is Task.REGRESSION
     return bool(schema.targets) == wants_targets and not schema.classes and _are_distinct(schema.target_names)
+
+
+def _suits_a_finder(schema: Schema) -> bool:
+    are_plain = all(encoder.kind in (Kind.NUMBER, Kind.DATE, Kind.CATEGORY, Kind.CHOICES) for encoder in schema.inputs)
+    return schema.task is Task.AUTOENCODER and not schema.shape and are_plain
 
 
 def _is_shape(shape: Shape) -> bool:
@@ -79,6 +89,7 @@ class StoredModel(msgspec.Struct, frozen=True):
     ranges: tuple[Ranges, ...] = ()
     background: bytes = b""
     """Little-endian float32, in which NaN is a gap."""
+    finder: OddRowFinder | Segmenter | None = None
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -92,7 +103,16 @@ def load_model(path: Path) -> Model:
 
 def store_model(model: Model, prefix: str = "") -> tuple[StoredModel, Arrays]:
     arrays = {f"{prefix}{key}/{name}": array for key, own in model.weights.items() for name, array in own.items()}
-    stored = StoredModel(model.graph, model.context, model.schema, model.rule, model.origin, model.scores, model.ranges)
+    stored = StoredModel(
+        model.graph,
+        model.context,
+        model.schema,
+        model.rule,
+        model.origin,
+        model.scores,
+        model.ranges,
+        finder=model.finder,
+    )
     background = b"" if model.background is None else model.background.astype("<f4").tobytes()
     return msgspec.structs.replace(stored, background=background), arrays
 
@@ -104,6 +124,8 @@ def restore_model(stored: StoredModel, arrays: Arrays, prefix: str = "") -> Mode
     _check_context(stored.context, stored.schema)
     if not stored.rule.fits(len(stored.schema.classes)):
         raise Damaged(_("Its threshold does not fit its classes."))
+    if stored.finder and not (_suits_a_finder(stored.schema) and stored.finder.fits(stored.schema)):
+        raise Damaged(_("Its network does not match its columns."))
     network = check_network(stored.graph, stored.context)
     if problem := network.problem():
         raise Damaged(problem)
@@ -117,7 +139,7 @@ def restore_model(stored: StoredModel, arrays: Arrays, prefix: str = "") -> Mode
                 raise Damaged(_("The weights of {block} do not fit the network.").format(block=node.block.name))
             weights.setdefault(key, {})[name] = array
     model = Model(stored.graph, stored.context, stored.schema, weights, stored.rule, stored.origin, stored.scores)
-    return replace(model, ranges=_checked_ranges(stored), background=_checked_background(stored))
+    return replace(model, ranges=_checked_ranges(stored), background=_checked_background(stored), finder=stored.finder)
 
 
 def _checked_ranges(stored: StoredModel) -> tuple[Ranges, ...]:

@@ -96,7 +96,7 @@ class EpochProgram:
         weights, average = self.optimizer.weights, self.optimizer.average
         fixed = slice(self.layout.trained, self.layout.fixed)
         keeps_best = recipe.keep == "best" and len(validation.order) > 0
-        largest = 1.0 if training.targets is None else float(np.abs(training.targets).max(initial=1))
+        largest = 1.0 if training.targets is None else float(np.nanmax(np.abs(training.targets), initial=1))
         limit = min(BLOW_UP * len(training.order) * largest**2, float(np.finfo(np.float32).max))
         state = (self._totals, self.records, self.clock, self.standing, self.halt)
         closing = close_epoch(*state, limit, keeps_best, recipe.patience, average, self.best)

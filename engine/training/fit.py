@@ -11,6 +11,7 @@ import numpy as np
 from engine.arrays import Rows, evenly
 from engine.blocks.standardise import Standardise
 from engine.data.choices import Task
+from engine.discovery.masking import Masks
 from engine.encoders.expansion import expansions_of
 from engine.encoders.transform import encode_inputs, encode_targets
 from engine.errors import UserError
@@ -47,7 +48,7 @@ def encode_examples(plan: Plan, rows: Rows) -> Examples:
     targets = None if schema.task is Task.AUTOENCODER else encode_targets(schema, table, rows)
     if np.isinf(values).any() or (targets is not None and not np.isfinite(targets).all()):
         raise UserError(_("The data holds numbers too large to train on. Turn scaling on, or correct them."))
-    return Examples.of(values, targets)
+    return Examples.of(*Masks(schema).examples(values)) if schema.mask_groups else Examples.of(values, targets)
 
 
 def encoding_once(plan: Plan) -> Encode:
@@ -181,6 +182,9 @@ class Fit:
         if self.plan.context.classifies or not len(examples.order):
             return 0.0
         wanted = examples.targets
+        if self.plan.schema.mask_groups and wanted is not None:
+            known = np.ma.masked_invalid(wanted)  # The loss counts the others as no miss.
+            return float((known.var(axis=0).filled(0) * known.count(axis=0)).mean() / len(wanted))
         if wanted is None:
             wanted = self.model().features(examples.values[:: math.ceil(examples.values.size / 4e6)])
         return float(wanted.var(axis=0, dtype=np.float64).mean())

@@ -21,7 +21,7 @@ def add_loss(
 ) -> Floats:
     """Add the batch to `totals`, and give the gradient of its mean loss with respect to Output's weighted sums.
 
-    For classes, `targets` holds each row's class index.
+    For classes, `targets` holds each row's class index. The squared and absolute errors skip a target of NaN.
     """
     y, per_value = layer.y, 1 / layer.y[0].size
     layer.dy = layer.scratch("dy", y.shape)
@@ -79,7 +79,7 @@ def cross_entropy(y: Flat, wanted: Flat, dy: Flat, gain: float, independent: int
 def squared_error(y: Flat, wanted: Flat, dy: Flat, gain: float, weight: float, total: Sums) -> None:
     loss = 0.0
     for i in range(len(y)):
-        miss = y[i] - wanted[i]
+        miss = y[i] - wanted[i] if wanted[i] == wanted[i] else float32(0)
         dy[i] = float32(2) * gain * miss
         loss += np.float64(miss) * np.float64(miss)
     total[0] += loss * weight
@@ -89,7 +89,7 @@ def squared_error(y: Flat, wanted: Flat, dy: Flat, gain: float, weight: float, t
 def absolute_error(y: Flat, wanted: Flat, dy: Flat, gain: float, weight: float, total: Sums) -> None:
     loss = 0.0
     for i in range(len(y)):
-        miss = y[i] - wanted[i]
+        miss = y[i] - wanted[i] if wanted[i] == wanted[i] else float32(0)
         dy[i] = gain * np.sign(miss)
         loss += np.float64(abs(miss))
     total[0] += loss * weight

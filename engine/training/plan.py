@@ -32,6 +32,7 @@ from engine.readers.cells.cell_format import Kind
 from engine.training import transfer, warm_start
 from engine.training.losses import CROSS_ENTROPY_ACTIVATIONS
 from engine.training.recipe import DataTraits, Recipe, TextForm, TrainingSettings, choose
+from engine.training.without_target import finder_settings
 
 if TYPE_CHECKING:
     from engine.encoders.fit_schema import SequenceFitter
@@ -158,7 +159,7 @@ def plan_training(
         text=_text_form(dataset, any(sequences)),
         classes=dataset.column(dataset.targets[0]).distinct if dataset.task is Task.CLASSIFICATION else 0,
     )
-    choices = choose(problem, transfer.head_settings(graph, dataset, settings))
+    choices = choose(problem, finder_settings(dataset, transfer.head_settings(graph, dataset, settings)))
     recipe = choices.recipe
     encoding = Encoding(recipe.scaling, recipe.bins, recipe.gap_flags, amounts=_wants_amounts(graph, recipe, problem))
     sequences = [

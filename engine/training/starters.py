@@ -10,6 +10,7 @@ from engine.data.dataset import Dataset
 from engine.graph.graph import Graph
 from engine.graph.notation import parse_notation
 from engine.language import _
+from engine.training.without_target import finder_starter
 
 TABLE_STARTER = ["Input", "Dense", "Dense", "Output"]
 # Convolutions and pools alternate until a picture's side, or a sound's length, is about this small.
@@ -23,6 +24,8 @@ def starter_network(dataset: Dataset | None = None) -> Graph:
 
 
 def _blocks_for(dataset: Dataset) -> list[Any]:
+    if blocks := finder_starter(dataset):
+        return blocks
     shape = dataset.proposed_shape
     if dataset.text_inputs == dataset.inputs and dataset.task is not Task.AUTOENCODER:
         return _text_network(dataset)

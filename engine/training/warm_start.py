@@ -100,7 +100,7 @@ def with_earlier_split(dataset: Dataset, origin: Origin | None) -> Dataset:
     earlier, asked = origin.split, dataset.resolved_split
     if asked.control_file:
         earlier = msgspec.structs.replace(earlier, control_file=asked.control_file, control=asked.control)
-    if (origin.task, origin.targets, earlier) == (dataset.task, dataset.targets, asked):
+    if (origin.task, origin.targets, earlier) == (dataset.named_task, dataset.targets, asked):
         return dataset
     settings = msgspec.structs.replace(dataset.settings, split=earlier)
     as_before = msgspec.structs.replace(
@@ -119,7 +119,7 @@ def origin_of(dataset: Dataset, start: Model | None) -> Origin:
     if split.control_file:
         # Every row of the data itself was then free to train, and a model holds no paths.
         split = msgspec.structs.replace(split, control_file=None, control=0.0)
-    return Origin(dataset.table.digest, dataset.task, dataset.targets, split, saw_other_data=start is not None)
+    return Origin(dataset.table.digest, dataset.named_task, dataset.targets, split, saw_other_data=start is not None)
 
 
 def _in_new_units(weights: dict[str, Floats], old: Schema, new: Schema, linear: bool) -> dict[str, Floats]:
