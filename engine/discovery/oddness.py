@@ -186,7 +186,7 @@ def _number_slots(encoder: NumberEncoder, outputs: Floats) -> Iterator[Array]:
 
 
 def _parts(schema: Schema, values: Floats, expected: Floats) -> Iterator[tuple[int, Numbers | Labels]]:
-    """What can be odd in each column: a label, each tick box, each slot of a number or date, and whether it is a gap."""
+    """What can be odd in each column: a label, each tick box, each slot of a number or date, and its being a gap."""
     slot_spans = spans_of(encoder.width for encoder in schema.inputs)
     for column, (encoder, own, span) in enumerate(
         zip(schema.inputs, slot_spans, feature_spans(schema.inputs), strict=True)
