@@ -20,8 +20,10 @@ MOST_ROWS = 2000
 ROWS_FOR_A_COLUMN = 10
 PIECES, ROWS_FOR_A_PIECE = 24, 12
 ROUNDS = 4
-LEAST_T = 10.0
-"""The slope, in standard errors, that a line needs to be trusted."""
+LEAST_T, SURE_T, LEAST_SHARE = 10.0, 30.0, 0.1
+"""The slope that a line needs, in standard errors. Below the second, it must also explain that share of the target."""
+MOST_LEVERAGE = 0.25
+"""A line that rests on one row by more than this share is no trend."""
 MOST_BEND = 0.01
 """What a curve may explain beyond the line and beyond chance, as a share of what the line explains."""
 GAIN = 2.0
@@ -56,13 +58,21 @@ def _straight_encoders(schema: Schema, table: Table, rows: Rows) -> dict[int, Nu
             groups.append(np.unique(slots[:, span.start], return_inverse=True)[1])
         else:
             groups += [_pieces(slots[:, slot]) for slot in range(span.start, span.stop) if slot not in numbers]
+    targets = encode_targets(schema, table, rows)
     with one_blas_thread():
-        found = [_backfit(slots[:, list(numbers)], groups, each) for each in encode_targets(schema, table, rows).T]
+        found = [_backfit(slots[:, list(numbers)], groups, each) for each in targets.T]
     return {
         id(encoder): _straightened(encoder, slots[:, slot], slopes)
         for (slot, encoder), (slopes, lines, bends) in zip(numbers.items(), np.transpose(found), strict=True)
-        if lines.sum() > LEAST_T**2 and bends.sum() < MOST_BEND * lines.sum()
+        if _is_trend(slots[:, slot], targets, slopes, lines.sum(), bends.sum())
     }
+
+
+def _is_trend(values: Array, targets: Array, slopes: Array, line: float, bend: float) -> bool:
+    squares = np.square(values - values.mean())
+    is_large = squares.mean() * (slopes @ slopes) > LEAST_SHARE * targets.var(axis=0).sum()
+    is_sure = line > (LEAST_T if is_large else SURE_T) ** 2 and squares.max() < MOST_LEVERAGE * squares.sum()
+    return bool(is_sure and bend < MOST_BEND * line)
 
 
 def _straightened(encoder: NumberEncoder, values: Array, slopes: Array) -> NumberEncoder:

@@ -86,12 +86,14 @@ class Fit:
         plan.require_trainable()
         self.plan, self._head = plan, plan.head()
         split = plan.dataset.split
-        self._examples = {TRAINING: encode(plan, split.training), VALIDATION: encode(plan, split.validation)}
-        training, validation = self._examples.values()
+        self.training, self.validation = training, validation = (
+            encode(plan, split.training),
+            encode(plan, split.validation),
+        )
         if plan.start is None:
             training = with_extrapolated_rows(training, self._head.schema, plan.recipe.seed)
         self._rows = {TRAINING: len(training.order), VALIDATION: len(validation.order)}
-        weights = _starting_weights(self._head, plan.lent_weights, training.values)
+        self.starting_weights = weights = _starting_weights(self._head, plan.lent_weights, training.values)
         # Every epoch and every model shares these arrays.
         self._frozen = {
             key: own for key, own in {**plan.lent_weights, **weights}.items() if plan.graph.nodes[key].frozen
@@ -99,7 +101,7 @@ class Fit:
         self._program = program = EpochProgram(self._head, training, validation, self._frozen)
         program.layout.fill(program.best, weights)
         program.optimizer.weights[:] = program.optimizer.average[:] = program.best
-        self._spreads = {part: self._spread(examples) for part, examples in self._examples.items()}
+        self._spreads = {TRAINING: self._spread(self.training), VALIDATION: self._spread(validation)}
         self._runner = Runner(program.sections, threads or core_count(), halt=program.halt)
         self._seconds, self._slice = 0.0, 1
 

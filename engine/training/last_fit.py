@@ -1,29 +1,17 @@
-"""The last fit: once the validation rows have shown how long to train, they are learned from too.
-
-It starts afresh, with a gain on each feature. Features with larger gains are learned first, so columns of mere noise do
-less harm. The gains end up in the first layer's weights, so the network that is kept is the plain one on the canvas.
-"""
+"""The last fit: once the validation rows have shown how long to train, it starts afresh and learns from them too."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.arrays import evenly
-from engine.encoders.expansion import expansions_of
-from engine.encoders.features import Rule
-from engine.encoders.schema import Schema
-from engine.graph.lowering import Predictor
 from engine.jit.kernel import Floats
 from engine.model import Model
-from engine.progress import ignore
 from engine.training.batches import Examples
-from engine.training.fit import Encode, encode_examples
 from engine.training.optimizers import cosine_share
 from engine.training.plan import Plan
 from engine.training.recipe import Recipe, TrainingSettings
@@ -43,23 +31,6 @@ MOST_ROWS_SHOWN = 1_500_000
 LEAST_LATE_GAIN = 0.05
 """The share of the validation loss that the last two thirds of a run must take off, for a longer run to be worth it."""
 CLEARLY_WORSE, COMPARED_ROWS = 0.1, 1000
-
-PROBED_ROWS = 256
-MOST_PROBES = 4_000_000
-"""Groups times the cost of the features. Past it, measuring would take longer than training."""
-# Both leave a chance to a column that mattered little.
-POWER = 0.75
-LEAST_EFFECT = 0.05
-
-
-class ColumnEffects(NamedTuple):
-    """Two groups for each column: its bins, and its other features. A straight effect has no use for bins.
-
-    `effects` say how far the answers move when a group is taken from another row, and are NaN if it has no features.
-    """
-
-    effects: NDArray[np.float64]
-    variances: NDArray[np.float64]
 
 
 def last_fit_plan(plan: Plan, validation_loss: Sequence[float], gains: Floats | None) -> Plan:
@@ -124,57 +95,3 @@ def _reached(recipe: Recipe, epoch: int) -> float:
         return epoch / recipe.epochs
     shares = [cosine_share(point + 1, SCHEDULE_POINTS) for point in range(SCHEDULE_POINTS)]
     return sum(shares[: math.ceil(epoch / recipe.epochs * SCHEDULE_POINTS)]) / sum(shares)
-
-
-def measure_effects(plan: Plan, model: Model, encode: Encode = encode_examples) -> ColumnEffects | None:
-    """None where gains cannot be folded into the first weights, or would take too long to find."""
-    schema, first_blocks = plan.schema, [plan.network.nodes[key].block for key in plan.fed_by_input]
-    if (
-        schema.features() is None
-        or schema.media
-        or plan.start
-        or plan.split
-        or not all(block.has_neurons for block in first_blocks)
-    ):
-        return None
-    groups = _groups(schema)
-    expansions = expansions_of(schema)
-    if len(present := np.unique(groups)) * sum(each.cost for each in expansions) > MOST_PROBES:
-        return None
-    values = encode(plan, evenly(plan.dataset.split.training, PROBED_ROWS)).values
-    predictor = Predictor(model.network, [each.with_bins_apart() for each in expansions], model.weights)
-    output, columns, twice = model.graph.with_role("output"), _columns_of_slots(schema), np.tile(values, 2)
-    slot_groups, others = np.concatenate([2 * columns, 2 * columns + 1]), np.random.default_rng(0).permutation(twice)
-    [answers] = predictor.outputs(twice, output, ignore)
-    effects = np.full(2 * len(schema.inputs), np.nan)
-    for group in present:
-        [moved] = predictor.outputs(np.where(slot_groups == group, others, twice), output, ignore)
-        effects[group] = np.sqrt(np.mean(np.square(moved - answers, dtype=np.float64)))
-    if not 0 < (usual := effects[present].mean()) < np.inf:
-        return None
-    of_features = np.concatenate([each.sparse_features_of(values).variances() for each in expansions])
-    variances = np.bincount(groups, of_features + 1e-12, len(effects))
-    return ColumnEffects(effects / usual, variances.astype(np.float64))
-
-
-def feature_gains(
-    schema: Schema, measured: ColumnEffects | None, strength: float = 1.0, bin_gain: float = 1.0
-) -> Floats | None:
-    """A gain for each feature. The effects may come from another fold, or from a schema with other bins."""
-    if measured is None or (strength, bin_gain) == (0, 1):
-        return None
-    gains = (np.nan_to_num(measured.effects, nan=1.0) + LEAST_EFFECT) ** (POWER * strength)
-    # The features' summed variance stays as it was, so the same learning rate suits them.
-    gains *= np.sqrt(measured.variances.sum() / (measured.variances * gains**2).sum())
-    gains[1::2] *= bin_gain
-    return gains[_groups(schema)].astype(np.float32)
-
-
-def _columns_of_slots(schema: Schema) -> NDArray[np.intp]:
-    return np.repeat(np.arange(len(schema.inputs)), [column.width for column in schema.inputs])
-
-
-def _groups(schema: Schema) -> NDArray[np.intp]:
-    features = schema.features() or ()
-    slots, binned = [feature.slot for feature in features], [feature.rule is Rule.BIN for feature in features]
-    return 2 * _columns_of_slots(schema)[slots] + binned

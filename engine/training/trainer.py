@@ -7,50 +7,52 @@ from typing import Self
 import msgspec
 
 from engine.model import Model
-from engine.training.fit import Fit, encode_examples, encoding_once
+from engine.training.fit import Encode, Fit, encode_examples, encoding_once
+from engine.training.gains import learned_gains
 from engine.training.history import Ending, History, Progress
-from engine.training.last_fit import feature_gains, is_clearly_worse, last_fit_plan, measure_effects
+from engine.training.last_fit import is_clearly_worse, last_fit_plan
 from engine.training.plan import Plan
+from engine.training.rehearsal import rehearse
 
 LAST_FIT_SHARE = 0.4
 """Of the progress bar. The length of the last fit is known only when it begins."""
+REHEARSAL_SHARE = 0.25
+"""Of what is left of the bar, since their number is known only when they end."""
 
 
 class Trainer:
     """Use it in a `with` block, from one thread at a time. `threads` changes the speed, never the weights."""
 
-    def __init__(self, plan: Plan, threads: int | None = None) -> None:
+    def __init__(self, plan: Plan, threads: int | None = None, encode: Encode | None = None) -> None:
         self.plan, self._threads = plan, threads
-        self._encode = encoding_once(plan) if plan.recipe.last_fit else encode_examples
-        self._first = Fit(plan, threads, self._encode)
-        self._last: Fit | None = None
-        self._stopped = self._keeps_last = False
+        self._encode = encode or (encoding_once(plan) if plan.recipe.last_fit else encode_examples)
+        self.first = self._current = Fit(plan, threads, self._encode)
+        """The run that the curves show."""
+        self._later_fits = self._fit_again()
+        self._earlier_seconds, self._span = 0.0, (0.0, 1 - LAST_FIT_SHARE if plan.recipe.last_fit else 1.0)
+        self._last_model: Model | None = None
+        self._stopped, self._has_more = False, plan.recipe.last_fit
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         self.stop()
-        for fit in (self._first, self._last):
-            if fit:
-                fit.close()
+        self._current.close()
+        # It refers back to the trainer, which would keep every array alive until the next garbage collection.
+        self._later_fits = iter(())
 
     def run(self, until_epoch: int | None = None) -> Iterator[Progress]:
         """Train to the end, or until so many epochs are done. Leaving the loop pauses, and a new call resumes.
 
         The last fit counts as one more epoch.
         """
-        while self.ending == "running" and (until_epoch is None or self._first.epoch < until_epoch):
-            if self._first.ending == "running":
-                self._first.advance(until_epoch)
-            elif self._last:
-                self._last.advance()
-                self._keeps_last = self._last.ending == "finished" and not self._is_clearly_worse(self._last)
+        while self.ending == "running" and (until_epoch is None or self.first.epoch < until_epoch):
+            if self._current.ending == "running":
+                self._current.advance(until_epoch if self._current is self.first else None)
             else:
-                self._first.close()
-                gains = feature_gains(self.plan.schema, measure_effects(self.plan, self._first.model(), self._encode))
-                last = last_fit_plan(self.plan, self._first.history().validation_loss, gains)
-                self._last = Fit(last, self._threads, self._encode)
+                self._current.close()
+                self._has_more = next(self._later_fits, None) is not None
             yield self.progress()
 
     def stop(self) -> None:
@@ -59,42 +61,45 @@ class Trainer:
 
     @property
     def ending(self) -> Ending:
-        ending = self._first.ending
-        if ending == "finished" and self.plan.recipe.last_fit and (not self._last or self._last.ending == "running"):
-            ending = "running"
+        ending = "running" if self.first.ending == "finished" and self._has_more else self.first.ending
         return "stopped" if ending == "running" and self._stopped else ending
 
     def progress(self) -> Progress:
-        progress = self._first.progress()
-        if not self.plan.recipe.last_fit:
-            return progress
-        last = self._last.progress() if self._last else None
+        current, (start, end) = self._current.progress(), self._span
         return msgspec.structs.replace(
-            progress,
-            fraction=(1 - LAST_FIT_SHARE) * progress.fraction + (LAST_FIT_SHARE * last.fraction if last else 0),
-            seconds=progress.seconds + (last.seconds if last else 0),
-            in_last_fit=last is not None,
+            self.first.progress(),
+            fraction=start + (end - start) * current.fraction,
+            seconds=self._earlier_seconds + current.seconds,
+            in_last_fit=self._current is not self.first,
         )
 
     def history(self) -> History:
         return msgspec.structs.replace(
-            self._first.history(),
+            self.first.history(),
             seconds=self.progress().seconds,
-            last_fit_epochs=self._last.epoch if self._last and self._keeps_last else 0,
+            last_fit_epochs=self._current.epoch if self._last_model else 0,
             ending=self.ending,
         )
 
     def model(self) -> Model:
         """The weights to keep: those of the last fit if it has ended well, and otherwise the best epoch's."""
-        validated = self._first.model()
-        if self._last and self._keeps_last:
-            return replace(self._last.model(), validated_weights=validated.weights)
-        return validated
+        validated = self.first.model()
+        return replace(self._last_model, validated_weights=validated.weights) if self._last_model else validated
 
     def current_model(self) -> Model:
         """The weights that the curves have come to, or the last good ones."""
-        return self._first.current_model()
+        return self.first.current_model()
 
-    def _is_clearly_worse(self, last: Fit) -> bool:
-        validation = self._encode(self.plan, self.plan.dataset.split.validation)
-        return is_clearly_worse(last.head_model(), self._first.head_model(), validation)
+    def _fit_again(self) -> Iterator[Fit]:
+        """Any rehearsals, then the last fit. Each has run to its end when the next is asked for."""
+        first = self.first
+        last = last_fit_plan(self.plan, first.history().validation_loss, learned_gains(first))
+        version = yield from rehearse(first, last, lambda plan: self._begin(plan, REHEARSAL_SHARE))
+        yield (fit := self._begin(version.plan, 1.0))
+        if fit.ending == "finished" and not is_clearly_worse(fit.head_model(), first.head_model(), first.validation):
+            self._last_model = version.calibrated(fit.model(), first.training)
+
+    def _begin(self, plan: Plan, share: float) -> Fit:
+        self._earlier_seconds, done = self.progress().seconds, self._span[1]
+        self._current, self._span = Fit(plan, self._threads, self._encode), (done, 1 - (1 - share) * (1 - done))
+        return self._current

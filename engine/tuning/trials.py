@@ -19,8 +19,9 @@ from engine.graph.weights import NetworkWeights
 from engine.model import LEAST_PROBABILITY
 from engine.training.batches import Examples
 from engine.training.fit import Fit, encode_examples
+from engine.training.gains import ColumnEffects, feature_gains, measure_effects
 from engine.training.history import History
-from engine.training.last_fit import ColumnEffects, feature_gains, last_fit_plan, measure_effects
+from engine.training.last_fit import last_fit_plan
 from engine.training.plan import Plan, PlanRequest
 from engine.training.recipe import Recipe
 from engine.tuning.executors import Halted
@@ -154,4 +155,4 @@ def _results(cache: FoldCache, fit: Fit, job: Job, began: float) -> Fitted:
     fitted = Fitted(history, time.perf_counter() - began, weights, error, spread, len(truth))
     if plan.schema.task is Task.AUTOENCODER:
         return fitted
-    return replace(fitted, outputs=outputs, truth=truth, effects=job.effects or measure_effects(plan, model))
+    return replace(fitted, outputs=outputs, truth=truth, effects=job.effects or measure_effects(fit))

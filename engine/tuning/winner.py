@@ -14,7 +14,7 @@ from engine.graph.weights import NetworkWeights
 from engine.language import _, ngettext
 from engine.model import Model
 from engine.progress import ProgressCallback
-from engine.training.last_fit import ColumnEffects
+from engine.training.gains import ColumnEffects
 from engine.training.plan import Plan
 from engine.tuning.ensemble import average
 from engine.tuning.pruning import Trial, TrialPool

@@ -1,3 +1,4 @@
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,8 @@ from engine.evaluation.run import make_run
 from engine.files.model_file import load_model, save_model
 from engine.files.project_file import Project, load_project, save_project
 from engine.training.fit import Fit
-from engine.training.last_fit import feature_gains, last_fit_epochs, last_fit_plan, measure_effects
+from engine.training.gains import learned_gains
+from engine.training.last_fit import last_fit_epochs, last_fit_plan
 from engine.training.plan import plan_training
 from engine.training.recipe import Recipe
 from engine.training.trainer import Trainer
@@ -31,18 +33,25 @@ def trained(dataset):
     return plan, *train(plan)
 
 
-def plan_after(plan, model, history):
-    return last_fit_plan(
-        plan, history.validation_loss, feature_gains(plan.schema, measure_effects(plan, model.validated))
-    )
+def run_through(plan):
+    with closing(Fit(plan, threads=1)) as fit:
+        while fit.ending == "running":
+            fit.advance()
+    return fit
 
 
-def test_it_learns_from_training_and_validation_rows_but_not_from_control_rows(trained):
+@pytest.fixture(scope="module")
+def last(trained):
+    plan, _model, history = trained
+    return last_fit_plan(plan, history.validation_loss, learned_gains(run_through(plan)))
+
+
+def test_it_learns_from_training_and_validation_rows_but_not_from_control_rows(trained, last):
     plan, model, history = trained
     split = plan.dataset.split
-    rows = plan_after(plan, model, history).dataset.split.training
+    rows = last.dataset.split.training
     assert set(rows) == {*split.training, *split.validation}
-    assert history.last_fit_epochs == plan_after(plan, model, history).recipe.epochs
+    assert history.last_fit_epochs == last.recipe.epochs
     assert model.origin.saw_validation and not model.validated.origin.saw_validation
 
 
@@ -77,6 +86,11 @@ def test_its_decay_grows_with_the_rise_of_the_validation_loss(trained, lowest, l
     assert decay / plan.recipe.weight_decay == pytest.approx(times, abs=0.01)
 
 
+def test_a_best_epoch_that_is_late_by_chance_does_not_lengthen_it(trained):
+    plan = trained[0]
+    assert recipe_after(plan, plan.recipe.epochs, lowest=1.99).epochs == plan.recipe.epochs
+
+
 def test_the_validated_weights_are_those_of_a_run_without_it(dataset, trained):
     _plan, model, _history = trained
     without, history = train(plan_of(dataset, NET, last_fit=False))
@@ -85,19 +99,15 @@ def test_the_validated_weights_are_those_of_a_run_without_it(dataset, trained):
     assert not np.array_equal(flat_weights(model), flat_weights(without))
 
 
-def test_the_column_that_matters_is_stressed_most(trained):
-    plan, model, history = trained
-    gains = plan_after(plan, model, history).feature_gains
+def test_the_column_that_matters_is_stressed_most(last):
+    plan, gains = last, last.feature_gains
     first = np.array([feature.slot == 0 for feature in plan.schema.features()])
-    assert gains[first].max() > 1.5 * gains[~first].max()
+    assert gains[first].max() > 3 * gains[~first].max()
 
 
-def test_the_model_answers_as_the_stressed_network_did(trained):
-    plan, model, history = trained
-    stressed = replace(plan_after(plan, model, history), dataset=plan.dataset)
-    fit = Fit(stressed, threads=1)
-    while fit.ending == "running":
-        fit.advance()
+def test_the_model_answers_as_the_stressed_network_did(trained, last):
+    plan = trained[0]
+    fit = run_through(replace(last, dataset=plan.dataset))
     kept, rows = fit.model(), plan.dataset.split.validation
     chances = kept.answers(encode_inputs(plan.schema, plan.dataset.table, rows).values)
     truth = [kept.schema.classes.index(cell) for cell in plan.dataset.table.cells[:, -1].gather(rows)]

@@ -52,7 +52,7 @@ def test_epochs_with_a_short_last_batch_agree_with_keras(name, optimizer, lanes,
         twin, losses = keras_twin(trainer.model(), optimizer, widths), []
         for done in (1, 2, 3):
             list(trainer.run(done))
-            order = trainer._first._examples[epoch.TRAINING].order
+            order = trainer.first.training.order
             assert sorted(order) == list(range(ROWS)) != list(order)
             batches = np.split(order, range(BATCH, ROWS, BATCH))
             losses.append(sum(twin.train_on_batch(x[rows], y[rows]) * len(rows) for rows in batches) / ROWS)
