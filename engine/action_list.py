@@ -52,6 +52,8 @@ def rows_acted_on(predictions: Predictions) -> Rows:
 
 def with_reasons(predictions: Predictions, count: int, report: ProgressCallback = ignore) -> Predictions:
     """Adds reason_1 to reason_N, strongest first. A model of fewer columns leaves the last ones empty."""
+    if predictions.schema.history:
+        raise UserError(_("A forecast comes from the past of its series, and has no columns to give as reasons."))
     if not 1 <= count <= MOST_REASONS:
         raise UserError(_("Ask for 1 to {most} reasons, not {count}.").format(most=MOST_REASONS, count=count))
     reasons = find_reasons(predictions.model, predictions.values, part(report, 0, 0.95))

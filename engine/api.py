@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from engine.action_list import action_list
-from engine.data.choices import DataSettings, SplitSettings, Task
+from engine.data.choices import DataSettings, ForecastSettings, SplitSettings, Task
 from engine.data.dataset import open_data, prepare_dataset
 from engine.data.overrides import profile_once
 from engine.data.profile import Column
@@ -123,7 +123,10 @@ def train(
     report: ProgressCallback = ignore,
     **settings: object,
 ) -> Run:
-    """Train a model and judge it. `settings` are those of `TrainingSettings`, such as `epochs` and `seed`."""
+    """Train a model and judge it. `settings` are those of `TrainingSettings`, such as `epochs` and `seed`.
+
+    With the task "forecast" they may also be those of `ForecastSettings`, such as `horizon` and `series`.
+    """
     if task not in (None, *Task):
         raise UserError(_("The task must be one of {tasks}, not {task}.").format(tasks=", ".join(Task), task=task))
     data_settings = DataSettings(
@@ -131,11 +134,23 @@ def train(
         ignored=_names(ignore),
         task=Task(task) if task else None,
         split=with_values(SplitSettings(shuffle=shuffle), {"control": control, "validation": validation}),
+        forecast=forecast_settings(
+            task, {name: settings.pop(name, None) for name in ForecastSettings.__struct_fields__}
+        ),
     )
     data_settings = with_segments(data_settings, segments)
     chosen = with_values(TrainingSettings(), settings)
     planned = plan(data, data_settings, chosen, net, start, part(report, 0, 0.1), pretrained)
     return fit(decide(planned, costs, capacity, threshold, flag), part(report, 0.1, 1))
+
+
+def forecast_settings(task: str | None, given: Mapping[str, Any]) -> ForecastSettings:
+    """None leaves a setting to the proposal."""
+    given = {name: value for name, value in given.items() if value is not None}
+    if given and task != Task.FORECAST:
+        raise UserError(_("{name} is a setting of forecasts. Choose the task forecast.").format(name=next(iter(given))))
+    columns: dict[str, Any] = {name: _names(given.pop(name)) for name in ("time", "series", "known") if name in given}
+    return with_values(ForecastSettings(**columns), given)
 
 
 def plan(

@@ -22,6 +22,7 @@ from engine.encoders.schema import Schema
 from engine.encoders.transform import RowEncoder, decode_inputs, decode_numbers, rows_without_input
 from engine.errors import UserError
 from engine.filesystem import atomic_write
+from engine.forecast.future import Forecast, forecast_table, future_rows
 from engine.language import _
 from engine.model import Model
 from engine.progress import ProgressCallback, ignore, part
@@ -102,6 +103,8 @@ def predict_table(
     """
     schema = model.schema
     _require_ranges(model, share)
+    if schema.history:
+        return forecast_predictions(model, table, forecast_table(model, table, share))
     shown = np.arange(table.rows) if rows is None else rows
     lost = rows_without_input(schema, table)[shown]
     asked = shown[~lost] if lost.any() else rows
@@ -132,6 +135,14 @@ def predict_table(
     values = encoded.values[:, :0].copy() if schema.media or (table.files and schema.picture_shape) else encoded.values
     facts = answers, schema, table, rows, lines, model, values, share, drift.columns
     return Predictions(frame, tuple(names), (*notices, *renaming), flagged, *facts)
+
+
+def forecast_predictions(model: Model, table: Table, forecast: Forecast) -> Predictions:
+    """The future rows. They are new, so `rows` and `lines` only count them."""
+    frame, added = future_rows(forecast)
+    rows, answers = np.arange(frame.height), forecast.values.reshape(-1, 1).astype(np.float32)
+    facts = answers, model.schema, table, rows, rows.astype(np.int32) + 1, model, answers[:, :0], forecast.share
+    return Predictions(frame, tuple(added), (*table.notices, *forecast.notices), rows[:0], *facts)
 
 
 class RowPredictor:
@@ -188,7 +199,7 @@ def _require_ranges(model: Model, share: float | None) -> None:
     if share is None:
         return
     checked_share(share)
-    if model.schema.task is not Task.REGRESSION:
+    if model.schema.task not in (Task.REGRESSION, Task.FORECAST):
         raise UserError(_("Ranges are for models that predict numbers."))
     if not model.ranges:
         message = _("This model has no ranges. Train it here, with at least {count} validation rows.")

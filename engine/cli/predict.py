@@ -56,7 +56,8 @@ def run(options: Namespace) -> Result:
             result, summary = _answers(model, table, options, part(report, 0, 0.6))
         api.save(result, output, part(report, 0.6, 1))
     rows = result.frame.height
-    facts = {"rows": rows, "columns": result.frame.columns[len(table.names) :], "output": str(output)}
+    own = 0 if model.schema.history else len(table.names)
+    facts = {"rows": rows, "columns": result.frame.columns[own:], "output": str(output)}
     saved = ngettext("Saved {rows:,} row in {output}.", "Saved {rows:,} rows in {output}.", rows)
     return Result(facts | summary.facts, [*summary.lines, saved.format(**facts)], result.notices)
 

@@ -10,6 +10,7 @@ from engine import api
 from engine.cli.console import Result, aligned, progress_bar
 from engine.cli.decision import add_decision_arguments, decided, decision_report
 from engine.cli.discovery import discovery_report
+from engine.cli.forecast import add_forecast_arguments, forecast_report, forecast_settings
 from engine.cli.options import TABLE_SUFFIXES, add_data_arguments, check_output, read_options
 from engine.data.choices import DataSettings, SoundForm, SplitSettings, Task
 from engine.data.dataset import Dataset
@@ -66,6 +67,7 @@ def add_training_arguments(parser: ArgumentParser) -> None:
     add("--control-file", metavar="DATA", type=api.data_path, help=_("take the control rows from this data"))
 
     add_decision_arguments(parser)
+    add_forecast_arguments(parser)
 
     add = parser.add_argument_group(_("the network and the recipe")).add_argument
     add("--net", metavar="NOTATION|FILE", help=_("a notation, or a notation file, project or model"))
@@ -116,6 +118,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
     assessment, history, model, verdict = run.assessment, run.history, run.model, run.verdict
     notation, held_out = write_notation(model.graph), plan.dataset.held_out
     decision, gains = decision_report(run, plan.dataset)
+    forecast, described = forecast_report(run)
     facts: dict[str, Any] = {
         "task": model.named_task,
         "inputs": model.schema.input_names,
@@ -137,6 +140,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
         "baselines": {"constant": assessment.constant, "linear": assessment.linear and assessment.linear.scores},
         "threshold": model.threshold if len(model.schema.classes) == 2 else None,
         "decision": decision,
+        **forecast,
         "discovery": assessment.discovery,
         "verdict": verdict.text,
         "findings": assessment.findings,
@@ -150,6 +154,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
         *(discovery_report(run) if assessment.discovery else aligned(assessment_table(assessment))),
         "",
         *gains,
+        *described,
         verdict.text,
         _("Saved {name}. Next step: {step}.").format(name=options.output, step=verdict.step_title),
     ]
@@ -178,6 +183,7 @@ def _data_settings(options: Namespace) -> DataSettings:
         kinds=dict(map(_column_kind, options.kind)),
         split=with_values(split, shares),
         sound_form=options.sound_form,
+        forecast=forecast_settings(options),
     )
 
 
@@ -190,6 +196,8 @@ def _column_kind(text: str) -> tuple[str, Kind]:
 
 
 def _check_control(dataset: Dataset, path: Path) -> None:
+    if dataset.periods:
+        raise UserError(_("A forecast is scored on its own latest steps, and has no control rows to save."))
     if not len(dataset.split.control):
         raise UserError(_("There are no control rows to save. Set some aside with --control 0.2."))
     source = dataset.table.path

@@ -11,12 +11,17 @@ from engine.language import N_
 from engine.readers.cells.cell_format import Kind
 
 SoundForm = Literal["spectrogram", "waveform"]
+StepName = Literal["minute", "hour", "day", "week", "month", "quarter", "year"]
+Combine = Literal["sum", "mean"]
+Gaps = Literal["skip", "zero"]
+MOST_HORIZON = 1000
 
 
 class Task(StrEnum):
     CLASSIFICATION = "classification"
     REGRESSION = "regression"
     AUTOENCODER = "autoencoder"
+    FORECAST = "forecast"
     ANOMALIES = "anomalies"
     SEGMENTS = "segments"
 
@@ -100,6 +105,43 @@ class SplitSettings(msgspec.Struct, frozen=True):
         return msgspec.structs.replace(self, shuffle=shuffle, file_order=file_order, keep_copies=keep_copies)
 
 
+class ForecastSettings(msgspec.Struct, frozen=True, omit_defaults=True):
+    """`time` is a column, or a year and its finer parts. An empty `series` adds all rows up to one series.
+
+    `known` names the columns that are known ahead. By default they are those that future rows supply.
+    """
+
+    time: tuple[str, ...] | None = None
+    series: tuple[str, ...] | None = None
+    known: tuple[str, ...] | None = None
+    horizon: (
+        Annotated[
+            int, Meta(title=N_("Horizon"), description=N_("How many steps ahead to forecast."), ge=1, le=MOST_HORIZON)
+        ]
+        | None
+    ) = None
+    step: (
+        Annotated[
+            StepName,
+            Meta(title=N_("Step"), description=N_("A longer step than the data's own combines the rows within it.")),
+        ]
+        | None
+    ) = None
+    combine: (
+        Annotated[
+            Combine, Meta(title=N_("Rows of one date"), description=N_("How several rows of one date are combined."))
+        ]
+        | None
+    ) = None
+    gaps: (
+        Annotated[
+            Gaps,
+            Meta(title=N_("Missing dates"), description=N_("Whether a date without a row is unknown, or counts as 0.")),
+        ]
+        | None
+    ) = None
+
+
 class DataSettings(msgspec.Struct, frozen=True):
     """Columns are named by header or 1-based position. `labels` holds corrected target cells by row index."""
 
@@ -112,6 +154,7 @@ class DataSettings(msgspec.Struct, frozen=True):
     split: SplitSettings = SplitSettings()
     labels: dict[int, str] = {}
     sound_form: SoundForm | None = None
+    forecast: ForecastSettings = ForecastSettings()
     segments: (
         Annotated[int, Meta(title=N_("Segments"), description=N_("How many segments to make."), ge=2, le=MOST_SEGMENTS)]
         | None

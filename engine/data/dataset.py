@@ -23,6 +23,7 @@ from engine.readers.media_kinds import media_kind
 
 if TYPE_CHECKING:
     from engine.data.profile import Column
+    from engine.forecast.dataset import Periods
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,8 @@ class Dataset:
     resolved_split: SplitSettings
     """`settings.split` with what an automatic split found. It gives the same split without looking again."""
     held_out: HeldOut | None
+    periods: Periods | None = None
+    """Of a forecast, whose `split` is of windows and not of rows."""
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:
@@ -125,12 +128,16 @@ def prepare_dataset(
     """Take the settings and propose the rest. Pass `split` to pin the rows of each side."""
     from engine.data.matching import find_columns
     from engine.data.one_hot import class_names, with_class_column
-    from engine.data.overrides import append_control_rows, correct_labels, with_times_as_durations
+    from engine.data.overrides import append_control_rows, correct_labels, profile_once, with_times_as_durations
     from engine.data.roles import choose_inputs
     from engine.data.split import describe_split, resolve_split, split_rows
     from engine.data.targets import choose_task
 
     settings = settings or DataSettings()
+    if settings.task is Task.FORECAST:
+        from engine.forecast.dataset import forecast_dataset
+
+        return forecast_dataset(table, profile_once(table, settings.kinds, report), settings)
     table, columns, targets, siblings = find_targets(table, settings, part(report, 0, 0.8))
     if settings.labels and targets:
         table, columns = correct_labels(table, columns, targets[0], settings)

@@ -26,6 +26,7 @@ from engine.encoders.schema import MOST_MASK_GROUPS, InputSchema, Schema, Target
 from engine.encoders.transform import input_names
 from engine.encoders.trends import with_trends
 from engine.errors import UserError
+from engine.forecast.fit_encoder import forecast_schema
 from engine.language import _
 from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.runtime import key_in
@@ -67,6 +68,10 @@ def fit_schema(
     With `reuse`, inputs are encoded exactly as in that schema, so that the weights trained on it still apply.
     So are its targets, if they are the same ones.
     """
+    if dataset.periods:
+        return forecast_schema(dataset, len(blocks), reuse)
+    if reuse and reuse.history:
+        raise UserError(_("The reused weights are those of a forecast. Train afresh."))
     rows = dataset.split.training if rows is None else rows
     encoding = encoding or Encoding()
     if len(blocks) > 1 and dataset.task is Task.AUTOENCODER:

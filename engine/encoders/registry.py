@@ -11,13 +11,14 @@ from engine.encoders.media import PictureEncoder, SoundEncoder
 from engine.encoders.number import NumberEncoder
 from engine.encoders.text import WordBagEncoder, WordSequenceEncoder
 from engine.encoders.tokenizer import TokenEncoder
+from engine.forecast.encoder import HistoryEncoder
 from engine.readers.cells.cell_format import Kind
 
 UsualEncoder = (
     NumberEncoder | DateEncoder | CategoryEncoder | ChoicesEncoder | WordBagEncoder | PictureEncoder | SoundEncoder
 )
 """One for each kind of column."""
-AnyEncoder = UsualEncoder | WordSequenceEncoder | TokenEncoder
+AnyEncoder = UsualEncoder | HistoryEncoder | WordSequenceEncoder | TokenEncoder
 ENCODERS: dict[Kind, type[Encoder]] = {encoder.kind: encoder for encoder in get_args(UsualEncoder)}
 
 

@@ -19,6 +19,7 @@ from engine.encoders.features import Feature
 from engine.encoders.media import MediaEncoder
 from engine.encoders.number import NumberEncoder, ScaledColumn, filled_numbers, mean_and_deviation
 from engine.encoders.text import WordSequenceEncoder
+from engine.forecast.encoder import HistoryEncoder
 from engine.formatting import precise_text
 from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.runtime import duration_text
@@ -180,6 +181,11 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
         """The input that takes picture or sound files. It has an Input block to itself."""
         return next((encoder for encoder in self.inputs if isinstance(encoder, MediaEncoder)), None)
 
+    @cached_property
+    def history(self) -> HistoryEncoder | None:
+        """The only input of a forecast."""
+        return next((encoder for encoder in self.inputs[:1] if isinstance(encoder, HistoryEncoder)), None)
+
     @property
     def media_span(self) -> slice:
         """Its part of an encoded row."""
@@ -225,6 +231,8 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
         """Two classes take one neuron, which gives the probability of `classes[1]`."""
         if self.task is Task.AUTOENCODER:
             return self.input_shapes[0]
+        if self.history:
+            return (self.history.window.horizon,)
         if self.task is Task.REGRESSION:
             return (len(self.targets),)
         return (1 if len(self.classes) == 2 else len(self.classes),)

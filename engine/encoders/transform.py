@@ -38,6 +38,7 @@ class Encoded:
 
 def encode_inputs(schema: Schema, table: Table, rows: Rows | None = None, report: ProgressCallback = ignore) -> Encoded:
     """Encode these rows, or all. Cells are read by the kinds in the schema, whatever they look like."""
+    _refuse_forecast(schema)
     if table.files and schema.picture_shape:
         return _encode_for_imported(schema, schema.picture_shape, table, rows, report)
     if table.folder and not schema.media:
@@ -75,6 +76,7 @@ class RowEncoder:
     """Encodes one row in microseconds, exactly as a file of that row would be. Make one for a schema and keep it."""
 
     def __init__(self, schema: Schema) -> None:
+        _refuse_forecast(schema)
         if schema.media:
             raise UserError(_("This model takes files, not rows. Give it a file or a folder."))
         self._schema, self._scaling = schema, joint_scaling(schema.inputs)
@@ -171,6 +173,11 @@ def _input_columns(schema: Schema, table: Table) -> list[tuple[Encoder, str, Cel
     names = input_names(schema, table)
     formats = adapt_formats(table, names, [encoder.saved for encoder in schema.inputs])
     return list(zip(schema.inputs, names, formats, strict=True))
+
+
+def _refuse_forecast(schema: Schema) -> None:
+    if schema.history:
+        raise UserError(_("This model forecasts from a whole history, and has no answer for single rows."))
 
 
 def _filled(schema: Schema, slots: NDArray[np.float32]) -> NDArray[np.float32]:

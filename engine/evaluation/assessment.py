@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from engine.data.held_out import HeldOut
 from engine.discovery.segments import Segment
 from engine.evaluation.scores import Z_95, Catch, Scores
+from engine.forecast.grid import Step
 from engine.readers.cells.cell_format import CellFormat
 from engine.training.history import History
 
@@ -28,6 +29,7 @@ class Finding(StrEnum):
     STILL_IMPROVING = "still_improving"
     UNDERFITTING = "underfitting"
     BEHIND_LINEAR = "behind_linear"
+    BEHIND_SIMPLE_RULE = "behind_simple_rule"
     SAVES_NOTHING = "saves_nothing"
     MISSES_RARE = "misses_rare"
     TOO_FEW_ROWS = "too_few_rows"
@@ -57,6 +59,22 @@ class Linear(msgspec.Struct, frozen=True):
     standing: Standing
     fitted_rows: int
     ranking: Standing = "level"
+
+
+class Backtest(msgspec.Struct, frozen=True):
+    """Forecasts of up to `horizon` steps from `starts` past points, and two simple rules on the same steps.
+
+    `size` is the mean size of the true values, of which a miss is a percentage.
+    """
+
+    starts: int
+    series: int
+    step: Step
+    horizon: int
+    size: float
+    recent: Scores
+    seasonal: Scores | None = None
+    season: int = 0
 
 
 class Discovery(msgspec.Struct, frozen=True):
@@ -96,6 +114,8 @@ class Assessment(msgspec.Struct, frozen=True):
     amount_format: CellFormat | None = None
     tried: tuple[NextStep, ...] = ()
     """Steps that did not help, and were taken back."""
+    backtest: Backtest | None = None
+    """Of a forecast, whose `control` scores are those of its backtest."""
     discovery: Discovery | None = None
 
     @property
@@ -180,7 +200,7 @@ def with_findings(
         Finding.SEEN_BEFORE: held_out and seen_before,
         Finding.NOT_CONTROL: scored.judged != "control",
     }
-    findings = tuple(finding for finding in Finding if applies[finding])
+    findings = tuple(finding for finding in Finding if applies.get(finding))
     step = _next_step(findings, has_hidden_layer, scored)
     return replace(scored, findings=findings, step=step, overfit_epoch=turn if overfits else None)
 

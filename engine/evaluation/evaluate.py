@@ -13,12 +13,13 @@ from engine.data.table import Table
 from engine.decision import AUTOMATIC
 from engine.encoders.transform import rows_without_input
 from engine.errors import UserError
-from engine.evaluation.assessment import FEWEST_TO_JUDGE, PARTS, Assessment, Part, with_findings
+from engine.evaluation.assessment import FEWEST_TO_JUDGE, PARTS, Assessment, Backtest, Part, with_findings
 from engine.evaluation.baselines import constant_guess, linear_baseline
 from engine.evaluation.scores import Scores
 from engine.evaluation.significance import beats, follows_truth
 from engine.evaluation.split_predictions import SplitPredictions, answer_rows
 from engine.evaluation.threshold import flag_threshold
+from engine.forecast.backtest import evaluate_history, predict_part
 from engine.language import _, ngettext
 from engine.model import Model
 from engine.progress import ProgressCallback, ignore, part
@@ -38,6 +39,8 @@ def predict_splits(
     from engine.encoders.transform import true_answers
 
     parts = {name: rows for name in wanted if len(rows := getattr(dataset.split, name))}
+    if dataset.periods:
+        return {name: predict_part(model, dataset, name) for name in parts}
     most = max(1000, _MOST_TRAINING_CELLS // int(np.prod(model.schema.output_shape)))
     if len(parts.get("training", ())) > most:
         parts["training"] = np.sort(np.random.default_rng(0).permutation(parts["training"])[:most])
@@ -193,6 +196,7 @@ class Evaluation:
     scores: Scores
     outcome: SplitPredictions
     notices: tuple[str, ...]
+    backtest: Backtest | None = None
 
 
 def evaluate_table(model: Model, table: Table, report: ProgressCallback = ignore) -> Evaluation:
@@ -200,6 +204,9 @@ def evaluate_table(model: Model, table: Table, report: ProgressCallback = ignore
     from engine.data.one_hot import with_class_column
     from engine.encoders.transform import true_answers
 
+    if model.schema.history:
+        outcome, said, backtest = evaluate_history(model, table)
+        return Evaluation(outcome.scores(), outcome, said, backtest)
     if model.schema.classes and not model.schema.by_position:
         table = with_class_column(table, model.schema.target_names[0], model.schema.classes)
     targets = true_answers(model.schema, table)

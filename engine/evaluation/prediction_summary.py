@@ -31,6 +31,8 @@ class PredictionSummary:
 
 
 def summarise_predictions(predictions: Predictions) -> PredictionSummary:
+    if predictions.schema.history:
+        return PredictionSummary(None, None, "", ())
     model, outcome, share = predictions.model, _outcome(predictions), predictions.share
     scores, sentences = outcome.scores() if outcome else None, []
     if outcome and scores:

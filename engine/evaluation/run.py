@@ -19,6 +19,7 @@ from engine.evaluation.evaluate import assess, predict_splits
 from engine.evaluation.split_predictions import answers_for
 from engine.evaluation.threshold import choose_rule, seen_rows
 from engine.evaluation.verdict import Verdict, verdict_of
+from engine.forecast.backtest import judge_forecast
 from engine.graph.graph import new_id
 from engine.progress import ProgressCallback, ignore, part
 from engine.training.history import TrainingSummary, summarise_training
@@ -95,6 +96,8 @@ def _judge(
     model: Model, dataset: Dataset, decision: DecisionSettings, history: History, report: ProgressCallback
 ) -> tuple[Model, Assessment]:
     """The model with its decision rule, its ranges and what it keeps in place of its rows, and how good it is."""
+    if dataset.periods:
+        return judge_forecast(model, dataset, history, report)
     outcomes = predict_splits(model, dataset, part(report, 0, 0.7))
     if classes := model.schema.classes:
         seen = seen_rows(outcomes["training"], outcomes.get("validation"))

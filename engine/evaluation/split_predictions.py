@@ -36,7 +36,8 @@ class SplitPredictions:
 
     @property
     def task(self) -> Task:
-        return self.model.schema.task
+        """Each step of a forecast is scored as a number."""
+        return Task.REGRESSION if self.model.schema.history else self.model.schema.task
 
     @property
     def labels(self) -> Array:

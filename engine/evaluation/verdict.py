@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engine.decision import DecisionSettings
-from engine.evaluation.assessment import Assessment, Finding, NextStep, mostly_missed
+from engine.evaluation.assessment import Assessment, Backtest, Finding, NextStep, mostly_missed
 from engine.evaluation.curves import ClassScores
 from engine.evaluation.discovery_words import discovery_sentences
 from engine.evaluation.scores import Catch, Scores, share_interval
+from engine.forecast.steps import steps_text
 from engine.formatting import amount_text, number_text
 from engine.language import N_, _, grouped, ngettext
 from engine.readers.cells.cell_format import CellFormat
@@ -65,6 +66,7 @@ _FINDINGS = {
     Finding.STILL_IMPROVING: N_("It was still improving when training ended."),
     Finding.UNDERFITTING: N_("The network is underfitting: it scores only {training} on its own training rows."),
     Finding.BEHIND_LINEAR: N_("It ranks the rows worse than the linear model: ROC AUC is {auc} against {linear_auc}."),
+    Finding.BEHIND_SIMPLE_RULE: N_("A simple rule does better here, so prefer it to this forecast."),
     Finding.SAVES_NOTHING: N_("Acting on these answers saves nothing."),
     Finding.MISSES_RARE: N_(
         "Most rows of {missed} are missed; a lower threshold catches more, with more false alarms."
@@ -107,6 +109,8 @@ def verdict_of(assessment: Assessment) -> Verdict:
 def lead_sentences(assessment: Assessment) -> list[str]:
     """The cost of mistakes, the rows caught, the usual miss or else the accuracy or R², then the baselines on it."""
     scores, rows, catch = assessment.scores, _on_rows(assessment), assessment.catch
+    if assessment.backtest:
+        return backtest_sentences(scores, assessment.backtest, assessment.amount, assessment.amount_format)
     if scores.cost is not None:
         cost = _("Its mistakes cost {cost} {on_rows}.").format(cost=total_cost_text(scores), on_rows=rows)
         caught = [catch_sentence(catch)] if catch else []
@@ -123,6 +127,29 @@ def lead_sentences(assessment: Assessment) -> list[str]:
     )
     misses = [_("The usual miss is {misses}.").format(misses=_misses(scores.targets))] if scores.targets else []
     return [*misses, score, _baseline_sentence(assessment, headline_text)]
+
+
+def backtest_sentences(scores: Scores, backtest: Backtest, target: str, written: CellFormat | None) -> list[str]:
+    def miss(own: Scores) -> str:
+        return amount_text(own.mae, written) + (f" ({own.mae / backtest.size:.1%})" if backtest.size else "")
+
+    ours = ngettext(
+        "The usual miss is {miss} in “{name}”, up to {steps} ahead, from {count} past starting point.",
+        "The usual miss is {miss} in “{name}”, up to {steps} ahead, from {count} past starting points.",
+        backtest.starts,
+    ).format(miss=miss(scores), name=target, steps=steps_text(backtest.step, backtest.horizon), count=backtest.starts)
+    rules = [
+        (
+            _("“{rule}” is better: it misses by {miss}.") if own.mae < scores.mae else _("“{rule}” misses by {miss}.")
+        ).format(rule=title, miss=miss(own))
+        for title, own in simple_rules(backtest).items()
+    ]
+    return [ours, *rules]
+
+
+def simple_rules(backtest: Backtest) -> dict[str, Scores]:
+    seasonal = {_("The same as last season"): backtest.seasonal} if backtest.seasonal else {}
+    return seasonal | {_("The recent average"): backtest.recent}
 
 
 def catch_sentence(catch: Catch, on_rows: str = "", with_interval: bool = False) -> str:
@@ -191,6 +218,8 @@ def score_table(columns: dict[str, Scores]) -> list[list[str]]:
 
 def assessment_table(assessment: Assessment) -> list[list[str]]:
     """The judged rows first, then the other parts, then the baselines on the judged rows."""
+    if assessment.backtest:
+        return score_table({_("Backtest"): assessment.scores, **simple_rules(assessment.backtest)})
     columns = {_(PART_TITLES[part]): assessment.parts[part] for part in (assessment.judged, *assessment.parts)}
     if assessment.linear:
         columns[_("Linear")] = assessment.linear.scores
@@ -271,6 +300,8 @@ def _further_facts(assessment: Assessment) -> list[str]:
     """What was held out, the usual score where it did not lead, and the threshold."""
     scores, held_out = assessment.scores, assessment.held_out
     facts = [held_out.sentence] if held_out and held_out.kind not in ("random", "file") else []
+    if assessment.backtest:
+        return []
     if assessment.catch or assessment.amount or scores.cost is not None:
         score = _likely_headline(assessment) if assessment.amount else headline_text(scores)
         facts.append(_("{name} is {score}.").format(name=_headline_title(scores), score=score))

@@ -20,6 +20,8 @@ from engine.encoders.media import MediaEncoder
 from engine.encoders.schema import MOST_MASK_GROUPS, InputSchema, Schema
 from engine.errors import UserError
 from engine.files.container import Arrays, Damaged, read_container, reading, write_container
+from engine.forecast.encoder import HistoryEncoder
+from engine.forecast.future import RANGE_INPUTS
 from engine.graph.graph import Graph
 from engine.graph.rules import validate_graph
 from engine.graph.shapes import MAX_VALUES, check_network
@@ -60,6 +62,9 @@ def _targets_are_sound(schema: Schema) -> bool:
         return len(schema.targets) == 1 and len(schema.classes) >= 2 and _are_distinct(schema.classes)
     if schema.task is Task.AUTOENCODER and len(schema.input_blocks) > 1:
         return False
+    if schema.task is Task.FORECAST or any(isinstance(encoder, HistoryEncoder) for encoder in schema.inputs):
+        is_alone = schema.task is Task.FORECAST and len(schema.inputs) == len(schema.targets) == 1
+        return is_alone and schema.history is not None and schema.shape == schema.history.shape and not schema.classes
     wants_targets = schema.task is Task.REGRESSION
     return bool(schema.targets) == wants_targets and not schema.classes and _are_distinct(schema.target_names)
 
@@ -144,8 +149,9 @@ def restore_model(stored: StoredModel, arrays: Arrays, prefix: str = "") -> Mode
 
 def _checked_ranges(stored: StoredModel) -> tuple[Ranges, ...]:
     schema, ranges = stored.schema, stored.ranges
-    count = len(schema.targets) if schema.task is Task.REGRESSION else 0
-    if len(ranges) not in (0, count) or not all(each.fits(schema.slot_count) for each in ranges):
+    count = len(schema.targets) if schema.task in (Task.REGRESSION, Task.FORECAST) else 0
+    inputs = RANGE_INPUTS if schema.history else schema.slot_count
+    if len(ranges) not in (0, count) or not all(each.fits(inputs) for each in ranges):
         raise Damaged(_("Its ranges do not match its columns."))
     return ranges
 

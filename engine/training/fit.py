@@ -44,6 +44,9 @@ Encode = Callable[[Plan, Rows], Examples]
 def encode_examples(plan: Plan, rows: Rows) -> Examples:
     """The rows as the plan's head takes them."""
     schema, table = plan.schema, plan.dataset.table
+    if schema.history and (periods := plan.dataset.periods):
+        windows, scale = schema.history.encode(periods.history.grid, rows)
+        return Examples.of(windows, schema.history.targets(scale, periods.truth(rows)))
     values = (plan.split.encode(table, rows) if plan.split else encode_inputs(schema, table, rows)).values
     targets = None if schema.task is Task.AUTOENCODER else encode_targets(schema, table, rows)
     if np.isinf(values).any() or (targets is not None and not np.isfinite(targets).all()):
@@ -53,6 +56,8 @@ def encode_examples(plan: Plan, rows: Rows) -> Examples:
 
 def encoding_once(plan: Plan) -> Encode:
     """Encodes the training and validation rows together on first use, for the fits that share the plan's schema."""
+    if plan.schema.history:
+        return encode_examples  # What a window may be told depends on the fit.
     known = np.sort(np.concatenate([plan.dataset.split.training, plan.dataset.split.validation]))
     whole = cache(partial(encode_examples, plan, known))
 
@@ -70,6 +75,9 @@ def _starting_weights(plan: Plan, lent: NetworkWeights, values: Floats) -> dict[
     """`values` are the training rows, on which each new Standardise block is measured."""
     network = plan.network
     weights = initial_weights(network, plan.recipe.seed, lent)
+    for key in plan.graph.with_role("output") if plan.schema.history else ():
+        if key not in lent:  # So an untrained forecast is "as before".
+            weights[key]["weights"][:] = 0
     for key, node in network.nodes.items():
         if is_measured(node) and key not in lent:
             affordable = min(MEASURED_VALUES / math.prod(node.inputs[0]), MEASURED_WORK / network.work_per_row)
@@ -189,6 +197,8 @@ class Fit:
             return float((known.var(axis=0).filled(0) * known.count(axis=0)).mean() / len(wanted))
         if wanted is None:
             wanted = self.model().features(examples.values[:: math.ceil(examples.values.size / 4e6)])
+        if self.plan.schema.history:
+            return float(np.nan_to_num(wanted).var(dtype=np.float64))
         return float(wanted.var(axis=0, dtype=np.float64).mean())
 
     def _curves(self, part: int, epochs: int) -> list[list[float]]:

@@ -37,8 +37,11 @@ def last_fit_plan(plan: Plan, validation_loss: Sequence[float], gains: Floats | 
     """The plan that starts afresh on training and validation rows, after `plan` gave this curve."""
     split = plan.dataset.split
     rows = np.union1d(split.training, split.validation)
-    dataset = replace(plan.dataset, split=replace(split, training=rows, validation=rows[:0]))
     recipe = last_fit_recipe(plan.recipe, plan.settings, validation_loss, len(rows))
+    if plan.schema.history:
+        # A forecast is scored with the earlier weights, and must be the same but for knowing the latest steps.
+        rows, recipe = np.union1d(rows, split.control), msgspec.structs.replace(plan.recipe, last_fit=False)
+    dataset = replace(plan.dataset, split=replace(split, training=rows, validation=rows[:0]))
     origin = msgspec.structs.replace(plan.origin, saw_validation=True)
     return replace(plan, dataset=dataset, recipe=recipe, origin=origin, feature_gains=gains)
 

@@ -20,6 +20,7 @@ from engine.data.table import list_some
 from engine.encoders.schema import Schema
 from engine.encoders.text import WordSequenceEncoder
 from engine.errors import UserError
+from engine.forecast.dataset import has_many_zeros
 from engine.graph.frozen import SplitNetwork
 from engine.graph.graph import Graph
 from engine.graph.shapes import Network, check_network
@@ -156,6 +157,8 @@ def plan_training(
         reconstructs=dataset.task is Task.AUTOENCODER,
         classifies=dataset.task is Task.CLASSIFICATION,
         validates=len(dataset.split.validation) > 0 and not warm_start.goes_on_from_last_fit(graph, origin, start),
+        forecasts=dataset.periods is not None,
+        mostly_zeros=dataset.periods is not None and has_many_zeros(dataset.periods.before_control),
         text=_text_form(dataset, any(sequences)),
         classes=dataset.column(dataset.targets[0]).distinct if dataset.task is Task.CLASSIFICATION else 0,
     )

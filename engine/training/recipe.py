@@ -110,6 +110,7 @@ EPOCHS = 60
 # Larger tables get fewer epochs, so that a million rows finish in minutes.
 MOST_ROWS_SHOWN = 20_000_000
 PICTURE_EPOCHS = 15
+FORECAST_EPOCHS = 20
 # Tables this small are exercises, in which every row counts and nothing needs taming.
 EXERCISE_ROWS = 30
 PATIENCE_SHARE = 0.35
@@ -180,6 +181,8 @@ class DataTraits:
     classifies: bool
     validates: bool
     """Whether there are validation rows that the weights have not learned from."""
+    forecasts: bool = False
+    mostly_zeros: bool = False
     text: TextForm = "none"
     classes: int = 0
 
@@ -201,6 +204,10 @@ def choose(problem: DataTraits, settings: TrainingSettings) -> Choices:
     chosen = {name: value for name, value in msgspec.structs.asdict(settings).items() if value is not None}
     del chosen["decision"]
     chosen["batch_size"] = min(settings.batch_size or choices.recipe.batch_size, problem.rows)
+    if problem.forecasts:
+        # The latest steps matter most, so the model that is kept always learns from them.
+        chosen.setdefault("last_fit", True)
+        return Choices(msgspec.structs.replace(choices.recipe, **chosen), choices.dropout)
     if settings.epochs is None:
         patient = settings.recipe == "auto" and problem.has_hidden_layer and problem.validates
         steps = LEAST_PATIENT_STEPS if patient and not problem.shaped else LEAST_STEPS
@@ -223,7 +230,23 @@ def _epochs(problem: DataTraits, batch_size: int, least_steps: int) -> int:
     return min(max(usual, math.ceil(least_steps / math.ceil(problem.rows / batch_size))), MAX_EPOCHS)
 
 
+def _for_forecast(problem: DataTraits) -> Choices:
+    recipe = Recipe(
+        epochs=FORECAST_EPOCHS,
+        batch_size=_clamp(problem.rows // 40, 32, 128),
+        learning_rate=0.002,
+        loss="mse" if problem.mostly_zeros else "mae",
+        weight_decay=0.3,
+        schedule="cosine",
+        averaging=True,
+        beta2=0.95,
+    )
+    return Choices(recipe, dropout=0.1)
+
+
 def _automatic(problem: DataTraits) -> Choices:
+    if problem.forecasts:
+        return _for_forecast(problem)
     exercise = problem.rows < EXERCISE_ROWS and not problem.shaped
     simple = exercise or not problem.has_hidden_layer
     # Bins let even a single layer draw curves, which would hide why hidden layers are needed.

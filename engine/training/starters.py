@@ -13,6 +13,7 @@ from engine.language import _
 from engine.training.without_target import finder_starter
 
 TABLE_STARTER = ["Input", "Dense", "Dense", "Output"]
+FORECAST_STARTER = ["Input", "Flatten", "Dense", "Dense", "Output"]
 # Convolutions and pools alternate until a picture's side, or a sound's length, is about this small.
 SMALL_SIDE = 7
 SHORT_LENGTH = 64
@@ -27,6 +28,8 @@ def _blocks_for(dataset: Dataset) -> list[Any]:
     if blocks := finder_starter(dataset):
         return blocks
     shape = dataset.proposed_shape
+    if dataset.task is Task.FORECAST:
+        return FORECAST_STARTER
     if dataset.text_inputs == dataset.inputs and dataset.task is not Task.AUTOENCODER:
         return _text_network(dataset)
     if shape is None:

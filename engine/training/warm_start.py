@@ -95,7 +95,7 @@ def refuse_frozen_misfits(network: Network, schema: Schema, start: Model | None)
 
 def with_earlier_split(dataset: Dataset, origin: Origin | None) -> Dataset:
     """On the same data, rows keep the side that they had, or rows that the weights have seen would be scored."""
-    if origin is None or origin.digest != dataset.table.digest:
+    if origin is None or origin.digest != dataset.table.digest or Task.FORECAST in (origin.task, dataset.task):
         return dataset
     earlier, asked = origin.split, dataset.resolved_split
     if asked.control_file:
@@ -114,7 +114,9 @@ def with_earlier_split(dataset: Dataset, origin: Origin | None) -> Dataset:
 
 def origin_of(dataset: Dataset, start: Model | None) -> Origin:
     split = dataset.resolved_split
-    if start and start.origin and start.origin.digest == dataset.table.digest and not split.control_file:
+    # The weights of a forecast have learned from the whole history, control period and all.
+    keeps_origin = not (split.control_file or dataset.periods)
+    if start and start.origin and start.origin.digest == dataset.table.digest and keeps_origin:
         return start.origin
     if split.control_file:
         # Every row of the data itself was then free to train, and a model holds no paths.

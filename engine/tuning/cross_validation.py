@@ -28,6 +28,8 @@ def open_rows(dataset: Dataset) -> Rows:
 def cross_validation_folds(dataset: Dataset, count: int) -> list[Dataset]:
     """Each fold is the control rows of its dataset, whose other rows are split into training and validation anew."""
     rows, own = open_rows(dataset), dataset.split
+    if dataset.periods:
+        raise UserError(_("A forecast needs no folds: its score already comes from several starting points."))
     if not 2 <= count <= MOST_FOLDS:
         raise UserError(_("The number of folds must be from 2 to {most}.").format(most=MOST_FOLDS))
     turns = _turns(dataset, rows)

@@ -149,6 +149,8 @@ def _results(cache: FoldCache, fit: Fit, job: Job, began: float) -> Fitted:
     if plan.context.classifies:
         outputs = np.log(np.maximum(outputs, LEAST_PROBABILITY))
         truth = (truth == np.arange(outputs.shape[1])).astype(np.float32)
+    if plan.schema.history:  # Steps past the validation period are not told.
+        outputs, truth = np.where(np.isnan(truth), np.float32(0), outputs), np.nan_to_num(truth)
     error = float(squared_errors(outputs, truth, plan.context.classifies).mean())
     spread = float(truth.var(axis=0, dtype=np.float64).mean())
     weights = model.weights if job.fold == 0 else None
