@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING
 
 from designer.document.document import Document
 from designer.document.preferences import remember_file
+from engine.blocks.unknown import Unknown
+from engine.data.table import list_some
 from engine.exporters import formats
 from engine.filesystem import refuse_overwriting
+from engine.graph.graph import Graph
 from engine.language import _
 from engine.progress import ProgressCallback
 
@@ -36,16 +39,26 @@ def export_model(document: Document, path: Path, rows: int = 0) -> None:
 
 
 def import_model(document: Document, path: Path) -> None:
-    def read(report: ProgressCallback) -> Model:
+    def read(report: ProgressCallback) -> tuple[Graph, Model | None]:
         from engine.importers import load
 
-        return load.import_model(path)
+        try:
+            model = load.import_model(path)
+        except load.OnlyDrawn as refusal:
+            return refusal.graph, None
+        return model.graph, model
 
-    def done(model: Model) -> None:
-        draft = replace(document.draft, graph=model.graph, start=None, untouched=False)
+    def done(imported: tuple[Graph, Model | None]) -> None:
+        graph, model = imported
+        draft = replace(document.draft, graph=graph, start=None, untouched=False)
         document.edit(draft, _("Import {name}").format(name=path.name))
         document.set_model(model)
         document.replaced.emit()
+        if model is None:
+            kinds = (node.block.layer for node in graph.nodes.values() if isinstance(node.block, Unknown))
+            message = _("{name} is drawn without its weights, and cannot predict. No block can run: {layers}.")
+            document.complain(message.format(name=path.name, layers=list_some(list(dict.fromkeys(kinds)))))
+            return
         document.requested.emit("predict")
         remember_file(path)
         document.tell(_("Imported {name}. It is ready to predict.").format(name=path.name))

@@ -176,8 +176,8 @@ class DocumentState(QObject):
             )
             self.undo_stack.push(Edit(text, old, new, self._show_decision, (text, before.id)))
 
-    def set_model(self, model: Model) -> None:
-        """Use a model that is no run's, such as an imported one."""
+    def set_model(self, model: Model | None) -> None:
+        """Use a model that is no run's, such as an imported one, or none."""
         self._set_result(None, model)
 
     def edit_model(self, model: Model, text: str, gesture: object = None) -> None:

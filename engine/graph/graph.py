@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from engine.blocks.base import Block, Role
+from engine.blocks.unknown import Unknown
 
 if TYPE_CHECKING:
     AnyBlock = Block
@@ -14,7 +15,7 @@ else:
 
 
 class Node(msgspec.Struct, frozen=True):
-    block: AnyBlock
+    block: AnyBlock | Unknown
     position: tuple[float, float] = (0.0, 0.0)
     group: str | None = None
     frozen: bool = False

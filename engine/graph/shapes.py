@@ -8,6 +8,7 @@ from functools import cached_property
 from engine.arrays import Shape
 from engine.blocks.base import Block, Context, Fix, Parameter, ShapeFault, shape_text
 from engine.blocks.input import Input
+from engine.blocks.unknown import Unknown
 from engine.errors import UserError
 from engine.graph.graph import Graph
 from engine.language import _
@@ -114,6 +115,8 @@ def check_network(graph: Graph, context: Context | None) -> Network:
 
 
 def _wiring_fault(block: Block, wires_in: int, feeds: bool) -> Fault | None:
+    if isinstance(block, Unknown):
+        return Fault(f"{block.layer}: {block.reason}")
     if block.role == "input" and wires_in:
         return Fault(_("Nothing can lead into Input."))
     if block.role == "output" and feeds:

@@ -11,7 +11,7 @@ import msgspec
 
 from engine.files.container import Damaged
 from engine.importers.hdf5 import Hdf5File
-from engine.importers.keras_layers import LAYERS
+from engine.importers.keras_layers import OLD_HARD_SIGMOID
 from engine.importers.keras_model import MAX_DESCRIPTION_BYTES, MODELS, OPERATIONS_MODULE, Entry, LayerPath, model_from
 from engine.importers.refusals import Unsupported, quoted, require, require_few_steps
 from engine.importers.steps import Numbers
@@ -40,7 +40,12 @@ def _description(file: Hdf5File) -> Json:
     if (size := len(descriptions[0])) > MAX_DESCRIPTION_BYTES:
         message = _("Its {member} unpacks to {size:,} bytes, and the limit is {limit:,}.")
         raise Unsupported(message.format(member="model_config", size=size, limit=MAX_DESCRIPTION_BYTES))
-    return json.loads(descriptions[0])
+    return json.loads(descriptions[0], object_hook=_with_old_activation if version.startswith("2.") else None)
+
+
+def _with_old_activation(config: Json) -> Json:
+    """Keras 3 changed the slope of hard_sigmoid, and kept the name."""
+    return config | {"activation": OLD_HARD_SIGMOID} if config.get("activation") == "hard_sigmoid" else config
 
 
 def _restated(entry: Json) -> Json:
@@ -60,7 +65,7 @@ def _restated(entry: Json) -> Json:
         config["negative_slope"] = config.pop("alpha")
     # No module is named, and some operations on tensors share a layer's name. Only layers can be trainable.
     is_layer = kind in (*MODELS, "InputLayer") or "trainable" in config
-    calls = [_call(node) for node in entry.get("inbound_nodes", [])] if kind in (*LAYERS, *MODELS) else [{}]
+    calls = [_call(node) for node in entry.get("inbound_nodes", [])]
     module = "keras.layers" if is_layer else OPERATIONS_MODULE
     return entry | {
         "class_name": kind,
@@ -83,6 +88,8 @@ def _call(node: Json | list[Any]) -> Json:
     """Keras 2 lists a call's inputs, each as a layer's name, two indices and the call's keyword arguments."""
     if isinstance(node, dict):
         return node
+    # An operation of TensorFlow lists its one input bare.
+    node = [node] if node and isinstance(node[0], str) else node
     tensors = [{"class_name": "__keras_tensor__", "config": {"keras_history": source[:3]}} for source in node]
     keywords = {name: value for source in node for given in source[3:] for name, value in given.items()}
     return {"args": tensors, "kwargs": keywords}

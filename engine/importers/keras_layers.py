@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.blocks.base import Block
 from engine.blocks.batch_norm import BatchNorm
+from engine.blocks.borders import Crop, Pad
 from engine.blocks.merges import Add, Average, Concat, Multiply
 from engine.blocks.operations import Cell
 from engine.blocks.pooling import Upsample
@@ -24,6 +25,10 @@ from engine.language import _
 
 _ACTIVATIONS: dict[str, ActivationName] = {
     "relu": "relu",
+    "relu6": "relu6",
+    "hard_silu": "hard_swish",
+    "hard_swish": "hard_swish",
+    "hard_sigmoid": "hard_sigmoid",
     "silu": "silu",
     "swish": "silu",
     "gelu": "gelu",
@@ -34,6 +39,7 @@ _ACTIVATIONS: dict[str, ActivationName] = {
     "softmax": "softmax",
 }
 _NAMED_LEAK = 0.2
+OLD_HARD_SIGMOID, _OLD_SLOPE = "hard_sigmoid of Keras 2", 0.2
 _LEAST_DEVIATION = 1e-7
 # These say how Keras starts and trains a layer, or repeat its weights' shape. No answer depends on them.
 _INERT = ("name", "trainable", "seed", "synchronized", "units", "filters", "kernel_size")
@@ -76,12 +82,17 @@ class KerasLayer:
 
     def learned(self, step: ImportedLayer) -> ImportedLayer:
         """The step, frozen if the layer is, and followed by the layer's activation."""
-        return self.activated(replace(step, frozen=self._frozen))
+        return self.activated(self.frozen_alike(step))
+
+    def frozen_alike(self, step: ImportedLayer) -> ImportedLayer:
+        return replace(step, frozen=self._frozen)
 
     def activated(self, x: ImportedLayer) -> ImportedLayer:
         name = self.setting("activation") or "linear"
         if name == "leaky_relu":
             return layers.leak(x, _NAMED_LEAK)
+        if name == OLD_HARD_SIGMOID:
+            return layers.ramp(x, _OLD_SLOPE)
         if not isinstance(name, str) or name not in _ACTIVATIONS:
             raise unknown_setting("activation", name.get("class_name") if isinstance(name, dict) else name)
         return layers.activate(x, _ACTIVATIONS[name])
@@ -108,15 +119,43 @@ def _dense(layer: KerasLayer) -> ImportedLayer:
 
 
 def _convolution(layer: KerasLayer) -> ImportedLayer:
+    return _convolved(layer, layer.array(), layer.bias(), layer.setting("groups", 1))
+
+
+def _depthwise(layer: KerasLayer, is_biased: bool = True) -> ImportedLayer:
+    """Keras keeps [*window, channel, multiplier], which is a filter after filter for each channel's group."""
+    layer.setting("depth_multiplier")
     layer.only("groups", 1)
-    filters, padding = layer.array(), layer.setting("padding", "valid")
-    ones = [1] * (filters.ndim - 2)
+    filters = layer.array()
+    bias = layer.bias() if is_biased else None
+    return _convolved(layer, filters.reshape(*filters.shape[:-2], 1, -1), bias, filters.shape[-2])
+
+
+def _separable(layer: KerasLayer) -> ImportedLayer:
+    activation = layer.setting("activation")
+    x, pointwise = _depthwise(layer, is_biased=False), layer.array()
+    y = layers.dense(x, pointwise.reshape(pointwise.shape[-2:]), layer.bias())
+    return KerasLayer({"activation": activation}, [], []).activated(layer.frozen_alike(y))
+
+
+def _convolved(layer: KerasLayer, filters: Numbers, bias: Numbers | None, groups: int) -> ImportedLayer:
+    padding, ones = layer.setting("padding", "valid"), [1] * (filters.ndim - 2)
     strides, gaps = layer.setting("strides", ones), layer.setting("dilation_rate", ones)
     require("padding", padding, ("same", "valid"))
-    if not _is_sequence(layer.x, filters.shape):
-        return layer.learned(layers.convolve(layer.x, filters, layer.bias(), strides, padding, gaps))
-    y = layer.learned(layers.convolve(_lowered(layer.x), filters[0], layer.bias(), strides[1:], padding, gaps[1:]))
+    if not _is_sequence(layer.x, filters.shape) or layer.x.shape[1] == 1:
+        return layer.learned(layers.convolve(layer.x, filters, bias, strides, padding, gaps, groups))
+    y = layer.learned(layers.convolve(_lowered(layer.x), filters[0], bias, strides[1:], padding, gaps[1:], groups))
     return layers.reshape(y, (1, *y.shape))
+
+
+def _border(block: type[Pad | Crop], setting: str, layer: KerasLayer) -> ImportedLayer:
+    return layers.border(block, layer.x, np.reshape(layer.setting(setting), (-1, 2)).tolist())
+
+
+def _dropout(layer: KerasLayer) -> ImportedLayer:
+    """EfficientNet drops whole rows of a branch. No answer depends on that, and here training drops single values."""
+    layer.only("noise_shape", None, [None, *[1] * len(layer.x.shape)])
+    return attach(Dropout(layer.setting("rate")), layer.x)
 
 
 def _pool(summary: Summary, layer: KerasLayer) -> ImportedLayer:
@@ -181,8 +220,9 @@ def _normalization(layer: KerasLayer) -> ImportedLayer:
 
 def _relu(layer: KerasLayer) -> ImportedLayer:
     layer.only("threshold", 0)
-    layer.only("max_value", None)
-    return layers.leak(layer.x, float(layer.setting("negative_slope", 0)))
+    slope, most = float(layer.setting("negative_slope", 0)), layer.setting("max_value")
+    require("max_value", most, [None] if slope else [None, 6])
+    return layers.clip(layer.x, 0, most) if most else layers.leak(layer.x, slope)
 
 
 def _softmax(layer: KerasLayer) -> ImportedLayer:
@@ -270,8 +310,19 @@ def _attention(layer: KerasLayer) -> ImportedLayer:
     return layer.learned(sequence_layers.attend(x, matrices, biases, output.reshape(-1, output.shape[-1]), shift))
 
 
+def with_number(operation: str, x: ImportedLayer, number: float, comes_first: bool) -> ImportedLayer:
+    """Arithmetic on a tensor and a plain number, as in `x + 3`."""
+    if operation == "Subtract":
+        return layers.scale(x, gain=-1, shift=number) if comes_first else layers.scale(x, shift=-number)
+    return layers.scale(x, shift=number) if operation == "Add" else layers.scale(x, gain=number)
+
+
 _ALONG_ANY_AXES: dict[str, Callable[[KerasLayer], ImportedLayer]] = {
     "Conv": _convolution,
+    "DepthwiseConv": _depthwise,
+    "SeparableConv": _separable,
+    "ZeroPadding": partial(_border, Pad, "padding"),
+    "Cropping": partial(_border, Crop, "cropping"),
     "MaxPooling": partial(_pool, "max"),
     "AveragePooling": partial(_pool, "mean"),
     "GlobalMaxPooling": partial(_pool_all, "max"),
@@ -291,7 +342,7 @@ LAYERS: dict[str, Callable[[KerasLayer], ImportedLayer]] = {
     "Flatten": lambda layer: layers.flatten(layer.x),
     "Reshape": _reshape,
     "Identity": lambda layer: layer.x,
-    "Dropout": lambda layer: attach(Dropout(layer.setting("rate")), layer.x),
+    "Dropout": _dropout,
     "GaussianNoise": lambda layer: attach(Noise(layer.setting("stddev")), layer.x),
     "BatchNormalization": _batch_norm,
     "Normalization": _normalization,

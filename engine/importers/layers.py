@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Shape
 from engine.blocks.base import Block, shape_text
+from engine.blocks.borders import Crop, Pad
 from engine.blocks.convolution import Conv1D, Conv2D
+from engine.blocks.depthwise import DepthwiseConv2D
 from engine.blocks.embedding import Position
 from engine.blocks.filter import Filter
 from engine.blocks.input import Input
@@ -21,7 +23,7 @@ from engine.blocks.reshape import Flatten, Reshape
 from engine.blocks.sliding import Slide
 from engine.files.container import Damaged
 from engine.graph.shapes import MAX_VALUES
-from engine.importers.refusals import MAX_INPUTS, Unsupported, require, unknown_setting
+from engine.importers.refusals import MAX_INPUT_BLOCKS, MAX_INPUTS, Unsupported, require, unknown_setting
 from engine.importers.steps import (
     Activating,
     ImportedLayer,
@@ -40,14 +42,30 @@ Summary = Literal["max", "mean"]
 
 # A window is padded with zero weights only while its filters stay this small.
 MAX_WIDENED_WEIGHTS = 2**22
+_SELF_GATED: dict[str, ActivationName] = {"sigmoid": "silu", "hard_sigmoid": "hard_swish"}
+USUAL_SIDE = 224
+"""For a picture whose size the file leaves open. It is that of the networks trained on ImageNet."""
 
 
-def entrance(shape: Sequence[object]) -> ImportedLayer:
+def entrances(shapes: Sequence[Sequence[object]]) -> list[ImportedLayer]:
+    if not 1 <= len(shapes) <= MAX_INPUT_BLOCKS:
+        message = _("It has {count:,} inputs, and the limit is {limit:,}.")
+        raise Unsupported(message.format(count=len(shapes), limit=MAX_INPUT_BLOCKS))
+    steps = [entrance(shape, number) for number, shape in enumerate(shapes)]
+    if sum(step.size for step in steps) > 2 * MAX_INPUTS:
+        raise Unsupported(_("Its inputs hold more than {limit:,} values.").format(limit=2 * MAX_INPUTS))
+    return steps
+
+
+def entrance(shape: Sequence[object], number: int = 0) -> ImportedLayer:
+    match shape:
+        case (None | 0, None | 0, 1 | 3) | (1 | 3, None | 0, None | 0):
+            shape = [size or USUAL_SIDE for size in shape]
     sizes = tuple(size for size in shape if isinstance(size, int) and size > 0)
     if len(sizes) < len(shape) or not 1 <= len(sizes) <= 3 or math.prod(sizes) > MAX_INPUTS:
         message = _("Its input must have one to three fixed sizes and at most {limit:,} values, but it is {shape}.")
         raise Unsupported(message.format(limit=MAX_INPUTS, shape=" × ".join(str(size or "?") for size in shape[:9])))
-    return ImportedLayer(Input(), (), sizes)
+    return ImportedLayer(Input(), (), sizes, inputs=frozenset([number]))
 
 
 def attach(block: Block, *sources: ImportedLayer, **weights: Numbers) -> ImportedLayer:
@@ -92,10 +110,27 @@ def leak(x: ImportedLayer, slope: float) -> ImportedLayer:
     return merge(Add(), [attach(Filter("above"), x), scale(attach(Filter("below"), x), gain=slope)])
 
 
+def clip(x: ImportedLayer, low: float | None, high: float | None) -> ImportedLayer:
+    if low != 0 or high not in (None, 6):
+        raise unknown_setting("min, max", (low, high))
+    return activate(x, "relu6" if high else "relu")
+
+
+def ramp(x: ImportedLayer, slope: float, middle: float = 0.5) -> ImportedLayer:
+    """slope · x + middle, kept between 0 and 1. Our hard_sigmoid has the slope 1/6."""
+    is_ours = (np.float32(slope), middle) == (np.float32(1 / 6), 0.5)
+    return activate(x if is_ours else scale(x, gain=6 * slope, shift=6 * middle - 3), "hard_sigmoid")
+
+
 def scale(x: ImportedLayer, centre: ArrayLike = 0, gain: ArrayLike = 1, shift: ArrayLike = 0) -> ImportedLayer:
     """(x - centre) · gain + shift. Numbers that differ within a channel need the values as one vector."""
     spread = [np.broadcast_to(np.asarray(numbers, float), x.shape) for numbers in (centre, gain, shift)]
     first = (0,) * (len(x.shape) - 1)
+    # Keras's MobileNetV3 spells hard_sigmoid out, as relu6(x + 3) / 6.
+    if x.action == Activating("relu6") and _are_all(spread, 0, 1 / 6, 0):
+        inner = x.sources[0]
+        if isinstance(inner.action, Scaling) and _are_all(list(vars(inner.action).values()), 0, 1, 3):
+            return activate(inner.sources[0], "hard_sigmoid")
     if all((numbers == numbers[first]).all() for numbers in spread) or not first:
         return ImportedLayer(Scaling(*(numbers[first] for numbers in spread)), (x,), x.shape)
     if len(x.shape) == 2 and not spread[0].any() and (spread[1] == 1).all():
@@ -103,14 +138,25 @@ def scale(x: ImportedLayer, centre: ArrayLike = 0, gain: ArrayLike = 1, shift: A
     return reshape(scale(flatten(x), *(numbers.ravel() for numbers in spread)), x.shape)
 
 
+def _are_all(arrays: Sequence[Numbers], *values: float) -> bool:
+    return all(np.allclose(array, value, rtol=1e-7, atol=0) for array, value in zip(arrays, values, strict=True))
+
+
 def merge(block: Block, branches: Sequence[ImportedLayer]) -> ImportedLayer:
     if isinstance(block, Multiply) and len(branches) == 2:
         for x, gate in (branches, branches[::-1]):
-            if gate.sources == (x,) and gate.action == Activating("sigmoid"):
-                return activate(x, "silu")
+            if gate.sources == (x,) and isinstance(gate.action, Activating) and gate.action.name in _SELF_GATED:
+                return activate(x, _SELF_GATED[gate.action.name])
     # Two blocks share one wire at most, so a branch that comes again passes through a block that changes nothing.
     distinct = [attach(Reshape(*x.shape), x) if x in branches[:place] else x for place, x in enumerate(branches)]
     return attach(block, *distinct) if len(branches) > 1 else branches[0]
+
+
+def border(block: type[Pad | Crop], x: ImportedLayer, margins: Sequence[Pair]) -> ImportedLayer:
+    """`margins` has a pair for each axis but the channels."""
+    require("padding", margins, [margins] if len(margins) == len(x.shape) - 1 else [])
+    (top, bottom), (left, right) = [(0, 0), *margins][-2:]
+    return attach(block(top, bottom, left, right), x) if any(map(any, margins)) else x
 
 
 def convolve(
@@ -120,34 +166,52 @@ def convolve(
     strides: Sequence[int],
     padding: Padding,
     gaps: Sequence[int],
+    groups: int = 1,
 ) -> ImportedLayer:
-    """`filters` is [*window, channels, filters], and `gaps` is the dilation.
+    """`filters` is [*window, channels of a group, filters], and `gaps` is the dilation.
 
-    Our windows are square and solid, with Keras's margins. Any other is placed inside a larger one of zero weights.
+    Our windows are square and solid. Any other is placed inside a larger one of zero weights.
     """
     *window, channels, count = filters.shape
     stride = _only("strides", strides)
     reach = [(size - 1) * gap + 1 for size, gap in zip(window, gaps, strict=True)]
-    margins = _margins(x.shape, reach, stride, padding)
-    slide, starts = _enclosing(x.shape, reach, stride, margins)
-    shape = (*[slide.side] * len(window), channels, count)
+    margins, side = np.array(_margins(x.shape, reach, stride, padding), np.int64), max(reach)
+    shape = (*[side] * len(window), channels, count)
     if math.prod(shape) > max(MAX_WIDENED_WEIGHTS, filters.size):
         raise unknown_setting("window", reach)
-    widened = np.zeros(shape, np.float32)
+    widened, starts = np.zeros(shape, np.float32), [(side - size) // 2 for size in reach]
     widened[tuple(slice(at, at + size, gap) for at, size, gap in zip(starts, reach, gaps, strict=True))] = filters
-    block = (Conv1D, Conv2D)[len(window) - 1](count, slide.side, "linear", stride, "same" if slide.padded else "valid")
+    margins += [(at, side - size - at) for at, size in zip(starts, reach, strict=True)]
+    if isinstance(pad := x.action, Pad):
+        x, margins = x.sources[0], margins + [(pad.top, pad.bottom), (pad.left, pad.right)][-len(window) :]
+    own = _own_padding(x.shape, side, stride, margins.tolist())
+    x = x if own else border(Pad, x, margins.tolist())
+    word, margin = own or ("valid", 0)
+    block: Block = (Conv1D, Conv2D)[len(window) - 1](count, side, "linear", stride, word, margin, groups)
+    if len(window) == 2 and groups == count == x.shape[-1] > 1:
+        block = DepthwiseConv2D(side, "linear", stride, word, margin)
     return attach(block, x, weights=widened, bias=np.zeros(count) if bias is None else bias)
 
 
 def pool(
-    x: ImportedLayer, summary: Summary, window: Sequence[int], strides: Sequence[int], padding: Padding
+    x: ImportedLayer,
+    summary: Summary,
+    window: Sequence[int],
+    strides: Sequence[int],
+    padding: Padding,
+    counts_margins: bool = False,
 ) -> ImportedLayer:
+    """With `counts_margins`, the zeros around x take part in an average."""
     if tuple(window) == x.shape[:-1] and padding != "same" and not any(map(any, _margins(x.shape, window, 1, padding))):
         return reshape(pool_all(x, summary), (*[1] * len(window), x.shape[-1]))
     size, stride = _only("window", window), _only("strides", strides)
-    if any(map(any, _margins(x.shape, window, stride, padding))):
+    margins = _margins(x.shape, window, stride, padding)
+    own = _own_padding(x.shape, size, stride, margins)
+    if counts_margins:
+        x, own = border(Pad, x, margins), ("valid", 0)
+    if own is None:
         raise unknown_setting("padding", padding)
-    return attach((MaxPool if summary == "max" else AvgPool)(size, None if stride == size else stride), x)
+    return attach((MaxPool if summary == "max" else AvgPool)(size, None if stride == size else stride, *own), x)
 
 
 def pool_all(x: ImportedLayer, summary: Summary) -> ImportedLayer:
@@ -172,15 +236,15 @@ def _margins(shape: Shape, window: Sequence[int], stride: int, padding: Padding)
     return [slide.margins[1] for slide in slides]
 
 
-def _enclosing(shape: Shape, window: Sequence[int], stride: int, margins: Sequence[Pair]) -> tuple[Slide, list[int]]:
-    """The smallest slide of ours that covers the window at each of its stops, and where the window begins in it."""
-    axes = list(zip(shape[:-1], window, margins, strict=True))
-    stops = tuple((length + sum(margin) - size) // stride + 1 for length, size, margin in axes)
-    for side in range(max(window), max(window) + 2 * min(stride, max(window)) + 2):
-        for slide in (Slide(shape, side, stride), Slide(shape, side, stride, padded=True)):
-            starts = [ours[0] - theirs[0] for ours, theirs in zip(slide.margins[-len(axes) :], margins, strict=True)]
-            fits = all(0 <= start <= side - size for start, size in zip(starts, window, strict=True))
-            if fits and slide.stops[-len(axes) :] == stops:
-                return slide, starts
-    message = _("No block has a window of {window} with the padding {padding}.")
-    raise Unsupported(message.format(window=shape_text(tuple(window)), padding=list(margins)))
+def _own_padding(
+    shape: Shape, side: int, stride: int, margins: Sequence[Pair]
+) -> tuple[Literal["valid", "same"], int] | None:
+    """The padding and the margin with which a block's window stops at the same places, if there are any."""
+    axes = zip(shape[:-1], margins, strict=True)
+    wanted = [(before, (length + before + after - side) // stride + 1) for length, (before, after) in axes]
+    for is_same, margin in ((False, 0), (True, 0), (False, margins[0][0])):
+        slide = Slide(shape, side, stride, is_same, margin)
+        ours = [(before, stops) for (before, _after), stops in zip(slide.margins, slide.stops, strict=True)]
+        if ours[-len(wanted) :] == wanted:
+            return "same" if is_same else "valid", margin
+    return None

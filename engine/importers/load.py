@@ -14,16 +14,23 @@ from engine.files.model_file import load_model
 from engine.files.project_file import load_project
 from engine.graph.graph import Graph
 from engine.graph.notation import MAX_LENGTH, parse_notation
-from engine.importers.refusals import MAX_FILE_BYTES, Unsupported, quoted
+from engine.importers.assembly import NotRunnable
+from engine.importers.refusals import MAX_FILE_BYTES, NONSENSE, Unsupported, quoted
 from engine.language import _
 from engine.model import Model
 from engine.training.transfer import frozen_borrowers
 
 FOREIGN_SUFFIXES = (".onnx", ".keras", ".h5", ".hdf5")
 _HDF5_SIGNATURE = b"\x89HDF"
-# The readers take a file's description at its word, and these are what a false one leads to.
-_NONSENSE = (LookupError, TypeError, AttributeError, ArithmeticError)
 _BROKEN_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+
+
+class OnlyDrawn(UserError):
+    """The model cannot be run, but `graph` shows it, with an Unknown block for each layer that is the cause."""
+
+    def __init__(self, message: str, graph: Graph) -> None:
+        super().__init__(message)
+        self.graph = graph
 
 
 def import_model(path: Path) -> Model:
@@ -38,8 +45,9 @@ def import_model(path: Path) -> Model:
             return _read(path)
         except Unsupported as error:
             message = _("Cannot import {name}. {reason} Change the model where it was made, and save it again.")
-            raise UserError(message.format(name=path.name, reason=error)) from error
-        except _NONSENSE as error:
+            message = message.format(name=path.name, reason=error)
+            raise OnlyDrawn(message, error.graph) if isinstance(error, NotRunnable) else UserError(message) from error
+        except NONSENSE as error:
             raise Damaged(_("Its description is not valid ({reason}).").format(reason=quoted(error))) from error
         except (*_BROKEN_ARCHIVE, OSError) as error:
             # HDF5 reports damage as an OSError that no system call raised.

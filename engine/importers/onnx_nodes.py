@@ -47,16 +47,16 @@ class Tensor:
         """Numbers whose first axis runs over the tensor's values, in the order of the step's."""
         return numbers[np.argsort(self.places, axis=None)]
 
-    def spread(self, numbers: Numbers) -> Numbers:
+    def spread(self, numbers: Constant) -> Constant:
         """A constant that ONNX would broadcast over the tensor, in the step's own shape."""
         return self.reordered(np.broadcast_to(numbers, (1, *self.shape)).ravel()).reshape(self.step.shape)
 
 
 class Rearranged(Exception):
-    """The first layer wants the model's input as these places. Reading starts again with an Input of that shape."""
+    """The first layer wants these inputs as these places. Reading starts again with Inputs of that shape."""
 
-    def __init__(self, places: Places) -> None:
-        self.places = places
+    def __init__(self, inputs: list[int], places: Places) -> None:
+        self.inputs, self.places = inputs, places
 
 
 @dataclass
@@ -65,8 +65,8 @@ class Reading:
 
     opset: int
     batch: int
-    unsettled_input: int
-    """The number of input values while their arrangement is still open, and then 0."""
+    unsettled: dict[int, int]
+    """The number of values in each input whose arrangement is still open."""
     layers: list[ImportedLayer] = field(default_factory=list)
     """Those whose values have been moved across the batch axis."""
 
@@ -74,6 +74,10 @@ class Reading:
     def rows(self) -> int:
         """The size of a batch that shows where values go."""
         return 2 if self.batch == ANY_ROWS else self.batch
+
+    def settle(self, step: ImportedLayer) -> None:
+        """The inputs that it depends on stay as they are arranged."""
+        self.unsettled = {number: size for number, size in self.unsettled.items() if number not in step.inputs}
 
 
 class OnnxNode:
@@ -133,8 +137,9 @@ class OnnxNode:
 
     def arranged(self, places: Places, x: Tensor) -> ImportedLayer:
         """The step of x in the shape of `places`, whose channels are last."""
-        if self.reading.unsettled_input == places.size and places.ndim <= 3:
-            raise Rearranged(places)
+        inputs = [number for number in x.step.inputs if self.reading.unsettled.get(number) == places.size]
+        if inputs and places.ndim <= 3:
+            raise Rearranged(inputs, places)
         if not np.array_equal(places, in_order(places.shape)):
             raise Unsupported(_("It needs its values transposed, which no block does."))
         return layers.reshape(x.step, places.shape)

@@ -1,5 +1,6 @@
 """Each ONNX operation that can be imported, as steps."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -8,11 +9,12 @@ import onnx
 
 from engine.blocks.base import Block, shape_text
 from engine.blocks.batch_norm import BatchNorm
+from engine.blocks.borders import Pad
 from engine.blocks.merges import Add, Concat, Multiply
 from engine.blocks.pooling import Upsample
 from engine.importers import layers, sequence_layers
 from engine.importers.layers import Padding, Summary
-from engine.importers.onnx_nodes import OnnxNode, Tensor
+from engine.importers.onnx_nodes import OnnxNode, Tensor, in_order
 from engine.importers.refusals import Unsupported, require, unknown_setting
 from engine.importers.steps import ImportedLayer, Numbers
 from engine.kernels.activations import LEAK, ActivationName
@@ -40,7 +42,7 @@ class _Window:
         require("kernel_shape", sizes, [sizes[:rank]] if rank in (1, 2) else [])
         pads = node.setting("pads", [0] * 2 * rank)
         margins = list(zip(pads[:rank], pads[rank:], strict=True))
-        self._dropped = int(rank == 2 and (x.shape[1], sizes[0], margins[0]) == (1, 1, (0, 0)))
+        self._dropped = int(rank == 2 and (x.shape[1], sizes[0], margins[0]) == (1, 1, (0, 0)) and x.shape[2] > 1)
         self.sizes, self.strides, self.gaps = (
             values[self._dropped :]
             for values in (sizes, node.setting("strides", [1] * rank), node.setting("dilations", [1] * rank))
@@ -56,22 +58,35 @@ class _Window:
 
 
 def convolve(node: OnnxNode) -> Tensor:
-    node.only("group", 1)
     count, channels, *sizes = node.given(1).shape
     node.only("kernel_shape", sizes)
     window = _Window(node, sizes)
     filters = np.moveaxis(node.given(1).reshape(count, channels, *window.sizes), (0, 1), (-1, -2))
-    y = layers.convolve(window.x, filters, node.constant(2), window.strides, window.padding, window.gaps)
+    groups = node.setting("group", 1)
+    y = layers.convolve(window.x, filters, node.constant(2), window.strides, window.padding, window.gaps, groups)
     return window.result(y)
 
 
 def pool(summary: Summary, node: OnnxNode) -> Tensor:
     node.only("ceil_mode", 0)
     node.only("storage_order", 0)
-    node.setting("count_include_pad")
+    counts_margins = summary == "mean" and bool(node.setting("count_include_pad"))
     window = _Window(node, node.setting("kernel_shape"))
     require("dilations", window.gaps, ([1], [1, 1]))
-    return window.result(layers.pool(window.x, summary, window.sizes, window.strides, window.padding))
+    return window.result(layers.pool(window.x, summary, window.sizes, window.strides, window.padding, counts_margins))
+
+
+def _pad(node: OnnxNode) -> Tensor:
+    node.only("mode", "constant")
+    x, pads, value = node.x, node.listed("pads", 1) or [], node.constant(2)
+    require("value", node.setting("value", 0) if value is None else value.item(), [0])
+    require("axes", node.listed("axes", 3), [None])
+    batch, *margins = zip(pads[: len(pads) // 2], pads[len(pads) // 2 :], strict=True)
+    is_in_order = np.array_equal(x.places, in_order(x.shape))
+    axis = -1 if any(margins[0]) or (is_in_order and not any(margins[-1])) else 0
+    if any(batch) or any(margins.pop(axis)):
+        raise unknown_setting("pads", pads)
+    return Tensor.of(layers.border(Pad, node.channels_last(x, axis), margins), axis)
 
 
 def pool_all(summary: Summary, node: OnnxNode) -> Tensor:
@@ -115,7 +130,7 @@ def _product(node: OnnxNode, matrix: Numbers) -> Tensor:
         raise unknown_setting("B", shape_text(matrix.shape))
     if len(x.shape) > 1:
         return Tensor.of(layers.dense(node.channels_last(x, -1), matrix))
-    node.reading.unsettled_input = 0
+    node.reading.settle(x.step)
     return Tensor.of(layers.dense(layers.flatten(x.step), x.reordered(matrix)))
 
 
@@ -131,9 +146,25 @@ def _scaled(x: Tensor, **numbers: Numbers) -> Tensor:
 
 
 def _merged(block: Block, first: Tensor, second: Tensor) -> Tensor:
+    if isinstance(block, Multiply) and first.shape != second.shape and len(first.shape) == len(second.shape):
+        return _gated(*sorted((first, second), key=lambda x: -x.places.size))
     if not np.array_equal(first.places, second.places):
-        raise Unsupported(_("Its branches must have the same shape and order."))
+        raise _unlike_branches()
     return Tensor(layers.merge(block, [first.step, layers.reshape(second.step, first.step.shape)]), first.places)
+
+
+def _gated(x: Tensor, gate: Tensor) -> Tensor:
+    """Multiply broadcasts a value for each channel, one for each position, or one for all."""
+    *positions, channels = x.step.shape
+    wanted = x.spread(gate.places)
+    for shape in ((channels,), (*positions, 1), (1,)):
+        if math.prod(shape) == gate.places.size and (wanted == in_order(shape)).all():
+            return Tensor(layers.merge(Multiply(), [x.step, layers.reshape(gate.step, shape)]), x.places)
+    raise _unlike_branches()
+
+
+def _unlike_branches() -> Unsupported:
+    return Unsupported(_("Its branches must have the same shape and order."))
 
 
 def _either_way(block: Block, part: str, node: OnnxNode) -> Tensor:
@@ -156,6 +187,17 @@ def _subtract(node: OnnxNode) -> Tensor:
 
 def _activate(name: ActivationName, node: OnnxNode) -> Tensor:
     return Tensor(layers.activate(node.x.step, name), node.x.places)
+
+
+def _clip(node: OnnxNode) -> Tensor:
+    """Before opset 11 the bounds were attributes."""
+    bounds = ((node.constant(place), node.setting(name)) for place, name in enumerate(("min", "max"), 1))
+    low, high = (old if given is None else given.item() for given, old in bounds)
+    return Tensor(layers.clip(node.x.step, low, high), node.x.places)
+
+
+def _hard_sigmoid(node: OnnxNode) -> Tensor:
+    return Tensor(layers.ramp(node.x.step, node.setting("alpha", 0.2), node.setting("beta", 0.5)), node.x.places)
 
 
 def _softmax(node: OnnxNode) -> Tensor:
@@ -255,6 +297,7 @@ def _cast(node: OnnxNode) -> Tensor:
 
 _ACTIVATIONS: dict[str, ActivationName] = {
     "Relu": "relu",
+    "HardSwish": "hard_swish",
     "Softplus": "softplus",
     "Tanh": "tanh",
     "Sigmoid": "sigmoid",
@@ -265,6 +308,8 @@ _ACTIVATIONS: dict[str, ActivationName] = {
 FROM_THE_LAST_AXIS = (
     *_ACTIVATIONS,
     "LeakyRelu",
+    "Clip",
+    "HardSigmoid",
     "Gelu",
     "Add",
     "Sub",
@@ -293,6 +338,9 @@ def without_batch_axis(kind: str, node: OnnxNode) -> Tensor:
 OPERATIONS: dict[str, Callable[[OnnxNode], Tensor]] = {
     **{kind: partial(_activate, name) for kind, name in _ACTIVATIONS.items()},
     "LeakyRelu": lambda node: Tensor(layers.leak(node.x.step, node.setting("alpha", LEAK)), node.x.places),
+    "Clip": _clip,
+    "HardSigmoid": _hard_sigmoid,
+    "Pad": _pad,
     "Gelu": _gelu,
     "Softmax": _softmax,
     "LayerNormalization": _layer_norm,

@@ -9,14 +9,21 @@ from engine.language import _
 
 MAX_FILE_BYTES = 2**30
 MAX_INPUTS = 300_000
+MAX_INPUT_BLOCKS = 100
 MAX_STEPS = 5_000
 # The outputs and weights of all layers together, which bounds the time and memory of reading.
 MAX_VALUES_HANDLED = 2**28
 _LONGEST_QUOTE = 80
+# The readers take a file's description at its word, and these are what a false one leads to.
+NONSENSE = (LookupError, TypeError, AttributeError, ArithmeticError)
 
 
 class Unsupported(Exception):
     """Why a sound file cannot become blocks, in whole sentences."""
+
+
+class TooLarge(Unsupported):
+    """A limit is passed, so reading stops at once."""
 
 
 def quoted(value: object) -> str:
@@ -36,20 +43,18 @@ def require(name: str, value: object, allowed: Collection[object]) -> None:
         raise unknown_setting(name, value)
 
 
-def require_one_end(inputs: int, outputs: int) -> None:
-    if (inputs, outputs) != (1, 1):
-        message = _("A network has one input and one output, and this model has {inputs} and {outputs}.")
-        raise Unsupported(message.format(inputs=inputs, outputs=outputs))
+def several_outputs(count: int) -> Unsupported:
+    return Unsupported(_("A network has one output, and this model has {count}.").format(count=count))
 
 
 def require_few_steps(count: int) -> None:
     if count > MAX_STEPS:
-        raise Unsupported(_("It has more than {limit:,} layers or operations.").format(limit=MAX_STEPS))
+        raise TooLarge(_("It has more than {limit:,} layers or operations.").format(limit=MAX_STEPS))
 
 
 def require_few_values(count: int) -> None:
     if count > MAX_VALUES_HANDLED:
-        raise Unsupported(_("Its layers hold more than {limit:,} values.").format(limit=MAX_VALUES_HANDLED))
+        raise TooLarge(_("Its layers hold more than {limit:,} values.").format(limit=MAX_VALUES_HANDLED))
 
 
 @contextmanager
@@ -58,5 +63,8 @@ def blaming(kind: str, name: str) -> Iterator[None]:
     try:
         yield
     except (Unsupported, ShapeFault, UserError) as error:
-        message = _("The cause is {kind} “{name}”. {reason}")
-        raise Unsupported(message.format(kind=quoted(kind), name=quoted(name), reason=error)) from error
+        raise (TooLarge if isinstance(error, TooLarge) else Unsupported)(blame(kind, name, error)) from error
+
+
+def blame(kind: str, name: str, reason: object) -> str:
+    return _("The cause is {kind} “{name}”. {reason}").format(kind=quoted(kind), name=quoted(name), reason=reason)

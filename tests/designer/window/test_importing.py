@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import onnx
+
 from tests.support.foreign import block_names
 from tests.support.window import drop_file, press, said_by, settle
 
@@ -19,6 +21,19 @@ def test_a_dropped_h5_file_of_keras_2_appears_as_blocks(qtbot, window):
     settle(qtbot, window.document)
     assert block_names(window.document.model).count("Conv2D") == 2
     assert window.document.graph == window.document.model.graph
+
+
+def test_a_model_that_cannot_run_is_drawn_and_cannot_predict(qtbot, window, tmp_path):
+    document, messages = window.document, said_by(window.document)
+    model = onnx.load(DIGITS)
+    next(node for node in model.graph.node if node.op_type == "Relu").op_type = "Elu"
+    onnx.save(model, tmp_path / "elu.onnx")
+    drop_file(window, tmp_path / "elu.onnx")
+    settle(qtbot, document)
+    assert "cannot predict. No block can run: Elu" in messages[-1]
+    assert block_names(document) == ["Input", "Conv2D", "Unknown", "Flatten", "Output"]
+    assert document.model is None
+    assert "Elu" in document.network.problem()
 
 
 def test_a_damaged_file_leaves_the_document_as_it_was(qtbot, window, files, tmp_path):

@@ -9,10 +9,14 @@ import numpy as np
 import pytest
 from keras import layers
 
+from engine import api
 from engine.errors import UserError
 from engine.exporters.formats import export_model
 from engine.files.keras_layout import CONFIG, METADATA, WEIGHTS
-from engine.importers.load import import_model
+from engine.graph.levels import name_of, units_on
+from engine.graph.notation import write_notation
+from engine.importers.layers import entrance
+from engine.importers.load import OnlyDrawn, import_model
 from tests.support.foreign import assert_predicts, block_names, damaged_copies, import_or_none
 from tests.support.networks import block_examples, random_model, random_rows
 
@@ -90,6 +94,38 @@ def words():
     return keras.Model(x, dense(2)(layers.Concatenate()(ends)))
 
 
+def inverted_residual(x, channels, stride):
+    """As in Keras's MobileNetV3, with EfficientNet's dropout."""
+    y = layers.Activation("hard_swish")(layers.BatchNormalization()(conv(4, 1, use_bias=False)(x)))
+    y = layers.ZeroPadding2D(((0, 1), (0, 1)))(y) if stride > 1 else y
+    y = layers.DepthwiseConv2D(3, stride, "valid" if stride > 1 else "same", depthwise_initializer="zeros")(y)
+    gate = layers.ReLU(6.0)(conv(4, 1)(layers.GlobalAveragePooling2D(keepdims=True)(y)) + 3.0) * (1.0 / 6.0)
+    y = conv(channels, 1)(layers.Multiply()([y, gate]))
+    return y if stride > 1 else layers.Add()([layers.Dropout(0.2, noise_shape=(None, 1, 1, 1))(y), x])
+
+
+def mobile():
+    y = x = keras.Input((8, 8, 3))
+    for stride in (2, 1, 2):
+        y = inverted_residual(y, 2, stride)
+    y = layers.Flatten()(conv(3, 1)(layers.Dropout(0.2)(layers.GlobalAveragePooling2D(keepdims=True)(y))))
+    return keras.Model(x, layers.Activation("softmax")(y))
+
+
+def separable():
+    blank = {"depthwise_initializer": "zeros", "depth_multiplier": 2}
+    first = [layers.ZeroPadding2D(1), layers.MaxPooling2D(3, 2), layers.DepthwiseConv2D(2, **blank), layers.ReLU(6.0)]
+    second = [layers.SeparableConv2D(4, 2, activation="hard_sigmoid", **blank), conv(4, 2, padding="same", groups=2)]
+    ends = [layers.AveragePooling2D(3, 2, "same"), layers.Cropping2D(((0, 0), (1, 0)))]
+    return sequence((9, 12, 2), *first, *second, *ends)
+
+
+def two_inputs():
+    numbers, picture = keras.Input((3,)), keras.Input((2, 2, 1))
+    y = layers.Concatenate()([layers.Flatten()(conv(2, 1)(picture)), dense(2, "tanh")(1 - numbers)])
+    return keras.Model([numbers, picture], dense(1)(y))
+
+
 def branched(seed):
     """Layers of one size, whose weights would be swapped unnoticed if they were read in the wrong order."""
     chance, values = random.Random(seed), [keras.Input((4,))]
@@ -102,7 +138,9 @@ def branched(seed):
 
 @pytest.mark.filterwarnings("ignore:.*does not support masking")
 @pytest.mark.parametrize(
-    "make", [table, pictures, waves, nested, recurrent, attention, words, *(lambda n=n: branched(n) for n in range(4))]
+    "make",
+    [table, pictures, waves, nested, recurrent, attention, words, mobile, separable]
+    + [lambda n=n: branched(n) for n in range(4)],
 )
 def test_models_saved_by_keras_give_its_answers(make, tmp_path):
     network = make()
@@ -115,11 +153,45 @@ def test_models_saved_by_keras_give_its_answers(make, tmp_path):
         assert_predicts(import_model(tmp_path / name), rows, network.predict_on_batch(rows))
 
 
+def test_a_deep_network_arrives_in_stages_of_blocks(tmp_path):
+    graph = import_model(saved(mobile(), tmp_path)).graph
+
+    def names(level):
+        return [name_of(graph, unit) for unit in units_on(graph, level)]
+
+    assert names(None) == ["Input", "Stage 1", "Stage 2", "GlobalAvgPool", "Dropout", "Output"]
+    stage = units_on(graph, None)[1]
+    assert names(stage) == ["Block 1", "Block 2"]
+    expected = "Conv2D BatchNorm Activation DepthwiseConv2D GlobalAvgPool Dense Multiply Conv2D"
+    assert names(units_on(graph, stage)[0]) == expected.split()
+
+
+def test_a_picture_of_open_size_gets_the_usual_one():
+    assert entrance([None, None, 3]).shape == (224, 224, 3)
+
+
+def test_several_inputs_take_their_columns_in_turn_and_train_further(tmp_path):
+    network, rows = two_inputs(), np.random.default_rng(1).standard_normal((40, 7), np.float32)
+    model = import_model(saved(network, tmp_path))
+    assert_predicts(model, rows, network.predict_on_batch([rows[:, :3], rows[:, 3:].reshape(-1, 2, 2, 1)]))
+    table = {f"x{number}": column for number, column in enumerate(rows.T)} | {"y": rows[:, 0] * rows[:, 5]}
+    further = api.train(table, "y", start=model, epochs=1).model
+    assert [len(block.encoders) for block in further.schema.input_blocks] == [4, 3]
+
+
+def test_the_layers_after_an_unknown_one_are_drawn_by_the_shapes_in_the_file(tmp_path):
+    network = sequence((4, 2), layers.Permute((2, 1)), dense(3, "relu"), layers.Flatten(), dense(2))
+    with pytest.raises(OnlyDrawn, match="Permute") as refusal:
+        import_model(saved(network, tmp_path))
+    drawn = json.loads(write_notation(refusal.value.graph))
+    assert drawn == ["Input(4, 2)", "Unknown", "Dense(3, relu, 0.0)", "Flatten", "Output"]
+
+
 def test_layers_become_plain_blocks_and_stay_frozen(tmp_path):
     network = sequence((4,), dense(4, trainable=False), layers.ReLU(), layers.Dropout(0.3), dense(2, "softmax"))
     model = import_model(saved(network, tmp_path))
     assert block_names(model) == ["Input", "Dense", "Dropout", "Output"]
-    assert [frozen for _block, frozen, _sources in model.graph.design()] == [False, True, False, False]
+    assert [frozen for _block, frozen, *_rest in model.graph.design()] == [False, True, False, False]
 
 
 class Dense(layers.Dense):
@@ -151,16 +223,15 @@ def two_outputs():
         (lambda: sequence((4,), Dense(4, name="own", **BLANK)), "Dense “own”"),
         (lambda: sequence((4,), dense(4, "elu")), "activation = elu"),
         (lambda: sequence((4,), dense(4, dtype="mixed_float16")), "dtype = mixed_float16"),
-        (lambda: sequence((4,), layers.ReLU(6.0)), "max_value = 6"),
+        (lambda: sequence((4,), layers.ReLU(5.0)), "max_value = 5"),
         (lambda: sequence((4, 2), layers.Dropout(0.1, noise_shape=(1, 1, 2))), "noise_shape"),
         (lambda: sequence((4, 2), layers.Softmax(axis=1)), "axis = 1"),
         (lambda: sequence((4, 2), layers.Conv1D(2, 2, padding="causal", **BLANK)), "padding = causal"),
-        (lambda: sequence((5, 2), layers.MaxPooling1D(padding="same")), "padding = same"),
         (lambda: sequence((4, 4, 2), layers.Flatten("channels_first")), "data_format = channels_first"),
         (lambda: sequence((None, 2), layers.GlobalMaxPooling1D()), r"\? × 2"),
         (shared, "“twice”. It is used more than once"),
         (shared_with_a_nested_model, "“twice”. It is used more than once"),
-        (two_outputs, "has 1 and 2"),
+        (two_outputs, "one output, and this model has 2"),
     ],
 )
 def test_what_no_block_does_is_refused_by_name(make, named, tmp_path):
@@ -196,11 +267,16 @@ def members(tmp_path_factory):
 
 # These are exported as operations on tensors, which are not layers.
 NO_WAY_BACK = ("Filter", "Denoise", "Embedding", "Position")
-NO_WAY_BACK += ("Depthwise", "Pad", "Crop", "hard_", "margin", "same, 1, 3", "AvgPool(3, 2, same)")
+PADDED_POOLS = ("MaxPool-1", "AvgPool-2")
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, (text, _shape) in block_examples().items() if not any(each in text for each in NO_WAY_BACK)]
+    "name",
+    [
+        name
+        for name, (text, _shape) in block_examples().items()
+        if name not in PADDED_POOLS and not any(each in text for each in NO_WAY_BACK)
+    ],
 )
 def test_our_export_imports_without_its_design_as_after_training_in_keras(name, tmp_path):
     model = random_model(*block_examples()[name])

@@ -12,8 +12,11 @@ import numpy as np
 
 from engine.files import embedded_model
 from engine.files.keras_layout import CONFIG, METADATA, WEIGHTS
+from engine.graph.graph import Graph
+from engine.graph.notation import write_notation
+from engine.graph.shapes import check_network
 from engine.importers.keras_layers import LAYERS
-from engine.importers.load import import_model
+from engine.importers.load import OnlyDrawn, import_model
 from tests.stress.fuzzers.mutation import mutate_bytes, mutate_json, mutate_json_text
 from tests.stress.fuzzers.using import use_model
 from tests.support.exports import CASES, case_named
@@ -26,7 +29,7 @@ def sow(folder):
 
     for name in CASES:
         case_named(name).export(folder, ".keras").rename(folder / f"{name}.keras")
-    for make in (made.table, made.pictures, made.waves, made.nested):
+    for make in (made.table, made.pictures, made.waves, made.nested, made.mobile, made.separable, made.two_inputs):
         made.saved(network := make(), folder, f"{make.__name__}.h5")
         data = made.saved(network, folder).read_bytes()
         for copy in range(15):
@@ -37,7 +40,18 @@ def sow(folder):
 
 def case(chance, originals, folder):
     change = _changed_h5 if chance.random() < 0.4 else _changed_archive
-    use_model(chance, import_model(change(chance, originals, folder)), folder)
+    use_model(chance, imported_or_drawn(change(chance, originals, folder)), folder)
+
+
+def imported_or_drawn(path):
+    """What is only drawn must be a graph that the canvas can show and a project can keep, and that cannot train."""
+    try:
+        return import_model(path)
+    except OnlyDrawn as refusal:
+        graph = msgspec.json.decode(msgspec.json.encode(refusal.graph), type=Graph)
+        assert write_notation(graph)
+        assert check_network(graph, None).problem()
+        raise
 
 
 def _changed_h5(chance, originals, folder):
