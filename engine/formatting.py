@@ -6,6 +6,8 @@ from engine.language import grouped
 from engine.readers.cells.cell_format import CellFormat
 from engine.readers.cells.runtime import duration_text
 
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
 
 def number_text(value: float, digits: int = 4) -> str:
     """So many significant digits, but all of a large number's whole part. Only extremes get an exponent."""
@@ -15,6 +17,18 @@ def number_text(value: float, digits: int = 4) -> str:
 def precise_text(value: float) -> str:
     """For values in the data's own units. A year takes no mark between its thousands."""
     return number_text(value, 5)
+
+
+def tick_text(value: float, step: float) -> str:
+    """A tick of an axis whose ticks are `step` apart. All get the same decimals, and only extremes a power of ten."""
+    if value and (abs(value) >= 1e12 or step < 1e-5):
+        digits, exponent = f"{value:.3e}".split("e")
+        text = f"{float(digits):g}·10{str(int(exponent)).translate(_SUPERSCRIPTS)}".removeprefix("1·")
+    else:
+        decimals = max(0, -math.floor(math.log10(step) + 1e-9)) if step >= 1e-5 else 0
+        is_year = step < 1000 and 1000 <= value < 3000
+        text = f"{value:.{decimals}f}" if is_year else grouped(round(value, decimals) + 0.0, f".{decimals}f")
+    return text.replace("-", "−")
 
 
 def round_step(least: float) -> float:

@@ -1,6 +1,9 @@
 """A pyqtgraph plot in the colours of the theme. Importing this is slow, so only lazily built panels do."""
 
 import html
+import math
+from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +20,13 @@ from designer.widgets.labels import caption, captioned
 from designer.widgets.layouts import holding
 from designer.widgets.pictures import PICTURES, save_picture
 from engine.arrays import Array, evenly
+from engine.formatting import tick_text
 from engine.language import _
 
 pyqtgraph.setConfigOptions(antialias=True, imageAxisOrder="row-major")
 
 MOST_POINTS = 3000
+_TICK_WIDTH, _TICK_HEIGHT = 64, 26
 _SYMBOLS = ("o", "s", "t1", "d", "+", "t", "star", "x", "p")
 
 
@@ -30,11 +35,30 @@ def series_pen(index: int, width: float = 2, dashed: bool = False) -> QPen:
     return pyqtgraph.mkPen(series_colour(index), width=width, style=style)
 
 
+class NumberAxis(pyqtgraph.AxisItem):
+    """Writes its ticks as the reports do. In log mode they lie at 1, 2 and 5 times a power of ten, if there is room."""
+
+    def logTickValues(self, low: float, high: float, size: float, usual: object) -> list[tuple[float, list[float]]]:
+        per_decade = size / max(high - low, 1e-9) / (_TICK_WIDTH if self.orientation == "bottom" else _TICK_HEIGHT)
+        factors, stride = (1, 2, 5) if per_decade >= 3 else (1,), math.ceil(1 / max(per_decade, 1e-3))
+        powers = range(math.floor(low), math.ceil(high) + 1, stride)
+        ticks = [power + math.log10(factor) for power in powers for factor in factors]
+        return [(1, [tick for tick in ticks if low <= tick <= high])]
+
+    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
+        if self.logMode:
+            return [tick_text(10**value, 10**value) for value in np.clip(values, -300, 300).tolist()]
+        # Ticks 0.25 apart need the decimals of 0.01.
+        last_digit = 10.0 ** int(Decimal(f"{spacing:.2g}").normalize().as_tuple().exponent)
+        return [tick_text(value, last_digit) for value in values]
+
+
 class Plot(pyqtgraph.PlotWidget):
     """Axes, grid and legend follow the theme. Override `restyle`, or redraw on `theme.changed`, for the items."""
 
     def __init__(self, name: str, x_label: str = "", y_label: str = "", **options: Any) -> None:
-        super().__init__(enableMenu=False, **options)
+        axes = {side: NumberAxis(side) for side in ("left", "bottom")} | options.pop("axisItems", {})
+        super().__init__(enableMenu=False, axisItems=axes, **options)
         self.setAccessibleName(name)
         self.setMinimumSize(160, 100)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -54,6 +78,11 @@ class Plot(pyqtgraph.PlotWidget):
             axis = self.plotItem.getAxis(side)
             axis.setLabel(html.escape(text), color=colours().muted)
             axis.resizeEvent()  # Only this centres a label whose text has changed.
+
+    def use_log_axes(self, x: bool, y: bool) -> None:
+        """Only the ticks change: give the items the logarithms of their values."""
+        for side, is_log in (("bottom", x), ("left", y)):
+            self.plotItem.getAxis(side).setLogMode(is_log)
 
     def add_legend(self, corner: tuple[int, int] = (-SMALL, 1)) -> Any:
         """Negative offsets count from the right and the bottom. Escape users' text in the names of items."""

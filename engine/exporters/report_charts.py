@@ -15,7 +15,7 @@ from engine.data.choices import Task
 from engine.evaluation import curves
 from engine.evaluation.importance import Importance
 from engine.evaluation.split_predictions import SplitPredictions
-from engine.formatting import round_step
+from engine.formatting import round_step, tick_text
 from engine.graph.graph import Graph, Node
 from engine.graph.layout import CARD_HEIGHT, CARD_WIDTH, ROW, tidy
 from engine.language import _, ngettext
@@ -43,7 +43,7 @@ class Axis:
         first = math.floor(low / step)
         marks = np.arange(first, max(math.ceil(high / step), first + 1) + 1) * step
         self.title, self.low, self.high, self._pixels = title, marks[0], marks[-1], (start, end)
-        self.ticks = list(zip(self.at(marks).tolist(), (_tick_text(mark, step) for mark in marks), strict=True))
+        self.ticks = list(zip(self.at(marks).tolist(), (tick_text(mark, step) for mark in marks), strict=True))
 
     def at(self, values: ArrayLike) -> Array:
         return np.interp(np.asarray(values, float), (self.low, self.high), self._pixels).round(1)
@@ -90,12 +90,6 @@ def across(title: str, values: ArrayLike, whole: bool = False) -> Axis:
 
 def up(title: str, values: ArrayLike, whole: bool = False) -> Axis:
     return Axis(title, values, BOTTOM, TOP, whole)
-
-
-def _tick_text(mark: float, step: float) -> str:
-    if abs(mark) >= 1e7 or step < 1e-5:
-        return f"{mark:z.4g}"
-    return f"{mark:z,.{max(0, -math.floor(math.log10(step)))}f}"
 
 
 class Bar(NamedTuple):

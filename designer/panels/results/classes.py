@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
-from PySide6.QtGui import QColor, QFont
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtGui import QColor, QFont, QResizeEvent
+from PySide6.QtWidgets import QTableView
 
 from designer.document.document import Document
 from designer.look.theme import HUGE, LARGE, MEDIUM, blend, colours
@@ -20,7 +20,9 @@ from engine.evaluation.evaluate import EvaluationData
 from engine.evaluation.verdict import class_table
 from engine.language import _, grouped
 
-_LONGEST_NAME = 18
+_LONGEST_NAME = 32
+_MOST_NAMED_COLUMNS = 10
+_LARGEST_CELL = 140
 
 
 def cell_title(true_class: str, answer: str, count: int) -> str:
@@ -73,9 +75,30 @@ class ConfusionModel(QAbstractTableModel):
         if not 0 <= section < len(self._classes):
             return None
         name = self._classes[section]
+        if role == Role.DisplayRole and len(self._classes) > _MOST_NAMED_COLUMNS:
+            # The columns are too narrow for names, so each row gives its class a number.
+            name = f"{section + 1}" if orientation == Qt.Orientation.Horizontal else f"{section + 1}. {name}"
         if role == Role.DisplayRole:
             return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
         return tooltip(name) if role == Role.ToolTipRole else None
+
+
+class ConfusionView(QTableView):
+    """Its cells fill the room, up to a size at which they still look like cells."""
+
+    def reset(self) -> None:
+        super().reset()
+        self._size_cells()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._size_cells()
+
+    def _size_cells(self) -> None:
+        count, room = max(self.model().rowCount(), 1), self.viewport().size()
+        width = min(max(room.width() // count, HUGE + MEDIUM), _LARGEST_CELL)
+        self.horizontalHeader().setDefaultSectionSize(width)
+        self.verticalHeader().setDefaultSectionSize(min(max(room.height() // count, HUGE), width))
 
 
 class ClassesPage(Page):
@@ -85,16 +108,13 @@ class ClassesPage(Page):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._confusion = ConfusionModel()
-        self.matrix = QTableView()
+        self.matrix = ConfusionView()
         self.matrix.setModel(self._confusion)
         compact(self.matrix, _("Confusion matrix"))
         self.matrix.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.matrix.setCornerButtonEnabled(False)
+        self.matrix.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
         self.matrix.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
-        self.matrix.horizontalHeader().setMinimumSectionSize(HUGE + MEDIUM)
-        for header in (self.matrix.horizontalHeader(), self.matrix.verticalHeader()):
-            header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-            header.setTextElideMode(Qt.TextElideMode.ElideRight)
         for signal in (self.matrix.clicked, self.matrix.activated):
             signal.connect(self._choose)
         self.table = TextTable(_("Scores of each class"))

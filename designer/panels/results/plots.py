@@ -21,6 +21,7 @@ _SUMMARIES = (
     N_("Calibration: off by {value:.1%}"),
 )
 _SIDE_WIDTH = 130
+_SKEW = 12
 
 _RESIDUALS_WIDTH = 130
 
@@ -95,6 +96,14 @@ class NumbersPage(Page):
         fields = {"name": self.target.currentText(), "rows": rows_of(study)}
         self.fit.caption.setText(_("{name}: predicted against actual ({rows})").format(**fields))
         self.residuals.caption.setText(_("{name}: residuals ({rows})").format(**fields))
+        # On even axes, a few huge amounts would press all others into one corner.
+        amounts = truth[truth > 0]
+        skewed = len(amounts) > 0 and truth.min() >= 0 and amounts.max() > _SKEW * np.median(amounts)
+        if skewed:
+            truth, answers = (np.log10(np.maximum(values, amounts.min())) for values in (truth, answers))
+        for figure in (self.fit, self.residuals):
+            figure.use_log_axes(skewed, skewed)
+        self.residuals.set_labels(_("Predicted"), _("Actual ÷ predicted") if skewed else _("Actual − predicted"))
         self.fit.clear()
         self.fit.guide(45)
         self.fit.points(truth, answers)

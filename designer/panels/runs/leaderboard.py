@@ -1,9 +1,6 @@
 """A search's trials as a ranked table, and as a plot of error against size."""
 
 import math
-from collections.abc import Sequence
-
-import pyqtgraph
 
 from designer.charts.plot import Plot
 from designer.look.theme import colours
@@ -49,23 +46,12 @@ def _note(entry: TrialSummary, standings: Leaderboard) -> str:
     return entry.problem or ", ".join(words) or (_(STATES[entry.state]) if entry.state in STATES else "")
 
 
-class SizeAxis(pyqtgraph.AxisItem):
-    """Its values are powers of ten."""
-
-    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
-        factors = (1, 2, 5) if high - low < 2.2 else (1,)
-        ticks = [power + math.log10(factor) for power in range(math.floor(low), math.ceil(high)) for factor in factors]
-        return [(1, [tick for tick in ticks if low <= tick <= high])]
-
-    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
-        return [grouped(round(10**value)) for value in values]
-
-
 class SizePlot(Plot):
     """Each kind of trial has a shape of its own."""
 
     def __init__(self) -> None:
-        super().__init__(_("Error against size"), _("Weights"), _("Error"), axisItems={"bottom": SizeAxis("bottom")})
+        super().__init__(_("Error against size"), _("Weights"), _("Error"))
+        self.use_log_axes(True, False)
         kinds = (_("Pruned"), "x", 7), (_("Finished"), "o", 7), (_("In the winner"), "star", 14), (_("Yours"), "s", 10)
         legend = self.add_legend()
         legend.setColumnCount(len(kinds))

@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsWidget, QStyleOptionGraphicsItem, QWidget
 
-from designer.charts.plot import Plot, series_pen
+from designer.charts.plot import NumberAxis, Plot, series_pen
 from designer.look.theme import LARGE, SMALL, TINY, colours
 from engine.formatting import round_step
 from engine.language import _
@@ -64,17 +64,14 @@ class Caption(QGraphicsWidget):
         painter.drawText(QRectF(0, 0, max(right, 0), height), LEFT, title)
 
 
-class EpochAxis(pyqtgraph.AxisItem):
+class EpochAxis(NumberAxis):
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         return [(max(_tick_step(high - low, size / 56), 1), 0)]
 
 
-class ValueAxis(pyqtgraph.AxisItem):
+class ValueAxis(NumberAxis):
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         return super().tickSpacing(low, high, size) if self.logMode else [(_tick_step(high - low, size / 26), 0)]
-
-    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
-        return [f"{10**value if self.logMode else value:.3g}" for value in values]
 
 
 class CurvePlot(Plot):
