@@ -1,5 +1,6 @@
 """Draws one block or group, with its ports and its fault. A card never edits the graph."""
 
+import re
 from functools import cache
 
 import qtawesome
@@ -8,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, 
 from PySide6.QtWidgets import QGraphicsRectItem, QStyleOptionGraphicsItem, QWidget
 
 from designer.canvas.faces import Face
-from designer.look.theme import LEFT, RIGHT, blend, colours
+from designer.look.theme import CENTRE, LEFT, RIGHT, blend, colours
 from designer.widgets.labels import tooltip
 from engine.graph.layout import CARD_HEIGHT, CARD_WIDTH
 
@@ -16,6 +17,8 @@ BODY = QRectF(0, 0, CARD_WIDTH, CARD_HEIGHT)
 IN_PORT = QPointF(0, CARD_HEIGHT / 2)
 OUT_PORT = QPointF(CARD_WIDTH, CARD_HEIGHT / 2)
 _HEADER, _PADDING, _RADIUS, _PORT_RADIUS, _ICON, _FIX_HEIGHT = 30, 11, 9, 5, 16, 20
+_DETAIL_ZOOM = 0.66
+"""From further out, a card shows fewer words in larger letters."""
 _BADGE_TEXT = QMarginsF(26, 5, 6, 5)
 
 
@@ -56,8 +59,9 @@ class Card(QGraphicsRectItem):
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self._paint_frame(painter)
-        self._paint_words(painter)
+        far = option.levelOfDetailFromTransform(painter.worldTransform()) < _DETAIL_ZOOM
+        self._paint_frame(painter, CARD_HEIGHT if far else _HEADER)
+        (self._paint_large_words if far else self._paint_words)(painter)
         theme = colours()
         for port in self.ports():
             lit = port is self.lit_port
@@ -87,7 +91,7 @@ class Card(QGraphicsRectItem):
         self.setToolTip(tooltip(f"{self.face.spoken()}\n{self.face.help}".strip()))
         self._stack()
 
-    def _paint_frame(self, painter: QPainter) -> None:
+    def _paint_frame(self, painter: QPainter, header: float) -> None:
         theme, terminal = colours(), self.face.kind == "terminal"
         tint = getattr(theme, self.face.role)
         painter.setPen(Qt.PenStyle.NoPen)
@@ -101,7 +105,7 @@ class Card(QGraphicsRectItem):
                 painter.drawRoundedRect(BODY.adjusted(8 * depth, -4 * depth, -8 * depth, -40), 6, 6)
         outline, band = QPainterPath(), QPainterPath()
         outline.addRoundedRect(BODY, _RADIUS, _RADIUS)
-        band.addRect(0, 0, CARD_WIDTH, _HEADER)
+        band.addRect(0, 0, CARD_WIDTH, header)
         painter.fillPath(outline, QColor(theme.canvas if terminal else theme.surface))
         style = Qt.PenStyle.DashLine if terminal else Qt.PenStyle.SolidLine
         painter.strokePath(outline, QPen(QColor(theme.disabled if terminal else theme.border), 1, style))
@@ -126,6 +130,14 @@ class Card(QGraphicsRectItem):
         taken = _draw_text(painter, foot, face.weights, _font(11), "muted", RIGHT)
         _draw_text(painter, foot.adjusted(0, 0, -taken - 4 * bool(taken), 0), face.note, _font(11), "muted")
 
+    def _paint_large_words(self, painter: QPainter) -> None:
+        ink = "muted" if self.face.kind == "terminal" else "on_block"
+        area = QRectF(_PADDING, _PADDING - 2, CARD_WIDTH - 2 * _PADDING, CARD_HEIGHT / 2 - _PADDING + 2)
+        setting = re.split(" · | → ", self.face.line)[0]
+        for text, weight in ((self.face.title, QFont.Weight.DemiBold), (setting, QFont.Weight.Normal)):
+            _draw_text(painter, area, text, _fitting_font(text, area.width(), (26, 23, 20), weight), ink, CENTRE)
+            area.moveTop(area.bottom())
+
     def _paint_fault(self, painter: QPainter) -> None:
         theme = colours()
         painter.setPen(QPen(QColor(blend(theme.warning, theme.surface, 0.45)), 1))
@@ -140,7 +152,7 @@ class Card(QGraphicsRectItem):
             painter.setBrush(QColor(theme.primary))
             painter.drawRoundedRect(self.fix_button, 5, 5)
             font = _font(11, QFont.Weight.DemiBold)
-            _draw_text(painter, self.fix_button, self.face.fix, font, "on_primary", Qt.AlignmentFlag.AlignCenter)
+            _draw_text(painter, self.fix_button, self.face.fix, font, "on_primary", CENTRE)
 
 
 def _font(pixels: int, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
@@ -152,8 +164,10 @@ def _font(pixels: int, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
     return font
 
 
-def _fitting_font(text: str, width: float) -> QFont:
-    fonts = [_font(pixels) for pixels in (13, 12, 11)]
+def _fitting_font(
+    text: str, width: float, sizes: tuple[int, ...] = (13, 12, 11), weight: QFont.Weight = QFont.Weight.Normal
+) -> QFont:
+    fonts = [_font(pixels, weight) for pixels in sizes]
     return next((font for font in fonts if QFontMetricsF(font).horizontalAdvance(text) <= width), fonts[-1])
 
 

@@ -11,7 +11,7 @@ from designer.canvas.faces import facts_of
 from designer.canvas.gestures import Stage
 from designer.canvas.picker import Picker
 from designer.canvas.scene import save_diagram
-from designer.canvas.viewport import ZOOM_STEP
+from designer.canvas.viewport import MIN_ZOOM, ZOOM_STEP
 from designer.document.graph_editor import Placing
 from designer.document.palette_items import GROUP_ICON
 from designer.widgets import file_dialogs
@@ -86,7 +86,7 @@ class Commands(QObject):
         self.zoom_in = make(_("Zoom in"), lambda: stage.zoom_by(ZOOM_STEP), "mdi6.plus", Key.ZoomIn, "Ctrl+=", "+", "=")
         self.zoom_out = make(_("Zoom out"), lambda: stage.zoom_by(1 / ZOOM_STEP), "mdi6.minus", Key.ZoomOut, "-")
         self.actual_size = make(_("Actual size"), lambda: stage.zoom_by(1 / stage.zoom), "", "Ctrl+0")
-        self.fit = make(_("Fit in view"), stage.fit, "mdi6.fit-to-screen-outline", "F")
+        self.fit = make(_("Fit in view"), lambda: stage.fit(MIN_ZOOM), "mdi6.fit-to-screen-outline", "F")
         self.tidy = make(_("Tidy the layout"), self._tidy, "mdi6.view-week-outline", "Ctrl+L")
         self.diagram = make(_("Save the diagram…"), self._save_diagram, "mdi6.image-outline")
 

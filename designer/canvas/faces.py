@@ -11,7 +11,7 @@ from designer.document.palette_items import GROUP_ICON, TRAINED_ICON
 from engine.blocks.base import Role, shape_text
 from engine.blocks.input import Input
 from engine.data.choices import Task
-from engine.graph.levels import name_of
+from engine.graph.levels import Level, members_on, name_of
 from engine.graph.shapes import CheckedNode, Network
 from engine.language import _, ngettext
 
@@ -56,6 +56,14 @@ class Facts:
     schema: Schema | None = None
     data_name: str = ""
     trained: Collection[str] = ()
+
+    def faces(self, level: Level) -> dict[str, Face]:
+        """Of each block and group on a level, in the order of the flow."""
+        graph = self.network.graph
+        return {
+            unit: self.group_face(unit, nodes) if unit in graph.groups else self.block_face(unit)
+            for unit, nodes in members_on(graph, level).items()
+        }
 
     def block_face(self, key: str) -> Face:
         node = self.network.nodes[key]

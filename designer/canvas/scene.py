@@ -14,7 +14,7 @@ from designer.look.theme import LARGE, colours
 from designer.widgets.pictures import save_picture
 from engine.graph.graph import Graph, Link
 from engine.graph.layout import COLUMN, ROW
-from engine.graph.levels import Level, entries, exits, position_of, shown_as
+from engine.graph.levels import Level, entries, exits, members_on, position_of, shown_as
 
 _LONGEST_SIDE = 4000
 """Larger diagrams are scaled down, so that a block dragged far away cannot exhaust the memory."""
@@ -34,12 +34,9 @@ class GraphScene(QGraphicsScene):
         """`move_cards` is off when only the words have changed, so that a drag can go on."""
         graph = facts.network.graph
         shown = shown_as(graph, level)
-        members: dict[str, list[str]] = {}
-        for node, unit in shown.items():
-            members.setdefault(unit, []).append(node)
-        for unit, nodes in members.items():
-            face = facts.group_face(unit, nodes) if unit in graph.groups else facts.block_face(unit)
-            card = self._card(unit, unit, face, *_ends(graph, nodes))
+        members = members_on(graph, level)
+        for unit, face in facts.faces(level).items():
+            card = self._card(unit, unit, face, *_ends(graph, members[unit]))
             if move_cards:
                 card.setPos(*position_of(graph, unit))
         bundles: dict[tuple[str, str], list[Link]] = {}

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QGraphicsScene, QGraphicsView
 from designer.look.theme import colours
 
 MIN_ZOOM, MAX_ZOOM, ZOOM_STEP = 0.1, 2.5, 1.2
+READABLE_ZOOM = 0.4
 _LARGEST_FIT = 1.0
 _FIT_MARGINS = QMarginsF(8, 8, 8, 40)
 """With room for the tools below."""
@@ -23,7 +24,7 @@ class Viewport(QGraphicsView):
 
     def __init__(self, scene: QGraphicsScene) -> None:
         super().__init__(scene)
-        self.keeps_all_in_view = True
+        self.keeps_all_in_view, self._least_zoom = True, READABLE_ZOOM
         self.setSceneRect(_SHEET)
         self.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -52,25 +53,29 @@ class Viewport(QGraphicsView):
         self.keeps_all_in_view = False
         self._scroll(-pixels)
 
-    def fit(self) -> None:
-        self.keeps_all_in_view = True
+    def fit(self, least_zoom: float = READABLE_ZOOM) -> None:
+        """Show everything or, if that would need less than `least_zoom`, as much of its top left as fits."""
+        self.keeps_all_in_view, self._least_zoom = True, least_zoom
         area = self.scene().itemsBoundingRect()
         room = QRectF(self.viewport().rect()).marginsRemoved(_FIT_MARGINS)
         zoom = min(room.width() / max(area.width(), 1), room.height() / max(area.height(), 1), _LARGEST_FIT)
+        zoom = max(zoom, least_zoom)
+        area.setSize(area.size().boundedTo(room.size() / zoom))
         self._look(zoom if self.scene().items() else _LARGEST_FIT, area.center(), room.center())
 
     def reveal(self, area: QRectF) -> None:
         """Bring everything into view, or else this area, moving only if need be."""
         everything = self.scene().itemsBoundingRect()
-        if self.keeps_all_in_view and not everything.isEmpty() and not self.seen().contains(everything):
-            self.fit()
+        can_zoom_out = self.keeps_all_in_view and self.zoom > self._least_zoom
+        if can_zoom_out and not everything.isEmpty() and not self.seen().contains(everything):
+            self.fit(self._least_zoom)
         if not area.isEmpty() and not self.seen().contains(area) and not area.contains(self.seen().center()):
             self.ensureVisible(area, 32, 32)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if self.keeps_all_in_view:
-            self.fit()
+            self.fit(self._least_zoom)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """A wheel zooms. Two fingers on a touchpad pan, and zoom with Ctrl."""

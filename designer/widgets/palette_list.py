@@ -1,6 +1,8 @@
 """A searchable list of things to add, for the palette and for the canvas's type-to-add list."""
 
+import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 from itertools import groupby
 
 from PySide6.QtCore import QRect, QSize, Qt, Signal
@@ -15,6 +17,7 @@ from engine.language import _
 
 _OFFER = Qt.ItemDataRole.UserRole
 _ROW_HEIGHT, _HEADING_HEIGHT, _CHIP = 28, 24, 22
+_LIKENESS = 0.8
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
@@ -57,7 +60,7 @@ class PaletteList(QListWidget):
 
     def _fill(self) -> None:
         self.clear()
-        query = self.search.text().strip().casefold()
+        query = _folded(self.search.text().strip())
         if not query:
             for section, offers in groupby(self._offers, key=lambda offer: offer.section):
                 self._add_heading(_(section))
@@ -81,10 +84,18 @@ class PaletteList(QListWidget):
             item.setToolTip(tooltip(f"{offer.name}\n{offer.help}"))
 
 
+def _folded(text: str) -> str:
+    """Russian is typed with е for ё more often than not."""
+    return text.casefold().replace("ё", "е")
+
+
 def _rank(offer: PaletteItem, query: str) -> int | None:
-    """Matches in the name come before matches in the help."""
-    name, about = offer.name.casefold(), f"{_(offer.section)} {offer.help}".casefold()
-    tests = [name == query, name.startswith(query), query in name, all(w in f"{name} {about}" for w in query.split())]
+    """Matches in the name come first, then those in the help, then other spellings and endings of their words."""
+    name = _folded(offer.name)
+    text = _folded(f"{name} {_(offer.section)} {offer.help}")
+    absent = [word for word in query.split() if word not in text]
+    alike = all(get_close_matches(word, re.findall(r"\w+", text), 1, _LIKENESS) for word in absent)
+    tests = [name == query, name.startswith(query), query in name, not absent, alike]
     return tests.index(True) if any(tests) else None
 
 
@@ -94,7 +105,7 @@ class _SearchField(QLineEdit):
     def __init__(self, offers: PaletteList) -> None:
         super().__init__()
         self._list = offers
-        self.setPlaceholderText(_("Search blocks"))
+        self.setPlaceholderText(_("Find"))
         self.setAccessibleName(_("Search blocks"))
         self.setClearButtonEnabled(True)
         self.addAction(icon("mdi6.magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)

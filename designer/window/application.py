@@ -16,7 +16,7 @@ from designer.document.jobs import Jobs
 from designer.look.style import dress
 from designer.window.errors import ErrorReporter
 from designer.window.main_window import MainWindow
-from designer.window.preferences import restore_theme, translate_qt
+from designer.window.preferences import restore_theme, scaled_text, translate_qt
 from engine.language import _
 from engine.progress import ProgressCallback
 
@@ -74,7 +74,8 @@ def _load_kernels(report: ProgressCallback) -> None:
 
 class Application(QApplication):
     def __init__(self) -> None:
-        super().__init__(["neuroblocks"])
+        with scaled_text():
+            super().__init__(["neuroblocks"])
         self.setApplicationName("Neuroblocks")
         self.setDesktopFileName("neuroblocks")
         sys.setswitchinterval(SWITCH_SECONDS)

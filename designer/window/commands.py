@@ -42,13 +42,13 @@ class Commands(QObject):
         add("step", _("Step one epoch"), session.step, "mdi6.skip-next", "F7")
         add("stop", _("Stop and keep the best"), session.stop, "mdi6.stop", "F8")
         add("further", _("Train further"), session.further, "mdi6.fast-forward", "Shift+F5")
-        add("enlarge", _("Enlarge the lower panel"), self._enlarge, "mdi6.arrow-expand-up", "Ctrl+J").setCheckable(True)
-        add("canvas", _("Canvas"), self._go_to_canvas, "mdi6.vector-polyline", "Ctrl+Shift+J")
+        add("collapse", "", lambda: workspace.collapse(not workspace.collapsed), shortcut="Ctrl+J")
+        add("canvas", _("Canvas"), workspace.go_to_canvas, "mdi6.vector-polyline", "Ctrl+Shift+J")
         for number, tab in enumerate(TABS, 1):
             add(tab.name, _(tab.title), partial(self._go_to_tab, tab.name), tab.icon, f"Ctrl+{number}")
         about = add("about", _("&About Neuroblocks"), lambda: AboutDialog(window).show(), "mdi6.information-outline")
         about.setMenuRole(QAction.MenuRole.AboutRole)
-        for signal in (session.phase_changed, document.run_changed, undo.indexChanged):
+        for signal in (session.phase_changed, document.run_changed, undo.indexChanged, workspace.collapsed_changed):
             signal.connect(self._update)
         document.requested.connect(self._trigger)
         self._update()
@@ -84,7 +84,10 @@ class Commands(QObject):
             "undo": undo.canUndo(),
             "redo": undo.canRedo(),
         }
+        collapsed = self.workspace.collapsed
+        self["collapse"].setIcon(icon("mdi6.chevron-double-down" if collapsed else "mdi6.chevron-double-up"))
         texts = {
+            "collapse": _("Show the canvas") if collapsed else _("Hide the canvas"),
             "train": _("Resume") if phase == "paused" else _("Train"),
             "undo": _("Undo: {edit}").format(edit=undo.undoText()) if undo.undoText() else _("Undo"),
             "redo": _("Redo: {edit}").format(edit=undo.redoText()) if undo.redoText() else _("Redo"),
@@ -94,16 +97,6 @@ class Commands(QObject):
         for name, text in texts.items():
             self[name].setText(text.replace("&", "&&"))
             _explain(self[name])
-
-    def _enlarge(self) -> None:
-        enlarged = self["enlarge"].isChecked()
-        self["enlarge"].setIcon(icon("mdi6.arrow-collapse-down" if enlarged else "mdi6.arrow-expand-up"))
-        self.workspace.enlarge_tabs(enlarged)
-
-    def _go_to_canvas(self) -> None:
-        if self["enlarge"].isChecked():
-            self["enlarge"].trigger()
-        self.workspace.canvas.setFocus()
 
     def _go_to_tab(self, name: str) -> None:
         tabs = self.workspace.tabs

@@ -18,12 +18,12 @@ from designer.window.download import DownloadDialog
 from designer.window.files import FileCommands
 from designer.window.menus import add_menus, add_toolbar
 from designer.window.notices import Notices
-from designer.window.preferences import language_actions
 from designer.window.status import StatusLine
 from designer.window.workspace import Workspace
 from engine.home import RESOURCES
 
 FIRST_SIZE = QSize(1440, 900)
+TITLE_BAR = QSize(0, 48)
 
 
 class MainWindow(QMainWindow):
@@ -41,7 +41,7 @@ class MainWindow(QMainWindow):
         self.workspace = Workspace(document)
         self.status = StatusLine(document)
         self.commands = Commands(self, document, self.files, self.workspace)
-        add_menus(self.commands, language_actions(document, self.notices))
+        add_menus(self.commands, self.notices)
         self.toolbar = add_toolbar(self.commands)
         self.notices.restart.clicked.connect(self._restart)
         parts = column(self.notices, self.guide, self.workspace, self.status, gap=0, grow=self.workspace)
@@ -104,7 +104,7 @@ class MainWindow(QMainWindow):
         saved = preferences().value("layout/window")
         if isinstance(saved, QByteArray) and self.restoreGeometry(saved):
             return
-        room = self.screen().availableSize()
+        room = self.screen().availableSize() - TITLE_BAR
         self.resize(FIRST_SIZE.boundedTo(room))
         if self.size() != FIRST_SIZE:
             self.setWindowState(Qt.WindowState.WindowMaximized)

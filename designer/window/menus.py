@@ -12,7 +12,8 @@ from designer.look.theme import ICON_SIZE, SMALL, icon
 from designer.widgets.buttons import action
 from designer.window.commands import Commands
 from designer.window.files import EXPORTS
-from designer.window.preferences import theme_actions
+from designer.window.notices import Notices
+from designer.window.preferences import language_actions, text_size_actions, theme_actions
 from designer.window.tabs import TABS
 from engine.language import _
 from engine.samples import SAMPLES
@@ -22,7 +23,7 @@ Entry = str | QAction | QMenu | None
 _REPORTED_ROWS = 25
 
 
-def add_menus(commands: Commands, languages: list[QAction]) -> None:
+def add_menus(commands: Commands, notices: Notices) -> None:
     canvas = commands.workspace.canvas
     samples = [
         action(commands.window, _(sample.title), partial(commands.files.open_path, sample.path)) for sample in SAMPLES
@@ -34,8 +35,12 @@ def add_menus(commands: Commands, languages: list[QAction]) -> None:
         "open_folder",
     ]
     keeping: list[Entry] = ["save", "save_as", None, "open_model", "export_model", _export_menu(commands)]
-    places = ["canvas", *(tab.name for tab in TABS), "enlarge"]
-    looks = [_menu(commands, _("&Theme"), theme_actions(commands.window)), _menu(commands, _("&Language"), languages)]
+    places = ["canvas", *(tab.name for tab in TABS), "collapse"]
+    looks = [
+        _menu(commands, _("&Theme"), theme_actions(commands.window)),
+        _menu(commands, _("Text &size"), text_size_actions(notices)),
+        _menu(commands, _("&Language"), language_actions(commands.document, notices)),
+    ]
     menus: dict[str, list[Entry]] = {
         _("&File"): ["new", *opening, "paste_data", None, *keeping, None, "quit"],
         _("&Edit"): ["undo", "redo", None, *canvas.edit_actions()],
@@ -68,7 +73,7 @@ def add_toolbar(commands: Commands) -> QToolBar:
             bar.addWidget(control)
         else:
             bar.addSeparator()
-    commands.workspace.tabs.setCornerWidget(_tool(commands["enlarge"]))
+    commands.workspace.tabs.setCornerWidget(_tool(commands["collapse"], named=True))
     return bar
 
 
@@ -78,6 +83,7 @@ def _tool(command: QAction, named: bool = False) -> QToolButton:
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.setDefaultAction(command)
     made.setAccessibleName(command.iconText())
+    command.changed.connect(lambda: made.setAccessibleName(command.iconText()))
     if named:
         made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return made

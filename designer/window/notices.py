@@ -27,10 +27,10 @@ class Notices(QWidget):
         self.data = Banner()
         self.data.add_button(_("Locate the data…"), self._locate)
         self.data.add_button(_("Dismiss"), self._link.dismiss)
-        self.language = Banner()
+        self.restart_offer = Banner()
         self.restart = button(_("Restart now"))
-        self.language.row.addWidget(self.restart)
-        self.setLayout(column(self.recovery, self.data, self.language, gap=TINY, margin=SMALL))
+        self.restart_offer.row.addWidget(self.restart)
+        self.setLayout(column(self.recovery, self.data, self.restart_offer, gap=TINY, margin=SMALL))
         self._link.changed.connect(self._show)
         self.hide()
 
@@ -39,7 +39,7 @@ class Notices(QWidget):
         self._show()
 
     def offer_restart(self, offer: str, button_text: str) -> None:
-        self.language.say(offer)
+        self.restart_offer.say(offer)
         self.restart.setText(button_text)
         self.restart.setAccessibleName(button_text)
         self._show()
@@ -58,7 +58,7 @@ class Notices(QWidget):
         else:
             self.recovery.say("")
         self.data.say(self._link.notice, "warning")
-        self.setVisible(bool(self._orphan or self._link.notice or self.language.text.text()))
+        self.setVisible(bool(self._orphan or self._link.notice or self.restart_offer.text.text()))
 
     def _restore(self) -> None:
         if self._orphan:

@@ -1,7 +1,10 @@
-"""The choices of theme and language, remembered between launches."""
+"""The choices of theme, text size and language, remembered between launches."""
 
 import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, QObject, QTranslator
 from PySide6.QtGui import QAction, QActionGroup
@@ -17,6 +20,11 @@ from engine.filesystem import atomic_write
 from engine.language import N_, _
 
 MODES: dict[Mode, str] = {"system": N_("As the system"), "light": N_("Light"), "dark": N_("Dark")}
+TEXT_SIZES = {100: N_("Normal"), 125: N_("Large"), 150: N_("Very large"), 200: N_("Double")}
+"""By percentage."""
+QT_SCALE = "QT_SCALE_FACTOR"
+
+Choice = TypeVar("Choice")
 
 OFFER, RESTART = N_("The language changes when Neuroblocks starts again."), N_("Restart now")
 
@@ -27,19 +35,39 @@ def restore_theme() -> None:
 
 
 def theme_actions(parent: QObject) -> list[QAction]:
-    group = QActionGroup(parent)
-    return [group.addAction(_theme_action(parent, mode)) for mode in MODES]
-
-
-def _theme_action(parent: QObject, mode: Mode) -> QAction:
-    def choose() -> None:
+    def choose(mode: Mode) -> None:
         preferences().setValue("theme", mode)
         theme.choose(mode)
 
-    made = action(parent, _(MODES[mode]), choose)
-    made.setCheckable(True)
-    made.setChecked(mode == theme.mode)
-    return made
+    return _choices(parent, {mode: _(title) for mode, title in MODES.items()}, theme.mode, choose)
+
+
+def text_size() -> int:
+    saved = str(preferences().value("text_size"))
+    return next((size for size in TEXT_SIZES if str(size) == saved), 100)
+
+
+@contextmanager
+def scaled_text() -> Iterator[None]:
+    """Make the application inside this. Qt then scales everything with the text, so that nothing is clipped."""
+    scales = text_size() != 100 and QT_SCALE not in os.environ
+    if scales:
+        os.environ[QT_SCALE] = str(text_size() / 100)
+    yield
+    if scales:
+        del os.environ[QT_SCALE]  # Or a restart would inherit it.
+
+
+def text_size_actions(notices: Notices) -> list[QAction]:
+    shown = text_size()
+
+    def choose(size: int) -> None:
+        preferences().setValue("text_size", size)
+        notices.offer_restart(
+            "" if size == shown else _("The text size changes when Neuroblocks starts again."), _(RESTART)
+        )
+
+    return _choices(notices, {size: f"{_(title)} ({size}%)" for size, title in TEXT_SIZES.items()}, shown, choose)
 
 
 def translate_qt(application: QCoreApplication) -> None:
@@ -51,15 +79,22 @@ def translate_qt(application: QCoreApplication) -> None:
 
 
 def language_actions(document: Document, notices: Notices) -> list[QAction]:
-    group, remembered = QActionGroup(notices), language.remembered_language()
-    for code, title in ((None, _("As the system")), *language.LANGUAGES.items()):
-        made = group.addAction(action(notices, title, partial(_choose, document, notices, code)))
+    titles = {None: _("As the system"), **language.LANGUAGES}
+    return _choices(notices, titles, language.remembered_language(), partial(_choose_language, document, notices))
+
+
+def _choices(
+    parent: QObject, titles: Mapping[Choice, str], chosen: Choice, choose: Callable[[Choice], None]
+) -> list[QAction]:
+    group = QActionGroup(parent)
+    for choice, title in titles.items():
+        made = group.addAction(action(parent, title, partial(choose, choice)))
         made.setCheckable(True)
-        made.setChecked(code == remembered)
+        made.setChecked(choice == chosen)
     return group.actions()
 
 
-def _choose(document: Document, notices: Notices, code: str | None) -> None:
+def _choose_language(document: Document, notices: Notices, code: str | None) -> None:
     try:
         language.choice_file().parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(language.choice_file()) as scratch:

@@ -25,17 +25,19 @@ class Tab:
     icon: str
     live: bool = False
     """It follows a run as it trains, so starting one does not leave it for the Training tab."""
+    for_reading: bool = False
+    """It needs the room more than the canvas does."""
 
     def panel_class(self) -> type[QWidget]:
         return resolve_name(f"designer.panels.{self.name}.panel:{self.name.title()}Panel")
 
 
 TABS = (
-    Tab("data", N_("Data"), "mdi6.table"),
+    Tab("data", N_("Data"), "mdi6.table", for_reading=True),
     Tab("training", N_("Training"), "mdi6.chart-line", live=True),
-    Tab("results", N_("Results"), "mdi6.chart-box-outline"),
-    Tab("runs", N_("Runs"), "mdi6.history"),
-    Tab("predict", N_("Predict"), "mdi6.lightning-bolt-outline"),
+    Tab("results", N_("Results"), "mdi6.chart-box-outline", for_reading=True),
+    Tab("runs", N_("Runs"), "mdi6.history", for_reading=True),
+    Tab("predict", N_("Predict"), "mdi6.lightning-bolt-outline", for_reading=True),
     Tab("inside", N_("Inside"), "mdi6.graph-outline", live=True),
     Tab("play", N_("Play"), "mdi6.shape-outline", live=True),
     Tab("lessons", N_("Lessons"), "mdi6.school-outline"),
@@ -95,6 +97,8 @@ class DataPage(Page):
 class Tabs(QTabWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
+        # At the bottom, the tabs stay under the mouse while the canvas above them comes and goes.
+        self.setTabPosition(QTabWidget.TabPosition.South)
         self.tabBar().setAccessibleName(_("Panels"))
         self.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
         self.pages = {tab.name: (DataPage if tab.name == "data" else Page)(tab, document) for tab in TABS}
@@ -105,11 +109,15 @@ class Tabs(QTabWidget):
         self._idle.timeout.connect(self._prepare_training)
         document.plan_changed.connect(self._idle.start)
 
+    @property
+    def current(self) -> Tab:
+        return TABS[self.currentIndex()]
+
     def show_tab(self, name: str) -> None:
         self.setCurrentWidget(self.pages[name])
 
     def show_training(self) -> None:
-        if not TABS[self.currentIndex()].live:
+        if not self.current.live:
             self.show_tab("training")
 
     def _prepare_training(self) -> None:

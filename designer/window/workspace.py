@@ -1,19 +1,28 @@
-"""The palette, the canvas and the inspector side by side, over the tabs."""
+"""The palette, the canvas and the inspector side by side, over the tabs, and who gets the room."""
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, Qt, Signal
 from PySide6.QtWidgets import QSplitter
 
 from designer.canvas.view import CanvasView
 from designer.document.document import Document
+from designer.document.lesson_session import lesson_session
 from designer.document.preferences import preferences
 from designer.panels.inspector.panel import InspectorPanel
 from designer.panels.palette.panel import PalettePanel
+from designer.window.network_strip import NetworkStrip
 from designer.window.tabs import Tabs
 
 
 class Workspace(QSplitter):
+    """Under a tab that is for reading, the canvas collapses to a strip. Each tab remembers the user's own choice."""
+
+    collapsed_changed = Signal()
+
     def __init__(self, document: Document) -> None:
         super().__init__(Qt.Orientation.Vertical)
+        self._document = document
+        self._chosen: dict[str, bool] = {}
+        self.strip = NetworkStrip(document)
         self.canvas = CanvasView(document)
         self.block_palette = PalettePanel(document)
         self.inspector = InspectorPanel(document)
@@ -22,21 +31,46 @@ class Workspace(QSplitter):
         for view in (self.block_palette, self.canvas, self.inspector):
             self.design.addWidget(view)
         self.design.setStretchFactor(1, 1)
-        self.design.setSizes([180, 800, 300])
-        self.addWidget(self.design)
-        self.addWidget(self.tabs)
-        self.setSizes([450, 550])
-        self._remembered = {"rows": self, "columns": self.design}
+        self.design.setSizes([200, 800, 320])
+        for part in (self.strip, self.design, self.tabs):
+            self.addWidget(part)
+        self.strip.hide()
+        self.setSizes([self.strip.height(), 450, 550])
+        self._remembered = {"canvas": self, "columns": self.design}
         for name, splitter in self._remembered.items():
             if isinstance(state := preferences().value(f"layout/{name}"), QByteArray):
                 splitter.restoreState(state)
             splitter.setHandleWidth(1)
             splitter.setChildrenCollapsible(False)
+        self.strip.clicked.connect(self.go_to_canvas)
+        for signal in (self.tabs.currentChanged, document.data.opened, document.replaced):
+            signal.connect(self._share_room)
+        lesson_session(document).changed.connect(self._share_room)
 
-    def enlarge_tabs(self, enlarged: bool) -> None:
-        self.design.setVisible(not enlarged)
+    @property
+    def collapsed(self) -> bool:
+        return self.design.isHidden()
+
+    def collapse(self, collapsed: bool) -> None:
+        self._chosen[self.tabs.current.name] = collapsed
+        self._share_room()
+
+    def go_to_canvas(self) -> None:
+        self.collapse(False)
+        self.canvas.setFocus()
 
     def remember_layout(self) -> None:
         for name, splitter in self._remembered.items():
-            if self.design.isVisibleTo(self):
-                preferences().setValue(f"layout/{name}", splitter.saveState())
+            preferences().setValue(f"layout/{name}", splitter.saveState())
+
+    def _share_room(self) -> None:
+        document, tab = self._document, self.tabs.current
+        has_something_to_read = tab.for_reading and bool(document.draft.source or document.model)
+        # A lesson's steps ask for edits from any tab.
+        collapsed = self._chosen.get(tab.name, has_something_to_read and lesson_session(document).lesson is None)
+        if collapsed != self.collapsed:
+            if collapsed and self.design.isAncestorOf(self.window().focusWidget()):
+                self.tabs.tabBar().setFocus()
+            self.design.setHidden(collapsed)
+            self.strip.setVisible(collapsed)
+            self.collapsed_changed.emit()

@@ -46,6 +46,14 @@ def shown_as(graph: Graph, level: Level) -> dict[str, str]:
     return units
 
 
+def members_on(graph: Graph, level: Level) -> dict[str, list[str]]:
+    """The nodes that each of the level's units stands for."""
+    members: dict[str, list[str]] = {}
+    for node, unit in shown_as(graph, level).items():
+        members.setdefault(unit, []).append(node)
+    return members
+
+
 def units_on(graph: Graph, level: Level) -> list[str]:
     """The level's units in the order of the flow, each placed by its last node."""
     return list(dict.fromkeys(reversed(shown_as(graph, level).values())))[::-1]

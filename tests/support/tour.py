@@ -66,7 +66,7 @@ class Tour:
         self.settle()
 
     def enlarge(self):
-        self.window.commands["enlarge"].trigger()
+        self.window.commands["collapse"].trigger()
         self.settle()
 
     def results(self, name):

@@ -66,7 +66,7 @@ def test_a_chosen_language_is_remembered_and_a_restart_reopens_the_data(launches
     open_sample(qtbot, window.document)
     choose(window, "Русский")
     assert language.wanted_language() == "ru" and language.OVERRIDE not in os.environ
-    assert is_russian(window.notices.language.text.text())
+    assert is_russian(window.notices.restart_offer.text.text())
     click(window.notices.restart)
     qtbot.waitUntil(lambda: not window.isVisible())
     [[program, data]] = launches

@@ -43,7 +43,7 @@ def test_from_an_empty_canvas_to_predictions_in_another_window(qtbot, open_windo
     press(window, "Ctrl+A")
     press(window, "Del")
     assert not document.graph.nodes
-    for name, place in (("Output", QPoint(690, 60)), ("Input", QPoint(110, 60)), ("Dense", QPoint(400, 215))):
+    for name, place in (("Output", QPoint(660, 60)), ("Input", QPoint(110, 60)), ("Dense", QPoint(385, 215))):
         drag_from_palette(window, name, place)
     assert (len(document.graph.nodes), document.graph.links) == (3, ())
     drag(window, port(window, "input", OUT_PORT), port(window, "hidden", IN_PORT))

@@ -66,6 +66,7 @@ def test_a_users_file_trains_after_a_drop_and_a_click(qtbot, window):
 
 def test_a_number_still_being_typed_counts_when_train_is_clicked(qtbot, window):
     open_sample(qtbot, window.document)
+    click(window.workspace.strip)
     click(epochs := find(window, "Epochs"))
     QTest.keyClicks(epochs, "3")
     click(find(window.toolbar, "Train"))
@@ -104,15 +105,15 @@ def spoken_name(control):
 
 
 def test_the_lower_panel_can_take_the_whole_window(qtbot, window):
-    click(find(window, "Enlarge the lower panel"))
+    click(find(window, "Hide the canvas"))
     qtbot.waitUntil(lambda: window.workspace.tabs.height() > 550)
     press(window, "Ctrl+J")
     assert window.workspace.canvas.isVisible()
 
 
 def test_layout_theme_and_recent_files_are_remembered(qtbot, window, open_window):
-    open_sample(qtbot, window.document, "wine")
     window.workspace.design.setSizes([250, 628, 400])
+    open_sample(qtbot, window.document, "wine")
     menu_entry(window, "Dark").trigger()
     assert QApplication.palette().window().color().name() == DARK.window
     window.close()
@@ -120,7 +121,7 @@ def test_layout_theme_and_recent_files_are_remembered(qtbot, window, open_window
     restore_theme()
     assert theme.mode == "dark"
     second = open_window()
-    assert second.workspace.design.sizes() == window.workspace.design.sizes()
+    assert second.workspace.design.sizes() == [250, 628, 400]
     [recent] = [menu for menu in second.findChildren(QMenu) if menu.title() == "Open &recent"]
     recent.aboutToShow.emit()
     menu_entry(second, "wine.csv").trigger()

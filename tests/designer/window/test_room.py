@@ -1,0 +1,94 @@
+"""Who gets the room in the window, and whether what is shown can be read."""
+
+import os
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtTest import QTest
+
+from designer.canvas.viewport import READABLE_ZOOM
+from designer.document.lesson_session import lesson_session
+from designer.window import preferences
+from designer.window.tabs import TABS
+from engine.graph.notation import parse_notation
+from engine.teaching.lessons import FOLDER, find_lessons
+from tests.support.languages import speaking
+from tests.support.window import click, open_sample, press, settle
+
+
+def click_tab(window, name):
+    bar = window.workspace.tabs.tabBar()
+    place = bar.tabRect([tab.name for tab in TABS].index(name)).center()
+    QTest.mouseClick(bar, Qt.MouseButton.LeftButton, pos=place)
+
+
+def chain_of(count):
+    return parse_notation('["Input", ' + '"Dense(4)", ' * count + '"Output"]')
+
+
+def test_the_canvas_collapses_to_a_strip_for_reading_and_one_click_brings_it_back(qtbot, window):
+    workspace = window.workspace
+    bar = workspace.tabs.tabBar()
+    assert workspace.canvas.isVisible() and not workspace.strip.isVisible()
+    tabs_at, height = bar.mapTo(window, bar.rect().center()), workspace.tabs.height()
+    open_sample(qtbot, window.document)
+    assert not workspace.canvas.isVisible() and workspace.tabs.height() > 1.5 * height
+    assert bar.mapTo(window, bar.rect().center()) == tabs_at
+    chips = workspace.strip.chips()
+    assert [chip.role for chip in chips] == ["input", "hidden", "hidden", "output"] and "species" in chips[-1].text
+    click(workspace.strip)
+    settle(qtbot, window.document)
+    assert workspace.canvas.hasFocus() and workspace.tabs.height() == height
+
+
+def test_each_tab_remembers_whether_the_user_wanted_the_canvas(qtbot, window):
+    open_sample(qtbot, window.document)
+    click(window.workspace.strip)
+    click_tab(window, "training")
+    press(window, "Ctrl+J")
+    seen = {}
+    for name in ("results", "data", "training", "inside"):
+        click_tab(window, name)
+        seen[name] = window.workspace.canvas.isVisible()
+    assert seen == {"results": False, "data": True, "training": False, "inside": True}
+
+
+def test_a_lesson_keeps_the_canvas(qtbot, window):
+    lesson_session(window.document).begin(find_lessons([FOLDER], "en")[0][0])
+    settle(qtbot, window.document)
+    click_tab(window, "data")
+    assert window.workspace.canvas.isVisible()
+
+
+def test_a_long_network_stays_readable_in_the_strip_and_on_the_canvas(qtbot, window):
+    open_sample(qtbot, window.document)
+    window.document.set_graph(chain_of(100), "")
+    settle(qtbot, window.document)
+    chips = window.workspace.strip.chips()
+    assert (chips[0].text, chips[-1].text) == ("Input", "Output")
+    assert chips[len(chips) // 2].text == f"{102 - (len(chips) - 1)} blocks"
+    click(window.workspace.strip)
+    settle(qtbot, window.document)
+    canvas = window.workspace.canvas
+    [first] = window.document.graph.inputs()
+    assert canvas.zoom == pytest.approx(READABLE_ZOOM) and canvas.seen().contains(canvas.sheet.cards[first].body())
+    press(window, "F")
+    assert all(canvas.seen().contains(body) for body in canvas.sheet.bodies())
+
+
+@pytest.mark.parametrize(("typed", "found"), [("сверточный", "Conv2D"), ("персептрон", "Перцептрон")])
+def test_the_palette_finds_other_spellings(open_window, typed, found):
+    with speaking("ru"):
+        blocks = open_window().workspace.block_palette.list
+        blocks.search.setText(typed)
+    assert found in [blocks.item(row).text() for row in range(blocks.count())]
+
+
+def test_larger_text_is_remembered_and_scales_the_next_application_alone(window, monkeypatch):
+    monkeypatch.delenv(preferences.QT_SCALE, raising=False)
+    next(entry for entry in window.findChildren(QAction) if "150%" in entry.text()).trigger()
+    assert window.notices.restart.isVisible()
+    with preferences.scaled_text():
+        assert os.environ[preferences.QT_SCALE] == "1.5"
+    assert preferences.QT_SCALE not in os.environ
