@@ -79,7 +79,7 @@ def translate_qt(application: QCoreApplication) -> None:
 
 
 def language_actions(document: Document, notices: Notices) -> list[QAction]:
-    titles = {None: _("As the system"), **language.LANGUAGES}
+    titles = {None: _("As the system")} | language.LANGUAGES
     return _choices(notices, titles, language.remembered_language(), partial(_choose_language, document, notices))
 
 
