@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from engine.arrays import Array
-from engine.encoders.text_runtime import LONGEST_TEXT, RARE_WORD, WORD, Vocabulary, word_key, word_pieces
+from engine.encoders.text_runtime import LONGEST_TEXT, PIECE_LENGTHS, RARE_WORD, WORD, Vocabulary, word_key
 
 Indices = NDArray[np.int64]
 
@@ -42,6 +43,10 @@ class Ragged(NamedTuple):
             starts.append(len(items))
         return cls(np.array(items, np.int64), np.array(starts, np.int64))
 
+    @classmethod
+    def by_owner(cls, items: Indices, owners: Indices, count: int) -> Self:
+        return cls(items[owners.argsort(kind="stable")], np.append(0, np.bincount(owners, minlength=count).cumsum()))
+
     def gather(self, chosen: Indices) -> tuple[Indices, Indices]:
         """The chosen lists end to end, and their lengths."""
         lengths = self.starts[chosen + 1] - self.starts[chosen]
@@ -57,6 +62,29 @@ class Counts(NamedTuple):
     rows: Indices
     terms: Indices
     counts: Indices
+
+
+class Terms:
+    """A vocabulary in the form in which a whole corpus is looked up."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary, size = vocabulary, len(vocabulary.words)
+        halves = np.array([vocabulary.words[word] for pair in vocabulary.pairs for word in pair.split(" ")], np.int64)
+        codes = np.append(halves[::2] * size + halves[1::2], size**2)
+        self._pairs, self._codes = size + codes.argsort(), np.sort(codes)
+        self._pieces = pl.DataFrame({"piece": list(vocabulary.pieces)}, {"piece": pl.String}).with_row_index("place")
+
+    def of_pairs(self, codes: Indices) -> Indices:
+        """-1 for a pair that it lacks."""
+        places = np.searchsorted(self._codes, codes)
+        return np.where(self._codes[places] == codes, self._pairs[places], -1)
+
+    def of_words(self, words: Sequence[str]) -> Ragged:
+        """As `Vocabulary.terms_of_word` gives them."""
+        found = _pieces_of(words).join(self._pieces, "piece")
+        pieces = self.vocabulary.first_piece + found["place"].to_numpy().astype(np.int64)
+        terms = np.concatenate([_indices_of(words, self.vocabulary), pieces])
+        return Ragged.by_owner(terms, np.concatenate([np.arange(len(words)), found["word"].to_numpy()]), len(words))
 
 
 @dataclass(frozen=True)
@@ -87,18 +115,12 @@ class Corpus:
 
     def indices(self, vocabulary: Vocabulary) -> Indices:
         """Each word in turn, by its index in the vocabulary."""
-        return np.array([vocabulary.words.get(word, 0) for word in self.words], np.int64)[self.texts.items]
+        return _indices_of(self.words, vocabulary)[self.texts.items]
 
-    def counts(self, vocabulary: Vocabulary) -> Iterator[Counts]:
+    def counts(self, terms: Terms) -> Iterator[Counts]:
         """A few texts at a time."""
-        indices, owners, size = self.indices(vocabulary), self.owners, len(vocabulary.words)
-        halves = [vocabulary.words[word] for pair in vocabulary.pairs for word in pair.split(" ")]
-        known = np.array(halves[::2], np.int64) * size + np.array(halves[1::2], np.int64)
-        order = np.append(known.argsort(), -1)
-        known, codes = np.append(known, size**2)[order], _pair_codes(indices, owners, size)
-        places = np.searchsorted(known, codes)
-        pairs = np.where(known[places] == codes, size + order[places], -1)
-        return self._counts(Ragged.of(map(vocabulary.terms_of_word, self.words)), pairs)
+        codes = _pair_codes(self.indices(terms.vocabulary), self.owners, len(terms.vocabulary.words))
+        return self._counts(terms.of_words(self.words), terms.of_pairs(codes))
 
     def sequences(self, vocabulary: Vocabulary, steps: int) -> NDArray[np.float32]:
         values, owners = np.zeros((len(self), steps), np.float32), self.owners
@@ -125,12 +147,15 @@ class Corpus:
         return _commonest(pairs, frequencies[frequencies >= fewest], fewest, most)
 
     def common_pieces(self, fewest: int, most: int) -> tuple[str, ...]:
-        pieces = Numbering()
-        of_words = Ragged.of(map(pieces.__getitem__, word_pieces(word)) for word in self.words)
+        cut = _pieces_of(self.words)
+        pieces = cut.select("piece").unique().with_row_index("place")
+        cut = cut.join(pieces, "piece")
+        of_words = Ragged.by_owner(cut["place"].to_numpy().astype(np.int64), cut["word"].to_numpy(), len(self.words))
         frequencies = np.zeros(len(pieces), np.int64)
         for found in self._counts(of_words, np.full(len(self.texts.items), -1)):
             frequencies += np.bincount(found.terms, minlength=len(pieces))
-        return _commonest(list(pieces), frequencies, fewest, most)
+        often = frequencies >= fewest
+        return _commonest(pieces["piece"].filter(often).to_list(), frequencies[often], fewest, most)
 
     def _counts(self, of_words: Ragged, pairs: Indices) -> Iterator[Counts]:
         """`pairs` has for each word in turn the term that it makes with the next, or -1."""
@@ -161,6 +186,23 @@ def fill_bags(bags: NDArray[np.float32], found: Counts, weights: Array, first_pi
     places = 2 * (np.arange(len(rows)) + (np.arange(len(own)) * room - lengths.cumsum() + lengths)[rows])
     own.reshape(-1)[places] = terms
     own.reshape(-1)[places + 1] = sizes * gain / np.sqrt(np.bincount(parts, sizes * sizes))[parts]
+
+
+def _indices_of(words: Sequence[str], vocabulary: Vocabulary) -> Indices:
+    return np.array([vocabulary.words.get(word, 0) for word in words], np.int64)
+
+
+def _pieces_of(words: Sequence[str]) -> pl.DataFrame:
+    """Each piece, as `word_pieces` cuts it, beside the place of its word."""
+    padded, sizes = pl.Series([f" {word} " for word in words], dtype=pl.String), np.array(list(map(len, words)), int)
+    parts = []
+    for length in PIECE_LENGTHS:
+        counts = np.where(sizes > 1, sizes + 3 - length, 0)
+        owners = np.repeat(np.arange(len(words)), counts)
+        starts = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+        cut = pl.DataFrame({"word": owners, "piece": padded[owners], "start": starts})
+        parts.append(cut.select("word", pl.col("piece").str.slice(pl.col("start"), length)))
+    return pl.concat(parts)
 
 
 def _pair_codes(indices: Indices, owners: Indices, size: int) -> Indices:

@@ -14,7 +14,7 @@ import polars as pl
 from engine.arrays import Array, Rows, evenly
 from engine.data.table import Table
 from engine.encoders.base import Encoder, NamedFeature, Problems, TrainingColumn
-from engine.encoders.corpus import Corpus, fill_bags
+from engine.encoders.corpus import Corpus, Terms, fill_bags
 from engine.encoders.features import Feature, Rule
 from engine.encoders.flags import Problem
 from engine.encoders.text_runtime import LONGEST_TEXT, RARE_WORD, Vocabulary, split_words
@@ -24,7 +24,8 @@ from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.runtime import cell_text
 
 FEWEST_TEXTS = 3
-"""A term is kept if so many different texts have it."""
+"""A term is kept if so many different texts have it, and one more for every `TEXTS_FOR_ONE_MORE`."""
+TEXTS_FOR_ONE_MORE = 10_000
 MOST_CHARACTERS = 4_000_000
 """A vocabulary is chosen from a sample of the texts that is about this long."""
 MOST_ROOM, LEAST_ROOM = 1024, 64
@@ -84,11 +85,11 @@ class WordBagEncoder(TextEncoder, frozen=True, tag="word_bag"):
     @classmethod
     def fit(cls, training: TrainingColumn) -> Self:
         corpus, most = _different_texts([training]), training.encoding.max_features
-        words = corpus.common_words(FEWEST_TEXTS, most // 3)
-        pairs = corpus.common_pairs(words, FEWEST_TEXTS, most // 4)
-        pieces = corpus.common_pieces(FEWEST_TEXTS, most - len(words) - len(pairs))
+        words = corpus.common_words(_fewest(corpus), most // 3)
+        pairs = corpus.common_pairs(words, _fewest(corpus), most // 4)
+        pieces = corpus.common_pieces(_fewest(corpus), most - len(words) - len(pairs))
         frequencies, lengths = np.zeros(len(words) + len(pairs) + len(pieces)), [np.zeros(1, np.intp)]
-        for found in corpus.counts(Vocabulary(words, pairs, pieces)):
+        for found in corpus.counts(Terms(Vocabulary(words, pairs, pieces))):
             frequencies += np.bincount(found.terms, minlength=len(frequencies))
             lengths.append(np.bincount(found.rows))
         weights = np.round(1 + np.log((1 + len(corpus)) / (1 + frequencies)), 2)
@@ -119,6 +120,10 @@ class WordBagEncoder(TextEncoder, frozen=True, tag="word_bag"):
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.words, self.pairs, self.pieces)
 
+    @cached_property
+    def _terms(self) -> Terms:
+        return Terms(self.vocabulary)
+
     @property
     def value_count(self) -> int:
         return 2 * self.room
@@ -128,7 +133,7 @@ class WordBagEncoder(TextEncoder, frozen=True, tag="word_bag"):
 
     def encode_corpus(self, corpus: Corpus, report: ProgressCallback) -> Array:
         bags, weights = np.zeros((len(corpus), self.value_count), np.float32), np.array(self.weights)
-        for found in corpus.counts(self.vocabulary):
+        for found in corpus.counts(self._terms):
             report(found.texts.start / len(corpus))
             fill_bags(bags, found, weights, self.vocabulary.first_piece, self.gain)
         return bags
@@ -148,7 +153,8 @@ class WordSequenceEncoder(TextEncoder, frozen=True, tag="word_sequence"):
     @classmethod
     def fit_together(cls, columns: Sequence[TrainingColumn]) -> tuple[Self, ...]:
         """The columns of one Input follow each other in one sequence, so they share a vocabulary and its size."""
-        words = _different_texts(columns).common_words(FEWEST_TEXTS, columns[0].encoding.max_features)
+        corpus = _different_texts(columns)
+        words = corpus.common_words(_fewest(corpus), columns[0].encoding.max_features)
         usual = [np.quantile(np.append(_different_texts([own]).lengths, 1), 0.95) for own in columns]
         steps = np.clip(np.ceil(usual), 4, MOST_STEPS)
         if shape := columns[0].shape:
@@ -187,9 +193,14 @@ class WordSequenceEncoder(TextEncoder, frozen=True, tag="word_sequence"):
             yield name, Feature(first + step, Rule.VALUE)
 
 
+def _fewest(corpus: Corpus) -> int:
+    return FEWEST_TEXTS + len(corpus) // TEXTS_FOR_ONE_MORE
+
+
 def _different_texts(columns: Sequence[TrainingColumn]) -> Corpus:
-    """A text that was sent many times counts once."""
+    """A text that was sent many times counts once, whatever its letter case, spacing, punctuation and numbers."""
     cells = pl.concat([own.dataset.table.column(own.column.name, own.rows) for own in columns])
-    cells = cells.drop_nulls().str.slice(0, LONGEST_TEXT).unique(maintain_order=True)
+    cells = cells.drop_nulls().str.slice(0, LONGEST_TEXT)
     share = min(MOST_CHARACTERS / max(cells.str.len_chars().cast(pl.Int64).sum(), 1), 1)
-    return Corpus.of(cells[evenly(np.arange(len(cells)), math.ceil(share * len(cells)))] if len(cells) else [])
+    cells = cells[evenly(np.arange(len(cells)), math.ceil(share * len(cells)))]
+    return Corpus.of(cells.filter(cells.str.to_lowercase().str.replace_all(r"[\s\d\p{P}]+", "").is_first_distinct()))

@@ -22,9 +22,11 @@ from engine.readers.cells.cell_format import CellFormat, Kind
 LISTED = 12
 MOST_LEFT_OUT = 200
 """Of one text's different words, so many first ones are tried."""
-_MOST_ROWS, _ROWS_AT_ONCE = 3000, 64
-_MOST_WORDS_READ = 1_500_000
+_MOST_ROWS, _SLOTS_AT_ONCE = 2000, 30_000_000
+_MOST_WORDS_READ = 500_000
 _MOST_MULTIPLICATIONS = 2e11
+_LEAST_SHARE = 0.3
+"""Of the strongest word's effect. Weaker ones are mostly chance."""
 _PRIOR_ROWS = 4
 """A word's mean effect is shrunk as if so many more rows had shown none, or the rarest words would lead each list."""
 
@@ -79,7 +81,8 @@ def telling_words(
         words, means = _mean_effects(model, table, rows, column, stage)
         for answer, output, sign in _answers(schema):
             strongest = np.argsort(-sign * means[:, output])[:count]
-            own = {words[place]: float(means[place, output]) for place in strongest if sign * means[place, output] > 0}
+            least = _LEAST_SHARE * (sign * means[:, output]).max(initial=0)
+            own = {words[at]: float(means[at, output]) for at in strongest if sign * means[at, output] > least}
             found.append(TellingWords(column, answer, own))
     return found
 
@@ -111,9 +114,10 @@ def _mean_effects(
     # The longest texts cost the most for each word, so they are the ones to do without.
     affordable = np.argsort(shares)[: np.searchsorted(np.sort(shares).cumsum(), 1) + 1]
     effects = defaultdict(list)
-    for start in range(0, len(affordable), _ROWS_AT_ONCE):
+    step = max(_SLOTS_AT_ONCE // (schema.slot_count * int(tried[affordable].max(initial=1))), 1)
+    for start in range(0, len(affordable), step):
         report(start / len(affordable))
-        places = affordable[start : start + _ROWS_AT_ONCE]
+        places = affordable[start : start + step]
         slots, own = encode_inputs(schema, table, rows[places]).values, [texts[place] for place in places]
         for of_row in _effects(model, slots, column, own, list(map(_words, own))):
             for key, effect in of_row.items():
