@@ -29,6 +29,8 @@ __all__ = [
     "summarise",
     "tradeoff",
     "train",
+    "word_effects",
+    "words",
 ]
 
 

@@ -26,6 +26,7 @@ from engine.evaluation.evaluate import Evaluation, evaluate_table, rebuild_evalu
 from engine.evaluation.prediction_summary import PredictionSummary, summarise_predictions
 from engine.evaluation.run import Run, finish_run
 from engine.evaluation.tradeoff import Tradeoff, measure_tradeoff
+from engine.evaluation.words import LISTED, TellingWords, row_word_effects, telling_words
 from engine.exporters.formats import export_model
 from engine.files.model_file import save_model
 from engine.filesystem import refuse_overwriting
@@ -286,6 +287,18 @@ def tradeoff(model: Run | Name, data: Data, report: ProgressCallback = ignore) -
     if study is None:
         raise UserError(_("{name} is not the data that the model trained on.").format(name=table.name))
     return measure_tradeoff(study, part(report, 0.7, 1))
+
+
+def words(model: Trained, data: Data, count: int = LISTED, report: ProgressCallback = ignore) -> list[TellingWords]:
+    """For each text column and answer, at most `count` words of the data that push toward it, strongest first."""
+    return telling_words(_model(model), read(data), count=count, report=report)
+
+
+def word_effects(
+    model: Trained, row: Mapping[str, object], answer: str | None = None
+) -> dict[str, list[tuple[str, float]]]:
+    """For each text of a row, its words with how far each pushes toward a class or target, by default the answer."""
+    return row_word_effects(_model(model), read([row]), answer)
 
 
 def features(model: Trained, data: Data, report: ProgressCallback = ignore) -> FeatureTable:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.encoders.features import SOFT_LIMIT, Feature, Rule
+from engine.arrays import Array
+from engine.encoders.features import SOFT_LIMIT, Feature, Rule, as_table
 from engine.encoders.schema import Schema
 from engine.jit.arena import Arena
 from engine.jit.kernel import Call, Flat, Floats, Integers, IntegerTable, Offsets, helper, kernel
@@ -41,10 +42,15 @@ class FeatureExpansion:
 
     @classmethod
     def of(
-        cls, features: Sequence[Feature], slots: int, first_slot: int = 0, number: int = 0, gains: Floats | None = None
+        cls,
+        features: Sequence[Feature] | Array,
+        slots: int,
+        first_slot: int = 0,
+        number: int = 0,
+        gains: Floats | None = None,
     ) -> "FeatureExpansion":
         """For Input `number`, whose features count their slots from `first_slot` of a row's `slots`."""
-        slot, rule, start, end, centre = np.array(list(zip(*features, strict=True)), np.float64).reshape(5, -1)
+        slot, rule, start, end, centre = features if isinstance(features, np.ndarray) else as_table(features)
         shares_slot = np.isin(rule, (MATCH, BIN, BAG))
         follows = np.where(rule[1:] == BIN, start[1:] == end[:-1], ~shares_slot[1:] | (np.diff(start) == 1))
         goes_on = (np.diff(rule) == 0) & (np.diff(slot) == ~shares_slot[1:]) & follows
@@ -119,12 +125,12 @@ def expansions_of(schema: Schema, gains: Floats | None = None) -> list[FeatureEx
     expansions = []
     for number, (block, span) in enumerate(zip(schema.input_blocks, schema.slot_spans, strict=True)):
         own = None if gains is None else gains[schema.feature_spans[number]]
-        if (features := block.features()) is None:
+        if block.shape:
             width = math.prod(schema.input_shapes[number])
             runs, bounds = np.array([[VALUE, span.start, 0, width, width]], np.int64), np.zeros((3, 0), np.float32)
             expansions.append(FeatureExpansion(runs, bounds, schema.slot_count, number, own))
         else:
-            expansions.append(FeatureExpansion.of(features, schema.slot_count, span.start, number, own))
+            expansions.append(FeatureExpansion.of(block.feature_table, schema.slot_count, span.start, number, own))
     return expansions
 
 

@@ -1,7 +1,13 @@
 """The features that the Input block makes, batch by batch, from the compact slots of an encoded row."""
 
+from collections.abc import Sequence
 from enum import IntEnum
+from itertools import chain
 from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Array
 
 SOFT_LIMIT = 3.0
 
@@ -24,3 +30,8 @@ class Feature(NamedTuple):
     start: float = 0.0
     end: float = 1.0
     centre: float = 0.0
+
+
+def as_table(features: Sequence[Feature]) -> Array:
+    """[fields, features]"""
+    return np.fromiter(chain.from_iterable(features), np.float64).reshape(-1, len(Feature._fields)).T

@@ -15,7 +15,7 @@ from engine.arrays import Array, Shape, spans_of
 from engine.data.choices import Task
 from engine.data.targets import sane_bounds
 from engine.encoders.base import Encoder, NamedFeature, Scaling, TrainingColumn, is_scaling, scale_numbers
-from engine.encoders.features import Feature
+from engine.encoders.features import Feature, as_table
 from engine.encoders.media import MediaEncoder
 from engine.encoders.number import NumberEncoder, ScaledColumn, filled_numbers, mean_and_deviation
 from engine.encoders.text import WordSequenceEncoder
@@ -113,6 +113,11 @@ class InputSchema(msgspec.Struct, frozen=True, dict=True):
     def features(self) -> tuple[Feature, ...] | None:
         """None when the slots are the features already."""
         return None if self.shape else tuple(feature for _name, feature in self.named_features)
+
+    @cached_property
+    def feature_table(self) -> Array:
+        """Kept, since a text has tens of thousands of features, and every program that is built asks for them."""
+        return as_table(self.features() or ())
 
     def feature_names(self) -> tuple[str, ...]:
         return tuple(name for name, _feature in self.named_features)

@@ -177,12 +177,15 @@ def with_findings(
     has_hidden_layer: bool,
     seen_before: bool,
     rule_was_asked_for: bool,
+    reads_text: bool = False,
 ) -> Assessment:
     """`learned` says whether the answers on the judged rows are clearly better than a constant guess."""
     held_out, rows = scored.judged != "training", scored.scores.rows
     nothing = not learned and (rows >= FEWEST_TO_JUDGE or not held_out)
     turn = _turning_epoch(history)
-    overfits = held_out and not nothing and _overfits(scored, turn is not None)
+    # The best models of text know their own rows nearly by heart, so there the gap alone says nothing.
+    is_usual = reads_text and scored.linear is not None and not _is_behind(scored)
+    overfits = held_out and not (nothing or is_usual) and _overfits(scored, turn is not None)
     improving = not overfits and history.ending != "diverged" and _still_improving(history)
     underfits = not (overfits or improving or history.ending == "diverged") and _underfits(scored)
     catch, cost = scored.catch, scored.scores.cost

@@ -1,15 +1,16 @@
 """What a constant guess and a linear model make of the same rows."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import msgspec
 import numpy as np
 
-from engine.arrays import Array, spans
+from engine.arrays import Array, evenly, spans
 from engine.data.choices import Task
 from engine.decision import DecisionRule
-from engine.encoders.expansion import FeatureExpansion
+from engine.encoders.expansion import LOOKUP_COST, FeatureExpansion
 from engine.encoders.features import Rule
 from engine.evaluation.assessment import Linear
 from engine.evaluation.autoencoder import bottleneck_size
@@ -103,7 +104,9 @@ def _features(training: SplitPredictions) -> tuple[Callable[[Array], Features], 
     gains = np.array([_TERM_GAIN if one.rule is Rule.BAG else 1 for one in kept], np.float32)
     straight = FeatureExpansion.of(kept, model.schema.slot_count, gains=gains if gains.max(initial=1) > 1 else None)
     if straight.is_sparse and straight.width > WIDEST_DENSE:
-        return straight.sparse_features_of, straight.cost
+        # Most texts fill only a part of their room.
+        pairs = straight.sparse_features_of(evenly(training.values, _FEWEST_ROWS)).bag.counts.mean()
+        return straight.sparse_features_of, math.ceil(min(straight.cost, LOOKUP_COST * (pairs + 1)))
     return straight.features_of, straight.width
 
 

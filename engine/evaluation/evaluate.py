@@ -108,6 +108,7 @@ def assess(
         history,
         learned=learned,
         has_hidden_layer=any(node.parameters for node in model.network.nodes.values() if node.block.role == "hidden"),
+        reads_text=bool(model.schema.text_names),
         seen_before=seen_elsewhere or (scored.judged == "validation" and _saw_validation(model)),
         rule_was_asked_for=model.rule.settings != AUTOMATIC,
     )

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Array, Rows, spans_of
-from engine.data.table import Table, table_from_columns
+from engine.data.table import Table, list_some, table_from_columns
 from engine.encoders.schema import Schema
 from engine.encoders.text import FEWEST_TEXTS
 from engine.encoders.text_runtime import LONGEST_TEXT, WORD, word_key
 from engine.encoders.transform import decode_numbers, encode_inputs, input_names
+from engine.errors import UserError
 from engine.language import _
 from engine.model import LEAST_PROBABILITY, Model
 from engine.progress import ProgressCallback, ignore, part
@@ -69,11 +70,31 @@ def word_effects(model: Model, slots: Array, column: str, text: str, output: int
     return [WordEffect(start, end, float(effects[key][output])) for start, end, key in words if key in effects]
 
 
+def row_word_effects(model: Model, table: Table, answer: str | None) -> dict[str, list[tuple[str, float]]]:
+    """For the table's first row: each text's words as they are written, and their effects on this class or target."""
+    schema = _require_text(model)
+    names, slots = schema.classes or schema.target_names, encode_inputs(schema, table).values
+    if answer is None:
+        output = int(model.labels(model.answers(slots))[0]) if schema.classes else 0
+    elif str(answer) in names:
+        output = names.index(str(answer))
+    else:
+        raise UserError(
+            _("The model has no answer {name}. It has {names}.").format(name=answer, names=list_some(names))
+        )
+    return {
+        name: [(text[start:end], effect) for start, end, effect in word_effects(model, slots[0], name, text, output)]
+        for name, text in texts_of_row(schema, table, 0).items()
+    }
+
+
 def telling_words(
     model: Model, table: Table, rows: Rows | None = None, count: int = LISTED, report: ProgressCallback = ignore
 ) -> list[TellingWords]:
     """For each text column and answer, from a sample of these rows or of all."""
-    schema, found = model.schema, []
+    schema, found = _require_text(model), []
+    if count < 1:
+        raise UserError(_("The number of words must be 1 or more, not {count}.").format(count=count))
     rows = np.random.default_rng(0).permutation(np.arange(table.rows) if rows is None else rows)[:_MOST_ROWS]
     columns = schema.text_names
     for number, column in enumerate(columns):
@@ -91,6 +112,12 @@ def words_table(found: Sequence[TellingWords]) -> list[list[str]]:
     table = [[_("Column"), _("Answer"), _("Words, strongest first")]]
     table += [[one.column, one.answer, "  ·  ".join(one.words)] for one in found]
     return table if len({one.column for one in found}) > 1 else [cells[1:] for cells in table]
+
+
+def _require_text(model: Model) -> Schema:
+    if not (model.schema.text_names and model.schema.targets):
+        raise UserError(_("Words can be listed only for a model that predicts a target from free text."))
+    return model.schema
 
 
 def _answers(schema: Schema) -> list[tuple[str, int, int]]:

@@ -10,6 +10,7 @@ TOPICS = (
     "judging",
     "saving",
     "search",
+    "text",
     "window",
     "large_window",
     "canvas",

@@ -1,5 +1,6 @@
 """One click on short texts against a scikit-learn script with the same n-grams, and the memory of many texts."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -44,16 +45,18 @@ def write_texts(path, rows):
     pl.DataFrame({"text": texts, "topic": [f"topic {topic}" for topic in topics]}).write_csv(path)
 
 
-def seconds_of(*arguments):
-    command = [sys.executable, *map(str, arguments)]
-    return best_seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL), repeats=2)
+def seconds_of(*arguments, **variables):
+    command, env = [sys.executable, *map(str, arguments)], os.environ | variables
+    return best_seconds(lambda: subprocess.run(command, check=True, env=env, stdout=subprocess.DEVNULL), repeats=2)
 
 
 def measure():
     with tempfile.TemporaryDirectory() as folder:
         data, model = Path(folder, "texts.csv"), Path(folder, "model.nbmodel")
         write_texts(data, FEW)
-        ours, theirs = seconds_of("-m", "main", "train", data, "-o", model), seconds_of("-c", SCRIPT, data)
+        ours = seconds_of("-m", "main", "train", data, "-o", model)
+        # Its small products are often quicker on one thread, so it gets the better of both.
+        theirs = min(seconds_of("-c", SCRIPT, data), seconds_of("-c", SCRIPT, data, OMP_NUM_THREADS="1"))
         detail = f"{ours:.2f} s against {theirs:.2f} s"
         yield Figure(f"One click on {FEW:,} texts, against scikit-learn", theirs / ours, "times", detail, at_least=2)
         write_texts(data, MANY)

@@ -88,6 +88,7 @@ class ListingPage(Page):
         self._views.addWidget(self.table)
         self._views.addWidget(self.gallery)
         self.words, self._places = RowWords(document), list[int]()
+        self.table.setSelectionBehavior(TextTable.SelectionBehavior.SelectRows)
         self.table.selectionModel().currentRowChanged.connect(self._show_words)
         self.setLayout(captioned(self.title, column(self._views, self.words, gap=TINY, grow=self._views), *controls))
 

@@ -1,12 +1,15 @@
 """Text columns: the two readers agree, a model keeps nothing rare, and only free text is taken for it."""
 
-import zipfile
+import json
 
+import msgspec
 import numpy as np
+import polars as pl
 import pytest
 
 import engine
-from engine.data.choices import DataSettings
+from engine.cli.app import main
+from engine.data.choices import DataSettings, SplitSettings
 from engine.encoders.text import WordBagEncoder, WordSequenceEncoder
 from engine.encoders.text_runtime import split_words
 from engine.encoders.transform import RowEncoder, encode_inputs
@@ -41,7 +44,9 @@ def test_words_in_any_script(text, words):
 @pytest.mark.parametrize("net", [None, ON_WORDS])
 def test_any_cell_is_encoded_as_its_column_is(net):
     random = np.random.default_rng(1)
-    texts = ["".join(BITS[bit] for bit in random.integers(len(BITS), size=size)) for size in random.geometric(0.04, 500)]
+    texts = [
+        "".join(BITS[bit] for bit in random.integers(len(BITS), size=size)) for size in random.geometric(0.04, 500)
+    ]
     texts += ["", " ".join(texts), "refund " * 5000]
     data = {"x": texts[:300], "y": random.normal(size=300)}
     schema = engine.plan(data, DataSettings(targets=("y",), kinds={"x": Kind.TEXT}), net=net).schema
@@ -68,10 +73,9 @@ def test_a_saved_model_holds_no_name_number_or_sentence(net, tmp_path):
         data["request"][row] += " Quixby Quixby Quixby"
     for row in range(2, 12):
         data["request"][row] = ("jovz wumph" if row % 2 else "JOVZ,  wumph") + "!" * row
-    split = DataSettings(targets=("topic",), split=engine.data.choices.SplitSettings(control=0, validation=0))
+    split = DataSettings(targets=("topic",), split=SplitSettings(control=0, validation=0))
     engine.save(engine.fit(engine.plan(data, split, net=net)).model, path := tmp_path / "model.nbmodel")
-    with zipfile.ZipFile(path) as archive:
-        saved = "".join(archive.read(name).decode() for name in archive.namelist() if name.endswith(".json")).lower()
+    saved = msgspec.json.encode(engine.load(path).schema).decode().lower()
     assert '"refund"' in saved
     assert not [part for part in ("quix", "xby", "jov", "wum", '"4929', "123456") if part in saved]
 
@@ -121,3 +125,13 @@ def test_the_form_follows_the_block_that_the_input_feeds():
     two = data | {"more": data["request"][::-1]}
     sized = engine.plan(two, DataSettings(targets=("topic",), included=("more",)), net=["Input(9)", *ON_WORDS[1:]])
     assert sized.schema.input_shapes == ((9,),) and not sized.network.problem()
+
+
+def test_the_command_line_lists_the_words(tmp_path, capsys):
+    pl.DataFrame(requests()).write_csv(data := tmp_path / "requests.csv")
+    engine.save(engine.train(data), model := tmp_path / "model.nbmodel")
+    assert main(["evaluate", str(model), str(data), "--words", "2", "--json"]) == 0
+    listed = {found["answer"]: list(found["words"]) for found in json.loads(capsys.readouterr().out)["words"]}
+    assert all(len(listed[topic]) == 2 and listed[topic][0] in " ".join(words) for topic, words in TOPICS.items())
+    with pytest.raises(engine.errors.UserError, match="free text"):
+        engine.words(engine.train("sample:iris", epochs=1), "sample:iris")
