@@ -61,6 +61,8 @@ class DocumentState(QObject):
     """A message for the status line, and whether it tells of a problem."""
     download_wanted = Signal(object, object)
     """A pretrained network that the user must be asked about, and what to call once the canvas can train."""
+    open_requested = Signal(object)
+    """A panel asks the window to open the data, project or model at a path."""
     requested = Signal(str)
     """A view asks the window for a tab, such as "results", or a command, such as "open_data"."""
 

@@ -49,6 +49,7 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.storage.changed.connect(self._show_title)
         document.download_wanted.connect(lambda network, then: DownloadDialog(self, document, network, then).open())
+        document.open_requested.connect(self.files.open_path)
         document.data.opened.connect(lambda: self.workspace.tabs.show_tab("data"))
         document.training.started.connect(self.workspace.tabs.show_training)
         document.replaced.connect(self.workspace.canvas.setFocus)

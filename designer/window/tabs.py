@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QScrollArea, QStackedLayout, QTabWidget, QWidget
 from designer.document.document import Document
 from designer.look.theme import ICON_SIZE, icon
 from designer.widgets.layouts import column
-from designer.window.welcome import Welcome
+from designer.window.start_page import StartPage
 from engine.language import N_, _
 
 IDLE_MILLISECONDS = 200
@@ -79,17 +79,17 @@ class Page(QWidget):
 
 
 class DataPage(Page):
-    """Shows the welcome until there is data."""
+    """Shows the start page until there is data."""
 
     def __init__(self, tab: Tab, document: Document) -> None:
         super().__init__(tab, document)
-        self.welcome = Welcome(document)
-        self._stack.addWidget(self.welcome)
+        self.start = StartPage(document)
+        self._stack.addWidget(self.start)
         document.data_changed.connect(self.fill)
 
     def fill(self) -> None:
         if self._document.draft.source is None:
-            self._stack.setCurrentWidget(self.welcome)
+            self._stack.setCurrentWidget(self.start)
         elif self.isVisible():
             super().fill()
 

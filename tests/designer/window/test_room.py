@@ -11,10 +11,12 @@ from designer.canvas.viewport import READABLE_ZOOM
 from designer.document.lesson_session import lesson_session
 from designer.window import preferences
 from designer.window.tabs import TABS
+from engine.data.choices import Task
 from engine.graph.notation import parse_notation
+from engine.samples import find_sample
 from engine.teaching.lessons import FOLDER, find_lessons
 from tests.support.languages import speaking
-from tests.support.window import click, open_sample, press, settle
+from tests.support.window import click, find, open_sample, press, settle
 
 
 def click_tab(window, name):
@@ -92,3 +94,22 @@ def test_larger_text_is_remembered_and_scales_the_next_application_alone(window,
     with preferences.scaled_text():
         assert os.environ[preferences.QT_SCALE] == "1.5"
     assert preferences.QT_SCALE not in os.environ
+
+
+def test_a_card_of_the_start_page_opens_a_file_for_its_job(qtbot, window, files):
+    files.append(find_sample("iris").path)
+    click(find(window, "Find odd rows"))
+    settle(qtbot, window.document)
+    assert window.document.table.rows == 150 and window.document.data_settings.task is Task.ANOMALIES
+
+
+def test_the_start_page_reopens_a_recent_project(qtbot, window, open_window, files, tmp_path):
+    open_sample(qtbot, window.document, "wine")
+    files.append(tmp_path / "R&D <b>.nbproj")
+    press(window, "Ctrl+S")
+    settle(qtbot, window.document)
+    second = open_window()
+    qtbot.waitUntil(lambda: bool(find(second, "R&D <b>.nbproj")))
+    click(find(second, "R&D <b>.nbproj"))
+    settle(qtbot, second.document)
+    assert second.storage.path == tmp_path / "R&D <b>.nbproj" and second.document.table.rows == 178
