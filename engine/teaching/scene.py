@@ -6,10 +6,11 @@ import numpy as np
 
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
-from engine.encoders.previews import Image, slots_preview
+from engine.encoders.previews import Image, is_pictured, slots_preview
 from engine.encoders.transform import decode_numbers, encode_inputs, true_answers
 from engine.jit.kernel import Floats
 from engine.model import Model
+from engine.teaching.changed_pictures import changed_pictures
 from engine.teaching.decision_surface import DecisionMap, Plane, Window, choose_plane, decision_map
 from engine.teaching.health import Health, layer_health
 from engine.teaching.layers import UnitLayer, unit_layers
@@ -51,6 +52,8 @@ class Scene:
     map: DecisionMap | None
     health: dict[str, Health]
     steps: Steps | None
+    changed: dict[str, list[Image]]
+    """The row's picture as each block that changes it gives it in training."""
 
 
 class Stage:
@@ -62,6 +65,7 @@ class Stage:
         self._specimens = take_specimens(model, dataset) if dataset else None
         self._focus: Focus | None = None
         self._plane: Plane | None = None
+        self._changed: dict[str, list[Image]] = {}
         self._values, self._truth = np.zeros((1, model.schema.slot_count), np.float32), ""
 
     def suits(self, model: Model, dataset: Dataset | None) -> bool:
@@ -71,6 +75,7 @@ class Stage:
     def scene(self, model: Model, focus: Focus, loss: LossName | None = None) -> Scene:
         if focus != self._focus:
             self._refocus(focus)
+            self._changed = changed_pictures(model, self._values) if is_pictured(model.schema) else {}
         specimens, values = self._specimens, self._values
         # Weights typed by hand, or about to diverge, may overflow. The views show that as it is.
         with np.errstate(all="ignore"):
@@ -89,6 +94,7 @@ class Stage:
                 decision_map(model, self._plane) if self._plane else None,
                 layer_health(model, specimens, loss) if specimens and focus.health else {},
                 _steps(model, outputs, focus.stepper),
+                self._changed,
             )
 
     def _refocus(self, focus: Focus) -> None:

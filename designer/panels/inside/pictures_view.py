@@ -93,6 +93,9 @@ def _groups_of(scene: Scene, layer: UnitLayer) -> list[Group]:
         return [Group(layer.title, layer.activation, colour, None)]
     if (preview := sample_preview(scene, layer)) is not None:
         return [Group(layer.title, size, colour, preview[None])]
+    if changed := scene.changed.get(layer.key):
+        is_random = model.network.nodes[layer.key].block.is_random
+        return [Group(layer.title, _("while training") if is_random else size, colour, np.array(changed))]
     groups = [Group(layer.title, _counted(size, layer), colour, _tiles(outputs))]
     if (filters := _filters_of(scene, layer)) is not None:
         # A filter has a slice for each arriving channel, and shows their mean.
