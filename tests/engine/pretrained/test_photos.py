@@ -3,30 +3,30 @@
 import json
 import re
 import runpy
-import onnxruntime
-from PIL import Image
 
 import numpy as np
+import onnxruntime
 import pytest
+from PIL import Image
 
 import engine
+from engine.api import plan
 from engine.blocks.input import Input
 from engine.blocks.output import Output
+from engine.data.dataset import prepare_dataset
 from engine.exporters.formats import export_model
 from engine.files.model_file import load_model
 from engine.graph.edits import keep_only, set_frozen
 from engine.graph.graph import Graph, Link, Node
 from engine.graph.notation import write_notation
+from engine.pretrained import photos, store
+from engine.pretrained.photos import ACCURATE, QUICK
 from engine.readers.pictures import middle_of
+from engine.training.transfer import default_network
+from tests.engine.pretrained.make_photo_references import REFERENCES, made_up_photo
 from tests.support.networks import Example
 from tests.support.oracle import expected_step
 from tests.support.stepping import Case, assert_alike, take_step
-from engine.api import plan
-from engine.data.dataset import prepare_dataset
-from engine.pretrained import photos, store
-from engine.pretrained.photos import ACCURATE, QUICK
-from engine.training.transfer import default_network
-from tests.engine.pretrained.make_photo_references import REFERENCES, made_up_photo
 
 
 def folder_of_photos(folder, count=12, **size):
