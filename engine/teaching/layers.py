@@ -1,6 +1,6 @@
 """A network as layers of units: the neurons of a vector, or the channels of a picture or a sound."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,8 +9,12 @@ from engine.blocks.base import Role
 from engine.data.choices import Task
 from engine.encoders.features import Rule
 from engine.encoders.schema import InputSchema
+from engine.graph.graph import Graph
 from engine.jit.kernel import Floats
 from engine.model import Model
+
+MOST_SHOWN = 20
+"""A network of more blocks is shown group by group."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class UnitLayer:
     activation: str
     names: tuple[str, ...]
     order: tuple[int, ...]
+    is_group: bool = False
+    """Whether it stands for a whole group, of which it is the last block."""
 
     @property
     def units(self) -> int:
@@ -51,6 +57,41 @@ def unit_layers(model: Model) -> dict[str, UnitLayer]:
         order = order or tuple(range(shape[-1]))
         layers[key] = UnitLayer(key, title, block.role, depth, node.sources, shape, activation, names, order)
     return layers
+
+
+def folded(layers: dict[str, UnitLayer], graph: Graph) -> dict[str, UnitLayer]:
+    """The layers of a large network, with its innermost groups folded until there are few enough to see."""
+    paths = {key: _groups_around(graph, key) for key in layers}
+    shown = layers
+    for depth in reversed(range(max(map(len, paths.values())))):
+        if len(shown) > MOST_SHOWN:
+            shown = _fold(layers, graph, {key: path[depth] for key, path in paths.items() if len(path) > depth})
+    return shown
+
+
+def _groups_around(graph: Graph, key: str) -> list[str]:
+    """The outermost first."""
+    path, group = list[str](), graph.nodes[key].group
+    while group:
+        path.insert(0, group)
+        group = graph.groups[group].parent
+    return path
+
+
+def _fold(layers: dict[str, UnitLayer], graph: Graph, groups: dict[str, str]) -> dict[str, UnitLayer]:
+    """`groups` gives the group to fold for each block that is in one. Only the blocks that lead out of it stay."""
+    leading_out = {link.source for link in graph.links if groups.get(link.source) != groups.get(link.target)}
+    shown: dict[str, UnitLayer] = {}
+    fed_by: dict[str, tuple[str, ...]] = {}
+    for key, layer in layers.items():
+        sources = tuple(dict.fromkeys(each for source in layer.sources for each in fed_by[source]))
+        is_folded = key in groups and layer.role == "hidden"
+        fed_by[key] = sources if is_folded and key not in leading_out else (key,)
+        if fed_by[key] == (key,):
+            shown[key] = replace(layer, sources=sources, depth=max((shown[each].depth + 1 for each in sources), default=0))
+            if is_folded:
+                shown[key] = replace(shown[key], title=graph.groups[groups[key]].name or layer.title, is_group=True)
+    return shown
 
 
 def link_weights(model: Model, key: str, sources: list[int], units: list[int]) -> Floats | None:

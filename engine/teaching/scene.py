@@ -13,7 +13,7 @@ from engine.model import Model
 from engine.teaching.changed_pictures import changed_pictures
 from engine.teaching.decision_surface import DecisionMap, Plane, Window, choose_plane, decision_map
 from engine.teaching.health import Health, layer_health
-from engine.teaching.layers import UnitLayer, unit_layers
+from engine.teaching.layers import UnitLayer, folded, unit_layers
 from engine.teaching.probe_rows import TRAINING, VALIDATION, Specimens, take_specimens
 from engine.teaching.steps import Steps, follow_steps, steppers
 from engine.training.recipe import LossName
@@ -42,6 +42,8 @@ class Scene:
 
     model: Model
     layers: dict[str, UnitLayer]
+    shown: dict[str, UnitLayer]
+    """Those of `layers` that a picture of the whole network has room for."""
     specimens: Specimens | None
     values: Floats
     outputs: dict[str, Floats]
@@ -62,6 +64,7 @@ class Stage:
     def __init__(self, model: Model, dataset: Dataset | None) -> None:
         self._schema, self._graph, self._origin, self._dataset = model.schema, model.graph, model.origin, dataset
         self._layers = unit_layers(model)
+        self._shown = folded(self._layers, model.graph)
         self._specimens = take_specimens(model, dataset) if dataset else None
         self._focus: Focus | None = None
         self._plane: Plane | None = None
@@ -84,6 +87,7 @@ class Stage:
             return Scene(
                 model,
                 self._layers,
+                self._shown,
                 specimens,
                 values[0],
                 outputs,

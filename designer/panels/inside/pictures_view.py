@@ -35,21 +35,30 @@ def has_pictures(scene: Scene) -> bool:
 
 
 class PicturesView(Drawing):
+    chosen: Neuron | None = None
+
     def __init__(self) -> None:
         super().__init__(_("Pictures"))
         self.scene: Scene | None = None
+        self._made: tuple[object, list[Group]] = None, []
 
     def show_scene(self, scene: Scene) -> None:
         self.scene = scene
-        self.setMinimumSize(len(self.groups()) * NARROWEST_GROUP, 130)
+        self.setMinimumSize(len(self._kept_groups()) * NARROWEST_GROUP, 130)
         self.update()
 
     def groups(self) -> list[Group]:
         scene = self.scene
-        return [group for layer in scene.layers.values() for group in _groups_of(scene, layer)] if scene else []
+        return [group for layer in scene.shown.values() for group in _groups_of(scene, layer)] if scene else []
+
+    def _kept_groups(self) -> list[Group]:
+        """Scrolling and resizing paint them again, but only a new scene or theme changes them."""
+        if self._made[0] != (wanted := (self.scene, self.chosen, colours())):
+            self._made = wanted, self.groups()
+        return self._made[1]
 
     def draw(self, painter: QPainter) -> None:
-        groups = self.groups()
+        groups = self._kept_groups()
         for index, group in enumerate(groups):
             width = (self.width() + LARGE) / len(groups)
             line = QRectF(index * width, 0, width - LARGE, LINE_HEIGHT)
@@ -64,8 +73,6 @@ class PicturesView(Drawing):
 
 class ChannelView(PicturesView):
     """One channel of one block, beside its filter."""
-
-    chosen: Neuron | None = None
 
     def groups(self) -> list[Group]:
         if not (self.scene and self.chosen):
@@ -83,7 +90,7 @@ def _filters_of(scene: Scene, layer: UnitLayer) -> Array | None:
     """[*window, arriving channels, filters]"""
     weights = scene.model.weights.get(layer.key, {}).get("weights")
     has_neurons = scene.model.network.nodes[layer.key].block.has_neurons
-    return weights if has_neurons and weights is not None and weights.ndim > 2 else None
+    return weights if has_neurons and not layer.is_group and weights is not None and weights.ndim > 2 else None
 
 
 def _groups_of(scene: Scene, layer: UnitLayer) -> list[Group]:
@@ -112,7 +119,9 @@ def _counted(size: str, layer: UnitLayer) -> str:
 def _tiles(values: Array) -> Array:
     """A picture has a tile for each channel, a sound a line for each, and a vector stands in columns."""
     if values.ndim == 3:
-        tiles = np.moveaxis(values[..., :MOST_TILES], -1, 0)
+        # Many tiles are small, so they need few pixels.
+        step = math.ceil(max(values.shape[:2]) * math.isqrt(min(values.shape[2], MOST_TILES)) / (1.5 * LARGEST_TILE))
+        tiles = np.moveaxis(values[::step, ::step, :MOST_TILES], -1, 0)
     elif values.ndim == 2:
         tiles = values[:: math.ceil(len(values) / LARGEST_TILE)].T[None]
     else:

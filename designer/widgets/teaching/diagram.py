@@ -39,7 +39,7 @@ class Diagram(Drawing):
 
     def show_scene(self, scene: Scene | None) -> None:
         self.scene = scene
-        layer = scene.layers.get(self.chosen.block) if scene and self.chosen else None
+        layer = scene.shown.get(self.chosen.block) if scene and self.chosen else None
         if self.chosen and (layer is None or self.chosen.unit >= layer.units):
             self.choose(None)
         self.update()
@@ -47,7 +47,7 @@ class Diagram(Drawing):
     def choose(self, neuron: Neuron | None) -> None:
         self.chosen = neuron
         if neuron and self.scene:
-            layer = self.scene.layers[neuron.block]
+            layer = self.scene.shown[neuron.block]
             self.setAccessibleDescription(neuron_name(layer, neuron.unit))
             if neuron.unit not in self.columns()[layer.key].boxes:
                 self._firsts[layer.key] = layer.order.index(neuron.unit)
@@ -57,9 +57,9 @@ class Diagram(Drawing):
     def columns(self) -> dict[str, Column]:
         if self.scene is None:
             return {}
-        first, *_hidden, last = self.scene.layers.values()
+        first, *_hidden, last = self.scene.shown.values()
         margins = self._room_for_names(first), self._room_for_names(last)
-        return arrange(self.scene.layers, QRectF(self.rect()).adjusted(0, 0, 0, -TINY), margins, self._firsts)
+        return arrange(self.scene.shown, QRectF(self.rect()).adjusted(0, 0, 0, -TINY), margins, self._firsts)
 
     def draw(self, painter: QPainter) -> None:
         if (scene := self.scene) is None:
@@ -85,7 +85,7 @@ class Diagram(Drawing):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         neuron, text = self._neuron_at(event.position()), ""
         if neuron and self.scene:
-            layer = self.scene.layers[neuron.block]
+            layer = self.scene.shown[neuron.block]
             text = neuron_name(layer, neuron.unit)
             if layer.is_flat:
                 text += f"\ny = {number(float(self.scene.outputs[layer.key][neuron.unit]), 3)}"
@@ -104,7 +104,7 @@ class Diagram(Drawing):
         if key == Qt.Key.Key_Escape and self.chosen:
             self.choose(None)
         elif key in ARROWS and self.scene:
-            self.choose(self._neighbour(list(self.scene.layers.values()), *ARROWS[key]))
+            self.choose(self._neighbour(list(self.scene.shown.values()), *ARROWS[key]))
         else:
             super().keyPressEvent(event)
 

@@ -95,7 +95,8 @@ def draw_links(painter: QPainter, scene: Scene, columns: Mapping[str, Column], c
     """Width is strength within the layer. Negative links are cool and dashed."""
     pairs = [(columns[source], column) for column in columns.values() for source in column.layer.sources]
     for source, column in pairs:
-        weights = link_weights(scene.model, column.layer.key, list(source.boxes), list(column.boxes))
+        units = list(source.boxes), list(column.boxes)
+        weights = None if column.layer.is_group else link_weights(scene.model, column.layer.key, *units)
         starts, ends = _ports(source, right=True), _ports(column, right=False)
         if weights is None:
             painter.setPen(pen(colours().disabled, 1, opacity=0.7))
