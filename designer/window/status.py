@@ -15,6 +15,7 @@ from designer.widgets.labels import IconLabel, label, named, set_role
 from designer.widgets.layouts import row
 from designer.widgets.notices import TONES, Tone
 from engine.language import N_, _
+from engine.pretrained.catalogue import wait_notice
 
 if TYPE_CHECKING:
     from engine.evaluation.run import Run
@@ -45,7 +46,8 @@ def next_step(document: Document) -> tuple[str, Tone]:
     if not document.dataset.targets:
         return _("The data is ready. Press Train."), "note"
     words = _("The network will learn to predict {targets}. If that is right, press Train.")
-    return words.format(targets=", ".join(document.dataset.targets)), "note"
+    wait = wait_notice(document.graph, document.dataset) if document.draft.untouched else ""
+    return f"{words.format(targets=', '.join(document.dataset.targets))} {wait}".strip(), "note"
 
 
 def _after_run(run: Run) -> tuple[str, Tone]:

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import msgspec
 
 from engine import api
-from engine.cli.console import Result, aligned, progress_bar
+from engine.cli.console import Result, aligned, print_error, progress_bar
 from engine.cli.decision import add_decision_arguments, decided, decision_report
 from engine.cli.discovery import discovery_report
 from engine.cli.forecast import add_forecast_arguments, forecast_report, forecast_settings
@@ -22,7 +22,7 @@ from engine.evaluation.verdict import assessment_table
 from engine.graph.notation import write_notation
 from engine.importers.load import names_a_file
 from engine.language import N_, _
-from engine.pretrained.catalogue import NETWORKS
+from engine.pretrained.catalogue import NETWORKS, wait_notice
 from engine.readers.cells.cell_format import Kind
 from engine.settings import settings_of, with_values
 from engine.training.plan import Plan
@@ -103,6 +103,8 @@ def plan_from(options: Namespace) -> Plan:
             report,
             options.pretrained,
         )
+    if not (options.net or options.start) and (wait := wait_notice(plan.graph, plan.dataset)):
+        print_error(wait)
     if options.save_control:
         _check_control(plan.dataset, options.save_control)
     return decided(plan, options)

@@ -3,7 +3,7 @@
 from engine.data.dataset import Dataset
 from engine.graph.graph import Graph, Node
 from engine.pretrained.base import Pretrained
-from engine.pretrained.photos import ACCURATE, QUICK
+from engine.pretrained.photos import ACCURATE, QUICK, time_notice
 from engine.pretrained.sentences import ENGLISH, MULTILINGUAL
 
 NETWORKS: dict[str, Pretrained] = {network.name: network for network in (ACCURATE, QUICK, ENGLISH, MULTILINGUAL)}
@@ -27,6 +27,12 @@ def network_of(node: Node) -> Pretrained | None:
 
 def networks_in(graph: Graph) -> list[Pretrained]:
     return list(dict.fromkeys(filter(None, map(network_of, graph.nodes.values()))))
+
+
+def wait_notice(graph: Graph, dataset: Dataset) -> str:
+    """How long a starter's picture network will take, if it has one."""
+    timed = [network for network in networks_in(graph) if network.seconds_for_a_row]
+    return time_notice(timed[0], dataset.table.rows) if timed else ""
 
 
 def network_fed_by(graph: Graph, input_key: str) -> Pretrained | None:

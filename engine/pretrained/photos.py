@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from engine.errors import UserError
+from engine.jit.system import core_count
 from engine.language import N_, _
 from engine.pretrained.base import WEIGHTS_FILE, File, Pretrained
 from engine.pretrained.dinov2 import dinov2_layers
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 MOST_FOR_ACCURATE = 1000
 """Up to so many photos, the accurate network takes little more than a minute on two cores."""
 
+_SECONDS_TO_START = 1
 # Both networks were trained on ImageNet's scale of colours, and see the middle 224 of 256 pixels.
 _SHAPE, _CROP = (224, 224, 3), 224 / 256
 _MEANS = tuple(255 * share for share in (0.485, 0.456, 0.406))
@@ -43,10 +45,29 @@ def _has_photos(dataset: Dataset) -> bool:
     return has_large_pictures(dataset.table, dataset.split.training)
 
 
+def time_notice(network: Pretrained, photos: int) -> str:
+    """How long the first training will take, and what the other network would do."""
+    message = _("{network} will take about {time} to look at the photos, once.")
+    said = message.format(network=network.title, time=_time_text(network, photos))
+    other, choice = (
+        (QUICK, _("{network} is less accurate, and takes about {time}."))
+        if network is ACCURATE
+        else (ACCURATE, _("{network} is more accurate, and takes about {time}."))
+    )
+    return f"{said} {choice.format(network=other.title, time=_time_text(other, photos))}"
+
+
+def _time_text(network: Pretrained, photos: int) -> str:
+    seconds = _SECONDS_TO_START + photos * network.seconds_for_a_row / core_count()
+    if seconds < 90:
+        return _("{count} s").format(count=round(seconds if seconds < 10 else 5 * round(seconds / 5)))
+    return _("{count} min").format(count=round(seconds / 60))
+
+
 ACCURATE = Pretrained(
     name="dinov2-small",
     title="DINOv2 Small",
-    help=N_("Knows what things in photos look like. It is the more accurate choice, and about ten times as slow."),
+    help=N_("Knows what things in photos look like. It is the more accurate choice, and about 15 times as slow."),
     kind=Kind.PICTURE,
     repo="facebook/dinov2-small",
     revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
@@ -57,7 +78,7 @@ ACCURATE = Pretrained(
     encoders=_encoders,
     suits=lambda dataset: dataset.table.rows <= MOST_FOR_ACCURATE and _has_photos(dataset),
     input_shape=_SHAPE,
-    seconds_for_a_row=0.16,
+    seconds_for_a_row=0.17,
 )
 
 QUICK = Pretrained(
@@ -74,5 +95,5 @@ QUICK = Pretrained(
     encoders=_encoders,
     suits=_has_photos,
     input_shape=_SHAPE,
-    seconds_for_a_row=0.012,
+    seconds_for_a_row=0.011,
 )

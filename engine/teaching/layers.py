@@ -88,7 +88,9 @@ def _fold(layers: dict[str, UnitLayer], graph: Graph, groups: dict[str, str]) ->
         is_folded = key in groups and layer.role == "hidden"
         fed_by[key] = sources if is_folded and key not in leading_out else (key,)
         if fed_by[key] == (key,):
-            shown[key] = replace(layer, sources=sources, depth=max((shown[each].depth + 1 for each in sources), default=0))
+            shown[key] = replace(
+                layer, sources=sources, depth=max((shown[each].depth + 1 for each in sources), default=0)
+            )
             if is_folded:
                 shown[key] = replace(shown[key], title=graph.groups[groups[key]].name or layer.title, is_group=True)
     return shown

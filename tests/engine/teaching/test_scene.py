@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from engine.teaching.neuron import Neuron, with_weight
 from engine.teaching.probe_rows import CONTROL, VALIDATION, take_specimens
 from engine.teaching.scene import Focus, Stage
 from engine.training.recipe import TrainingSettings
+from tests.support.networks import random_model
 from tests.support.teaching import toy_exercise, trained
 
 
@@ -92,3 +94,13 @@ def test_examining_layers_leaves_batch_statistics_alone():
 def test_rows_that_a_last_fit_learned_from_are_not_shown_as_held_back():
     scene = scene_of(*trained(toy_exercise(epochs=3, keep="best", last_fit=True)))
     assert len(scene.scores) == 1 and VALIDATION not in scene.specimens.parts
+
+
+def test_a_large_network_is_shown_by_its_largest_groups_that_fit():
+    def stage(name):
+        return {"group": name, "blocks": [{"group": "Pair", "blocks": ["Dense(2)", {"Add": [[], ["Dense(2)"]]}]}] * 10}
+
+    model = random_model(json.dumps(["Input", stage("Early"), stage("Late"), "Output"]), (2,))
+    shown = list(scene_of(model, None).shown.values())
+    assert [layer.title for layer in shown] == ["Input", "Early", "Late", "Output"]
+    assert [layer.sources for layer in shown[1:]] == [(layer.key,) for layer in shown[:-1]]
