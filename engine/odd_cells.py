@@ -39,15 +39,15 @@ class OddCells:
     def ranking(self) -> Rows:
         return np.argsort(-self.oddness, kind="stable")
 
-    def is_notable(self, row: int, column: int) -> bool:
-        return bool(self.surprisals[row, column] > _NOTABLE)
-
-    def is_marked(self, row: int, column: int) -> bool:
-        return self.is_notable(row, column) and self.surprisals[row, column] > 0.7 * self.surprisals[row].max()
+    def marked(self, row: int) -> list[int]:
+        """The columns of the row's oddest cell, and of those nearly as odd."""
+        own = self.surprisals[row]
+        columns = np.flatnonzero(own > max(_NOTABLE, 0.7 * own.max()))
+        return columns[np.argsort(-own[columns], kind="stable")].tolist()
 
     def sentence(self, row: int, column: int, fact: str) -> str:
         """`fact` names the column and quotes the cell."""
-        if not self.is_notable(row, column):
+        if self.surprisals[row, column] <= _NOTABLE:
             return _("{fact} is ordinary").format(fact=fact)
         return _("{fact}, expected {value}").format(fact=fact, value=self.expected_text(row, column))
 

@@ -64,7 +64,8 @@ class Misses(msgspec.Struct, frozen=True, tag="misses"):
         known = ~np.isnan(cells.actual)
         actual, expected = (each[known] if known.any() else np.zeros(1) for each in cells)
         # A wild row that the network has learned by heart is still expected to be tame.
-        low, high = np.quantile(actual, [0.002, 0.998], method="nearest")
+        wild = np.clip(3 / len(actual), 0.002, 0.02)
+        low, high = np.quantile(actual, [wild, 1 - wild], method="nearest")
         expected = expected.clip(low, high)
         misses, least = np.abs(actual - expected), _least_miss(actual)
         bands = np.array_split(np.argsort(expected), np.clip(len(actual) // _ROWS_IN_A_BAND, 1, _MOST_BANDS))

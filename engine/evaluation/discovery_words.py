@@ -13,7 +13,7 @@ def discovery_sentences(found: Discovery) -> list[str]:
 
 
 def segment_table(segments: Sequence[Segment]) -> list[list[str]]:
-    header = [_("Segment"), _("Share"), _("What sets it apart: its average or share, against the other rows")]
+    header = [_("Segment"), _("Share"), _("Its average or share, against the other rows")]
     return [header, *([str(place + 1), f"{one.share:.0%}", segment_line(one)] for place, one in enumerate(segments))]
 
 

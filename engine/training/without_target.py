@@ -16,6 +16,7 @@ from engine.training.recipe import TrainingSettings
 
 _STEPS = {Task.ANOMALIES: 4000, Task.SEGMENTS: 1500}
 _FEWEST_EPOCHS, _MOST_EPOCHS = 4, 150
+_FEW_COLUMNS = 24
 
 
 def with_segments(settings: DataSettings, count: int | str | None) -> DataSettings:
@@ -30,7 +31,8 @@ def with_segments(settings: DataSettings, count: int | str | None) -> DataSettin
 def finder_starter(dataset: Dataset) -> list[str] | None:
     """A network that fills hidden cells in needs no bottleneck. That for segments is wide enough to lose only noise."""
     if dataset.settings.task is Task.ANOMALIES:
-        return ["Input", "Dense", "Dense", "Output"]
+        hidden = "Dense(64)" if len(dataset.inputs) <= _FEW_COLUMNS else "Dense(128)"
+        return ["Input", hidden, hidden, "Output"]
     if dataset.settings.task is Task.SEGMENTS:
         bottleneck = min(max(math.ceil(2 * len(dataset.inputs) / 3), 4), 16)
         return ["Input", "Dense(64)", f"Dense({bottleneck}, linear)", "Dense(64)", "Output"]
@@ -48,8 +50,13 @@ def finder_settings(dataset: Dataset, settings: TrainingSettings) -> TrainingSet
         return settings
     chosen: dict[str, Any] = {"gap_flags": True}
     if task is Task.ANOMALIES:
+        # The fewer the rows, the easier it is to learn an odd one by heart, which would excuse it.
+        chosen |= {
+            "scaling": "robust",
+            "learning_rate": 0.006,
+            "weight_decay": round(min(max(500 / examples, 0.3), 2), 2),
+        }
         examples = example_count(examples * min(len(dataset.inputs), MOST_MASK_GROUPS))
-        chosen |= {"scaling": "robust"}
     batch = settings.batch_size or min(max(examples // 40, 16), 256)
     epochs = settings.epochs or min(max(round(_STEPS[task] * batch / examples), _FEWEST_EPOCHS), _MOST_EPOCHS)
     chosen |= {"batch_size": batch, "epochs": epochs, "patience": max(epochs // 3, 5)}
