@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.arrays import Array
+from engine.arrays import Array, Rows
 from engine.data.table import Table, unique_names
-from engine.encoders.transform import rows_without_input
+from engine.discovery.segments import FARTHEST, Segmenter
+from engine.encoders.transform import encode_inputs, rows_without_input
 from engine.errors import UserError
 from engine.evaluation.linear import fit_components
 from engine.language import _
@@ -64,7 +65,6 @@ def learned_features(model: Model, values: Array, report: ProgressCallback = ign
 def feature_table(model: Model, table: Table, report: ProgressCallback = ignore) -> FeatureTable:
     import polars as pl
 
-    from engine.encoders.transform import encode_inputs
     from engine.readers.folders import no_file_notice, with_blank_rows
 
     lost = rows_without_input(model.schema, table)
@@ -83,6 +83,17 @@ def feature_map(features: Array) -> Array:
         mean, directions = fit_components(features, 2)
         features = (features - mean) @ directions.T
     return np.pad(features, ((0, 0), (0, 2 - features.shape[1])))
+
+
+def segment_map(model: Model, table: Table, rows: Rows, report: ProgressCallback = ignore) -> tuple[Array, Array]:
+    """Points [rows, 2] and their segments, seen from the side that spreads the segments' centres most."""
+    assert isinstance(model.finder, Segmenter)
+    rebuilt = model.answers(encode_inputs(model.schema, table, rows).values, report).clip(-FARTHEST, FARTHEST)
+    labels = model.finder.assign(rebuilt)
+    if rebuilt.shape[1] <= 2:
+        return feature_map(rebuilt), labels
+    _mean, directions = fit_components(np.array(model.finder.centres, np.float32)[labels] + 0.1 * rebuilt, 2)
+    return rebuilt @ directions.T, labels
 
 
 def grouping_columns(dataset: Dataset) -> list[str]:

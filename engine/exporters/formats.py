@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.data.choices import Task
 from engine.data.dataset import Dataset
 from engine.data.table import Table
 from engine.errors import UserError
@@ -51,11 +52,7 @@ def export_model(
 
         save_model(model, path)
         return ()
-    if suffix != ".html" and model.finder:
-        message = _(
-            "A model that finds odd rows cannot be exported as {suffix}. Save it as .nbmodel, or save a report."
-        )
-        raise UserError(message.format(suffix=suffix))
+    _refuse_finders(model, suffix)
     with atomic_write(path) as scratch:
         if suffix == ".html":
             from engine.exporters.report import write_report
@@ -63,6 +60,17 @@ def export_model(
             return write_report(model, scratch, run, dataset, report, rows)
         import_module(f"engine.exporters.{suffix[1:]}_file").write(model, scratch)
     return _notices(model, suffix)
+
+
+def _refuse_finders(model: Model, suffix: str) -> None:
+    """Oddness takes a pass through the network for each column, and a Keras model ends where the network does."""
+    if model.named_task is Task.ANOMALIES and suffix != ".html":
+        message = _(
+            "A model that finds odd rows cannot be exported as {suffix}. Save it as .nbmodel, or save a report."
+        )
+        raise UserError(message.format(suffix=suffix))
+    if model.named_task is Task.SEGMENTS and suffix == ".keras":
+        raise UserError(_("A Keras model cannot assign segments. Export this model as .py, .onnx or .xlsx instead."))
 
 
 def _notices(model: Model, suffix: str) -> tuple[str, ...]:

@@ -208,7 +208,7 @@ def write(model: Model, path: Path) -> None:
         identifier=ROW_NAME.pattern,
         schema=schema,
         columns=columns,
-        durations=_duration_patterns(schema),
+        durations={} if model.finder else _duration_patterns(schema),
         known_names=list(dict.fromkeys((*schema.file_columns, *schema.input_names))),
         has_dates=has_dates,
         layouts=_headerless_layouts(schema),

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
 from engine.data.table import Table, list_some
+from engine.discovery.segments import Segmenter
 from engine.encoders.base import Encoder
 from engine.encoders.media import MediaEncoder
 from engine.encoders.schema import Schema
 from engine.errors import UserError
 from engine.evaluation.assessment import Finding
 from engine.evaluation.curves import class_scores
+from engine.evaluation.discovery_words import segment_table
 from engine.evaluation.evaluate import EvaluationData, rebuild_evaluation_data
 from engine.evaluation.importance import has_importance, permutation_importance
 from engine.evaluation.run import Run, saved_assessment, saved_training_summary
@@ -52,7 +54,10 @@ class InputFacts(NamedTuple):
     bars: list[float]
 
 
-def title_of(schema: Schema) -> str:
+def title_of(model: Model) -> str:
+    schema = model.schema
+    if model.finder:
+        return _("Segments") if model.named_task is Task.SEGMENTS else _("Odd rows")
     if schema.task is Task.AUTOENCODER:
         return _("Rebuilding the data from a few features")
     if schema.by_position:
@@ -103,12 +108,13 @@ def write_report(
     found = _from_data(study, learned, rows, part(report, 0.3, 1)) if study else {name: [] for name in _FROM_DATA}
     text = fill_template(
         "report.html",
-        title=title_of(schema),
+        title=title_of(model),
         source=dataset.table.name if dataset else "",
         today=datetime.date.today().isoformat(),
         finding=assessment and summary.finding(assessment, schema, found["main_columns"]),
         cautions=assessment and summary.cautions(assessment),
         figures=assessment and summary.key_figures(assessment),
+        segments=segment_table(model.finder.segments) if isinstance(model.finder, Segmenter) else [],
         verdict=assessment and verdict_of(assessment),
         scores=assessment and assessment_table(assessment),
         parts={_(PART_TITLES[name]): scores.rows for name, scores in assessment.parts.items()} if assessment else {},
@@ -132,6 +138,8 @@ def write_report(
 
 def _from_data(study: EvaluationData, learned: bool, rows: int, report: ProgressCallback) -> dict[str, Any]:
     outcome, schema = study.outcome, study.model.schema
+    if study.model.finder:
+        return {name: [] for name in _FROM_DATA} | {"rows": rows and summary.found_rows(study, rows, report)}
     each = class_scores(outcome.truth, outcome.labels, len(schema.classes)) if schema.classes else []
     importance = permutation_importance(outcome, report) if has_importance(schema) else []
     main_columns = summary.main_columns(importance) if learned else []

@@ -8,12 +8,15 @@ import numpy as np
 from engine.arrays import evenly
 from engine.data.choices import Task
 from engine.data.table import list_some
+from engine.discovery.segments import SEGMENT
 from engine.encoders.schema import Schema
 from engine.evaluation.assessment import Assessment, Finding
+from engine.evaluation.discovery_words import discovery_sentences
 from engine.evaluation.effects import Effect, column_effect
 from engine.evaluation.evaluate import EvaluationData
 from engine.evaluation.importance import Importance
 from engine.evaluation.listing import row_table
+from engine.evaluation.odd_row_list import OddRowList
 from engine.evaluation.scores import Catch, count_catch
 from engine.evaluation.threshold import flag_scores, flag_threshold
 from engine.evaluation.tradeoff import Tradeoff, tradeoff_table
@@ -21,6 +24,8 @@ from engine.evaluation.verdict import headline_text, score_text, threshold_text,
 from engine.exporters.report_charts import Chart, across, up
 from engine.formatting import amount_text, number_text
 from engine.language import N_, _, grouped
+from engine.predictions import predict_table
+from engine.progress import ProgressCallback
 from engine.readers.cells.cell_format import Kind
 
 _MOST_EFFECTS, _EFFECT_ROWS = 6, 1000
@@ -69,6 +74,8 @@ class Action(NamedTuple):
 
 def finding(assessment: Assessment, schema: Schema, main_columns: list[str]) -> list[str]:
     """What the model can do, as a sentence to open with and those that follow it."""
+    if assessment.discovery:
+        return discovery_sentences(assessment.discovery)
     if Finding.NOTHING_LEARNED in assessment.findings:
         return [
             _("The model found nothing to go by in this data."),
@@ -88,6 +95,9 @@ def cautions(assessment: Assessment) -> list[str]:
 
 def key_figures(assessment: Assessment) -> list[Figure]:
     """The score that the verdict leads with, the same for both baselines, and the rows that they were taken on."""
+    if found := assessment.discovery:
+        title, count = (_("Segments"), len(found.segments)) if found.segments else (_("Odd rows"), found.odd_rows)
+        return [Figure(title, grouped(count), ""), Figure(_("Rows"), grouped(found.rows), "")]
     scores, linear, catch = assessment.scores, assessment.linear, assessment.catch
     compared = [scores, linear.scores if linear else scores, assessment.constant]
     guess = _("Constant guess"), _("Always the same answer")
@@ -178,10 +188,24 @@ def listed_rows(
     if tradeoff:
         title = _("The rows that are flagged first")
         places = np.argsort(-flag_scores(outcome.answers, tradeoff.rule), kind="stable")[:count]
-    dataset = study.dataset
-    keys = [column.name for column in dataset.columns if column.kind is Kind.IDENTIFIER]
-    names = list(dict.fromkeys([*keys[:1], *columns, *outcome.model.schema.input_names]))
-    return title, row_table(outcome.only(places), dataset.table, names[:_MOST_LISTED_COLUMNS])
+    return title, row_table(outcome.only(places), study.dataset.table, _listed_columns(study, columns))
+
+
+def found_rows(study: EvaluationData, count: int, report: ProgressCallback) -> tuple[str, list[list[str]]]:
+    """A title and a table: the oddest rows, or the first rows with their segments."""
+    model, table, names = study.model, study.dataset.table, _listed_columns(study, [])
+    if model.named_task is Task.ANOMALIES:
+        return _("The oddest rows"), OddRowList(model, table, report).first(count, names[:3])
+    rows = np.arange(min(count, table.rows))
+    segments, cells = predict_table(model, table, report, rows).frame[SEGMENT], table.cells.select(names)[rows]
+    listed = zip(table.lines[rows], segments, cells.fill_null("").rows(), strict=True)
+    header = [_("Line"), _("Segment"), *names]
+    return _("The first rows"), [header, *([str(line), segment, *own] for line, segment, own in listed)]
+
+
+def _listed_columns(study: EvaluationData, columns: list[str]) -> list[str]:
+    keys = [column.name for column in study.dataset.columns if column.kind is Kind.IDENTIFIER]
+    return list(dict.fromkeys([*keys[:1], *columns, *study.model.schema.input_names]))[:_MOST_LISTED_COLUMNS]
 
 
 def _ability(assessment: Assessment, schema: Schema) -> list[str]:

@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from engine.data.choices import Task
+from engine.discovery.segments import FARTHEST, SEGMENT, Segmenter
 from engine.encoders.base import CYCLE_START
 from engine.encoders.category import CategoryEncoder
 from engine.encoders.features import SOFT_LIMIT, Feature, Rule
@@ -41,7 +42,7 @@ class Answers:
 
     def columns(self, schema: Schema) -> list[str]:
         """The answers' names, in the order in which `predict` writes them."""
-        if schema.task is Task.AUTOENCODER:
+        if self.error:
             return [*(predicted_name(column.name) for column in schema.column_inputs), ERROR]
         return [*self.labels, *self.names]
 
@@ -189,6 +190,8 @@ def trace_answers(writer: Writer, model: Model, features: Sequence[Tensor], outp
     names = [predicted_name(name) for name in schema.target_names]
     if schema.task is Task.REGRESSION:
         return Answers(numbers=trace_targets(writer, schema, outputs), names=names)
+    if isinstance(model.finder, Segmenter):
+        return _describe_segment(writer, model.finder, outputs)
     if schema.task is Task.AUTOENCODER:
         return _describe_reconstruction(writer, schema, features[0], outputs)
     probabilities = writer.let(trace_probabilities(writer, model, outputs), "probabilities")
@@ -231,6 +234,13 @@ def _by_rule(writer: Writer, rule: Rule, x: Tensor, features: Sequence[Feature])
             share = ((x - constant("bin_start", starts)) / widths).clip(0.0, 1.0)
             return (share - constant("bin_centre", [feature.centre for feature in features])) / 2.0
     raise ValueError(f"{rule.name} features do not come one by one.")
+
+
+def _describe_segment(writer: Writer, segmenter: Segmenter, outputs: Tensor) -> Answers:
+    writer.begin("segment")
+    centres, rebuilt = np.array(segmenter.centres, np.float32), writer.let(outputs.clip(-FARTHEST, FARTHEST), "rebuilt")
+    closeness = writer.linear(rebuilt, np.ascontiguousarray(centres.T), -np.square(centres).sum(axis=1) / 2)
+    return Answers({SEGMENT: (writer.summarise(writer.let(closeness, "closeness"), "argmax"), segmenter.names)})
 
 
 def _describe_reconstruction(writer: Writer, schema: Schema, features: Tensor, outputs: Tensor) -> Answers:

@@ -97,7 +97,7 @@ def _describe(writer: FormulaWriter, lists: Lists, model: Model) -> list[_Answer
     if answers.error:
         formulas[ERROR] = answers.error.form[0]
     forms = dict.fromkeys(answers.names, "0.0%") if schema.task is Task.CLASSIFICATION else {}
-    for column in (column for column in columns if column.kind is Kind.DATE) if schema.task is Task.AUTOENCODER else ():
+    for column in (column for column in columns if column.kind is Kind.DATE) if answers.error else ():
         formulas[predicted_name(column.name)] += f"+{DAY_OF_EPOCH}"
         forms[predicted_name(column.name)] = _input_format(column)
     return [

@@ -1,11 +1,11 @@
 """An autoencoder's pages: its reconstructions and the map of its bottleneck, each of which can be saved."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
 
 from designer.charts.plot import Figure, some_places
 from designer.document.document import Document
@@ -49,18 +49,10 @@ class ReconstructionsPage(ListingPage):
     def _save(self) -> None:
         if not (study := self.study):
             return
-        if is_pictured(study.model.schema):
-            path = file_dialogs.ask_folder(self, _("Choose a folder for the reconstructions"))
-        else:
-            path = _ask_table(self, _("Save the reconstructions"), study, "reconstructed")
-
-        def write(path: Path, report: ProgressCallback) -> None:
-            from engine.predictions import predict_table, save_predictions
-
-            predictions = predict_table(study.model, study.dataset.table, part(report, 0, 0.5))
-            save_predictions(predictions, path, part(report, 0.5, 1))
-
-        _save(self.document, path, write)
+        if not is_pictured(study.model.schema):
+            save_table(self, _("Save the reconstructions"), "reconstructed", write_predictions)
+        elif path := file_dialogs.ask_folder(self, _("Choose a folder for the reconstructions")):
+            save_file(self.document, path, partial(write_predictions, study, path), cancellable=True)
 
 
 class MapPage(Page):
@@ -110,22 +102,27 @@ class MapPage(Page):
         self.figure.setXRange(low, high + (high - low) * 0.2 * (len(groups) > 1))
 
     def _save(self) -> None:
-        if not (study := self.study):
-            return
-
-        def write(path: Path, report: ProgressCallback) -> None:
+        def write(study: EvaluationData, path: Path, report: ProgressCallback) -> None:
             from engine.data.writing import write_table
 
             features = feature_table(study.model, study.dataset.table, part(report, 0, 0.5))
             write_table(features.frame, path, features.table, part(report, 0.5, 1))
 
-        _save(self.document, _ask_table(self, _("Save the learned features"), study, "features"), write)
+        save_table(self, _("Save the learned features"), "features", write)
 
 
-def _ask_table(parent: QWidget, title: str, study: EvaluationData, ending: str) -> Path | None:
-    return file_dialogs.ask_save(parent, title, f"{Path(study.dataset.table.name).stem}_{ending}.csv", _TABLES)
+def save_table(
+    page: Page, title: str, ending: str, write: Callable[[EvaluationData, Path, ProgressCallback], None]
+) -> None:
+    """Ask for a file named after the page's data, and write it in the background."""
+    if study := page.study:
+        name = f"{Path(study.dataset.table.name).stem}_{ending}.csv"
+        if path := file_dialogs.ask_save(page, title, name, _TABLES):
+            save_file(page.document, path, partial(write, study, path), cancellable=True)
 
 
-def _save(document: Document, path: Path | None, write: Callable[[Path, ProgressCallback], None]) -> None:
-    if path:
-        save_file(document, path, lambda report: write(path, report), cancellable=True)
+def write_predictions(study: EvaluationData, path: Path, report: ProgressCallback) -> None:
+    from engine.predictions import predict_table, save_predictions
+
+    predictions = predict_table(study.model, study.dataset.table, part(report, 0, 0.5))
+    save_predictions(predictions, path, part(report, 0.5, 1))

@@ -10,9 +10,11 @@ from designer.look.theme import HUGE, ICON_SIZE, LARGE, MEDIUM, SMALL, icon
 from designer.panels.results.autoencoder import MapPage, ReconstructionsPage
 from designer.panels.results.classes import ClassesPage
 from designer.panels.results.importance import ImportancePage
+from designer.panels.results.odd_rows import OddRowsPage
 from designer.panels.results.page import Page
 from designer.panels.results.plots import CurvesPage, NumbersPage
 from designer.panels.results.rows import RowsPage
+from designer.panels.results.segments import SegmentsPage
 from designer.panels.results.threshold import ThresholdPage
 from designer.panels.results.verdict import VerdictBanner
 from designer.panels.results.words import WordsPage
@@ -32,6 +34,8 @@ from engine.language import N_, _
 from engine.model import Model
 
 _TITLES: dict[type[Page] | None, tuple[str, str]] = {
+    OddRowsPage: (N_("Odd rows"), "mdi6.table-alert"),
+    SegmentsPage: (N_("Segments"), "mdi6.chart-bubble"),
     ClassesPage: (N_("Classes"), "mdi6.grid"),
     NumbersPage: (N_("Fit"), "mdi6.chart-scatter-plot"),
     ReconstructionsPage: (N_("Reconstructions"), "mdi6.image-multiple-outline"),
@@ -159,7 +163,11 @@ class ResultsPanel(Panel):
 
     def _kinds_for(self, model: Model) -> list[type[Page] | None]:
         schema = model.schema
+        if model.finder:
+            return [SegmentsPage if model.named_task is Task.SEGMENTS else OddRowsPage, None]
         offered = {
+            OddRowsPage: False,
+            SegmentsPage: False,
             ClassesPage: schema.task is Task.CLASSIFICATION,
             CurvesPage: schema.task is Task.CLASSIFICATION,
             ThresholdPage: bool(schema.classes) and self.document.run is not None,

@@ -1,6 +1,5 @@
 """The page of Find segments: a line on each, their map, and how many there are."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,6 @@ from engine.evaluation.autoencoder import segment_map
 from engine.evaluation.discovery_words import segment_line
 from engine.evaluation.evaluate import EvaluationData
 from engine.language import _
-from engine.progress import ProgressCallback
 
 _OFFERED = range(2, 21)
 
