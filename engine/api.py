@@ -210,7 +210,7 @@ def decide(
 def fit(planned: Plan, report: ProgressCallback = ignore) -> Run:
     """Run a plan to its end."""
     require_polars_threads()
-    began = 0.8 if planned.split else 0.0
+    began = 0.8 if planned.has_frozen_start else 0.0
     planned.run_frozen_start(part(report, 0, began))
     with Trainer(planned) as trainer:
         for progress in trainer.run():

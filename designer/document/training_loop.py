@@ -65,7 +65,7 @@ class TrainingLoop:
         from engine.training.trainer import Trainer
 
         plan = self._plan or self._request.plan()
-        if plan.split:
+        if plan.has_frozen_start:
             self.extracting = True
             plan.run_frozen_start(report)
             self.extracting = False

@@ -1,7 +1,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
 from engine.arrays import Shape
 from engine.blocks.base import Block, Parameter
@@ -10,6 +12,16 @@ from engine.blocks.operations import Operations, Value, Weights
 from engine.jit.kernel import Floats
 from engine.kernels.layer import Layer
 from engine.language import N_
+
+Spread = Annotated[
+    float,
+    Meta(
+        title=N_("Spread"),
+        description=N_("The standard deviation that the channels get. With a small one, they are learned from slowly."),
+        ge=0.001,
+        le=1000,
+    ),
+]
 
 _NORM = BatchNorm(epsilon=1e-8)
 
@@ -21,8 +33,14 @@ class Standardise(Block, frozen=True):
     help = N_("Centres and scales each channel by what the training rows give it before training starts.")
     family = BatchNorm.family
 
+    spread: Spread = 1.0
+
+    def summary(self) -> str:
+        return f"σ = {self.spread:g}"
+
     def parameters(self, inputs: Sequence[Shape]) -> Mapping[str, Parameter]:
-        return {name: replace(each, kind="statistic") for name, each in _NORM.parameters(inputs).items()}
+        own = {name: replace(each, kind="statistic") for name, each in _NORM.parameters(inputs).items()}
+        return own | {"scale": replace(own["scale"], fill=self.spread)}
 
     def forward(self, layer: Layer) -> None:
         _NORM.forward(layer)

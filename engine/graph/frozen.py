@@ -26,6 +26,7 @@ from engine.graph.shapes import Network, check_network
 from engine.graph.weights import NetworkWeights
 from engine.jit.kernel import Floats
 from engine.progress import ProgressCallback, ignore, part
+from engine.readers.cells.cell_format import Kind
 
 LEAST_WORK = 100_000
 """In multiplications for a row. Less is quicker to repeat than to look up."""
@@ -71,6 +72,8 @@ def _frozen_start(network: Network, entry: str, settled: Collection[str]) -> lis
 
 class _Features(Encoder, frozen=True):
     """Stands for the outputs of a frozen start in the schema of a head, which is never saved."""
+
+    kind = Kind.NUMBER
 
     count: int
 

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from functools import cache, partial
 
@@ -71,6 +72,16 @@ def encoding_once(plan: Plan) -> Encode:
     return encode
 
 
+def _warmed_up(plan: Plan, threads: int | None) -> NetworkWeights:
+    """The weights that do not start random."""
+    if plan.warm_up is None:
+        return plan.lent_weights
+    with closing(Fit(plan.warm_up, threads)) as fit:
+        while fit.ending == "running":
+            fit.advance()
+    return fit.model().weights
+
+
 def _starting_weights(plan: Plan, lent: NetworkWeights, values: Floats) -> dict[str, dict[str, Floats]]:
     """`values` are the training rows, on which each new Standardise block is measured."""
     network = plan.network
@@ -101,7 +112,7 @@ class Fit:
         if plan.start is None:
             training = with_extrapolated_rows(training, self._head.schema, plan.recipe.seed)
         self._rows = {TRAINING: len(training.order), VALIDATION: len(validation.order)}
-        self.starting_weights = weights = _starting_weights(self._head, plan.lent_weights, training.values)
+        self.starting_weights = weights = _starting_weights(self._head, _warmed_up(plan, threads), training.values)
         # Every epoch and every model shares these arrays.
         self._frozen = {
             key: own for key, own in {**plan.lent_weights, **weights}.items() if plan.graph.nodes[key].frozen

@@ -21,6 +21,7 @@ from engine.encoders.schema import Schema
 from engine.encoders.text import WordSequenceEncoder
 from engine.errors import UserError
 from engine.forecast.dataset import has_many_zeros
+from engine.graph.edits import set_frozen
 from engine.graph.frozen import SplitNetwork
 from engine.graph.graph import Graph
 from engine.graph.shapes import Network, check_network
@@ -28,7 +29,7 @@ from engine.graph.weights import NetworkWeights
 from engine.jit.kernel import Floats
 from engine.language import _
 from engine.model import Model, Origin
-from engine.progress import ProgressCallback
+from engine.progress import ProgressCallback, part
 from engine.readers.cells.cell_format import Kind
 from engine.training import transfer, warm_start
 from engine.training.losses import CROSS_ENTROPY_ACTIVATIONS
@@ -88,9 +89,26 @@ class Plan:
             self, graph=split.head.graph, network=split.head, schema=split.head_schema, context=split.head_context
         )
 
+    @cached_property
+    def warm_up(self) -> "Plan | None":
+        """Before fine-tuning, a new head trains alone: its random start would disturb the pretrained weights."""
+        has_head = not self.lent_weights.keys().isdisjoint(self.graph.with_role("output"))
+        if self.recipe.recipe != "auto" or has_head or not transfer.fine_tunes(self.graph):
+            return None
+        graph = set_frozen(self.graph, [key for key, node in self.graph.nodes.items() if node.pretrained], True)
+        recipe = msgspec.structs.replace(self.recipe, **transfer.head_recipe(graph, self.dataset))
+        return replace(self, graph=graph, network=check_network(graph, self.context), recipe=recipe)
+
+    @property
+    def has_frozen_start(self) -> bool:
+        return any(plan and plan.split for plan in (self, self.warm_up))
+
     def run_frozen_start(self, report: ProgressCallback) -> None:
         """Training and scoring would run it themselves, but without progress or a way to cancel."""
         self.require_trainable()
+        if self.warm_up:
+            self.warm_up.run_frozen_start(part(report, 0, 0.5))
+            report = part(report, 0.5, 1)
         if self.split:
             parts = self.dataset.split
             self.split.encode(
@@ -162,7 +180,7 @@ def plan_training(
         text=_text_form(dataset, any(sequences)),
         classes=dataset.column(dataset.targets[0]).distinct if dataset.task is Task.CLASSIFICATION else 0,
     )
-    choices = choose(problem, finder_settings(dataset, transfer.head_settings(graph, dataset, settings)))
+    choices = choose(problem, finder_settings(dataset, transfer.with_transfer_recipe(graph, dataset, settings)))
     recipe = choices.recipe
     encoding = Encoding(recipe.scaling, recipe.bins, recipe.gap_flags, amounts=_wants_amounts(graph, recipe, problem))
     sequences = [

@@ -1,6 +1,7 @@
 """Training on a pretrained network: the choice of one, its starter, its input and the recipe of its head."""
 
 import json
+import math
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from engine.data.choices import Task
 from engine.data.dataset import Dataset
 from engine.errors import UserError
 from engine.graph.graph import Graph, Link
@@ -38,6 +40,8 @@ if TYPE_CHECKING:
     from engine.model import Model
 
 AUTO, NONE = "auto", "none"
+HEAD_EPOCHS, HEAD_STEPS = 8, 400
+FINE_TUNING = {"batch_size": 16, "learning_rate": 3e-5, "weight_decay": 0.01, "epochs": 4, "last_fit": False}
 
 
 def default_network(dataset: Dataset) -> Pretrained | None:
@@ -55,13 +59,15 @@ def pretrained_starter(dataset: Dataset | None, network: Pretrained) -> Graph:
     if dataset is None or not dataset.targets or not (columns := columns_for(network, dataset)):
         raise UserError(_wrong_data(network))
     sized = f"Input({', '.join(map(str, network.input_shape))})"
-    blocks: list[Any] = [sized, "Standardise"]
+    # With a small spread, hundreds of features are not learned by heart before the columns beside them.
+    features = [{sized: columns}, "Standardise(0.05)", "Dropout(0.3)", "Dense"]
+    blocks: list[Any] = [sized, "Standardise(0.1)", "Dropout(0.5)"]
     if network.kind is Kind.TEXT:
         # The bag of words knows this table's own terms, which the network may never have met.
-        own = {"Input": [name for name in dataset.inputs if not (dataset.media and name == dataset.inputs[0])]}
-        blocks = [{"Concat": [[{sized: columns}, "Standardise", "Dense"], [own, "Dense"]]}]
+        rest = {"Input": dataset.inputs[1:] if dataset.media else dataset.inputs}
+        blocks = [{"Concat": [features, [rest, "Dense(64)"]]}]
     elif len(dataset.inputs) > len(columns):
-        blocks = [{"Concat": [[{sized: columns}, "Standardise", "Dense"], ["Input", "Dense"]]}, "Dense"]
+        blocks = [{"Concat": [features, ["Input", "Dense"]]}, "Dense"]
     graph = parse_notation(json.dumps([*blocks, "Output"]))
     entry = graph.inputs()[0]
     wire = Link(entry, graph.targets(entry)[0])
@@ -168,24 +174,29 @@ def _encoders(network: Pretrained, columns: "Sequence[TrainingColumn]") -> "tupl
     return network.encoders(columns, store.folder_of(network))
 
 
-def head_settings(graph: Graph, dataset: Dataset, settings: TrainingSettings) -> TrainingSettings:
+def with_transfer_recipe(graph: Graph, dataset: Dataset, settings: TrainingSettings) -> TrainingSettings:
     """The settings, with what the automatic recipe does otherwise on a pretrained network filled in."""
-    own = [node for node in graph.nodes.values() if node.pretrained]
-    if settings.recipe != "auto" or not own:
+    if settings.recipe != "auto" or not any(node.pretrained for node in graph.nodes.values()):
         return settings
-    rows = len(dataset.split.training)
-    chosen: dict[str, Any]
-    if all(node.frozen for node in own):
-        batch = settings.batch_size or min(max(rows // 40, 16), 128)
-        chosen = {
-            "batch_size": batch,
-            "learning_rate": 0.002,
-            "weight_decay": 0.3,
-            "epochs": max(10, 400 * batch // rows),
-            "last_fit": True,
-        }
-    else:
-        chosen = {"batch_size": 16, "learning_rate": 1e-4, "weight_decay": 0.01, "epochs": 4, "last_fit": False}
+    chosen = FINE_TUNING if fine_tunes(graph) else head_recipe(graph, dataset, settings.batch_size)
     return msgspec.structs.replace(
         settings, **{name: value for name, value in chosen.items() if getattr(settings, name) is None}
     )
+
+
+def fine_tunes(graph: Graph) -> bool:
+    return any(node.pretrained and not node.frozen for node in graph.nodes.values())
+
+
+def head_recipe(graph: Graph, dataset: Dataset, batch_size: int | None = None) -> dict[str, Any]:
+    """The features are good already, so a short schedule does."""
+    rows = len(dataset.split.training)
+    batch_size = min(batch_size or min(max(rows // 50, 16), 128), rows)
+    epochs = max(HEAD_EPOCHS, math.ceil(HEAD_STEPS / math.ceil(rows / batch_size)))
+    chosen = {"batch_size": batch_size, "epochs": epochs, "last_fit": True}
+    own = (node.block for node in graph.nodes.values() if not node.pretrained)
+    if not any(block.role == "hidden" and block.has_neurons for block in own):
+        return chosen | {"learning_rate": 0.02, "weight_decay": 0.3}
+    # Many classes need larger logits.
+    classes = dataset.column(dataset.targets[0]).distinct if dataset.task is Task.CLASSIFICATION else 1
+    return chosen | {"learning_rate": round(0.004 * math.sqrt(min(max(classes / 8, 1), 25)), 4), "weight_decay": 0.1}

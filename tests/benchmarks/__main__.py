@@ -16,6 +16,7 @@ TOPICS = (
     "canvas",
     "inside",
     "photos",
+    "sentences",
 )
 
 statuses = [

@@ -85,7 +85,7 @@ def test_the_head_gets_centred_features(hub, photos):
     plan = engine.plan(photos, settings=replace(engine.plan(photos).settings, last_fit=False))
     head, encoded = engine.fit(plan).model.encode(plan.dataset.table, plan.dataset.split.training)
     [scaled] = head.activations(encoded.values, head.graph.targets(head.graph.inputs()[0])).values()
-    assert np.abs(scaled.mean(axis=0)).max() < 1e-4 and 0.3 < scaled.std() < 1.2
+    assert np.abs(scaled.mean(axis=0)).max() < 1e-4 and 0.03 < scaled.std() < 0.12
 
 
 def test_runs_members_and_projects_share_the_frozen_weights(hub, photos, tmp_path):
@@ -120,7 +120,9 @@ def test_the_group_can_be_cut_short_or_unfrozen_but_not_resized(hub, photos):
     first, second = key_of(graph, "first"), key_of(graph, "second")
     assert engine.train(photos, net=remove(graph, [second])).assessment.control.accuracy == 1
 
-    tuned = engine.train(photos, net=set_frozen(graph, [second], False)).model.weights
+    run = engine.train(photos, net=set_frozen(graph, [second], False))
+    assert run.history.training_loss[0] < 0.1, "the head was not trained first"
+    tuned = run.model.weights
     np.testing.assert_array_equal(tuned[first]["weights"], TENSORS["a.w"])
     assert 0 < np.abs(tuned[second]["weights"] - TENSORS["b.w"]).max() < 0.05
 
