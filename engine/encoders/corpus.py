@@ -1,6 +1,7 @@
 """Many texts at once, as arrays: the rules of `text_runtime.py` for a whole column, and the choice of a vocabulary."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,11 +13,13 @@ from numpy.typing import NDArray
 
 from engine.arrays import Array
 from engine.encoders.text_runtime import LONGEST_TEXT, PIECE_LENGTHS, RARE_WORD, WORD, Vocabulary, word_key
+from engine.jit.kernel import Integers, Matrix, Sums, helper, kernel
+from engine.jit.loader import as_function
 
 Indices = NDArray[np.int64]
 
-_WORDS_AT_ONCE = 20_000
-"""Each brings some twenty terms, and so many still fit in the processor's cache."""
+_TERMS_AT_ONCE = 100_000
+"""So many fit in the processor's cache."""
 
 
 class Numbering(defaultdict[str, int]):
@@ -47,20 +50,12 @@ class Ragged(NamedTuple):
     def by_owner(cls, items: Indices, owners: Indices, count: int) -> Self:
         return cls(items[owners.argsort(kind="stable")], np.append(0, np.bincount(owners, minlength=count).cumsum()))
 
-    def gather(self, chosen: Indices) -> tuple[Indices, Indices]:
-        """The chosen lists end to end, and their lengths."""
-        lengths = self.starts[chosen + 1] - self.starts[chosen]
-        places = np.repeat(self.starts[chosen] - (lengths.cumsum() - lengths), lengths)
-        places += np.arange(len(places))
-        return self.items[places], lengths
-
 
 class Counts(NamedTuple):
-    """How often each term is in each of the `texts`. `rows` count from their first, and are sorted, then `terms`."""
+    """How often each term is in each of the `texts`. A text's terms are in the order in which they first come."""
 
     texts: slice
-    rows: Indices
-    terms: Indices
+    terms: Ragged
     counts: Indices
 
 
@@ -81,7 +76,7 @@ class Terms:
 
     def of_words(self, words: Sequence[str]) -> Ragged:
         """As `Vocabulary.terms_of_word` gives them."""
-        found = _pieces_of(words).join(self._pieces, "piece")
+        found = _pieces_of(words).join(self._pieces, "piece", maintain_order="left")
         pieces = self.vocabulary.first_piece + found["place"].to_numpy().astype(np.int64)
         terms = np.concatenate([_indices_of(words, self.vocabulary), pieces])
         return Ragged.by_owner(terms, np.concatenate([np.arange(len(words)), found["word"].to_numpy()]), len(words))
@@ -153,39 +148,83 @@ class Corpus:
         of_words = Ragged.by_owner(cut["place"].to_numpy().astype(np.int64), cut["word"].to_numpy(), len(self.words))
         frequencies = np.zeros(len(pieces), np.int64)
         for found in self._counts(of_words, np.full(len(self.texts.items), -1)):
-            frequencies += np.bincount(found.terms, minlength=len(pieces))
+            frequencies += np.bincount(found.terms.items, minlength=len(pieces))
         often = frequencies >= fewest
         return _commonest(pieces["piece"].filter(often).to_list(), frequencies[often], fewest, most)
 
     def _counts(self, of_words: Ragged, pairs: Indices) -> Iterator[Counts]:
         """`pairs` has for each word in turn the term that it makes with the next, or -1."""
-        starts, owners = self.texts.starts, self.owners
-        bits = int(max(of_words.items.max(initial=0), pairs.max(initial=0))).bit_length()
-        cuts = np.searchsorted(starts, np.arange(_WORDS_AT_ONCE, starts[-1], _WORDS_AT_ONCE))
+        words, starts = self.texts
+        most = np.append(0, (np.diff(of_words.starts)[words] + 1).cumsum())[starts]
+        seen = np.zeros(1 + max(of_words.items.max(initial=0), pairs.max(initial=0)), np.int64)
+        cuts = np.searchsorted(most, np.arange(_TERMS_AT_ONCE, most[-1], _TERMS_AT_ONCE))
         for first, end in itertools.pairwise(sorted({0, *cuts.tolist(), len(self)})):
-            own = slice(starts[first], starts[end])
-            rows, paired = (owners[own] - first) << bits, pairs[own] >= 0
-            terms, lengths = of_words.gather(self.texts.items[own])
-            codes = np.concatenate([np.repeat(rows, lengths) | terms, (rows | pairs[own])[paired]])
-            # Narrow numbers sort twice as fast.
-            codes, counts = _tally(codes.astype(np.int32) if (end - first) << bits < 2**31 else codes)
-            yield Counts(slice(first, end), codes >> bits, codes & ((1 << bits) - 1), counts)
+            ends, (terms, counts) = (
+                np.zeros(end - first + 1, np.int64),
+                np.empty((2, most[end] - most[first]), np.int64),
+            )
+            as_function(count_terms(words, starts[first : end + 1], *of_words, pairs, seen, terms, counts, ends))()
+            yield Counts(slice(first, end), Ragged(terms[: ends[-1]], ends), counts[: ends[-1]])
 
 
 def fill_bags(bags: NDArray[np.float32], found: Counts, weights: Array, first_piece: int, gain: float) -> None:
     """Write `Vocabulary.bag` of each text into its row of `bags`, which holds zeros."""
-    own, room = bags[found.texts], bags.shape[1] // 2
-    rows, terms, sizes = found.rows, found.terms, np.sqrt(found.counts) * weights[found.terms]
-    lengths = np.bincount(rows, minlength=len(own))
-    if lengths.max(initial=0) > room:
-        kept, starts = np.ones(len(rows), bool), lengths.cumsum() - lengths
-        for start, length in zip(starts[lengths > room], lengths[lengths > room], strict=True):
-            kept[start + np.argsort(-sizes[start : start + length], kind="stable")[room:]] = False
-        rows, terms, sizes, lengths = rows[kept], terms[kept], sizes[kept], np.minimum(lengths, room)
-    parts = 2 * rows + (terms >= first_piece)
-    places = 2 * (np.arange(len(rows)) + (np.arange(len(own)) * room - lengths.cumsum() + lengths)[rows])
-    own.reshape(-1)[places] = terms
-    own.reshape(-1)[places + 1] = sizes * gain / np.sqrt(np.bincount(parts, sizes * sizes))[parts]
+    (terms, starts), room = found.terms, bags.shape[1] // 2
+    sizes = np.sqrt(found.counts) * weights[terms]
+    for row in np.flatnonzero(np.diff(starts) > room):
+        own = sizes[starts[row] : starts[row + 1]]
+        own[np.argsort(-own, kind="stable")[room:]] = 0
+    as_function(write_bags(terms, starts, sizes, first_piece, np.array([gain]), bags[found.texts]))()
+
+
+@kernel
+def count_terms(
+    words: Integers,
+    starts: Integers,
+    word_terms: Integers,
+    word_starts: Integers,
+    pairs: Integers,
+    seen: Integers,
+    terms: Integers,
+    counts: Integers,
+    ends: Integers,
+) -> None:
+    """`seen` holds zeros before and after, and in between counts each term of one text."""
+    end = 0
+    for text in range(len(starts) - 1):
+        for word in words[starts[text] : starts[text + 1]]:
+            for term in word_terms[word_starts[word] : word_starts[word + 1]]:
+                end = _count(term, seen, terms, end)
+        for term in pairs[starts[text] : starts[text + 1]]:
+            if term >= 0:
+                end = _count(term, seen, terms, end)
+        for place in range(ends[text], end):
+            counts[place], seen[terms[place]] = seen[terms[place]], 0
+        ends[text + 1] = end
+
+
+@helper
+def _count(term: int, seen: Integers, terms: Integers, end: int) -> int:
+    terms[end] = term
+    seen[term] += 1
+    return end + int(seen[term] == 1)
+
+
+@kernel
+def write_bags(terms: Integers, starts: Integers, sizes: Sums, first_piece: int, gain: Sums, bags: Matrix) -> None:
+    """A term of size 0 is left out. `gain` is an array to keep its 64 bits."""
+    for text in range(len(bags)):
+        of_words, of_pieces, slot = 0.0, 0.0, 0
+        for place in range(starts[text], starts[text + 1]):
+            if terms[place] >= first_piece:
+                of_pieces += sizes[place] * sizes[place]
+            else:
+                of_words += sizes[place] * sizes[place]
+        for place in range(starts[text], starts[text + 1]):
+            if sizes[place] > 0:
+                length = math.sqrt(of_pieces if terms[place] >= first_piece else of_words)
+                bags[text, slot], bags[text, slot + 1] = terms[place], sizes[place] * gain[0] / length
+                slot += 2
 
 
 def _indices_of(words: Sequence[str], vocabulary: Vocabulary) -> Indices:
@@ -212,11 +251,11 @@ def _pair_codes(indices: Indices, owners: Indices, size: int) -> Indices:
     return codes
 
 
-def _tally(codes: Array) -> tuple[Indices, Indices]:
+def _tally(codes: Indices) -> tuple[Indices, Indices]:
     """The distinct codes in order, and how often each comes."""
     codes = np.sort(codes)
     firsts = np.flatnonzero(np.append(True, codes[1:] != codes[:-1])[: len(codes)])
-    return codes[firsts].astype(np.int64), np.diff(firsts, append=len(codes))
+    return codes[firsts], np.diff(firsts, append=len(codes))
 
 
 def _frequencies(owners: Indices, terms: Indices) -> tuple[Indices, Indices]:

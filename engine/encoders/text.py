@@ -90,8 +90,8 @@ class WordBagEncoder(TextEncoder, frozen=True, tag="word_bag"):
         pieces = corpus.common_pieces(_fewest(corpus), most - len(words) - len(pairs))
         frequencies, lengths = np.zeros(len(words) + len(pairs) + len(pieces)), [np.zeros(1, np.intp)]
         for found in corpus.counts(Terms(Vocabulary(words, pairs, pieces))):
-            frequencies += np.bincount(found.terms, minlength=len(frequencies))
-            lengths.append(np.bincount(found.rows))
+            frequencies += np.bincount(found.terms.items, minlength=len(frequencies))
+            lengths.append(np.diff(found.terms.starts))
         weights = np.round(1 + np.log((1 + len(corpus)) / (1 + frequencies)), 2)
         usual = np.clip(1.25 * np.quantile(np.concatenate(lengths), 0.98), LEAST_ROOM, MOST_ROOM)
         room = int(min(usual, max(MOST_PAIRS_HELD // len(training.rows), LEAST_ROOM), len(weights)))

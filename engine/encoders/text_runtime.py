@@ -83,7 +83,8 @@ class Vocabulary:
         The pieces' weights make a vector of length `gain`, and so do those of the words and pairs.
         """
         found = {term: math.sqrt(count) * weights[term] for term, count in Counter(self.terms(words)).items()}
-        kept = sorted(sorted(found, key=lambda term: (-found[term], term))[:room])
+        heaviest = set(sorted(found, key=found.__getitem__, reverse=True)[:room])
+        kept = [term for term in found if term in heaviest]
         squares = [0.0, 0.0]
         for term in kept:
             squares[term >= self.first_piece] += found[term] * found[term]

@@ -12,6 +12,8 @@ _PENALTY = 1.0
 _MOST_STEPS = 50
 _TOLERANCE = 1e-5
 _MEMORY = 8
+_MANY_WEIGHTS, _STEPS_FOR_MANY = 100_000, 12
+"""A text has so many weights that each step is dear, and the later steps change few answers."""
 WIDEST_DENSE = 400
 """Wider features are not whitened, and are better given as a sparse matrix if they are one."""
 Features = Array | SparseMatrix
@@ -69,6 +71,7 @@ def fit_components(features: Array, count: int) -> tuple[Array, Array]:
 
 def _fit_weights(features: Features, outputs: int, loss: Loss, curvature: float) -> Predictor:
     rows, width = features.shape
+    dtype, steps = (np.float32, _STEPS_FOR_MANY) if outputs * width > _MANY_WEIGHTS else (np.float64, _MOST_STEPS)
     mean = _transposed_times(features, np.ones((rows, 1), np.float32))[:, 0] / rows
     # Centring a sparse matrix would fill it, so there the mean is taken off each product instead.
     is_sparse = isinstance(features, SparseMatrix)
@@ -92,9 +95,11 @@ def _fit_weights(features: Features, outputs: int, loss: Loss, curvature: float)
     whiten = _whitening(inputs, curvature)
 
     def precondition(gradient: Array) -> Array:
-        return np.column_stack([whiten(gradient[:, :-1]), gradient[:, -1] / (curvature * rows)])
+        return np.column_stack([whiten(gradient[:, :-1]), gradient[:, -1] / (curvature * rows)]).astype(
+            dtype, copy=False
+        )
 
-    weights = _minimise(objective, np.zeros((outputs, width + 1)), precondition)
+    weights = _minimise(objective, np.zeros((outputs, width + 1), dtype), precondition, steps)
     return lambda new: outputs_at(weights, centred(new))
 
 
@@ -107,7 +112,7 @@ def _whitening(features: Features, curvature: float) -> Preconditioner:
     rows, width = features.shape
     if isinstance(features, SparseMatrix):
         diagonal = curvature * rows * features.variances() + _PENALTY
-        return lambda slopes: slopes / diagonal
+        return lambda slopes: slopes / diagonal.astype(slopes.dtype)
     if width > WIDEST_DENSE:
         return lambda slopes: slopes / (curvature * rows)
     exact = features.astype(np.float64)
@@ -115,11 +120,11 @@ def _whitening(features: Features, curvature: float) -> Preconditioner:
     return lambda slopes: slopes @ inverse
 
 
-def _minimise(objective: Loss, point: Array, precondition: Preconditioner) -> Array:
+def _minimise(objective: Loss, point: Array, precondition: Preconditioner, steps: int) -> Array:
     """L-BFGS with backtracking. SciPy has it, but is large, and takes longer to import than the whole fit."""
     value, gradient = objective(point)
     memory: list[tuple[Array, Array]] = []
-    for _step in range(_MOST_STEPS):
+    for _step in range(steps):
         move = -_newton_direction(gradient, memory, precondition)
         for _halving in range(20):
             next_value, next_gradient = objective(point + move)

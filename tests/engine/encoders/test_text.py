@@ -61,8 +61,9 @@ def test_the_weights_are_tf_idf():
     encoder = WordBagEncoder("x", ("…", "ab"), ("ab ab",), (" a", "b "), (1.0, 2.0, 3.0, 1.0, 4.0), 6, 0.5)
     values, _problems = encoder.read_cell("AB ab cb", encoder.saved.format)
     words, pieces = np.array([1, 2 * 2**0.5, 3]), np.array([2**0.5, 4 * 3**0.5])
-    assert values[::2] == [0, 1, 2, 3, 4, 0]
-    np.testing.assert_allclose(values[1:-2:2], np.hstack([own / np.linalg.norm(own) / 2 for own in (words, pieces)]))
+    found = dict(zip(values[:-2:2], values[1:-2:2], strict=True))
+    wanted = np.hstack([own / np.linalg.norm(own) / 2 for own in (words, pieces)])
+    np.testing.assert_allclose([*(found[term] for term in range(5)), *values[-2:]], [*wanted, 0, 0])
 
 
 @pytest.mark.parametrize("net", [None, ON_WORDS])
