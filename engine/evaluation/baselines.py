@@ -28,7 +28,7 @@ _MOST_CELLS = 6_000_000
 _CELLS_FOR_AN_ANSWER = 20
 """The exponential of one class costs about as much as this many features."""
 _MOST_COMPONENTS = 256
-_TERM_GAIN = 6.0
+_TERM_GAIN = 8.0
 """A text's terms have small weights, which the penalty that suits other features would flatten."""
 
 
