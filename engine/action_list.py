@@ -6,27 +6,35 @@ import numpy as np
 import polars as pl
 
 from engine.arrays import Rows
+from engine.data.profile import names_rows
 from engine.data.row_query import RowFinder, RowQuery
+from engine.data.table import name_lines
 from engine.encoders.transform import input_names
 from engine.errors import UserError
 from engine.language import _
 from engine.predictions import NOTICE, Predictions, make_room, probability_name
 from engine.progress import ProgressCallback, ignore, part
-from engine.reasons import Reasons, find_reasons
+from engine.readers.cells.runtime import label_key
+from engine.reasons import Reasons, fact_text, find_reasons
 
 MOST_REASONS = 100
+_ROWS_TO_TELL_APART = 200
 
 
 def action_list(
     predictions: Predictions, query: RowQuery, reasons: int = 0, report: ProgressCallback = ignore
 ) -> Predictions:
-    """The rows that the query finds, with so many reasons each. Unless it names a column, `top` goes by the score."""
-    if query.sort is None and (query.top is not None or query.descending):
-        query = replace(query, sort=score_column(predictions), descending=True)
-    if query != RowQuery():
+    """The rows that the query finds, with so many reasons each."""
+    if (query := ranked(query, predictions)) != RowQuery():
         finder = RowFinder(predictions.frame, predictions.table)
         predictions = predictions.only(finder.find(query, report=part(report, 0, 0.1)))
     return with_reasons(predictions, reasons, part(report, 0.1, 1)) if reasons else predictions
+
+
+def ranked(query: RowQuery, predictions: Predictions) -> RowQuery:
+    """A query for the top rows that names no column goes by the score, highest first."""
+    is_vague = query.sort is None and (query.top is not None or query.descending)
+    return replace(query, sort=score_column(predictions), descending=True) if is_vague else query
 
 
 def score_column(predictions: Predictions) -> str:
@@ -71,6 +79,17 @@ def with_reasons(predictions: Predictions, count: int, report: ProgressCallback 
         notices=(*predictions.notices, *renaming),
         reasons=reasons,
     )
+
+
+def row_title(predictions: Predictions, row: int) -> str:
+    """A row of the frame by its line, and by its cell in the first column that tells rows apart and is no input."""
+    table, schema, line = predictions.table, predictions.schema, name_lines(predictions.lines[row : row + 1])
+    used = {label_key(name) for name in (*input_names(schema, table), *schema.target_names)}
+    for name in sorted((name for name in table.names if label_key(name) not in used), key=lambda n: not names_rows(n)):
+        first = table.cells[name].head(_ROWS_TO_TELL_APART)
+        if predictions.rows[row] >= 0 and (names_rows(name) or first.n_unique() > 0.9 * len(first)):
+            return f"{fact_text(name, table.cells[int(predictions.rows[row]), name])} · {line}"
+    return f"{table.name} · {line}"
 
 
 def own_names(predictions: Predictions, reasons: Reasons) -> list[str]:

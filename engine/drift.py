@@ -37,8 +37,12 @@ class Drift(NamedTuple):
         if len(self.flags) < len(encoded.flags):
             outdated = flag_notices(encoded.flags, table, rows)
             notices = [notice for notice in notices if notice not in outdated] + flag_notices(self.flags, table, rows)
-        words = _("These rows as a whole differ from the training data in {names}, so trust their answers less.")
-        return [words.format(names=list_some(self.columns)), *notices] if self.columns else notices
+        return [drift_sentence(self.columns), *notices] if self.columns else notices
+
+
+def drift_sentence(columns: tuple[str, ...]) -> str:
+    words = _("These rows as a whole differ from the training data in {names}, so trust their answers less.")
+    return words.format(names=list_some(columns)) if columns else ""
 
 
 def find_drift(model: Model, table: Table, encoded: Encoded) -> Drift:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array, Rows
+from engine.background import ROWS
 from engine.data.choices import Task
 from engine.discovery.oddness import OddRowFinder, oddness_of
 from engine.discovery.segments import Segmenter
@@ -17,11 +18,12 @@ from engine.language import _
 from engine.model import Model
 from engine.odd_cells import OddCells, find_odd_cells
 from engine.progress import ProgressCallback, ignore
-from engine.shapley import shapley_values
+from engine.shapley import STEPS_FOR_A_ROW, shapley_values
 
 MOST_COLUMNS = 1000
 """A row's work grows as the square of their number."""
 _LONGEST_CELL = 40
+_QUICK_WORK, _WORK_TO_ENCODE = 4e12, 30_000
 _HEAVY_WORK = 5e7
 """Multiplications for a row. A heavier network, such as a language model, gets only two background rows."""
 
@@ -192,6 +194,12 @@ def find_reasons(model: Model, values: Floats, report: ProgressCallback = ignore
         return OddReasons(score, tuple(players), cells.shares, np.zeros(len(values)), cells.oddness, outputs, cells)
     found = shapley_values(score, values, score.background(values), owners, outputs, report)
     return Reasons(score, tuple(players), found.values, found.usual, found.scores, outputs)
+
+
+def are_quick(model: Model, rows: int) -> bool:
+    """Whether so many rows get their reasons within about half a minute."""
+    steps = max(STEPS_FOR_A_ROW, ROWS * len(model.schema.inputs))
+    return rows * steps * (model.network.work_per_row + _WORK_TO_ENCODE) < _QUICK_WORK
 
 
 def fact_text(column: str, cell: str | None) -> str:

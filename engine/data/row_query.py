@@ -22,7 +22,7 @@ from engine.progress import ProgressCallback, ignore
 from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.runtime import read_value
 from engine.readers.cells.saved import adapt_to_row
-from engine.readers.cells.values import read_numbers
+from engine.readers.cells.values import read_numbers, sample
 
 _SIGNS = {
     ">=": operator.ge,
@@ -32,6 +32,7 @@ _SIGNS = {
     ">": operator.gt,
     "<": operator.lt,
 }
+_MOST_SUGGESTED = 30
 _SIGN = re.compile("|".join([*_SIGNS, "~"]))
 
 
@@ -60,8 +61,11 @@ class Filter(NamedTuple):
         return cls.on(text[:start].strip(), text[start:])
 
     def __str__(self) -> str:
-        sign = _("contains") if self.sign == "~" else {">=": "≥", "<=": "≤", "!=": "≠"}.get(self.sign, self.sign)
-        return f"{self.column} {sign} {self.value or _('(gap)')}"
+        return f"{self.column} {sign_text(self.sign)} {self.value or _('(gap)')}"
+
+
+def sign_text(sign: str) -> str:
+    return _("contains") if sign == "~" else {">=": "≥", "<=": "≤", "!=": "≠"}.get(sign, sign)
 
 
 @dataclass(frozen=True)
@@ -113,6 +117,15 @@ class RowFinder:
             rows = rows[keys[rows].to_frame("key").select(order).to_series().to_numpy()]
         return rows[: query.top]
 
+    def suggest(self, name: str) -> tuple[str, list[str]]:
+        """The likeliest sign for a filter on this column, and values to pick from. Only a sample is looked at."""
+        cells = sample(self.frame[name])
+        if cells.dtype.is_float():
+            return ">", []
+        if len(distinct := cells.cast(pl.String).unique().sort()) <= _MOST_SUGGESTED:
+            return "=", distinct.to_list()
+        return "~" if profile_column(cells.cast(pl.String), self._table).reads_as is Kind.CATEGORY else ">", []
+
     def numbers(self, name: str) -> Array | None:
         """A column's numbers or day counts, with NaN for a gap. None if it holds labels or text."""
         cells = self.frame[name]
@@ -125,7 +138,7 @@ class RowFinder:
         if self.frame[name].dtype.is_numeric():
             return Kind.NUMBER, CellFormat()
         if name not in self._profiles:
-            self._profiles[name] = profile_column(self.frame[name].cast(pl.String), self._table, None)
+            self._profiles[name] = profile_column(self.frame[name].cast(pl.String), self._table)
         return self._profiles[name].reads_as, self._profiles[name].spelling
 
     def _cells(self, name: str) -> pl.Series:

@@ -10,7 +10,8 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QSlider
 
 from designer.look.theme import SMALL, TINY
-from designer.panels.predict.curve import ResponseCurve
+from designer.panels.predict.curve import AXIS_WIDTH, ResponseCurve, tick_places
+from designer.panels.predict.responses import POINTS
 from designer.widgets.labels import ElidedLabel, IconLabel
 from designer.widgets.layouts import column, row
 from designer.widgets.options import Choice
@@ -24,8 +25,8 @@ from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.runtime import UNKNOWN, date_text
 from engine.readers.cells.saved import adapt_to_row
 
-CARD_WIDTH, CARD_HEIGHT = 220, 104
-_POINTS, _STEPS, _EDITOR_WIDTH = 33, 200, 84
+CARD_WIDTH, CARD_HEIGHT = 240, 138
+_STEPS, _EDITOR_WIDTH = 200, 84
 _UNKNOWN_RANGE = (-3.0, 3.0)
 """For an imported model, which does not say what it was trained on."""
 
@@ -65,6 +66,10 @@ class Card(QFrame):
         """The values at which the curve is drawn."""
         raise NotImplementedError
 
+    def tick_names(self) -> list[str]:
+        """For the axis under the curve."""
+        raise NotImplementedError
+
 
 class NumberCard(Card):
     def __init__(self, index: int, source: NumberEncoder) -> None:
@@ -83,7 +88,9 @@ class NumberCard(Card):
         self.slider.valueChanged.connect(lambda step: self._moved(step / self.slider.maximum()))
         self.curve.picked.connect(self._moved)
         top = row(self.title, self.warning, self.editor, gap=TINY, grow=self.title)
-        self.setLayout(column(top, self.curve, self.slider, gap=0, grow=self.curve))
+        under = row(self.slider)
+        under.setContentsMargins(AXIS_WIDTH - SMALL, 0, 0, 0)
+        self.setLayout(column(top, self.curve, under, gap=0, grow=self.curve))
         self.setContentsMargins(SMALL, TINY, TINY, TINY)
 
     def show_value(self, value: float) -> None:
@@ -101,8 +108,16 @@ class NumberCard(Card):
         self.curve.set_mark(share)
 
     def sweep(self) -> NDArray[np.float64]:
-        values = np.linspace(self._low, self._high, _POINTS)
+        values = np.linspace(self._low, self._high, POINTS)
         return values.round() if self._source.whole and self._source.kind is Kind.DATE else values
+
+    def tick_names(self) -> list[str]:
+        source, span = self._source, self._high - self._low
+        is_long = source.kind is Kind.DATE or source.spelling.duration
+        values = self._low + span * tick_places(2 if is_long else 3)
+        if source.kind is Kind.DATE:
+            return [date_text(value if span < 2 else math.floor(value)) for value in values]
+        return [source.text(round(value, 1 - math.floor(math.log10(span)))) for value in values]
 
     def _moved(self, share: float) -> None:
         span = self._high - self._low
@@ -146,6 +161,9 @@ class CategoryCard(Card):
     def sweep(self) -> NDArray[np.float64]:
         return np.array([self.choice.itemData(item) for item in range(self.choice.count())], np.float64)
 
+    def tick_names(self) -> list[str]:
+        return [" ".join(self.choice.itemText(item).split()) for item in range(self.choice.count())]
+
     def _add(self, value: int) -> None:
         self.choice.addItem(_("(other)") if value == UNKNOWN else _("(gap)"), value)
 
@@ -173,6 +191,9 @@ class TickCard(Card):
 
     def sweep(self) -> NDArray[np.float64]:
         return np.array([0.0, 1.0])
+
+    def tick_names(self) -> list[str]:
+        return ["☐", "☑"]
 
 
 def cards_for(index: int, source: Encoder) -> Iterator[Card]:

@@ -1,76 +1,136 @@
-"""A small chart of the answer against one input: a line for a number, and bars for categories."""
+"""A small chart of the answer against one input: a line for a number, and bars for labels."""
 
 import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+import pyqtgraph
+from PySide6.QtCore import QPointF, Qt, QTimer, Signal
+from PySide6.QtGui import QMouseEvent, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from designer.look.theme import HUGE, SMALL, TINY, blend, colours
+from designer.charts.plot import Plot
+from designer.look.theme import SMALL, TINY, blend, colours, theme
+from designer.widgets.layouts import column
+from engine.arrays import Array
+
+AXIS_WIDTH = 56
+_NARROWEST_NAME = 30
+
+
+class AnswerAxis(NamedTuple):
+    """The one that all curves share."""
+
+    low: float = 0.0
+    high: float = 1.0
+    text: Callable[[float], str] = str
 
 
 class ResponseCurve(QWidget):
+    """Its plot is built when it is first seen: forty at once would stall the window."""
+
     picked = Signal(float)
     """Where the user pressed, from 0 at the left to 1 at the right."""
 
     def __init__(self, name: str, bars: bool) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self.setMinimumHeight(HUGE)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.heights: NDArray[np.float64] = np.zeros(0)
+        self.setLayout(column())
+        self.answers, self.axis = np.zeros(0), AnswerAxis()
+        self.names: Sequence[str] = ()
+        """Of each bar, or else of evenly spaced places along the line."""
+        self.plot: Plot | None = None
         self._bars, self._mark = bars, math.nan
+        theme.changed.connect(self._draw)
 
-    def set_heights(self, heights: NDArray[np.float64]) -> None:
-        """From 0 to 1, at evenly spaced values of the input."""
-        self.heights = np.nan_to_num(heights)
-        self.update()
+    def set_answers(self, answers: Array, axis: AnswerAxis, names: Sequence[str]) -> None:
+        """At evenly spaced values of the input."""
+        self.answers, self.axis, self.names = (
+            np.nan_to_num(answers, nan=axis.low).clip(axis.low, axis.high),
+            axis,
+            names,
+        )
+        self._draw()
 
     def set_mark(self, share: float) -> None:
         """Where the row's value lies, from 0 to 1. NaN hides the mark."""
         self._mark = share
-        self.update()
+        self._draw()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        area = self._area()
-        self.picked.emit(float(np.clip((event.position().x() - area.left()) / area.width(), 0, 1)))
+        if self.plot:
+            place = self.plot.plotItem.vb.mapSceneToView(QPointF(self.plot.mapToScene(event.position().toPoint())))
+            self.picked.emit(float(np.clip(place.x(), 0, 1)))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if len(self.heights):
-            with QPainter(self) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                (self._paint_bars if self._bars else self._paint_line)(painter, self._area())
+        if self.plot is None:
+            QTimer.singleShot(0, self, self._build)
 
-    def _area(self) -> QRectF:
-        """Inset like the travel of a slider's handle, so that the mark sits right above it."""
-        return QRectF(self.rect()).adjusted(SMALL, TINY, -SMALL, -TINY)
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._draw()
 
-    def _paint_line(self, painter: QPainter, area: QRectF) -> None:
-        def point(share: float, height: float) -> QPointF:
-            return QPointF(area.left() + share * area.width(), area.bottom() - height * area.height())
+    def _build(self) -> None:
+        if self.plot or not (layout := self.layout()):
+            return
+        plot = self.plot = Plot("")
+        plot.setMinimumSize(0, 0)
+        plot.setFrameShape(Plot.Shape.NoFrame)
+        plot.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        plot.plotItem.setContentsMargins(0, SMALL, SMALL, 0)
+        plot.setXRange(0, 1, padding=0)
+        font = plot.font()
+        font.setPointSizeF(0.85 * font.pointSizeF())
+        for side in ("left", "bottom"):
+            plot.getAxis(side).showLabel(False)
+            plot.getAxis(side).setStyle(tickFont=font, tickLength=0, tickTextOffset=TINY, hideOverlappingLabels=False)
+        plot.getAxis("left").setWidth(AXIS_WIDTH)
+        self._shape = pyqtgraph.BarGraphItem(x=[], height=[], width=1) if self._bars else pyqtgraph.PlotCurveItem()
+        self._dot = pyqtgraph.ScatterPlotItem(size=7, pen=None)
+        plot.addItem(self._shape)
+        plot.addItem(self._dot)
+        layout.addWidget(plot)
+        self._draw()
 
-        shares = np.linspace(0, 1, len(self.heights))
-        points = list(map(point, shares, self.heights))
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colours().accent_soft))
-        painter.drawPolygon(QPolygonF([area.bottomLeft(), *points, area.bottomRight()]))
-        painter.setPen(QPen(QColor(colours().accent), 1.5))
-        painter.drawPolyline(points)
-        if not math.isnan(self._mark):
-            painter.setBrush(QColor(colours().accent))
-            painter.drawEllipse(point(self._mark, float(np.interp(self._mark, shares, self.heights))), 3, 3)
+    def _draw(self) -> None:
+        if self.plot is None or not len(self.answers):
+            return
+        low, high, text = self.axis
+        self.plot.setYRange(low, high, padding=0.04)
+        self.plot.getAxis("left").setTicks([[(value, text(value)) for value in (low, (low + high) / 2, high)]])
+        self.plot.getAxis("bottom").setTicks([self._draw_bars() if self._bars else self._draw_line()])
 
-    def _paint_bars(self, painter: QPainter, area: QRectF) -> None:
-        step = area.width() / len(self.heights)
-        gap = min(TINY, step / 4)
-        for index, height in enumerate(self.heights):
-            chosen = index <= self._mark * len(self.heights) < index + 1
-            colour = colours().accent if chosen else blend(colours().accent, colours().surface, 0.3)
-            tall = max(2.0, height * area.height())
-            bar = QRectF(area.left() + index * step + gap / 2, area.bottom() - tall, step - gap, tall)
-            painter.fillRect(bar, QColor(colour))
+    def _draw_line(self) -> list[tuple[float, str]]:
+        palette, shares = colours(), np.linspace(0, 1, len(self.answers))
+        pen = pyqtgraph.mkPen(palette.accent, width=1.5)
+        self._shape.setData(shares, self.answers, pen=pen, fillLevel=self.axis.low, brush=palette.accent_soft)
+        marks = [] if math.isnan(self._mark) else [self._mark]
+        self._dot.setData(marks, np.interp(marks, shares, self.answers), brush=palette.accent)
+        return list(zip(tick_places(len(self.names)), self.names, strict=True))
+
+    def _draw_bars(self) -> list[tuple[float, str]]:
+        """Where there is no room for every name, the chosen bar alone has one."""
+        palette, count, (low, high, _text) = colours(), len(self.answers), self.axis
+        places, chosen = (np.arange(count) + 0.5) / count, np.arange(count) == np.floor(self._mark * count)
+        looks = [pyqtgraph.mkBrush(own) for own in (blend(palette.accent, palette.surface, 0.3), palette.accent)]
+        bottom, brushes = low - 0.03 * (high - low), [looks[int(own)] for own in chosen]
+        self._shape.setOpts(
+            x=places, y0=bottom, height=self.answers - bottom, width=0.8 / count, brushes=brushes, pen=(0, 0, 0, 0)
+        )
+        room = (self.width() - AXIS_WIDTH - SMALL) // count
+        shown = range(count) if room >= _NARROWEST_NAME else np.flatnonzero(chosen).tolist()
+        elide, edge = self.fontMetrics().elidedText, 0.0 if room >= _NARROWEST_NAME else 0.25
+        width = round(1.1 * room) if room >= _NARROWEST_NAME else self.width() // 3
+        return [
+            (np.clip(places[own], edge, 1 - edge), elide(self.names[own], Qt.TextElideMode.ElideRight, width))
+            for own in shown
+        ]
+
+
+def tick_places(count: int) -> Array:
+    """Along a line, from 0 to 1. They keep clear of its ends, where their text would be cut."""
+    return (np.arange(count) + 0.5) / count

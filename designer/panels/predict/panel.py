@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QStackedLayout, QStackedWidget, QTabBar
 from designer.document.document import Document
 from designer.look.theme import LARGE, SMALL, TINY
 from designer.panels.predict.rows import RowsPage
+from designer.panels.predict.share import ShareBox
 from designer.panels.predict.what_if import WhatIfPage
 from designer.widgets.file_dialogs import dropped_paths
 from designer.widgets.labels import ElidedLabel
@@ -28,7 +29,8 @@ class PredictPanel(Panel):
             _("Train a network or open a saved model. Then predict new rows here, or ask “what if?”."),
         )
         self.empty.add_button(_("Open a model…"), lambda: document.requested.emit("open_model"), "mdi6.import")
-        self.rows, self.what_if = RowsPage(document), WhatIfPage(document)
+        self.share = ShareBox()
+        self.rows, self.what_if = RowsPage(document, self.share), WhatIfPage(document, self.share)
         self.rows.row_chosen.connect(self._explore)
         self.modes = QTabBar(expanding=False)
         self.modes.setAccessibleName(_("Ways to predict"))
@@ -40,7 +42,7 @@ class PredictPanel(Panel):
         self.modes.currentChanged.connect(pages.setCurrentIndex)
         self.modes.currentChanged.connect(bars.setCurrentIndex)
         self.stale = ElidedLabel(_("This model was trained before your last changes."), "warning")
-        top = row(self.modes, bars, self.stale, gap=LARGE, grow=bars)
+        top = row(self.modes, bars, self.share, self.stale, gap=LARGE, grow=bars)
         self._content = holding(column(top, pages, gap=TINY, grow=pages))
         self._content.setContentsMargins(SMALL, TINY, SMALL, SMALL)
         self._stack = QStackedLayout(self)
@@ -52,7 +54,12 @@ class PredictPanel(Panel):
         has_model = self.document.model is not None
         self._stack.setCurrentWidget(self._content if has_model else self.empty)
         self.stale.setVisible(self.document.stale)
+        self.share.setVisible(self.share.share_for(self.document.model) is not None)
         self.setAcceptDrops(has_model)
+
+    def predict_file(self, path: Path) -> None:
+        self.modes.setCurrentIndex(0)
+        self.rows.predict_file(path)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(_dropped_data(event) is not None)
@@ -60,8 +67,7 @@ class PredictPanel(Panel):
     def dropEvent(self, event: QDropEvent) -> None:
         if path := _dropped_data(event):
             event.acceptProposedAction()
-            self.modes.setCurrentIndex(0)
-            self.rows.predict_file(path)
+            self.predict_file(path)
 
     def _explore(self, chosen: tuple[list[float], dict[str, str]]) -> None:
         self.modes.setCurrentIndex(1)

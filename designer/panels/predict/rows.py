@@ -1,85 +1,76 @@
-"""Predicts a file or the open table's unlabelled rows, shows the flagged ones, and saves the result."""
-
-from __future__ import annotations
+"""Predicts a file or the open table's unlabelled rows, and saves the list as it is shown."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
-from PySide6.QtCore import QModelIndex, Signal
-from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QScrollArea, QStackedLayout, QTableView
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QCheckBox, QScrollArea, QStackedLayout
 
 from designer.document.document import Document
 from designer.document.model_files import save_file
-from designer.look.theme import HUGE, TINY
-from designer.panels.predict.sheet import THUMBNAIL_SIDE, PredictionSheet
+from designer.panels.predict.listing import Listed, Listing
+from designer.panels.predict.share import ShareBox
 from designer.widgets import file_dialogs
 from designer.widgets.buttons import button, tool_button
-from designer.widgets.labels import ElidedLabel
+from designer.widgets.labels import ElidedLabel, named, tooltip
 from designer.widgets.layouts import holding, row
 from designer.widgets.notices import EmptyState
 from designer.widgets.options import Choice, Options
 from designer.widgets.panel import Panel
 from designer.widgets.reading_form import ReadingForm
+from engine.action_list import row_title, with_reasons
 from engine.arrays import Rows
 from engine.data.dataset import open_data
 from engine.data.table import ReadOptions, Table, list_some
 from engine.encoders.media import PictureEncoder
 from engine.encoders.schema import White
+from engine.encoders.transform import row_values
 from engine.language import N_, _, ngettext
-from engine.progress import ProgressCallback
+from engine.model import Model
+from engine.predictions import Predictions, predict_table, save_predictions
+from engine.progress import ProgressCallback, part
 from engine.readers.media_kinds import PICTURE_SUFFIXES, SOUND_SUFFIXES, media_kind
-
-if TYPE_CHECKING:
-    from engine.model import Model
-    from engine.predictions import Predictions
+from engine.reasons import are_quick, score_of
 
 Source = Callable[[ProgressCallback], tuple[Table, Rows | None]]
 """Gives the table to predict, and which of its rows if not all."""
 
 RESULTS = {N_("CSV table"): (".csv",), N_("Excel workbook"): (".xlsx",)}
-_NOTICES_WIDTH, _WIDEST_COLUMN, _COLUMNS_SIZED = 300, 320, 30
+SAVED_REASONS = 3
+_READING_WIDTH, _WAIT_MILLISECONDS = 300, 20
 
 
 class RowsPage(Panel):
-    row_chosen = Signal(object)
-    """The values of a row that the user wants to explore."""
+    row_chosen = Signal(object, str)
+    """The values and the title of a row that the user wants to explore."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, share: ShareBox) -> None:
         super().__init__(document)
+        self._share = share
         self.predictions: Predictions | None = None
         self._model: Model | None = None
+        self._used_share: float | None = None
         self._source: Source | None = None
         self._path: Path | None = None
         self._options = ReadOptions()
         self._build_bar()
         self.empty = EmptyState("mdi6.file-table-outline", "")
-        self.view = QTableView(wordWrap=False)
-        self.view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.view.setAccessibleName(_("Predictions"))
-        self.view.setTabKeyNavigation(False)
-        self.view.setStyleSheet("QTableView::item { padding: 0 4px; }")
-        self.view.horizontalHeader().setResizeContentsPrecision(20)
-        self.view.activated.connect(self._choose_row)
-        self.notices = QPlainTextEdit(readOnly=True)
-        self.notices.setAccessibleName(_("Notices"))
-        self.notices.setFixedWidth(_NOTICES_WIDTH)
-        self._results = holding(row(self.view, self.notices, grow=self.view))
+        self.listing = Listing(document)
+        self.listing.activated.connect(self._choose_row)
         self.reading = ReadingForm(self._read_again)
         self._side = QScrollArea(widgetResizable=True)
         self._side.hide()
         self._side.setFrameShape(QScrollArea.Shape.NoFrame)
         self._side.setWidget(self.reading)
-        self._side.setFixedWidth(_NOTICES_WIDTH)
+        self._side.setFixedWidth(_READING_WIDTH)
         self._stack = QStackedLayout()
         pages = holding(self._stack)
         self.setLayout(row(pages, self._side, grow=pages))
         self._stack.addWidget(self.empty)
-        self._stack.addWidget(self._results)
+        self._stack.addWidget(self.listing)
         document.replaced.connect(self._forget)
-        self.watch(document.run_changed, document.data_changed)
+        self.watch(document.run_changed, document.data_changed, share.valueChanged)
 
     def _build_bar(self) -> None:
         self.open_file = button(_("Predict a file…"), self._ask_file, "mdi6.file-outline", primary=True)
@@ -92,17 +83,16 @@ class RowsPage(Panel):
         self.levels = Options(_("Levels of a picture"), self._choose_white)
         self.levels.setSizeAdjustPolicy(Options.SizeAdjustPolicy.AdjustToContents)
         self.summary = ElidedLabel(role="muted")
-        self.only_flagged = QCheckBox()
-        self.only_flagged.setAccessibleName(_("Only flagged rows"))
-        self.only_flagged.toggled.connect(self._fill_view)
+        self.with_reasons = named(QCheckBox(_("With reasons")), _("With reasons"))
+        self.with_reasons.setToolTip(tooltip(_("Save each row's three strongest reasons as columns.")))
         self.save_files = button(_("Save as files…"), self._ask_save_files, "mdi6.folder-download-outline")
         self.save = button(_("Save…"), self._ask_save, "mdi6.content-save-outline")
         sources = (self.open_file, self.open_folder, self.unlabelled, self.sheets, self.levels, self.show_reading)
         self.bar = holding(
-            row(*sources, self.summary, self.only_flagged, self.save_files, self.save, grow=self.summary)
+            row(*sources, self.summary, self.with_reasons, self.save_files, self.save, grow=self.summary)
         )
         # Shown all at once, before there is a model to choose among them, they would be wider than the window.
-        for control in (*sources[1:], self.only_flagged, self.save_files, self.save):
+        for control in (*sources[1:], self.with_reasons, self.save_files, self.save):
             control.hide()
 
     def refresh(self) -> None:
@@ -114,8 +104,9 @@ class RowsPage(Panel):
                 {white: _("Levels 0 to {white}").format(white=white) for white in (1, 255)}, model.schema.white
             )
         self.unlabelled.setVisible(bool(dataset and len(dataset.split.unlabelled)))
-        if model is not self._model:
-            self._model = model
+        share = self._share.share_for(model)
+        if model is not self._model or share != self._used_share:
+            self._model, self._used_share = model, share
             self._predict(self._source)
 
     def predict_file(self, path: Path, options: ReadOptions | None = None) -> None:
@@ -141,7 +132,7 @@ class RowsPage(Panel):
             self.document.jobs.start(_("Reading the rows to predict"), source, self._answer, self._fail, key=self)
 
     def _answer(self, chosen: tuple[Table, Rows | None]) -> None:
-        (table, rows), model = chosen, self._model
+        (table, rows), model, share = chosen, self._model, self._used_share
         assert model
         # The sheets are offered even if this one cannot be predicted: another may hold the rows.
         self.sheets.clear()
@@ -150,26 +141,20 @@ class RowsPage(Panel):
         self.sheets.setVisible(len(table.sheets) > 1 and self._path is not None)
         self.reading.show_options(self._options, table)
 
-        def predict(report: ProgressCallback) -> Predictions:
-            from engine.predictions import predict_table
-
-            return predict_table(model, table, report, rows)
+        def predict(report: ProgressCallback) -> Listed:
+            return Listed.of(predict_table(model, table, report, rows, share))
 
         self.document.jobs.start(_("Predicting"), predict, self._show, self._fail, key=self)
 
-    def _show(self, predictions: Predictions | None) -> None:
-        self.predictions = predictions
-        flagged = len(predictions.flagged) if predictions else 0
-        self.only_flagged.setChecked(False)
-        self.only_flagged.setText(_("Only flagged rows ({count:,})").format(count=flagged))
-        self.only_flagged.setVisible(flagged > 0)
+    def _show(self, listed: Listed | None) -> None:
+        predictions = self.predictions = listed.predictions if listed else None
         self.save.setVisible(predictions is not None)
         self.save_files.setVisible(bool(predictions and predictions.are_files))
-        self.summary.setText(_summary(predictions) if predictions else "")
-        self.notices.setPlainText("\n\n".join(predictions.notices) if predictions else "")
-        self.notices.setVisible(bool(predictions and predictions.notices))
-        self._stack.setCurrentWidget(self._results if predictions else self.empty)
-        self._fill_view()
+        self.with_reasons.setVisible(bool(predictions and score_of(predictions.model)))
+        self.with_reasons.setChecked(bool(predictions and are_quick(predictions.model, len(predictions.rows))))
+        self.summary.setText(_summary(listed) if listed else "")
+        self._stack.setCurrentWidget(self.listing if listed else self.empty)
+        self.listing.show_predictions(listed)
         if self._model:
             self.empty.set_text(_("Drop new data here to predict it"), _needs(self._model))
 
@@ -178,17 +163,7 @@ class RowsPage(Panel):
 
     def _forget(self) -> None:
         self._predict(None)
-
-    def _fill_view(self) -> None:
-        predictions = self.predictions
-        self.sheet = PredictionSheet(predictions, self.only_flagged.isChecked()) if predictions else None
-        self.view.setModel(self.sheet)
-        if self.sheet and predictions:
-            pictured = predictions.table.files or predictions.are_files
-            self.view.verticalHeader().setDefaultSectionSize(THUMBNAIL_SIDE + TINY if pictured else HUGE)
-            for index in range(min(self.sheet.columnCount(), _COLUMNS_SIZED)):
-                self.view.resizeColumnToContents(index)
-                self.view.setColumnWidth(index, min(self.view.columnWidth(index), _WIDEST_COLUMN))
+        self.listing.forget_query()
 
     def _choose_white(self, white: White) -> None:
         if (model := self._model) and white != model.schema.white:
@@ -204,18 +179,12 @@ class RowsPage(Panel):
         if self._path:
             self.predict_file(self._path, options)
 
-    def _choose_row(self, index: QModelIndex) -> None:
-        from engine.encoders.transform import row_values
-        from engine.evaluation.words import texts_of_row
+    def _choose_row(self, row: int) -> None:
+        def read(report: ProgressCallback) -> tuple[list[float], str]:
+            return row_values(own.schema, own.table, int(own.rows[row])), row_title(own, row)
 
-        predictions = self.predictions
-        if predictions and self.sheet and _allows_what_if(predictions):
-            chosen = int(predictions.rows[self.sheet.rows[index.row()]])
-            if chosen >= 0:
-                place = predictions.schema, predictions.table, chosen
-                self.document.jobs.start(
-                    "", lambda report: (row_values(*place), texts_of_row(*place)), self.row_chosen.emit
-                )
+        if self.predictions and _allows_what_if(own := self.predictions) and own.rows[row] >= 0:
+            self.document.jobs.start("", read, lambda chosen: self.row_chosen.emit(*chosen))
 
     def _ask_file(self) -> None:
         media = self._model.schema.media if self._model else None
@@ -249,12 +218,24 @@ class RowsPage(Panel):
             self._save(path)
 
     def _save(self, path: Path | None) -> None:
-        from engine.predictions import save_predictions
+        predictions, rows = self.predictions, self.listing.shown_rows()
+        reasons = SAVED_REASONS if self.with_reasons.isChecked() and not self.with_reasons.isHidden() else 0
+        if path is None or predictions is None:
+            return
+        if self.listing.filter.busy:
+            QTimer.singleShot(_WAIT_MILLISECONDS, self, lambda: self._save(path))
+            return
 
-        if path and self.predictions:
-            write = partial(save_predictions, self.predictions, path)
-            saved = _("Saved the predictions as {name}.").format(name=path.name)
-            save_file(self.document, path, write, title=_("Saving the predictions"), saved=saved, cancellable=True)
+        def write(report: ProgressCallback) -> None:
+            shown = predictions if rows is None else predictions.only(rows)
+            explaining = 0.9 if reasons else 0
+            shown = with_reasons(shown, reasons, part(report, 0, explaining)) if reasons else shown
+            save_predictions(shown, path, part(report, explaining, 1))
+
+        count = len(predictions.rows if rows is None else rows)
+        saved = ngettext("Saved {rows:,} row in {output}.", "Saved {rows:,} rows in {output}.", count)
+        saved = saved.format(rows=count, output=path.name)
+        save_file(self.document, path, write, title=_("Saving the predictions"), saved=saved, cancellable=True)
 
 
 def _allows_what_if(predictions: Predictions) -> bool:
@@ -262,10 +243,11 @@ def _allows_what_if(predictions: Predictions) -> bool:
     return bool(schema.targets) and not schema.media and not (schema.picture_shape and predictions.table.files)
 
 
-def _summary(predictions: Predictions) -> str:
+def _summary(listed: Listed) -> str:
+    predictions = listed.predictions
     count = predictions.frame.height
     words = ngettext("{count:,} row of {name}.", "{count:,} rows of {name}.", count)
-    summary = words.format(count=count, name=predictions.table.name)
+    summary = f"{words.format(count=count, name=predictions.table.name)} {listed.summary.count_sentence}".strip()
     if _allows_what_if(predictions):
         return " ".join([summary, _("Double-click a row to ask “what if?”.")])
     return summary

@@ -1,8 +1,6 @@
 """Predictions as a table for Qt, with the answers in front. Only the cells on screen are ever looked at."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, Qt
@@ -12,23 +10,22 @@ from designer.look.theme import LEFT, RIGHT, blend, colours, icon
 from designer.widgets.labels import tooltip
 from designer.widgets.pictures import image_of
 from designer.widgets.tables import ROOT, Index, Role
+from engine.arrays import Rows
+from engine.encoders.previews import file_preview, slots_preview
 from engine.formatting import precise_text
-
-if TYPE_CHECKING:
-    from engine.predictions import Predictions
+from engine.predictions import NOTICE, Predictions
 
 THUMBNAIL_SIDE = 40
 _MOST_CLASSES_IN_FRONT = 4
 
 
 class PredictionSheet(QAbstractTableModel):
-    def __init__(self, predictions: Predictions, only_flagged: bool) -> None:
-        from engine.predictions import NOTICE
-
+    def __init__(self, predictions: Predictions) -> None:
         super().__init__()
         self.predictions = predictions
         frame, added = predictions.frame, predictions.added
-        self.rows = predictions.flagged if only_flagged else np.arange(frame.height)
+        self.chosen: Rows | None = None
+        self.rows = np.arange(frame.height)
         self._notice = NOTICE if NOTICE in added else None
         answers = [name for name in added if name != NOTICE]
         # Many probabilities, or a whole reconstruction, would push the row's own cells out of sight.
@@ -40,6 +37,12 @@ class PredictionSheet(QAbstractTableModel):
         self.names = list(dict.fromkeys([*front, *filter(None, [self._notice]), *frame.columns]))
         self._added = set(added)
         self._thumbnails: dict[tuple[int, int], QPixmap | None] = {}
+
+    def show_rows(self, rows: Rows | None) -> None:
+        """These rows of the frame, or all."""
+        self.beginResetModel()
+        self.chosen, self.rows = rows, np.arange(self.predictions.frame.height) if rows is None else rows
+        self.endResetModel()
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.rows)
@@ -76,8 +79,6 @@ class PredictionSheet(QAbstractTableModel):
 
     def _thumbnail(self, row: int, column: int) -> QPixmap | None:
         """A picture or sound beside its name, and a reconstruction beside its error."""
-        from engine.encoders.previews import file_preview, slots_preview
-
         predictions, key = self.predictions, (row, column)
         files = predictions.table.files
         if key not in self._thumbnails:

@@ -1,114 +1,41 @@
 """One row set by hand: the answer follows at once, and each input shows what moving it would do."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QLineEdit, QProgressBar, QScrollArea, QStackedLayout
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QScrollArea, QStackedLayout
 
 from designer.document.document import Document
-from designer.look.theme import MEDIUM, SMALL, TINY
-from designer.panels.predict.cards import (
-    CARD_WIDTH,
-    Card,
-    cards_for,
-    range_warning,
-    typical_values,
-)
-from designer.panels.predict.text_card import TextCard
+from designer.look.theme import SMALL
+from designer.panels.predict.answer import WIDTH, AnswerCard, output_names
+from designer.panels.predict.cards import CARD_WIDTH, Card, cards_for, range_warning, typical_values
+from designer.panels.predict.curve import AnswerAxis
+from designer.panels.predict.responses import Numbers, Responses
+from designer.panels.predict.share import ShareBox
 from designer.widgets.buttons import button
-from designer.widgets.labels import ElidedLabel, label
+from designer.widgets.labels import label
 from designer.widgets.layouts import clear, column, holding, row
-from designer.widgets.notices import Banner, EmptyState
+from designer.widgets.notices import EmptyState
 from designer.widgets.options import Choice
 from designer.widgets.panel import Panel
-from designer.widgets.tinted_text import tint_legend
-from engine.evaluation.verdict import threshold_text
+from engine.formatting import number_text, round_step
 from engine.language import _
 from engine.model import Model
 from engine.progress import ProgressCallback
 
-if TYPE_CHECKING:
-    from designer.panels.predict.responses import Numbers, Responses
-    from engine.evaluation.words import WordEffect
-
-WIDTH = 250
-_LINES = 3
-
 MOST_CARDS = 40
 
 
-class Line(NamedTuple):
-    name: ElidedLabel
-    bar: QProgressBar
-    value: QLabel
-
-
-class AnswerCard(QFrame):
-    def __init__(self) -> None:
-        super().__init__()
-        self.setProperty("role", "card")
-        self.setFixedWidth(WIDTH)
-        self.target, self.figure = ElidedLabel(role="muted"), ElidedLabel(role="figure")
-        self.figure.setAccessibleName(_("Answer"))
-        self.warning = Banner()
-        self.lines = [Line(ElidedLabel(), QProgressBar(textVisible=False), label()) for _line in range(_LINES)]
-        grid = QGridLayout()
-        grid.setHorizontalSpacing(SMALL)
-        for number, line in enumerate(self.lines):
-            line.bar.setAccessibleName(_("Probability"))
-            line.bar.setMaximumWidth(WIDTH // 3)
-            for place, widget in enumerate(line):
-                grid.addWidget(widget, number, place)
-        grid.setColumnStretch(0, 1)
-        grid.setColumnMinimumWidth(2, self.fontMetrics().horizontalAdvance("100.0%"))
-        self.setLayout(column(self.target, self.figure, grid, None, self.warning, gap=TINY, margin=MEDIUM))
-
-    def show_answer(self, model: Model, answers: NDArray[np.float64], followed: int) -> None:
-        """`followed` is the class or target that the curves show."""
-        schema = model.schema
-        if schema.classes:
-            # Without the threshold, a label that wins with under half the probability would look like a fault.
-            self.target.setText(" ".join([schema.target_names[0], *_rule_note(model)]))
-            self.figure.setText(schema.classes[model.labels(answers[None].astype(np.float32))[0]])
-            likeliest = sorted(np.argsort(-answers)[:_LINES])
-            lines = [(schema.classes[index], f"{answers[index]:.1%}", answers[index]) for index in likeliest]
-        else:
-            names = output_names(model)
-            self.target.setText(names[followed])
-            self.figure.setText(schema.targets[followed].text(answers[followed]))
-            others = [index for index in range(len(names)) if index != followed]
-            lines = [(names[index], schema.targets[index].text(answers[index]), 0) for index in others]
-        for number, (name, bar, value) in enumerate(self.lines):
-            used = number < len(lines)
-            name.setVisible(used)
-            value.setVisible(used)
-            bar.setVisible(used and bool(schema.classes))
-            if used:
-                name.setText(lines[number][0])
-                value.setText(lines[number][1])
-                bar.setValue(round(100 * np.nan_to_num(lines[number][2])))
-
-
-def output_names(model: Model) -> list[str]:
-    schema = model.schema
-    if schema.classes:
-        return [_("Probability of {label}").format(label=name) for name in schema.classes]
-    return [f"predicted_{name}" if schema.by_position else name for name in schema.target_names]
-
-
 class WhatIfPage(Panel):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, share: ShareBox) -> None:
         super().__init__(document)
+        self._share, self._title = share, ""
         self.cards: list[Card] = []
         self.text_cards: list[TextCard] = []
-        self.values = np.zeros(0)
+        self.values = self._first_values = np.zeros(0)
         self.texts: dict[str, str] = {}
         self._text_warnings: list[str] = []
         self._model: Model | None = None
@@ -128,13 +55,12 @@ class WhatIfPage(Panel):
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.empty)
         self._stack.addWidget(self._content)
-        self.watch(document.run_changed)
+        self.watch(document.run_changed, share.valueChanged)
 
     def _build_bar(self) -> None:
         self.followed = Choice(_("What the curves show"))
         self.followed.setMinimumContentsLength(20)
         self.followed.activated.connect(self._update)
-        self.scale = ElidedLabel(role="muted")
         self.search = QLineEdit(placeholderText=_("Find a column"), clearButtonEnabled=True)
         self.search.setAccessibleName(_("Find a column"))
         self.search.setMaximumWidth(CARD_WIDTH)
@@ -146,6 +72,7 @@ class WhatIfPage(Panel):
     def refresh(self) -> None:
         model, before = self.document.model, self._model
         if model is before:
+            self._update()
             return
         self._model, self._responses = model, None
         self.document.jobs.cancel(self)
@@ -154,27 +81,29 @@ class WhatIfPage(Panel):
         if model is None or model.schema.media or not model.schema.targets:
             self.empty.set_text(_("Nothing to set by hand"), _("“What if” is for models that predict from columns."))
             return
-        if before is None or before.schema.inputs != model.schema.inputs or not len(self.values):
-            self.values = _typical_row(model)
-            self._take_texts(model, self.texts)
         self.empty.set_text(_("Getting the model ready…"))
+        if before is None or before.schema.inputs != model.schema.inputs or not len(self.values):
+            self.values = self._first_values = _typical_row(model)
+            self._title = _("Typical row")
+        self._rank(model)
+
+    def start_from(self, values: Sequence[float], title: str) -> None:
+        if self._model and len(values) == len(self.values):
+            self.values = self._first_values = np.array(values, np.float64)
+            self._title = title
+            self._rank(self._model)
+
+    def _rank(self, model: Model) -> None:
+        """Each row has its own strongest columns. The first answer also loads the kernels, which takes a while."""
         values = self.values.copy()
 
         def prepare(report: ProgressCallback) -> tuple[Responses, list[int]]:
-            """The first answer loads the compiled kernels, which is too slow for the window's thread."""
-            from designer.panels.predict.responses import Responses
-
             responses = Responses(model)
             responses.answers(values[None])
             return responses, responses.by_influence(values)
 
+        self._responses = None
         self.document.jobs.start("", prepare, self._begin, self._fail, key=self)
-
-    def start_from(self, values: Sequence[float], texts: Mapping[str, str] | None = None) -> None:
-        if self._model and len(values) == len(self.values):
-            self.values = np.array(values, np.float64)
-            self._take_texts(self._model, texts or {})
-            self._deal_cards()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -187,7 +116,9 @@ class WhatIfPage(Panel):
         self.followed.clear()
         self.followed.addItems(output_names(responses.model))
         likeliest = int(responses.answers(self.values[None]).argmax())
-        self.followed.setCurrentIndex(likeliest if len(classes) > 2 else int(len(classes) == 2))
+        self.followed.setCurrentIndex(
+            likeliest if len(classes) > 2 else (*responses.model.rule.flagged, int(bool(classes)))[0]
+        )
         self.bar.setEnabled(True)
         schema = responses.model.schema
         has_curves = set(schema.input_names) != set(schema.text_names)
@@ -203,7 +134,7 @@ class WhatIfPage(Panel):
 
     def _reset(self) -> None:
         if self._model:
-            self.start_from(_typical_row(self._model).tolist())
+            self.start_from(_typical_row(self._model).tolist(), _("Typical row"))
 
     def _deal_cards(self) -> None:
         if self._responses is None:
@@ -255,6 +186,7 @@ class WhatIfPage(Panel):
                 self._grid.setColumnStretch(place, int(place < across))
 
     def _set_value(self, index: int, value: float) -> None:
+        self.values = self.values.copy()
         self.values[index] = value
         for card in self.cards:
             if card.index == index:
@@ -268,6 +200,11 @@ class WhatIfPage(Panel):
         answers, followed = self._responses.answers(self.values[None]), self.followed.currentIndex()
         self.answer.show_answer(model, answers[0], followed)
         self._tinted = int(model.labels(answers.astype(np.float32))[0]) if model.schema.classes else followed
+        if share := self._share.share_for(model):
+            target = self.followed.currentIndex()
+            self.answer.show_range(model, target, share, *self._responses.bounds(self.values, target, share))
+        is_same = np.array_equal(self.values, self._first_values, equal_nan=True)
+        self.answer.row_name.setText(self._title if is_same else _("Changed: {row}").format(row=self._title))
         firsts = (self.values[span.start] for span in model.schema.value_spans)
         warnings = filter(None, (*map(range_warning, model.schema.inputs, firsts), *self._text_warnings))
         self.answer.warning.say(next(warnings, ""), "warning")
@@ -294,34 +231,26 @@ class WhatIfPage(Panel):
 
             self.document.jobs.start("", work, show, key=self)
 
-    def _draw(self, cards: list[Card], curves: list[Numbers]) -> None:
-        """All curves share one scale, so that the columns that matter stand out."""
+    def _draw(self, cards: list[Card], curves: list[Numbers], names: list[list[str]]) -> None:
         if cards and cards is self.cards and self._model:
-            heights = [curve[:, self.followed.currentIndex()] for curve in curves]
-            low, high = float(np.concatenate(heights).min()), float(np.concatenate(heights).max())
-            if self._model.schema.classes:
-                low, high = 0, max(1, np.ceil(4 * high)) / 4
-                ends = f"{low:.0%}", f"{high:.0%}"
-            else:
-                target = self._model.schema.targets[self.followed.currentIndex()]
-                ends = target.text(low), target.text(high)
-            self.scale.setText(_("from {low} to {high}").format(low=ends[0], high=ends[1]))
-            for card, height in zip(cards, heights, strict=True):
-                card.curve.set_heights((height - low) / ((high - low) or 1))
+            followed = self.followed.currentIndex()
+            axis = _shared_axis(self._model, followed, np.concatenate(curves)[:, followed])
+            for card, curve, own in zip(cards, curves, names, strict=True):
+                card.curve.set_answers(curve[:, followed], axis, own)
         self._ask_for_curves()
+
+
+def _shared_axis(model: Model, output: int, answers: Numbers) -> AnswerAxis:
+    """All curves have one scale, so that the columns that matter stand out. Its ends and its middle are round."""
+    finite = answers[np.isfinite(answers)]
+    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0, 1)
+    if model.schema.classes:
+        return AnswerAxis(0, min(2 * round_step(max(high / 2, 0.01)), 1), "{:.0%}".format)
+    step, target = 2 * round_step((high - low) / 10 or abs(high) / 10 or 1), model.schema.targets[output]
+    first = np.floor(low / step)
+    last = max(np.ceil(high / step), first + 1)
+    return AnswerAxis(first * step, last * step, target.text if target.spelling.duration else number_text)
 
 
 def _typical_row(model: Model) -> Numbers:
     return np.array([value for source in model.schema.inputs for value in typical_values(source)], np.float64)
-
-
-def _rule_note(model: Model) -> list[str]:
-    rule, classes = model.rule, model.schema.classes
-    if not rule.weights:
-        return []
-    if len(classes) > 2:
-        return [_("(rare or costly classes weigh more)")]
-    [index] = rule.flagged or (1,)
-    return [
-        _("(“{name}” above {threshold})").format(name=classes[index], threshold=threshold_text(rule.weights[1 - index]))
-    ]
