@@ -13,9 +13,12 @@ from engine.arrays import Array
 _THICKNESS = 0.7
 
 
-def write_ticks(plot: Plot, side: str, text_of: Callable[[float], str]) -> None:
+def write_ticks(plot: Plot, side: str, text_of: Callable[[float], str] | None) -> None:
+    """None brings back plain numbers."""
     axis = plot.getAxis(side)
-    axis.tickStrings = lambda values, scale, spacing: [text_of(value) for value in values]
+    vars(axis).pop("tickStrings", None)
+    if text_of:
+        axis.tickStrings = lambda values, scale, spacing: [text_of(value) for value in values]
     axis.picture = None  # It keeps what it last drew.
     axis.update()
 

@@ -95,6 +95,9 @@ class RowFilter(QObject):
         self.search.setText(query.search)
         self.ask(query)
 
+    def clear(self) -> None:
+        self.start(self._finder)
+
     def update(self, finder: RowFinder) -> None:
         """For the same rows after an edit. They stay where they are, or the edited one would jump away."""
         self._finder = finder

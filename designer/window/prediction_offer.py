@@ -19,7 +19,7 @@ Answer = QMessageBox.StandardButton
 
 
 def open_or_offer(document: Document, tabs: Tabs, path: Path) -> None:
-    """The question comes if the table has the model's inputs and no answers. On Predict it comes even if it has them."""
+    """It asks if the table has the model's inputs and no answers, and on Predict even if it has the answers."""
     model, on_predict = document.model, tabs.currentWidget() is tabs.pages["predict"]
     if model is None or path.is_dir() or not (on_predict or model.schema.targets or model.finder):
         document.data.open(path)

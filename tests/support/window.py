@@ -159,3 +159,12 @@ def train_endlessly(qtbot, document):
     session = document.training
     session.train()
     qtbot.waitUntil(lambda: session.phase == "running" and session.history.epochs > 2, timeout=PATIENCE)
+
+
+def add_filter(panel, column, value):
+    """With the sign that the form proposes for that column."""
+    click(find(panel, "Filter…"))
+    form = QApplication.activePopupWidget()
+    QTest.keyClicks(form.column, column)
+    form.value.lineEdit().selectAll()
+    QTest.keyClicks(form.value, value + "\r")

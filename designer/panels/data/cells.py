@@ -11,6 +11,7 @@ from designer.panels.data import edits
 from designer.panels.data.sides import side_of
 from designer.widgets.labels import tooltip
 from designer.widgets.tables import ROOT, Index, Role
+from engine.arrays import Rows
 from engine.data.dataset import Dataset
 from engine.data.profile import Column
 from engine.data.table import Table
@@ -40,6 +41,8 @@ class CellsModel(QAbstractTableModel):
         self.dataset: Dataset | None = None
         self.names: list[str] = []
         self.label_column = -1
+        self.shown: Rows | None = None
+        """The table's row for each row in view, unless they are all there in the file's order."""
         self._rows = 0
         self._page = lru_cache(maxsize=400)(self._read_page)
 
@@ -51,6 +54,7 @@ class CellsModel(QAbstractTableModel):
         other_rows = self._source is not document.table or (rows, len(names)) != (self._rows, len(self.names))
         if other_rows:
             self.beginResetModel()
+            self.shown = None
         self._source, self.table, self.dataset, self._rows = document.table, table, document.dataset, rows
         self.names = names
         target = edits.label_column(document)
@@ -59,6 +63,16 @@ class CellsModel(QAbstractTableModel):
         if other_rows:
             self.endResetModel()
         return other_rows
+
+    def show_rows(self, rows: Rows | None) -> None:
+        if rows is not self.shown:
+            self.beginResetModel()
+            self.shown = rows
+            self._page.cache_clear()
+            self.endResetModel()
+
+    def table_row(self, row: int) -> int:
+        return row if self.shown is None else int(self.shown[row])
 
     def profile(self, column: int) -> Column | None:
         return self.dataset.columns[column] if self.dataset else None
@@ -90,18 +104,19 @@ class CellsModel(QAbstractTableModel):
 
     def cell(self, row: int, column: int) -> Cell:
         labels = self._document.data_settings.labels
-        if column == self.label_column and row in labels:
-            return Cell(labels[row], corrected=True)
+        if column == self.label_column and (own := self.table_row(row)) in labels:
+            return Cell(labels[own], corrected=True)
         return self._page(row // PAGE, column)[row % PAGE]
 
     def rowCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else self._rows
+        return 0 if parent.isValid() else self._rows if self.shown is None else len(self.shown)
 
     def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.names)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        editable = index.column() == self.label_column and self._source is not None and index.row() < self._source.rows
+        is_label = index.isValid() and index.column() == self.label_column
+        editable = is_label and self._source is not None and self.table_row(index.row()) < self._source.rows
         return _READ_ONLY | Qt.ItemFlag.ItemIsEditable if editable else _READ_ONLY
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
@@ -110,7 +125,7 @@ class CellsModel(QAbstractTableModel):
         return self._hint(index) if role == Role.ToolTipRole else None
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
-        edits.set_labels(self._document, {index.row(): str(value)})
+        edits.set_labels(self._document, {self.table_row(index.row()): str(value)})
         return True
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
@@ -120,15 +135,18 @@ class CellsModel(QAbstractTableModel):
             if role == Role.AccessibleTextRole:
                 return self.describe(section)
             return tooltip(self.describe(section)) if role == Role.ToolTipRole else None
+        if section >= self.rowCount():
+            return None
+        row = self.table_row(section)
         if role == Role.DisplayRole and self.table:
-            return str(self.table.lines[section])
-        side = side_of(self.dataset.split, section) if self.dataset and role == Role.ToolTipRole else None
+            return str(self.table.lines[row])
+        side = side_of(self.dataset.split, row) if self.dataset and role == Role.ToolTipRole else None
         return _(side.title) if side else None
 
     def _hint(self, index: Index) -> str:
         cell = self.cell(index.row(), index.column())
         if cell.corrected and self._source:
-            written = self._source.cells[index.row(), index.column()] or ""
+            written = self._source.cells[self.table_row(index.row()), index.column()] or ""
             return tooltip(_("Corrected. The file has “{text}”.").format(text=written))
         if cell.unreadable:
             return tooltip(_("“{text}” cannot be read, and counts as a gap.").format(text=cell.text[:SHOWN_LENGTH]))
@@ -138,7 +156,8 @@ class CellsModel(QAbstractTableModel):
 
     def _read_page(self, page: int, column: int) -> list[Cell]:
         assert self.table
-        cells, profile = self.table.cells.to_series(column).slice(page * PAGE, PAGE), self.profile(column)
+        span, whole = slice(page * PAGE, (page + 1) * PAGE), self.table.cells.to_series(column)
+        cells, profile = whole[span] if self.shown is None else whole[self.shown[span]], self.profile(column)
         texts = cells.fill_null("").to_list()
         if profile is None:
             return [Cell(text) for text in texts]

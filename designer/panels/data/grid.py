@@ -1,11 +1,12 @@
 """The scrolling table, with its selection, keys and menus."""
 
-from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QItemSelectionRange, QPoint, Qt
+from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QItemSelectionRange, QPoint, Qt, Signal
 from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QPainter
 from PySide6.QtWidgets import (
     QApplication,
     QCompleter,
     QLineEdit,
+    QMenu,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -72,6 +73,10 @@ class CellPainter(QStyledItemDelegate):
 
 
 class Grid(QTableView):
+    column_menu_built = Signal(QMenu, str)
+    """The menu of this column's header is about to get its items on the column's use."""
+    column_picked = Signal(str)
+
     def __init__(self, document: Document, cells: CellsModel) -> None:
         super().__init__()
         self._document, self._cells = document, cells
@@ -88,10 +93,10 @@ class Grid(QTableView):
         self.header.picked.connect(self._pick)
         self.header.menu_asked.connect(self._open_column_menu)
         self.selectionModel().selectionChanged.connect(self._mark_columns)
+        cells.modelReset.connect(self._mark_columns)
 
     def refresh(self, other_rows: bool) -> None:
         if other_rows:
-            self._mark_columns()
             for column in range(min(_FITTED_COLUMNS, self._cells.columnCount())):
                 self.setColumnWidth(column, self.header.fitting_width(column))
         for part in (self, self.header, self.verticalHeader()):
@@ -101,13 +106,14 @@ class Grid(QTableView):
         return [self._cells.names[column] for column in sorted(self.header.selected)]
 
     def selected_rows(self) -> list[int]:
-        """Empty, with a complaint, if there are too many to work on cell by cell."""
+        """The table's rows, in the order shown. Empty, with a complaint, if there are too many to work on."""
         spans = self._spans()
         if sum(span.width() * span.height() for span in spans) > MOST_SELECTED_CELLS:
             message = _("Select at most {limit:,} cells for this.")
             self._document.complain(message.format(limit=MOST_SELECTED_CELLS))
             return []
-        return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
+        in_view = sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
+        return [self._cells.table_row(row) for row in in_view]
 
     def go_to(self, row: int, column: int) -> None:
         index = self._cells.index(row, column)
@@ -151,6 +157,7 @@ class Grid(QTableView):
         if column not in self.header.selected:
             self._pick(column, Qt.KeyboardModifier.NoModifier)
         menu = edits.new_menu(self)
+        self.column_menu_built.emit(menu, self._cells.names[column])
         edits.add_column_actions(menu, self._document, self.selected_names())
         menu.popup(place)
 
@@ -165,6 +172,7 @@ class Grid(QTableView):
         self.selectionModel().setCurrentIndex(self._cells.index(max(0, self.rowAt(0)), column), Select.NoUpdate)
         self.selectionModel().select(span, command)
         self.setFocus()
+        self.column_picked.emit(self._cells.names[column])
 
     def _spans(self) -> list[QItemSelectionRange]:
         selection = self.selectionModel().selection()
@@ -186,7 +194,11 @@ class Grid(QTableView):
         lines = text.splitlines()
         if self.header.selected == {self._cells.label_column} and lines and "\t" not in text:
             rows = self.selected_rows()
-            labels = dict.fromkeys(rows, lines[0]) if len(lines) == 1 or not rows else dict(enumerate(lines, rows[0]))
+            if len(lines) == 1 or not rows:
+                labels = dict.fromkeys(rows, lines[0])
+            else:
+                below = range(min(span.top() for span in self._spans()), self._cells.rowCount())
+                labels = dict(zip(map(self._cells.table_row, below), lines, strict=False))
             edits.set_labels(self._document, labels)
         else:
             self._document.data.paste(text)

@@ -36,7 +36,7 @@ class ColumnHeader(QHeaderView):
     def fitting_width(self, column: int) -> int:
         texts = [self._cells.cell(row, column).text[:40] for row in range(min(12, self._cells.rowCount()))]
         name = QFontMetrics(self._bold()).horizontalAdvance(self._cells.names[column]) + LARGE
-        widest = max(name, *map(self.fontMetrics().horizontalAdvance, texts)) + 2 * SMALL + TINY
+        widest = max([name, *map(self.fontMetrics().horizontalAdvance, texts)]) + 2 * SMALL + TINY
         return max(self.defaultSectionSize(), min(widest, 2 * self.defaultSectionSize()))
 
     def sizeHint(self) -> QSize:
@@ -74,7 +74,7 @@ class ColumnHeader(QHeaderView):
         _write(painter, line, kind_and_role, self._small(), palette.problem if is_target else palette.muted)
         chart = QRect(line.left(), line.bottom() + TINY, line.width(), HISTOGRAM_HEIGHT)
         if profile.missing:
-            text = _gaps_text(profile.missing, cells.rowCount())
+            text = _gaps_text(profile.missing, cells.table.rows if cells.table else 1)
             width = QFontMetrics(self._small()).horizontalAdvance(text) + 2
             _write(
                 painter,
@@ -116,11 +116,11 @@ class RowHeader(QHeaderView):
         self.setDefaultSectionSize(self.fontMetrics().height() + 6)
 
     def sizeHint(self) -> QSize:
-        digits = len(str(self._cells.rowCount() + 100))
+        digits = len(str((self._cells.table.rows if self._cells.table else 0) + 100))
         return QSize(self.fontMetrics().horizontalAdvance("0" * digits) + 2 * LARGE, 0)
 
     def paintSection(self, painter: QPainter, rect: QRect, row: int) -> None:
-        table, dataset = self._cells.table, self._cells.dataset
+        table, dataset, row = self._cells.table, self._cells.dataset, self._cells.table_row(row)
         painter.fillRect(rect, QColor(colours().surface))
         painter.fillRect(rect.right(), rect.top(), 1, rect.height(), QColor(colours().grid))
         if table:

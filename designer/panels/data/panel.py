@@ -1,6 +1,7 @@
 """The Data panel: the table or its thumbnails, with the target and task above and the details beside it."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,17 +15,29 @@ from designer.panels.data.gallery import Gallery, has_pictures
 from designer.panels.data.grid import Grid
 from designer.panels.data.summary import Details
 from designer.widgets import file_dialogs
-from designer.widgets.buttons import tool_button
+from designer.widgets.buttons import action, tool_button
 from designer.widgets.labels import ElidedLabel, label, tooltip
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.notices import Banner
 from designer.widgets.options import Options
 from designer.widgets.panel import Panel
-from engine.data.choices import SoundForm, Task
+from designer.widgets.row_filter import RowFilter
+from engine.arrays import Rows
+from engine.data.choices import WITHOUT_TARGET, SoundForm, Task
+from engine.data.row_query import RowFinder
 from engine.language import N_, _, ngettext
 from engine.readers.cells.cell_format import Kind
 
-TASKS = {Task.CLASSIFICATION: N_("Classes"), Task.REGRESSION: N_("Numbers"), Task.AUTOENCODER: N_("Autoencoder")}
+if TYPE_CHECKING:
+    from designer.panels.data.target_chart import TargetChart
+
+TASKS = {
+    Task.CLASSIFICATION: N_("Classes"),
+    Task.REGRESSION: N_("Numbers"),
+    Task.AUTOENCODER: N_("Autoencoder"),
+    Task.ANOMALIES: N_("Find odd rows"),
+    Task.SEGMENTS: N_("Find segments"),
+}
 CSV, WORKBOOK = {N_("CSV table"): (".csv",)}, {N_("Excel workbook"): (".xlsx",)}
 
 
@@ -40,9 +53,16 @@ class DataPanel(Panel):
         self._sheets: dict[str, str] = {}
         """Kept while a sheet cannot be read, so that the user can choose another."""
         self._details = Details(document)
-        main = column(self._build_bar(), self._problem, self._views, gap=TINY, grow=self._views)
+        self.filter = RowFilter(document, self)
+        self.filter.found.connect(self._show_rows)
+        self.filter.chips.hide()
+        self.chart: TargetChart | None = None
+        self.grid.column_menu_built.connect(self._add_view_actions)
+        self.grid.column_picked.connect(self._follow_column)
+        main = column(self._build_bar(), self._problem, self.filter.chips, self._views, gap=TINY, grow=self._views)
         main.setContentsMargins(SMALL, TINY, 0, SMALL)
-        self.setLayout(row(main, self._details, grow=main))
+        self._parts = row(main, self._details, grow=main)
+        self.setLayout(self._parts)
         self.watch(document.data_changed, document.data_settings_changed, theme.changed)
 
     def _build_bar(self) -> QHBoxLayout:
@@ -65,8 +85,10 @@ class DataPanel(Panel):
         self._save = tool_button("mdi6.content-save-edit-outline", _("Save labels…"), self._save_labels, show_name=True)
         self._pictures = tool_button("mdi6.view-grid-outline", _("Show thumbnails"), self.outdate)
         self._pictures.setCheckable(True)
+        self._charting = tool_button("mdi6.chart-scatter-plot", _("Chart the target"), self._place_chart)
+        self._charting.setCheckable(True)
         choices = label(_("Target"), "muted"), self._target, label(_("Task"), "muted"), self._task, self._sound
-        tools = row(self._save, self._next, self._columns, self._pictures, gap=0)
+        tools = row(self._save, self._next, self.filter.controls, self._charting, self._columns, self._pictures, gap=0)
         return row(*choices, self._sheet_row, self._source, tools, grow=self._source)
 
     def refresh(self) -> None:
@@ -77,6 +99,7 @@ class DataPanel(Panel):
             # Thumbnails would hide the columns that are inputs beside the files.
             has_columns = dataset is not None and dataset.media is not None and len(dataset.inputs) > 1
             self._pictures.setChecked(has_pictures(dataset) and not has_columns)
+        self._follow_table(other_rows)
         self.grid.refresh(other_rows)
         self.gallery.refresh()
         self._views.setCurrentWidget(self.gallery if self._pictures.isChecked() else self.grid)
@@ -88,6 +111,57 @@ class DataPanel(Panel):
         self._source.setText(self._describe_source())
         self._offer_choices()
         self._details.refresh()
+        self._place_chart()
+
+    def _follow_table(self, other_rows: bool) -> None:
+        """The thumbnails have an order of their own."""
+        table, dataset = self.cells.table, self.cells.dataset
+        finder = RowFinder(table.cells, table, dataset.columns if dataset else ()) if table else None
+        self.filter.controls.setVisible(finder is not None and not self._pictures.isChecked())
+        if finder is None or other_rows or self._pictures.isChecked():
+            self.filter.start(finder)
+        else:
+            self.filter.update(finder)
+
+    def _show_rows(self, rows: Rows | None) -> None:
+        across = self.grid.horizontalScrollBar().value()
+        self.cells.show_rows(rows)
+        self.grid.horizontalScrollBar().setValue(across)
+        self.filter.chips.setVisible(rows is not None)
+        self._place_chart()
+
+    def _add_view_actions(self, menu: QMenu, name: str) -> None:
+        self.filter.add_actions(menu, name)
+        if self._charting.isVisible():
+            title = _("Chart the target against it")
+            menu.addAction(action(menu, title, lambda: self._chart_column(name), "mdi6.chart-scatter-plot"))
+        menu.addSeparator()
+
+    def _chart_column(self, name: str) -> None:
+        self._charting.setChecked(True)
+        self._place_chart()
+        self._follow_column(name)
+
+    def _follow_column(self, name: str) -> None:
+        if self.chart and self._charting.isChecked():
+            self.chart.show_column(name)
+
+    def _place_chart(self) -> None:
+        """It takes the place of the details. Its library is slow to import, so it is built when first asked for."""
+        dataset = self.cells.dataset
+        has_chart = dataset is not None and bool(dataset.targets) and not dataset.table.folder
+        self._charting.setVisible(has_chart)
+        wanted = has_chart and self._charting.isChecked()
+        if wanted and dataset:
+            from designer.panels.data.target_chart import TargetChart
+
+            if self.chart is None:
+                self.chart = TargetChart(self.document)
+                self._parts.addWidget(self.chart.pane)
+            self.chart.show_rows(dataset, self.cells.shown)
+        self._details.setVisible(not wanted)
+        if self.chart:
+            self.chart.pane.setVisible(wanted)
 
     def _describe_source(self) -> str:
         table = self.document.table
@@ -104,7 +178,7 @@ class DataPanel(Panel):
     def _offer_choices(self) -> None:
         table, dataset, settings = self.document.table, self.document.dataset, self.document.data_settings
         task = settings.task or (dataset.task if dataset else None)
-        targets = () if task is Task.AUTOENCODER else settings.targets or self.document.loaded.targets
+        targets = () if task in WITHOUT_TARGET else settings.targets or self.document.loaded.targets
         names: dict[tuple[str, ...], str] = {(name,): name for name in self.cells.names}
         self._target.offer(names | {targets: ", ".join(targets) or _("none")}, targets)
         tasks: dict[Task | None, str] = {kind: _(title) for kind, title in TASKS.items()}
@@ -132,6 +206,7 @@ class DataPanel(Panel):
 
     def _find_blank(self) -> None:
         if (dataset := self.cells.dataset) and len(rows := dataset.split.unlabelled):
+            self.filter.clear()
             following = np.searchsorted(rows, self.grid.currentIndex().row(), side="right") % len(rows)
             self._pictures.setChecked(False)
             self.refresh()

@@ -69,7 +69,7 @@ class PredictPanel(Panel):
             event.acceptProposedAction()
             self.predict_file(path)
 
-    def _explore(self, chosen: tuple[list[float], dict[str, str]]) -> None:
+    def _explore(self, chosen: tuple[list[float], dict[str, str], str]) -> None:
         self.modes.setCurrentIndex(1)
         self.what_if.start_from(*chosen)
 

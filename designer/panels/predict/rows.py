@@ -26,6 +26,7 @@ from engine.data.table import ReadOptions, Table, list_some
 from engine.encoders.media import PictureEncoder
 from engine.encoders.schema import White
 from engine.encoders.transform import row_values
+from engine.evaluation.words import texts_of_row
 from engine.language import N_, _, ngettext
 from engine.model import Model
 from engine.predictions import Predictions, predict_table, save_predictions
@@ -42,8 +43,8 @@ _READING_WIDTH, _WAIT_MILLISECONDS = 300, 20
 
 
 class RowsPage(Panel):
-    row_chosen = Signal(object, str)
-    """The values and the title of a row that the user wants to explore."""
+    row_chosen = Signal(object)
+    """The values, the texts and the title of a row that the user wants to explore."""
 
     def __init__(self, document: Document, share: ShareBox) -> None:
         super().__init__(document)
@@ -180,11 +181,12 @@ class RowsPage(Panel):
             self.predict_file(self._path, options)
 
     def _choose_row(self, row: int) -> None:
-        def read(report: ProgressCallback) -> tuple[list[float], str]:
-            return row_values(own.schema, own.table, int(own.rows[row])), row_title(own, row)
+        def read(report: ProgressCallback) -> tuple[list[float], dict[str, str], str]:
+            place = own.schema, own.table, int(own.rows[row])
+            return row_values(*place), texts_of_row(*place), row_title(own, row)
 
         if self.predictions and _allows_what_if(own := self.predictions) and own.rows[row] >= 0:
-            self.document.jobs.start("", read, lambda chosen: self.row_chosen.emit(*chosen))
+            self.document.jobs.start("", read, self.row_chosen.emit)
 
     def _ask_file(self) -> None:
         media = self._model.schema.media if self._model else None
@@ -240,7 +242,8 @@ class RowsPage(Panel):
 
 def _allows_what_if(predictions: Predictions) -> bool:
     schema = predictions.schema
-    return bool(schema.targets) and not schema.media and not (schema.picture_shape and predictions.table.files)
+    takes_files = schema.media or (schema.picture_shape and predictions.table.files)
+    return bool(schema.targets) and not takes_files and not schema.history
 
 
 def _summary(listed: Listed) -> str:

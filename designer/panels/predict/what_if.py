@@ -1,6 +1,6 @@
 """One row set by hand: the answer follows at once, and each input shows what moving it would do."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 import numpy as np
@@ -15,12 +15,15 @@ from designer.panels.predict.cards import CARD_WIDTH, Card, cards_for, range_war
 from designer.panels.predict.curve import AnswerAxis
 from designer.panels.predict.responses import Numbers, Responses
 from designer.panels.predict.share import ShareBox
+from designer.panels.predict.text_card import TextCard
 from designer.widgets.buttons import button
 from designer.widgets.labels import label
 from designer.widgets.layouts import clear, column, holding, row
 from designer.widgets.notices import EmptyState
 from designer.widgets.options import Choice
 from designer.widgets.panel import Panel
+from designer.widgets.tinted_text import tint_legend
+from engine.evaluation.words import WordEffect
 from engine.formatting import number_text, round_step
 from engine.language import _
 from engine.model import Model
@@ -67,7 +70,7 @@ class WhatIfPage(Panel):
         self.search.textChanged.connect(self._deal_cards)
         reset = button(_("Typical row"), self._reset, "mdi6.restore")
         self._curves_choice = holding(row(label(_("Curves show"), "muted"), self.followed))
-        self.bar = holding(row(self._curves_choice, self.scale, self.search, reset, grow=self.scale))
+        self.bar = holding(row(self._curves_choice, None, self.search, reset))
 
     def refresh(self) -> None:
         model, before = self.document.model, self._model
@@ -78,20 +81,23 @@ class WhatIfPage(Panel):
         self.document.jobs.cancel(self)
         self.bar.setEnabled(False)
         self._stack.setCurrentWidget(self.empty)
-        if model is None or model.schema.media or not model.schema.targets:
+        if model is None or model.schema.media or model.schema.history or not model.schema.targets:
             self.empty.set_text(_("Nothing to set by hand"), _("“What if” is for models that predict from columns."))
             return
         self.empty.set_text(_("Getting the model ready…"))
         if before is None or before.schema.inputs != model.schema.inputs or not len(self.values):
-            self.values = self._first_values = _typical_row(model)
-            self._title = _("Typical row")
+            self._take_row(model, _typical_row(model), self.texts, _("Typical row"))
         self._rank(model)
 
-    def start_from(self, values: Sequence[float], title: str) -> None:
+    def start_from(self, values: Sequence[float], texts: Mapping[str, str], title: str) -> None:
         if self._model and len(values) == len(self.values):
-            self.values = self._first_values = np.array(values, np.float64)
-            self._title = title
+            self._take_row(self._model, np.array(values, np.float64), texts, title)
             self._rank(self._model)
+
+    def _take_row(self, model: Model, values: Numbers, texts: Mapping[str, str], title: str) -> None:
+        self.values, self._title = values, title
+        self._take_texts(model, texts)
+        self._first_values = self.values.copy()
 
     def _rank(self, model: Model) -> None:
         """Each row has its own strongest columns. The first answer also loads the kernels, which takes a while."""
@@ -123,7 +129,6 @@ class WhatIfPage(Panel):
         schema = responses.model.schema
         has_curves = set(schema.input_names) != set(schema.text_names)
         self._curves_choice.setVisible(has_curves or len(schema.targets) > 1)
-        self.scale.setText("")
         self.search.clear()
         self._stack.setCurrentWidget(self._content)
         self._deal_cards()
@@ -134,7 +139,7 @@ class WhatIfPage(Panel):
 
     def _reset(self) -> None:
         if self._model:
-            self.start_from(_typical_row(self._model).tolist(), _("Typical row"))
+            self.start_from(_typical_row(self._model).tolist(), {}, _("Typical row"))
 
     def _deal_cards(self) -> None:
         if self._responses is None:
@@ -186,7 +191,6 @@ class WhatIfPage(Panel):
                 self._grid.setColumnStretch(place, int(place < across))
 
     def _set_value(self, index: int, value: float) -> None:
-        self.values = self.values.copy()
         self.values[index] = value
         for card in self.cards:
             if card.index == index:
@@ -217,6 +221,7 @@ class WhatIfPage(Panel):
         if responses and self._curves_wanted and not self.document.jobs.running(self):
             self._curves_wanted = False
             sweeps = [(card.index, card.sweep()) for card in cards]
+            names = [card.tick_names() for card in cards]
             texts, output = {card.name: card.text for card in self.text_cards}, self._tinted
 
             def work(_report: ProgressCallback) -> tuple[list[Numbers], list[list[WordEffect]]]:
@@ -227,7 +232,7 @@ class WhatIfPage(Panel):
                 legend = tint_legend((schema.classes or schema.target_names)[output], bool(schema.classes))
                 for card, text, effects in zip(self.text_cards, texts.values(), found[1], strict=False):
                     card.show_effects(text, effects, legend)
-                self._draw(cards, found[0])
+                self._draw(cards, found[0], names)
 
             self.document.jobs.start("", work, show, key=self)
 

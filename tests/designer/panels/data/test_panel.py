@@ -10,7 +10,7 @@ from scipy.io import wavfile
 from designer.panels.data.panel import DataPanel
 from engine.data.choices import Task
 from engine.readers.cells.cell_format import Kind
-from tests.support.window import click, find, open_sample, said_by, settle, show
+from tests.support.window import add_filter, click, find, open_sample, said_by, settle, show
 
 LEFT = Qt.MouseButton.LeftButton
 CTRL, SHIFT, PLAIN = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier(0)
@@ -291,3 +291,31 @@ def test_an_empty_target_column_is_labelled_until_it_can_train(qtbot, document, 
     QTest.keyClicks(find(panel, "Label", QLineEdit), "cat")
     QTest.keyClick(QApplication.activePopupWidget(), Qt.Key.Key_Return)
     assert (document.data_settings.labels[2], panel.grid.currentIndex().row()) == ("cat", 3)
+
+
+def test_a_label_is_corrected_in_its_own_row_of_a_sorted_and_filtered_table(qtbot, document, panel, source):
+    pick_from_menu(qtbot, panel, 1, "Sort, highest first")
+    add_filter(panel, "shop", "2")
+    settle(qtbot, document)
+    expected = sorted((row for row in range(90) if row % 4 == 2), key=lambda row: -(row * 7 % 11))
+    assert [int(panel.cells.cell(row, 0).text) - 1 for row in range(panel.cells.rowCount())] == expected
+    click_cell(panel, 1, LABELS)
+    QApplication.clipboard().setText("maybe\nnever")
+    QTest.keyClick(panel.grid, Qt.Key.Key_V, CTRL)
+    settle(qtbot, document)
+    assert document.data_settings.labels == {expected[1]: "maybe", expected[2]: "never"}
+    assert panel.cells.cell(2, LABELS).text == "never"
+    click(find(panel, "shop = 2"))
+    settle(qtbot, document)
+    assert panel.cells.rowCount() == 90
+
+
+def test_the_target_is_charted_against_any_column(qtbot, document, panel, source):
+    pick_from_menu(qtbot, panel, 3, "Chart the target against it")
+    groups, rows = panel.chart.groups, np.delete(np.arange(90), 70)
+    assert (groups.names, groups.classes) == (("<b>x", "y"), ("yes",))
+    assert groups.means[1, 0] == pytest.approx((rows[rows % 5 == 0] % 3 == 0).mean())
+    click_header(panel, 1)
+    settle(qtbot, document)
+    assert panel.chart.groups.centres.tolist() == [size + 0.5 for size in range(11)]
+    assert panel.chart.groups.means[0, 0] == pytest.approx((rows[rows % 11 == 0] % 3 == 0).mean())

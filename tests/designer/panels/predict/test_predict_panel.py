@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import polars as pl
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLineEdit
@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLineEdit
 from designer.panels.predict.panel import PredictPanel
 from engine import api
 from engine.encoders.schema import positional_schema
+from engine.formatting import number_text
 from engine.predictions import RowPredictor
 from tests.support.datasets import customers, rows_of, write_pictures
-from tests.support.window import click, find, settle, show
+from tests.support.window import add_filter, click, find, said_by, settle, show
 
 NEW = customers(8, seed=1) | {"plan": ["basic", "pro", "gold", *["plus"] * 5]}
 LEFT = Qt.MouseButton.LeftButton
@@ -38,7 +39,7 @@ def predict(qtbot, panel, files, path, button="Predict a file…"):
     files.append(path)
     click(find(panel, button))
     settle(qtbot, panel.document)
-    return panel.rows.view.model()
+    return panel.rows.listing.view.model()
 
 
 def what_if(qtbot, panel):
@@ -48,7 +49,7 @@ def what_if(qtbot, panel):
 
 
 def type_in(panel, name, text):
-    editor = find(panel, name, QLineEdit)
+    editor = find(panel, name, QLineEdit) if name else panel
     editor.selectAll()
     QTest.keyClicks(editor, text + "\r")
 
@@ -61,15 +62,72 @@ def test_without_a_model_it_says_what_to_do(qtbot, document):
     assert show(qtbot, PredictPanel(document)).empty.isVisible()
 
 
-def test_a_file_is_predicted_filtered_and_saved_whole(qtbot, panel, files, tmp_path, model):
+def test_a_file_is_predicted_and_saved_whole(qtbot, panel, files, tmp_path, model):
     sheet = predict(qtbot, panel, files, written(tmp_path, NEW))
     expected = api.predict(model, NEW).frame["predicted_churn"].to_list()
     assert [sheet.index(row, 0).data() for row in range(sheet.rowCount())] == expected
-    QTest.keyClick(find(panel, "Only flagged rows"), Qt.Key.Key_Space)
-    sheet = panel.rows.view.model()
-    assert (sheet.rowCount(), sheet.index(0, 3).data()) == (1, "plan has a value that training never saw.")
     predict(qtbot, panel, files, tmp_path / "out.csv", "Save…")
     assert pl.read_csv(tmp_path / "out.csv")["predicted_churn"].to_list() == expected
+    QTest.keyClick(find(panel, "Only rows with a notice"), Qt.Key.Key_Space)
+    settle(qtbot, panel.document)
+    assert (sheet.rowCount(), sheet.index(0, 3).data()) == (1, "plan has a value that training never saw.")
+
+
+def test_the_likeliest_rows_are_saved_as_shown_with_their_reasons(qtbot, panel, files, tmp_path, model):
+    new, listing = customers(60, seed=2), panel.rows.listing
+    sheet = predict(qtbot, panel, files, written(tmp_path, new))
+    assert "60 rows have their true answers. Accuracy is" in listing.banner.text.text()
+    add_filter(panel, "plan", "pro")
+    type_in(listing.top, "", "5")
+    predict(qtbot, panel, files, tmp_path / "out.csv", "Save…")
+    qtbot.waitUntil((tmp_path / "out.csv").exists)
+    settle(qtbot, panel.document)
+    expected = api.predict(model, tmp_path / "new.csv", where="plan=pro", top=5, reasons=3)
+    saved, names = pl.read_csv(tmp_path / "out.csv"), ["customer_id", "reason_1", "reason_3"]
+    assert saved[names].equals(expected.frame[names]) and sheet.rowCount() == 5
+    QTest.keyClick(listing.view, Qt.Key.Key_Down)
+    settle(qtbot, panel.document)
+    assert listing.reasons.caption.text().startswith(f"customer_id = {saved['customer_id'][1]} · line ")
+    assert saved["reason_1"][1].startswith(listing.reasons.bars[0][0])
+    total = expected.reasons.usual[1] + sum(change for _name, change in listing.reasons.bars)
+    assert total == pytest.approx(saved["probability_Yes"][1], abs=1e-5)
+
+
+def test_a_header_sorts_and_a_customer_is_found(qtbot, panel, files, tmp_path):
+    sheet, header = predict(qtbot, panel, files, written(tmp_path, NEW)), panel.rows.listing.view.horizontalHeader()
+    place = sheet.names.index("tenure")
+
+    def shown(column):
+        settle(qtbot, panel.document)
+        return [sheet.index(row, column).data() for row in range(sheet.rowCount())]
+
+    for descending in (False, True):
+        QTest.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(place) + 20, 8))
+        assert list(map(int, shown(place))) == sorted(NEW["tenure"], reverse=descending)
+    click(find(panel, "↓ tenure"))
+    assert list(map(int, shown(place))) == NEW["tenure"]
+    type_in(panel, "Find rows", "c-1003")
+    assert shown(sheet.names.index("customer_id")) == ["C-1003"]
+    said = said_by(panel.document)
+    add_filter(panel, "fee", "lots")
+    assert len(shown(0)) == 1 and "cannot be compared with fee" in said[0]
+
+
+def test_numbers_come_with_a_range_of_any_share(qtbot, panel, files, tmp_path):
+    model = api.train(customers(), "spend", epochs=3).model
+    panel.document.set_model(model)
+    settle(qtbot, panel.document)
+    predict(qtbot, panel, files, written(tmp_path, NEW))
+    type_in(panel.share, "", "70")
+    settle(qtbot, panel.document)
+    expected = api.predict(model, NEW, range=0.7).frame
+    assert panel.rows.predictions.frame["low_spend"].equals(expected["low_spend"])
+    assert "The 70% ranges of spend held" in panel.rows.listing.banner.text.text()
+    QTest.keyClick(panel.rows.listing.view, Qt.Key.Key_Return)
+    settle(qtbot, panel.document)
+    settle(qtbot, panel.document)
+    ends = (number_text(expected[end][0]) for end in ("low_spend", "high_spend"))
+    assert panel.what_if.answer.range.text() == "from {} to {}".format(*ends)
 
 
 def test_a_file_that_does_not_fit_takes_the_old_answers_away(qtbot, panel, files, tmp_path):
@@ -111,7 +169,7 @@ def test_a_folder_is_predicted_with_thumbnails(qtbot, panel, files, tmp_path):
 
 
 def test_a_chosen_row_answers_at_once_as_it_is_changed(qtbot, panel, files, tmp_path, model):
-    view, row = panel.rows.view, rows_of(NEW)[1]
+    view, row = panel.rows.listing.view, rows_of(NEW)[1]
     cell = view.visualRect(predict(qtbot, panel, files, written(tmp_path, NEW)).index(1, 0)).center()
     QTest.mouseClick(view.viewport(), LEFT, pos=cell)
     QTest.mouseDClick(view.viewport(), LEFT, pos=cell)
@@ -129,11 +187,14 @@ def test_a_chosen_row_answers_at_once_as_it_is_changed(qtbot, panel, files, tmp_
     type_in(panel, "fee", "55.5")
     assert shown_chance(panel.what_if) == expected(fee=55.5)
     settle(qtbot, panel.document)
-    heights = find(panel, "Response to tenure").heights
+    curve = find(panel, "Response to tenure")
     assert panel.what_if.cards[0].title.text() == "tenure"
-    assert panel.what_if.scale.text() == "from 0% to 100%"
-    assert f"{heights[0]:.1%}" == expected()
-    assert heights[0] > heights[-1] + 0.3
+    assert find(panel, "Row").text() == "Changed: customer_id = C-1001 · line 3"
+    assert (curve.axis.low, curve.axis.high, curve.names) == (0, 1, ["12", "36", "59"])
+    assert f"{curve.answers[0]:.1%}" == expected()
+    assert curve.answers[0] > curve.answers[-1] + 0.3
+    QTest.mouseClick(curve, LEFT, pos=curve.rect().topRight())
+    assert shown_chance(panel.what_if) == expected(tenure=71)
 
 
 def test_a_value_outside_the_training_range_is_warned_of(qtbot, panel):
@@ -144,6 +205,7 @@ def test_a_value_outside_the_training_range_is_warned_of(qtbot, panel):
     type_in(panel, "tenure", "many")
     assert find(panel, "tenure", QLineEdit).text() == "500"
     click(find(panel, "Typical row"))
+    settle(qtbot, panel.document)
     assert not warning.isVisible()
 
 
