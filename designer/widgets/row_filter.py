@@ -37,7 +37,8 @@ class FilterForm(QFrame):
         self.sign.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.value = Choice(_("Value"))
         self.value.setMinimumContentsLength(14)
-        self.value.setLineEdit(typed := named(QLineEdit(placeholderText=_("gap")), _("Value")))
+        self.value.setLineEdit(typed := named(QLineEdit(placeholderText=_("Value")), _("Value")))
+        typed.setStyleSheet("padding: 0; border: none; background: transparent;")
         self.value.setCompleter(None)  # type: ignore[arg-type]
         typed.returnPressed.connect(self._apply)
         apply = button(_("Apply"), self._apply, primary=True)

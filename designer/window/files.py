@@ -14,6 +14,8 @@ from designer.widgets import file_dialogs
 from designer.widgets.buttons import Slot
 from designer.widgets.file_dialogs import TABLES, Kinds
 from designer.widgets.labels import set_role
+from designer.window.prediction_offer import open_or_offer
+from designer.window.tabs import Tabs
 from engine.exporters import formats
 from engine.language import N_, _
 
@@ -51,8 +53,9 @@ def suffixes(*groups: Kinds) -> list[str]:
 
 
 class FileCommands(QObject):
-    def __init__(self, window: QWidget, document: Document, storage: Storage) -> None:
+    def __init__(self, window: QWidget, document: Document, storage: Storage, tabs: Tabs) -> None:
         super().__init__(window)
+        self._tabs = tabs
         self._window, self._document, self._storage = window, document, storage
         document.data.opened.connect(self._remember_data)
 
@@ -78,7 +81,7 @@ class FileCommands(QObject):
         elif path.suffix.lower() in suffixes(IMPORTS):
             self._import(path)
         else:
-            self._document.data.open(path)
+            open_or_offer(self._document, self._tabs, path)
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         if paths:

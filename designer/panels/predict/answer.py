@@ -33,7 +33,7 @@ class AnswerCard(QFrame):
         self.setFixedWidth(WIDTH)
         self.target, self.figure = ElidedLabel(role="muted"), ElidedLabel(role="figure")
         self.figure.setAccessibleName(_("Answer"))
-        self.row_name = named(ElidedLabel(), _("Row"))
+        self.row_name = named(label(wrap=True), _("Row"))
         self.range, self.held = named(label(wrap=True), _("Range of the answer")), label(role="muted", wrap=True)
         self.warning = Banner()
         self.lines = [Line(ElidedLabel(), QProgressBar(textVisible=False), label()) for _line in range(_LINES)]

@@ -10,7 +10,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QSlider
 
 from designer.look.theme import SMALL, TINY
-from designer.panels.predict.curve import AXIS_WIDTH, ResponseCurve, tick_places
+from designer.panels.predict.curve import AXIS_WIDTH, ResponseCurve, Ticks
 from designer.panels.predict.responses import POINTS
 from designer.widgets.labels import ElidedLabel, IconLabel
 from designer.widgets.layouts import column, row
@@ -20,12 +20,13 @@ from engine.encoders.category import CategoryEncoder
 from engine.encoders.choices import ChoicesEncoder
 from engine.encoders.flags import Problem
 from engine.encoders.number import NumberEncoder
+from engine.formatting import round_step
 from engine.language import _
 from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.runtime import UNKNOWN, date_text
 from engine.readers.cells.saved import adapt_to_row
 
-CARD_WIDTH, CARD_HEIGHT = 240, 138
+CARD_WIDTH, CARD_HEIGHT = 240, 146
 _STEPS, _EDITOR_WIDTH = 200, 84
 _UNKNOWN_RANGE = (-3.0, 3.0)
 """For an imported model, which does not say what it was trained on."""
@@ -66,8 +67,7 @@ class Card(QFrame):
         """The values at which the curve is drawn."""
         raise NotImplementedError
 
-    def tick_names(self) -> list[str]:
-        """For the axis under the curve."""
+    def ticks(self) -> Ticks:
         raise NotImplementedError
 
 
@@ -111,13 +111,15 @@ class NumberCard(Card):
         values = np.linspace(self._low, self._high, POINTS)
         return values.round() if self._source.whole and self._source.kind is Kind.DATE else values
 
-    def tick_names(self) -> list[str]:
+    def ticks(self) -> Ticks:
+        """At round values. A date's text is so long that only two fit, away from the ends."""
         source, span = self._source, self._high - self._low
-        is_long = source.kind is Kind.DATE or source.spelling.duration
-        values = self._low + span * tick_places(2 if is_long else 3)
         if source.kind is Kind.DATE:
-            return [date_text(value if span < 2 else math.floor(value)) for value in values]
-        return [source.text(round(value, 1 - math.floor(math.log10(span)))) for value in values]
+            days = {place: self._low + place * span for place in (0.25, 0.75)}
+            return [(place, date_text(day if span < 2 else math.floor(day))) for place, day in days.items()]
+        step = max(round_step(span / (4 if self._high < 1e4 else 2.5)), source.whole)
+        values = np.arange(math.ceil(self._low / step), math.floor(self._high / step) + 1.0) * step
+        return [((value - self._low) / span, source.text(value)) for value in values]
 
     def _moved(self, share: float) -> None:
         span = self._high - self._low
@@ -161,8 +163,9 @@ class CategoryCard(Card):
     def sweep(self) -> NDArray[np.float64]:
         return np.array([self.choice.itemData(item) for item in range(self.choice.count())], np.float64)
 
-    def tick_names(self) -> list[str]:
-        return [" ".join(self.choice.itemText(item).split()) for item in range(self.choice.count())]
+    def ticks(self) -> Ticks:
+        count = self.choice.count()
+        return [((item + 0.5) / count, " ".join(self.choice.itemText(item).split())) for item in range(count)]
 
     def _add(self, value: int) -> None:
         self.choice.addItem(_("(other)") if value == UNKNOWN else _("(gap)"), value)
@@ -192,8 +195,8 @@ class TickCard(Card):
     def sweep(self) -> NDArray[np.float64]:
         return np.array([0.0, 1.0])
 
-    def tick_names(self) -> list[str]:
-        return ["☐", "☑"]
+    def ticks(self) -> Ticks:
+        return [(0.25, "☐"), (0.75, "☑")]
 
 
 def cards_for(index: int, source: Encoder) -> Iterator[Card]:

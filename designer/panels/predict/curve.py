@@ -1,7 +1,7 @@
 """A small chart of the answer against one input: a line for a number, and bars for labels."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,9 @@ from engine.arrays import Array
 
 AXIS_WIDTH = 56
 _NARROWEST_NAME = 30
+
+Ticks = list[tuple[float, str]]
+"""Places from 0 to 1 under a curve, with their names. Bars have one each."""
 
 
 class AnswerAxis(NamedTuple):
@@ -39,19 +42,15 @@ class ResponseCurve(QWidget):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setLayout(column())
         self.answers, self.axis = np.zeros(0), AnswerAxis()
-        self.names: Sequence[str] = ()
-        """Of each bar, or else of evenly spaced places along the line."""
+        self.ticks: Ticks = []
         self.plot: Plot | None = None
         self._bars, self._mark = bars, math.nan
         theme.changed.connect(self._draw)
 
-    def set_answers(self, answers: Array, axis: AnswerAxis, names: Sequence[str]) -> None:
+    def set_answers(self, answers: Array, axis: AnswerAxis, ticks: Ticks) -> None:
         """At evenly spaced values of the input."""
-        self.answers, self.axis, self.names = (
-            np.nan_to_num(answers, nan=axis.low).clip(axis.low, axis.high),
-            axis,
-            names,
-        )
+        self.answers = np.nan_to_num(answers, nan=axis.low).clip(axis.low, axis.high)
+        self.axis, self.ticks = axis, ticks
         self._draw()
 
     def set_mark(self, share: float) -> None:
@@ -81,8 +80,8 @@ class ResponseCurve(QWidget):
         plot.setMinimumSize(0, 0)
         plot.setFrameShape(Plot.Shape.NoFrame)
         plot.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        plot.plotItem.setContentsMargins(0, SMALL, SMALL, 0)
-        plot.setXRange(0, 1, padding=0)
+        plot.plotItem.setContentsMargins(0, 0, TINY, 0)
+        plot.setXRange(0, 1, padding=0.03)
         font = plot.font()
         font.setPointSizeF(0.85 * font.pointSizeF())
         for side in ("left", "bottom"):
@@ -100,24 +99,24 @@ class ResponseCurve(QWidget):
         if self.plot is None or not len(self.answers):
             return
         low, high, text = self.axis
-        self.plot.setYRange(low, high, padding=0.04)
+        self.plot.setYRange(low, high, padding=0.14)
         self.plot.getAxis("left").setTicks([[(value, text(value)) for value in (low, (low + high) / 2, high)]])
         self.plot.getAxis("bottom").setTicks([self._draw_bars() if self._bars else self._draw_line()])
 
-    def _draw_line(self) -> list[tuple[float, str]]:
+    def _draw_line(self) -> Ticks:
         palette, shares = colours(), np.linspace(0, 1, len(self.answers))
         pen = pyqtgraph.mkPen(palette.accent, width=1.5)
         self._shape.setData(shares, self.answers, pen=pen, fillLevel=self.axis.low, brush=palette.accent_soft)
         marks = [] if math.isnan(self._mark) else [self._mark]
         self._dot.setData(marks, np.interp(marks, shares, self.answers), brush=palette.accent)
-        return list(zip(tick_places(len(self.names)), self.names, strict=True))
+        return self.ticks
 
-    def _draw_bars(self) -> list[tuple[float, str]]:
+    def _draw_bars(self) -> Ticks:
         """Where there is no room for every name, the chosen bar alone has one."""
         palette, count, (low, high, _text) = colours(), len(self.answers), self.axis
-        places, chosen = (np.arange(count) + 0.5) / count, np.arange(count) == np.floor(self._mark * count)
+        places, chosen = [place for place, _name in self.ticks], np.arange(count) == np.floor(self._mark * count)
         looks = [pyqtgraph.mkBrush(own) for own in (blend(palette.accent, palette.surface, 0.3), palette.accent)]
-        bottom, brushes = low - 0.03 * (high - low), [looks[int(own)] for own in chosen]
+        bottom, brushes = low - 0.08 * (high - low), [looks[int(own)] for own in chosen]
         self._shape.setOpts(
             x=places, y0=bottom, height=self.answers - bottom, width=0.8 / count, brushes=brushes, pen=(0, 0, 0, 0)
         )
@@ -126,11 +125,6 @@ class ResponseCurve(QWidget):
         elide, edge = self.fontMetrics().elidedText, 0.0 if room >= _NARROWEST_NAME else 0.25
         width = round(1.1 * room) if room >= _NARROWEST_NAME else self.width() // 3
         return [
-            (np.clip(places[own], edge, 1 - edge), elide(self.names[own], Qt.TextElideMode.ElideRight, width))
+            (np.clip(places[own], edge, 1 - edge), elide(self.ticks[own][1], Qt.TextElideMode.ElideRight, width))
             for own in shown
         ]
-
-
-def tick_places(count: int) -> Array:
-    """Along a line, from 0 to 1. They keep clear of its ends, where their text would be cut."""
-    return (np.arange(count) + 0.5) / count

@@ -9,17 +9,16 @@ from PySide6.QtGui import QResizeEvent
 from designer.charts.bars import bars_item, name_rows
 from designer.charts.plot import Figure
 from designer.document.document import Document
-from designer.look.theme import TINY, colours, theme
+from designer.look.theme import LARGE, SMALL, TINY, colours, theme
 from designer.widgets.labels import label, tooltip
 from designer.widgets.layouts import column, holding
 from engine.action_list import own_names, row_title
+from engine.arrays import Array
 from engine.language import _, ngettext
 from engine.predictions import Predictions
 from engine.reasons import Reasons, fact_text, find_reasons
 
 _MOST_BARS, _FEWEST_BARS, _BAR_HEIGHT = 10, 3, 21
-_ROOM_FOR_A_NUMBER = 0.6
-"""As a share of the bars' span."""
 
 
 class Explained(NamedTuple):
@@ -76,17 +75,20 @@ class ReasonsChart(Figure):
     def _room(self) -> int:
         return int(np.clip(self.height() // _BAR_HEIGHT, _FEWEST_BARS, _MOST_BARS))
 
-    def _draw_bars(self, reasons: Reasons, changes: np.ndarray) -> None:
+    def _draw_bars(self, reasons: Reasons, changes: Array) -> None:
         """Each has its amount beside it, so that the direction is not told by colour alone."""
         changes, palette = np.nan_to_num(changes, posinf=0, neginf=0), colours()
         self.addItem(bars_item(np.zeros(len(changes)), changes, [palette.series[int(one > 0)] for one in changes]))
-        for place, change in enumerate(changes):
-            size = reasons.score.change_text(int(reasons.outputs[0]), abs(change))
-            amount = pyqtgraph.TextItem(("−" if change < 0 else "+") + size, palette.text, anchor=(0, 0.5))
+        output = int(reasons.outputs[0])
+        texts = [("−" if change < 0 else "+") + reasons.score.change_text(output, abs(change)) for change in changes]
+        for place, (change, text) in enumerate(zip(changes, texts, strict=True)):
+            amount = pyqtgraph.TextItem(text, palette.text, anchor=(0, 0.5))
             amount.setPos(max(change, 0), place)
             self.addItem(amount, ignoreBounds=True)
         low, high = min(changes.min(), 0), max(changes.max(), 0)
-        self.setXRange(low, high + _ROOM_FOR_A_NUMBER * (high - low or 1), padding=0.02)
+        for_text = max(map(self.fontMetrics().horizontalAdvance, texts)) + LARGE
+        for_bars = max(self.width() - self.getAxis("left").maximumWidth() - for_text - SMALL, LARGE)
+        self.setXRange(low, high + (high - low or 1) * for_text / for_bars, padding=0.02)
         self.guide(90)
 
 

@@ -12,7 +12,7 @@ from designer.document.document import Document
 from designer.look.theme import SMALL
 from designer.panels.predict.answer import WIDTH, AnswerCard, output_names
 from designer.panels.predict.cards import CARD_WIDTH, Card, cards_for, range_warning, typical_values
-from designer.panels.predict.curve import AnswerAxis
+from designer.panels.predict.curve import AnswerAxis, Ticks
 from designer.panels.predict.responses import Numbers, Responses
 from designer.panels.predict.share import ShareBox
 from designer.panels.predict.text_card import TextCard
@@ -221,7 +221,7 @@ class WhatIfPage(Panel):
         if responses and self._curves_wanted and not self.document.jobs.running(self):
             self._curves_wanted = False
             sweeps = [(card.index, card.sweep()) for card in cards]
-            names = [card.tick_names() for card in cards]
+            ticks = [card.ticks() for card in cards]
             texts, output = {card.name: card.text for card in self.text_cards}, self._tinted
 
             def work(_report: ProgressCallback) -> tuple[list[Numbers], list[list[WordEffect]]]:
@@ -232,15 +232,15 @@ class WhatIfPage(Panel):
                 legend = tint_legend((schema.classes or schema.target_names)[output], bool(schema.classes))
                 for card, text, effects in zip(self.text_cards, texts.values(), found[1], strict=False):
                     card.show_effects(text, effects, legend)
-                self._draw(cards, found[0], names)
+                self._draw(cards, found[0], ticks)
 
             self.document.jobs.start("", work, show, key=self)
 
-    def _draw(self, cards: list[Card], curves: list[Numbers], names: list[list[str]]) -> None:
+    def _draw(self, cards: list[Card], curves: list[Numbers], ticks: list[Ticks]) -> None:
         if cards and cards is self.cards and self._model:
             followed = self.followed.currentIndex()
             axis = _shared_axis(self._model, followed, np.concatenate(curves)[:, followed])
-            for card, curve, own in zip(cards, curves, names, strict=True):
+            for card, curve, own in zip(cards, curves, ticks, strict=True):
                 card.curve.set_answers(curve[:, followed], axis, own)
         self._ask_for_curves()
 
@@ -249,11 +249,12 @@ def _shared_axis(model: Model, output: int, answers: Numbers) -> AnswerAxis:
     """All curves have one scale, so that the columns that matter stand out. Its ends and its middle are round."""
     finite = answers[np.isfinite(answers)]
     low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0, 1)
+    step = 0.1 if model.schema.classes else 2 * round_step((high - low) / 10 or abs(high) / 10 or 1)
+    last = np.ceil(high / step)
+    first = min(np.floor(low / step), last - 1)
     if model.schema.classes:
-        return AnswerAxis(0, min(2 * round_step(max(high / 2, 0.01)), 1), "{:.0%}".format)
-    step, target = 2 * round_step((high - low) / 10 or abs(high) / 10 or 1), model.schema.targets[output]
-    first = np.floor(low / step)
-    last = max(np.ceil(high / step), first + 1)
+        return AnswerAxis(max(first, 0) * step, max(last, 1) * step, "{:.0%}".format)
+    target = model.schema.targets[output]
     return AnswerAxis(first * step, last * step, target.text if target.spelling.duration else number_text)
 
 

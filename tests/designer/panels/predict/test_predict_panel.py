@@ -190,7 +190,7 @@ def test_a_chosen_row_answers_at_once_as_it_is_changed(qtbot, panel, files, tmp_
     curve = find(panel, "Response to tenure")
     assert panel.what_if.cards[0].title.text() == "tenure"
     assert find(panel, "Row").text() == "Changed: customer_id = C-1001 · line 3"
-    assert (curve.axis.low, curve.axis.high, curve.names) == (0, 1, ["12", "36", "59"])
+    assert curve.ticks == [(value / 71, str(value)) for value in (0, 20, 40, 60)]
     assert f"{curve.answers[0]:.1%}" == expected()
     assert curve.answers[0] > curve.answers[-1] + 0.3
     QTest.mouseClick(curve, LEFT, pos=curve.rect().topRight())
