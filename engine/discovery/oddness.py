@@ -26,6 +26,8 @@ _NORM = 4
 _TAILS = np.array([0.5, 0.1, 0.02])
 """The shares of rows beyond three quantiles of the misses. Equal ratios give Pickands' estimate of the tail's shape."""
 _KNEE = 4.0
+_EDGE, _MISS_OUTSIDE = 0.03, 0.2
+"""Past the outer 3% of a column the network has few rows to go by, and may miss by a fifth of the way from there."""
 _ROWS_IN_A_BAND, _MOST_BANDS = 150, 10
 _CHANCE_EDGES = np.array([0.03, 0.08, 0.2])
 """Squared error leaves small chances imprecise, so those in each of these bands are counted on the rows."""
@@ -48,7 +50,8 @@ class Labels(NamedTuple):
 class Misses(msgspec.Struct, frozen=True, tag="misses"):
     """How far a number usually lies from the expected one: `usual` at each of the expected `levels`.
 
-    `quantiles` are those of `_TAILS`, in usual misses. Past the last, the tail is a generalised Pareto.
+    Most values lie from `low` to `high`. `quantiles` are those of `_TAILS`, in usual misses.
+    Past the last, the tail is a generalised Pareto.
     """
 
     low: float
@@ -63,10 +66,7 @@ class Misses(msgspec.Struct, frozen=True, tag="misses"):
     def fit(cls, cells: Numbers) -> Self:
         known = ~np.isnan(cells.actual)
         actual, expected = (each[known] if known.any() else np.zeros(1) for each in cells)
-        # A wild row that the network has learned by heart is still expected to be tame.
-        wild = np.clip(3 / len(actual), 0.002, 0.02)
-        low, high = np.quantile(actual, [wild, 1 - wild], method="nearest")
-        expected = expected.clip(low, high)
+        low, high = np.quantile(actual, [_EDGE, 1 - _EDGE])
         misses, least = np.abs(actual - expected), _least_miss(actual)
         bands = np.array_split(np.argsort(expected), np.clip(len(actual) // _ROWS_IN_A_BAND, 1, _MOST_BANDS))
         levels = [float(expected[band].mean()) for band in bands]
@@ -84,8 +84,12 @@ class Misses(msgspec.Struct, frozen=True, tag="misses"):
         return isinstance(cells, Numbers) and len(self.levels) == len(self.usual) > 0 and min(sizes) > 0
 
     def surprisal(self, cells: Numbers) -> Array:
-        expected = cells.expected.clip(self.low, self.high)
-        misses = np.nan_to_num(np.abs(cells.actual - expected)) / np.interp(expected, self.levels, self.usual)
+        # A wild row that the network has learned by heart is still expected to be tame.
+        reach = max(self.high - self.low, _KNEE)
+        expected = cells.expected.clip(self.low - reach, self.high + reach)
+        outside = np.abs(expected - expected.clip(self.low, self.high))
+        usual = np.interp(expected, self.levels, self.usual) + _MISS_OUTSIDE * outside
+        misses = np.nan_to_num(np.abs(cells.actual - expected)) / usual
         beyond = np.maximum(misses - self.quantiles[-1], 0) / self.tail_scale
         within = np.interp(misses, (0, *self.quantiles), (0, *-np.log(_TAILS)))
         return within + np.log1p(self.tail_shape * beyond) / self.tail_shape
@@ -118,7 +122,9 @@ class Chances(msgspec.Struct, frozen=True, tag="chances"):
         """How much likelier the likeliest label is, and how much less likely this one is here than elsewhere."""
         given, share = cells.chances[np.arange(len(cells.codes)), cells.codes], np.array(self.shares)[cells.codes]
         counted = np.array([*self.came_true, 0])[np.searchsorted(_CHANCE_EDGES, given)]
-        chance = np.where(given > _CHANCE_EDGES[-1], given, np.minimum(counted, np.maximum(given, share)))
+        chance = np.select(
+            [given > _CHANCE_EDGES[2], given > _CHANCE_EDGES[1]], [given, counted], np.minimum(counted, share)
+        )
         return np.log(np.maximum(cells.chances.max(axis=1) / chance, 1)) + np.log(np.maximum(share / chance, 1))
 
 

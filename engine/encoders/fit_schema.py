@@ -20,7 +20,7 @@ from engine.data.targets import label_spelling
 from engine.encoders.base import Encoder, TrainingColumn
 from engine.encoders.category import CategoryEncoder
 from engine.encoders.media import MediaEncoder, PictureEncoder
-from engine.encoders.number import filled_numbers, fit_pixels, mean_and_deviation
+from engine.encoders.number import NumberEncoder, filled_numbers, fit_pixels, mean_and_deviation
 from engine.encoders.registry import encoder_for
 from engine.encoders.schema import MOST_MASK_GROUPS, InputSchema, Schema, Target
 from engine.encoders.transform import input_names
@@ -98,7 +98,11 @@ def _for_finding(schema: Schema, task: Task) -> Schema:
         raise UserError(_("Odd rows and segments are found in tables. For pictures or sounds, train an autoencoder."))
     if schema.shape:
         raise UserError(_("Odd rows and segments are found column by column. Clear the Input block's size."))
-    return replace(schema, mask_groups=min(len(schema.inputs), MOST_MASK_GROUPS) if task is Task.ANOMALIES else 0)
+    if task is Task.ANOMALIES:
+        return replace(schema, mask_groups=min(len(schema.inputs), MOST_MASK_GROUPS))
+    # A date's cycles would cut the rows by their day of the week.
+    plain = (replace(own, slots=own.slots[:1]) if isinstance(own, NumberEncoder) else own for own in schema.inputs)
+    return replace(schema, input_blocks=(InputSchema(tuple(plain)),))
 
 
 def _columns_of_blocks(dataset: Dataset, blocks: Sequence[InputChoice]) -> list[tuple[str, ...]]:
