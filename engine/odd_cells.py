@@ -11,7 +11,7 @@ from engine.encoders.choices import ChoicesEncoder
 from engine.encoders.number import NumberEncoder
 from engine.encoders.schema import Schema
 from engine.jit.kernel import Floats
-from engine.language import _
+from engine.language import N_, _
 from engine.model import Model
 from engine.progress import ProgressCallback, ignore, part
 
@@ -20,15 +20,21 @@ _NOTABLE = 4.0
 """The surprisal of about one ordinary cell in fifty."""
 _WORTH_REPAIRING = 0.6
 """Of the bar."""
+_ODD_IN_CYCLE = {
+    "year": N_("{fact} is an unusual time of year"),
+    "week": N_("{fact} is an unusual day of the week"),
+    "day": N_("{fact} is an unusual time of day"),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class OddCells:
-    """`surprisals` is [rows, columns], and `expected` holds the encoded rows that the network expects."""
+    """`surprisals` and `parts` are as `oddest_parts` gives them, and `expected` are the encoded rows that would fit."""
 
     schema: Schema
     oddness: Array
     surprisals: Array
+    parts: Array
     expected: Floats
 
     @property
@@ -49,6 +55,9 @@ class OddCells:
         """`fact` names the column and quotes the cell."""
         if self.surprisals[row, column] <= _NOTABLE:
             return _("{fact} is ordinary").format(fact=fact)
+        encoder, place = self.schema.inputs[column], self.parts[row, column]
+        if isinstance(encoder, NumberEncoder) and place < encoder.width and (cycle := encoder.slots[place].cycle):
+            return _(_ODD_IN_CYCLE[cycle]).format(fact=fact)
         return _("{fact}, expected {value}").format(fact=fact, value=self.expected_text(row, column))
 
     def expected_text(self, row: int, column: int) -> str:
@@ -69,8 +78,8 @@ def find_odd_cells(
     schema, finder = model.schema, model.finder
     assert isinstance(finder, OddRowFinder)
     answers = model.answers(values, part(report, 0, 0.8)) if answers is None else answers
-    surprisals = finder.surprisals(schema, values, answers)
-    found = OddCells(schema, oddness_of(surprisals), surprisals, expected_slots(schema, answers))
+    surprisals, parts = finder.oddest_parts(schema, values, answers)
+    found = OddCells(schema, oddness_of(surprisals), surprisals, parts, expected_slots(schema, answers))
     odd = np.flatnonzero(found.oddness > _WORTH_REPAIRING * finder.bar)
     for span in spans(len(odd), _SUSPECTS * answers.shape[1]):
         report(0.8 + 0.2 * span.start / len(odd))
@@ -89,5 +98,6 @@ def _blame_the_cause(model: Model, finder: OddRowFinder, values: Floats, found: 
     after = finder.surprisals(schema, repaired, answers)
     best = np.arange(len(rows)) * suspects.shape[1] + oddness_of(after).reshape(suspects.shape).argmin(axis=1)
     is_cause = np.arange(len(schema.inputs)) == suspects.ravel()[best, None]
-    found.surprisals[rows] = np.where(is_cause, before, np.minimum(before, after[best]))
+    cured = (before - after[best]).max(axis=1, keepdims=True)
+    found.surprisals[rows] = np.where(is_cause, np.maximum(before, cured), np.minimum(before, after[best]))
     found.expected[rows] = np.where(is_cause[:, owners], found.expected[rows], expected_slots(schema, answers[best]))

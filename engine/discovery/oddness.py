@@ -153,10 +153,18 @@ class OddRowFinder(msgspec.Struct, frozen=True, tag="anomalies"):
 
     def surprisals(self, schema: Schema, values: Floats, expected: Floats) -> Array:
         """[rows, columns]"""
+        return self.oddest_parts(schema, values, expected)[0]
+
+    def oddest_parts(self, schema: Schema, values: Floats, expected: Floats) -> tuple[Array, Array]:
+        """The surprisals, and which of its column's parts gave each. A number's or date's slots come first."""
         found = np.zeros((len(schema.inputs), len(values)), np.float32)
+        parts, seen = np.zeros(found.shape, np.int16), [0] * len(found)
         for norm, (column, cells) in zip(self.norms, _parts(schema, values, expected), strict=True):
-            found[column] = np.maximum(found[column], norm.surprisal(cells))  # type: ignore[arg-type]
-        return found.T
+            surprisal = norm.surprisal(cells)  # type: ignore[arg-type]
+            parts[column, surprisal > found[column]] = seen[column]
+            found[column] = np.maximum(found[column], surprisal)
+            seen[column] += 1
+        return found.T, parts.T
 
     def answer(self, schema: Schema, values: Floats, expected: Floats) -> tuple[str, Array]:
         return ODDNESS, oddness_of(self.surprisals(schema, values, expected)).round(3)

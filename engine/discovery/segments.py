@@ -17,6 +17,7 @@ from engine.encoders.number import NumberEncoder
 from engine.encoders.schema import Schema
 from engine.jit.kernel import Floats
 from engine.progress import ProgressCallback
+from engine.readers.cells.cell_format import Kind
 
 SEGMENT = "segment"
 FARTHEST = 3.0
@@ -34,6 +35,7 @@ class Trait(msgspec.Struct, frozen=True):
     outside: str
     effect: float
     """How far the segment's mean lies from the table's, in standard deviations."""
+    kind: Kind
 
 
 class Segment(msgspec.Struct, frozen=True):
@@ -132,8 +134,9 @@ def _candidates(encoder: Encoder, slots: Array, members: Array) -> Iterator[Trai
         sides = [slots[known & side, 0] for side in (members, ~members)]
         if min(map(len, sides)) > 2 and (spread := slots[known, 0].std()):
             inside, outside = (encoder.slot_text(side.mean()) for side in sides)
-            yield Trait(encoder.name, None, inside, outside, float((sides[0].mean() - slots[known, 0].mean()) / spread))
+            effect = float((sides[0].mean() - slots[known, 0].mean()) / spread)
+            yield Trait(encoder.name, None, inside, outside, effect, encoder.kind)
     for label, marked in marks.items():
         if (share := marked[members].mean()) > marked.mean():
             effect = float((share - marked.mean()) / marked.std())
-            yield Trait(encoder.name, label, f"{share:.0%}", f"{marked[~members].mean():.0%}", effect)
+            yield Trait(encoder.name, label, f"{share:.0%}", f"{marked[~members].mean():.0%}", effect, encoder.kind)

@@ -6,6 +6,7 @@ from engine.data.table import list_some
 from engine.discovery.segments import Segment, Trait
 from engine.evaluation.assessment import Discovery
 from engine.language import _, ngettext
+from engine.readers.cells.cell_format import Kind
 
 
 def discovery_sentences(found: Discovery) -> list[str]:
@@ -24,6 +25,10 @@ def segment_line(segment: Segment) -> str:
 def _trait_text(trait: Trait) -> str:
     if trait.label is not None:
         words = _("{column} = {label} ({inside} against {outside})")
+    elif trait.kind is Kind.DATE and trait.effect > 0:
+        words = _("later {column} ({inside} against {outside})")
+    elif trait.kind is Kind.DATE:
+        words = _("earlier {column} ({inside} against {outside})")
     elif trait.effect > 0:
         words = _("higher {column} ({inside} against {outside})")
     else:

@@ -54,7 +54,7 @@ def finder_settings(dataset: Dataset, settings: TrainingSettings) -> TrainingSet
         chosen |= {
             "scaling": "robust",
             "learning_rate": 0.006,
-            "weight_decay": round(min(max(500 / examples, 0.3), 2), 2),
+            "weight_decay": round(min(max(500 / examples, 0.3), 1), 2),
         }
         examples = example_count(examples * min(len(dataset.inputs), MOST_MASK_GROUPS))
     batch = settings.batch_size or min(max(examples // 40, 16), 256)
