@@ -4,6 +4,7 @@ Loud features are learned first, so columns of mere noise do less harm. The gain
 so the network that is kept is the plain one on the canvas.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,6 @@ MOST_PROBES = 200_000
 # Both leave a chance to a column that mattered little.
 POWER = 0.9
 LEAST_EFFECT = 0.05
-SMOOTH_STRENGTH, SMOOTH_GAIN = 0.5, 1.5
 USUAL_SIGNAL, SIGNAL_VARIANCE, LEAST_SIGNAL = 0.4, 0.25, 0.05
 """The share of an effect that is signal: what is assumed of it before the validation rows speak, and its floor."""
 
@@ -34,26 +34,20 @@ class ColumnEffects(NamedTuple):
     """Two groups for each column: its bins, and its other features. A straight effect has no use for bins.
 
     `effects` say how much each group matters, with a mean of 1, and are NaN if it has no features.
+    `bin_weights` say how much each bin matters within its group, with a mean square of 1.
     """
 
     effects: NDArray[np.float64]
     variances: NDArray[np.float64]
+    bin_weights: NDArray[np.float64]
 
 
-def learned_gains(fit: Fit) -> Floats | None:
-    """The gains that a fit suggests. Within a column, a bin is as loud as its weights have moved far."""
-    gains, groups = feature_gains(fit.plan.schema, measure_effects(fit)), _groups(fit.plan.schema)
-    if gains is None or not (is_bin := groups % 2 == 1).any():
-        return gains
-    moves, groups = _weight_moves(fit, is_bin) + 1e-12, groups[is_bin]
-    gains[is_bin] *= moves / np.sqrt(np.bincount(groups, moves**2)[groups] / np.bincount(groups)[groups])
-    return gains
-
-
-def smooth_gains(fit: Fit) -> Floats | None:
-    """Milder gains that turn the bins off, for targets that follow their columns smoothly."""
-    gains = feature_gains(fit.plan.schema, measure_effects(fit), SMOOTH_STRENGTH, bin_gain=0)
-    return None if gains is None else SMOOTH_GAIN * gains
+def mean_effects(folds: Sequence[ColumnEffects | None]) -> ColumnEffects | None:
+    """Each fold has bins of its own, so theirs are the first fold's."""
+    if folds[0] is None:
+        return None
+    effects, variances = np.mean([(each.effects, each.variances) for each in folds if each], axis=0)
+    return ColumnEffects(effects, variances, folds[0].bin_weights)
 
 
 def has_bins(schema: Schema) -> bool:
@@ -78,7 +72,8 @@ def measure_effects(fit: Fit) -> ColumnEffects | None:
         effects[present] = np.sqrt(np.bincount(groups, moves**2 * variances))[present]
     if not 0 < (usual := effects[present].mean()) < np.inf:
         return None
-    return ColumnEffects(effects / usual, np.bincount(groups, variances, len(effects)).astype(np.float64))
+    summed = np.bincount(groups, variances, len(effects)).astype(np.float64)
+    return ColumnEffects(effects / usual, summed, _bin_weights(fit, groups))
 
 
 def feature_gains(
@@ -91,7 +86,11 @@ def feature_gains(
     # The features' summed variance stays as it was, so the same learning rate suits them.
     gains *= np.sqrt(measured.variances.sum() / (measured.variances * gains**2).sum())
     gains[1::2] *= bin_gain
-    return gains[_groups(schema)].astype(np.float32)
+    groups = _groups(schema)
+    gains, is_bin = gains[groups], groups % 2 == 1
+    if is_bin.sum() == len(measured.bin_weights):
+        gains[is_bin] *= measured.bin_weights ** min(strength, 1)
+    return gains.astype(np.float32)
 
 
 def _permutation_effects(fit: Fit, groups: NDArray[np.intp]) -> list[float]:
@@ -128,6 +127,12 @@ def _signal_share(moves: Array, misses: Array) -> float:
     rises = 1 + (2 * moves * misses).mean(axis=1) / (np.mean(moves**2) + 1e-20)
     trust = SIGNAL_VARIANCE / (SIGNAL_VARIANCE + rises.var() / len(rises))
     return float(np.clip(trust * rises.mean() + (1 - trust) * USUAL_SIGNAL, LEAST_SIGNAL, 1))
+
+
+def _bin_weights(fit: Fit, groups: NDArray[np.intp]) -> NDArray[np.float64]:
+    """The weights move most at the bins where the target changes, such as at a threshold."""
+    moves, groups = _weight_moves(fit, groups % 2 == 1) + 1e-12, groups[groups % 2 == 1]
+    return moves / np.sqrt(np.bincount(groups, moves**2)[groups] / np.bincount(groups)[groups])
 
 
 def _weight_moves(fit: Fit, chosen: NDArray[np.bool_]) -> NDArray[np.float64]:

@@ -15,17 +15,17 @@ from engine.jit.kernel import Floats
 from engine.model import LEAST_PROBABILITY, Model
 from engine.training.batches import Examples
 from engine.training.fit import Fit
-from engine.training.gains import has_bins, learned_gains, smooth_gains
+from engine.training.gains import ColumnEffects, feature_gains, has_bins, measure_effects
+from engine.training.last_fit import last_fit_plan
 from engine.training.plan import Plan
-from engine.training.recipe import Recipe
 
 SMALL_TABLE = 3000
 FEWEST_COLUMNS, FEWEST_COLUMNS_IF_LARGE = 12, 20
-MOST_ROUNDS, PATIENCE = 7, 2
+MOST_REHEARSALS, PATIENCE = 8, 2
 MOST_WORK = 4e10
 """In multiplications of forward passes, for all rehearsals together."""
-SMOOTH_STRETCH = 4
-"""Without bins, a network learns this much more slowly."""
+SMOOTH_STRETCH, SMOOTH_STRENGTH, SMOOTH_GAIN = 4, 0.5, 1.5
+"""One version turns the bins off. It learns more slowly, so it gets more epochs and louder features."""
 MARGIN = 0.5
 """In standard errors. Another version must beat the first by more than this."""
 TEMPERATURES, TEMPERATURE_DOUBT = np.geomspace(1, 4, 25), 0.3
@@ -34,9 +34,13 @@ TEMPERATURES, TEMPERATURE_DOUBT = np.geomspace(1, 4, 25), 0.3
 
 @dataclass(frozen=True)
 class Version:
-    """A way to do the last fit. Its logits are divided by `temperature` afterwards, which undoes overconfidence."""
+    """A way to do the last fit. Its logits are divided by `temperature` afterwards, which undoes overconfidence.
+
+    `effects` were measured on its rehearsal, or else on the first run.
+    """
 
     plan: Plan
+    effects: ColumnEffects | None
     temperature: float = 1.0
 
     def calibrated(self, model: Model, training: Examples) -> Model:
@@ -53,42 +57,48 @@ class Version:
         )
 
 
-def rehearsal_count(first: Fit, last: Plan) -> int:
-    """At most so many. On a large table they must all together be no longer than the first run."""
-    plan, rows, epochs = first.plan, len(first.training.order), min(last.recipe.epochs, first.plan.recipe.epochs)
-    is_small, is_automatic = rows < SMALL_TABLE, plan.recipe.recipe == "auto" and plan.settings.epochs is None
-    if len(plan.schema.inputs) < (FEWEST_COLUMNS if is_small else FEWEST_COLUMNS_IF_LARGE):
-        return 0
-    affordable = int(MOST_WORK / (rows * epochs * plan.network.work_per_row))
-    count = min(MOST_ROUNDS + 1, affordable, affordable if is_small else first.epoch // epochs)
-    return count if count > 1 and is_automatic and last.feature_gains is not None else 0
-
-
-def rehearse(first: Fit, last: Plan, start: Callable[[Plan], Fit]) -> Generator[Fit, None, Version]:
-    """Yields each fit for the caller to run to its end, and returns the best version of `last`."""
-    plan, count = first.plan, rehearsal_count(first, last)
+def choose_last_fit(first: Fit, start: Callable[[Plan], Fit]) -> Generator[Fit, None, Version]:
+    """Yields each rehearsal, if any are called for, for the caller to run to its end. Returns the best version."""
+    plan, effects = first.plan, measure_effects(first)
+    last = last_fit_plan(plan, first.history().validation_loss, feature_gains(plan.schema, effects))
+    usual, count = Version(last, effects), _most_rehearsals(first, last)
     tried: list[tuple[Version, Array]] = []
 
-    def attempt(recipe: Recipe, gains: Floats | None) -> Generator[Fit, None, Fit]:
+    def rehearse(gains: Floats | None, **changes: int) -> Generator[Fit, None, ColumnEffects | None]:
+        recipe = msgspec.structs.replace(last.recipe, **changes)
         short = msgspec.structs.replace(recipe, epochs=min(recipe.epochs, plan.recipe.epochs), keep="last", patience=0)
         yield (fit := start(replace(plan, recipe=short, feature_gains=gains)))
         temperature, losses = _validation_losses(fit)
-        tried.append((Version(replace(last, recipe=recipe, feature_gains=gains), temperature), losses))
-        return fit
+        found = measure_effects(fit)
+        tried.append((Version(replace(last, recipe=recipe, feature_gains=gains), found, temperature), losses))
+        return found
 
     def best() -> int:
         doubts = [np.std(losses - tried[0][1]) / math.sqrt(len(losses)) for _version, losses in tried]
         return int(np.argmin([losses.mean() for _version, losses in tried] + MARGIN * np.array(doubts)))
 
-    gains, tries_smooth = last.feature_gains, count > 2 and has_bins(plan.schema)
+    tries_smooth = count > 2 and has_bins(plan.schema)
     for number in range(count - tries_smooth):
-        fit = yield from attempt(msgspec.structs.replace(last.recipe, seed=(last.recipe.seed + number) % 2**31), gains)
-        if number - best() >= PATIENCE or (gains := learned_gains(fit)) is None:
+        effects = yield from rehearse(feature_gains(plan.schema, effects), seed=(last.recipe.seed + number) % 2**31)
+        if effects is None or number - best() >= PATIENCE:
             break
-    if tries_smooth:
+    if tries_smooth and (smooth := feature_gains(plan.schema, usual.effects, SMOOTH_STRENGTH, bin_gain=0)) is not None:
         epochs = max(min(SMOOTH_STRETCH * last.recipe.epochs, plan.recipe.epochs), last.recipe.epochs)
-        yield from attempt(msgspec.structs.replace(last.recipe, epochs=epochs), smooth_gains(first))
-    return tried[best()][0] if tried else Version(last)
+        yield from rehearse(SMOOTH_GAIN * smooth, epochs=epochs)
+    return tried[best()][0] if tried else usual
+
+
+def _most_rehearsals(first: Fit, last: Plan) -> int:
+    """On a large table they must all together be no longer than the first run."""
+    plan, rows, epochs = first.plan, len(first.training.order), min(last.recipe.epochs, first.plan.recipe.epochs)
+    is_small, is_automatic = rows < SMALL_TABLE, plan.recipe.recipe == "auto" and plan.settings.epochs is None
+    if len(plan.schema.inputs) < (FEWEST_COLUMNS if is_small else FEWEST_COLUMNS_IF_LARGE):
+        return 0
+    if not is_automatic or last.feature_gains is None or plan.schema.history or first.validation.targets is None:
+        return 0
+    affordable = int(MOST_WORK / (rows * epochs * plan.network.work_per_row))
+    count = min(MOST_REHEARSALS, affordable, affordable if is_small else first.epoch // epochs)
+    return count if count > 1 else 0
 
 
 def _validation_losses(fit: Fit) -> tuple[float, Array]:

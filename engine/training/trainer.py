@@ -8,11 +8,10 @@ import msgspec
 
 from engine.model import Model
 from engine.training.fit import Encode, Fit, encode_examples, encoding_once
-from engine.training.gains import learned_gains
 from engine.training.history import Ending, History, Progress
-from engine.training.last_fit import is_clearly_worse, last_fit_plan
+from engine.training.last_fit import is_clearly_worse
 from engine.training.plan import Plan
-from engine.training.rehearsal import rehearse
+from engine.training.rehearsal import Version, choose_last_fit
 
 LAST_FIT_SHARE = 0.4
 """Of the progress bar. The length of the last fit is known only when it begins."""
@@ -28,6 +27,8 @@ class Trainer:
         self._encode = encode or (encoding_once(plan) if plan.recipe.last_fit else encode_examples)
         self.first = self._current = Fit(plan, threads, self._encode)
         """The run that the curves show."""
+        self.version: Version | None = None
+        """That of the last fit, once it has begun."""
         self._later_fits = self._fit_again()
         self._earlier_seconds, self._span = 0.0, (0.0, 1 - LAST_FIT_SHARE if plan.recipe.last_fit else 1.0)
         self._last_model: Model | None = None
@@ -93,8 +94,7 @@ class Trainer:
     def _fit_again(self) -> Iterator[Fit]:
         """Any rehearsals, then the last fit. Each has run to its end when the next is asked for."""
         first = self.first
-        last = last_fit_plan(self.plan, first.history().validation_loss, learned_gains(first))
-        version = yield from rehearse(first, last, lambda plan: self._begin(plan, REHEARSAL_SHARE))
+        self.version = version = yield from choose_last_fit(first, lambda plan: self._begin(plan, REHEARSAL_SHARE))
         yield (fit := self._begin(version.plan, 1.0))
         if fit.ending == "finished" and not is_clearly_worse(fit.head_model(), first.head_model(), first.validation):
             self._last_model = version.calibrated(fit.model(), first.training)

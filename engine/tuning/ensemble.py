@@ -46,14 +46,15 @@ def _shared_start(members: Sequence[Model]) -> list[str]:
     return keys if all(theirs is ours or np.array_equal(theirs, ours) for theirs, ours in pairs) else []
 
 
-def average(members: Sequence[Model]) -> Model:
+def average(members: Sequence[Model], weights: Sequence[float] | None = None) -> Model:
     """Each member becomes a group between the shared Inputs and a Concat, and the Output weights are stacked.
 
-    They share a frozen start too.
+    They share a frozen start too. With `weights`, the mean is a weighted one.
     """
     first = members[0]
     if len(members) == 1:
         return first
+    shares = (np.array(weights or [1] * len(members)) / sum(weights or [1] * len(members))).astype(np.float32)
     entries, concat, output = {new_id(): key for key in first.graph.inputs()}, new_id(), new_id()
     ends = entries | {output: first.graph.with_role("output")[0]}
     nodes = {key: msgspec.structs.replace(first.graph.nodes[own], group=None) for key, own in ends.items()}
@@ -83,8 +84,8 @@ def average(members: Sequence[Model]) -> Model:
         ]
         outputs = [weights.pop(concat) for weights in renamed]
         stacked = {
-            "weights": np.concatenate([own["weights"] for own in outputs]) / np.float32(len(outputs)),
-            "bias": np.mean([own["bias"] for own in outputs], axis=0),
+            "weights": np.concatenate([share * own["weights"] for share, own in zip(shares, outputs, strict=True)]),
+            "bias": shares @ np.array([own["bias"] for own in outputs]),
         }
         return {key: own for weights in renamed for key, own in weights.items()} | {output: stacked}
 

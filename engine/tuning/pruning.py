@@ -20,6 +20,9 @@ CONTENDERS = 20
 MARGIN = 0.6
 FEW_CONTENDERS = 6
 HALFWAY_MARGIN = 1.4
+CLOSE = 1.2
+OTHER_BINS = 1.05
+"""Trials with other bins than the user's cannot be averaged with what Train gives, so their error counts for more."""
 # A greedy choice on few rows follows their noise, so it begins from the best few.
 FIRST_MEMBERS, FIRST_MEMBERS_ON_FEW_ROWS, FEW_ROWS = 2, 6, 1000
 
@@ -100,6 +103,12 @@ class TrialPool:
         usual = [other.error(len(trial.folds)) for other in self.finished[:CONTENDERS]]
         return trial.error() / (median(usual) or 1e-30) if usual else 1.0
 
+    def own_is_close(self) -> bool:
+        """Whether the user's network, with or without the gains of a last fit, comes near the best trial."""
+        # The second trial is the first with those gains.
+        errors = [trial.error() for trial in self.trials[:2] if trial in self.finished]
+        return min(errors) <= CLOSE * self.finished[0].error()
+
     def is_hopeless(self, trial: Trial) -> bool:
         """While there are few contenders, even a middling trial is worth having for the average."""
         margin = MARGIN * (2 if len(self.finished) < FEW_CONTENDERS else 1)
@@ -150,7 +159,10 @@ class TrialPool:
         choices = [_greedy(pool, most) for pool in pools.values()]
         if best.most_members == 1:
             choices.append((best.error(), [best]))
-        return min(choices, key=lambda choice: choice[0])[1]
+        own = self.trials[0].candidate.recipe.bins
+        return min(choices, key=lambda each: each[0] * (1 if each[1][0].candidate.recipe.bins == own else OTHER_BINS))[
+            1
+        ]
 
 
 def _greedy(pool: list[Trial], most: int, begun: Sequence[Trial] = ()) -> tuple[float, list[Trial]]:

@@ -20,8 +20,8 @@ from engine.tuning.leaderboard import Leaderboard, SearchSettings, Stage, TrialS
 from engine.tuning.proposals import Proposal, Proposer
 from engine.tuning.pruning import Trial, TrialPool
 from engine.tuning.space import Space, work_of_epoch
-from engine.tuning.trials import Candidate, Fitted, FoldCache, Job, run_job
-from engine.tuning.winner import Member, last_job, scoring_seconds, winning_run
+from engine.tuning.trials import Candidate, Fitted, FoldCache, Job, run_job, run_own_job
+from engine.tuning.winner import Member, final_members, last_job, scoring_seconds, winning_run
 
 JUDGING_ROWS = 2400
 """With fewer validation rows than this, one split is too noisy to choose by, and further folds are added."""
@@ -94,6 +94,7 @@ class Search:
         if len(members) < self._settings.members:
             chosen = self._pool.choose_members(self._settings.members, [member.trial for member in members])
             members += map(Member.of, chosen[len(members) :])
+        members = final_members(members, self._trained if self._pool.own_is_close() else None, self._settings.members)
         seconds = time.perf_counter() - self._began
         run, numbers = winning_run(plan, self._cache, members, self._pool, seconds, lambda done: report(0.99))
         self.standings = replace(self.standings, members=numbers)
@@ -104,16 +105,19 @@ class Search:
         executor = self._executor
         own = self._own = self._enter(Candidate(self._first.graph, self._first.recipe))
         job = Job(own.candidate, 0, seconds=max(0.85 * self._left(), 0.5), threads=executor.cores_for_one_job)
-        own.add(*self._gather([job]))
+        [(first, last)] = self._gather([job])
+        own.add(first)
+        self._trained = Member(own, first.weights, last) if last else None
         affordable = self._budget * executor.slots / (FEWEST_TRIALS * (own.folds[0].history.seconds + 0.01))
         count = 1 if self._stopped or self._left() < 0 else int(max(min(affordable, len(self._cache.folds)), 1))
-        own.add(*self._gather([Job(own.candidate, fold) for fold in range(1, count)]))
+        others = [Job(own.candidate, fold, seconds=ONE_TRIAL_SHARE * self._budget) for fold in range(1, count)]
+        own.add(*(fitted for fitted, _last in self._gather(others)))
         self._effects = [fitted.effects for fitted in own.folds]
         self._pool.end(own, "finished")
         self._show("trials")
 
-    def _gather(self, jobs: list[Job]) -> list[Fitted]:
-        futures = [self._executor.submit(run_job, job) for job in jobs]
+    def _gather(self, jobs: list[Job]) -> list[tuple[Fitted, Fitted | None]]:
+        futures = [self._executor.submit(run_own_job, job) for job in jobs]
         while wait(futures, POLL_SECONDS).not_done:
             self._tick()
             if self._stopped:

@@ -24,6 +24,7 @@ from engine.training.history import History
 from engine.training.last_fit import last_fit_plan
 from engine.training.plan import Plan, PlanRequest
 from engine.training.recipe import Recipe
+from engine.training.trainer import Trainer
 from engine.tuning.executors import Halted
 
 
@@ -125,6 +126,22 @@ def run_job(cache: FoldCache, job: Job, halted: Halted) -> Fitted:
             if hopeless or halted() or time.perf_counter() - began > job.seconds:
                 break
         return _results(cache, fit, job, began)
+
+
+def run_own_job(cache: FoldCache, job: Job, halted: Halted) -> tuple[Fitted, Fitted | None]:
+    """The user's network as Train runs it: its first run, and on the first fold its last fit too, if time allows."""
+    with Trainer(cache.plan_for(job), job.threads, cache.encode) as trainer:
+        began, seconds = time.perf_counter(), 0.0
+        for progress in trainer.run():
+            seconds = seconds if progress.in_last_fit else time.perf_counter() - began
+            if halted() or time.perf_counter() - began > job.seconds or (job.fold and trainer.version):
+                break
+        fitted = _results(
+            cache, trainer.first, replace(job, effects=trainer.version.effects if trainer.version else None), began
+        )
+        history = trainer.history()
+        last = Fitted(history, history.seconds, trainer.model().weights) if history.last_fit_epochs else None
+        return replace(fitted, seconds=seconds), last
 
 
 def halfway_loss(history: History, halfway: int) -> float:

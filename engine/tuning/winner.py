@@ -6,7 +6,6 @@ from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
 import msgspec
-import numpy as np
 
 from engine.evaluation.run import Run, make_run
 from engine.graph.layout import tidy
@@ -14,7 +13,7 @@ from engine.graph.weights import NetworkWeights
 from engine.language import _, ngettext
 from engine.model import Model
 from engine.progress import ProgressCallback
-from engine.training.gains import ColumnEffects
+from engine.training.gains import ColumnEffects, mean_effects
 from engine.training.plan import Plan
 from engine.tuning.ensemble import average
 from engine.tuning.pruning import Trial, TrialPool
@@ -22,6 +21,8 @@ from engine.tuning.trials import Fitted, FoldCache, Job
 
 # A schedule that is squeezed into less than this share of its epochs is no longer the one that was tried.
 SHORTEST_LAST_FIT = 0.6
+TRAINED_SHARE, TRAINED_SHARE_WITHOUT_LAST_FITS = 1 / 3, 1 / 2
+"""Of the winner, for the model that Train gives. Unlike the best trials, it owes nothing to luck on the folds."""
 
 
 @dataclass(eq=False)
@@ -31,6 +32,7 @@ class Member:
     trial: Trial
     validated: NetworkWeights | None
     refitted: Fitted | None = None
+    weight: float = 1.0
 
     @classmethod
     def of(cls, trial: Trial) -> "Member":
@@ -50,10 +52,27 @@ def last_job(trial: Trial, seed: int, effects: Sequence[ColumnEffects | None], s
     recipe = msgspec.structs.replace(candidate.recipe, seed=(candidate.recipe.seed + 1009 * seed) % 2**31)
     # The user's own network gets the gains that Train would give its last fit.
     strength = 1.0 if trial.entry.number == 1 and recipe.last_fit else candidate.gain_strength
-    known = [each for each in effects if each]
-    mean = ColumnEffects(*np.mean(known, axis=0)) if known else None
     candidate = replace(candidate, recipe=recipe, gain_strength=strength)
-    return Job(candidate, None, mean, seconds, validation_loss=trial.validation_loss, most_epochs=epochs)
+    return Job(
+        candidate, None, mean_effects(effects), seconds, validation_loss=trial.validation_loss, most_epochs=epochs
+    )
+
+
+def final_members(members: Sequence[Member], trained: Member | None, most: int) -> list[Member]:
+    """Those that the winner averages. One without a last fit joins as it was tried, and only once.
+
+    `trained` is the model that Train gives. It joins if it can, and wins alone if nothing else is known to be better.
+    """
+    refitted = [member for member in members if member.refitted]
+    tried = list({member.trial: member for member in members if not member.refitted}.values())
+    if trained is None:
+        return refitted + tried
+    others = refitted or [member for member in tried if member.trial is not trained.trial]
+    room = min(most, *(member.trial.most_members for member in (trained, *others))) - 1
+    if not room or any(member.trial.candidate.recipe.bins != trained.trial.candidate.recipe.bins for member in others):
+        return [member for member in refitted if member.trial is not trained.trial] or [trained]
+    others, share = others[:room], TRAINED_SHARE if refitted else TRAINED_SHARE_WITHOUT_LAST_FITS
+    return [*others, replace(trained, weight=max(len(others) * share / (1 - share), 1))]
 
 
 def scoring_seconds(leader: Trial, members: int) -> float:
@@ -65,10 +84,9 @@ def scoring_seconds(leader: Trial, members: int) -> float:
 def winning_run(
     plan: Plan, cache: FoldCache, members: Sequence[Member], pool: TrialPool, seconds: float, report: ProgressCallback
 ) -> tuple[Run, tuple[int, ...]]:
-    """The run, and its members' trial numbers. A member without a last fit joins as it was tried, and only once."""
+    """The run, and its members' trial numbers."""
     refitted = [member for member in members if member.refitted]
-    members = [*refitted, *{member.trial: member for member in members if not member.refitted}.values()]
-    lead = members[0]
+    lead = next(iter(refitted or members))
     first = cache.plan(0, lead.trial.candidate.recipe.bins)
     validates = len(plan.dataset.split.validation) > 0
     saw_validation = plan.origin.saw_validation or (validates and bool(refitted))
@@ -84,7 +102,7 @@ def winning_run(
             )
         return model
 
-    model = average([model_of(member) for member in members])
+    model = average([model_of(member) for member in members], [member.weight for member in members])
     if model.graph.nodes.keys() != plan.graph.nodes.keys():
         model = replace(model, graph=tidy(model.graph))
     history = lead.trial.folds[0].history

@@ -9,7 +9,7 @@ from engine.evaluation.run import make_run
 from engine.files.model_file import load_model, save_model
 from engine.files.project_file import Project, load_project, save_project
 from engine.training.fit import Fit
-from engine.training.gains import learned_gains
+from engine.training.gains import feature_gains, measure_effects
 from engine.training.last_fit import last_fit_epochs, last_fit_plan
 from engine.training.plan import plan_training
 from engine.training.recipe import Recipe
@@ -43,7 +43,7 @@ def run_through(plan):
 @pytest.fixture(scope="module")
 def last(trained):
     plan, _model, history = trained
-    return last_fit_plan(plan, history.validation_loss, learned_gains(run_through(plan)))
+    return last_fit_plan(plan, history.validation_loss, feature_gains(plan.schema, measure_effects(run_through(plan))))
 
 
 def test_it_learns_from_training_and_validation_rows_but_not_from_control_rows(trained, last):

@@ -43,4 +43,4 @@ def test_a_temperature_moves_probabilities_towards_the_shares_of_the_classes(cla
     model, rows = trainer.model(), trainer.first.training
     counts = np.bincount(rows.targets[:, 0].astype(int)) + 1
     expected = softmax(np.log(model.answers(rows.values)) / 4 + np.log(counts) * 3 / 4, axis=1)
-    np.testing.assert_allclose(Version(plan, 4).calibrated(model, rows).answers(rows.values), expected, atol=1e-6)
+    np.testing.assert_allclose(Version(plan, None, 4).calibrated(model, rows).answers(rows.values), expected, atol=1e-6)

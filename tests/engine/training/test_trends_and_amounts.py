@@ -92,7 +92,7 @@ def test_training_further_keeps_the_answers_unless_the_amounts_have_turned_negat
 
 def test_a_last_fit_that_went_wrong_is_dropped(monkeypatch):
     monkeypatch.setattr(
-        "engine.training.trainer.learned_gains", lambda fit: np.zeros(len(fit.plan.schema.features()), "f")
+        "engine.training.rehearsal.feature_gains", lambda schema, _: np.zeros(len(schema.features()), "f")
     )
     run = api.train({"x": X, "y": np.tanh(X)}, "y", epochs=10)
     assert (run.history.last_fit_epochs, run.model.validated_weights) == (0, None)

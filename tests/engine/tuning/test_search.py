@@ -52,13 +52,15 @@ def test_an_average_answers_with_the_mean_of_its_members_sums(target):
     nets = (["Input", "Dense(5)", "Output"], ["Input", ["Dense(8, tanh)", {"Add": [[], ["Dense(8)"]]}], "Output"])
     plans = [small_plan(target, net) for net in nets]
     members = [engine.fit(plan).model for plan in plans]
-    joined = average(members)
+    joined, weights = average(members), list(range(1, len(members) + 1))
 
     def sums(model):
         found = answers(model, plans[0])
         return np.log(found[:, 1] / found[:, 0]) if target == "left" else found
 
     np.testing.assert_allclose(sums(joined), np.mean([sums(each) for each in members], axis=0), rtol=1e-4, atol=1e-4)
+    weighted = np.average([sums(each) for each in members], axis=0, weights=weights)
+    np.testing.assert_allclose(sums(average(members, weights)), weighted, rtol=1e-4, atol=1e-4)
     validated = np.mean([sums(each.validated) for each in members], axis=0)
     np.testing.assert_allclose(sums(joined.validated), validated, rtol=1e-4, atol=1e-4)
     assert first_member(joined.graph).design() == members[0].graph.design()
@@ -111,7 +113,16 @@ def test_stopping_keeps_the_best_so_far():
 
     found = search.run(stop_soon)
     assert len(found.standings.entries) < 10 and found.run.assessment.control.auc > 0.8
-    assert not found.run.model.origin.saw_validation
+
+
+def test_the_model_that_train_gives_is_part_of_the_winner():
+    plan = small_plan(epochs=40, learning_rate=0.01, bins=0)
+    trained, winner = engine.fit(plan).model, engine.search(plan, trials=4, members=3, cores=1).run.model
+    np.testing.assert_array_equal(
+        answers(engine.search(plan, trials=1, members=1).run.model, plan), answers(trained, plan)
+    )
+    first = trained.weights[trained.graph.with_role("hidden")[0]]["weights"]
+    assert any(np.array_equal(own.get("weights"), first) for own in winner.weights.values())
 
 
 def test_the_budget_ends_even_a_first_trial_that_would_never_finish():
