@@ -96,7 +96,7 @@ def _blame_the_cause(model: Model, finder: OddRowFinder, values: Floats, found: 
     repaired = repaired.reshape(-1, schema.slot_count)
     answers = model.answers(repaired)
     after = finder.surprisals(schema, repaired, answers)
-    best = np.arange(len(rows)) * suspects.shape[1] + oddness_of(after).reshape(suspects.shape).argmin(axis=1)
+    best = np.arange(len(rows)) * suspects.shape[1] + after.sum(axis=1).reshape(suspects.shape).argmin(axis=1)
     is_cause = np.arange(len(schema.inputs)) == suspects.ravel()[best, None]
     cured = (before - after[best]).max(axis=1, keepdims=True)
     found.surprisals[rows] = np.where(is_cause, np.maximum(before, cured), np.minimum(before, after[best]))

@@ -139,7 +139,7 @@ class Facts:
         if self.schema is None:
             return _("Waiting for a target")
         if self.schema.task is Task.AUTOENCODER:
-            return _("Rebuilds the input")
+            return _("Fills in hidden cells") if self.schema.mask_groups else _("Rebuilds the input")
         count = len(self.schema.classes or self.schema.targets)
         if self.schema.classes:
             text = ngettext("{count} class · {target}", "{count} classes · {target}", count)

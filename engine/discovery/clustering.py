@@ -41,7 +41,7 @@ def closeness(points: Array, centres: Array) -> Array:
 
 
 def cluster(points: Array, blurred: Array, count: int | None, report: ProgressCallback) -> Clustering:
-    """Without a `count`, the most clusters that all stand apart, or else the split with the best silhouette.
+    """Without a `count`, the split in which most clusters stand apart, or else that with the best silhouette.
 
     Valleys are looked for among `blurred`: the same rows as the data has them, with whole steps smoothed over.
     """
@@ -52,9 +52,8 @@ def cluster(points: Array, blurred: Array, count: int | None, report: ProgressCa
         centres = k_means(points, each)
         labels = nearest(points, centres)
         tried.append(Clustering(centres, _stand_apart(blurred, labels, len(centres)), _silhouette(points, centres)))
-    clear = [one for one in tried if one.apart.all()]
-    if clear:
-        return max(clear, key=lambda one: len(one.centres))
+    if clear := [one for one in tried if one.apart.sum() >= 2]:
+        return max(clear, key=lambda one: (one.apart.sum(), -len(one.centres)))
     handy = [one for one in tried if one.apart.any() or len(one.centres) <= _MOST_ARBITRARY] or tried
     return max(handy, key=lambda one: one.silhouette)
 

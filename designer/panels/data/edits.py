@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from designer.document.document import Document
 from designer.document.model_files import save_file
 from designer.widgets.buttons import Slot, action
-from engine.data.choices import DataSettings, SplitSettings, Task
+from engine.data.choices import WITHOUT_TARGET, DataSettings, SplitSettings, Task
 from engine.data.overrides import correct_labels, profile_once
 from engine.data.table import ReadOptions
 from engine.data.writing import write_table
@@ -26,7 +26,7 @@ _MOST_LABELS = 30
 def set_targets(document: Document, names: Sequence[str]) -> None:
     """No names means the proposed target. The task is proposed anew."""
     settings = document.data_settings
-    if names and settings.task is not Task.AUTOENCODER and tuple(names) == _targets(document):
+    if names and settings.task not in WITHOUT_TARGET and tuple(names) == _targets(document):
         return
     changed = replace(settings, targets=tuple(names) or None, task=None, ignored=_without(settings.ignored, names))
     _change_targets(document, changed, _("Choose the target"))
