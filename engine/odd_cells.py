@@ -15,7 +15,7 @@ from engine.language import N_, _
 from engine.model import Model
 from engine.progress import ProgressCallback, ignore, part
 
-_SUSPECTS = 4
+_SUSPECTS = 8
 _NOTABLE = 4.0
 """The surprisal of about one ordinary cell in fifty."""
 _WORTH_REPAIRING = 0.6
