@@ -58,7 +58,7 @@ class DownloadDialog(QDialog):
         self._poll = QTimer(self, interval=POLL_MILLISECONDS)
         self._poll.timeout.connect(self._show_progress)
         self.rejected.connect(lambda: document.jobs.cancel(self))
-        self._show(_("Without it: {cost}").format(cost=scratch_notice(network)), "muted")
+        self._show(_("You can also do without it.") + " " + scratch_notice(network), "muted")
         self.download.setFocus()
 
     def _download(self) -> None:

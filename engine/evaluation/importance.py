@@ -41,16 +41,18 @@ def permutation_importance(outcome: SplitPredictions, report: ProgressCallback =
     Of a table with more than `MOST_COLUMNS`, only that many are listed: those that a screening finds most needed.
     """
     model, random = outcome.model, np.random.default_rng(0)
-    inputs = model.schema.inputs
+    inputs = list(dict.fromkeys(model.schema.input_names))
     affordable = _MOST_MULTIPLICATIONS / (model.network.work_per_row * min(len(inputs), MOST_COLUMNS) * SHUFFLES)
     outcome = outcome.only(random.permutation(len(outcome.rows))[: int(np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS))])
     known = outcome.only(np.flatnonzero(outcome.truth >= 0)) if outcome.task is Task.CLASSIFICATION else outcome
     yardstick = (constant_guess(known, outcome).squared_errors().mean() if len(known.rows) else 0) or 1.0
     error, values = outcome.squared_errors().mean(), outcome.values.copy()
-    starts = np.cumsum([0, *(column.width for column in inputs)])
+    # A column that two Inputs take has two encoders.
+    encoders, place = model.schema.inputs, {name: index for index, name in enumerate(inputs)}
+    column_of_slot = np.repeat([place[each.name] for each in encoders], [each.width for each in encoders])
 
     def drop_without(columns: Array) -> float:
-        slots = np.concatenate([np.arange(starts[column], starts[column + 1]) for column in columns])
+        slots = np.flatnonzero(np.isin(column_of_slot, columns))
         values[:, slots] = outcome.values[np.ix_(random.permutation(len(values)), slots)]
         shuffled = replace(outcome, answers=answers_for(model, values))
         values[:, slots] = outcome.values[:, slots]
@@ -61,7 +63,7 @@ def permutation_importance(outcome: SplitPredictions, report: ProgressCallback =
     for done, column in enumerate(columns):
         report(screening + (1 - screening) * done / len(columns))
         drops = [drop_without(np.array([column])) for _shuffle in range(SHUFFLES)]
-        found.append(Importance(inputs[column].name, float(np.mean(drops)), float(np.std(drops, ddof=1))))
+        found.append(Importance(inputs[column], float(np.mean(drops)), float(np.std(drops, ddof=1))))
     return sorted(found, key=lambda one: -one.drop)
 
 

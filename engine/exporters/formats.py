@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
 from engine.data.table import Table
+from engine.encoders.tokenizer import TokenEncoder
 from engine.errors import UserError
 from engine.filesystem import atomic_write, refuse_overwriting
 from engine.language import N_, _
@@ -53,6 +54,8 @@ def export_model(
         save_model(model, path)
         return ()
     _refuse_finders(model, suffix)
+    if suffix != ".html":
+        _refuse_tokenizers(model)
     with atomic_write(path) as scratch:
         if suffix == ".html":
             from engine.exporters.report import write_report
@@ -71,6 +74,16 @@ def _refuse_finders(model: Model, suffix: str) -> None:
         raise UserError(message.format(suffix=suffix))
     if model.named_task is Task.SEGMENTS and suffix == ".keras":
         raise UserError(_("A Keras model cannot assign segments. Export this model as .py, .onnx or .xlsx instead."))
+
+
+def _refuse_tokenizers(model: Model) -> None:
+    for encoder in model.schema.inputs:
+        if isinstance(encoder, TokenEncoder):
+            message = _(
+                "This format has no tokenizer, so it cannot read the column {name} for the pretrained network. "
+                "Export the model as .nbmodel instead."
+            )
+            raise UserError(message.format(name=encoder.name))
 
 
 def _notices(model: Model, suffix: str) -> tuple[str, ...]:

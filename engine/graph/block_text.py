@@ -17,6 +17,7 @@ _AUTOMATIC = "auto"
 _MOST_POSITIONAL = 3
 _PATTERN = re.compile(
     r"(?:(?P<label>\w++) ?: ?)?(?P<frozen>frozen )?(?P<kind>\w++) ?(?:\((?P<settings>[^()]*+)\))?"
+    r" ?(?:pretrained ?\((?P<pretrained>[\w./-]++)\))?"
     r" ?(?:locked ?\((?P<locked>[^()]*+)\))? ?(?:from (?P<sources>[\w, ]++))?"
 )
 
@@ -44,7 +45,8 @@ def read_block(text: str) -> BlockText:
     except UserError as error:
         raise UserError(f"{match[0][:60]}: {error}") from None
     sources = tuple(word for word in _words(match["sources"]) if word != NO_SOURCE) if match["sources"] else None
-    return BlockText(Node(block, frozen=bool(match["frozen"]), locked=locked), match["label"], sources)
+    node = Node(block, frozen=bool(match["frozen"]), locked=locked, pretrained=match["pretrained"] or "")
+    return BlockText(node, match["label"], sources)
 
 
 def encodable(text: str) -> str:
@@ -56,6 +58,8 @@ def write_block(text: BlockText) -> str:
     words = [f"{text.label}:"] if text.label else []
     words += ["frozen"] if text.node.frozen else []
     words.append(_with_settings(text.node.block))
+    if text.node.pretrained:
+        words.append(f"pretrained({text.node.pretrained})")
     if text.node.locked:
         words.append(f"locked({', '.join(text.node.locked)})")
     if text.sources is not None:

@@ -66,7 +66,7 @@ class Search:
     def run(self, report: ProgressCallback = ignore) -> Found:
         plan, self._report = self._plan, report
         plan.require_trainable()
-        if plan.split:
+        if plan.has_frozen_start:
             # The budget is for the trials. The frozen start runs once, however long that takes.
             self._began -= time.perf_counter()
             plan.run_frozen_start(report)

@@ -13,7 +13,7 @@ from engine.files.project_file import Project, load_project, save_project
 from engine.files.shared_arrays import ArrayFolder
 from engine.graph.edits import remove, set_frozen
 from engine.graph.frozen import frozen_nodes
-from engine.graph.notation import parse_notation
+from engine.graph.notation import parse_notation, write_notation
 from engine.graph.shapes import check_network
 from engine.progress import Cancelled
 from engine.tuning.ensemble import average, member_groups
@@ -79,6 +79,14 @@ def test_a_changed_file_passes_again_and_the_passing_can_be_cancelled(hub, photo
     shutil.copy(folder / "blue" / "0.png", changed := folder / "red" / "0.png")
     decoded.clear()
     assert engine.evaluate(run, folder).scores.accuracy == 39 / 40 and decoded == [changed]
+
+
+def test_the_notation_says_where_the_weights_come_from(hub, photos):
+    graph = engine.plan(photos).graph
+    plan = engine.plan(photos, net=write_notation(graph))
+    np.testing.assert_array_equal(plan.lent_weights[key_of(plan.graph, "first")]["bias"], TENSORS["a.b"])
+    with pytest.raises(UserError, match="pretrained network huge"):
+        engine.train(photos, net=write_notation(graph).replace("tiny/", "huge/"))
 
 
 def test_the_head_gets_centred_features(hub, photos):

@@ -8,6 +8,7 @@ import engine
 from engine.data.choices import DataSettings
 from engine.data.dataset import prepare_dataset
 from engine.errors import UserError
+from engine.evaluation.importance import permutation_importance
 from engine.files.project_file import Project, load_project, save_project
 from engine.pretrained import store
 from engine.pretrained.catalogue import automatic_network
@@ -68,7 +69,12 @@ def test_a_saved_project_knows_words_that_training_never_saw(run, tmp_path, monk
     assert one_row({"text": texts[0]})["probability_animals"] == frame["probability_animals"][0]
 
 
-@pytest.mark.parametrize("suffix", [".py"])
+def test_a_column_that_feeds_both_inputs_has_one_importance(run):
+    [only] = permutation_importance(engine.evaluate(run, table()).outcome)
+    assert only.column == "text" and only.drop > 1
+
+
+@pytest.mark.parametrize("suffix", [".onnx", ".keras", ".py", ".xlsx"])
 def test_a_format_without_a_tokenizer_refuses_by_name(run, tmp_path, suffix):
-    with pytest.raises(UserError, match="column text"):
+    with pytest.raises(UserError, match="column text for the pretrained network"):
         engine.export(run, tmp_path / f"model{suffix}")
