@@ -40,7 +40,7 @@ LABEL = N_("It is a label, and an autoencoder learns without labels.")
 FILING = N_("It only tells where a file is kept.")
 DECLARED = N_("The file marks it as no input.")
 _REASONS = {Kind.IDENTIFIER: IDENTIFIER, Kind.EMPTY: EMPTY}
-_LAST_RESORTS = (COPY, IDENTIFIER, GROUP, TEXT)
+_LAST_RESORTS = (COPY, IDENTIFIER, GROUP)
 
 
 @dataclass(frozen=True)
@@ -209,6 +209,9 @@ def _keep_last_input(columns: Sequence[Column], reasons: dict[str, str]) -> list
     """Take back the most useful column if none is left: Celsius to Fahrenheit is a fair task."""
     if any(column.name not in reasons for column in columns):
         return []
+    if texts := [column.name for column in columns if reasons[column.name] == TEXT]:
+        message = _("Only the free text in {names} is left, and text can be learned from only with a target.")
+        raise UserError(message.format(names=list_some(texts)))
     for reason in _LAST_RESORTS:
         fallen = [column for column in columns if reasons[column.name] == reason]
         if fallen:

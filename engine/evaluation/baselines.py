@@ -11,7 +11,9 @@ from engine.arrays import Array, evenly, spans
 from engine.data.choices import Task
 from engine.decision import DecisionRule
 from engine.encoders.expansion import LOOKUP_COST, FeatureExpansion
-from engine.encoders.features import Rule
+from engine.encoders.features import Feature, Rule
+from engine.encoders.schema import Schema
+from engine.encoders.text import GAIN
 from engine.evaluation.assessment import Linear
 from engine.evaluation.autoencoder import bottleneck_size
 from engine.evaluation.linear import WIDEST_DENSE, Features, Predictor, fit_components, fit_logistic, fit_ridge
@@ -94,20 +96,46 @@ def _matching_rule(judged: SplitPredictions, answers: Array) -> DecisionRule:
 def _features(training: SplitPredictions) -> tuple[Callable[[Array], Features], int]:
     """What makes the linear model's features of encoded rows, and about how many values a row of them costs."""
     model, features = training.model, training.model.schema.features()
+    if any(block.token_count for block in model.schema.input_blocks):
+        return _with_word_counts(model.schema)
     if features is None:
         return lambda values: values, model.schema.slot_count
     if training.task is Task.AUTOENCODER:
         return model.features, len(features)
-    # Raw pixels would drown the other columns. Without them, the comparison also shows what the files add.
-    files = model.schema.media_span if model.schema.media else slice(0, 0)
-    kept = [one for one in features if one.rule is not Rule.BIN and not files.start <= one.slot < files.stop]
-    gains = np.array([_TERM_GAIN if one.rule is Rule.BAG else 1 for one in kept], np.float32)
-    straight = FeatureExpansion.of(kept, model.schema.slot_count, gains=gains if gains.max(initial=1) > 1 else None)
+    straight = _expansion(_straight_features(model.schema), model.schema.slot_count)
     if straight.is_sparse and straight.width > WIDEST_DENSE:
         # Most texts fill only a part of their room.
         pairs = straight.sparse_features_of(evenly(training.values, _FEWEST_ROWS)).bag.counts.mean()
         return straight.sparse_features_of, math.ceil(min(straight.cost, LOOKUP_COST * (pairs + 1)))
     return straight.features_of, straight.width
+
+
+def _straight_features(schema: Schema) -> list[Feature]:
+    """Raw pixels would drown the other columns. Without them, the comparison also shows what the files add."""
+    files, features = schema.media_span if schema.media else slice(0, 0), schema.features() or ()
+    return [one for one in features if one.rule is not Rule.BIN and not files.start <= one.slot < files.stop]
+
+
+def _expansion(features: list[Feature], slots: int) -> FeatureExpansion:
+    gains = np.array([_TERM_GAIN if one.rule is Rule.BAG else 1 for one in features], np.float32)
+    return FeatureExpansion.of(features, slots, gains=gains if gains.max(initial=1) > 1 else None)
+
+
+def _with_word_counts(schema: Schema) -> tuple[Callable[[Array], Features], int]:
+    """A word's index is no amount, so a linear model gets a sequence as a bag of its words, after a row's own slots."""
+    spans = zip(schema.input_blocks, schema.slot_spans, strict=True)
+    steps = np.concatenate([np.arange(span.start, span.stop) for block, span in spans if block.token_count])
+    words, taken = max(block.token_count for block in schema.input_blocks), set(steps.tolist())
+    kept = [one for one in _straight_features(schema) if one.slot not in taken]
+    kept += [Feature(schema.slot_count, Rule.BAG, index, len(steps)) for index in range(words)]
+    expansion = _expansion(kept, schema.slot_count + 2 * len(steps))
+
+    def features_of(values: Array) -> Features:
+        indices = values[:, steps]
+        weights = (indices > 0) * GAIN / np.sqrt(np.count_nonzero(indices, axis=1).clip(1))[:, np.newaxis]
+        return expansion.sparse_features_of(np.hstack([values, np.dstack([indices, weights]).reshape(len(values), -1)]))
+
+    return features_of, expansion.cost
 
 
 def _fit(training: SplitPredictions, inputs: Features, truth: Array) -> Predictor | None:

@@ -9,7 +9,7 @@ import pytest
 
 import engine
 from engine.cli.app import main
-from engine.data.choices import DataSettings, SplitSettings
+from engine.data.choices import DataSettings, SplitSettings, Task
 from engine.encoders.text import WordBagEncoder, WordSequenceEncoder
 from engine.encoders.text_runtime import split_words
 from engine.encoders.transform import RowEncoder, encode_inputs
@@ -136,3 +136,16 @@ def test_the_command_line_lists_the_words(tmp_path, capsys):
     assert all(len(listed[topic]) == 2 and listed[topic][0] in " ".join(words) for topic, words in TOPICS.items())
     with pytest.raises(engine.errors.UserError, match="free text"):
         engine.words(engine.train("sample:iris", epochs=1), "sample:iris")
+
+
+def test_the_linear_model_gets_a_sequence_as_its_words():
+    assert engine.train(requests(), "topic", net=ON_WORDS, epochs=1).assessment.linear.scores.accuracy > 0.9
+
+
+def test_an_autoencoder_leaves_text_out():
+    data = {"request": requests()["request"]}
+    with pytest.raises(engine.errors.UserError, match="free text in request"):
+        engine.train(data, task="autoencoder")
+    assert engine.plan(data | {"a": RANDOM.normal(size=240)}, DataSettings(task=Task.AUTOENCODER)).dataset.inputs == (
+        "a",
+    )
