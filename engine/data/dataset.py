@@ -60,6 +60,11 @@ class Dataset:
         """The task as users know it, which tells Find odd rows and Find segments from a plain autoencoder."""
         return self.settings.task if self.settings.task in FINDING_TASKS else self.task
 
+    @cached_property
+    def row_split(self) -> Split:
+        """The side of each of the table's rows."""
+        return self.periods.row_split() if self.periods else self.split
+
     def column(self, name: str) -> Column:
         return self._by_name[name]
 

@@ -179,6 +179,8 @@ def rebuild_evaluation_data(
     if origin is None or (settings and settings.read != table.given):
         return None
     has_run = settings is not None
+    if model.schema.history and not has_run:
+        return None  # Without the weights from before the last fit, there is nothing that it has not learned.
     settings = settings or DataSettings(table.given, origin.targets or None, origin.task, split=origin.split)
     if origin.digest != table.digest and not (settings.labels or settings.split.control_file):
         return None

@@ -54,6 +54,9 @@ def export_model(
         save_model(model, path)
         return ()
     _refuse_finders(model, suffix)
+    if model.schema.history and suffix in (".keras", ".xlsx"):
+        message = _("A forecast cannot be exported as {suffix}. Export it as .py or .onnx, or save its future rows.")
+        raise UserError(message.format(suffix=suffix))
     if suffix != ".html":
         _refuse_tokenizers(model)
     with atomic_write(path) as scratch:
@@ -90,6 +93,8 @@ def _notices(model: Model, suffix: str) -> tuple[str, ...]:
     notices = []
     if model.schema.media and model.schema.media.kind is Kind.SOUND:
         notices.append(_("The export takes a prepared waveform or spectrogram, not a sound file."))
+    if suffix == ".onnx" and model.schema.history:
+        notices.append(_("The ONNX model takes values at even steps. A .py export makes them of rows: encode(rows)."))
     if suffix == ".onnx" and model.schema.text_names:
         notices.append(_("The ONNX model takes texts encoded. Export a .py file too, and use its encode_texts(rows)."))
     if suffix == ".keras":

@@ -18,6 +18,7 @@ from engine.encoders.expansion import expansions_of
 from engine.encoders.media import SoundEncoder
 from engine.encoders.schema import Schema
 from engine.exporters.columns import ColumnEncoder, category_spellings, exported_columns, in_table_order, text_inputs
+from engine.exporters.onnx_arrays import OnnxArray
 from engine.exporters.operations import (
     Constant,
     Dtype,
@@ -33,6 +34,7 @@ from engine.exporters.operations import (
 )
 from engine.exporters.trace import Answers, trace_answers, trace_encoding, trace_network
 from engine.files.embedded_model import add_design_to_onnx
+from engine.forecast.windows import Window, prepare, restore
 from engine.graph.lowering import lookups_of
 from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, ActivationName
@@ -245,11 +247,15 @@ def write(model: Model, path: Path) -> None:
     while any(name.startswith(prefix) for name in schema.input_names):
         prefix += "/"
     writer = OnnxWriter(prefix)
-    sparse = () if schema.task is Task.AUTOENCODER else lookups_of(model.network, expansions_of(schema)).values()
-    inputs, features = _inputs(writer, schema, sparse)
-    answers = trace_answers(writer, model, features, trace_network(writer, model, features))
+    if schema.history:
+        inputs, given = _forecast(writer, model, schema.history.window)
+    else:
+        sparse = () if schema.task is Task.AUTOENCODER else lookups_of(model.network, expansions_of(schema)).values()
+        inputs, features = _inputs(writer, schema, sparse)
+        answers = trace_answers(writer, model, features, trace_network(writer, model, features))
+        given = _outputs(writer, schema, answers)
     outputs = []
-    for name, (tensor, kind, shape) in _outputs(writer, schema, answers).items():
+    for name, (tensor, kind, shape) in given.items():
         while name in schema.input_names:
             name += "_"
         writer.nodes.append(helper.make_node("Identity", [tensor], [name]))
@@ -264,6 +270,21 @@ def write(model: Model, path: Path) -> None:
         proto.metadata_props.add(key="classes", value=json.dumps(schema.classes))
     add_design_to_onnx(proto, model)
     path.write_bytes(proto.SerializeToString())
+
+
+def _forecast(writer: OnnxWriter, model: Model, window: Window) -> tuple[list[ValueInfoProto], dict[str, Output]]:
+    """It takes each series as a row of values at even steps, the latest last."""
+    known = {f"known_{number + 1}": window.context + window.horizon for number in range(len(window.effects))}
+    widths = {"past": window.context, **known, **({"day": 1} if window.yearly else {})}
+    arrays = {name: OnnxArray(writer, name, (1, width)) for name, width in widths.items()}
+    writer.begin("window")
+    features, scale = prepare(window, arrays["past"], [arrays[name] for name in known], arrays.get("day"))
+    given = writer.cast(Tensor(writer, features.shape[1:], features.name, "float64"), "float32")
+    outputs = writer.cast(trace_network(writer, model, [given]), "float64")
+    writer.begin("forecast")
+    forecast = restore(window, scale, OnnxArray(writer, outputs.form, (1, window.horizon)))
+    inputs = [helper.make_tensor_value_info(name, TensorProto.DOUBLE, [_BATCH, size]) for name, size in widths.items()]
+    return inputs, {"predicted": (forecast.name, TensorProto.DOUBLE, [window.horizon])}
 
 
 def _inputs(writer: OnnxWriter, schema: Schema, sparse: Collection[int]) -> tuple[list[ValueInfoProto], list[Tensor]]:

@@ -22,12 +22,16 @@ from engine.encoders.category import CategoryEncoder
 from engine.encoders.choices import ChoicesEncoder
 from engine.encoders.schema import Schema
 from engine.encoders.text import TextEncoder
+from engine.errors import UserError
 from engine.exporters.columns import exported_columns, problem_sentences, text_inputs
 from engine.exporters.operations import Constant, Dtype, Function, Operand, Summary, Tensor, Writer
 from engine.exporters.templating import fill_template
 from engine.exporters.trace import trace_answers, trace_encoding, trace_network
+from engine.forecast import grid, windows
+from engine.forecast.history import HistoryFormat
 from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, TAIL_POLYNOMIAL, TAIL_STRETCH, ActivationName
+from engine.language import _
 from engine.model import Model
 from engine.predictions import predicted_name
 from engine.readers.cells import runtime
@@ -188,6 +192,9 @@ def _spelled_out(values: NDArray[Any]) -> str:
 
 def write(model: Model, path: Path) -> None:
     writer, schema = NumpyWriter(), model.schema
+    if schema.history:
+        path.write_text(_forecast_script(model, schema.history.format), "utf-8", newline="\n")
+        return
     texts = text_inputs(schema)
     columns = [entry for place, own in enumerate(schema.column_inputs) for entry in _entries(own, texts.get(place))]
     width = (sum(encoder.value_count for encoder in schema.column_inputs),)
@@ -220,16 +227,49 @@ def write(model: Model, path: Path) -> None:
         names=list(answers.names),
         error=error,
         added=answers.columns(schema),
-        runtime=inspect.getsource(runtime),
         middle_of=inspect.getsource(middle_of).strip(),
         text_runtime=inspect.getsource(text_runtime) if texts else "",
-        functions=writer.functions,
-        constants=writer.constants,
-        leak=LEAK,
-        tail_stretch=TAIL_STRETCH,
-        tail_polynomial=list(TAIL_POLYNOMIAL),
+        **_shared_values(writer),
     )
     path.write_text(text, "utf-8", newline="\n")
+
+
+def _forecast_script(model: Model, form: HistoryFormat) -> str:
+    time = form.time[0]
+    if len(form.time) > 1 or (time.kind is not Kind.DATE and form.step.unit != "numbers"):
+        raise UserError(_("The script needs the time as one column of dates. Train on such a table, or export .onnx."))
+    writer = NumpyWriter()
+    outputs = trace_network(writer, model, [Tensor(writer, model.schema.input_shapes[0], "features")])
+    roles = {"target": (form.target,), "time": form.time, "series": form.series, "known": form.known}
+    columns = [
+        {"role": role, "name": one.name, "kind": one.kind.value, "labels": list(one.labels)}
+        | {"format": msgspec.structs.asdict(one.saved.format)}
+        for role, own in roles.items()
+        for one in own
+    ]
+    return fill_template(
+        "script_forecast.py.jinja",
+        schema=model.schema,
+        form=form,
+        columns=columns,
+        layouts=[],
+        network=writer.lines(f"return {outputs.form}"),
+        added=[*(column.name for column in form.series), time.name, predicted_name(form.target.name)],
+        grid=inspect.getsource(grid),
+        windows=inspect.getsource(windows),
+        **_shared_values(writer),
+    )
+
+
+def _shared_values(writer: NumpyWriter) -> dict[str, Any]:
+    return {
+        "runtime": inspect.getsource(runtime),
+        "functions": writer.functions,
+        "constants": writer.constants,
+        "leak": LEAK,
+        "tail_stretch": TAIL_STRETCH,
+        "tail_polynomial": list(TAIL_POLYNOMIAL),
+    }
 
 
 def _headerless_layouts(schema: Schema) -> list[list[str]]:

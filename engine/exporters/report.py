@@ -30,6 +30,7 @@ from engine.evaluation.verdict import (
 from engine.exporters import report_charts
 from engine.exporters import report_summary as summary
 from engine.exporters.report_charts import diagram_of
+from engine.exporters.report_forecast import forecast_charts
 from engine.exporters.templating import fill_template
 from engine.language import _
 from engine.model import Model
@@ -102,10 +103,15 @@ def write_report(
     study = rebuild_evaluation_data(model, settings, table, known, part(report, 0, 0.3)) if table else None
     dataset, schema = study.dataset if study else None, model.schema
     assessment, course = saved_assessment(model), saved_training_summary(model)
+    if rows and schema.history:
+        raise UserError(_("The report of a forecast lists no rows. Save the future rows with predict."))
     if rows and study is None:
         raise UserError(_("To list rows, the report needs the data that the model trained on."))
     learned = assessment is not None and Finding.NOTHING_LEARNED not in assessment.findings
-    found = _from_data(study, learned, rows, part(report, 0.3, 1)) if study else {name: [] for name in _FROM_DATA}
+    found: dict[str, Any] = {name: [] for name in _FROM_DATA}
+    forecasts = forecast_charts(model, dataset, table) if schema.history and table else []
+    if study and not forecasts:
+        found = _from_data(study, learned, rows, part(report, 0.3, 1))
     text = fill_template(
         "report.html",
         title=title_of(model),
@@ -115,9 +121,13 @@ def write_report(
         cautions=assessment and summary.cautions(assessment),
         figures=assessment and summary.key_figures(assessment),
         segments=segment_table(model.finder.segments) if isinstance(model.finder, Segmenter) else [],
+        forecasts=forecasts,
+        about_forecast=schema.history and schema.history.description,
         verdict=assessment and verdict_of(assessment),
         scores=assessment and assessment_table(assessment),
-        parts={_(PART_TITLES[name]): scores.rows for name, scores in assessment.parts.items()} if assessment else {},
+        parts={_(PART_TITLES[name]): scores.rows for name, scores in assessment.parts.items()}
+        if assessment and not schema.history
+        else {},
         training=list(report_charts.training_charts(course)) if course else [],
         settings=setting_rows(model, course) if course else [],
         diagram=diagram_of(model),
@@ -129,7 +139,7 @@ def write_report(
         **found,
     )
     path.write_text(text, "utf-8")
-    if study or model.origin is None:
+    if study or forecasts or model.origin is None:
         return ()
     if table:
         return (_("This is not the data that the model trained on, so the report has no plots of its answers."),)

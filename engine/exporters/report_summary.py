@@ -20,7 +20,14 @@ from engine.evaluation.odd_row_list import OddRowList
 from engine.evaluation.scores import Catch, count_catch
 from engine.evaluation.threshold import flag_scores, flag_threshold
 from engine.evaluation.tradeoff import Tradeoff, tradeoff_table
-from engine.evaluation.verdict import headline_text, score_text, threshold_text, total_cost_text
+from engine.evaluation.verdict import (
+    headline_text,
+    lead_sentences,
+    score_text,
+    simple_rules,
+    threshold_text,
+    total_cost_text,
+)
 from engine.exporters.report_charts import Chart, across, up
 from engine.formatting import amount_text, number_text
 from engine.language import N_, _, grouped
@@ -39,6 +46,7 @@ _JUDGED_ROWS = {
     "training": N_("Training rows, which the network has seen"),
 }
 _CAUTIONS = {
+    Finding.BEHIND_SIMPLE_RULE: N_("A simple rule does better here, so prefer it to this forecast."),
     Finding.DIVERGED: N_("Training broke down before it was finished."),
     Finding.BEHIND_LINEAR: N_("A simpler method, a linear model, does better on this data."),
     Finding.SAVES_NOTHING: N_("Acting on these answers saves nothing."),
@@ -76,6 +84,8 @@ def finding(assessment: Assessment, schema: Schema, main_columns: list[str]) -> 
     """What the model can do, as a sentence to open with and those that follow it."""
     if assessment.discovery:
         return discovery_sentences(assessment.discovery)
+    if assessment.backtest:
+        return lead_sentences(assessment)
     if Finding.NOTHING_LEARNED in assessment.findings:
         return [
             _("The model found nothing to go by in this data."),
@@ -98,6 +108,9 @@ def key_figures(assessment: Assessment) -> list[Figure]:
     if found := assessment.discovery:
         title, count = (_("Segments"), len(found.segments)) if found.segments else (_("Odd rows"), found.odd_rows)
         return [Figure(title, grouped(count), ""), Figure(_("Rows"), grouped(found.rows), "")]
+    if backtest := assessment.backtest:
+        rules = {_("Usual miss"): assessment.scores, **simple_rules(backtest)}
+        return [Figure(title, amount_text(own.mae, assessment.amount_format), "") for title, own in rules.items()]
     scores, linear, catch = assessment.scores, assessment.linear, assessment.catch
     compared = [scores, linear.scores if linear else scores, assessment.constant]
     guess = _("Constant guess"), _("Always the same answer")

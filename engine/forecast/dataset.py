@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import msgspec
 import numpy as np
 
 from engine.data.choices import DataSettings, SplitSettings, Task
@@ -16,9 +17,10 @@ from engine.data.overrides import correct_labels
 from engine.data.profile import Column
 from engine.data.split_order import Split
 from engine.data.table import Table, list_some
+from engine.data.timeline import find_clocks
 from engine.errors import UserError
 from engine.forecast.grid import Grid, Places, Values
-from engine.forecast.history import History, ended_notices, read_history
+from engine.forecast.history import History, HistoryFormat, ended_notices, read_history
 from engine.forecast.proposal import propose_format
 from engine.forecast.steps import calendar_seasons, steps_text
 from engine.language import _
@@ -123,6 +125,22 @@ def forecast_dataset(table: Table, columns: Sequence[Column], settings: DataSett
         held_out=None,
         periods=periods,
     )
+
+
+def offer_forecast(dataset: Dataset) -> HistoryFormat | None:
+    """The forecast to offer unasked, if the table has about one row for each series and step."""
+    if dataset.table.files or not find_clocks(dataset.table, dataset.columns):
+        return None
+    settings = msgspec.structs.replace(dataset.settings, task=Task.FORECAST, split=SplitSettings())
+    try:
+        periods = forecast_dataset(dataset.table, dataset.columns, settings).periods
+    except UserError:
+        return None
+    assert periods
+    places, grid = periods.history.places, periods.history.grid
+    steps = len(np.unique(places[places >= 0]))
+    is_regular = steps > max(np.count_nonzero(places >= 0) / 1.5, (grid.ends - grid.starts).sum() / 4)
+    return periods.history.format if is_regular else None
 
 
 def backtest_starts(grid: Grid, ends: Places, span: int, horizon: int) -> Places:

@@ -12,7 +12,7 @@ from engine.encoders.features import Feature, Rule
 from engine.forecast.grid import Grid, Places, Values
 from engine.forecast.history import HistoryFormat
 from engine.forecast.steps import steps_text
-from engine.forecast.windows import Scale, Window, outputs_for, prepare
+from engine.forecast.windows import TINY, Scale, Window, outputs_for, prepare
 from engine.language import _
 from engine.readers.cells.cell_format import Kind
 
@@ -38,7 +38,7 @@ class HistoryEncoder(Encoder, frozen=True, tag="history"):
 
     def is_valid(self) -> bool:
         form, window, step = self.format, self.window, self.format.step
-        numbers = [step.size, step.phase, window.drift, *window.effects, *(one.scale for one in form.known)]
+        numbers = [step.size, step.phase, window.drift, *window.effects, *window.sizes]
         return (
             bool(np.isfinite(numbers).all())
             and 1 <= window.horizon == form.horizon <= window.length <= window.context <= MOST_CONTEXT
@@ -46,8 +46,8 @@ class HistoryEncoder(Encoder, frozen=True, tag="history"):
             and len(window.seasons) <= 2
             and all(1 < season < window.context for season in window.seasons)
             and all(0 <= share <= 1 for share in (window.memory, window.smoothing, window.persistence))
-            and len(window.effects) == sum(column.width for column in form.known)
-            and all(column.scale > 0 for column in form.known)
+            and len(window.effects) == len(window.sizes) == sum(column.width for column in form.known)
+            and all(size > 0 for size in window.sizes)
             and bool(form.time and step.open)
             and step.size > 0
             and list(step.open) == sorted(set(step.open))
@@ -60,12 +60,7 @@ class HistoryEncoder(Encoder, frozen=True, tag="history"):
     @property
     def description(self) -> str:
         """What is forecast, and what was found."""
-        form = self.format
-        message = _("Forecasts “{target}” {steps} ahead.")
-        if form.series:
-            message = _("Forecasts “{target}” {steps} ahead, for each {series}.")
-        series = ", ".join(column.name for column in form.series)
-        said = [message.format(target=self.name, steps=steps_text(form.step, form.horizon), series=series)]
+        form, said = self.format, [self.format.description]
         seasons = ", ".join(steps_text(form.step, season) for season in self.window.seasons)
         said.append(_("Seasons: {seasons}.").format(seasons=seasons) if seasons else _("No season was found."))
         if form.known:
@@ -100,7 +95,8 @@ class HistoryEncoder(Encoder, frozen=True, tag="history"):
         return Encoded(values, scale)
 
     def targets(self, scale: Scale, truth: Values) -> NDArray[np.float32]:
-        """NaN marks a step that the loss skips."""
+        """NaN marks a step that the loss skips. A past of nothing but zeros gives no scale to learn in."""
+        truth = np.where(scale.unit > TINY, truth, np.nan)
         return np.clip(outputs_for(self.window, scale, truth), -_LARGEST_OUTPUT, _LARGEST_OUTPUT).astype(np.float32)
 
 

@@ -14,13 +14,19 @@ from engine.errors import UserError
 from engine.forecast.dataset import Periods, has_many_zeros
 from engine.forecast.encoder import MOST_CONTEXT, HistoryEncoder, read_windows
 from engine.forecast.grid import Grid, Places, Values
+from engine.forecast.history import HistoryFormat
 from engine.forecast.steps import calendar_seasons
 from engine.forecast.windows import YEAR_DAYS, Parts, Window, decompose, extrapolate, restore
 from engine.language import _
 
 _MOST_SEASON = 2100
 _TRIAL_CELLS, _FEWEST_TRIALS, _MOST_TRIALS = 120_000, 60, 600
-_SMOOTHINGS, _PERSISTENCES, _DRIFTS, _MEMORIES = (0.1, 0.25, 0.5, 0.85), (1.0, 0.9, 0.6), (0.0, 0.5, 1.0), (0.5, 0.9)
+_SMOOTHINGS, _PERSISTENCES, _DRIFTS, _MEMORIES = (
+    (0.03, 0.1, 0.25, 0.5, 0.85),
+    (1.0, 0.9, 0.6),
+    (0.0, 0.5, 1.0),
+    (0.5, 0.9),
+)
 _CLEAR_GAIN = 0.985
 """A setting must lower the error by more than chance would to replace the usual one."""
 
@@ -32,7 +38,7 @@ def forecast_schema(dataset: Dataset, inputs: int, reuse: Schema | None = None) 
         raise UserError(_("A forecast takes one Input. Remove the others."))
     history = dataset.periods.history
     form, earlier = history.format, reuse.history if reuse else None
-    if reuse and not (earlier and (earlier.format.horizon, earlier.format.known) == (form.horizon, form.known)):
+    if reuse and not (earlier and _shape_of(earlier.format) == _shape_of(form)):
         raise UserError(_("The reused weights are not for this horizon and these known columns. Train afresh."))
     known = np.concatenate([dataset.split.training, dataset.split.validation])
     window = earlier.window if earlier else fit_window(dataset.periods, np.sort(known))
@@ -41,6 +47,10 @@ def forecast_schema(dataset: Dataset, inputs: int, reuse: Schema | None = None) 
     target = Target(form.target.name, form.target.spelling)
     blocks = (InputSchema((encoder,), encoder.shape),)
     return Schema(Task.FORECAST, blocks, (target,), file_columns=tuple(dataset.table.names))
+
+
+def _shape_of(form: HistoryFormat) -> object:
+    return form.horizon, form.step.length, [(column.name, column.labels) for column in form.known]
 
 
 def fit_window(periods: Periods, places: Places) -> Window:
@@ -54,6 +64,7 @@ def fit_window(periods: Periods, places: Places) -> Window:
         nonnegative=bool(values.min() >= 0),
         logarithm=bool(values.min() >= 0 and np.mean(values == 0) < 0.01),
         effects=(0.0,) * grid.known.shape[1],
+        sizes=tuple(map(_size_of, grid.known[~np.isnan(grid.values)].T)),
     )
     natural = [season for season in calendar_seasons(form.step) if season <= min(longest / 1.5, _MOST_SEASON)]
     candidates = sorted({*natural, *_repeating_lags(grid, min(longest // 3, _MOST_SEASON), natural)})
@@ -81,11 +92,17 @@ def fit_window(periods: Periods, places: Places) -> Window:
     return replace(window, yearly=form.step.unit == "seconds" and days > 1.5 * YEAR_DAYS and form.step.length < 7)
 
 
+def _size_of(known: Values) -> float:
+    """So that a 0 or 1 stays as it is, and a price varies about as much."""
+    known = known[~np.isnan(known)]
+    return float(np.ptp(np.quantile(known, [0.01, 0.99])) or np.ptp(known) or 1) if len(known) else 1.0
+
+
 def _sized(window: Window, seasons: tuple[int, ...], longest: int) -> Window:
     """The network sees two horizons or more, and the scale comes from several cycles of the longest season."""
     length = max(window.horizon, min(max(2 * window.horizon, 2 * min(seasons, default=6), 12), 96))
     cycles = max(seasons, default=0) * (4 if max(seasons, default=0) > 30 else 8)
-    context = min(max(3 * length, cycles), max(2 * longest, length), MOST_CONTEXT)
+    context = min(max(3 * length, cycles, 90), max(2 * longest, length), MOST_CONTEXT)
     return replace(window, seasons=seasons, length=length, context=context)
 
 
@@ -152,7 +169,7 @@ def _effects(window: Window, trial: _Trial) -> tuple[float, ...]:
     """Ridge regression of the changes from step to step on those of the known columns, all without their seasons."""
     grid = trial.grid
     past, known, _days = read_windows(window, grid, trial.places)
-    plain = replace(window, effects=())
+    plain = replace(window, effects=(), sizes=())
 
     def changes(values: Values, logarithm: bool) -> tuple[Values, Values]:
         parts = decompose(replace(plain, logarithm=logarithm), values, [])
@@ -161,7 +178,7 @@ def _effects(window: Window, trial: _Trial) -> tuple[float, ...]:
     gaps = np.isnan(past)
     target = changes(past, window.logarithm)[0].ravel()
     each = (changes(np.where(gaps, np.nan, column[:, : window.context]), False) for column in known)
-    design = np.column_stack([(steps * unit).ravel() for steps, unit in each])
+    design = np.column_stack([(steps * unit).ravel() for steps, unit in each]) / window.sizes
     gram = design.T @ design
     ridge = np.diag(0.02 * np.diag(gram) + 1e-3 * len(trial.places))
     return tuple(np.linalg.solve(gram + ridge, design.T @ target).tolist())

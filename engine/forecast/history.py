@@ -26,13 +26,17 @@ _LEAST_FILLED = 0.4
 
 
 class HistoryColumn(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A known column of labels gives a 0 or 1 for each of `labels`, and one of numbers is divided by `scale`."""
+    """A known column of labels gives a 0 or 1 for each of `labels`. `size` is about that of its numbers."""
 
     name: str
     kind: Kind
     spelling: CellFormat
     labels: tuple[str, ...] = ()
-    scale: float = 1.0
+    size: float = 0.0
+
+    @property
+    def saved(self) -> Saved:
+        return Saved(self.kind, self.spelling, self.size)
 
     @property
     def width(self) -> int:
@@ -54,6 +58,14 @@ class HistoryFormat(msgspec.Struct, frozen=True):
     @property
     def columns(self) -> tuple[HistoryColumn, ...]:
         return self.target, *self.time, *self.series, *self.known
+
+    @property
+    def description(self) -> str:
+        message = _("Forecasts “{target}” {steps} ahead.")
+        if self.series:
+            message = _("Forecasts “{target}” {steps} ahead, for each {series}.")
+        series = ", ".join(column.name for column in self.series)
+        return message.format(target=self.target.name, steps=steps_text(self.step, self.horizon), series=series)
 
     def time_text(self, moment: float) -> str:
         return f"{moment:.12g}" if self.step.unit == "numbers" else date_text(moment)
@@ -160,7 +172,7 @@ def read_history(table: Table, form: HistoryFormat) -> History:
 def _read_values(table: Table, columns: Sequence[HistoryColumn]) -> list[Values]:
     """The values of each column in turn. One without a name is not in the table."""
     numeric = [column for column in columns if column.name and not column.labels]
-    saved = [Saved(Kind.NUMBER, column.spelling) for column in numeric]
+    saved = [column.saved for column in numeric]
     formats = iter(adapt_formats(table, [column.name for column in numeric], saved))
     found: list[Values] = []
     for column in columns:
@@ -170,7 +182,7 @@ def _read_values(table: Table, columns: Sequence[HistoryColumn]) -> list[Values]
             indices = label_column(table.cells[column.name], column.labels, column.spelling, gap=-1)
             found += [(indices == index).astype(np.float64) for index in range(column.width)]
         else:
-            found.append(read_column(table.cells[column.name], Kind.NUMBER, next(formats)).values / column.scale)
+            found.append(read_column(table.cells[column.name], Kind.NUMBER, next(formats)).values)
     return found
 
 

@@ -73,7 +73,7 @@ def propose_format(table: Table, columns: Sequence[Column], settings: DataSettin
     known = tuple(_known(table, column) for column in [by_name[name] for name in chosen["known"]] or supplied)
     is_level = bool(_LEVEL_NAME.search(target.name)) or target.spelling.unit == "%"
     return HistoryFormat(
-        HistoryColumn(target.name, Kind.NUMBER, target.spelling),
+        _numbers_of(target),
         time,
         series,
         known,
@@ -100,6 +100,10 @@ def _target(chosen: Sequence[Column], free: Sequence[Column]) -> Column:
     if len(chosen) != 1 or chosen[0].reads_as is not Kind.NUMBER:
         raise UserError(_("A forecast needs one column of numbers as its target. Choose one."))
     return chosen[0]
+
+
+def _numbers_of(column: Column) -> HistoryColumn:
+    return HistoryColumn(column.name, Kind.NUMBER, column.spelling, size=abs(column.mean or 0))
 
 
 def _labels_of(column: Column) -> HistoryColumn:
@@ -169,7 +173,7 @@ def _is_supplied(table: Table, column: Column, ahead: Places, horizon: int) -> b
 def _known(table: Table, column: Column) -> HistoryColumn:
     cells = table.cells[column.name]
     if column.reads_as is Kind.NUMBER and column.kind is not Kind.CATEGORY and column.distinct > 1:
-        return HistoryColumn(column.name, Kind.NUMBER, column.spelling)
+        return _numbers_of(column)
     labels = read_labels(cells, label_spelling(column))
     commonest = [labels.names[index] for index in np.argsort(labels.counts, kind="stable")[::-1]]
     if not commonest or column.reads_as is Kind.DATE:

@@ -4,7 +4,7 @@ A window is scaled by its own past alone: its size, the effects of known columns
 out, and what is left is divided by its spread. An Output of zero therefore means "as before".
 
 Exported scripts carry this file whole, so it needs only NumPy. The ONNX export runs it on symbolic arrays, so it uses
-only the operations that `onnx_arrays.py` knows, and branches only on the settings.
+only the operations that `exporters/onnx_arrays.py` knows, and branches only on the settings.
 """
 
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ class Window:
 
     `memory` is the weight of a season's cycle beside the next one's, and `smoothing` that of the latest step in the
     level. Each step ahead keeps the share `persistence` of that level's distance from the longer one, and adds the
-    share `drift` of the past's slope. `effects` has a number for each known column.
+    share `drift` of the past's slope. Each known column is divided by its entry of `sizes`, and has one of `effects`.
     """
 
     horizon: int
@@ -43,6 +43,7 @@ class Window:
     persistence: float = 1.0
     drift: float = 0.5
     effects: tuple[float, ...] = ()
+    sizes: tuple[float, ...] = ()
     yearly: bool = False
     """Whether the network is told the time of year."""
 
@@ -88,7 +89,7 @@ def prepare(window: Window, past: Array, known: Sequence[Array], days: Array) ->
     channels += [column[:, shown + horizon] for column in parts.known]
     if window.yearly:
         angles = days * (2 * np.pi / YEAR_DAYS) + np.zeros(length)
-        channels += [np.sin(angles) / np.sqrt(length / 4), np.cos(angles) / np.sqrt(length / 4)]
+        channels += [np.sin(angles) / np.sqrt(length / 4), np.sin(angles + np.pi / 2) / np.sqrt(length / 4)]
     features = np.stack(channels, axis=2)
     return features / np.sqrt(1 + features * features / SOFT_LIMIT**2), scale
 
@@ -112,10 +113,10 @@ def decompose(window: Window, past: Array, known: Sequence[Array]) -> Parts:
     unit = np.where(unit > 0, unit, TINY)
     adjusted = _transformed(window, past / unit)
     pattern, centred = 0 * unit + np.zeros(context + window.horizon), []
-    for effect, column in zip(window.effects, known, strict=True):
+    for effect, size, column in zip(window.effects, window.sizes, known, strict=True):
         # A value that nobody supplied counts as the usual one.
         given, column = _without_gaps(column)
-        centred.append((column - _mean(column[:, :context], given[:, :context])) * given)
+        centred.append((column - _mean(column[:, :context], given[:, :context])) * given / size)
         pattern = pattern + effect * centred[-1]
     adjusted = adjusted - pattern[:, :context]
     for season in window.seasons:

@@ -114,6 +114,8 @@ def _names(model: Model, role: Role, taken: InputSchema | None) -> tuple[str, ..
         return ()
     if role == "input" or schema.task is Task.AUTOENCODER:
         return (taken or schema).feature_names()
+    if schema.history:
+        return tuple(f"{schema.history.name} +{step + 1}" for step in range(schema.history.window.horizon))
     if len(schema.classes) == 2:
         return (f"{schema.target_names[0]} = {schema.classes[1]}",)
     return schema.classes or schema.target_names

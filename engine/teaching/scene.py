@@ -70,6 +70,9 @@ class Stage:
         self._plane: Plane | None = None
         self._changed: dict[str, list[Image]] = {}
         self._values, self._truth = np.zeros((1, model.schema.slot_count), np.float32), ""
+        encoder, history = model.schema.history, dataset.periods.history if dataset and dataset.periods else None
+        if encoder and history and encoder.format == history.format:  # The latest window of the first series.
+            self._values = encoder.encode(history.grid, history.grid.ends[:1]).values
 
     def suits(self, model: Model, dataset: Dataset | None) -> bool:
         same_design = model.schema is self._schema and model.graph is self._graph
@@ -132,7 +135,7 @@ def _steps(model: Model, outputs: dict[str, Floats], chosen: int | None) -> Step
 
 
 def _answer(model: Model, answers: Floats) -> str:
-    if model.schema.task is Task.AUTOENCODER:
+    if model.schema.task in (Task.AUTOENCODER, Task.FORECAST):
         return ""
     if model.schema.classes:
         return model.schema.classes[model.labels(answers)[0]]

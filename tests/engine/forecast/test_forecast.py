@@ -95,11 +95,11 @@ def test_a_saved_model_forecasts_a_longer_history_and_new_series(run, tmp_path):
 
 def test_counts_with_many_zeros_get_their_mean_and_never_less_than_zero():
     random = np.random.default_rng(0)
-    columns = {"item": np.repeat(list("abcdef"), 90), "date": dates("2024-01-01", 90) * 6}
-    columns["sold"] = random.poisson(0.4, 540)
+    columns = {"item": np.repeat(list("abcdefghijkl"), 150), "date": dates("2024-01-01", 150) * 12}
+    columns["sold"] = random.poisson(0.4, 1800)
     frame = forecast(engine.train(columns, "sold", **QUICK), columns, range=0.9)
     assert frame["low_sold"].min() == 0
-    assert 0.25 < frame["predicted_sold"].mean() < 0.6
+    assert 0.3 < frame["predicted_sold"].mean() < 0.5
 
 
 def test_series_may_start_late_or_have_ended():
