@@ -64,8 +64,11 @@ def _segment_sentences(found: Discovery) -> list[str]:
         said = [lead.format(count=count), _("Few rows lie between them.")]
     elif apart:
         lead = ngettext("The rows are cut into {count} segment.", "The rows are cut into {count} segments.", count)
-        rest = _("Clearly apart: {numbers}. The others shade into each other, so their borders are arbitrary.")
-        said = [lead.format(count=count), rest.format(numbers=", ".join(apart))]
+        clear = ngettext(
+            "Segment {numbers} stands clearly apart.", "Segments {numbers} stand clearly apart.", len(apart)
+        )
+        rest = _("The others shade into each other, so their borders are arbitrary.")
+        said = [lead.format(count=count), clear.format(numbers=", ".join(apart)), rest]
     else:
         rest = ngettext(
             "The rows are cut into {count} part all the same, which may be handy, but its borders are arbitrary.",

@@ -1,5 +1,6 @@
 """Every row of a table as text, oddest first, for the window and the report."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from engine.data.table import Table
@@ -10,6 +11,8 @@ from engine.odd_cells import find_odd_cells
 from engine.progress import ProgressCallback, part
 from engine.reasons import fact_text
 
+_FIRST_ROWS = 25
+
 
 class OddRowList:
     """A row's text is made when it is asked for, so a million rows cost no more than their numbers."""
@@ -19,6 +22,11 @@ class OddRowList:
         self.table, self._names = table, input_names(model.schema, table)
         self._cells = find_odd_cells(model, values, part(report, 0.2, 1))
         self._ranking = self._cells.ranking()
+
+    def columns(self, keys: Sequence[str]) -> list[str]:
+        """The table's columns: the `keys` that name a row, then those marked most often among the first rows."""
+        marks = Counter(name for rank in range(min(_FIRST_ROWS, self.table.rows)) for name in self.marked(rank))
+        return list(dict.fromkeys([*keys, *(name for name, _count in marks.most_common()), *self.table.names]))
 
     @staticmethod
     def header() -> list[str]:

@@ -19,18 +19,20 @@ from engine.evaluation.evaluate import EvaluationData
 from engine.evaluation.odd_row_list import OddRowList
 from engine.language import N_, _
 from engine.progress import ProgressCallback, part
+from engine.readers.cells.cell_format import Kind
 
 ODDNESS, ODD_CELL, FIRST_CELL = 1, 2, 3
-_WIDEST_COLUMN, _WIDEST_SENTENCE = 200, 400
+_ALIGNMENTS = {ODDNESS: Qt.AlignmentFlag.AlignCenter, ODD_CELL: LEFT}
+_WIDEST_COLUMN, _WIDEST_SENTENCE = 200, 460
 
 
 class OddRowsModel(QAbstractTableModel):
     """Rows up to the `bar` are no odder than chance, so their marks are fainter."""
 
-    def __init__(self, rows: OddRowList, bar: float) -> None:
+    def __init__(self, rows: OddRowList, bar: float, keys: list[str]) -> None:
         super().__init__()
         self.rows, self._bar = rows, bar
-        self._header = [*rows.header(), *rows.table.names]
+        self._header = [*rows.header(), *rows.columns(keys)]
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return self.rows.table.rows
@@ -42,7 +44,7 @@ class OddRowsModel(QAbstractTableModel):
         if orientation == Qt.Orientation.Vertical:
             return section + 1 if role == Role.DisplayRole else None
         if role == Role.TextAlignmentRole:
-            return LEFT if section == ODD_CELL else RIGHT
+            return _ALIGNMENTS.get(section, RIGHT)
         return self._header[section] if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
@@ -51,7 +53,7 @@ class OddRowsModel(QAbstractTableModel):
         if role == Role.DisplayRole:
             return self.rows.cell(rank, name) if name else self.rows.summary(rank)[column]
         if role == Role.TextAlignmentRole:
-            return LEFT if column == ODD_CELL else RIGHT
+            return _ALIGNMENTS.get(column, RIGHT)
         if role == Role.ToolTipRole:
             return tooltip(self.rows.marked(rank).get(name) or self.data(index))
         stands_out = self.rows.oddness(rank) > self._bar
@@ -83,7 +85,8 @@ class OddRowsPage(Page):
 
     def draw(self, study: EvaluationData, numbers: Any) -> None:
         assert isinstance(study.model.finder, OddRowFinder)
-        cells, selection = OddRowsModel(numbers, study.model.finder.bar), self.table.selectionModel()
+        keys = [column.name for column in study.dataset.columns if column.kind is Kind.IDENTIFIER]
+        cells, selection = OddRowsModel(numbers, study.model.finder.bar, keys[:1]), self.table.selectionModel()
         self.table.setModel(cells)
         self.cells = cells
         if selection:
