@@ -108,6 +108,8 @@ class Tabs(QTabWidget):
         self._idle = QTimer(self, singleShot=True, interval=IDLE_MILLISECONDS)
         self._idle.timeout.connect(self._prepare_training)
         document.plan_changed.connect(self._idle.start)
+        self._document = document
+        document.training.ended.connect(self._show_findings)
 
     @property
     def current(self) -> Tab:
@@ -119,6 +121,12 @@ class Tabs(QTabWidget):
     def show_training(self) -> None:
         if not self.current.live:
             self.show_tab("training")
+
+    def _show_findings(self) -> None:
+        """Odd rows and segments are what was asked for, and the curves say little about them."""
+        model = self._document.model
+        if model and model.finder and not self._document.stale and self.current.name == "training":
+            self.show_tab("results")
 
     def _prepare_training(self) -> None:
         """Built while the user looks the data over, so that Train does not have to wait for it."""

@@ -34,6 +34,7 @@ from engine.readers.cells.values import read_labels
 from engine.readers.media_kinds import FILE_COLUMN
 
 _FEWEST_FEATURES = 32
+_WILD_SHARE, _MOST_DEVIATIONS = 0.005, 20.0
 _LEAST_SKEW, _LEAST_VARIATION = 1.0, 0.4
 """Of an amount. With a smaller deviation for its mean, zero is too far away to matter."""
 _MOST_LOOKED_UP = 50_000
@@ -88,21 +89,32 @@ def fit_schema(
     schema = Schema(dataset.task, tuple(fitted), file_columns=tuple(dataset.table.names))
     schema = _with_targets(schema, dataset, rows, reuse, encoding)
     if dataset.named_task in FINDING_TASKS:
-        return _for_finding(schema, dataset.named_task)
+        return _for_finding(schema, dataset, rows if encoding.scaling == "standard" and not reuse else rows[:0])
     finds_trends = dataset.task is Task.REGRESSION and not (reuse or schema.media)
     return with_trends(schema, dataset.table, rows) if finds_trends else schema
 
 
-def _for_finding(schema: Schema, task: Task) -> Schema:
+def _for_finding(schema: Schema, dataset: Dataset, rows: Rows) -> Schema:
+    """Segments have their numbers standardised anew on `rows`, if there are any."""
     if schema.media:
         raise UserError(_("Odd rows and segments are found in tables. For pictures or sounds, train an autoencoder."))
     if schema.shape:
         raise UserError(_("Odd rows and segments are found column by column. Clear the Input block's size."))
-    if task is Task.ANOMALIES:
+    if dataset.named_task is Task.ANOMALIES:
         return replace(schema, mask_groups=min(len(schema.inputs), MOST_MASK_GROUPS))
-    # A date's cycles would cut the rows by their day of the week.
-    plain = (replace(own, slots=own.slots[:1]) if isinstance(own, NumberEncoder) else own for own in schema.inputs)
-    return replace(schema, input_blocks=(InputSchema(tuple(plain)),))
+    encoders = (_for_segments(own, dataset, rows) if isinstance(own, NumberEncoder) else own for own in schema.inputs)
+    return replace(schema, input_blocks=(InputSchema(tuple(encoders)),))
+
+
+def _for_segments(encoder: NumberEncoder, dataset: Dataset, rows: Rows) -> NumberEncoder:
+    """One wild value would squeeze its column to nothing, and a date's cycles would cut rows by their weekday."""
+    slot, values = encoder.slots[0], filled_numbers(dataset, dataset.column(encoder.name), rows, encoder.kind)
+    if len(values) > 2 and not slot.edges:
+        wild = math.ceil(_WILD_SHARE * len(values))
+        low, high = np.sort(values)[[wild, -1 - wild]]
+        centre, scale = mean_and_deviation(values.clip(low, high) if low < high else values)
+        slot = replace(slot, centre=centre, scale=scale, limit=_MOST_DEVIATIONS)
+    return replace(encoder, slots=(slot,))
 
 
 def _columns_of_blocks(dataset: Dataset, blocks: Sequence[InputChoice]) -> list[tuple[str, ...]]:

@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 from statistics import fmean, median
 
+from engine.data.choices import FINDING_TASKS
 from engine.errors import UserError
 from engine.evaluation.run import Run
 from engine.graph.shapes import check_network
@@ -66,6 +67,8 @@ class Search:
     def run(self, report: ProgressCallback = ignore) -> Found:
         plan, self._report = self._plan, report
         plan.require_trainable()
+        if plan.dataset.named_task in FINDING_TASKS:
+            raise UserError(_("Odd rows and segments have no score to search by. Train the network as it is drawn."))
         if plan.has_frozen_start:
             # The budget is for the trials. The frozen start runs once, however long that takes.
             self._began -= time.perf_counter()

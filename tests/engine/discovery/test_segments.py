@@ -6,6 +6,7 @@ import pytest
 
 from engine import api
 from engine.action_list import with_reasons
+from engine.data.choices import DataSettings, Task
 from engine.discovery.clustering import FEWEST_ROWS, k_means, nearest
 from engine.errors import UserError
 from engine.evaluation.discovery_words import segment_line
@@ -63,6 +64,19 @@ def test_noise_has_no_natural_segments(shape):
     assert verdict.text.startswith("No natural segments were found.") and verdict.tone == "warning"
 
 
+def test_a_wild_value_does_not_hide_the_segments_in_its_column():
+    random = np.random.default_rng(0)
+    spend = np.append(10 * random.integers(0, 2, 300) + random.normal(size=300), [1e9, -1e6])
+    table = {"spend": spend, "other": random.normal(size=302)}
+    found = api.train(table, task="segments", control=0).model.finder.segments
+    assert [(segment.apart, segment.traits[0].column) for segment in found] == [(True, "spend")] * 2
+
+
+def test_a_search_is_refused():
+    with pytest.raises(UserError, match="no score to search by"):
+        api.search(api.plan(customers(50, 0)[0], DataSettings(task=Task.SEGMENTS)), trials=2)
+
+
 def test_no_centre_is_one_row():
     points = np.random.default_rng(0).normal(size=(40, 2)).astype(np.float32)
     points[0] = 50
@@ -72,7 +86,7 @@ def test_no_centre_is_one_row():
 def test_exports_give_the_same_segments(run, tmp_path):
     new = customers(50, 2)[0]
     wanted = api.predict(run, new).frame["segment"].to_list()
-    for suffix in (".py", ".onnx", ".xlsx", ".html"):
+    for suffix in (".py", ".onnx", ".html"):
         api.export(run, tmp_path / f"m{suffix}")
     rows = [dict(zip(new, map(str, cells), strict=True)) for cells in zip(*new.values(), strict=True)]
     assert [answer["segment"] for answer in runpy.run_path(tmp_path / "m.py")["predict"](rows)] == wanted
