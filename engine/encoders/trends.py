@@ -22,6 +22,10 @@ PIECES, ROWS_FOR_A_PIECE = 24, 12
 ROUNDS = 4
 LEAST_T, SURE_T, LEAST_SHARE = 10.0, 30.0, 0.1
 """The slope that a line needs, in standard errors. Below the second, it must also explain that share of the target."""
+FEWEST_VALUES = 5
+"""Fewer are levels of a setting, and do not show a line."""
+MOST_INFLATION = 10
+"""Of a slope's variance. A column that others nearly determine cannot move without them."""
 MOST_LEVERAGE = 0.25
 """A line that rests on one row by more than this share is no trend."""
 MOST_BEND = 0.01
@@ -72,7 +76,7 @@ def _is_trend(values: Array, targets: Array, slopes: Array, line: float, bend: f
     squares = np.square(values - values.mean())
     is_large = squares.mean() * (slopes @ slopes) > LEAST_SHARE * targets.var(axis=0).sum()
     is_sure = line > (LEAST_T if is_large else SURE_T) ** 2 and squares.max() < MOST_LEVERAGE * squares.sum()
-    return bool(is_sure and bend < MOST_BEND * line)
+    return bool(is_sure and bend < MOST_BEND * line) and len(np.unique(values)) >= FEWEST_VALUES
 
 
 def _straightened(encoder: NumberEncoder, values: Array, slopes: Array) -> NumberEncoder:
@@ -97,11 +101,8 @@ def _backfit(numbers: Array, groups: list[NDArray[np.intp]], target: Array) -> A
     centred, rows = numbers - numbers.mean(axis=0), len(target)
     centred /= (lengths := np.maximum(np.linalg.norm(centred, axis=0), 1e-30))
     inverse = np.linalg.inv(centred.T @ centred + 1e-9 * np.eye(centred.shape[1]))
-    residual, slopes, levels = (
-        target - target.mean(dtype=np.float64),
-        np.zeros(len(inverse)),
-        np.zeros((len(groups), rows)),
-    )
+    residual = target - target.mean(dtype=np.float64)
+    slopes, levels = np.zeros(len(inverse)), np.zeros((len(groups), rows))
     for _round in range(ROUNDS):
         step = inverse @ (residual @ centred)
         slopes, residual = slopes + step, residual - centred @ step
@@ -118,4 +119,5 @@ def _backfit(numbers: Array, groups: list[NDArray[np.intp]], target: Array) -> A
     noise = residual @ residual / max(rows - freedom.sum(), rows / 10) + 1e-12
     chance = freedom[: len(slopes)] + 2 * np.sqrt(2 * freedom[: len(slopes)])
     bends = np.square(levels[: len(slopes)]).sum(axis=1) / noise - chance
-    return np.array([slopes / lengths, slopes**2 / np.diag(inverse) / noise, bends])
+    inflation = np.diag(inverse)
+    return np.array([slopes / lengths, np.where(inflation < MOST_INFLATION, slopes**2 / inflation / noise, 0), bends])

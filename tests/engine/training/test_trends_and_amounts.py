@@ -54,6 +54,12 @@ def test_other_columns_keep_their_bins_and_their_clip(x, y):
     assert (slot.soft_clip, bool(slot.edges), slot.slopes) == (True, True, ())
 
 
+def test_columns_that_move_together_are_not_moved_apart():
+    twin = CELSIUS + RANDOM.normal(0, 1, 200)
+    plan = api.plan({"x": CELSIUS, "twin": twin, "y": 3 * CELSIUS - 2 * twin}, api.DataSettings(targets=("y",)))
+    assert len(plan.schema.inputs) == 2 and not plan.schema.trends
+
+
 def test_amounts_are_positive_right_in_proportion_and_right_on_average(amounts):
     found = answers(amounts, x=X)
     assert answers(amounts, x=[-50, -4]).min() > 0
