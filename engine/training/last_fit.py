@@ -37,7 +37,11 @@ def last_fit_plan(plan: Plan, validation_loss: Sequence[float], gains: Floats | 
     """The plan that starts afresh on training and validation rows, after `plan` gave this curve."""
     split = plan.dataset.split
     rows = np.union1d(split.training, split.validation)
-    recipe = last_fit_recipe(plan.recipe, plan.settings, validation_loss, len(rows))
+    settings = plan.settings
+    if any(node.pretrained for node in plan.graph.nodes.values()):
+        # A head's schedule is so short that its best epoch comes late even where a longer run would overfit.
+        settings = msgspec.structs.replace(settings, epochs=plan.recipe.epochs)
+    recipe = last_fit_recipe(plan.recipe, settings, validation_loss, len(rows))
     if plan.schema.history:
         # A forecast is scored with the earlier weights, and must be the same but for knowing the latest steps.
         rows, recipe = np.union1d(rows, split.control), msgspec.structs.replace(plan.recipe, last_fit=False)
