@@ -102,7 +102,7 @@ def predict_table(
     Numbers get ranges that hold this `share` of true values, if one is given.
     """
     schema = model.schema
-    _require_ranges(model, share)
+    require_ranges(model, share)
     if schema.history:
         return forecast_predictions(model, table, forecast_table(model, table, share))
     shown = np.arange(table.rows) if rows is None else rows
@@ -149,7 +149,7 @@ class RowPredictor:
     """Call it with one row as a dict of cells, to get the cells that `predict_table` would add."""
 
     def __init__(self, model: Model, share: float | None = None) -> None:
-        _require_ranges(model, share)
+        require_ranges(model, share)
         self._model, self._share = model, share
         self._encoder = RowEncoder(model.schema)
 
@@ -195,7 +195,7 @@ def range_names(target: str) -> tuple[str, str]:
     return f"low_{target}", f"high_{target}"
 
 
-def _require_ranges(model: Model, share: float | None) -> None:
+def require_ranges(model: Model, share: float | None) -> None:
     if share is None:
         return
     checked_share(share)

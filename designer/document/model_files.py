@@ -21,14 +21,14 @@ if TYPE_CHECKING:
     from engine.model import Model
 
 
-def export_model(document: Document, path: Path, rows: int = 0) -> None:
-    """A report lists so many `rows` of the data."""
+def export_model(document: Document, path: Path, rows: int = 0, share: float | None = None) -> None:
+    """A report lists so many `rows` of the data. With a `share`, numbers come with ranges."""
     model, run, table, data = document.model, document.run, document.table, document.data.files
     assert model is not None
 
     def write(report: ProgressCallback) -> tuple[str, ...]:
         refuse_overwriting(path, *data)
-        return formats.export_model(model, path, run, table, report, rows)
+        return formats.export_model(model, path, run, table, report, rows, share)
 
     def done(notices: tuple[str, ...]) -> None:
         if path.suffix.lower() == ".nbmodel":

@@ -29,6 +29,7 @@ EXPORTS = {
     ".html": N_("Report"),
 }
 """Each suffix with its untranslated title."""
+WITH_RANGES = (".xlsx", ".py", ".onnx")
 
 
 def export_model(
@@ -38,14 +39,20 @@ def export_model(
     dataset: Dataset | Table | None = None,
     report: ProgressCallback = ignore,
     rows: int = 0,
+    share: float | None = None,
 ) -> tuple[str, ...]:
-    """Write the format that the suffix names, and return notices. Only the report uses `run`, `dataset` and `rows`."""
+    """Write the format that the suffix names, and return notices. Only the report uses `run`, `dataset` and `rows`.
+
+    With a `share`, each number comes with a range that holds that share of true values.
+    """
     suffix = path.suffix.lower()
     if suffix not in EXPORTS:
         message = _("Cannot export a model as {name}. End the name with one of: {suffixes}.")
         raise UserError(message.format(name=path.name, suffixes=", ".join(EXPORTS)))
     if rows < 0 or (rows and suffix != ".html"):
         raise UserError(_("Only a report lists rows of the data, and their number must be above 0."))
+    if share is not None:
+        _require_ranges(model, suffix, share)
     table = dataset.table if isinstance(dataset, Dataset) else dataset
     refuse_overwriting(path, table.path if table else None)
     if suffix == ".nbmodel":
@@ -64,8 +71,18 @@ def export_model(
             from engine.exporters.report import write_report
 
             return write_report(model, scratch, run, dataset, report, rows)
-        import_module(f"engine.exporters.{suffix[1:]}_file").write(model, scratch)
+        import_module(f"engine.exporters.{suffix[1:]}_file").write(model, scratch, *[share] * (share is not None))
     return _notices(model, suffix)
+
+
+def _require_ranges(model: Model, suffix: str, share: float) -> None:
+    from engine.predictions import require_ranges
+
+    require_ranges(model, share)
+    if model.schema.history:
+        raise UserError(_("An exported forecast has no ranges. Save its future rows from Predict instead."))
+    if suffix not in WITH_RANGES:
+        raise UserError(_("Only these exports take a range: {suffixes}.").format(suffixes=", ".join(WITH_RANGES)))
 
 
 def _refuse_finders(model: Model, suffix: str) -> None:

@@ -35,6 +35,7 @@ _FUNCTIONS = {
     "divide": "({}/{})",
     "mod": "MOD({},{})",
     "sqrt": "SQRT({})",
+    "exp": "EXP({})",
     "maximum": "MAX({},{})",
     "minimum": "MIN({},{})",
     "equal": "({}={})",

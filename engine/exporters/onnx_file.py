@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ from engine.exporters.operations import (
     window_places,
 )
 from engine.exporters.trace import Answers, trace_answers, trace_encoding, trace_network
+from engine.exporters.trace_ranges import Cells, trace_ranges
 from engine.files.embedded_model import add_design_to_onnx
 from engine.forecast.windows import Window, prepare, restore
 from engine.graph.lowering import lookups_of
@@ -242,7 +243,7 @@ class OnnxWriter(Writer):
         return self.node("Reshape", y, self.tensor("shape", [0, *x.shape[: int(every_step)], directions * units]))
 
 
-def write(model: Model, path: Path) -> None:
+def write(model: Model, path: Path, share: float | None = None) -> None:
     schema, prefix = model.schema, "/"
     while any(name.startswith(prefix) for name in schema.input_names):
         prefix += "/"
@@ -251,9 +252,13 @@ def write(model: Model, path: Path) -> None:
         inputs, given = _forecast(writer, model, schema.history.window)
     else:
         sparse = () if schema.task is Task.AUTOENCODER else lookups_of(model.network, expansions_of(schema)).values()
-        inputs, features = _inputs(writer, schema, sparse)
+        inputs, cells, levels = _inputs(writer, schema)
+        features = trace_encoding(writer, schema, cells, levels, sparse)
         answers = trace_answers(writer, model, features, trace_network(writer, model, features))
         given = _outputs(writer, schema, answers)
+        if share is not None:
+            ends = zip(("low", "high"), trace_ranges(writer, model, cells, answers, share), strict=True)
+            given |= {name: (end.form, TYPES[end.dtype], end.shape) for name, end in ends}
     outputs = []
     for name, (tensor, kind, shape) in given.items():
         while name in schema.input_names:
@@ -287,7 +292,7 @@ def _forecast(writer: OnnxWriter, model: Model, window: Window) -> tuple[list[Va
     return inputs, {"predicted": (forecast.name, TensorProto.DOUBLE, [window.horizon])}
 
 
-def _inputs(writer: OnnxWriter, schema: Schema, sparse: Collection[int]) -> tuple[list[ValueInfoProto], list[Tensor]]:
+def _inputs(writer: OnnxWriter, schema: Schema) -> tuple[list[ValueInfoProto], Cells | None, Tensor | None]:
     declared, cells, levels = list(map(_declare, in_table_order(schema))), None, None
     columns, texts, parts = schema.column_inputs, text_inputs(schema), []
     for place, column in enumerate(columns):
@@ -307,7 +312,7 @@ def _inputs(writer: OnnxWriter, schema: Schema, sparse: Collection[int]) -> tupl
             name += "_"
         declared.insert(0, helper.make_tensor_value_info(name, TensorProto.FLOAT, [_BATCH, *media.shape]))
         levels = Tensor(writer, media.shape, name)
-    return declared, trace_encoding(writer, schema, cells, levels, sparse)
+    return declared, cells, levels
 
 
 def _declare(column: ColumnEncoder) -> ValueInfoProto:

@@ -16,7 +16,7 @@ from engine.jit.kernel import Floats
 
 Dtype = Literal["float32", "float64", "bool"]
 Function = Literal[
-    "add", "subtract", "multiply", "divide", "mod", "sqrt", "maximum", "minimum",
+    "add", "subtract", "multiply", "divide", "mod", "sqrt", "exp", "maximum", "minimum",
     "equal", "greater", "less", "logical_or", "where",
 ]  # fmt: skip
 """Each means what NumPy's function of that name does."""

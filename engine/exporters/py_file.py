@@ -27,13 +27,14 @@ from engine.exporters.columns import exported_columns, problem_sentences, text_i
 from engine.exporters.operations import Constant, Dtype, Function, Operand, Summary, Tensor, Writer
 from engine.exporters.templating import fill_template
 from engine.exporters.trace import trace_answers, trace_encoding, trace_network
+from engine.exporters.trace_ranges import with_ranges
 from engine.forecast import grid, windows
 from engine.forecast.history import HistoryFormat
 from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, TAIL_POLYNOMIAL, TAIL_STRETCH, ActivationName
 from engine.language import _
 from engine.model import Model
-from engine.predictions import predicted_name
+from engine.predictions import predicted_name, range_names
 from engine.readers.cells import runtime
 from engine.readers.cells.cell_format import Kind
 from engine.readers.pictures import middle_of
@@ -190,7 +191,7 @@ def _spelled_out(values: NDArray[Any]) -> str:
     return f"np.array(\n{textwrap.indent(text, '    ')},\n    np.{values.dtype},\n)"
 
 
-def write(model: Model, path: Path) -> None:
+def write(model: Model, path: Path, share: float | None = None) -> None:
     writer, schema = NumpyWriter(), model.schema
     if schema.history:
         path.write_text(_forecast_script(model, schema.history.format), "utf-8", newline="\n")
@@ -206,6 +207,7 @@ def write(model: Model, path: Path) -> None:
     features = [Tensor(writer, *each) for each in zip(schema.input_shapes, names, strict=True)]
     network = writer.lines(f"return {trace_network(writer, model, features).form}")
     answers = trace_answers(writer, model, features, Tensor(writer, schema.output_shape, "outputs"))
+    answers = with_ranges(writer, model, cells, answers, share)
     labels = {name: (writer.let(index, "choice").form, list(texts)) for name, (index, texts) in answers.labels.items()}
     found = answers.numbers and writer.let(answers.numbers, "numbers").form
     error = answers.error and writer.let(answers.error, "error").form
@@ -215,7 +217,8 @@ def write(model: Model, path: Path) -> None:
         identifier=ROW_NAME.pattern,
         schema=schema,
         columns=columns,
-        durations={} if model.finder else _duration_patterns(schema),
+        share=share,
+        durations={} if model.finder else _duration_patterns(schema, answers.names),
         known_names=list(dict.fromkeys((*schema.file_columns, *schema.input_names))),
         has_dates=has_dates,
         layouts=_headerless_layouts(schema),
@@ -280,11 +283,16 @@ def _headerless_layouts(schema: Schema) -> list[list[str]]:
     return [names, [name for name in names if name not in schema.target_names]]
 
 
-def _duration_patterns(schema: Schema) -> dict[str, str]:
+def _duration_patterns(schema: Schema, names: Sequence[str]) -> dict[str, str]:
     """For each answer that is a duration."""
     columns = schema.targets or exported_columns(schema.inputs)
     is_spelled = schema.task is not Task.CLASSIFICATION
-    return {predicted_name(own.name): own.spelling.duration for own in columns if is_spelled and own.spelling.duration}
+    return {
+        name: own.spelling.duration
+        for own in columns
+        for name in (predicted_name(own.name), *range_names(own.name))
+        if is_spelled and own.spelling.duration and name in names
+    }
 
 
 def _entries(encoder: Encoder, text_input: str | None) -> list[dict[str, Any]]:

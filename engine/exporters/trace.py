@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.data.choices import Task
 from engine.discovery.segments import FARTHEST, SEGMENT, Segmenter
-from engine.encoders.base import CYCLE_START
+from engine.encoders.base import CYCLE_START, Encoder
 from engine.encoders.category import CategoryEncoder
 from engine.encoders.features import SOFT_LIMIT, Feature, Rule
 from engine.encoders.number import NEARLY_ALL, NumberEncoder
@@ -72,8 +72,8 @@ def trace_encoding(
     return features
 
 
-def _trace_input(writer: Writer, schema: InputSchema, may_be_sparse: bool, values: Tensor, gaps: Tensor) -> Tensor:
-    columns = schema.encoders
+def trace_slots(writer: Writer, columns: Sequence[Encoder], values: Tensor, gaps: Tensor) -> tuple[Tensor, Tensor]:
+    """The columns' slots, with 0 for a gap, and where the gaps are."""
     codes = [gap_codes(column) for column in columns for _value in range(column.value_count)]
     for place in range(max(map(len, codes))):
         code = constant("gap_code", [own[place] if place < len(own) else _NEVER for own in codes])
@@ -89,12 +89,16 @@ def _trace_input(writer: Writer, schema: InputSchema, may_be_sparse: bool, value
         days = constant("cycle_days", scaling.periods[places])
         return writer.let(writer.apply("mod", numbers - CYCLE_START, days), "cycles")
 
-    centred = _by_kind(writer, (scaling.periods > 0).tolist(), positions) - constant("centre", scaling.centres)
+    centred = by_kind(writer, (scaling.periods > 0).tolist(), positions) - constant("centre", scaling.centres)
     limits = constant("lowest", -scaling.limits), constant("highest", scaling.limits)
     scaled = (centred / constant("scale", scaling.scales)).clip(*limits)
     gaps = writer.pick(gaps, owners)
     filled = writer.apply("where", gaps, 0.0, writer.let(scaled, "scaled"))
-    filled = writer.let(writer.cast(filled, "float32"), "filled")
+    return writer.let(writer.cast(filled, "float32"), "filled"), gaps
+
+
+def _trace_input(writer: Writer, schema: InputSchema, may_be_sparse: bool, values: Tensor, gaps: Tensor) -> Tensor:
+    filled, gaps = trace_slots(writer, schema.encoders, values, gaps)
     if every := schema.features():
         runs = _long_label_runs(every) if may_be_sparse else []
         kept = sorted(set(range(len(every))).difference(*runs))
@@ -108,10 +112,10 @@ def _trace_input(writer: Writer, schema: InputSchema, may_be_sparse: bool, value
                 )
                 return writer.let(writer.scatter(indices, weights, len(own)), "terms")
             x = writer.pick(gaps if rule is Rule.GAP else filled, [feature.slot for feature in own])
-            return writer.let(_by_rule(writer, rule, x, own), f"{rule.name.lower()}_features")
+            return writer.let(by_rule(writer, rule, x, own), f"{rule.name.lower()}_features")
 
         kinds = [(feature.rule, feature.slot if feature.rule is Rule.BAG else 0) for feature in features]
-        dense = _by_kind(writer, kinds, expand)
+        dense = by_kind(writer, kinds, expand)
         if runs:
             indices, weights = _labels_in_runs(writer, filled, every, runs)
             shape = schema.output_shape
@@ -208,7 +212,7 @@ def trace_answers(writer: Writer, model: Model, features: Sequence[Tensor], outp
     return Answers({names[0]: (index, schema.classes)}, probabilities, [f"probability_{c}" for c in schema.classes])
 
 
-def _by_kind(writer: Writer, kinds: Sequence[Key], describe: Callable[[Key, list[int]], Tensor]) -> Tensor:
+def by_kind(writer: Writer, kinds: Sequence[Key], describe: Callable[[Key, list[int]], Tensor]) -> Tensor:
     """A vector whose places are worked out one kind at a time, so that a wide table takes few operations."""
     places: dict[Key, list[int]] = {}
     for place, kind in enumerate(kinds):
@@ -217,7 +221,7 @@ def _by_kind(writer: Writer, kinds: Sequence[Key], describe: Callable[[Key, list
     return writer.pick(joined, np.argsort([place for own in places.values() for place in own]).tolist())
 
 
-def _by_rule(writer: Writer, rule: Rule, x: Tensor, features: Sequence[Feature]) -> Tensor:
+def by_rule(writer: Writer, rule: Rule, x: Tensor, features: Sequence[Feature]) -> Tensor:
     starts = [feature.start for feature in features]
     match rule:
         case Rule.VALUE:
@@ -269,7 +273,7 @@ def _describe_reconstruction(writer: Writer, schema: Schema, features: Tensor, o
         kinds = [
             (column.slots[0].soft_clip, column.kind is Kind.DATE, column.spelling.clock) for _first, column in numeric
         ]
-        answers.numbers = _by_kind(writer, kinds, decode)
+        answers.numbers = by_kind(writer, kinds, decode)
         answers.names = [predicted_name(column.name) for _first, column in numeric]
     return answers
 

@@ -7,6 +7,7 @@ from functools import cache, cached_property, partial
 import numpy as np
 from msgspec import structs
 
+from engine import api
 from engine.data.choices import DataSettings, Encoding, Task
 from engine.data.dataset import prepare_dataset
 from engine.data.table import ReadOptions, table_from_rows
@@ -19,6 +20,7 @@ from engine.graph.notation import parse_notation
 from engine.model import Model
 from engine.predictions import predict_table
 from engine.readers.cells.cell_format import CellFormat
+from tests.support.datasets import customers
 from tests.support.networks import block_examples, random_example, random_model, random_rows
 from tests.support.runs import write_csv
 
@@ -222,3 +224,13 @@ CASES = list(_CASES)
 @cache
 def case_named(name):
     return _CASES[name]()
+
+
+@cache
+def ranged_model():
+    """Its noise goes with a label and with gaps, so that its ranges need every kind of feature."""
+    columns = customers(900)
+    noise = np.where(np.array(columns["plan"]) == "pro", 60, 10) * np.where(np.equal(columns["fee"], None), 8, 1)
+    spend = 300 + 5 * np.array(columns["tenure"]) + np.random.default_rng(1).normal(0, noise)
+    columns |= {"spend": spend.round(1).tolist()}
+    return api.train(columns, "spend", ignore="churn", net=["Input", "Output"], epochs=60, bins=0).model

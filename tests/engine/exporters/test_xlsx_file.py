@@ -5,11 +5,12 @@ import subprocess
 import openpyxl
 import pytest
 
+from engine import api
 from engine.encoders.category import CategoryEncoder
 from engine.errors import UserError
 from engine.exporters import xlsx_file
 from engine.exporters.formats import export_model
-from tests.support.exports import AWKWARD_LABELS, AWKWARD_NAME, TABLE_CASES, case_named
+from tests.support.exports import AWKWARD_LABELS, AWKWARD_NAME, TABLE_CASES, case_named, ranged_model
 from tests.support.networks import random_model
 
 OFFICE = shutil.which("soffice")
@@ -35,14 +36,20 @@ def recalculated(tmp_path_factory):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(xlsx_file, "_MOST_ROWS", len(case.rows) + 1)
             book = openpyxl.load_workbook(case.export(folder, ".xlsx"))
+        first = [cell.value for cell in book.worksheets[0][2]].index("Example") + 2
         for number, row in enumerate(case.rows, 2):
             columns = {column.name: column for column in case.model.schema.inputs}
-            for place, column in enumerate((columns[name] for name in row if name in columns), 1):
-                cell = book.worksheets[0].cell(number, place, as_typed(column, row[column.name]))
+            for place, column in enumerate((columns[name] for name in row if name in columns), first):
+                cell = book.worksheets[0].cell(number, place)
+                cell.value = as_typed(column, row[column.name])
                 cell.data_type = "s" if cell.data_type == "f" else cell.data_type
         book.save(folder / f"{name}.xlsx")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(xlsx_file, "_MOST_ROWS", 2)
+        export_model(ranged_model(), folder / "untouched.xlsx")
+    openpyxl.load_workbook(folder / "untouched.xlsx").save(folder / "formulas.xlsx")
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    files = [folder / f"{name}.xlsx" for name in TABLE_CASES]
+    files = [folder / f"{name}.xlsx" for name in (*TABLE_CASES, "untouched", "formulas")]
     command = [OFFICE, profile, "--headless", "--convert-to", "xlsx", "--outdir", folder / "out", *files]
     subprocess.run(command, check=True, capture_output=True, timeout=200)
     return folder / "out"
@@ -53,10 +60,23 @@ def recalculated(tmp_path_factory):
 def test_libreoffice_agrees(name, recalculated):
     case = case_named(name)
     book = openpyxl.load_workbook(recalculated / f"{name}.xlsx", read_only=True, data_only=True)
-    header, *rows, unused = (row[len(case.model.schema.inputs) :] for row in book.worksheets[0].values)
+    header, *rows, unused = book.worksheets[0].values
     book.close()
-    case.check(dict(zip(header, zip(*rows, strict=True), strict=True)))
+    found = dict(zip(header, zip(*rows, strict=True), strict=True))
+    case.check({name: found[name] for name in dict.fromkeys([*case.expected, "notice"])})
     assert not any(unused)
+
+
+@pytest.mark.skipif(not OFFICE, reason="LibreOffice is not installed")
+def test_it_opens_with_an_example_whose_answer_and_range_are_in_view(recalculated):
+    """Both as it is stored, and as LibreOffice works it out from the formulas."""
+    for folder, name in ((recalculated.parent, "untouched"), (recalculated, "untouched"), (recalculated, "formulas")):
+        sheet = openpyxl.load_workbook(folder / f"{name}.xlsx", data_only=True).worksheets[0]
+        header, example = list(sheet.values)[:2]
+        expected = api.predictor(ranged_model(), range=0.9)(dict(zip(header, example, strict=True)))
+        assert header[:4] == (*expected, "customer_id")
+        assert example[:4] == (*(pytest.approx(number, rel=1e-5) for number in expected.values()), "Example")
+    assert openpyxl.load_workbook(recalculated.parent / "untouched.xlsx").worksheets[0].freeze_panes == "E2"
 
 
 def test_names_and_labels_are_text_and_never_part_of_a_formula(tmp_path, monkeypatch):
