@@ -58,6 +58,8 @@ def _loads(library: str) -> bool:
 
 
 def open_window(arguments: Sequence[str]) -> int:
+    if sys.stderr is None:  # Started without a console, on Windows. Libraries still expect to be able to print.
+        sys.stdout = sys.stderr = Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115
     if reason := obstacle():
         print(reason, file=sys.stderr)
         return 1
