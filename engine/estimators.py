@@ -10,10 +10,11 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from engine import api
 from engine.arrays import Array
-from engine.data.choices import DataSettings, Kind, SplitSettings, Task
+from engine.data.choices import DataSettings, SplitSettings, Task
 from engine.data.table import table_from_columns
 from engine.encoders.transform import decode_numbers
 from engine.errors import UserError
+from engine.readers.cells.cell_format import Kind
 from engine.settings import with_values
 from engine.training.recipe import TrainingSettings
 

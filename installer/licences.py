@@ -21,9 +21,9 @@ def conda_libraries(records: Path) -> Iterator[Library]:
 
 def wheel_libraries(packages: Path) -> Iterator[Library]:
     for wheel in distributions(path=[str(packages)]):
-        about = wheel.metadata
-        classified = [line.rpartition(":: ")[2] for line in about.get_all("Classifier", []) if "License ::" in line]
-        licence = about.get("License-Expression") or ", ".join(classified) or about.get("License", "").split("\n")[0]
+        fields = wheel.metadata.get_all
+        classified = [line.rpartition(":: ")[2] for line in fields("Classifier", []) if "License ::" in line]
+        licence = ", ".join(fields("License-Expression") or classified or fields("License", [])).partition("\n")[0]
         files = [
             packages / file for file in wheel.files or () if re.search("licen[cs]e|copying|notice", file.name, re.I)
         ]
