@@ -105,6 +105,9 @@ class Oddness(Score):
     def name(self, output: int) -> str:
         return _("the oddness")
 
+    def text(self, output: int, score: float) -> str:
+        return f"{score:z.2f}"
+
 
 class Belonging(Score):
     """How much nearer a row is to its own segment than to the average one."""
