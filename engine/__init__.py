@@ -17,6 +17,7 @@ __all__ = [
     "export",
     "features",
     "fit",
+    "heat_map",
     "inspect",
     "load",
     "plan",
@@ -31,6 +32,7 @@ __all__ = [
     "train",
     "word_effects",
     "words",
+    "wrong_labels",
 ]
 
 

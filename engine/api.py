@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from engine.action_list import action_list
+from engine.arrays import Array
 from engine.data.choices import DataSettings, ForecastSettings, SplitSettings, Task
 from engine.data.dataset import open_data, prepare_dataset
 from engine.data.overrides import profile_once
@@ -22,7 +23,8 @@ from engine.data.writing import write_table
 from engine.decision import AUTOMATIC, read_decision
 from engine.errors import UserError
 from engine.evaluation.autoencoder import FeatureTable, feature_table
-from engine.evaluation.evaluate import Evaluation, evaluate_table, rebuild_evaluation_data
+from engine.evaluation.evaluate import Evaluation, EvaluationData, evaluate_table, rebuild_evaluation_data
+from engine.evaluation.heat_map import HeatMapper, has_heat_maps
 from engine.evaluation.prediction_summary import PredictionSummary, summarise_predictions
 from engine.evaluation.run import Run, finish_run
 from engine.evaluation.tradeoff import Tradeoff, measure_tradeoff
@@ -50,6 +52,7 @@ from engine.tuning.leaderboard import DEFAULT_FOLDS, SearchSettings
 if TYPE_CHECKING:
     from engine.tuning.leaderboard import CrossValidation
     from engine.tuning.search import Found
+    from engine.tuning.wrong_labels import LabelCheck
 
 SAMPLE_PREFIX = "sample:"
 
@@ -282,11 +285,38 @@ def tradeoff(model: Run | Name, data: Data, report: ProgressCallback = ignore) -
     run = model if isinstance(model, Run) else load_any_run(Path(model))
     if run is None or not run.model.schema.classes:
         raise UserError(_("The curves need a run, or a project, whose target has classes."))
+    return measure_tradeoff(_on_own_data(run, data, part(report, 0, 0.7)), part(report, 0.7, 1))
+
+
+def wrong_labels(model: Run | Name, data: Data, retrain: bool = False, report: ProgressCallback = ignore) -> LabelCheck:
+    """The pictures of the training `data` whose label is probably wrong.
+
+    Unless the network is a frozen pretrained one, it takes `retrain` to check more than the held-out pictures.
+    """
+    from engine.tuning.wrong_labels import check_labels, has_label_check
+
+    run = model if isinstance(model, Run) else load_any_run(Path(model))
+    if run is None or not has_label_check(run.model.schema):
+        raise UserError(_("Labels can be checked for a run, or a project, that sorts pictures into classes."))
+    dataset = _on_own_data(run, data, part(report, 0, 0.2)).dataset
+    return check_labels(run.model, dataset, run.settings if retrain else None, part(report, 0.2, 1))
+
+
+def _on_own_data(run: Run, data: Data, report: ProgressCallback) -> EvaluationData:
     table = read(data, run.data_settings.read)
-    study = rebuild_evaluation_data(run.model, run.data_settings, table, report=part(report, 0, 0.7))
+    study = rebuild_evaluation_data(run.model, run.data_settings, table, report=report)
     if study is None:
         raise UserError(_("{name} is not the data that the model trained on.").format(name=table.name))
-    return measure_tradeoff(study, part(report, 0.7, 1))
+    return study
+
+
+def heat_map(model: Trained, picture: Data) -> dict[str, Array]:
+    """For each class or target, where in the picture the network found it: [lines, columns], from 0 to 1."""
+    own, table = _model(model), read(picture)
+    if not has_heat_maps(own.schema) or table.files is None or table.rows != 1:
+        raise UserError(_("A heat map needs one picture, and a model that predicts something from pictures."))
+    maps = HeatMapper(own).maps(table, 0)
+    return {name: maps.heat(place) for place, name in enumerate(own.schema.classes or own.schema.target_names)}
 
 
 def words(model: Trained, data: Data, count: int = LISTED, report: ProgressCallback = ignore) -> list[TellingWords]:

@@ -11,6 +11,7 @@ from engine.cli.console import Result, aligned, print_error, progress_bar
 from engine.cli.decision import add_decision_arguments, decided, decision_report
 from engine.cli.discovery import discovery_report
 from engine.cli.forecast import add_forecast_arguments, forecast_report, forecast_settings
+from engine.cli.labels import add_label_arguments, label_report
 from engine.cli.options import TABLE_SUFFIXES, add_data_arguments, check_output, read_options
 from engine.data.choices import DataSettings, SoundForm, SplitSettings, Task
 from engine.data.dataset import Dataset
@@ -66,6 +67,7 @@ def add_training_arguments(parser: ArgumentParser) -> None:
     add("--group", metavar="COL", help=_("keep the rows that share this column's value on one side"))
     add("--control-file", metavar="DATA", type=api.data_path, help=_("take the control rows from this data"))
 
+    add_label_arguments(parser)
     add_decision_arguments(parser)
     add_forecast_arguments(parser)
 
@@ -121,6 +123,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
     notation, held_out = write_notation(model.graph), plan.dataset.held_out
     decision, gains = decision_report(run, plan.dataset)
     forecast, described = forecast_report(run)
+    labels, suspects = label_report(run, plan.dataset, options.check_labels)
     facts: dict[str, Any] = {
         "task": model.named_task,
         "inputs": model.schema.input_names,
@@ -143,6 +146,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
         "threshold": model.threshold if len(model.schema.classes) == 2 else None,
         "decision": decision,
         **forecast,
+        **labels,
         "discovery": assessment.discovery,
         "verdict": verdict.text,
         "findings": assessment.findings,
@@ -157,6 +161,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
         "",
         *gains,
         *described,
+        *suspects,
         verdict.text,
         _("Saved {name}. Next step: {step}.").format(name=options.output, step=verdict.step_title),
     ]

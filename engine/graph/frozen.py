@@ -102,8 +102,13 @@ class SplitNetwork:
     def of(cls, network: Network, context: Context, schema: Schema, weights: NetworkWeights) -> "SplitNetwork | None":
         """None without a frozen start that has its `weights`. An autoencoder needs its inputs as its targets."""
         starts = {} if schema.task is Task.AUTOENCODER else frozen_starts(network, weights)
-        if not starts:
-            return None
+        return cls.after(starts, network, context, schema, weights) if starts else None
+
+    @classmethod
+    def after(
+        cls, starts: dict[str, list[str]], network: Network, context: Context, schema: Schema, weights: NetworkWeights
+    ) -> "SplitNetwork":
+        """Split after these nodes, given for each Input as by `frozen_starts`, whether they are frozen or not."""
         extractors: list[FeatureExtractor | None] = []
         blocks = []
         for key, block in zip(network.inputs, schema.input_blocks, strict=True):

@@ -61,7 +61,7 @@ def entrance(shape: Sequence[object], number: int = 0) -> ImportedLayer:
     match shape:
         case (None | 0, None | 0, 1 | 3) | (1 | 3, None | 0, None | 0):
             shape = [size or USUAL_SIDE for size in shape]
-    sizes = tuple(size for size in shape if isinstance(size, int) and size > 0)
+    sizes = tuple(size for size in shape if type(size) is int and size > 0)
     if len(sizes) < len(shape) or not 1 <= len(sizes) <= 3 or math.prod(sizes) > MAX_INPUTS:
         message = _("Its input must have one to three fixed sizes and at most {limit:,} values, but it is {shape}.")
         raise Unsupported(message.format(limit=MAX_INPUTS, shape=" × ".join(str(size or "?") for size in shape[:9])))

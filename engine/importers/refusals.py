@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from engine.blocks.base import ShapeFault
 from engine.errors import UserError
+from engine.graph.block_text import encodable
 from engine.language import _
 
 MAX_FILE_BYTES = 2**30
@@ -27,7 +28,7 @@ class TooLarge(Unsupported):
 
 
 def quoted(value: object) -> str:
-    return str(value)[:_LONGEST_QUOTE]
+    return encodable(str(value)[:_LONGEST_QUOTE])
 
 
 def unknown_kind() -> Unsupported:

@@ -8,6 +8,7 @@ from engine.blocks.base import ShapeFault
 from engine.blocks.unknown import Unknown
 from engine.errors import UserError
 from engine.files.container import Damaged
+from engine.graph.block_text import encodable
 from engine.graph.rules import validate_graph
 from engine.graph.shapes import MAX_VALUES
 from engine.importers.assembly import NotRunnable, sketch
@@ -47,7 +48,7 @@ class UnknownLayers:
         self._causes.append(blame(kind, name, reason))
         if len(self._causes) > MAX_UNKNOWN:
             raise TooLarge(self._causes[0])
-        return Unknown(quoted(kind), str(reason))
+        return Unknown(quoted(kind), encodable(str(reason)))
 
     def require_none(self, read: Callable[[], ImportedLayer]) -> ImportedLayer:
         """The last step, which `read` gives. A refusal names the first unknown layer, whatever went wrong later."""
@@ -66,6 +67,6 @@ class UnknownLayers:
 
 def stand_in(block: Unknown, sources: Sequence[ImportedLayer], sizes: Sequence[object] = ()) -> ImportedLayer:
     """`sizes` are those that the file gives for the layer's output. Without them, it is taken to keep its input's."""
-    shape = tuple(size for size in sizes if isinstance(size, int) and size > 0)
+    shape = tuple(size for size in sizes if type(size) is int and size > 0)
     is_given = len(shape) == len(sizes) and 1 <= len(shape) <= 3 and math.prod(shape) <= MAX_VALUES
     return ImportedLayer(block, tuple(dict.fromkeys(sources)), shape if is_given else sources[0].shape)

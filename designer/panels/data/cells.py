@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, Qt
 
 from designer.document.document import Document
-from designer.panels.data import edits
+from designer.document.labels import label_column, set_labels
 from designer.panels.data.sides import side_of
 from designer.widgets.labels import tooltip
 from designer.widgets.tables import ROOT, Index, Role
@@ -57,7 +57,7 @@ class CellsModel(QAbstractTableModel):
             self.shown = None
         self._source, self.table, self.dataset, self._rows = document.table, table, document.dataset, rows
         self.names = names
-        target = edits.label_column(document)
+        target = label_column(document)
         self.label_column = self.names.index(target) if target else -1
         self._page.cache_clear()
         if other_rows:
@@ -125,7 +125,7 @@ class CellsModel(QAbstractTableModel):
         return self._hint(index) if role == Role.ToolTipRole else None
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
-        edits.set_labels(self._document, {self.table_row(index.row()): str(value)})
+        set_labels(self._document, {self.table_row(index.row()): str(value)})
         return True
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:

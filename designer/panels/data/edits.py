@@ -1,6 +1,6 @@
 """The undoable changes that the panel makes to the data settings, and the menus that offer them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from designer.document.document import Document
+from designer.document.labels import chosen_targets, label_column, set_labels
 from designer.document.model_files import save_file
 from designer.widgets.buttons import Slot, action
 from engine.data.choices import WITHOUT_TARGET, DataSettings, SplitSettings, Task
@@ -26,7 +27,7 @@ _MOST_LABELS = 30
 def set_targets(document: Document, names: Sequence[str]) -> None:
     """No names means the proposed target. The task is proposed anew."""
     settings = document.data_settings
-    if names and settings.task not in WITHOUT_TARGET and tuple(names) == _targets(document):
+    if names and settings.task not in WITHOUT_TARGET and tuple(names) == chosen_targets(document):
         return
     changed = replace(settings, targets=tuple(names) or None, task=None, ignored=_without(settings.ignored, names))
     _change_targets(document, changed, _("Choose the target"))
@@ -72,24 +73,6 @@ def set_reading(document: Document, options: ReadOptions) -> None:
     _change_targets(document, replace(settings, read=options), _("Change how the data is read"))
 
 
-def label_column(document: Document) -> str | None:
-    """The column whose cells can be corrected: the first target, unless several 0/1 columns spell it."""
-    target = next(iter(document.loaded.targets), None)
-    return target if document.table and target in document.table.names else None
-
-
-def set_labels(document: Document, labels: Mapping[int, str]) -> None:
-    """A label that equals the file's is no correction. The target is pinned, so that the labels stay in it."""
-    table, target, settings = document.table, label_column(document), document.data_settings
-    if table is None or target is None or settings.read != document.loaded.settings.read:
-        return
-    merged = settings.labels | {row: text.strip() for row, text in labels.items() if row < table.rows}
-    written = table.cells[target].gather(list(merged)).fill_null("")
-    kept = {row: text for (row, text), before in zip(merged.items(), written, strict=True) if text != before}
-    if kept != settings.labels:
-        document.set_data_settings(replace(settings, labels=kept, targets=_targets(document)), _("Correct labels"))
-
-
 def save_labels(document: Document, path: Path) -> None:
     """Write the table with its corrected labels as a new file."""
     table, target, settings = document.table, label_column(document), document.data_settings
@@ -104,10 +87,6 @@ def save_labels(document: Document, path: Path) -> None:
     save_file(document, path, write, saved=done)
 
 
-def _targets(document: Document) -> tuple[str, ...]:
-    return document.loaded.targets or document.data_settings.targets or ()
-
-
 def _without(names: Sequence[str], dropped: Sequence[str]) -> tuple[str, ...]:
     unwanted = set(dropped)
     return tuple(name for name in names if name not in unwanted)
@@ -115,8 +94,8 @@ def _without(names: Sequence[str], dropped: Sequence[str]) -> tuple[str, ...]:
 
 def _not_as_targets(document: Document, settings: DataSettings, names: Sequence[str]) -> DataSettings:
     """If no target is left, the last other input takes its place."""
-    targets = _without(_targets(document), names)
-    if targets == _targets(document):
+    targets = _without(chosen_targets(document), names)
+    if targets == chosen_targets(document):
         return settings
     others = _without(document.dataset.inputs, names) if document.dataset else ()
     return replace(settings, targets=targets or others[-1:] or None, task=None)

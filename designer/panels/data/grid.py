@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from designer.document.document import Document
+from designer.document.labels import set_labels
 from designer.look.theme import LEFT, RIGHT, SMALL, blend, colours
 from designer.panels.data import edits
 from designer.panels.data.cells import SHOWN_LENGTH, CellsModel
@@ -134,7 +135,7 @@ class Grid(QTableView):
         elif event.matches(Keys.Paste):
             self._paste()
         elif event.matches(Keys.Delete) and self.header.selected == {self._cells.label_column}:
-            edits.set_labels(self._document, dict.fromkeys(self.selected_rows(), ""))
+            set_labels(self._document, dict.fromkeys(self.selected_rows(), ""))
         else:
             super().keyPressEvent(event)
 
@@ -199,6 +200,6 @@ class Grid(QTableView):
             else:
                 below = range(min(span.top() for span in self._spans()), self._cells.rowCount())
                 labels = dict(zip(map(self._cells.table_row, below), lines, strict=False))
-            edits.set_labels(self._document, labels)
+            set_labels(self._document, labels)
         else:
             self._document.data.paste(text)

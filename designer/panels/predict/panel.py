@@ -1,12 +1,15 @@
 """Switches between the two ways to use a model, and takes files dropped on it."""
 
 from pathlib import Path
+from typing import cast
 
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QStackedLayout, QStackedWidget, QTabBar
 
 from designer.document.document import Document
 from designer.look.theme import LARGE, SMALL, TINY
+from designer.panels.predict.pasted import has_photos
 from designer.panels.predict.rows import RowsPage
 from designer.panels.predict.share import ShareBox
 from designer.panels.predict.what_if import WhatIfPage
@@ -62,12 +65,34 @@ class PredictPanel(Panel):
         self.rows.predict_file(path)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(_dropped_data(event) is not None)
+        event.setAccepted(self._are_photos(event) or _dropped_data(event) is not None)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if path := _dropped_data(event):
+        if self._are_photos(event):
+            event.acceptProposedAction()
+            self.modes.setCurrentIndex(0)
+            self.rows.predict_photos(event.mimeData())
+        elif path := _dropped_data(event):
             event.acceptProposedAction()
             self.predict_file(path)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.window().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Paste, unless the widget in focus has a use for it. A shortcut would clash with the canvas's."""
+        is_paste = event.type() == QEvent.Type.KeyPress and cast(QKeyEvent, event).matches(
+            QKeySequence.StandardKey.Paste
+        )
+        if is_paste and self.isVisible() and self.rows.takes_photos:
+            self.modes.setCurrentIndex(0)
+            self.rows.paste_photo()
+            return True
+        return False
+
+    def _are_photos(self, event: QDropEvent) -> bool:
+        return self.rows.takes_photos and has_photos(event.mimeData())
 
     def _explore(self, chosen: tuple[list[float], dict[str, str], str]) -> None:
         self.modes.setCurrentIndex(1)

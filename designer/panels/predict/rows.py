@@ -4,15 +4,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QCheckBox, QScrollArea, QStackedLayout
+from PySide6.QtCore import QMimeData, QTimer, Signal
+from PySide6.QtWidgets import QApplication, QCheckBox, QScrollArea, QStackedLayout
 
 from designer.document.document import Document
 from designer.document.model_files import save_file
+from designer.panels.predict.gallery import GalleryView, suits_gallery
 from designer.panels.predict.listing import Listed, Listing
+from designer.panels.predict.pasted import has_photos, photos_in
 from designer.panels.predict.share import ShareBox
 from designer.widgets import file_dialogs
-from designer.widgets.buttons import button, tool_button
+from designer.widgets.buttons import Switch, button, tool_button
 from designer.widgets.labels import ElidedLabel, named, tooltip
 from designer.widgets.layouts import holding, row
 from designer.widgets.notices import EmptyState
@@ -59,6 +61,7 @@ class RowsPage(Panel):
         self.empty = EmptyState("mdi6.file-table-outline", "")
         self.listing = Listing(document)
         self.listing.activated.connect(self._choose_row)
+        self.gallery = GalleryView(document)
         self.reading = ReadingForm(self._read_again)
         self._side = QScrollArea(widgetResizable=True)
         self._side.hide()
@@ -70,12 +73,14 @@ class RowsPage(Panel):
         self.setLayout(row(pages, self._side, grow=pages))
         self._stack.addWidget(self.empty)
         self._stack.addWidget(self.listing)
+        self._stack.addWidget(self.gallery)
         document.replaced.connect(self._forget)
         self.watch(document.run_changed, document.data_changed, share.valueChanged)
 
     def _build_bar(self) -> None:
         self.open_file = button(_("Predict a file…"), self._ask_file, "mdi6.file-outline", primary=True)
         self.open_folder = button(_("Predict a folder…"), self._ask_folder, "mdi6.folder-outline")
+        self.paste = button(_("Paste a photo"), self.paste_photo, "mdi6.content-paste")
         self.unlabelled = button(_("Predict unlabelled rows"), self._predict_unlabelled, "mdi6.tag-off-outline")
         self.sheets = Choice(_("Sheet"))
         self.sheets.textActivated.connect(self._choose_sheet)
@@ -86,19 +91,29 @@ class RowsPage(Panel):
         self.summary = ElidedLabel(role="muted")
         self.with_reasons = named(QCheckBox(_("With reasons")), _("With reasons"))
         self.with_reasons.setToolTip(tooltip(_("Save each row's three strongest reasons as columns.")))
+        self.views = Switch([("mdi6.view-grid-outline", _("Pictures")), ("mdi6.table", _("Table"))])
+        self.views.changed.connect(self._choose_view)
         self.save_files = button(_("Save as files…"), self._ask_save_files, "mdi6.folder-download-outline")
         self.save = button(_("Save…"), self._ask_save, "mdi6.content-save-outline")
-        sources = (self.open_file, self.open_folder, self.unlabelled, self.sheets, self.levels, self.show_reading)
-        self.bar = holding(
-            row(*sources, self.summary, self.with_reasons, self.save_files, self.save, grow=self.summary)
+        sources = (
+            self.open_file,
+            self.open_folder,
+            self.paste,
+            self.unlabelled,
+            self.sheets,
+            self.levels,
+            self.show_reading,
         )
+        results = (self.views, self.with_reasons, self.save_files, self.save)
+        self.bar = holding(row(*sources, self.summary, *results, grow=self.summary))
         # Shown all at once, before there is a model to choose among them, they would be wider than the window.
-        for control in (*sources[1:], self.with_reasons, self.save_files, self.save):
+        for control in (*sources[1:], *results):
             control.hide()
 
     def refresh(self) -> None:
         model, dataset = self.document.model, self.document.dataset
         self.open_folder.setVisible(bool(model and (model.schema.media or model.schema.picture_shape)))
+        self.paste.setVisible(self.takes_photos)
         self.levels.setVisible(bool(model and model.schema.picture_shape))
         if model:
             self.levels.offer(
@@ -113,6 +128,23 @@ class RowsPage(Panel):
     def predict_file(self, path: Path, options: ReadOptions | None = None) -> None:
         self._path, self._options = path, options or ReadOptions()
         self._predict(lambda report: (open_data(path, options, report), None))
+
+    @property
+    def takes_photos(self) -> bool:
+        schema = self.document.model.schema if self.document.model else None
+        takes_them = schema and isinstance(schema.media, PictureEncoder) and not schema.column_inputs
+        return bool(takes_them or (schema and schema.picture_shape))
+
+    def predict_photos(self, content: QMimeData) -> None:
+        self._path = None
+        self._predict(photos_in(content))
+
+    def paste_photo(self) -> None:
+        content = QApplication.clipboard().mimeData()
+        if content and has_photos(content):
+            self.predict_photos(content)
+        else:
+            self.document.complain(_("The clipboard holds no picture. Copy one first."))
 
     def _predict_unlabelled(self) -> None:
         if dataset := self.document.dataset:
@@ -154,10 +186,18 @@ class RowsPage(Panel):
         self.with_reasons.setVisible(bool(predictions and score_of(predictions.model)))
         self.with_reasons.setChecked(bool(predictions and are_quick(predictions.model, len(predictions.rows))))
         self.summary.setText(_summary(listed) if listed else "")
-        self._stack.setCurrentWidget(self.listing if listed else self.empty)
+        self.gallery.show_predictions(predictions if predictions and suits_gallery(predictions) else None)
+        self.views.setVisible(self.gallery.predictions is not None)
+        self._choose_view()
         self.listing.show_predictions(listed)
         if self._model:
             self.empty.set_text(_("Drop new data here to predict it"), _needs(self._model))
+
+    def _choose_view(self) -> None:
+        shows_pictures = self.gallery.predictions and self.views.index == 0
+        self._stack.setCurrentWidget(
+            self.gallery if shows_pictures else self.listing if self.predictions else self.empty
+        )
 
     def _fail(self, message: str) -> None:
         self.empty.set_text(_("This data cannot be predicted"), message)
@@ -220,7 +260,8 @@ class RowsPage(Panel):
             self._save(path)
 
     def _save(self, path: Path | None) -> None:
-        predictions, rows = self.predictions, self.listing.shown_rows()
+        view = self.gallery if self._stack.currentWidget() is self.gallery else self.listing
+        predictions, rows = self.predictions, view.shown_rows()
         reasons = SAVED_REASONS if self.with_reasons.isChecked() and not self.with_reasons.isHidden() else 0
         if path is None or predictions is None:
             return

@@ -10,6 +10,7 @@ from designer.look.theme import HUGE, ICON_SIZE, LARGE, MEDIUM, SMALL, icon
 from designer.panels.results.autoencoder import MapPage, ReconstructionsPage
 from designer.panels.results.classes import ClassesPage
 from designer.panels.results.importance import ImportancePage
+from designer.panels.results.labels import WrongLabelsPage
 from designer.panels.results.odd_rows import OddRowsPage
 from designer.panels.results.page import Page
 from designer.panels.results.plots import CurvesPage, NumbersPage
@@ -32,6 +33,7 @@ from engine.evaluation.run import saved_assessment
 from engine.evaluation.verdict import CATCH_WORDS, SCORE_WORDS, assessment_table
 from engine.language import N_, _
 from engine.model import Model
+from engine.tuning.wrong_labels import has_label_check
 
 _TITLES: dict[type[Page] | None, tuple[str, str]] = {
     OddRowsPage: (N_("Odd rows"), "mdi6.table-alert"),
@@ -46,6 +48,7 @@ _TITLES: dict[type[Page] | None, tuple[str, str]] = {
     ImportancePage: (N_("Columns"), "mdi6.sort-variant"),
     WordsPage: (N_("Words"), "mdi6.format-quote-close"),
     RowsPage: (N_("Worst rows"), "mdi6.alert-circle-outline"),
+    WrongLabelsPage: (N_("Wrong labels"), "mdi6.tag-search-outline"),
 }
 """None stands for the scores."""
 _GAP = " " * 8
@@ -175,6 +178,7 @@ class ResultsPanel(Panel):
             ReconstructionsPage: schema.task is Task.AUTOENCODER,
             MapPage: schema.task is Task.AUTOENCODER and bottleneck(model) is not None,
             WordsPage: bool(schema.text_names and schema.targets),
+            WrongLabelsPage: has_label_check(schema),
             ImportancePage: has_importance(schema),
         }
         return [kind for kind in _TITLES if kind is None or offered.get(kind, True)]
