@@ -131,6 +131,10 @@ class Facts:
         result = result if len(node.shape) == 1 else shape_text(node.shape)
         if taken.encoders[0] is self.schema.media:
             return _("Files → {shape}").format(shape=result)
+        if all(encoder.name in self.schema.text_names for encoder in taken.encoders):
+            words = ngettext("Text → {count:,} word", "Text → {count:,} words", count)
+            terms = ngettext("Text → {count:,} term", "Text → {count:,} terms", count)
+            return (words if taken.shape else terms).format(count=count)
         columns = len(taken.encoders)
         text = ngettext("{count:,} column → {result}", "{count:,} columns → {result}", columns)
         return text.format(count=columns, result=result)

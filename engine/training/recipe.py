@@ -119,7 +119,7 @@ LEAST_PATIENCE = 5
 MOST_ROWS_FOR_LAST_FIT = 100_000
 # A network learns texts by heart within a few epochs.
 TEXT_EPOCHS, LEAST_TEXT_STEPS = 10, 350
-WORD_DROPOUT = 0.7
+WORD_DROPOUT = 0.75
 
 
 class TrainingSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -267,7 +267,7 @@ def _automatic(problem: DataTraits) -> Choices:
     )
     if problem.text == "alone":
         # A word is seen seldom, so Adam must remember its gradients for long. Many classes need larger logits.
-        rate = 0.0065 * math.sqrt(max(problem.classes / 4, 1)) * (10 if simple else 1)
+        rate = 0.006 * max(problem.classes / 4, 1) ** 0.4 * (10 if simple else 1)
         recipe = msgspec.structs.replace(recipe, learning_rate=min(rate, 0.1), weight_decay=0.05, beta2=0.999)
     # Dropout blurs an answer, which a number suffers from more than a class does.
     dropout = 0.1 if problem.classifies else 0.03

@@ -59,6 +59,8 @@ class Version:
 
 def choose_last_fit(first: Fit, start: Callable[[Plan], Fit]) -> Generator[Fit, None, Version]:
     """Yields each rehearsal, if any are called for, for the caller to run to its end. Returns the best version."""
+    if set(first.plan.schema.text_names) == set(first.plan.schema.input_names):
+        return _for_text(first)
     plan, effects = first.plan, measure_effects(first)
     last = last_fit_plan(plan, first.history().validation_loss, feature_gains(plan.schema, effects))
     usual, count = Version(last, effects), _most_rehearsals(first, last)
@@ -68,7 +70,7 @@ def choose_last_fit(first: Fit, start: Callable[[Plan], Fit]) -> Generator[Fit, 
         recipe = msgspec.structs.replace(last.recipe, **changes)
         short = msgspec.structs.replace(recipe, epochs=min(recipe.epochs, plan.recipe.epochs), keep="last", patience=0)
         yield (fit := start(replace(plan, recipe=short, feature_gains=gains)))
-        temperature, losses = _validation_losses(fit)
+        temperature, losses = _validation_losses(fit, fit.model())
         found = measure_effects(fit)
         tried.append((Version(replace(last, recipe=recipe, feature_gains=gains), found, temperature), losses))
         return found
@@ -88,6 +90,14 @@ def choose_last_fit(first: Fit, start: Callable[[Plan], Fit]) -> Generator[Fit, 
     return tried[best()][0] if tried else usual
 
 
+def _for_text(first: Fit) -> Version:
+    """Texts need no gains. The first run ended about as sure of itself as the last fit will, so it is the rehearsal."""
+    last = last_fit_plan(first.plan, first.history().validation_loss, None)
+    if not first.plan.recipe.word_dropout or first.plan.split or not first.plan.schema.classes:
+        return Version(last, None)
+    return Version(last, None, _validation_losses(first, first.current_model())[0])
+
+
 def _most_rehearsals(first: Fit, last: Plan) -> int:
     """On a large table they must all together be no longer than the first run."""
     plan, rows, epochs = first.plan, len(first.training.order), min(last.recipe.epochs, first.plan.recipe.epochs)
@@ -101,9 +111,9 @@ def _most_rehearsals(first: Fit, last: Plan) -> int:
     return count if count > 1 else 0
 
 
-def _validation_losses(fit: Fit) -> tuple[float, Array]:
+def _validation_losses(fit: Fit, model: Model) -> tuple[float, Array]:
     """The best temperature, and each row's loss with it."""
-    model, targets = fit.model(), fit.validation.targets
+    targets = fit.validation.targets
     assert targets is not None
     answers = model.answers(fit.validation.values).astype(np.float64)
     if not model.schema.classes:

@@ -74,6 +74,9 @@ def test_what_if_takes_typed_text_and_a_predicted_rows(qtbot, document, data):
     panel.modes.setCurrentIndex(0)
     panel.rows.predict_file(data)
     rest(qtbot, document)
-    panel.rows._choose_row(panel.rows.sheet.index(2, 0))
+    view = panel.rows.listing.view
+    view.setCurrentIndex(view.model().index(0, 0))
+    row = int(panel.rows.listing.sheet.rows[0])
+    QTest.keyClick(view, Qt.Key.Key_Return)
     rest(qtbot, document)
-    assert (page.text_cards[0].text, page.answer.figure.text()) == tuple(own[2] for own in requests().values())
+    assert (page.text_cards[0].text, page.answer.figure.text()) == tuple(own[row] for own in requests().values())
