@@ -1,6 +1,7 @@
 """Photos that arrive by the clipboard or by a drop, other than as one file."""
 
 import os
+import weakref
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -43,6 +44,7 @@ class _PastedPicture:
 
     def __init__(self, image: QImage) -> None:
         self._image, self._folder = image, TemporaryDirectory(prefix="neuroblocks-")
+        weakref.finalize(self, self._folder.cleanup)
 
     def __call__(self, report: ProgressCallback) -> tuple[Table, None]:
         path = Path(self._folder.name) / "pasted.png"

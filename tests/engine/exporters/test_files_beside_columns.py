@@ -3,10 +3,12 @@
 import csv
 import runpy
 import sys
+from dataclasses import replace
 
 import numpy as np
 import onnxruntime
 import pytest
+from msgspec import structs
 from PIL import Image
 
 from engine import api
@@ -63,3 +65,22 @@ def test_the_script_takes_rows_with_their_samples_or_a_picture_file(case, monkey
     )
     with pytest.raises(SystemExit, match="12 rows and 1 samples"):
         run_script(monkeypatch, script, folder / "rows.csv", folder / "0.jpg", folder / "out.csv")
+
+
+def test_the_script_crops_as_a_pretrained_network_does_and_says_if_it_lacks_pillow(case, monkeypatch):
+    folder, model, *_rest = case
+    blocks = [
+        structs.replace(block, encoders=(structs.replace(model.schema.media, crop=0.875),))
+        if block.encoders[0] is model.schema.media
+        else block
+        for block in model.schema.input_blocks
+    ]
+    model = replace(model, schema=structs.replace(model.schema, input_blocks=tuple(blocks)))
+    api.export(model, script := folder / "cropping.py")
+    (folder / "one.csv").write_text("age,image\n0,a\n")
+    arguments = script, folder / "one.csv", folder / "0.jpg", folder / "out.csv"
+    expected = api.predict(model, folder / "rows.csv").frame["predicted_price"].to_list()
+    assert_close(run_script(monkeypatch, *arguments), expected[:1])
+    monkeypatch.setitem(sys.modules, "PIL", None)
+    with pytest.raises(SystemExit, match="Install Pillow"):
+        run_script(monkeypatch, *arguments)
