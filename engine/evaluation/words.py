@@ -13,6 +13,7 @@ from engine.data.table import Table, list_some, table_from_columns
 from engine.encoders.schema import Schema
 from engine.encoders.text import FEWEST_TEXTS
 from engine.encoders.text_runtime import LONGEST_TEXT, WORD, word_key
+from engine.encoders.tokenizer import TokenEncoder
 from engine.encoders.transform import decode_numbers, encode_inputs, input_names
 from engine.errors import UserError
 from engine.language import _
@@ -137,7 +138,10 @@ def _mean_effects(
     texts = table.column(input_names(schema, table)[schema.input_names.index(column)], rows).fill_null("").to_list()
     lengths = np.array([len(WORD.findall(text, 0, LONGEST_TEXT)) for text in texts])
     tried = np.minimum(lengths, MOST_LEFT_OUT) + 1
-    shares = np.maximum(tried * lengths / _MOST_WORDS_READ, tried * (_work_per_row(model) / _MOST_MULTIPLICATIONS))
+    # A pretrained network would be too slow for so many texts, so the word leaves only the bag beside it.
+    bag_only = bool(model.split) and column in model.head.schema.text_names
+    work = _work_per_row(model.head if bag_only else model)
+    shares = np.maximum(tried * lengths / _MOST_WORDS_READ, tried * (work / _MOST_MULTIPLICATIONS))
     # The longest texts cost the most for each word, so they are the ones to do without.
     affordable = np.argsort(shares)[: np.searchsorted(np.sort(shares).cumsum(), 1) + 1]
     effects = defaultdict(list)
@@ -146,7 +150,7 @@ def _mean_effects(
         report(start / len(affordable))
         places = affordable[start : start + step]
         slots, own = encode_inputs(schema, table, rows[places]).values, [texts[place] for place in places]
-        for of_row in _effects(model, slots, column, own, list(map(_words, own))):
+        for of_row in _effects(model, slots, column, own, list(map(_words, own)), bag_only):
             for key, effect in of_row.items():
                 effects[key].append(effect)
     means = {key: sum(own) / (len(own) + _PRIOR_ROWS) for key, own in effects.items() if len(own) >= FEWEST_TEXTS}
@@ -163,7 +167,7 @@ def _words(text: str) -> list[Word]:
 
 
 def _effects(
-    model: Model, slots: Array, column: str, texts: Sequence[str], words: Sequence[list[Word]]
+    model: Model, slots: Array, column: str, texts: Sequence[str], words: Sequence[list[Word]], bag_only: bool = False
 ) -> list[dict[str, Array]]:
     """For each row and each word in it: the outputs with that word, less those without it."""
     keys = [list(dict.fromkeys(word.key for word in own))[:MOST_LEFT_OUT] for own in words]
@@ -173,7 +177,11 @@ def _effects(
     table, counts = table_from_columns({"text": versions}), [1 + len(tried) for tried in keys]
     changed, encoders = np.repeat(slots, counts, axis=0), model.schema.inputs
     for encoder, span in zip(encoders, spans_of(encoder.width for encoder in encoders), strict=True):
-        if encoder.name == column and encoder.kind is Kind.TEXT:
+        if (
+            encoder.name == column
+            and encoder.kind is Kind.TEXT
+            and not (bag_only and isinstance(encoder, TokenEncoder))
+        ):
             changed[:, span] = encoder.transform(encoder.read_column(table, "text", None, CellFormat(), ignore)[0])
     outputs = _levels(model, changed)
     return [

@@ -81,6 +81,15 @@ def test_a_changed_file_passes_again_and_the_passing_can_be_cancelled(hub, photo
     assert engine.evaluate(run, folder).scores.accuracy == 39 / 40 and decoded == [changed]
 
 
+def test_photos_beside_a_column_both_count(hub, photos, tmp_path):
+    paths, extras = sorted(photos.rglob("*.png")), np.random.default_rng(0).normal(size=40).round(2)
+    prices = extras + [3 * (path.parent.name == "red") for path in paths]
+    table = {"extra": extras, "photo": list(map(str, paths)), "price": prices}
+    engine.save(engine.train(table, "price"), path := tmp_path / "model.nbmodel")
+    assert engine.load(path).split.streams
+    assert np.abs(engine.predict(path, table).frame["predicted_price"].to_numpy() - prices).mean() < 0.3
+
+
 def test_the_notation_says_where_the_weights_come_from(hub, photos):
     graph = engine.plan(photos).graph
     plan = engine.plan(photos, net=write_notation(graph))

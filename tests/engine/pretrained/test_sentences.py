@@ -9,6 +9,7 @@ from engine.data.choices import DataSettings
 from engine.data.dataset import prepare_dataset
 from engine.errors import UserError
 from engine.evaluation.importance import permutation_importance
+from engine.evaluation.words import telling_words
 from engine.files.project_file import Project, load_project, save_project
 from engine.pretrained import store
 from engine.pretrained.catalogue import automatic_network
@@ -72,6 +73,11 @@ def test_a_saved_project_knows_words_that_training_never_saw(run, tmp_path, monk
 def test_a_column_that_feeds_both_inputs_has_one_importance(run):
     [only] = permutation_importance(engine.evaluate(run, table()).outcome)
     assert only.column == "text" and only.drop > 1
+
+
+def test_the_telling_words_come_from_all_the_rows(run):
+    for found in telling_words(run.model, engine.read(table()), count=3):
+        assert len(found.words) == 3 and set(found.words) <= set(TOPICS[found.answer])
 
 
 @pytest.mark.parametrize("suffix", [".onnx", ".keras", ".py", ".xlsx"])
