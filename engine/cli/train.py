@@ -23,12 +23,13 @@ from engine.evaluation.verdict import assessment_table
 from engine.graph.notation import write_notation
 from engine.importers.load import names_a_file
 from engine.language import N_, _
-from engine.pretrained.catalogue import NETWORKS, wait_notice
+from engine.pretrained.catalogue import NETWORKS, networks_in, wait_notice
 from engine.readers.cells.cell_format import Kind
 from engine.settings import settings_of, with_values
 from engine.training.plan import Plan
 from engine.training.recipe import TrainingSettings
 from engine.training.without_target import with_segments
+from engine.tuning.ensemble import network_text
 
 _KINDS = (Kind.NUMBER, Kind.DATE, Kind.CATEGORY, Kind.CHOICES, Kind.TEXT)
 
@@ -154,7 +155,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
     }
     summary = _("Weights: {parameters:,}. Epochs: {epochs:,} in {train_seconds:.1f} s. Epoch kept: {best_epoch:,}.")
     lines = [
-        notation,
+        network_text(model.graph, model.context) if networks_in(model.graph) else notation,
         summary.format(**facts),
         "",
         *(discovery_report(run) if assessment.discovery else aligned(assessment_table(assessment))),

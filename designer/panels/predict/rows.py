@@ -310,4 +310,5 @@ def _needs(model: Model) -> str:
         return _("The model takes a table's numeric columns in order. It needs {count}.").format(
             count=len(schema.inputs)
         )
-    return _("The model needs these columns, in any order: {names}.").format(names=list_some(schema.input_names))
+    needed = list(dict.fromkeys(schema.input_names))
+    return _("The model needs these columns, in any order: {names}.").format(names=list_some(needed))
