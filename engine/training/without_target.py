@@ -7,8 +7,6 @@ import msgspec
 
 from engine.data.choices import DataSettings, Task
 from engine.data.dataset import Dataset
-from engine.discovery.masking import example_count
-from engine.encoders.schema import MOST_MASK_GROUPS
 from engine.errors import UserError
 from engine.language import _
 from engine.settings import with_values
@@ -41,6 +39,10 @@ def finder_starter(dataset: Dataset) -> list[str] | None:
 
 def finder_settings(dataset: Dataset, settings: TrainingSettings) -> TrainingSettings:
     """The settings, with what the automatic recipe does otherwise for these tasks filled in."""
+    # The window imports the starters as it opens, and the encoders need polars.
+    from engine.discovery.masking import example_count
+    from engine.encoders.schema import MOST_MASK_GROUPS
+
     task, examples = dataset.settings.task, len(dataset.split.training)
     if task not in _STEPS:
         return settings
