@@ -351,18 +351,24 @@ def save(result: Run | Model | Predictions | FeatureTable, path: Name, report: P
 
 
 def export(
-    model: Trained, path: Name, data: Data | None = None, report: ProgressCallback = ignore, rows: int = 0
+    model: Trained,
+    path: Name,
+    data: Data | None = None,
+    report: ProgressCallback = ignore,
+    rows: int = 0,
+    range: float | None = None,
 ) -> tuple[str, ...]:
     """Write .onnx, .keras, .py, .xlsx or .html, and return notices.
 
     The training `data` gives a report its plots, and so many `rows` of it are listed there.
+    `range` is the share of true values that a range for each number holds, in .onnx, .py and .xlsx.
     """
     run = model if isinstance(model, Run) else None
     if isinstance(model, str | os.PathLike):
         refuse_overwriting(Path(path), Path(model))
         run = load_any_run(Path(model))
     table = None if data is None else read(data, run.data_settings.read if run else None)
-    return export_model(_model(model), Path(path), run, table, report, rows)
+    return export_model(_model(model), Path(path), run, table, report, rows, range)
 
 
 def load(path: Name) -> Model:

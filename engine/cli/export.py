@@ -19,6 +19,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--rows", metavar="N", type=int, default=0, help=_("list so many rows of that data in a report")
     )
+    about = _("add a low and a high end for each number, which hold this share of true values, such as 0.9")
+    parser.add_argument("--range", metavar="SHARE", type=float, help=about)
     add_reading_arguments(parser)
 
 
@@ -26,6 +28,6 @@ def run(options: Namespace) -> Result:
     check_output(options.output, EXPORTS, options.model, options.data)
     table = read_data(options) if options.data else None
     with progress_bar(_("Exporting")) as report:
-        notices = api.export(options.model, options.output, table, report, options.rows)
+        notices = api.export(options.model, options.output, table, report, options.rows, options.range)
     facts = {"output": str(options.output), "format": options.output.suffix.lower()[1:]}
     return Result(facts, [_("Exported the model to {name}.").format(name=options.output)], notices)

@@ -29,6 +29,7 @@ EXPORTS = {
     ".html": N_("Report"),
 }
 """Each suffix with its untranslated title."""
+MOST_WORKBOOK_WEIGHTS = 250_000
 WITH_RANGES = (".xlsx", ".py", ".onnx")
 
 

@@ -117,7 +117,7 @@ def write_report(
         title=title_of(model),
         source=dataset.table.name if dataset else "",
         today=datetime.date.today().isoformat(),
-        finding=assessment and summary.finding(assessment, schema, found["main_columns"]),
+        finding=assessment and summary.finding(assessment, schema, found["main_columns"]) + summary.ranges(model),
         cautions=assessment and summary.cautions(assessment),
         figures=assessment and summary.key_figures(assessment),
         segments=segment_table(model.finder.segments) if isinstance(model.finder, Segmenter) else [],

@@ -31,8 +31,10 @@ from engine.evaluation.verdict import (
 from engine.exporters.report_charts import Chart, across, up
 from engine.formatting import amount_text, number_text
 from engine.language import N_, _, grouped
+from engine.model import Model
 from engine.predictions import predict_table
 from engine.progress import ProgressCallback
+from engine.ranges import DEFAULT_SHARE, held_sentence
 from engine.readers.cells.cell_format import Kind
 
 _MOST_EFFECTS, _EFFECT_ROWS = 6, 1000
@@ -97,6 +99,11 @@ def finding(assessment: Assessment, schema: Schema, main_columns: list[str]) -> 
     if main_columns:
         said.append(_("It goes mostly by {columns}.").format(columns=", ".join(main_columns[:3])))
     return said
+
+
+def ranges(model: Model) -> list[str]:
+    each = zip(model.ranges, model.schema.target_names, strict=False) if model.schema.task is Task.REGRESSION else ()
+    return [held_sentence(own, name, DEFAULT_SHARE) for own, name in each]
 
 
 def cautions(assessment: Assessment) -> list[str]:

@@ -18,6 +18,7 @@ from engine.encoders.category import CategoryEncoder
 from engine.encoders.schema import Schema, Target
 from engine.errors import UserError
 from engine.exporters.columns import ColumnEncoder, exported_columns, in_table_order
+from engine.exporters.formats import MOST_WORKBOOK_WEIGHTS
 from engine.exporters.formulas import (
     DAY_OF_EPOCH,
     FIRST_WEIGHT,
@@ -38,7 +39,6 @@ from engine.ranges import DEFAULT_SHARE, held_sentence
 from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.runtime import date_text
 
-MAX_WEIGHTS = 250_000
 _MOST_FORMULAS = 40_000
 _FEWEST_ROWS, _MOST_ROWS = 10, 200
 _PREDICT_SHEET, _CALCULATION_SHEET = "Predict", "Calculation"
@@ -110,12 +110,12 @@ def _refuse_misfits(model: Model) -> None:
     if texts := model.schema.text_names:
         message = _("A workbook cannot read the text in {names}. Export this model as .py or .onnx instead.")
         raise UserError(message.format(names=list_some(texts)))
-    if model.network.parameter_count > MAX_WEIGHTS:
+    if model.network.parameter_count > MOST_WORKBOOK_WEIGHTS:
         message = _(
             "A workbook holds at most {limit:,} weights, and this network has {count:,}. "
             "Train a smaller one, or export it as .onnx or .py."
         )
-        raise UserError(message.format(limit=MAX_WEIGHTS, count=model.network.parameter_count))
+        raise UserError(message.format(limit=MOST_WORKBOOK_WEIGHTS, count=model.network.parameter_count))
 
 
 def _describe(writer: FormulaWriter, lists: Lists, model: Model, layout: _Layout, share: float | None) -> list[_Answer]:

@@ -22,6 +22,9 @@ Trials = Annotated[int, Meta(title=N_("Trials"), description=N_("How many networ
 Members = Annotated[
     int, Meta(title=N_("Members"), description=N_("The most networks that the winner may average."), ge=1, le=32)
 ]
+Weights = Annotated[
+    int, Meta(title=N_("Weights"), description=N_("The most weights that the winner may have in all."), ge=1, le=10**9)
+]
 Cores = Annotated[
     int, Meta(title=N_("Cores"), description=N_("How many trials run at once on this computer."), ge=1, le=1024)
 ]
@@ -41,6 +44,7 @@ class SearchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     members: Members = 10
     cores: Cores | None = None
     scheduler: Scheduler = ""
+    weights: Weights | None = None
 
     @property
     def budget(self) -> float:

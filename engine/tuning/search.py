@@ -7,10 +7,12 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 from statistics import fmean, median
 
+import msgspec
+
 from engine.data.choices import FINDING_TASKS
 from engine.errors import UserError
 from engine.evaluation.run import Run
-from engine.graph.shapes import check_network
+from engine.graph.shapes import Network, check_network
 from engine.language import _
 from engine.progress import ProgressCallback, ignore
 from engine.training.plan import Plan
@@ -147,16 +149,26 @@ class Search:
         own_work = own.work * own.candidate.recipe.epochs
         affordable = ONE_TRIAL_SHARE * self._budget / folds / self._seconds_per_work()
         most_work = min(MOST_WORK * own_work, max(affordable, own_work))
-        trial = self._enter(self._space.candidate(proposal.point, len(self._pool.trials), most_work))
+        candidate = self._space.candidate(proposal.point, len(self._pool.trials), most_work)
+        if self._network_of(candidate).parameter_count > (self._settings.weights or math.inf):
+            # Its other settings are still worth a try, on the user's own network.
+            recipe = msgspec.structs.replace(candidate.recipe, bins=own.candidate.recipe.bins)
+            candidate = replace(candidate, graph=own.candidate.graph, recipe=recipe)
+        trial = self._enter(candidate)
         trial.proposal = proposal
         self._next_fold(trial)
 
+    def _network_of(self, candidate: Candidate) -> Network:
+        return check_network(candidate.graph, self._cache.plan(0, candidate.recipe.bins).context)
+
     def _enter(self, candidate: Candidate) -> Trial:
-        network = check_network(candidate.graph, self._cache.plan(0, candidate.recipe.bins).context)
+        network, limit = self._network_of(candidate), self._settings.weights
+        members = min(most_members(network), limit // network.parameter_count) if limit else most_members(network)
+        if not members:
+            message = _("Your network has {count:,} weights, and the winner may have {limit:,}. Make it smaller first.")
+            raise UserError(message.format(count=network.parameter_count, limit=limit))
         entry = TrialSummary(len(self._pool.trials) + 1, candidate.graph, candidate.recipe, network.parameter_count)
-        trial = Trial(
-            entry, candidate, self._plan.settings, work_of_epoch(network, candidate.recipe), most_members(network)
-        )
+        trial = Trial(entry, candidate, self._plan.settings, work_of_epoch(network, candidate.recipe), members)
         self._pool.trials.append(trial)
         self._show("trials")
         return trial

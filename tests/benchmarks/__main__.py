@@ -7,6 +7,7 @@ TOPICS = (
     "training",
     "reading",
     "predicting",
+    "action_list",
     "judging",
     "saving",
     "search",

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QSpinBox, QStackedLayout
+from PySide6.QtWidgets import QCheckBox, QSpinBox, QStackedLayout
 
 from designer.document.document import Document
 from designer.look.theme import MEDIUM
@@ -18,6 +18,7 @@ from designer.widgets.buttons import button
 from designer.widgets.labels import ElidedLabel, named, tooltip
 from designer.widgets.layouts import holding, row
 from designer.widgets.notices import EmptyState
+from engine.exporters.formats import MOST_WORKBOOK_WEIGHTS
 from engine.graph.layout import tidy
 from engine.language import _, ngettext
 from engine.progress import ProgressCallback
@@ -46,12 +47,16 @@ class SearchPage(Page):
         )
         self.seconds.setSuffix(" " + _("s"))
         self.seconds.setToolTip(tooltip(_("How long the whole search may take.")))
+        self.small = named(QCheckBox(_("Fit a workbook")), _("Fit a workbook"))
+        self.small.setToolTip(tooltip(_("Keep the winner small enough to be exported as a workbook.")))
         self.start = button(_("Start search"), self.begin, "mdi6.play", primary=True)
         self.stop = button(_("Stop and keep the best"), self._stop, "mdi6.stop")
         self.use = button(_("Use this trial"), self._use_trial, "mdi6.restore")
         self.use.setToolTip(tooltip(_("Put this trial's network and settings on the canvas, to train it yourself.")))
         self.state = ElidedLabel(role="muted")
-        self.controls.setLayout(row(self.start, self.stop, self.seconds, self.state, self.use, grow=self.state))
+        self.controls.setLayout(
+            row(self.start, self.stop, self.seconds, self.small, self.state, self.use, grow=self.state)
+        )
         self.leaderboard, self.plot = LeaderboardTable(), SizePlot()
         content = row(gap=MEDIUM)
         content.addWidget(self.leaderboard, 7)
@@ -72,7 +77,8 @@ class SearchPage(Page):
     def begin(self) -> None:
         if self.running or not (request := self.request()):
             return
-        settings, began = SearchSettings(self.seconds.value(), scheduler=self._scheduler()), time.perf_counter()
+        weights, began = MOST_WORKBOOK_WEIGHTS if self.small.isChecked() else None, time.perf_counter()
+        settings = SearchSettings(self.seconds.value(), scheduler=self._scheduler(), weights=weights)
 
         def work(report: ProgressCallback) -> Found:
             from engine.tuning.search import Search
@@ -95,6 +101,7 @@ class SearchPage(Page):
         self.stop.setVisible(running)
         self.stop.setEnabled(not self._stopping)
         self.seconds.setEnabled(not running)
+        self.small.setEnabled(not running)
         self.state.setText(self._state_text())
         self.empty.text.setText(self._invitation())
         self.leaderboard.show_standings(standings, self.document.context)

@@ -167,3 +167,13 @@ def test_the_command_reports_as_train_does_and_adds_the_leaderboard(tmp_path, ca
     assert facts["trials"] == len(facts["leaderboard"]) == 3 and facts["control"]["rows"] == 40
     assert facts["network"] == write_notation(engine.load(model).graph)
     assert main(command) == 0 and "1 (yours)" in capsys.readouterr().out
+
+
+def test_the_winner_keeps_within_a_limit_on_its_weights():
+    plan = small_plan(epochs=2)
+    own = plan.network.parameter_count
+    found = engine.search(plan, trials=6, weights=2 * own)
+    assert max(entry.parameters for entry in found.standings.entries) <= 2 * own
+    assert found.run.model.network.parameter_count <= 2 * own
+    with pytest.raises(UserError, match="Make it smaller"):
+        engine.search(plan, trials=2, weights=own - 1)

@@ -128,6 +128,8 @@ def test_numbers_come_with_a_range_of_any_share(qtbot, panel, files, tmp_path):
     settle(qtbot, panel.document)
     ends = (number_text(expected[end][0]) for end in ("low_spend", "high_spend"))
     assert panel.what_if.answer.range.text() == "from {} to {}".format(*ends)
+    predict(qtbot, panel, files, tmp_path / "model.py", "Export the model with this range…")
+    assert "holds a share of 0.7 of" in (tmp_path / "model.py").read_text("utf-8")
 
 
 def test_a_file_that_does_not_fit_takes_the_old_answers_away(qtbot, panel, files, tmp_path):
