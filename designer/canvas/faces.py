@@ -11,6 +11,7 @@ from designer.document.palette_items import GROUP_ICON, TRAINED_ICON
 from engine.blocks.base import Role, shape_text
 from engine.blocks.input import Input
 from engine.data.choices import Task
+from engine.forecast.steps import steps_text
 from engine.graph.levels import Level, members_on, name_of
 from engine.graph.shapes import CheckedNode, Network
 from engine.language import _, ngettext
@@ -126,6 +127,8 @@ class Facts:
         taken = dict(zip(self.network.inputs, self.schema.input_blocks if self.schema else (), strict=False)).get(key)
         if self.schema is None or taken is None or node.shape is None:
             return node.block.summary() or _("Waiting for data")
+        if history := self.schema.history:
+            return _("Past: {steps}").format(steps=steps_text(history.format.step, history.window.length))
         count = node.shape[0]
         result = ngettext("{count:,} feature", "{count:,} features", count).format(count=count)
         result = result if len(node.shape) == 1 else shape_text(node.shape)
@@ -144,6 +147,8 @@ class Facts:
             return _("Waiting for a target")
         if self.schema.task is Task.AUTOENCODER:
             return _("Fills in hidden cells") if self.schema.mask_groups else _("Rebuilds the input")
+        if history := self.schema.history:
+            return _("Ahead: {steps}").format(steps=steps_text(history.format.step, history.window.horizon))
         count = len(self.schema.classes or self.schema.targets)
         if self.schema.classes:
             text = ngettext("{count} class · {target}", "{count} classes · {target}", count)

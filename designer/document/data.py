@@ -36,7 +36,8 @@ def load(source: Source, settings: DataSettings, earlier: Loaded, report: Progre
         elif table is None:
             table = read_pasted(source.pasted, settings.read)
         targets = find_targets(table, settings, part(report, 0.5, 0.9)).names
-        return Loaded(source, settings, table, prepare_dataset(table, settings, part(report, 0.9, 1)), targets=targets)
+        dataset = prepare_dataset(table, settings, part(report, 0.9, 1))
+        return Loaded(source, settings, table, dataset, targets=dataset.targets)
     except UserError as error:
         return Loaded(source, settings, table, problem=str(error), targets=targets)
 

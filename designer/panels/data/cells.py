@@ -140,7 +140,7 @@ class CellsModel(QAbstractTableModel):
         row = self.table_row(section)
         if role == Role.DisplayRole and self.table:
             return str(self.table.lines[row])
-        side = side_of(self.dataset.split, row) if self.dataset and role == Role.ToolTipRole else None
+        side = side_of(self.dataset.row_split, row) if self.dataset and role == Role.ToolTipRole else None
         return _(side.title) if side else None
 
     def _hint(self, index: Index) -> str:

@@ -25,16 +25,19 @@ _MOST_LABELS = 30
 
 
 def set_targets(document: Document, names: Sequence[str]) -> None:
-    """No names means the proposed target. The task is proposed anew."""
+    """No names means the proposed target. The task is proposed anew, unless it is a forecast."""
     settings = document.data_settings
     if names and settings.task not in WITHOUT_TARGET and tuple(names) == chosen_targets(document):
         return
-    changed = replace(settings, targets=tuple(names) or None, task=None, ignored=_without(settings.ignored, names))
+    task = settings.task if settings.task is Task.FORECAST else None
+    changed = replace(settings, targets=tuple(names) or None, task=task, ignored=_without(settings.ignored, names))
     _change_targets(document, changed, _("Choose the target"))
 
 
 def set_task(document: Document, task: Task | None) -> None:
-    document.set_data_settings(replace(document.data_settings, task=task), _("Choose the task"))
+    """A forecast has a split of its own."""
+    split = SplitSettings() if task is Task.FORECAST else document.data_settings.split
+    document.set_data_settings(replace(document.data_settings, task=task, split=split), _("Choose the task"))
 
 
 def use_as_inputs(document: Document, names: Sequence[str]) -> None:
@@ -128,7 +131,8 @@ def add_column_actions(menu: QMenu, document: Document, names: Sequence[str]) ->
     dataset, chosen = document.dataset, set(names)
     inputs, targets, left_out = (dataset.inputs, dataset.targets, dataset.left_out) if dataset else ((), (), {})
     _add_title(menu, ngettext("Use {count} column as", "Use {count} columns as", len(names)).format(count=len(names)))
-    _add_choice(menu, _("Input"), partial(use_as_inputs, document, names), chosen.issubset(inputs))
+    if document.data_settings.task is not Task.FORECAST:  # Its page says what each column is for.
+        _add_choice(menu, _("Input"), partial(use_as_inputs, document, names), chosen.issubset(inputs))
     _add_choice(menu, _("Target"), partial(set_targets, document, names), chosen.issubset(targets))
     _add_choice(menu, _("Left out"), partial(leave_out, document, names), chosen.issubset(left_out))
     if document.table and document.table.folder:

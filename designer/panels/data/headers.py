@@ -126,7 +126,7 @@ class RowHeader(QHeaderView):
         if table:
             painter.setPen(QColor(colours().muted))
             painter.drawText(rect.adjusted(0, 0, -SMALL, 0), RIGHT, str(table.lines[row]))
-        if side := dataset and side_of(dataset.split, row):
+        if side := dataset and side_of(dataset.row_split, row):
             mark = QRect(rect.left() + 2, rect.top(), LARGE, rect.height())
             qtawesome.icon(side.icon, color=side.colour()).paint(painter, mark)
 

@@ -11,6 +11,7 @@ from designer.document.document import Document
 from designer.look.theme import SMALL, TINY, theme
 from designer.panels.data import edits
 from designer.panels.data.cells import CellsModel
+from designer.panels.data.forecast import ForecastOffer
 from designer.panels.data.gallery import Gallery, has_pictures
 from designer.panels.data.grid import Grid
 from designer.panels.data.summary import Details
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 TASKS = {
     Task.CLASSIFICATION: N_("Classes"),
     Task.REGRESSION: N_("Numbers"),
+    Task.FORECAST: N_("Forecast"),
     Task.AUTOENCODER: N_("Autoencoder"),
     Task.ANOMALIES: N_("Find odd rows"),
     Task.SEGMENTS: N_("Find segments"),
@@ -49,7 +51,7 @@ class DataPanel(Panel):
         self._views = QStackedWidget()
         self._views.addWidget(self.grid)
         self._views.addWidget(self.gallery)
-        self._problem = Banner()
+        self._problem, self.offer = Banner(), ForecastOffer(document)
         self._sheets: dict[str, str] = {}
         """Kept while a sheet cannot be read, so that the user can choose another."""
         self._details = Details(document)
@@ -59,7 +61,9 @@ class DataPanel(Panel):
         self.chart: TargetChart | None = None
         self.grid.column_menu_built.connect(self._add_view_actions)
         self.grid.column_picked.connect(self._follow_column)
-        main = column(self._build_bar(), self._problem, self.filter.chips, self._views, gap=TINY, grow=self._views)
+        main = column(
+            self._build_bar(), self._problem, self.offer, self.filter.chips, self._views, gap=TINY, grow=self._views
+        )
         main.setContentsMargins(SMALL, TINY, 0, SMALL)
         self._parts = row(main, self._details, grow=main)
         self.setLayout(self._parts)
@@ -110,6 +114,7 @@ class DataPanel(Panel):
         self._problem.say(document.data.problem, "problem")
         self._source.setText(self._describe_source())
         self._offer_choices()
+        self.offer.refresh()
         self._details.refresh()
         self._place_chart()
 

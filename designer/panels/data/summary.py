@@ -10,6 +10,7 @@ from designer.look.theme import MEDIUM, SMALL, TINY, colours
 from designer.panels.data import edits
 from designer.panels.data.cells import value_in_words
 from designer.panels.data.charts import Histogram, Share, Shares
+from designer.panels.data.forecast import ForecastForm
 from designer.panels.data.sides import SIDES
 from designer.panels.data.split_form import SplitForm
 from designer.widgets.buttons import button
@@ -140,11 +141,13 @@ class Details(QTabWidget):
         self._document = document
         self._overview, self._split, self._notices = Overview(document), SplitForm(document), NoticeList(document)
         self._reading = ReadingForm(lambda options: edits.set_reading(document, options))
-        self._pages = self._overview, self._split, self._reading, self._notices
+        self.forecast = ForecastForm(document)
+        self._pages = self.forecast, self._overview, self._split, self._reading, self._notices
         self.tabBar().setAccessibleName(_("Details of the data"))
         self.setStyleSheet("QTabBar::tab { padding-left: 8px; padding-right: 8px; }")
         self.setUsesScrollButtons(False)
-        for page, title in zip(self._pages, (_("Overview"), _("Split"), _("Reading"), _("Notices")), strict=True):
+        titles = _("Forecast"), _("Overview"), _("Split"), _("Reading"), _("Notices")
+        for page, title in zip(self._pages, titles, strict=True):
             scroller = QScrollArea(widgetResizable=True)
             scroller.setFrameShape(QFrame.Shape.NoFrame)
             scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -152,12 +155,22 @@ class Details(QTabWidget):
             page.setAutoFillBackground(False)
             scroller.viewport().setAutoFillBackground(False)
             self.addTab(scroller, title)
+        self._show_forecast(False)
+
+    def _show_forecast(self, shown: bool) -> None:
+        """Its page takes the place of the overview and the split."""
+        for page in (self.forecast, self._overview, self._split):
+            self.setTabVisible(self._pages.index(page), shown == (page is self.forecast))
+        self.setCurrentIndex(self._pages.index(self.forecast if shown else self._overview))
 
     def sizeHint(self) -> QSize:
         return QSize(max(DETAILS_WIDTH, self.tabBar().sizeHint().width()), 0)
 
     def refresh(self) -> None:
-        for page in (self._overview, self._split, self._notices):
+        forecasts = self._document.data_settings.task is Task.FORECAST
+        if forecasts != self.isTabVisible(0):
+            self._show_forecast(forecasts)
+        for page in (self.forecast, self._notices) if forecasts else (self._overview, self._split, self._notices):
             page.refresh()
         self._reading.show_options(self._document.data_settings.read, self._document.table)
         table, count = self._document.table, len(self._notices.notices())

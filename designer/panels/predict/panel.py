@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QStackedLayout, QStackedWidget, QTabBar
 from designer.document.document import Document
 from designer.document.model_files import export_model
 from designer.look.theme import LARGE, SMALL, TINY
+from designer.panels.predict.forecast import ForecastPage
 from designer.panels.predict.pasted import has_photos
 from designer.panels.predict.rows import RowsPage
 from designer.panels.predict.share import ShareBox
@@ -57,11 +58,17 @@ class PredictPanel(Panel):
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.empty)
         self._stack.addWidget(self._content)
+        self.forecast = ForecastPage(document)
+        self._stack.addWidget(self.forecast)
         self.watch(document.run_changed, document.stale_changed)
+
+    @property
+    def _forecasts(self) -> bool:
+        return self.document.model is not None and self.document.model.schema.history is not None
 
     def refresh(self) -> None:
         has_model = self.document.model is not None
-        self._stack.setCurrentWidget(self._content if has_model else self.empty)
+        self._stack.setCurrentWidget(self.forecast if self._forecasts else self._content if has_model else self.empty)
         self.stale.setVisible(self.document.stale)
         self._ranges.setVisible(self.share.share_for(self.document.model) is not None)
         self.export.setVisible(bool(self.document.model and not self.document.model.schema.history))
@@ -69,7 +76,7 @@ class PredictPanel(Panel):
 
     def predict_file(self, path: Path) -> None:
         self.modes.setCurrentIndex(0)
-        self.rows.predict_file(path)
+        (self.forecast if self._forecasts else self.rows).predict_file(path)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(self._are_photos(event) or _dropped_data(event) is not None)

@@ -9,6 +9,7 @@ from designer.document.document import Document
 from designer.look.theme import HUGE, ICON_SIZE, LARGE, MEDIUM, SMALL, icon
 from designer.panels.results.autoencoder import MapPage, ReconstructionsPage
 from designer.panels.results.classes import ClassesPage
+from designer.panels.results.forecast import ForecastPage
 from designer.panels.results.importance import ImportancePage
 from designer.panels.results.labels import WrongLabelsPage
 from designer.panels.results.odd_rows import OddRowsPage
@@ -36,6 +37,7 @@ from engine.model import Model
 from engine.tuning.wrong_labels import has_label_check
 
 _TITLES: dict[type[Page] | None, tuple[str, str]] = {
+    ForecastPage: (N_("Forecast"), "mdi6.chart-timeline-variant"),
     OddRowsPage: (N_("Odd rows"), "mdi6.table-alert"),
     SegmentsPage: (N_("Segments"), "mdi6.chart-bubble"),
     ClassesPage: (N_("Classes"), "mdi6.grid"),
@@ -154,6 +156,8 @@ class ResultsPanel(Panel):
         self.scores.show_table([[*cells, _GAP + meanings.get(cells[0], "")] for cells in table])
         self.brief.show_table([cells[: 2 + (assessment.judged != "training")] for cells in table])
         notes = [_("The linear model and the constant guess are scored on the same rows as the first column.")]
+        if assessment.backtest:
+            notes = [_("The simple rules are scored on the same steps. The saved model then learned from those too.")]
         if assessment.linear and assessment.linear.fitted_rows < assessment.training.rows:
             sampled = _("Training rows that the linear model was fitted on: {rows:,}.")
             notes.append(sampled.format(rows=assessment.linear.fitted_rows))
@@ -166,9 +170,12 @@ class ResultsPanel(Panel):
 
     def _kinds_for(self, model: Model) -> list[type[Page] | None]:
         schema = model.schema
+        if schema.history:
+            return [ForecastPage, None]
         if model.finder:
             return [SegmentsPage if model.named_task is Task.SEGMENTS else OddRowsPage, None]
         offered = {
+            ForecastPage: False,
             OddRowsPage: False,
             SegmentsPage: False,
             ClassesPage: schema.task is Task.CLASSIFICATION,

@@ -1,0 +1,30 @@
+"""The history that a forecast trained on, its backtests and its future."""
+
+from designer.charts.forecast import ForecastView
+from designer.document.document import Document
+from designer.look.theme import TINY
+from designer.panels.results.page import Page, Work
+from designer.widgets.labels import ElidedLabel
+from designer.widgets.layouts import column, row
+from engine.evaluation.evaluate import EvaluationData
+from engine.forecast.future import encoder_of
+from engine.forecast.review import Review, review_run
+
+
+class ForecastPage(Page):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.view, self._about = ForecastView(document), ElidedLabel(role="muted")
+        self.view.share_chosen.connect(self.outdate)
+        self.setLayout(
+            column(self.view, row(self._about, self.view.controls, grow=self._about), gap=TINY, grow=self.view)
+        )
+
+    def work(self, study: EvaluationData) -> Work:
+        periods, share = study.dataset.periods, self.view.share
+        assert periods
+        return lambda _report: review_run(study.model, periods, share)
+
+    def draw(self, study: EvaluationData, numbers: Review) -> None:
+        self._about.setText(encoder_of(study.model).description)
+        self.view.show_review(study.model, study.dataset.table, numbers)
