@@ -11,7 +11,7 @@ from engine.errors import UserError
 from engine.evaluation.assessment import PARTS, Assessment, Backtest, Finding, NextStep, Part
 from engine.evaluation.scores import Scores, score_numbers
 from engine.evaluation.split_predictions import SplitPredictions
-from engine.forecast.dataset import Periods, backtest_starts
+from engine.forecast.dataset import Periods, backtest_starts, has_many_zeros
 from engine.forecast.future import encoder_of, range_inputs
 from engine.forecast.grid import Grid, Places, Values
 from engine.forecast.history import History, read_history
@@ -24,6 +24,7 @@ from engine.ranges import Answered, fit_ranges
 from engine.training.history import History as Curves
 
 RECENT_STEPS = 4
+_TRUST_IN_ONE_SERIES = 0.4
 _MOST_SCORED_WINDOWS = 3000
 
 
@@ -31,12 +32,13 @@ _MOST_SCORED_WINDOWS = 3000
 class Trials:
     """Forecasts whose truth is known. The arrays are [windows, horizon], and `truth` has NaN where it is not.
 
-    `misses` are in Output's units, and `noise` is what `range_inputs` gives.
+    `outputs` and `misses` are in Output's units, and `noise` is what `range_inputs` gives.
     """
 
     places: Places
     answers: Values
     truth: Values
+    outputs: Values
     misses: Values
     noise: Array
 
@@ -60,7 +62,7 @@ def try_forecasts(model: Model, grid: Grid, places: Places, truth: Values) -> Tr
     values, scale = encoder.encode(grid, places)
     outputs = model.answers(values)
     misses = outputs_for(encoder.window, scale, truth) - outputs
-    return Trials(places, restore(encoder.window, scale, outputs), truth, misses, range_inputs(scale))
+    return Trials(places, restore(encoder.window, scale, outputs), truth, outputs, misses, range_inputs(scale))
 
 
 def backtest(model: Model, periods: Periods) -> Trials:
@@ -89,6 +91,7 @@ def judge_forecast(
         parts[part] = _try_part(model, periods, evenly(getattr(dataset.split, part), _MOST_SCORED_WINDOWS))
     ranges = fit_ranges(_answered(parts["validation"], parts["control"]), _answered(parts["training"]))
     model = replace(model, ranges=(ranges,) if ranges else ())
+    model = _shrunk(model, periods, parts["validation"], parts["control"])
 
     trials, form = backtest(model, periods), periods.history.format
     result = _summarise(trials, periods.history, encoder_of(model).window, periods.backtests.shape[1])
@@ -108,6 +111,27 @@ def judge_forecast(
         amount=form.target.name,
         amount_format=form.target.spelling,
         backtest=result,
+    )
+
+
+def _shrunk(model: Model, periods: Periods, *held_out: Trials) -> Model:
+    """The last fit's Output, pulled towards "as before" as far as that would have helped on the held-out steps.
+
+    Those are few, so they count for half. The other half goes by how many series the network has learned from.
+    """
+    [key] = model.graph.with_role("output")
+    is_new = model.origin is not None and not model.origin.saw_other_data
+    if model.validated_weights is None or model.output.activation != "linear" or not is_new:
+        return model
+    outputs, misses = (
+        np.concatenate([getattr(one, name)[one.scored] for one in held_out]) for name in ("outputs", "misses")
+    )
+    power, gains = 2 if has_many_zeros(periods.before_control) else 1, np.linspace(0, 1, 11)
+    left = [np.mean(np.abs(misses.clip(-20, 20) + (1 - gain) * outputs) ** power) for gain in gains]
+    usual = min(_TRUST_IN_ONE_SERIES + 0.2 * np.log(len(periods.cuts)), 1)
+    gain = np.float32((gains[np.argmin(left)] + usual) / 2)
+    return replace(
+        model, weights={**model.weights, key: {name: gain * own for name, own in model.weights[key].items()}}
     )
 
 

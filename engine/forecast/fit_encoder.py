@@ -16,17 +16,14 @@ from engine.forecast.encoder import MOST_CONTEXT, HistoryEncoder, read_windows
 from engine.forecast.grid import Grid, Places, Values
 from engine.forecast.history import HistoryFormat
 from engine.forecast.steps import calendar_seasons
-from engine.forecast.windows import YEAR_DAYS, Parts, Window, decompose, extrapolate, restore
+from engine.forecast.windows import TINY, YEAR_DAYS, Parts, Window, decompose, extrapolate, restore
 from engine.language import _
 
 _MOST_SEASON = 2100
 _TRIAL_CELLS, _FEWEST_TRIALS, _MOST_TRIALS = 120_000, 60, 600
-_SMOOTHINGS, _PERSISTENCES, _DRIFTS, _MEMORIES = (
-    (0.03, 0.1, 0.25, 0.5, 0.85),
-    (1.0, 0.9, 0.6),
-    (0.0, 0.5, 1.0),
-    (0.5, 0.9),
-)
+_SMOOTHINGS, _PERSISTENCES, _DRIFTS = (0.03, 0.1, 0.25, 0.5, 0.75, 1.0), (1.0, 0.9, 0.6), (0.0, 0.5, 1.0)
+_MEMORIES = (0.3, 0.5, 0.9)
+_NEAR_BEST = 0.03
 _CLEAR_GAIN = 0.985
 """A setting must lower the error by more than chance would to replace the usual one."""
 
@@ -86,7 +83,7 @@ def fit_window(periods: Periods, places: Places) -> Window:
         window = replace(window, effects=_effects(window, trial))
     if window.logarithm:
         window = trial.best(window, [replace(window, logarithm=False)])
-    window = trial.best_level(window)
+    window = trial.with_level(window)
     window = trial.best(window, [replace(window, memory=memory) for memory in _MEMORIES if window.seasons])
     days = form.step.length * longest
     return replace(window, yearly=form.step.unit == "seconds" and days > 1.5 * YEAR_DAYS and form.step.length < 7)
@@ -118,14 +115,16 @@ class _Trial:
         errors = [self._error(one, self._parts(one)) for one in (usual, *others)]
         return others[int(np.argmin(errors[1:]))] if min(errors[1:]) < _CLEAR_GAIN * errors[0] else usual
 
-    def best_level(self, window: Window) -> Window:
-        parts = self._parts(window)
-        options = [
-            replace(window, smoothing=smoothing, persistence=persistence, drift=drift)
-            for smoothing, persistence, drift in product(_SMOOTHINGS, _PERSISTENCES, _DRIFTS)
-        ]
-        errors = [self._error(option, parts) for option in options]
-        return options[int(np.argmin(errors))] if min(errors) < _CLEAR_GAIN * self._error(window, parts) else window
+    def with_level(self, window: Window) -> Window:
+        """A mean of the settings that do about best, which is steadier than the best one alone."""
+        parts, options = self._parts(window), np.array(list(product(_SMOOTHINGS, _PERSISTENCES, _DRIFTS)))
+        errors = np.array(
+            [self._error(replace(window, smoothing=a, persistence=b, drift=c), parts) for a, b, c in options]
+        )
+        weights = np.exp((errors.min() - errors) / (_NEAR_BEST * errors.min() + TINY))
+        logarithm, persistence, drift = np.average([np.log(options[:, 0]), *options.T[1:]], 1, weights).tolist()
+        smoothing, persistence = min(math.exp(logarithm), 1.0), min(persistence, 1.0)
+        return replace(window, smoothing=smoothing, persistence=persistence, drift=drift)
 
     def _parts(self, window: Window) -> Parts:
         return decompose(window, *read_windows(window, self.grid, self.places)[:2])
