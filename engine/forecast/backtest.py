@@ -24,6 +24,7 @@ from engine.ranges import Answered, fit_ranges
 from engine.training.history import History as Curves
 
 RECENT_STEPS = 4
+_MANY_SERIES = 20
 _TRUST_IN_ONE_SERIES = 0.4
 _MOST_SCORED_WINDOWS = 3000
 
@@ -89,7 +90,10 @@ def judge_forecast(
     for done, part in enumerate(PARTS):
         report(done / (len(PARTS) + 1))
         parts[part] = _try_part(model, periods, evenly(getattr(dataset.split, part), _MOST_SCORED_WINDOWS))
-    ranges = fit_ranges(_answered(parts["validation"], parts["control"]), _answered(parts["training"]))
+    held_out = _answered(parts["validation"], parts["control"])
+    ranges = fit_ranges(
+        mirrored(held_out) if len(periods.cuts) < _MANY_SERIES else held_out, _answered(parts["training"])
+    )
     model = replace(model, ranges=(ranges,) if ranges else ())
     model = _shrunk(model, periods, parts["validation"], parts["control"])
 
@@ -128,7 +132,7 @@ def _shrunk(model: Model, periods: Periods, *held_out: Trials) -> Model:
     )
     power, gains = 2 if has_many_zeros(periods.before_control) else 1, np.linspace(0, 1, 11)
     left = [np.mean(np.abs(misses.clip(-20, 20) + (1 - gain) * outputs) ** power) for gain in gains]
-    usual = min(_TRUST_IN_ONE_SERIES + 0.2 * np.log(len(periods.cuts)), 1)
+    usual = np.interp(np.log(len(periods.cuts)), (0, np.log(_MANY_SERIES)), (_TRUST_IN_ONE_SERIES, 1))
     gain = np.float32((gains[np.argmin(left)] + usual) / 2)
     return replace(
         model, weights={**model.weights, key: {name: gain * own for name, own in model.weights[key].items()}}
@@ -139,6 +143,11 @@ def _answered(*parts: Trials) -> Answered:
     """Ranges are fitted to misses in Output's units, so they follow each series' own size and noise."""
     misses = np.concatenate([one.misses[one.scored] for one in parts])
     return Answered(np.concatenate([one.noise[one.scored] for one in parts]), np.zeros(len(misses)), misses)
+
+
+def mirrored(misses: Answered) -> Answered:
+    """Neighbouring windows err together, so the side that they fell on says little about the next forecast's."""
+    return Answered(np.tile(misses.inputs, (2, 1)), np.tile(misses.answers, 2), np.append(misses.truth, -misses.truth))
 
 
 def _summarise(trials: Trials, history: History, window: Window, starts: int) -> Backtest:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.forecast.backtest import Trials, backtest
+from engine.forecast.backtest import Trials, backtest, mirrored
 from engine.forecast.dataset import Periods
 from engine.forecast.future import Forecast, forecast_history
 from engine.forecast.grid import Places, Values
@@ -101,12 +101,11 @@ class Review:
         return lines, misses
 
     def _total_bounds(self, total: Values, misses: list[Values]) -> tuple[Values, Values] | None:
-        """The series' misses partly cancel, so the total's range comes from its own backtests, taken both ways."""
+        """The series' misses partly cancel, so the total's range comes from its own backtests."""
         if not misses or self.forecast.share is None:
             return None
-        ahead = np.concatenate([np.arange(len(each)) for each in misses] * 2)[:, None].astype(np.float32)
-        both = np.concatenate([*misses, *(-each for each in misses)])
-        if (ranges := fit_ranges(Answered(ahead, np.zeros(len(both)), both))) is None:
+        ahead = np.concatenate([np.arange(len(each)) for each in misses])[:, None].astype(np.float32)
+        if (ranges := fit_ranges(mirrored(Answered(ahead, np.zeros(len(ahead)), np.concatenate(misses))))) is None:
             return None
         steps = np.arange(len(total), dtype=np.float32)[:, None]
         low, high = (total + end for end in ranges.bounds(steps, np.zeros(len(total)), self.forecast.share))
