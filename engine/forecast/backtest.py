@@ -39,7 +39,7 @@ class Trials:
     places: Places
     answers: Values
     truth: Values
-    outputs: Values
+    outputs: Array
     misses: Values
     noise: Array
 
