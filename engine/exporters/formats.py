@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
 from engine.data.table import Table
-from engine.encoders.tokenizer import TokenEncoder
 from engine.errors import UserError
 from engine.filesystem import atomic_write, refuse_overwriting
 from engine.language import N_, _
@@ -98,6 +97,8 @@ def _refuse_finders(model: Model, suffix: str) -> None:
 
 
 def _refuse_tokenizers(model: Model) -> None:
+    from engine.encoders.tokenizer import TokenEncoder
+
     for encoder in model.schema.inputs:
         if isinstance(encoder, TokenEncoder):
             message = _(
