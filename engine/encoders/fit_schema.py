@@ -35,7 +35,7 @@ from engine.readers.media_kinds import FILE_COLUMN
 
 _FEWEST_FEATURES = 32
 _WILD_SHARE, _MOST_DEVIATIONS = 0.005, 20.0
-_LEAST_SKEW, _LEAST_VARIATION = 1.0, 0.4
+_LEAST_SKEW, _LEAST_VARIATION = 1.2, 0.6
 """Of an amount. With a smaller deviation for its mean, zero is too far away to matter."""
 _MOST_LOOKED_UP = 50_000
 """The features of one column of labels or words. The first layer looks them up, so they cost memory but no time."""

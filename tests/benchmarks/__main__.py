@@ -5,6 +5,7 @@ import sys
 
 TOPICS = (
     "training",
+    "accuracy",
     "reading",
     "predicting",
     "action_list",
