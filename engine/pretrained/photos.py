@@ -39,10 +39,11 @@ def _encoders(columns: Sequence[TrainingColumn], folder: Path) -> tuple[Encoder,
     return (replace(unscaled, centre=_MEANS, scale=_DEVIATIONS, crop=_CROP),)
 
 
-def _has_photos(dataset: Dataset) -> bool:
+def has_photos(dataset: Dataset) -> bool:
+    """Rather than small drawings or digits."""
     from engine.readers.folders import has_large_pictures
 
-    return has_large_pictures(dataset.table, dataset.split.training)
+    return dataset.media is Kind.PICTURE and has_large_pictures(dataset.table, dataset.split.training)
 
 
 def time_notice(network: Pretrained, photos: int) -> str:
@@ -76,7 +77,7 @@ ACCURATE = Pretrained(
     credit="Meta AI (M. Oquab and others)",
     layers=dinov2_layers,
     encoders=_encoders,
-    suits=lambda dataset: dataset.table.rows <= MOST_FOR_ACCURATE and _has_photos(dataset),
+    suits=lambda dataset: dataset.table.rows <= MOST_FOR_ACCURATE and has_photos(dataset),
     input_shape=_SHAPE,
     seconds_for_a_row=0.17,
 )
@@ -93,7 +94,7 @@ QUICK = Pretrained(
     credit="Google (A. Howard and others), trained on ImageNet by R. Wightman for timm",
     layers=mobilenet_layers,
     encoders=_encoders,
-    suits=_has_photos,
+    suits=has_photos,
     input_shape=_SHAPE,
     seconds_for_a_row=0.011,
 )

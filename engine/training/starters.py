@@ -10,6 +10,7 @@ from engine.data.dataset import Dataset
 from engine.graph.graph import Graph
 from engine.graph.notation import parse_notation
 from engine.language import _
+from engine.pretrained.photos import has_photos
 from engine.training.without_target import finder_starter
 
 TABLE_STARTER = ["Input", "Dense", "Dense", "Output"]
@@ -35,6 +36,9 @@ def _blocks_for(dataset: Dataset) -> list[Any]:
     if shape is None:
         return _table_autoencoder(len(dataset.inputs)) if dataset.task is Task.AUTOENCODER else TABLE_STARTER
     hidden = _shaped_autoencoder(shape) if dataset.task is Task.AUTOENCODER else _convolutional(shape)
+    if dataset.task is Task.CLASSIFICATION and has_photos(dataset):
+        # Flip would help no more, and would ruin classes that mirror each other.
+        hidden = ["Shift", *hidden]
     sized = f"Input({', '.join(map(str, shape))})"
     if dataset.media and len(dataset.inputs) > 1:
         # Each branch ends in a Dense, so that a few columns are not drowned by a picture's many features.

@@ -22,6 +22,7 @@ from engine.graph.notation import write_notation
 from engine.pretrained import photos, store
 from engine.pretrained.photos import ACCURATE, QUICK
 from engine.readers.pictures import middle_of
+from engine.training.starters import starter_network
 from engine.training.transfer import default_network
 from tests.engine.pretrained.make_photo_references import REFERENCES, made_up_photo
 from tests.support.networks import Example
@@ -61,6 +62,7 @@ def test_auto_goes_by_the_number_and_the_size_of_the_pictures(folder, tmp_path, 
         prepare_dataset(engine.read(each)) for each in (folder, folder_of_photos(tmp_path, width=64, height=64))
     )
     assert (default_network(few), default_network(drawings)) == (ACCURATE, None)
+    assert ["Shift" in write_notation(starter_network(each)) for each in (few, drawings)] == [True, False]
     monkeypatch.setattr(photos, "MOST_FOR_ACCURATE", few.table.rows - 1)
     assert default_network(few) is QUICK
 
