@@ -23,7 +23,7 @@ from engine.pretrained.weights import published_weights
 from engine.progress import ignore
 from tests.benchmarks.figures import Figure, best_seconds, show
 
-PHOTOS = {QUICK: 64, ACCURATE: 8}
+PHOTOS = {QUICK: 48, ACCURATE: 8}
 BATCHES = (1, 8)
 
 
