@@ -37,7 +37,7 @@ def _blocks_for(dataset: Dataset) -> list[Any]:
         return _table_autoencoder(len(dataset.inputs)) if dataset.task is Task.AUTOENCODER else TABLE_STARTER
     hidden = _shaped_autoencoder(shape) if dataset.task is Task.AUTOENCODER else _convolutional(shape)
     if dataset.task is Task.CLASSIFICATION and has_photos(dataset):
-        # Flip would help no more, and would ruin classes that mirror each other.
+        # Not Flip, which would ruin classes that mirror each other.
         hidden = ["Shift", *hidden]
     sized = f"Input({', '.join(map(str, shape))})"
     if dataset.media and len(dataset.inputs) > 1:
