@@ -45,7 +45,11 @@ JOBS = (
         ("penguins", "diabetes"),
     ),
     Job(
-        N_("Forecast the future"), N_("What comes next in a dated table."), "chart-timeline-variant", task=Task.FORECAST
+        N_("Forecast the future"),
+        N_("What comes next in a dated table."),
+        "chart-timeline-variant",
+        ("sales",),
+        Task.FORECAST,
     ),
     Job(
         N_("Sort photos"),
