@@ -25,7 +25,9 @@ from engine.training.history import History as Curves
 
 RECENT_STEPS = 4
 _MANY_SERIES = 20
-_TRUST_IN_ONE_SERIES = 0.4
+_TRUST_IN_ONE_SERIES = 0.5
+_LAST_FIT_EDGE = 1.25
+"""The last fit has seen more than the weights that were tried, and bears a larger gain."""
 _MOST_SCORED_WINDOWS = 3000
 
 
@@ -121,7 +123,7 @@ def judge_forecast(
 def _shrunk(model: Model, periods: Periods, *held_out: Trials) -> Model:
     """The last fit's Output, pulled towards "as before" as far as that would have helped on the held-out steps.
 
-    Those are few, so they count for half. The other half goes by how many series the network has learned from.
+    Those are few, so they count for half. The other half goes by how many series and cycles there were.
     """
     [key] = model.graph.with_role("output")
     is_new = model.origin is not None and not model.origin.saw_other_data
@@ -133,7 +135,10 @@ def _shrunk(model: Model, periods: Periods, *held_out: Trials) -> Model:
     power, gains = 2 if has_many_zeros(periods.before_control) else 1, np.linspace(0, 1, 11)
     left = [np.mean(np.abs(misses.clip(-20, 20) + (1 - gain) * outputs) ** power) for gain in gains]
     usual = np.interp(np.log(len(periods.cuts)), (0, np.log(_MANY_SERIES)), (_TRUST_IN_ONE_SERIES, 1))
-    gain = np.float32((gains[np.argmin(left)] + usual) / 2)
+    # Windows of the first two cycles hardly know their season, and so teach little about the latest one.
+    cycles = (periods.cuts[:, 2] - periods.history.grid.starts).max() / min(encoder_of(model).window.seasons, default=1)
+    usual *= np.interp(cycles, (2, 5), (0, 1))
+    gain = np.float32((min(_LAST_FIT_EDGE * gains[np.argmin(left)], 1) + usual) / 2)
     return replace(
         model, weights={**model.weights, key: {name: gain * own for name, own in model.weights[key].items()}}
     )

@@ -38,7 +38,7 @@ class HistoryEncoder(Encoder, frozen=True, tag="history"):
 
     def is_valid(self) -> bool:
         form, window, step = self.format, self.window, self.format.step
-        numbers = [step.size, step.phase, window.drift, *window.effects, *window.sizes]
+        numbers = [step.size, step.phase, window.drift, window.shrinkage, *window.effects, *window.sizes]
         return (
             bool(np.isfinite(numbers).all())
             and 1 <= window.horizon == form.horizon <= window.length <= window.context <= MOST_CONTEXT

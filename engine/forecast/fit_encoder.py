@@ -21,8 +21,8 @@ from engine.language import _
 
 _MOST_SEASON = 2100
 _TRIAL_CELLS, _FEWEST_TRIALS, _MOST_TRIALS = 120_000, 60, 600
-_SMOOTHINGS, _PERSISTENCES, _DRIFTS = (0.03, 0.1, 0.25, 0.5, 0.75, 1.0), (1.0, 0.9, 0.6), (0.0, 0.5, 1.0)
-_MEMORIES = (0.3, 0.5, 0.9)
+_SMOOTHINGS, _PERSISTENCES, _DRIFTS = (0.03, 0.1, 0.25, 0.5, 0.75, 1.0), (1.0, 0.4, 0.01), (0.0, 0.5, 1.0)
+_MEMORIES, _SHRINKAGES = (0.3, 0.5, 0.9), (0.7, 5.0)
 _NEAR_BEST = 0.03
 _CLEAR_GAIN = 0.985
 """A setting must lower the error by more than chance would to replace the usual one."""
@@ -85,6 +85,7 @@ def fit_window(periods: Periods, places: Places) -> Window:
         window = trial.best(window, [replace(window, logarithm=False)])
     window = trial.with_level(window)
     window = trial.best(window, [replace(window, memory=memory) for memory in _MEMORIES if window.seasons])
+    window = trial.best(window, [replace(window, shrinkage=times) for times in _SHRINKAGES if window.seasons])
     days = form.step.length * longest
     return replace(window, yearly=form.step.unit == "seconds" and days > 1.5 * YEAR_DAYS and form.step.length < 7)
 

@@ -28,8 +28,9 @@ class Window:
     """`context` steps of the past are read, and the last `length` of them are shown to the network.
 
     `memory` is the weight of a season's cycle beside the next one's, and `smoothing` that of the latest step in the
-    level. Each step ahead keeps the share `persistence` of that level's distance from the longer one, and adds the
+    level. The horizon keeps the share `persistence` of that level's distance from a longer one. Each step adds the
     share `drift` of the past's slope. Each known column is divided by its entry of `sizes`, and has one of `effects`.
+    A season loses `shrinkage` times the share of it that noise could explain.
     """
 
     horizon: int
@@ -39,6 +40,7 @@ class Window:
     logarithm: bool = False
     nonnegative: bool = False
     memory: float = 0.75
+    shrinkage: float = 2.0
     smoothing: float = 0.4
     persistence: float = 1.0
     drift: float = 0.5
@@ -135,7 +137,12 @@ def extrapolate(window: Window, parts: Parts) -> tuple[Scale, Array]:
     levelled = adjusted + slope * ages
     level = _mean(levelled, seen * ((1 - window.smoothing) ** ages + TINY))
     longer = _mean(levelled, seen * (np.exp(-ages / (window.length / 2)) + TINY))
-    base = longer + (level - longer) * window.persistence**ahead + slope * ahead + parts.pattern[:, context:]
+    base = (
+        longer
+        + (level - longer) * window.persistence ** (ahead / window.horizon)
+        + slope * ahead
+        + parts.pattern[:, context:]
+    )
     changes = [
         _mean(np.abs(adjusted[:, lag:] - adjusted[:, :-lag]), fading[:, lag:] * seen[:, :-lag])
         for lag in (1, min(window.horizon // 2 + 1, context - 1))
@@ -165,7 +172,7 @@ def _profile(values: Array, seen: Array, season: int, window: Window) -> Array:
     freedom = _sum(totals * (1 - shares))
     profile = profile - _sum(profile) / season
     power = _sum(profile * profile) / season
-    noise = (_sum(scatter) + 0.05 * power) / (freedom + 0.1) * _sum(shares) / season
+    noise = (_sum(scatter) + 0.05 * power) / (freedom + 0.1) * _sum(shares) * (window.shrinkage / season)
     if season < 10:
         return _shrunk(profile, noise)
     # Neighbouring phases are alike, so the smooth part of a profile is surer than the rest.
