@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from engine.arrays import evenly
 from engine.data.choices import Task
@@ -16,7 +17,7 @@ from engine.forecast.encoder import MOST_CONTEXT, HistoryEncoder, read_windows
 from engine.forecast.grid import Grid, Places, Values
 from engine.forecast.history import HistoryFormat
 from engine.forecast.steps import calendar_seasons
-from engine.forecast.windows import TINY, YEAR_DAYS, Parts, Window, decompose, extrapolate, restore
+from engine.forecast.windows import TINY, YEAR_DAYS, Parts, Scale, Window, decompose, extrapolate, restore
 from engine.language import _
 
 _MOST_SEASON = 2100
@@ -24,8 +25,10 @@ _TRIAL_CELLS, _FEWEST_TRIALS, _MOST_TRIALS = 120_000, 60, 600
 _SMOOTHINGS, _PERSISTENCES, _DRIFTS = (0.03, 0.1, 0.25, 0.5, 0.75, 1.0), (1.0, 0.4, 0.01), (0.0, 0.5, 1.0)
 _MEMORIES, _SHRINKAGES = (0.3, 0.5, 0.9), (0.7, 5.0)
 _NEAR_BEST = 0.03
-_CLEAR_GAIN = 0.985
-"""A setting must lower the error by more than chance would to replace the usual one."""
+_FEWEST_YEARS = 2.2
+"""With fewer, the network would learn one year by heart."""
+_CLEAR_GAIN, _LIKELY_GAIN = 0.015, 0.002
+"""The shares of the error that a setting must save, and that a season of the calendar must."""
 
 
 def forecast_schema(dataset: Dataset, inputs: int, reuse: Schema | None = None) -> Schema:
@@ -70,13 +73,13 @@ def fit_window(periods: Periods, places: Places) -> Window:
     series = grid.series_of(places)
     late = places[2 * places >= (grid.starts + periods.cuts[:, 1])[series]]
     sample = evenly(late if len(late) else places, int(np.clip(count, _FEWEST_TRIALS, _MOST_TRIALS)))
-    trial = _Trial(grid, sample, power=2 if has_many_zeros(grid) else 1)
+    trial = _Trial(grid, sample, form.horizon)
 
     window = _sized(window, (), longest)
     for _round in range(2):
         others = [season for season in candidates if season not in window.seasons]
         options = [_sized(window, tuple(sorted((*window.seasons, season))), longest) for season in others]
-        window = trial.best(window, options)
+        window = trial.best(window, options, [_LIKELY_GAIN if one in natural else _CLEAR_GAIN for one in others])
     if not window.seasons and natural and longest < 3 * natural[0]:
         window = _sized(window, (natural[0],), longest)  # Too few cycles to test it, and noise shrinks it anyway.
     if window.effects:
@@ -87,7 +90,9 @@ def fit_window(periods: Periods, places: Places) -> Window:
     window = trial.best(window, [replace(window, memory=memory) for memory in _MEMORIES if window.seasons])
     window = trial.best(window, [replace(window, shrinkage=times) for times in _SHRINKAGES if window.seasons])
     days = form.step.length * longest
-    return replace(window, yearly=form.step.unit == "seconds" and days > 1.5 * YEAR_DAYS and form.step.length < 7)
+    return replace(
+        window, yearly=form.step.unit == "seconds" and days > _FEWEST_YEARS * YEAR_DAYS and form.step.length < 7
+    )
 
 
 def _size_of(known: Values) -> float:
@@ -107,14 +112,18 @@ def _sized(window: Window, seasons: tuple[int, ...], longest: int) -> Window:
 class _Trial:
     """The misses of "as before", with each window's counted against the changes in its own past."""
 
-    def __init__(self, grid: Grid, places: Places, power: int) -> None:
-        self.grid, self.places, self._power = grid, places, power
+    def __init__(self, grid: Grid, places: Places, horizon: int) -> None:
+        self.grid, self.places, self._power = grid, places, 2 if has_many_zeros(grid) else 1
+        self._truth = grid.around(grid.values, places, 0, horizon)
+        changes = np.abs(np.diff(grid.around(grid.values, places, 60, 0)))
+        self._change = (np.nansum(changes, axis=1) / np.maximum((changes >= 0).sum(axis=1), 1))[:, None]
 
-    def best(self, usual: Window, others: list[Window]) -> Window:
+    def best(self, usual: Window, others: list[Window], margins: ArrayLike = _CLEAR_GAIN) -> Window:
+        """Another replaces the usual one only if it lowers the error by its margin."""
         if not others:
             return usual
-        errors = [self._error(one, self._parts(one)) for one in (usual, *others)]
-        return others[int(np.argmin(errors[1:]))] if min(errors[1:]) < _CLEAR_GAIN * errors[0] else usual
+        errors = np.array([self._error(one, self._parts(one)) for one in others]) * np.add(1, margins)
+        return others[int(errors.argmin())] if errors.min() < self._error(usual, self._parts(usual)) else usual
 
     def with_level(self, window: Window) -> Window:
         """A mean of the settings that do about best, which is steadier than the best one alone."""
@@ -131,11 +140,9 @@ class _Trial:
         return decompose(window, *read_windows(window, self.grid, self.places)[:2])
 
     def _error(self, window: Window, parts: Parts) -> float:
-        grid, horizon = self.grid, window.horizon
-        truth, past = grid.around(grid.values, self.places, 0, horizon), grid.around(grid.values, self.places, 60, 0)
-        changes = np.abs(np.diff(past))
-        usual = np.nansum(changes, axis=1) / np.maximum((changes >= 0).sum(axis=1), 1) + 1e-3 * parts.unit[:, 0]
-        misses = np.abs(restore(window, extrapolate(window, parts)[0], 0.0) - truth) / usual[:, None]
+        base = extrapolate(window, parts)[0]
+        forecast = restore(window, Scale(base, 0.0, parts.unit), 0.0)
+        misses = np.abs(forecast - self._truth) / (self._change + 1e-3 * parts.unit)
         return float(np.nanmean(np.minimum(misses, 50) ** self._power) ** (1 / self._power))
 
 

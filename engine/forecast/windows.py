@@ -78,7 +78,8 @@ def prepare(window: Window, past: Array, known: Sequence[Array], days: Array) ->
     `past` has `context` steps, and each of `known` has `horizon` more. `days` dates the first step ahead.
     """
     parts = decompose(window, past, known)
-    scale, level = extrapolate(window, parts)
+    base, level = extrapolate(window, parts)
+    scale = Scale(base, _spread(window, parts), parts.unit)
     context, length, horizon = window.context, window.length, window.horizon
     rest = (parts.adjusted - level) * parts.seen / scale.spread
     shown = np.arange(context - length, context)
@@ -128,11 +129,10 @@ def decompose(window: Window, past: Array, known: Sequence[Array]) -> Parts:
     return Parts(adjusted, pattern, seen, unit, centred)
 
 
-def extrapolate(window: Window, parts: Parts) -> tuple[Scale, Array]:
-    """The scale, whose base carries the level, the slope and the pattern on; and the level."""
+def extrapolate(window: Window, parts: Parts) -> tuple[Array, Array]:
+    """The level, the slope and the pattern carried on over the horizon; and the level alone."""
     adjusted, seen, context = parts.adjusted, parts.seen, window.context
     ages, ahead = np.arange(context)[::-1], np.arange(1, window.horizon + 1)
-    fading = seen * np.exp(-ages / (2 * window.length))
     slope = window.drift * _slope(adjusted, seen * np.exp(-ages / (4 * window.length)), ages)
     levelled = adjusted + slope * ages
     level = _mean(levelled, seen * ((1 - window.smoothing) ** ages + TINY))
@@ -143,13 +143,19 @@ def extrapolate(window: Window, parts: Parts) -> tuple[Scale, Array]:
         + slope * ahead
         + parts.pattern[:, context:]
     )
+    return base, level
+
+
+def _spread(window: Window, parts: Parts) -> Array:
+    """The usual change over one step and over half a horizon."""
+    adjusted, seen, context = parts.adjusted, parts.seen, window.context
+    fading = seen * np.exp(-np.arange(context)[::-1] / (2 * window.length))
     changes = [
         _mean(np.abs(adjusted[:, lag:] - adjusted[:, :-lag]), fading[:, lag:] * seen[:, :-lag])
         for lag in (1, min(window.horizon // 2 + 1, context - 1))
     ]
-    # A few steps say little about the spread, so it starts from a tenth of the size.
-    spread = (changes[0] + changes[1]) / 2 + 0.1 / (1 + _sum(seen)) ** 2
-    return Scale(base, spread, parts.unit), level
+    # A few steps say little about the spread, and a flat past must not make it zero.
+    return (changes[0] + changes[1]) / 2 + 0.1 / (1 + _sum(seen)) ** 2
 
 
 def _profile(values: Array, seen: Array, season: int, window: Window) -> Array:
@@ -159,8 +165,8 @@ def _profile(values: Array, seen: Array, season: int, window: Window) -> Array:
     places = context - season * np.arange(1, cycles + 1)[:, None] + np.arange(season)
     fading = window.memory ** np.arange(cycles)[:, None] * (places >= 0)
     places, ages = np.maximum(places, 0), np.arange(context)[::-1]
-    yearly = _mean(values[:, season:] - values[:, :-season], seen[:, season:] * seen[:, :-season]) / season
-    values = values + yearly * ages
+    slope = _mean(values[:, season:] - values[:, :-season], seen[:, season:] * seen[:, :-season]) / season
+    values = values + slope * ages
     trend, covered = _moving_average(values, seen, season)
     weights = (seen * (covered * covered + 0.01))[:, places] * fading
     departures = (values - trend)[:, places]

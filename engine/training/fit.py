@@ -121,6 +121,8 @@ class Fit:
         program.layout.fill(program.best, weights)
         program.optimizer.weights[:] = program.optimizer.average[:] = program.best
         self._spreads = {TRAINING: self._spread(self.training), VALIDATION: self._spread(validation)}
+        parts = {TRAINING: training.targets, VALIDATION: validation.targets} if plan.schema.history else {}
+        self._told = {part: np.isfinite(own).mean() for part, own in parts.items() if own is not None and len(own)}
         self._runner = Runner(program.sections, threads or core_count(), halt=program.halt)
         self._seconds, self._slice = 0.0, 1
 
@@ -209,7 +211,7 @@ class Fit:
         if wanted is None:
             wanted = self.model().features(examples.values[:: math.ceil(examples.values.size / 4e6)])
         if self.plan.schema.history:
-            return float(np.nan_to_num(wanted).var(dtype=np.float64))
+            return float(wanted[told].var(dtype=np.float64)) if (told := np.isfinite(wanted)).any() else 0.0
         return float(wanted.var(axis=0, dtype=np.float64).mean())
 
     def _curves(self, part: int, epochs: int) -> list[list[float]]:
@@ -217,6 +219,8 @@ class Fit:
         if not rows:
             return [[], []]
         curves = self._program.records[:epochs, part : part + 2].T / rows
+        if self.plan.schema.history:  # The loss counts a step that is not told as no miss.
+            curves /= self._told[part] or 1
         if not self.plan.context.classifies:
             errors = curves[LOSS if self.plan.recipe.loss == "mse" else SCORE]
             curves[SCORE] = 1 - errors / (self._spreads[part] or 1)
