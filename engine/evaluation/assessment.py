@@ -76,6 +76,10 @@ class Backtest(msgspec.Struct, frozen=True):
     seasonal: Scores | None = None
     season: int = 0
 
+    def is_better(self, rule: Scores, forecast: Scores) -> bool:
+        """By more than rounding."""
+        return rule.mae < forecast.mae - 1e-6 * self.size
+
 
 class Discovery(msgspec.Struct, frozen=True):
     """What was found among all `rows`: how many are odder than the `bar`, and mostly where; or else the `segments`."""

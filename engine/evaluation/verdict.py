@@ -140,7 +140,9 @@ def backtest_sentences(scores: Scores, backtest: Backtest, target: str, written:
     ).format(miss=miss(scores), name=target, steps=steps_text(backtest.step, backtest.horizon), count=backtest.starts)
     rules = [
         (
-            _("“{rule}” is better: it misses by {miss}.") if own.mae < scores.mae else _("“{rule}” misses by {miss}.")
+            _("“{rule}” is better: it misses by {miss}.")
+            if backtest.is_better(own, scores)
+            else _("“{rule}” misses by {miss}.")
         ).format(rule=title, miss=miss(own))
         for title, own in simple_rules(backtest).items()
     ]

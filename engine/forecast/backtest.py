@@ -104,7 +104,7 @@ def judge_forecast(
     rivals = [result.recent, *filter(None, [result.seasonal])]
     applies = {
         Finding.DIVERGED: curves.ending == "diverged",
-        Finding.BEHIND_SIMPLE_RULE: min(rival.mae for rival in rivals) < trials.scores().mae,
+        Finding.BEHIND_SIMPLE_RULE: any(result.is_better(rival, trials.scores()) for rival in rivals),
         Finding.SEEN_BEFORE: model.origin is not None and model.origin.saw_other_data,
     }
     return model, Assessment(

@@ -17,7 +17,6 @@ from engine.data.overrides import correct_labels
 from engine.data.profile import Column
 from engine.data.split_order import Split
 from engine.data.table import Table, list_some
-from engine.data.timeline import find_clocks
 from engine.errors import UserError
 from engine.forecast.grid import Grid, Places, Values
 from engine.forecast.history import History, HistoryFormat, ended_notices, read_history
@@ -88,7 +87,7 @@ def forecast_dataset(table: Table, columns: Sequence[Column], settings: DataSett
         raise UserError(message.format(**{name: steps_text(form.step, count) for name, count in counts.items()}))
     # A forecast is judged on about two horizons, but most of a short history must be left to learn from.
     usual = int(np.median(np.repeat(lengths, lengths)))
-    control = max(min(max(2 * horizon, horizon + _MOST_STARTS), usual // 4), 3)
+    control = max(min(max(2 * horizon, horizon + _MOST_STARTS), usual // 4), 4)
     validation = max(min(horizon, usual // 8), 1)
     # All series are cut at one date, so that none learns the held-out time from another.
     lasts = grid.numbers(grid.ends - 1)
@@ -129,7 +128,7 @@ def forecast_dataset(table: Table, columns: Sequence[Column], settings: DataSett
 
 def offer_forecast(dataset: Dataset) -> HistoryFormat | None:
     """The forecast to offer unasked, if the table has about one row for each series and step."""
-    if dataset.table.files or not find_clocks(dataset.table, dataset.columns):
+    if dataset.table.files:
         return None
     settings = msgspec.structs.replace(dataset.settings, task=Task.FORECAST, split=SplitSettings())
     try:

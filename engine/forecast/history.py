@@ -14,7 +14,7 @@ from engine.data.table import Table, list_some
 from engine.data.timeline import read_moments, tells_days
 from engine.errors import UserError
 from engine.forecast.grid import MOST_STEPS, Grid, Places, Step, Values, lay_out
-from engine.forecast.steps import pauses_within, steps_text
+from engine.forecast.steps import pauses_within, period_starts, steps_text
 from engine.language import _, ngettext
 from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.runtime import OTHER_ORDER, date_text, match_names
@@ -89,6 +89,9 @@ class History:
 def read_times(table: Table, columns: Sequence[HistoryColumn]) -> tuple[Values, bool, CellFormat]:
     """Each row's moment, whether moments are days, and how the dates were spelled."""
     first = columns[0]
+    if first.kind is Kind.CATEGORY:
+        labels = read_labels(table.cells[first.name], first.spelling)
+        return period_starts([*labels.names, None])[labels.codes], True, first.spelling
     if first.kind is not Kind.DATE:
         clock = tuple(profile_column(table.cells[column.name], table, column.kind) for column in columns)
         moments = read_moments(table, clock, np.arange(table.rows))
@@ -152,7 +155,7 @@ def read_history(table: Table, form: HistoryFormat) -> History:
     except OverflowError:
         message = _("The series span more than {most:,} steps in all. Choose a longer step, or check the dates.")
         raise UserError(message.format(most=MOST_STEPS)) from None
-    _require_regular(form, grid, pauses_within(series, moments))
+    _require_regular(form, grid, series, moments)
     offsets = form.step.numbers(moments) - grid.firsts[series]
     places = np.full(table.rows, -1)
     places[rows] = np.where(
@@ -186,7 +189,8 @@ def _read_values(table: Table, columns: Sequence[HistoryColumn]) -> list[Values]
     return found
 
 
-def _require_regular(form: HistoryFormat, grid: Grid, pauses: Values) -> None:
+def _require_regular(form: HistoryFormat, grid: Grid, series: Places, moments: Values) -> None:
+    pauses, distinct = pauses_within(series, moments), np.unique(moments)
     steps, filled = int((grid.ends - grid.starts).sum()), np.count_nonzero(~np.isnan(grid.values))
     is_coarser = len(pauses) > 3 and pauses.min() > 2.5 * form.step.length and form.gaps == "zero"
     if filled < _LEAST_FILLED * steps or is_coarser:
@@ -194,7 +198,10 @@ def _require_regular(form: HistoryFormat, grid: Grid, pauses: Values) -> None:
             "The dates in {time} are too irregular for a step of {step}: most steps have no value. "
             "A forecast needs a value at most steps. Choose a longer step, or count missing dates as zero."
         )
-        raise UserError(message.format(time=form.time[0].name, step=steps_text(form.step, 1)))
+        message = message.format(time=form.time[0].name, step=steps_text(form.step, 1))
+        at = int(np.diff(distinct, prepend=distinct[0]).argmax())
+        start, end = form.time_text(distinct[at - 1]), form.time_text(distinct[at])
+        raise UserError(message + " " + _("The longest gap is from {start} to {end}.").format(start=start, end=end))
 
 
 def _unused_notice(table: Table, rows: Places) -> str | None:

@@ -18,7 +18,7 @@ from engine.data.timeline import find_clocks
 from engine.errors import UserError
 from engine.forecast.grid import DAY_SECONDS, Places, Step, Values
 from engine.forecast.history import HistoryColumn, HistoryFormat, read_times, series_codes
-from engine.forecast.steps import NAMED_STEPS, find_step, usual_horizon
+from engine.forecast.steps import NAMED_STEPS, find_step, period_starts, usual_horizon
 from engine.language import _
 from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.values import read_labels
@@ -49,7 +49,7 @@ def propose_format(table: Table, columns: Sequence[Column], settings: DataSettin
     free = [column for column in free if column is not target]
 
     time = tuple(HistoryColumn(column.name, column.reads_as, column.spelling) for column in clock)
-    if time[0].kind is Kind.CATEGORY:
+    if time[0].kind is Kind.CATEGORY and not names_periods(table, clock[0]):
         raise UserError(_("{name} holds no dates. Choose another time column.").format(name=time[0].name))
     moments, are_days, spelling = read_times(table, time)
     time = (msgspec.structs.replace(time[0], spelling=spelling), *time[1:])
@@ -84,8 +84,16 @@ def propose_format(table: Table, columns: Sequence[Column], settings: DataSettin
     )
 
 
+def names_periods(table: Table, column: Column) -> bool:
+    """Whether it holds quarters or weeks by their numbers."""
+    if column.reads_as is not Kind.CATEGORY or column.distinct < 2:
+        return False
+    return bool(np.isnan(period_starts(table.cells[column.name].drop_nulls().head(20).to_list())).mean() < 0.2)
+
+
 def _clock(table: Table, columns: Sequence[Column]) -> list[Column]:
-    if clocks := find_clocks(table, columns) or [(one,) for one in columns if one.reads_as is Kind.DATE]:
+    dated = [(one,) for one in columns if one.reads_as is Kind.DATE or names_periods(table, one)]
+    if clocks := find_clocks(table, columns) or dated:
         return list(clocks[0])
     message = _("A forecast needs a column of dates or times, and none was found in {name}. Add one, or choose it.")
     raise UserError(message.format(name=table.name))
@@ -127,7 +135,7 @@ def _keys(table: Table, free: Sequence[Column], moments: Values, past: Array) ->
             joint = np.unique(joint * (column.distinct + 2) + codes[column.name], return_inverse=True)[1]
         cells = len(np.unique(joint * (dates.max() + 1) + dates))
         if cells > 0.98 * rows and rows >= 4 * (joint.max() + 1):
-            return list(keys)
+            return [column for column in free if column in keys]
         is_dense = cells > 0.5 * (joint.max() + 1) * (dates.max() + 1)
         if len(keys) == 1 and keys[0].kind is not Kind.NUMBER and is_dense and cells > most:
             best, most = list(keys), cells

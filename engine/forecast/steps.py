@@ -1,6 +1,10 @@
 """Finds the step of a history from its dates, and puts steps into words."""
 
+import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 
@@ -13,6 +17,7 @@ _MINUTE, _HOUR, _WEEK = 60, 3600, 7 * DAY_SECONDS
 _ROUND_SECONDS = (1, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1200, 1800, 3600, 7200, 10_800, 21_600, 43_200, DAY_SECONDS)
 _MONDAY = 4 * DAY_SECONDS
 _FEWEST_CYCLES = 3
+_PERIOD = re.compile(r"(?P<year>\d{4})?[ /-]*(?P<unit>[QW])(?P<number>\d\d?)(?:[ /-]+(?P<after>\d{4}))?", re.IGNORECASE)
 
 NAMED_STEPS: dict[StepName, Step] = {
     "minute": Step("seconds", _MINUTE),
@@ -23,6 +28,19 @@ NAMED_STEPS: dict[StepName, Step] = {
     "quarter": Step("months", 3),
     "year": Step("months", 12),
 }
+
+
+def period_starts(labels: Sequence[str | None]) -> Values:
+    """The first day of each quarter or ISO week, such as 2024 Q1 or 2024-W05. NaN for anything else."""
+    days = np.full(len(labels), np.nan)
+    for place, label in enumerate(labels):
+        if found := _PERIOD.fullmatch((label or "").strip()):
+            year, number = int(found["year"] or found["after"] or 0), int(found["number"])
+            with suppress(ValueError):
+                is_week = found["unit"].lower() == "w"
+                first = date.fromisocalendar(year, number, 1) if is_week else date(year, 3 * number - 2, 1)
+                days[place] = (first - date(1970, 1, 1)).days
+    return days
 
 
 def pauses_within(series: Places, moments: Values) -> Values:

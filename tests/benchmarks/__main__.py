@@ -13,6 +13,7 @@ TOPICS = (
     "saving",
     "search",
     "text",
+    "forecast",
     "window",
     "large_window",
     "canvas",
