@@ -8,7 +8,10 @@ from PySide6.QtCore import Qt
 from designer.document.document import Document
 from designer.document.draft import Draft, LessonOverride, Source
 from designer.document.playback import WATCHING_PACE
-from engine.teaching.exercises import Exercise
+from engine.errors import UserError
+from engine.graph.subgraphs import cut_points
+from engine.language import _
+from engine.teaching.exercises import Exercise, with_trained_blocks
 from engine.teaching.toys import from_text
 from engine.training.recipe import TrainingSettings
 
@@ -26,8 +29,19 @@ def set_exercise(document: Document, exercise: Exercise, text: str, gesture: obj
     lent = draft.lent or LessonOverride(draft.settings, own_source=draft.source)
     if exercise.graph is not draft.graph:
         lent = replace(lent, graph=exercise.graph)
-    draft = replace(draft, source=source_of(exercise.data), data_settings=exercise.data_settings, start=None, lent=lent)
-    document.edit(replace(draft, graph=exercise.graph, settings=exercise.settings, untouched=False), text, gesture)
+    draft = replace(draft, source=source_of(exercise.data), data_settings=exercise.data_settings, lent=lent)
+    draft = replace(draft, graph=exercise.graph, settings=exercise.settings, start=exercise.start, untouched=False)
+    document.edit(draft, text, gesture)
+
+
+def reusing_earlier_run(document: Document, exercise: Exercise) -> Exercise:
+    """With the trained blocks of the latest run that learned from other data of the same shape."""
+    table, context = document.table, document.context
+    for model in (run.model for run in reversed(document.runs)):
+        is_other = table and model.origin and model.origin.digest != table.digest
+        if is_other and context and model.context.input_shapes == context.input_shapes and cut_points(model.network):
+            return with_trained_blocks(exercise, model)
+    raise UserError(_("There is no trained network to take blocks from. Go back a step and train one."))
 
 
 def as_reopened(draft: Draft) -> Draft:

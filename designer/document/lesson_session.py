@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from designer.document.document import Document
-from designer.document.exercises import set_exercise, source_of, train_anew
+from designer.document.exercises import reusing_earlier_run, set_exercise, source_of, train_anew
 from designer.document.preferences import preferences
 from engine.graph.notation import parse_notation
 from engine.language import _
@@ -44,7 +44,7 @@ class LessonSession(QObject):
         self.marking: Marking | None = None
         self._exercise: Exercise | None = None
         self._earlier: list[Model] = []
-        for signal in (document.run_changed, document.data_changed):
+        for signal in (document.run_changed, document.data_changed, document.graph_changed):
             signal.connect(self._mark)
         document.replaced.connect(self.leave)
 
@@ -107,11 +107,13 @@ class LessonSession(QObject):
         graph = parse_notation(solution.network) if solution.network else self._exercise.graph
         settings = with_values(self._exercise.settings, solution.settings)
         solved = replace(self._exercise, graph=graph, settings=settings)
-        set_exercise(document, solved, _("Show the solution"))
-        if solution.weights:
-            self._set_weights(solved, solution.weights)
-        else:
-            train_anew(document)
+        with document.explaining():
+            solved = reusing_earlier_run(document, solved) if solution.reuse else solved
+            set_exercise(document, solved, _("Show the solution"))
+            if solution.weights:
+                self._set_weights(solved, solution.weights)
+            else:
+                train_anew(document)
 
     def _set_weights(self, exercise: Exercise, weights: tuple[float, ...]) -> None:
         from engine.teaching.checks import model_by_hand
@@ -135,7 +137,8 @@ class LessonSession(QObject):
             from engine.teaching.checks import mark
 
             model = None if document.model in self._earlier else document.model
-            document.jobs.start("", lambda report: mark(check, model, trained, dataset), self._marked, key=self)
+            canvas = document.network
+            document.jobs.start("", lambda report: mark(check, model, trained, dataset, canvas), self._marked, key=self)
         else:
             self.hint = document.data.problem
         self.changed.emit()

@@ -8,6 +8,7 @@ from engine.data.dataset import Dataset, open_data, prepare_dataset
 from engine.errors import UserError
 from engine.evaluation.evaluate import predict_splits
 from engine.evaluation.scores import Scores
+from engine.graph.shapes import Network
 from engine.graph.weights import initial_weights
 from engine.language import N_, _
 from engine.model import Model
@@ -42,12 +43,22 @@ class Marking:
         return wanted is not None and abs(number - wanted) <= ABSOLUTE_SLACK + RELATIVE_SLACK * abs(wanted)
 
 
-def mark(check: Check, model: Model | None, trained: bool, dataset: Dataset) -> Marking:
-    """`trained` says that the model is a run's. It must have been made for `dataset`, the lesson's own."""
+def mark(check: Check, model: Model | None, trained: bool, dataset: Dataset, canvas: Network | None = None) -> Marking:
+    """`trained` says that the model is a run's. It must have been made for `dataset`, the lesson's own.
+
+    If the model will not do and the `canvas` has been changed since, the advice is about the canvas.
+    """
+    marking = _mark_model(check, model, trained, dataset)
+    if marking.missing and check.trained and model and canvas and canvas.graph.design() != model.graph.design():
+        return Marking(next(_design_faults(check, canvas), _("Now press Train.")))
+    return marking
+
+
+def _mark_model(check: Check, model: Model | None, trained: bool, dataset: Dataset) -> Marking:
     ours = model is not None and model.origin is not None and model.origin.digest == dataset.table.digest
     if model is None or not ours or model.schema.task is not dataset.task or (check.trained and not trained):
         return Marking(_("Waiting for a trained network.") if check.trained else _("Waiting for your weights."))
-    if missing := next(_design_faults(check, model), ""):
+    if missing := next(_design_faults(check, model.network), ""):
         return Marking(missing)
     outcomes = predict_splits(model, dataset, wanted=("training", check.rows))
     scores: dict[str, Scores] = {part: outcome.scores() for part, outcome in outcomes.items()}
@@ -62,8 +73,8 @@ def score_text(score: float, classifies: bool) -> str:
     return f"{score:.0%}" if classifies else f"R² {score:.2f}"
 
 
-def _design_faults(check: Check, model: Model) -> Iterator[str]:
-    nodes = model.network.nodes.values()
+def _design_faults(check: Check, network: Network) -> Iterator[str]:
+    nodes = network.nodes.values()
     hidden = [node for node in nodes if node.block.role == "hidden" and node.block.has_neurons]
     widths = [node.shape[-1] for node in hidden if node.shape]
     fewest, most = check.hidden_layers or (0, len(hidden))
@@ -72,7 +83,9 @@ def _design_faults(check: Check, model: Model) -> Iterator[str]:
     if len(hidden) > most:
         yield _("Hidden layers: {count}. This step allows at most {limit}.").format(count=len(hidden), limit=most)
     if check.block and all(node.block.name != check.block for node in nodes):
-        yield _("The trained network has no {block} block.").format(block=check.block)
+        yield _("The network has no {block} block.").format(block=check.block)
+    if check.frozen and not any(node.frozen and node.block.has_neurons for node in network.graph.nodes.values()):
+        yield _("The network has no frozen blocks. Take them from Trained blocks in the palette.")
     if check.activation and {getattr(node.block, "activation", "") for node in hidden} != {check.activation}:
         yield _("Every hidden layer must use {activation}.").format(activation=check.activation)
     if check.most_neurons is not None and max(widths, default=0) > check.most_neurons:
@@ -108,7 +121,9 @@ def starting_model(plan: Plan) -> Model:
 def plan_of(exercise: Exercise) -> Plan:
     data, read = exercise.data, exercise.data_settings.read
     table = open_data(data, read) if isinstance(data, Path) else read_pasted(data or "", read)
-    return plan_training(prepare_dataset(table, exercise.data_settings), exercise.graph, exercise.settings)
+    return plan_training(
+        prepare_dataset(table, exercise.data_settings), exercise.graph, exercise.settings, exercise.start
+    )
 
 
 def model_by_hand(exercise: Exercise, weights: Sequence[float]) -> Model:

@@ -1,17 +1,24 @@
 """An exercise: data, a network and training settings that are put in front of a learner together."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engine.blocks.dense import Dense
 from engine.data.choices import DataSettings
 from engine.graph.graph import Graph
+from engine.graph.layout import tidy
 from engine.graph.notation import parse_notation
 from engine.graph.shapes import check_network
+from engine.graph.subgraphs import cut_points, extractor, next_site, put
+from engine.language import _
 from engine.samples import find_sample
 from engine.teaching import toys
 from engine.training.recipe import TrainingSettings
+
+if TYPE_CHECKING:
+    from engine.model import Model
 
 DIGITS_NETWORK = '["Input(8, 8, 1)", "Conv2D(16, 3, relu)", "MaxPool(2)", "Flatten", "Dense(64)", "Output"]'
 # Every epoch runs, and no hidden fit follows, so the model comes from the run that the learner watched.
@@ -30,6 +37,8 @@ class Exercise:
     data_settings: DataSettings
     graph: Graph
     settings: TrainingSettings
+    start: "Model | None" = None
+    """The model whose weights the frozen blocks have."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,13 @@ def points_exercise(points: toys.Points, graph: Graph | None, settings: Training
         graph = Stack().graph()
     text = toys.as_text(points) if len(points) else None
     return Exercise(text, toys.data_settings_for(points), graph, settings or CLEAR_SETTINGS)
+
+
+def with_trained_blocks(exercise: Exercise, model: "Model") -> Exercise:
+    """The model's hidden blocks go before Output, frozen, as they would from the palette."""
+    piece = extractor(model.network, cut_points(model.network)[0], _("Trained blocks"))
+    graph = put(exercise.graph, piece, next_site(exercise.graph, None, piece))
+    return replace(exercise, graph=tidy(graph), start=model)
 
 
 def digits_exercise() -> Exercise:

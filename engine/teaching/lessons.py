@@ -1,5 +1,6 @@
 """Lessons as data. Each is a folder with lesson.toml, which holds no words, and a file of words for each language."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -15,7 +16,7 @@ from engine.home import RESOURCES
 from engine.language import _
 from engine.samples import find_sample
 from engine.settings import with_values
-from engine.teaching import toys
+from engine.teaching import generated, toys
 from engine.teaching.exercises import CLEAR_SETTINGS, WATCHED_SETTINGS, Exercise
 from engine.training.recipe import TrainingSettings
 
@@ -25,16 +26,19 @@ PLAN_FILE, FIRST_LANGUAGE = "lesson.toml", "en"
 Content = TypeVar("Content")
 Settings = dict[str, str | int | float | bool]
 Count = Annotated[int, Meta(ge=0)]
+Tab = Literal["data", "training", "results", "predict", "inside", "play"]
+InsideView = Literal["inside/network", "inside/update", "inside/surface", "inside/misses", "inside/filter"]
 
 
 class Setup(Struct, frozen=True, forbid_unknown_fields=True):
-    """The data is a `toy`, a `sample`, or a `file` in the lesson's folder. Toys start from the clear settings."""
+    """The data is a `toy`, a `sample`, a `generated` table or a `file` in its folder. Toys get the clear settings."""
 
     network: str
     toy: str | None = None
     size: Annotated[int, Meta(ge=toys.FEWEST_POINTS, le=toys.MOST_POINTS)] | None = None
     noise: Annotated[float, Meta(ge=0, le=1)] | None = None
     sample: str | None = None
+    generated: Literal["shifted_digits", "odd_or_even", "changed_minds"] | None = None
     file: Annotated[str, Meta(pattern=r"^[^/\\:]+$")] | None = None
     target: str | None = None
     task: Task | None = None
@@ -60,6 +64,8 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True):
     """The most neurons in the narrowest hidden layer."""
     activation: str | None = None
     block: str | None = None
+    frozen: bool = False
+    """Whether the network must have frozen blocks with weights."""
     asks: Literal["switch", "mae", "mse", "root_sum"] | None = None
     """The learner must type this number of their model."""
 
@@ -70,13 +76,15 @@ class Solution(Struct, frozen=True, forbid_unknown_fields=True):
     network: str | None = None
     settings: Settings = {}
     weights: tuple[float, ...] = ()
+    reuse: bool = False
+    """The hidden blocks of the latest run on other data go, frozen, before Output."""
 
 
 class Step(Struct, frozen=True, forbid_unknown_fields=True):
     """A step without a setup goes on with the one before. `choice` is the right one of its choices, counted from 1."""
 
     name: str
-    tab: Literal["data", "training", "results", "predict", "inside", "play"] = "inside"
+    tab: Tab | InsideView = "inside"
     setup: Setup | None = None
     check: Check | None = None
     choice: Annotated[int, Meta(ge=1)] | None = None
@@ -119,7 +127,10 @@ class Lesson:
             points = toys.TOYS[setup.toy].points(setup.size, setup.noise)
             data, data_settings, settings = toys.as_text(points), toys.data_settings_for(points), CLEAR_SETTINGS
         else:
-            data = self.folder / setup.file if setup.file else find_sample(setup.sample or "").path
+            if setup.generated:
+                data = getattr(generated, setup.generated)()
+            else:
+                data = self.folder / setup.file if setup.file else find_sample(setup.sample or "").path
             data_settings = DataSettings(targets=(setup.target,) if setup.target else None, task=setup.task)
             settings = WATCHED_SETTINGS
         data_settings = msgspec.structs.replace(data_settings, split=setup.split)
@@ -129,13 +140,18 @@ class Lesson:
 def find_lessons(folders: list[Path], language: str) -> tuple[list[Lesson], list[str]]:
     """The lessons in these folders in the order of their names, and what is wrong with those that cannot be read."""
     lessons, problems = [], []
-    for plan in (plan for folder in folders for plan in sorted(folder.glob(f"*/{PLAN_FILE}"))):
+    for plan in (plan for folder in folders for plan in sorted(folder.glob(f"*/{PLAN_FILE}"), key=_natural_order)):
         try:
             lessons.append(read_lesson(plan.parent, language))
         except UserError as error:
             words = _("The lesson {name} cannot be used. {problem}")
             problems.append(words.format(name=plan.parent.name, problem=error))
     return lessons, problems
+
+
+def _natural_order(plan: Path) -> str:
+    """Lesson 10 comes after lesson 9."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(9), str(plan))
 
 
 def read_lesson(folder: Path, language: str) -> Lesson:
@@ -167,7 +183,8 @@ def _check_step(lesson: Lesson, number: int, words_file: str) -> None:
         message = _("The step {step} needs either a check, or a choice that is among its choices.")
         raise UserError(message.format(step=step.name))
     if setup := step.setup:
-        if sum(map(bool, (setup.toy, setup.sample, setup.file))) != 1 or (setup.toy and setup.toy not in toys.TOYS):
+        sources = (setup.toy, setup.sample, setup.generated, setup.file)
+        if sum(map(bool, sources)) != 1 or (setup.toy and setup.toy not in toys.TOYS):
             message = _("The setup of the step {step} needs one sample, one file, or one of the toys {toys}.")
             raise UserError(message.format(step=step.name, toys=", ".join(toys.TOYS)))
         lesson.exercise(number)
