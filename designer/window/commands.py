@@ -46,6 +46,7 @@ class Commands(QObject):
         add("canvas", _("Canvas"), workspace.go_to_canvas, "mdi6.vector-polyline", "Ctrl+Shift+J")
         for number, tab in enumerate(TABS, 1):
             add(tab.name, _(tab.title), partial(self._go_to_tab, tab.name), tab.icon, f"Ctrl+{number}")
+        add("manual", _("&Manual"), self._show_manual, "mdi6.book-open-variant", "F1")
         about = add("about", _("&About Neuroblocks"), lambda: AboutDialog(window).show(), "mdi6.information-outline")
         about.setMenuRole(QAction.MenuRole.AboutRole)
         for signal in (session.phase_changed, document.run_changed, undo.indexChanged, workspace.collapsed_changed):
@@ -97,6 +98,14 @@ class Commands(QObject):
         for name, text in texts.items():
             self[name].setText(text.replace("&", "&&"))
             _explain(self[name])
+
+    def _show_manual(self) -> None:
+        from designer.window.manual import ManualWindow
+
+        manual = self.window.findChild(ManualWindow) or ManualWindow(self.window)
+        manual.show()
+        manual.raise_()
+        manual.activateWindow()
 
     def _go_to_tab(self, name: str) -> None:
         tabs = self.workspace.tabs

@@ -46,7 +46,7 @@ def add_menus(commands: Commands, notices: Notices) -> None:
         _("&Edit"): ["undo", "redo", None, *canvas.edit_actions()],
         _("&Train"): ["train", "pause", "step", "stop", None, "further"],
         _("&View"): [*places, None, *canvas.view_actions(), None, *looks],
-        _("&Help"): ["about"],
+        _("&Help"): ["manual", None, "about"],
     }
     for title, entries in menus.items():
         commands.window.menuBar().addMenu(_menu(commands, title, entries))
