@@ -43,6 +43,7 @@ PAGES = {
     "training": N_("Training"),
     "results": N_("Results"),
     "predicting": N_("Using a model"),
+    "forecasting": N_("Forecasting"),
     "text": N_("Free text"),
     "photos": N_("Photos"),
     "pictures": N_("Pictures"),
@@ -174,6 +175,7 @@ def _rule(table: QTextTable) -> None:
     look.setBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
     look.setBorderBrush(QColor(colours().border))
     look.setCellPadding(SMALL)
+    look.setTopMargin(SMALL)
     table.setFormat(look)
 
 
@@ -185,6 +187,7 @@ class ManualWindow(QDialog):
         self.contents = named(QListWidget(), _("Contents"))
         self.contents.setFixedWidth(_LIST_WIDTH)
         self.contents.setWordWrap(True)
+        self.contents.setSpacing(TINY // 2)
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.contents.addItems([_(title) for title in PAGES.values()])
         self.back = tool_button("mdi6.arrow-left", _("Back"), self.page.backward)
