@@ -13,6 +13,7 @@ IMAGES = Path(__file__).parent.parent / "docs" / "images"
 MANUAL = {"data-1": "data", "training": "window", "results-classes-1": "results", "inside-neuron": "inside"}
 """The name of each view that the manual shows, and of its picture."""
 SIZE = 1280, 720
+MODES = "light", "dark"
 
 
 def picture_of(window):
@@ -42,21 +43,23 @@ def save_for_manual(tour):
             few_colours.save(IMAGES / f"{MANUAL[view]}.png", optimize=True)
 
 
-def save_every_view(tour, folder):
+def save_every_view(tour, folder, modes, parts):
     from designer.look.theme import theme
+    from tests.support.clipping import clipped_texts
 
     folder.mkdir(parents=True, exist_ok=True)
-    modes = ["light", "dark"]
-    for number, view in enumerate(tour.views(), 1):
+    for number, view in enumerate(tour.views(parts or tour.PARTS), 1):
         for mode in modes:
             if mode != theme.mode:
                 theme.choose(mode)
             tour.settle()
             picture_of(tour.window).save(folder / f"{current_language()}-{mode}-{number:02}-{view}.png")
+        for text in sorted(clipped_texts(tour.window)):
+            print(f"Clipped in {view}: {text}", flush=True)
         modes.reverse()  # One change of theme for each view is enough.
 
 
-def photograph(folder):
+def photograph(options, home):
     from designer.look.theme import theme
     from designer.window.application import Application
     from tests.support.tour import Tour
@@ -66,12 +69,13 @@ def photograph(folder):
     theme.choose("light")
     window = application.open_window([])
     window.showNormal()
-    window.resize(*SIZE)
+    window.resize(*options.size)
+    tour = Tour(window, home)
     try:
-        if folder:
-            save_every_view(Tour(window), folder)
+        if options.all:
+            save_every_view(tour, options.all, [options.theme] if options.theme else list(MODES), options.parts)
         else:
-            save_for_manual(Tour(window))
+            save_for_manual(tour)
     finally:
         window.close_without_asking()
 
@@ -80,15 +84,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all", type=Path, metavar="FOLDER", help="every view, in each language and theme")
     parser.add_argument("--language", choices=LANGUAGES, help="only this language")
+    parser.add_argument("--theme", choices=MODES, help="only this theme")
+    parser.add_argument("--parts", nargs="+", help="only these parts of the tour, such as forecast")
+    parser.add_argument("--size", nargs=2, type=int, default=SIZE, metavar=("WIDTH", "HEIGHT"))
     options = parser.parse_args()
     if options.all and not options.language:
         for code in LANGUAGES:  # A process keeps its language.
-            subprocess.run([sys.executable, "-m", __spec__.name, "--all", options.all, "--language", code], check=True)
+            subprocess.run([sys.executable, "-m", __spec__.name, *sys.argv[1:], "--language", code], check=True)
         return
     with tempfile.TemporaryDirectory() as home:
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
         os.environ |= {OVERRIDE: options.language or "en", "NEUROBLOCKS_HOME": home}
-        photograph(options.all)
+        photograph(options, Path(home))
 
 
 if __name__ == "__main__":

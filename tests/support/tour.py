@@ -2,6 +2,7 @@
 
 import time
 
+import polars as pl
 from PySide6.QtCore import QEvent, QPointF
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication
@@ -15,7 +16,9 @@ from engine.graph.notation import parse_notation
 from engine.language import LANGUAGES, current_language
 from engine.samples import find_sample
 from engine.teaching.lessons import FOLDER, find_lessons
+from tests.support import datasets
 from tests.support.teaching import DIGITS, click_neuron, drag
+from tests.support.texts import requests
 from tests.support.window import click, question, set_training
 
 QUIET_TURNS, TURN_SECONDS = 20, 0.01
@@ -27,17 +30,22 @@ def other_language():
 
 
 class Tour:
-    def __init__(self, window):
-        self.window, self.document = window, window.document
+    """`folder` takes the data for which no sample is shipped. `epochs` cuts every run short."""
 
-    def views(self):
-        for part in (self.empty, self.classes, self.runs, self.numbers, self.pictures, self.teaching, self.dialogs):
-            yield from part()
+    PARTS = "empty classes runs search numbers forecast discovery text photos pictures teaching dialogs".split()
+
+    def __init__(self, window, folder, epochs=None, quiet_turns=QUIET_TURNS):
+        self.window, self.document = window, window.document
+        self.folder, self.epochs, self.quiet_turns = folder, epochs, quiet_turns
+
+    def views(self, parts=PARTS):
+        for part in parts:
+            yield from getattr(self, part)()
 
     def settle(self):
         """Until no job has run for a moment: one job's result often starts the next."""
         quiet = 0
-        while quiet < QUIET_TURNS:
+        while quiet < self.quiet_turns:
             QApplication.processEvents()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             time.sleep(TURN_SECONDS)
@@ -49,9 +57,10 @@ class Tour:
         self.settle()
         return tabs.pages[name].panel
 
-    def open(self, sample):
+    def open(self, data, task=None):
+        """A sample's name, or a path."""
         self.window.storage.new()
-        self.document.data.open(find_sample(sample).path)
+        self.document.data.open(find_sample(data).path if isinstance(data, str) else data, DataSettings(task=task))
         self.settle()
 
     def draw(self, notation):
@@ -59,6 +68,8 @@ class Tour:
         self.settle()
 
     def train(self, **settings):
+        if self.epochs:
+            settings["epochs"] = self.epochs
         if settings:
             set_training(self.document, **settings)
         self.document.training.playback.set_pace(None)
@@ -117,20 +128,66 @@ class Tour:
         yield "runs-folds-waiting"
         click(runs.folds.start)
         yield "runs-folds"
+
+    def search(self):
+        runs = self.tab("runs")
         click(runs.switch.buttons[1])
         yield "runs-search-waiting"
         runs.search.seconds.setValue(5)
         click(runs.search.start)
         yield "runs-search"
+        self.enlarge()
+        yield "runs-winner"
+        self.enlarge()
 
     def numbers(self):
         self.open("diabetes")
         self.train()
         yield from self.results("numbers")
+        self.tab("predict").predict_file(find_sample("diabetes").path)
+        yield "predict-ranges"
         self.document.set_data_settings(DataSettings(targets=("sex",)), "")
         self.settle()
         self.train()
         yield from self.results("two-classes")
+
+    def forecast(self):
+        self.open("sales", Task.FORECAST)
+        self.tab("data")
+        yield "data-forecast"
+        self.train()
+        yield from self.results("forecast")
+        self.tab("predict")
+        yield "predict-forecast"
+
+    def discovery(self):
+        for task in (Task.ANOMALIES, Task.SEGMENTS):
+            self.open("penguins", task)
+            self.tab("data")
+            yield f"data-{task.value}"
+            self.train()
+            yield from self.results(task.value)
+
+    def text(self):
+        pl.DataFrame(requests()).write_csv(path := self.folder / "requests.csv")
+        self.open(path)
+        self.train()
+        yield from self.results("text")
+        predict = self.tab("predict")
+        predict.predict_file(path)
+        yield "predict-text"
+        predict.modes.setCurrentIndex(1)
+        yield "predict-text-what-if"
+
+    def photos(self):
+        self.open(path := datasets.write_pictures(self.folder / "photos", each=12))
+        self.tab("data")
+        yield "data-photos"
+        self.draw('["Input", "Conv2D(4)", "MaxPool", "Flatten", "Output"]')
+        self.train(epochs=8)
+        yield from self.results("photos")
+        self.tab("predict").predict_file(path)
+        yield "predict-photos"
 
     def pictures(self):
         self.open("digits")

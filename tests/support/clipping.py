@@ -1,0 +1,87 @@
+"""Finds text that does not fit its widget. The cells of tables are left out: they hold the user's data."""
+
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractScrollArea,
+    QComboBox,
+    QHeaderView,
+    QLabel,
+    QLineEdit,
+    QStyle,
+    QStyleOptionComboBox,
+    QStyleOptionFrame,
+    QTabBar,
+    QToolButton,
+    QWidget,
+)
+
+from designer.widgets.labels import ElidedLabel
+
+SLACK = 2
+"""Pixels. Size hints are rounded up."""
+
+
+def clipped_texts(window):
+    """Each visible text that is cut short, after the class of its widget."""
+    return {
+        f"{type(widget).__name__}: {text}"
+        for widget in window.findChildren(QWidget)
+        if widget.isVisible()
+        for text, fits in _texts(widget)
+        if text and not (fits and _is_within_its_parents(widget))
+    }
+
+
+def _texts(widget):
+    """Each text that the widget shows, and whether it has the room."""
+    width_of = widget.fontMetrics().horizontalAdvance
+    if isinstance(widget, ElidedLabel):
+        # It drops whole sentences by design, so only its first must fit.
+        first, stop, _rest = widget.text().partition(". ")
+        yield widget.text(), width_of(first + (". …" if stop else "")) <= widget.contentsRect().width()
+    elif isinstance(widget, QLabel) and widget.wordWrap():
+        yield widget.text(), widget.heightForWidth(widget.width()) <= widget.height() + SLACK
+    elif isinstance(widget, QLabel):
+        yield widget.text(), widget.sizeHint().shrunkBy(widget.contentsMargins()).width() <= widget.width() + SLACK
+    elif isinstance(widget, QAbstractButton):
+        if not (isinstance(widget, QToolButton) and widget.toolButtonStyle() == Qt.ToolButtonStyle.ToolButtonIconOnly):
+            yield widget.text(), widget.sizeHint().width() <= widget.width() + SLACK
+    elif isinstance(widget, QComboBox):
+        widget.initStyleOption(option := QStyleOptionComboBox())
+        parts = QStyle.ComplexControl.CC_ComboBox, option, QStyle.SubControl.SC_ComboBoxEditField
+        text = widget.currentText() or widget.placeholderText()
+        yield text, width_of(text) <= widget.style().subControlRect(*parts, widget).width()
+    elif isinstance(widget, QLineEdit) and not widget.text():
+        widget.initStyleOption(option := QStyleOptionFrame())
+        room = widget.style().subElementRect(QStyle.SubElement.SE_LineEditContents, option, widget).width()
+        icons = sum(each.width() + 6 for each in widget.findChildren(QToolButton) if each.isVisible())
+        yield widget.placeholderText(), width_of(widget.placeholderText()) <= room - icons - 2 * SLACK
+    elif isinstance(widget, QTabBar):
+        for tab in filter(widget.isTabVisible, range(widget.count())):
+            place = widget.tabRect(tab)
+            whole = place.width() + SLACK >= widget.tabSizeHint(tab).width()
+            yield widget.tabText(tab), whole and place.left() >= 0 and place.right() <= widget.width()
+    elif isinstance(widget, QHeaderView) and widget.orientation() == Qt.Orientation.Horizontal:
+        for section in range(widget.count()):
+            if not widget.isSectionHidden(section):
+                title = str(widget.model().headerData(section, Qt.Orientation.Horizontal) or "")
+                yield title, max(map(width_of, title.split("\n"))) <= widget.sectionSize(section)
+
+
+def _is_within_its_parents(widget):
+    """What lies above or below in a scroll area can be scrolled to, and so can the columns of a table."""
+    parent, scrolls = widget, False
+    while not parent.isWindow() and not isinstance(widget, QHeaderView):
+        parent = parent.parentWidget()
+        area = parent.parentWidget()
+        if isinstance(area, QAbstractScrollArea):
+            if area.horizontalScrollBar().isVisible():
+                return True
+            scrolls = True
+        place = QRect(widget.mapTo(parent, QPoint()), widget.size()).adjusted(SLACK, SLACK, -SLACK, -SLACK)
+        if place.left() < 0 or place.right() > parent.width():
+            return False
+        if not scrolls and (place.top() < 0 or place.bottom() > parent.height()):
+            return False
+    return True
