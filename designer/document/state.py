@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import count
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
@@ -155,6 +156,7 @@ class DocumentState(QObject):
 
     def set_run(self, run: Run) -> None:
         """Make `run` the current one. It takes the place of the run with its id, or else is added."""
+        run = self._uniquely_named(run)
         runs = {kept.id: kept for kept in self.runs} | {run.id: run}
         loose = None if self.run or self.model in self.set_by_hand else self.model
         self.set_runs(runs.values(), run)
@@ -164,8 +166,16 @@ class DocumentState(QObject):
 
     def add_run(self, run: Run) -> None:
         """Keep `run` without making it the current one."""
-        self.runs = (*self.runs, run)
+        self.runs = (*self.runs, self._uniquely_named(run))
         self.runs_changed.emit()
+
+    def _uniquely_named(self, run: Run) -> Run:
+        """A new run is named after its data, so the second becomes "iris.csv (2)"."""
+        names = {kept.id: kept.name for kept in self.runs}
+        if run.id in names or run.name not in names.values():
+            return run
+        numbered = (f"{run.name} ({number})" for number in count(2))
+        return replace(run, name=next(name for name in numbered if name not in names.values()))
 
     def set_decision(self, before: Run, after: Run) -> None:
         """Give a run another decision rule, which later runs get too. Such edits in a row are undone as one."""

@@ -32,7 +32,7 @@ def other_language():
 class Tour:
     """`folder` takes the data for which no sample is shipped. `epochs` cuts every run short."""
 
-    PARTS = "empty classes runs search numbers forecast discovery text photos pictures teaching dialogs".split()
+    PARTS = ["empty", "classes", "runs", "search", "numbers", "forecast", "discovery", "text", "photos", "pictures", "teaching", "dialogs"]
 
     def __init__(self, window, folder, epochs=None, quiet_turns=QUIET_TURNS):
         self.window, self.document = window, window.document

@@ -5,7 +5,7 @@ from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
+from PySide6.QtCore import QModelIndex, QPoint, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QMenu, QPlainTextEdit, QSpinBox, QTableView, QTabWidget, QWidget
 
 from designer.document.document import Document
@@ -51,6 +51,8 @@ class Listing(QWidget):
         self.filter = RowFilter(document, self)
         self.filter.found.connect(self._show_rows)
         self._kept_query = self.filter.query
+        self._weights: object = None
+        self._digest = ""
         self.only_flagged = named(QCheckBox(), _("Only flagged rows"))
         self.only_noticed = named(QCheckBox(), _("Only rows with a notice"))
         for box in (self.only_flagged, self.only_noticed):
@@ -103,6 +105,12 @@ class Listing(QWidget):
         self._describe(listed)
         self._size_cells(predictions)
         self.view.selectionModel().currentRowChanged.connect(self._explain)
+        if predictions.model.weights is not self._weights or predictions.table.digest != self._digest:
+            # A limit that was forgotten would silently cut the next saved file short.
+            self._weights, self._digest = predictions.model.weights, predictions.table.digest
+            self._kept_query = replace(self._kept_query, top=None)
+            with QSignalBlocker(self.top):
+                self.top.setValue(0)
         query = ranked(self._kept_query.within(predictions.frame.columns), predictions)
         self.filter.start(RowFinder(predictions.frame, predictions.table), query)
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+import msgspec
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QStackedLayout
 
@@ -18,8 +19,10 @@ from designer.widgets.buttons import button
 from designer.widgets.labels import ElidedLabel, named, tooltip
 from designer.widgets.layouts import holding, row
 from designer.widgets.notices import EmptyState
+from engine.errors import UserError
 from engine.exporters.formats import MOST_WORKBOOK_WEIGHTS
 from engine.graph.layout import tidy
+from engine.graph.rules import validate_graph
 from engine.language import _, ngettext
 from engine.progress import ProgressCallback
 from engine.settings import settings_of, with_values
@@ -29,6 +32,7 @@ from engine.tuning.leaderboard import DEFAULT_SECONDS, Leaderboard, SearchSettin
 if TYPE_CHECKING:
     from engine.tuning.search import Found, Search
 
+KEY = "leaderboard"
 FRAME_MILLISECONDS = 250
 TRIED_SETTINGS = ("epochs", "batch_size", "learning_rate", "weight_decay", "bins")
 
@@ -41,6 +45,7 @@ class SearchPage(Page):
         self._request: PlanRequest | None = None
         self._stopping = False
         self.standings = Leaderboard()
+        self._stored: object = None
         self.empty = EmptyState("mdi6.creation-outline", _("Let the search find a better network"))
         self.seconds = named(
             QSpinBox(minimum=1, maximum=86_400, value=DEFAULT_SECONDS, singleStep=10), _("Time budget")
@@ -68,7 +73,7 @@ class SearchPage(Page):
         self._frames.timeout.connect(self._look)
         self.leaderboard.selectionModel().selectionChanged.connect(self.outdate)
         document.replaced.connect(self._forget)
-        self.watch(document.settings_changed)
+        self.watch(document.settings_changed, document.runs_changed)
 
     @property
     def running(self) -> bool:
@@ -95,6 +100,8 @@ class SearchPage(Page):
         self.outdate()
 
     def refresh(self) -> None:
+        if not self.running and (stored := self.document.extras.get(KEY)) is not self._stored:
+            self._stored, self.standings = stored, _read_leaderboard(stored)
         running, standings = self.running, self.standings
         self._stack.setCurrentIndex(running or bool(standings.entries))
         self.start.setVisible(not running)
@@ -120,7 +127,7 @@ class SearchPage(Page):
         standings, count = self.standings, len(self.standings.entries)
         if self.running and standings.stage != "trials":
             return _("Training and averaging the best networks…")
-        if count < 2 or (best := standings.ranked()[0].error) is None:
+        if count < 2 or (best := standings.ranked()[0].error) is None or standings.entries[0].error is None:
             return _("Trying your own network first…") if self.running else ""
         words = ngettext(
             "{count} trial. The best has an error of {best:.3f}, and yours {own:.3f}.",
@@ -147,6 +154,7 @@ class SearchPage(Page):
         """The winner does not push aside what the user has changed in the meantime."""
         document, request = self.document, self._request
         self._look()
+        self._stored = document.extras[KEY] = msgspec.json.decode(msgspec.json.encode(self.standings))
         document.add_run(found.run)
         if request and request.trains_like(document.planner.request()):
             runs_page.restore(document, found.run, _("Use the winner of the search"), is_tailored=True)
@@ -163,5 +171,16 @@ class SearchPage(Page):
 
     def _forget(self) -> None:
         self.document.jobs.cancel(self)
-        self._search, self.standings = None, Leaderboard()
+        self._search, self._stored, self.standings = None, None, Leaderboard()
         self.outdate()
+
+
+def _read_leaderboard(stored: object) -> Leaderboard:
+    """An empty one, if the project holds none that is valid."""
+    try:
+        standings = msgspec.convert(stored, Leaderboard)
+        for entry in standings.entries:
+            validate_graph(entry.graph)
+    except (msgspec.ValidationError, UserError):
+        return Leaderboard()
+    return standings

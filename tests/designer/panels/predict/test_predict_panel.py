@@ -91,6 +91,10 @@ def test_the_likeliest_rows_are_saved_as_shown_with_their_reasons(qtbot, panel, 
     assert saved["reason_1"][1].startswith(listing.reasons.bars[0][0])
     total = expected.reasons.usual[1] + sum(change for _name, change in listing.reasons.bars)
     assert total == pytest.approx(saved["probability_Yes"][1], abs=1e-5)
+    later = customers(50, seed=3)
+    sheet = predict(qtbot, panel, files, written(tmp_path, later))
+    settle(qtbot, panel.document)
+    assert listing.top.text() == "all" and sheet.rowCount() == list(later["plan"]).count("pro") > 5
 
 
 def test_a_header_sorts_and_a_customer_is_found(qtbot, panel, files, tmp_path):

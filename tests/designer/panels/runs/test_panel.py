@@ -42,7 +42,8 @@ def column(table, place):
 def test_runs_are_sorted_compared_and_marked_when_they_do_not_compare(qtbot, document, panel):
     train(qtbot, document, 40), train(qtbot, document, 1)
     table, header = panel.runs.table, panel.runs.table.horizontalHeader()
-    assert column(table, 0) == ["2", "1"]
+    assert column(table, 0) == ["2", "1"] and column(table, 1) == ["iris.csv (2)", "iris.csv"]
+    assert not table.horizontalScrollBar().maximum()
     QTest.mouseClick(header.viewport(), LEFT, PLAIN, QPoint(header.sectionViewportPosition(0) + 15, 8))
     settle(qtbot, document)
     assert column(table, 0) == ["1", "2"]
@@ -159,7 +160,7 @@ def test_in_the_window_the_delete_key_removes_the_run_and_not_the_selected_block
     assert not document.runs and document.graph == graph
 
 
-def test_closing_during_a_search_asks_and_saving_keeps_the_best_so_far(qtbot, window, files, tmp_path):
+def test_closing_during_a_search_asks_and_saving_keeps_the_best_so_far(qtbot, window, open_window, files, tmp_path):
     open_sample(qtbot, window.document)
     window.workspace.tabs.show_tab("runs")
     panel = window.workspace.tabs.pages["runs"].panel
@@ -171,3 +172,11 @@ def test_closing_during_a_search_asks_and_saving_keeps_the_best_so_far(qtbot, wi
     answer(window, "Save")
     qtbot.waitUntil(lambda: not window.isVisible(), timeout=PATIENCE)
     assert load_project(tmp_path / "searched.nbproj").run.name.startswith("Search")
+    reopened = open_window()
+    reopened.storage.open(tmp_path / "searched.nbproj")
+    settle(qtbot, reopened.document)
+    reopened.workspace.tabs.show_tab("runs")
+    click(find(reopened.workspace.tabs.pages["runs"].panel, "Search"))
+    settle(qtbot, reopened.document)
+    assert column(find(reopened, "Leaderboard"), 0) == [str(entry.number) for entry in panel.search.standings.ranked()]
+    assert not reopened.storage.has_unsaved_work
