@@ -48,7 +48,7 @@ def save_every_view(tour, folder, modes, parts):
     from tests.support.clipping import clipped_texts
 
     folder.mkdir(parents=True, exist_ok=True)
-    for number, view in enumerate(tour.views(parts or tour.PARTS), 1):
+    for number, view in enumerate(tour.views(parts), 1):
         for mode in modes:
             if mode != theme.mode:
                 theme.choose(mode)

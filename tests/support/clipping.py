@@ -1,5 +1,7 @@
 """Finds text that does not fit its widget. The cells of tables are left out: they hold the user's data."""
 
+from itertools import filterfalse
+
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -63,10 +65,9 @@ def _texts(widget):
             whole = place.width() + SLACK >= widget.tabSizeHint(tab).width()
             yield widget.tabText(tab), whole and place.left() >= 0 and place.right() <= widget.width()
     elif isinstance(widget, QHeaderView) and widget.orientation() == Qt.Orientation.Horizontal:
-        for section in range(widget.count()):
-            if not widget.isSectionHidden(section):
-                title = str(widget.model().headerData(section, Qt.Orientation.Horizontal) or "")
-                yield title, max(map(width_of, title.split("\n"))) <= widget.sectionSize(section)
+        for section in filterfalse(widget.isSectionHidden, range(widget.count())):
+            title = str(widget.model().headerData(section, Qt.Orientation.Horizontal) or "")
+            yield title, max(map(width_of, title.split("\n"))) <= widget.sectionSize(section)
 
 
 def _is_within_its_parents(widget):

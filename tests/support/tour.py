@@ -21,6 +21,10 @@ from tests.support.teaching import DIGITS, click_neuron, drag
 from tests.support.texts import requests
 from tests.support.window import click, question, set_training
 
+PARTS = (
+    *("empty", "classes", "runs", "search", "numbers", "forecast", "discovery"),
+    *("text", "photos", "pictures", "teaching", "dialogs"),
+)
 QUIET_TURNS, TURN_SECONDS = 20, 0.01
 BRANCHED = '["Input(8, 8, 1)", "Conv2D(8)", "MaxPool", "Flatten", {"Concat": [["Dense(32)", "Dropout"], []]}, "Output"]'
 
@@ -32,14 +36,12 @@ def other_language():
 class Tour:
     """`folder` takes the data for which no sample is shipped. `epochs` cuts every run short."""
 
-    PARTS = ["empty", "classes", "runs", "search", "numbers", "forecast", "discovery", "text", "photos", "pictures", "teaching", "dialogs"]
-
     def __init__(self, window, folder, epochs=None, quiet_turns=QUIET_TURNS):
         self.window, self.document = window, window.document
         self.folder, self.epochs, self.quiet_turns = folder, epochs, quiet_turns
 
-    def views(self, parts=PARTS):
-        for part in parts:
+    def views(self, parts=None):
+        for part in parts or PARTS:
             yield from getattr(self, part)()
 
     def settle(self):
@@ -95,10 +97,11 @@ class Tour:
     def classes(self):
         self.open("penguins")
         details = self.tab("data").findChild(Details)
-        for page in range(details.count()):
+        pages = list(filter(details.isTabVisible, range(details.count())))
+        for number, page in enumerate(pages, 1):
             details.setCurrentIndex(page)
-            yield f"data-{page + 1}"
-        details.setCurrentIndex(0)
+            yield f"data-{number}"
+        details.setCurrentIndex(pages[0])
         self.draw('["Input", "Dense(16, relu)", "Dense(8, relu)", "Output"]')
         self.train()
         yield "training"

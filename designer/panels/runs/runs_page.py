@@ -182,6 +182,8 @@ class RunsPage(Page):
         # The header's own arrow would widen every column.
         titles = [_(title) for title in TITLES]
         titles[header.sortIndicatorSection()] += " ↓" if descending else " ↑"
+        for place in (AUC, COST):  # Before the columns are sized, which leaves out the hidden ones.
+            self.table.setColumnHidden(place, False)
         self.table.show_rows(titles, {key: [text for text, _rank in rows[key]] for key in order})
         for place in (AUC, COST):
             self.table.setColumnHidden(place, all(cells[place][0] == "–" for cells in rows.values()))
