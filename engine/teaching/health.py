@@ -6,17 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.encoders.expansion import expansions_of
-from engine.graph.weights import NetworkWeights, WeightLayout
-from engine.jit.arena import Arena
 from engine.jit.kernel import Floats
-from engine.jit.runner import Runner, Section
-from engine.kernels.layer import phases_of
-from engine.kernels.random import CLOCK_SIZE
 from engine.model import Model
+from engine.teaching.backpropagation import gradients
 from engine.teaching.probe_rows import TRAINING, Specimens
-from engine.training.batches import BatchMaker, Examples
-from engine.training.losses import CROSS_ENTROPY_ACTIVATIONS
 from engine.training.recipe import LossName
 
 BARS = 31
@@ -72,24 +65,6 @@ def layer_health(model: Model, specimens: Specimens, loss: LossName | None) -> d
             _saturated(by_neuron, *RANGES[activation]) if activation in ("sigmoid", "tanh") else None,
         )
     return health
-
-
-def gradients(model: Model, values: Floats, targets: Floats | None, loss: LossName | None) -> NetworkWeights:
-    """What a training step on these rows would see. A loss that the model cannot take gives way to its usual one."""
-    if loss in (None, "cross_entropy", "tweedie"):
-        fits = model.context.classifies and model.output.activation in CROSS_ENTROPY_ACTIVATIONS
-        gives_amounts = model.context.amounts and model.output.activation == "softplus"
-        loss = "cross_entropy" if fits else "tweedie" if gives_amounts else "mse"
-    arena, layout = Arena(), WeightLayout(model.network)
-    # A training pass moves batch statistics, so it gets a copy of the weights.
-    weights, found = arena.take("weights", (layout.size,)), layout.views(arena.take("gradients", (layout.trained,)))
-    layout.fill(weights, model.weights)
-    clock = np.zeros(CLOCK_SIZE, np.int64)
-    rows, classifies = len(values), model.context.classifies
-    maker = BatchMaker(model.network, expansions_of(model.schema), loss, classifies, rows, arena, clock)
-    lanes = maker.lanes(Examples.of(values, targets), rows, layout.views(weights), [np.zeros(2)], [found])
-    Runner([Section(phases_of(lanes))]).run(1)
-    return found
 
 
 def _some_of(array: Floats) -> Floats:

@@ -16,6 +16,8 @@ from engine.model import Model
 Numbers = NDArray[np.float64]
 
 DIGITS, MOST_DIGITS = 3, 7
+SLACK = 0.005
+"""How far the sum of the rounded products may be from the true one, or that share of a sum beyond 1."""
 CURVE_POINTS, LEAST_REACH = 161, 4
 SOFTMAX_FORMULA = "e^z / Σ e^zj"
 SLOPE_FORMULAS = {
@@ -52,7 +54,7 @@ class Curve(NamedTuple):
 class Working:
     """The bias is the first weight, and its input is 1. `output` is the engine's own.
 
-    `products` are rounded to `digits` decimals in such a way that they add up to `total` exactly.
+    `inputs`, `weights` and `products` are rounded to `digits` decimals, and multiply and add up to `total` as shown.
     `switch` is the Σ wi·xi at which the neuron turns on, and `weighted_sum` is the row's.
     """
 
@@ -99,29 +101,45 @@ def work_out(model: Model, outputs: Mapping[str, Floats], neuron: Neuron) -> Wor
     switch = -weights[0]
     if activation == "softmax":
         switch += np.logaddexp.reduce(np.delete(arriving @ own["weights"] + own["bias"], neuron.unit), initial=-1e9)
-    # A tiny sum keeps enough digits to show its sign, which is all that some activations look at.
-    digits = next((count for count in range(DIGITS, MOST_DIGITS + 1) if round(exact.sum(), count)), DIGITS)
-    products = _rounded_to_add_up(exact, digits)
-    total = round(float(products.sum()), digits)
-    return Working(activation, inputs, weights, products, total, digits, output, float(exact[1:].sum()), float(switch))
+    true_total = float(exact.sum())
+    for digits in range(DIGITS, MOST_DIGITS + 1):
+        shown = shown_products(inputs, weights, digits)
+        total = round(float(shown[2].sum()), digits)
+        # A tiny sum needs enough digits to show its sign, which is all that some activations look at.
+        if np.sign(total) == np.sign(true_total) and abs(total - true_total) <= SLACK * max(abs(true_total), 1):
+            break
+    return Working(activation, *shown, total, digits, output, float(exact[1:].sum()), float(switch))
+
+
+def shown_products(inputs: Numbers, weights: Numbers, digits: int) -> tuple[Numbers, Numbers, Numbers]:
+    """Both rounded, and the products of the rounded numbers as one would round them by hand: a half goes up."""
+    scale = 10.0**digits
+    whole_inputs, whole_weights = np.round(inputs * scale), np.round(weights * scale)
+    products = whole_inputs * whole_weights
+    rounded = np.sign(products) * np.floor(np.abs(products) / scale + 0.5)
+    return whole_inputs / scale, whole_weights / scale, rounded / scale
+
+
+def slope_at(model: Model, outputs: Mapping[str, Floats], neuron: Neuron) -> float:
+    """The slope of a fully connected neuron's activation for the row, as training takes it."""
+    node, own = model.network.nodes[neuron.block], model.weights[neuron.block]
+    activation = ACTIVATIONS[getattr(node.block, "activation", "linear")]
+    total = outputs[node.sources[0]] @ own["weights"][:, neuron.unit] + own["bias"][neuron.unit]
+    return float(activation.slope(total if activation.slope_needs_sum else outputs[neuron.block][neuron.unit]))
+
+
+def place_of(neuron: Neuron, term: int) -> tuple[str, tuple[int, ...]]:
+    """The array that holds weight `term` of the neuron, where 0 is the bias, and its index there."""
+    return ("weights", (term - 1, neuron.unit)) if term else ("bias", (neuron.unit,))
 
 
 def with_weight(model: Model, neuron: Neuron, term: int, value: float) -> Model:
     """A copy in which weight `term` has this value, where 0 is the bias. The old scores no longer describe it."""
-    name, place = ("weights", (term - 1, neuron.unit)) if term else ("bias", (neuron.unit,))
+    name, place = place_of(neuron, term)
     array = model.weights[neuron.block][name].copy()
     array[place] = value
     weights = {**model.weights, neuron.block: {**model.weights[neuron.block], name: array}}
     return replace(model, weights=weights, scores={}, validated_weights=None)
-
-
-def _rounded_to_add_up(terms: Numbers, digits: int) -> Numbers:
-    """Where plain rounding would miss the rounded sum, the terms that were nearest to going the other way do."""
-    scaled = terms * 10**digits
-    rounded = scaled.round()
-    missing = int(np.clip(scaled.sum().round() - rounded.sum(), -len(terms), len(terms)))
-    rounded[np.argsort((rounded - scaled) * np.sign(missing), kind="stable")[: abs(missing)]] += np.sign(missing)
-    return rounded / 10**digits
 
 
 @cache

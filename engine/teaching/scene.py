@@ -56,6 +56,9 @@ class Scene:
     steps: Steps | None
     changed: dict[str, list[Image]]
     """The row's picture as each block that changes it gives it in training."""
+    dataset: Dataset | None
+    row: int
+    loss: LossName | None
 
 
 class Stage:
@@ -68,6 +71,7 @@ class Stage:
         self._specimens = take_specimens(model, dataset) if dataset else None
         self._focus: Focus | None = None
         self._plane: Plane | None = None
+        self._row = 0
         self._changed: dict[str, list[Image]] = {}
         self._values, self._truth = np.zeros((1, model.schema.slot_count), np.float32), ""
         encoder, history = model.schema.history, dataset.periods.history if dataset and dataset.periods else None
@@ -102,6 +106,9 @@ class Stage:
                 layer_health(model, specimens, loss) if specimens and focus.health else {},
                 _steps(model, outputs, focus.stepper),
                 self._changed,
+                self._dataset,
+                self._row,
+                loss,
             )
 
     def _refocus(self, focus: Focus) -> None:
@@ -112,7 +119,7 @@ class Stage:
         row = np.array([min(focus.row, table.rows - 1)])
         if schema.media and table.files and table.files.paths[row[0]] is None:
             row = self._dataset.split.training[:1]
-        self._values = encode_inputs(schema, table, row).values
+        self._row, self._values = int(row[0]), encode_inputs(schema, table, row).values
         self._plane = choose_plane(schema, self._specimens, focus.axes, focus.window)
         truth = np.nan if self._specimens.targets is None else true_answers(schema, table, row)[0, 0]
         if schema.classes:

@@ -1,13 +1,12 @@
 """A neuron's activation and its derivative, with the switching point and the chosen row's place on it."""
 
-import html
-
 import numpy as np
 import pyqtgraph
 from PySide6.QtCore import Qt
 
 from designer.charts.plot import Plot
 from designer.look.theme import SMALL, colours
+from designer.widgets.formulas import typeset
 from designer.widgets.labels import tooltip
 from designer.widgets.teaching.drawing import number
 from engine.language import _
@@ -22,6 +21,8 @@ class ActivationPlot(Plot):
         self._slope, self._value, self._row = self.plot(), self.plot(), self.plot(pen=None, symbol="o")
         self._switch = self.plotItem.addLine(x=0)
         self._legend, self._activation = self.add_legend((SMALL, 1)), ""
+        self._formulas: tuple[str, ...] = ()
+        self._legend.layout.setVerticalSpacing(-2)  # A fraction fills its line.
         self.restyle()
 
     def show_working(self, working: Working) -> None:
@@ -36,9 +37,8 @@ class ActivationPlot(Plot):
         if working.activation != self._activation:
             self._activation = working.activation
             self.setToolTip(tooltip(_note(working.activation)))
-            self._legend.clear()
-            self._legend.addItem(self._value, html.escape(f"a(z) = {working.formula}"))
-            self._legend.addItem(self._slope, html.escape(f"a′(z) = {SLOPE_FORMULAS[working.activation]}"))
+            self._formulas = f"a(z) = {working.formula}", f"a′(z) = {SLOPE_FORMULAS[working.activation]}"
+            self._fill_legend()
 
     def restyle(self) -> None:
         super().restyle()
@@ -48,6 +48,12 @@ class ActivationPlot(Plot):
         self._switch.setPen(pyqtgraph.mkPen(current.warning))
         self._row.setSymbolBrush(current.text)
         self._row.setSymbolPen(current.surface)
+        self._fill_legend()
+
+    def _fill_legend(self) -> None:
+        self._legend.clear()
+        for curve, formula in zip((self._value, self._slope), self._formulas, strict=False):
+            self._legend.addItem(curve, typeset(formula))
 
 
 def _switch_text(working: Working) -> str:

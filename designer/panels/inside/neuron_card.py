@@ -13,6 +13,7 @@ from designer.look.theme import LEFT, MEDIUM, RIGHT, SMALL, TINY, colours
 from designer.panels.inside.activation_plot import ActivationPlot
 from designer.panels.inside.pictures_view import ChannelView
 from designer.widgets.buttons import tool_button
+from designer.widgets.formulas import Formula
 from designer.widgets.labels import ElidedLabel, label, named, tooltip
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.tables import ROOT, Index, Role
@@ -85,9 +86,9 @@ class Terms(QAbstractTableModel):
             if column == NAME:
                 return self.name(term)
             values = (working.inputs, working.weights, working.products)[column - INPUT]
-            return number(values[term], working.digits if column == PRODUCT else DIGITS)
+            return number(values[term], working.digits)
         if working and role == Role.EditRole:
-            return f"{working.weights[term]:.{DIGITS}f}"
+            return f"{working.weights[term]:.{working.digits}f}"
         if role == Role.TextAlignmentRole:
             return RIGHT if column else LEFT
         if role == Role.ToolTipRole and column == NAME:
@@ -123,7 +124,7 @@ class NeuronCard(QFrame):
         self.slider = named(QSlider(Qt.Orientation.Horizontal), _("Weight"), singleStep=5, pageStep=50)
         self.slider_name = ElidedLabel(role="muted")
         self.slider_name.setFixedWidth(100)
-        self.total, self.output = label(), label()
+        self.total, self.output = Formula(), Formula()
         self.plot, self.channel = ActivationPlot(), ChannelView()
         self._lay_out()
         self.terms.typed.connect(lambda term, weight: self._set_weight(term, weight, None))
@@ -152,8 +153,9 @@ class NeuronCard(QFrame):
             return
         self.terms.editable = not self._document.training.active
         self.terms.show_working(working, scene.layers[layer.sources[0]].names)
-        self.total.setText(f"z = w0 + Σ wi·xi = {number(working.total, working.digits)}")
-        self.output.setText(f"y = {working.activation}(z) = {number(working.output, DIGITS)}")
+        self.table.horizontalHeader().setDefaultSectionSize(NUMBER_WIDTH + SMALL * (working.digits - DIGITS))
+        self.total.show_formula(f"z = w0 + Σ wi·xi = {number(working.total, working.digits)}")
+        self.output.show_formula(f"y = {working.activation}(z) ≈ {number(working.output, DIGITS)}")
         self.plot.show_working(working)
         self._show_slider()
 

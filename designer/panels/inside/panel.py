@@ -1,4 +1,4 @@
-"""The Inside tab: the network as neurons, its layers' health, its pictures and its steps, live as it trains."""
+"""The Inside tab: the network as neurons, its layers' health, its pictures, its steps and how it learns."""
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QResizeEvent
@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QScrollArea, QSpinBox, QStackedLayout, QWidget
 from designer.document.document import Document
 from designer.look.theme import MEDIUM, SMALL, TINY
 from designer.panels.inside.layers_view import LayersView
+from designer.panels.inside.learning_page import VIEW_NAMES, LearningPage
 from designer.panels.inside.neuron_card import NeuronCard
 from designer.panels.inside.pictures_view import PicturesView, has_pictures
 from designer.panels.inside.steps_view import StepsView
@@ -29,7 +30,7 @@ TALL = 430
 CARD_WIDTH, TALLEST_CARD = 600, 380
 CARD_SHARE, MAP_SHARE = 0.44, 0.42
 
-NETWORK, LAYERS, PICTURES, STEPS = range(4)
+NETWORK, LAYERS, PICTURES, STEPS, LEARNING = range(5)
 
 
 class NetworkPage(QWidget):
@@ -90,13 +91,14 @@ class InsidePanel(Panel):
                 ("mdi6.chart-histogram", _("Layers")),
                 ("mdi6.image-filter-center-focus", _("Pictures")),
                 ("mdi6.ray-start-vertex-end", _("Steps")),
+                ("mdi6.trending-down", _("How it learns")),
             ]
         )
         self.row = named(QSpinBox(minimum=1), _("Row"), keyboardTracking=False, wrapping=True)
         self.answer = Readout(_("The row's answer"), _("Answer: {answer}").format(answer="8" * 10))
         self.row.setFixedWidth(72)
         self.network, self.layers, self.pictures = NetworkPage(document, self.observer), LayersView(), PicturesView()
-        self.steps = StepsView(self.observer)
+        self.steps, self.learning = StepsView(self.observer), LearningPage(document)
         self.empty = EmptyState("mdi6.graph-outline", _("No network to look into yet"))
         self.empty.add_button(_("Play with points"), lambda: document.requested.emit("play"), "mdi6.shape-outline")
         self.empty.add_button(_("Take a lesson"), lambda: document.requested.emit("lessons"), "mdi6.school-outline")
@@ -109,6 +111,12 @@ class InsidePanel(Panel):
     def refresh(self) -> None:
         self.observer.look()
 
+    def show_view(self, name: str) -> None:
+        """`name` is "network", or that of a view of how it learns."""
+        if name in VIEW_NAMES:
+            self.learning.switch.buttons[VIEW_NAMES.index(name)].setChecked(True)
+        self.views.buttons[LEARNING if name in VIEW_NAMES else NETWORK].setChecked(True)
+
     def _lay_out(self) -> None:
         self._views = QStackedLayout()
         self._views.addWidget(self.network)
@@ -118,6 +126,7 @@ class InsidePanel(Panel):
             view.setAutoFillBackground(False)
             self._views.addWidget(scroller)
         self._views.addWidget(self.steps)
+        self._views.addWidget(self.learning)
         self._row_choice = holding(row(label(_("Row")), self.row, self.answer))
         bar = row(self.transport, self._row_choice, self.views, grow=self.transport)
         content = column(bar, self._views, gap=TINY, grow=self._views)
@@ -154,4 +163,4 @@ class InsidePanel(Panel):
                 self.row.setMaximum(table.rows)
         lines = (_("True Y: {answer}"), scene.truth), (_("Answer: {answer}"), scene.answer)
         self.answer.show_lines([words.format(answer=answer) for words, answer in lines if answer])
-        (self.network, self.layers, self.pictures, self.steps)[self.views.index].show_scene(scene)
+        (self.network, self.layers, self.pictures, self.steps, self.learning)[self.views.index].show_scene(scene)

@@ -127,7 +127,7 @@ def _tiles(values: Array) -> Array:
     else:
         columns = math.ceil(len(values) / max(VECTOR_HEIGHT, math.sqrt(len(values))))
         tiles = np.pad(values, (0, -len(values) % columns)).reshape(columns, -1).T[None]
-    return drawing.signed_colours(drawing.to_unit_range(tiles, ""))
+    return drawing.map_colours(tiles)
 
 
 def _draw_tiles(painter: QPainter, area: QRectF, tiles: Array, colour: str) -> None:

@@ -58,16 +58,24 @@ def rgb(colour: str) -> Array:
     return np.array([parsed.red(), parsed.green(), parsed.blue()], np.float32)
 
 
-def tinted(tints: Array, shares: Array) -> Array:
+def tinted(tints: Array, shares: Array, background: str = "") -> Array:
     """uint8 colours: each of `tints` mixed into the background by its share."""
-    ground = rgb(colours().surface)
+    ground = rgb(background or colours().surface)
     return (ground + (tints - ground) * np.nan_to_num(shares).clip(0, 1)[..., None]).astype(np.uint8)
 
 
-def signed_colours(values: Array, strength: float = 1.0) -> Array:
+def signed_colours(values: Array, strength: float = 1.0, background: str = "") -> Array:
     """For values from -1 to 1."""
     tints = np.where(values[..., None] >= 0, rgb(sign_colour(1)), rgb(sign_colour(-1)))
-    return tinted(tints, np.abs(values).clip(0, 1) * strength)
+    return tinted(tints, np.abs(values).clip(0, 1) * strength, background)
+
+
+def map_colours(maps: Array) -> Array:
+    """For feature maps, [maps, lines, columns]. Most of their values are small, so weak ones are brought out."""
+    shares = to_unit_range(maps, "", axis=(1, 2))
+    return signed_colours(
+        np.sign(shares) * np.abs(shares) ** 0.7, background=colours().border if colours().dark else ""
+    )
 
 
 def to_unit_range(values: Array, activation: str, axis: int | tuple[int, ...] | None = None) -> Array:

@@ -118,16 +118,18 @@ def draw_links(painter: QPainter, scene: Scene, columns: Mapping[str, Column], c
         has_room = len(starts) <= MOST_LABELLED and ends[0].x() - starts[0].x() > 2 * ROOM_FOR_A_NUMBER
         if own.any() and has_room and source.layer.is_flat:
             for start, weight in zip(starts, weights[:, own.argmax()].tolist(), strict=True):
-                _label_link(painter, QLineF(start, ends[own.argmax()]).pointAt(0.4), weight)
+                draw_tag(painter, QLineF(start, ends[own.argmax()]).pointAt(0.4), number(weight, 2))
 
 
-def draw_outlines(painter: QPainter, scene: Scene, column: Column, chosen: Neuron | None, width: float) -> None:
+def draw_outlines(
+    painter: QPainter, scene: Scene, column: Column, chosen: Neuron | None, width: float, round_only: bool = False
+) -> None:
     """All of a column that does not depend on the weights."""
     layer = column.layer
     title = f"{layer.title} · {layer.activation}" if layer.activation else layer.title
-    write(painter, column.heading, _fitting(painter, column.heading, title, layer.title), CENTRE)
+    _write_over_links(painter, column.heading, _fitting(painter, column.heading, title, layer.title))
     for unit, box in column.boxes.items():
-        radius = TINY if _has_tiles(scene, column) else box.width() / 2
+        radius = TINY if _has_tiles(scene, column) and not round_only else box.width() / 2
         draw_box(painter, box, edge=pen(getattr(colours(), layer.role), 2.5 if box.width() > 24 else 2), radius=radius)
         if Neuron(layer.key, unit) == chosen:
             draw_box(painter, box.adjusted(-3, -3, 3, 3), edge=pen(colours().text, 1.5), radius=radius + 3)
@@ -141,7 +143,7 @@ def draw_outlines(painter: QPainter, scene: Scene, column: Column, chosen: Neuro
     if column.rest:
         count = layer.units - len(column.boxes)
         text = _fitting(painter, column.rest, _("+{count:,} more").format(count=count), f"+{grouped(count)}")
-        write(painter, column.rest, text, CENTRE, colours().accent)
+        _write_over_links(painter, column.rest, text, colours().accent)
 
 
 def draw_faces(painter: QPainter, scene: Scene, column: Column) -> None:
@@ -153,8 +155,8 @@ def draw_faces(painter: QPainter, scene: Scene, column: Column) -> None:
         for box, unit in zip(boxes, units, strict=True):
             drawing.draw_pixels(painter, box, preview[..., [unit]])
     elif not layer.is_flat:
-        channels = drawing.to_unit_range(outputs[..., units], "").reshape(-1, outputs.shape[-2], len(units))
-        for box, pixels in zip(boxes, drawing.signed_colours(np.moveaxis(channels, -1, 0)), strict=True):
+        channels = outputs[..., units].reshape(-1, outputs.shape[-2], len(units))
+        for box, pixels in zip(boxes, drawing.map_colours(np.moveaxis(channels, -1, 0)), strict=True):
             drawing.draw_pixels(painter, box, pixels)
     elif scene.map:
         tiles = np.moveaxis(scene.map.tiles[layer.key][..., units], -1, 0)
@@ -172,6 +174,13 @@ def draw_faces(painter: QPainter, scene: Scene, column: Column) -> None:
             draw_box(painter, box, QColor(*fill).name(), radius=box.width() / 2)
             if box.width() >= ROOM_FOR_A_NUMBER:
                 write(painter, box, number(float(outputs[unit]), 2), CENTRE, colours().text)
+
+
+def _write_over_links(painter: QPainter, area: QRectF, text: str, colour: str = "") -> None:
+    """The links of a branch pass through the labels of the others, so the text gets a patch of background."""
+    spare = max(area.width() - painter.fontMetrics().horizontalAdvance(text) * drawing.SMALL_TEXT - SMALL, 0) / 2
+    draw_box(painter, area.adjusted(spare, 1, -spare, -1), colours().surface)
+    write(painter, area, text, CENTRE, colour)
 
 
 def _fitting(painter: QPainter, area: QRectF, long: str, short: str) -> str:
@@ -212,8 +221,7 @@ def _draw_lines(
         painter.drawLines([QLineF(starts[start], ends[end]) for start, end in np.argwhere(levels == level).tolist()])
 
 
-def _label_link(painter: QPainter, at: QPointF, weight: float) -> None:
-    text = number(weight, 2)
+def draw_tag(painter: QPainter, at: QPointF, text: str) -> None:
     width = painter.fontMetrics().horizontalAdvance(text) + TINY
     box = QRectF(at.x() - width / 2, at.y() - SMALL, width, 2 * SMALL)
     draw_box(painter, box, colours().surface, pen(colours().border))

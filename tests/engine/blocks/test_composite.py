@@ -11,7 +11,7 @@ from engine.graph.edits import open_composite, set_block
 from engine.graph.rules import validate_graph
 from engine.graph.shapes import check_network
 from engine.graph.weights import initial_weights
-from engine.teaching.health import gradients
+from engine.teaching.backpropagation import gradients
 from tests.support.networks import random_model, random_rows
 
 

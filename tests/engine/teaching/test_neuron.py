@@ -44,10 +44,9 @@ def test_the_rounded_terms_add_up_and_give_the_engines_output(activation):
     workings = [work_out(scene.model, scene.outputs, Neuron(block, unit)) for unit in range(5)]
     for working in workings:
         assert sum(working.products) == pytest.approx(working.total, abs=1e-9)
-        assert working.products == pytest.approx(working.inputs * working.weights, abs=0.001)
-        assert working.total == round(working.inputs @ working.weights, working.digits)
+        assert working.products == pytest.approx(working.inputs * working.weights, abs=0.000501)
     totals = np.array([working.total for working in workings])
-    assert TEXTBOOK[activation](totals) == pytest.approx(scene.outputs[block], abs=0.001)
+    assert TEXTBOOK[activation](totals) == pytest.approx(scene.outputs[block], abs=0.005, rel=0.005)
 
 
 @pytest.mark.parametrize("activation", sorted(TEXTBOOK.keys() - {"sign"}))
@@ -56,7 +55,8 @@ def test_the_row_lies_on_the_plotted_curve_whose_slope_is_the_plotted_derivative
     working = work_out(scene.model, scene.outputs, Neuron(block, 1))
     sums, values, slopes = working.curve()
     assert np.interp(working.weighted_sum, sums, values) == pytest.approx(working.output, abs=0.005)
-    smooth = np.abs(sums - working.switch) > 0.05
+    away = np.abs(sums - working.switch)
+    smooth = (away > 0.05) & (np.abs(away - 3) > 0.1)  # The hard activations have corners at ±3.
     assert np.gradient(values, sums)[smooth] == pytest.approx(slopes[smooth], abs=0.02)
 
 

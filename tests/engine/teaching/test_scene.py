@@ -7,9 +7,9 @@ import pytest
 from engine.data.choices import DataSettings
 from engine.graph.notation import parse_notation
 from engine.samples import find_sample
+from engine.teaching.backpropagation import gradients
 from engine.teaching.checks import model_by_hand, plan_of
 from engine.teaching.exercises import Exercise
-from engine.teaching.health import gradients
 from engine.teaching.neuron import Neuron, with_weight
 from engine.teaching.probe_rows import CONTROL, VALIDATION, take_specimens
 from engine.teaching.scene import Focus, Stage

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 
 import numpy as np
 import pytest
@@ -34,7 +34,7 @@ def learn(qtbot, panel, exercise):
 
 
 def shown_number(text):
-    return Decimal(text.rpartition("= ")[2].replace("−", "-"))
+    return Decimal(text.split()[-1].replace("−", "-"))
 
 
 def test_the_arithmetic_on_the_screen_adds_up_to_the_engines_output(qtbot, document, panel):
@@ -51,13 +51,14 @@ def test_the_arithmetic_on_the_screen_adds_up_to_the_engines_output(qtbot, docum
             column: [shown_number(card.terms.index(term, column).data()) for term in range(card.terms.rowCount())]
             for column in (INPUT, WEIGHT, PRODUCT)
         }
-        total, output = shown_number(card.total.text()), float(shown_number(card.output.text()))
+        total, output = shown_number(card.total.plain), float(shown_number(card.output.plain))
         assert len(cells[WEIGHT]) == model.context.input_shapes[0][0] + 1
         assert sum(cells[PRODUCT]) == total
-        assert all(abs(x * w - product) < 0.003 for x, w, product in zip(*cells.values(), strict=True))
+        for x, w, product in zip(*cells.values(), strict=True):
+            assert (x * w).quantize(product, ROUND_HALF_UP) == product
         values = encode_inputs(model.schema, document.table, np.array([row - 1])).values
         assert output == pytest.approx(model.activations(values)[block][0, 4], abs=0.00051)
-        assert output == pytest.approx(np.tanh(float(total)), abs=0.0011)
+        assert output == pytest.approx(np.tanh(float(total)), abs=0.0055)
 
 
 def test_a_typed_weight_changes_the_model_and_the_map_until_it_is_undone(qtbot, document, panel):
