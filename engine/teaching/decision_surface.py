@@ -17,6 +17,7 @@ from engine.jit.kernel import Floats
 from engine.model import LEAST_PROBABILITY, Model
 from engine.readers.cells.cell_format import Kind
 from engine.teaching.probe_rows import Specimens, affordable_rows
+from engine.teaching.toys import EXTRA_FEATURES, Formula
 
 Window = tuple[float, float]
 Numbers = NDArray[np.float64]
@@ -48,14 +49,15 @@ class Axis:
 
 @dataclass(frozen=True, eq=False)
 class Plane:
-    """Every other input is held at its value in `typical`, an encoded row."""
+    """Every other input is held at its value in `typical`, an encoded row, unless it is `derived` from the axes."""
 
     axes: tuple[Axis, ...]
     typical: Floats
+    derived: tuple[tuple[Axis, Formula], ...] = ()
 
     @property
     def is_slice(self) -> bool:
-        return len(self.typical) > len(self.axes)
+        return len(self.typical) > len(self.axes) + len(self.derived)
 
     def grid(self, side: int) -> Floats:
         """Encoded rows in the order of a picture: from left to right, and from the top down."""
@@ -63,7 +65,11 @@ class Plane:
         cells[:, :, self.axes[0].slot] = self.axes[0].steps(side)
         for vertical in self.axes[1:]:
             cells[:, :, vertical.slot] = vertical.steps(side)[::-1, None]
-        return cells.reshape(-1, len(self.typical))
+        rows = cells.reshape(-1, len(self.typical))
+        for column, formula in self.derived:
+            numbers = formula(*(axis.numbers(rows) for axis in self.axes))
+            rows[:, column.slot] = (numbers - column.centre) / column.scale
+        return rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,10 +106,15 @@ def choose_plane(schema: Schema, specimens: Specimens, names: tuple[str, ...], w
         if isinstance(column, CategoryEncoder):
             labels, counts = np.unique(values[:, first - 1], return_counts=True)
             typical[first - 1] = labels[counts.argmax()]
+    columns = {column.name: column for column in schema.inputs if isinstance(column, NumberEncoder)}
+    for inputs, formulas in EXTRA_FEATURES.items():
+        if set(inputs) < set(schema.input_names) == set(offered) <= {*inputs, *formulas}:
+            every = {name: _axis(columns[name], slots[name], values, window) for name in offered}
+            derived = tuple((every[name], formulas[name]) for name in offered if name in formulas)
+            return Plane(tuple(every[name] for name in inputs), typical.astype(np.float32), derived)
     if len(set(names).intersection(offered)) != min(len(offered), 2):
         ties = _ties_to_target(values[:, [slots[name] for name in offered]], specimens, bool(schema.classes))
         names = tuple(offered[index] for index in sorted(np.argsort(-ties, kind="stable")[:2]))
-    columns = {column.name: column for column in schema.inputs if isinstance(column, NumberEncoder)}
     axes = tuple(_axis(columns[name], slots[name], values, window) for name in names if name in offered)
     return Plane(axes, typical.astype(np.float32))
 

@@ -1,6 +1,7 @@
 """An exercise: data, a network and training settings that are put in front of a learner together."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -63,12 +64,14 @@ def stack_of(graph: Graph) -> Stack | None:
     return stack if not graph.groups and stack.graph().design() == graph.design() else None
 
 
-def points_exercise(points: toys.Points, graph: Graph | None, settings: TrainingSettings | None) -> Exercise:
+def points_exercise(
+    points: toys.Points, graph: Graph | None, settings: TrainingSettings | None, features: Collection[str] = ()
+) -> Exercise:
     """With `graph` if it can take the points, and else with a small network whose every neuron can be seen."""
     if graph is None or any(node.shape and len(node.shape) > 1 for node in check_network(graph, None).nodes.values()):
         graph = Stack().graph()
-    text = toys.as_text(points) if len(points) else None
-    return Exercise(text, toys.data_settings_for(points), graph, settings or CLEAR_SETTINGS)
+    text = toys.as_text(points, features) if len(points) else None
+    return Exercise(text, toys.data_settings_for(points, features), graph, settings or CLEAR_SETTINGS)
 
 
 def with_trained_blocks(exercise: Exercise, model: "Model") -> Exercise:

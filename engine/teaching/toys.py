@@ -1,6 +1,6 @@
 """Generated points to learn from, and their form as a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,19 @@ CLASS_COLUMNS, CURVE_COLUMNS = ("x1", "x2", "class"), ("x", "y")
 CLASSES = 3
 FEWEST_POINTS, MOST_POINTS = 4, 1000
 WIDE, AROUND_CORNERS = (-3.0, 3.0), (-0.5, 1.5)
+
+Formula = Callable[..., Points]
+EXTRA_FEATURES: dict[tuple[str, ...], dict[str, Formula]] = {
+    CLASS_COLUMNS[:-1]: {
+        "x1²": lambda x1, x2: x1**2,
+        "x2²": lambda x1, x2: x2**2,
+        "x1·x2": lambda x1, x2: x1 * x2,
+        "sin x1": lambda x1, x2: np.sin(x1),
+        "sin x2": lambda x1, x2: np.sin(x2),
+    },
+    CURVE_COLUMNS[:-1]: {"x²": np.square, "sin x": np.sin},
+}
+"""The columns that can be worked out from a point's inputs, and given to the network beside them."""
 
 
 @dataclass(frozen=True)
@@ -89,32 +102,51 @@ def columns_of(points: Points) -> tuple[str, ...]:
     return CLASS_COLUMNS if points.shape[1] == len(CLASS_COLUMNS) else CURVE_COLUMNS
 
 
-def as_text(points: Points) -> str:
-    lines = (",".join(f"{value + 0.0:g}" for value in point) for point in points.round(3))
-    return "\n".join([",".join(columns_of(points)), *lines]) + "\n"
+def formulas_of(points: Points, features: Collection[str]) -> dict[str, Formula]:
+    """Those of the extra `features` that such points can have."""
+    return {name: formula for name, formula in EXTRA_FEATURES[columns_of(points)[:-1]].items() if name in features}
+
+
+def as_text(points: Points, features: Collection[str] = ()) -> str:
+    *inputs, target = columns_of(points)
+    points, formulas = points.round(3), formulas_of(points, features)
+    extras = (formula(*points[:, :-1].T).round(3) for formula in formulas.values())
+    rows = np.column_stack([points[:, :-1], *extras, points[:, -1]])
+    lines = (",".join(f"{value + 0.0:g}" for value in row) for row in rows)
+    return "\n".join([",".join([*inputs, *formulas, target]), *lines]) + "\n"
+
+
+def features_in(text: str) -> list[str]:
+    """The extra features that a table's header names."""
+    header = text.partition("\n")[0].split(",")
+    return [name for formulas in EXTRA_FEATURES.values() for name in formulas if name in header]
 
 
 def from_text(text: str) -> Points | None:
     """The points of a text that `as_text` could have written, and None for any other table."""
     header, _end, body = text.partition("\n")
-    columns = tuple(header.split(","))
+    names, features = header.split(","), features_in(text)
+    columns = tuple(name for name in names if name not in features)
     if columns not in (CLASS_COLUMNS, CURVE_COLUMNS) or body.count("\n") > MOST_POINTS:
         return None
     try:
-        points = np.array([line.split(",") for line in body.splitlines()], np.float64)
+        rows = np.array([line.split(",") for line in body.splitlines()], np.float64)
     except ValueError:
         return None
-    if points.shape[1:] != (len(columns),) or not np.isfinite(points).all():
+    if rows.shape[1:] != (len(names),) or not np.isfinite(rows).all():
         return None
+    points = rows[:, [names.index(name) for name in columns]]
     # Painting writes the whole table anew, so it must lose no digit.
-    return points if np.isin(points[:, 2:], range(CLASSES)).all() and as_text(points) == text else None
+    return points if np.isin(points[:, 2:], range(CLASSES)).all() and as_text(points, features) == text else None
 
 
-def data_settings_for(points: Points) -> DataSettings:
+def data_settings_for(points: Points, features: Collection[str] = ()) -> DataSettings:
     """Nothing is left to guessing, as a few points could pass for categories, identifiers or copies of the target."""
-    *inputs, target = columns = columns_of(points)
-    task = Task.CLASSIFICATION if columns == CLASS_COLUMNS else Task.REGRESSION
-    return DataSettings(targets=(target,), task=task, included=tuple(inputs), kinds=dict.fromkeys(columns, Kind.NUMBER))
+    *inputs, target = columns_of(points)
+    task = Task.CLASSIFICATION if columns_of(points) == CLASS_COLUMNS else Task.REGRESSION
+    included = (*inputs, *formulas_of(points, features))
+    kinds = dict.fromkeys((*included, target), Kind.NUMBER)
+    return DataSettings(targets=(target,), task=task, included=included, kinds=kinds)
 
 
 def window_of(points: Points) -> tuple[float, float]:

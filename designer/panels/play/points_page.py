@@ -1,15 +1,17 @@
 """Generated and painted points, beside the network that learns them."""
 
+from functools import partial
 from typing import get_args
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSignalBlocker
+from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QFormLayout, QSpinBox, QStackedLayout, QToolButton, QWidget
 
 from designer.document.document import Document
 from designer.document.exercises import set_exercise
 from designer.look.theme import LARGE, TINY
+from designer.panels.play.error_curve import ErrorCurve
 from designer.panels.play.paint_map import ERASER, PaintMap
 from designer.panels.play.toy_picker import ToyPicker
 from designer.widgets.buttons import tool_button
@@ -27,8 +29,9 @@ from engine.teaching.exercises import Stack, points_exercise, stack_of
 from engine.teaching.toys import CLASSES, Points
 
 RATES = (0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
+DECAYS = (0.0, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 
-WIDEST_MAP, TALL = 0.42, 430
+WIDEST_MAP, TALL = 0.42, 400
 
 
 class NetworkForm(QWidget):
@@ -44,17 +47,24 @@ class NetworkForm(QWidget):
         self.activation.setCurrentText("tanh")
         self.rate = named(QComboBox(placeholderText=_("other")), _("Learning rate"))
         self.rate.addItems([f"{rate:g}" for rate in RATES])
+        self.decay = named(QComboBox(placeholderText=_("other")), _("Weight decay"))
+        self.decay.setToolTip(tooltip(_("How strongly weights are pulled towards zero.")))
+        self.decay.addItems([f"{decay:g}" for decay in DECAYS])
         form = QFormLayout(self)
         form.setContentsMargins(0, TINY, 0, 0)
         form.setVerticalSpacing(TINY)
-        for field in (self.layers, self.units, self.activation, self.rate):
+        for field in (self.layers, self.units, self.activation, self.rate, self.decay):
             form.addRow(label(field.accessibleName()), field)
         for changed in (self.layers.valueChanged, self.units.valueChanged, self.activation.activated):
             changed.connect(self._rebuild)
-        self.rate.activated.connect(self._set_rate)
+        self.rate.activated.connect(partial(self._set, "learning_rate", RATES, _("Change the learning rate")))
+        self.decay.activated.connect(partial(self._set, "weight_decay", DECAYS, _("Change the weight decay")))
 
     def refresh(self) -> None:
-        stack, rate = stack_of(self._document.graph), self._document.settings.learning_rate
+        stack, settings = stack_of(self._document.graph), self._document.settings
+        rate, decay = settings.learning_rate, settings.weight_decay
+        if decay is None and settings.recipe == "plain":
+            decay = 0.0
         self.layers.setEnabled(stack is not None)
         for field in (self.units, self.activation):
             field.setEnabled(bool(stack and stack.depth))
@@ -64,14 +74,40 @@ class NetworkForm(QWidget):
                 self.units.setValue(stack.units)
                 self.activation.setCurrentText(stack.activation)
         self.rate.setCurrentIndex(RATES.index(rate) if rate in RATES else -1)
+        self.decay.setCurrentIndex(DECAYS.index(decay) if decay in DECAYS else -1)
 
     def _rebuild(self) -> None:
         stack = Stack(self.layers.value(), self.units.value(), self.activation.currentText())
         self._document.set_graph(stack.graph(), _("Change the network"))
 
-    def _set_rate(self, index: int) -> None:
-        settings = with_values(self._document.settings, {"learning_rate": RATES[index]})
-        self._document.set_settings(settings, _("Change the learning rate"))
+    def _set(self, name: str, values: tuple[float, ...], text: str, index: int) -> None:
+        self._document.set_settings(with_values(self._document.settings, {name: values[index]}), text)
+
+
+class FeaturePicker(QWidget):
+    """A button for each extra feature that the points can have."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.buttons: dict[str, QToolButton] = {}
+        for name in (name for formulas in toys.EXTRA_FEATURES.values() for name in formulas):
+            hint = _("Give the network {feature} as one more input.").format(feature=name)
+            self.buttons[name] = named(QToolButton(), name, text=name, checkable=True, toolTip=tooltip(hint))
+            self.buttons[name].clicked.connect(self.changed)
+        self.setLayout(row(None, label(_("Extra inputs"), "muted"), *self.buttons.values(), None, gap=TINY))
+
+    @property
+    def chosen(self) -> list[str]:
+        return [name for name, button in self.buttons.items() if button.isChecked()]
+
+    def show_features(self, points: Points | None, chosen: list[str]) -> None:
+        offered = toys.formulas_of(points, self.buttons) if points is not None and len(points) else {}
+        self.setVisible(bool(offered))
+        for name, button in self.buttons.items():
+            button.setVisible(name in offered)
+            button.setChecked(name in chosen)
 
 
 class BrushButton(QToolButton):
@@ -94,6 +130,7 @@ class PointsPage(QWidget):
         self._document, self._observer = document, observer
         self._text: str | None = None
         self.picker, self.diagram, self.map = ToyPicker(), Diagram(), PaintMap()
+        self.features, self.curve = FeaturePicker(), ErrorCurve()
         self.form = NetworkForm(document)
         self.form.setFixedWidth(self.picker.width())
         self.form.hide()
@@ -109,11 +146,14 @@ class PointsPage(QWidget):
         self._middle = QStackedLayout()
         self._middle.addWidget(self.empty)
         self._middle.addWidget(self.diagram)
-        middle, tools = holding(self._middle), column(None, *self.brushes.buttons(), self.blank, None, gap=2)
+        middle = holding(column(self.features, self._middle, self.curve, gap=TINY, grow=self._middle))
+        tools = column(None, *self.brushes.buttons(), self.blank, None, gap=2)
+        self._sheet = holding(row(tools, self.map, gap=TINY))
         choices = column(self.picker, self.form, None)
         choices.setStretch(0, 100)
-        self.setLayout(row(choices, middle, row(tools, self.map, gap=TINY), gap=LARGE, grow=middle))
+        self.setLayout(row(choices, middle, self._sheet, gap=LARGE, grow=middle))
         self.picker.picked.connect(self._use_toy)
+        self.features.changed.connect(self._use_features)
         self.brushes.idClicked.connect(self._choose_brush)
         self.map.painted.connect(self._use_painting)
         self.map.axes_picked.connect(lambda names: observer.refocus(axes=tuple(names)))
@@ -130,6 +170,7 @@ class PointsPage(QWidget):
         self.map.show_points(points, self.map.window_shown)
         self._observer.refocus(window=None if points is None else self.map.window_shown)
         self.form.refresh()
+        self.features.show_features(points, toys.features_in(text))
         for brush in self.brushes.buttons():
             brush.setEnabled(points is not None)
 
@@ -139,9 +180,14 @@ class PointsPage(QWidget):
         self.empty.text.setText(self._observer.problem if self._document.draft.source else "")
         self.diagram.show_scene(scene)
         self.map.show_scene(scene)
+        # A network for pictures has no decision map, and needs the room.
+        self._sheet.setVisible(self.map.points is not None or scene is None or scene.map is not None)
+        frame, is_trained = self._observer.frame, scene is not None and not self._observer.is_untrained
+        self.curve.show_history(self._document.training.history if is_trained else None, frame.epoch if frame else None)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.form.setVisible(self.height() >= TALL)
+        for extra in (self.form, self.curve):
+            extra.setVisible(self.height() >= TALL)
         self.map.setFixedWidth(min(self.map.width_for(self.height()), int(self.width() * WIDEST_MAP)))
 
     def _choose_brush(self, style: int) -> None:
@@ -151,6 +197,10 @@ class PointsPage(QWidget):
         if self.picker.toy and (points := self.picker.points()) is not None:
             self.map.window_shown = self.picker.toy.window
             self._use(points, _("Generate points"), gesture)
+
+    def _use_features(self) -> None:
+        if self.map.points is not None:
+            self._use(self.map.points, _("Change the inputs"))
 
     def _use_painting(self, points: Points) -> None:
         self.picker.show_toy(None)
@@ -167,7 +217,7 @@ class PointsPage(QWidget):
         if draft.source and self.map.points is None:
             self._document.tell(_("The points took the place of your data. Undo brings it back."))
         graph = None if draft.untouched or (draft.lent and not had_points) else draft.graph
-        exercise = points_exercise(points, graph, draft.settings if had_points else None)
+        exercise = points_exercise(points, graph, draft.settings if had_points else None, self.features.chosen)
         self._text = str(exercise.data or "")
         set_exercise(self._document, exercise, text, gesture)
         self.follow_data()

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QComboBox
 
 from designer.panels.play.panel import PlayPanel
 from engine.graph.notation import parse_notation, write_notation
@@ -96,3 +97,35 @@ def test_a_drawn_digit_is_read_by_a_network_trained_on_the_sample(qtbot, panel):
         seen(qtbot, panel)
         assert panel.digit.verdict.text() == f"It reads {digit}"
     assert panel.grab().width() == 1280
+
+
+def test_squares_let_one_neuron_draw_a_circle_and_outlast_painting(qtbot, document, panel):
+    document.set_graph(parse_notation('["Input", "Output"]'), "Network")
+    click(find(panel, "Circles"))
+    for feature in ("x1²", "x2²"):
+        seen(qtbot, panel)
+        click(find(panel, feature))
+    seen(qtbot, panel)
+    panel.resize(1280, 560)
+    QTest.keyClick(find(panel, "Weight decay", QComboBox), Qt.Key.Key_Down)
+    QTest.keyClick(panel.transport.pace, Qt.Key.Key_End)
+    click(find(panel, "Train"))
+    scene = seen(qtbot, panel)
+    assert scene.scores[0] > 0.95 and document.run.recipe.weight_decay == 0.01
+    assert panel.points.curve.curves == [document.run.history.training_loss, document.run.history.validation_loss]
+    inner = scene.map.answers[..., 1] > 0.5
+    assert inner[len(inner) // 2, len(inner) // 2] and not (inner[[0, -1]].any() or inner[:, [0, -1]].any())
+    paint(qtbot, panel, (2.8, 2.8))
+    assert list(document.table.names) == ["x1", "x2", "x1²", "x2²", "class"] and document.table.rows == 301
+    document.undo_stack.setIndex(2)
+    assert seen(qtbot, panel).model.schema.slot_count == 2 and not panel.points.features.chosen
+
+
+@pytest.mark.parametrize(("toy", "features"), [("XOR", ["x1²", "x1·x2", "sin x2"]), ("Sine", ["sin x"])])
+def test_each_extra_feature_is_one_more_input(qtbot, document, panel, toy, features):
+    click(find(panel, toy))
+    before = seen(qtbot, panel).model.schema.slot_count
+    for feature in features:
+        click(find(panel, feature))
+    scene = seen(qtbot, panel)
+    assert scene.model.schema.slot_count == before + len(features) and not scene.map.plane.is_slice
