@@ -18,6 +18,7 @@ from engine.arrays import Shape
 from engine.blocks.operations import Cell, Margins, Pair, Weights
 from engine.blocks.sliding import Slide
 from engine.data.choices import Task
+from engine.encoders.schema import Schema
 from engine.exporters.operations import (
     Constant,
     Dtype,
@@ -223,20 +224,24 @@ def _array(values: ArrayLike, dtype: str) -> dict[str, Any]:
     return {"class_name": "__numpy__", "config": {"value": np.asarray(values).tolist(), "dtype": dtype}}
 
 
-def write(model: Model, path: Path) -> None:
-    writer, schema = KerasWriter(), model.schema
+def feature_tensors(writer: KerasWriter, schema: Schema) -> list[Tensor]:
     entries = [
         KerasCall("InputLayer", writer.fresh("features"), (), {"batch_shape": [None, *shape], "dtype": "float32"})
         for shape in schema.input_shapes
     ]
-    features = [Tensor(writer, *each) for each in zip(schema.input_shapes, entries, strict=True)]
+    return [Tensor(writer, *each) for each in zip(schema.input_shapes, entries, strict=True)]
+
+
+def write(model: Model, path: Path) -> None:
+    writer, schema = KerasWriter(), model.schema
+    features = feature_tensors(writer, schema)
     output = trace_network(writer, model, features)
     if schema.task is Task.CLASSIFICATION:
         output = trace_probabilities(writer, model, output)
     elif schema.task is Task.REGRESSION:
         output = trace_targets(writer, schema, output)
-    calls = _in_order(output.form)
-    config = json.dumps(_model_config(calls, entries)).encode()
+    calls = calls_leading_to(output.form)
+    config = json.dumps(_model_config(calls, [entry.form for entry in features])).encode()
     weights = _weights([call for call in calls if call.module == LAYERS])
     members = {
         METADATA: json.dumps({"keras_version": _KERAS_VERSION}).encode(),
@@ -249,7 +254,7 @@ def write(model: Model, path: Path) -> None:
             archive.writestr(name, content)
 
 
-def _in_order(last: KerasCall) -> list[KerasCall]:
+def calls_leading_to(last: KerasCall) -> list[KerasCall]:
     calls, pending = {}, [last]
     while pending:
         call = pending.pop()

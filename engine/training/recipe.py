@@ -20,7 +20,7 @@ RecipeName = Annotated[
     Literal["auto", "plain"],
     Meta(
         title=N_("Recipe"),
-        description=N_("Auto aims at the best accuracy. Plain is the textbook: standardised inputs and constant Adam."),
+        description=N_("Auto aims at the best accuracy. Plain is what the Textbook switch turns on."),
     ),
 ]
 Epochs = Annotated[
@@ -120,6 +120,8 @@ MOST_ROWS_FOR_LAST_FIT = 100_000
 # A network learns texts by heart within a few epochs.
 TEXT_EPOCHS, LEAST_TEXT_STEPS = 10, 350
 WORD_DROPOUT = 0.75
+# The settings that add what a drawing of the network does not show.
+EXTRAS = ("bins", "gap_flags", "word_dropout", "last_fit")
 
 
 class TrainingSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -144,6 +146,14 @@ class TrainingSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     word_dropout: WordDropout | None = None
     decision: DecisionSettings = AUTOMATIC
     """It is applied once the weights are trained, and so is no part of the recipe."""
+
+    @property
+    def is_textbook(self) -> bool:
+        return self.recipe == "plain" and not any(getattr(self, name) for name in EXTRAS)
+
+    def with_textbook(self, on: bool) -> "TrainingSettings":
+        """The plain recipe or the automatic one, which then decides on the extras too."""
+        return msgspec.structs.replace(self, recipe="plain" if on else "auto", **dict.fromkeys(EXTRAS))
 
 
 class Recipe(msgspec.Struct, frozen=True):
