@@ -19,16 +19,15 @@ FEWEST_POINTS, MOST_POINTS = 4, 1000
 WIDE, AROUND_CORNERS = (-3.0, 3.0), (-0.5, 1.5)
 
 Formula = Callable[..., Points]
-EXTRA_FEATURES: dict[tuple[str, ...], dict[str, Formula]] = {
-    CLASS_COLUMNS[:-1]: {
-        "x1²": lambda x1, x2: x1**2,
-        "x2²": lambda x1, x2: x2**2,
-        "x1·x2": lambda x1, x2: x1 * x2,
-        "sin x1": lambda x1, x2: np.sin(x1),
-        "sin x2": lambda x1, x2: np.sin(x2),
-    },
-    CURVE_COLUMNS[:-1]: {"x²": np.square, "sin x": np.sin},
+_OF_TWO: dict[str, Formula] = {
+    "x1²": lambda x1, x2: x1**2,
+    "x2²": lambda x1, x2: x2**2,
+    "x1·x2": np.multiply,
+    "sin x1": lambda x1, x2: np.sin(x1),
+    "sin x2": lambda x1, x2: np.sin(x2),
 }
+_OF_ONE: dict[str, Formula] = {"x²": np.square, "sin x": np.sin}
+EXTRA_FEATURES: dict[tuple[str, ...], dict[str, Formula]] = {CLASS_COLUMNS[:-1]: _OF_TWO, CURVE_COLUMNS[:-1]: _OF_ONE}
 """The columns that can be worked out from a point's inputs, and given to the network beside them."""
 
 
