@@ -7,11 +7,26 @@ from engine.readers.cells.cell_format import CellFormat
 from engine.readers.cells.runtime import duration_text
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SMALLEST, _LARGEST = 1e-8, 1e12
+_CURRENCIES = ("$", "£", "¥", "€", "₽")
 
 
 def number_text(value: float, digits: int = 4) -> str:
     """So many significant digits, but all of a large number's whole part. Only extremes get an exponent."""
-    return grouped(value, ".0f") if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:z.{digits}g}"
+    size = abs(value)
+    if 10 ** (digits - 1) <= size < _LARGEST:
+        return grouped(value, ".0f")
+    if _SMALLEST <= size < 1e-4:
+        # Beside so many zeros, two digits are all that anybody reads.
+        return f"{value:.{1 - math.floor(math.log10(size))}f}".rstrip("0")
+    if size and math.isfinite(size) and not _SMALLEST <= size < _LARGEST:
+        return _power_text(value)
+    return f"{value:z.{digits}g}"
+
+
+def _power_text(value: float) -> str:
+    digits, exponent = f"{value:.3e}".split("e")
+    return f"{float(digits):g}·10{str(int(exponent)).translate(_SUPERSCRIPTS)}".removeprefix("1·")
 
 
 def precise_text(value: float) -> str:
@@ -19,11 +34,15 @@ def precise_text(value: float) -> str:
     return number_text(value, 5)
 
 
+def answer_text(value: float) -> str:
+    """A predicted number: two decimals from 10 up, and four digits below."""
+    return precise_text(value) if abs(value) >= 100 else number_text(value)
+
+
 def tick_text(value: float, step: float) -> str:
     """A tick of an axis whose ticks are `step` apart. All get the same decimals, and only extremes a power of ten."""
-    if value and (abs(value) >= 1e12 or step < 1e-5):
-        digits, exponent = f"{value:.3e}".split("e")
-        text = f"{float(digits):g}·10{str(int(exponent)).translate(_SUPERSCRIPTS)}".removeprefix("1·")
+    if value and (abs(value) >= _LARGEST or step < 1e-5):
+        text = _power_text(value)
     else:
         decimals = max(0, -math.floor(math.log10(step) + 1e-9)) if step >= 1e-5 else 0
         is_year = step < 1000 and 1000 <= value < 3000
@@ -42,4 +61,6 @@ def amount_text(amount: float, written: CellFormat | None) -> str:
     if written and written.duration:
         return duration_text(amount, written.duration)
     text, unit = number_text(amount), written.unit if written else ""
+    if unit in _CURRENCIES and 0.1 <= abs(amount) < 100:
+        text = f"{amount:.2f}"
     return unit + text if unit in ("$", "£", "¥") else text + unit if unit in ("", "%") else f"{text} {unit}"

@@ -9,9 +9,18 @@ import msgspec
 from msgspec import inspect
 
 from engine.errors import UserError
-from engine.language import _
+from engine.language import N_, _
 
 AnyStruct = TypeVar("AnyStruct", bound=msgspec.Struct)
+
+_CHOICE_TITLES: dict[object, str] = {
+    "plain": N_("textbook"),
+    "cross_entropy": N_("cross-entropy"),
+    **{word: word for word in (N_("auto"), N_("none"), N_("cosine"), N_("constant"), N_("best"), N_("last"))},
+    **{word: word for word in (N_("robust"), N_("standard"), N_("random"), N_("fixed"), N_("median"), N_("gaussian"))},
+    **{word: word for word in (N_("horizontal"), N_("vertical"), N_("both"))},
+    **{word: word for word in (N_("above"), N_("below"), N_("after"), N_("before"))},
+}
 
 
 @dataclass(frozen=True)
@@ -81,6 +90,11 @@ def with_values(struct: AnyStruct, values: Mapping[str, object]) -> AnyStruct:
             message = _("The setting {name} must be {allowed}, not {value}.")
             raise UserError(message.format(name=name, allowed=settings[name].allowed(), value=value)) from None
     return msgspec.structs.replace(struct, **checked)
+
+
+def choice_text(value: object) -> str:
+    """Choices that are ordinary words are translated. Names, such as relu and adam, are not."""
+    return _(_CHOICE_TITLES[value]) if value in _CHOICE_TITLES else value_text(value)
 
 
 def value_text(value: object) -> str:

@@ -19,7 +19,7 @@ from designer.widgets.layouts import clear, column
 from designer.widgets.options import Choice
 from engine.errors import UserError
 from engine.language import _
-from engine.settings import Setting, settings_of, value_text, with_values
+from engine.settings import Setting, choice_text, settings_of, value_text, with_values
 
 
 class SettingsForm(QWidget):
@@ -87,7 +87,7 @@ class SettingsForm(QWidget):
             return box
         if setting.choices or setting.type is bool:
             choice, options = Choice(), _options(setting)
-            choice.addItems([value_text(option) for option in options])
+            choice.addItems([choice_text(option) for option in options])
             choice.activated.connect(lambda index: self._change(setting, options[index]))
             return choice
         line = QLineEdit()
@@ -131,4 +131,4 @@ def _options(setting: Setting) -> list[object]:
 
 
 def _automatic_text(value: object) -> str:
-    return _("auto") if value is None else _("auto ({value})").format(value=value_text(value))
+    return _("auto") if value is None else _("auto ({value})").format(value=choice_text(value))

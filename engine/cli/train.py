@@ -60,8 +60,8 @@ def add_training_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group(_("the split")).add_argument
     add("--control", metavar="FRACTION", help=_("the share of rows for the final score; 0 turns it off"))
     add("--validation", metavar="FRACTION", help=_("the share of rows that choose the epoch; 0 turns it off"))
-    add("--split-seed", metavar="N", default=0, help=_("another seed deals the rows out anew"))
-    add("--shuffle", action="store_true", help=_("deal the rows out at random, without looking for groups or time"))
+    add("--split-seed", metavar="N", default=0, help=_("another seed splits the rows differently"))
+    add("--shuffle", action="store_true", help=_("split the rows at random, without looking for groups or time"))
     add("--in-order", action="store_true", help=_("train on early rows and score on the latest, by the time column"))
     add("--file-order", action="store_true", help=_("the same, in the order of the file"))
     add("--order", metavar="COL", help=_("the same, in the order of this column"))
@@ -158,7 +158,7 @@ def save_and_report(run: Run, plan: Plan, options: Namespace) -> Result:
         network_text(model.graph, model.context) if networks_in(model.graph) else notation,
         summary.format(**facts),
         "",
-        *(discovery_report(run) if assessment.discovery else aligned(assessment_table(assessment))),
+        *(discovery_report(run) if assessment.discovery else aligned(assessment_table(assessment, run.is_textbook))),
         "",
         *gains,
         *described,

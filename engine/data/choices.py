@@ -35,7 +35,7 @@ MOST_SEGMENTS = 50
 class SplitSettings(msgspec.Struct, frozen=True):
     """With no method chosen, the split is automatic: it follows the groups, copies and time that the data shows.
 
-    `shuffle` deals the rows out at random, whatever relates them. Only exact copies then stay together.
+    `shuffle` splits the rows at random, whatever relates them. Only exact copies then stay together.
     `in_order` sorts by `order` and its finer `order_parts`, such as a year, a month and a day. Without them it sorts
     by the time column, if there is one and `file_order` is off.
     Rows that share `group` stay on one side, and it is no input. Rows that agree in all of `alike` stay together too,
@@ -69,7 +69,7 @@ class SplitSettings(msgspec.Struct, frozen=True):
     ) = None
     seed: Annotated[
         int,
-        Meta(title=N_("Split seed"), description=N_("Another seed deals the rows out anew."), ge=0, le=2**31 - 1),
+        Meta(title=N_("Split seed"), description=N_("Another seed splits the rows differently."), ge=0, le=2**31 - 1),
     ] = 0
     in_order: Annotated[
         bool,

@@ -20,7 +20,7 @@ from engine.encoders.media import MediaEncoder
 from engine.encoders.number import NumberEncoder, ScaledColumn, filled_numbers, mean_and_deviation
 from engine.encoders.text import WordSequenceEncoder
 from engine.forecast.encoder import HistoryEncoder
-from engine.formatting import precise_text
+from engine.formatting import answer_text
 from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.runtime import duration_text
 
@@ -74,7 +74,7 @@ class Target(msgspec.Struct, frozen=True):
         return outputs.astype(np.float64) * self.scale + self.centre
 
     def text(self, number: float) -> str:
-        return duration_text(number, self.spelling.duration) if self.spelling.duration else precise_text(number)
+        return duration_text(number, self.spelling.duration) if self.spelling.duration else answer_text(number)
 
     def _clipped(self, numbers: Array) -> Array:
         if self.sane is None or self.usual is None:

@@ -50,6 +50,10 @@ class Run:
     pinned: bool = False
 
     @property
+    def is_textbook(self) -> bool:
+        return self.settings.recipe == "plain"
+
+    @property
     def verdict(self) -> Verdict:
         return verdict_of(self.assessment)
 

@@ -15,6 +15,11 @@ from engine.language import N_, _, grouped, ngettext
 from engine.readers.cells.cell_format import CellFormat
 
 PART_TITLES = {"training": N_("Training"), "validation": N_("Validation"), "control": N_("Control")}
+PART_MEANINGS = {
+    "training": N_("Training rows are those that the network learns from."),
+    "validation": N_("Validation rows show when to stop training."),
+    "control": N_("Control rows are hidden from the network until the end, so they give an honest score."),
+}
 STEP_TITLES = {
     NextStep.LOWER_RATE: N_("Lower the learning rate"),
     NextStep.CHECK_DATA: N_("Check the target and the inputs"),
@@ -32,14 +37,19 @@ SCORE_WORDS = {
     "balanced_accuracy": (N_("Balanced accuracy"), N_("The same, with every class counting equally, however rare.")),
     "f1": (N_("F1"), N_("Precision and recall in one figure, averaged over the classes. 1 is perfect.")),
     "auc": (N_("ROC AUC"), N_("How well the probabilities rank the rows. 1 is perfect and 0.5 is chance.")),
-    "cross_entropy": (N_("Q: cross-entropy"), N_("It punishes sure mistakes most. 0 is perfect.")),
+    "cross_entropy": (N_("Cross-entropy"), N_("It punishes sure mistakes most. 0 is perfect.")),
     "r2": (N_("R²"), N_("The share of the variance that is explained. 1 is perfect and 0 is a constant guess.")),
     "rmse": (N_("RMSE"), N_("The size of a typical error, with large ones weighing more.")),
+    "mae": (N_("Usual miss"), N_("The mean absolute error (MAE): how far off an answer is on average.")),
+}
+"""Each score's title and meaning."""
+TEXTBOOK_WORDS = {
+    "cross_entropy": (N_("Q: cross-entropy"), SCORE_WORDS["cross_entropy"][1]),
     "mae": (N_("Q: MAE"), N_("The mean absolute error.")),
     "mse": (N_("Q: MSE"), N_("The mean squared error.")),
     "root_sum": (N_("Q: √Σe² / m"), N_("It shrinks with the number of rows m, so do not compare it between sets.")),
 }
-"""Each score's title and meaning."""
+"""The forms of the error Q, as the lessons name them. Only runs of the plain recipe show these."""
 CATCH_WORDS = (
     (N_("Caught"), N_("Rows of the flagged classes that get their own class.")),
     (N_("False alarms"), N_("Rows that get a flagged class which is not their own.")),
@@ -196,10 +206,13 @@ def finding_sentences(assessment: Assessment, grave: bool) -> list[str]:
     return [message.format(**fields) for message in said.values()]
 
 
-def score_table(columns: dict[str, Scores]) -> list[list[str]]:
+def score_table(columns: dict[str, Scores], textbook: bool = False) -> list[list[str]]:
     """Rows of text under a header row: each score that any column has, then those of each target alone."""
     table = [["", *columns]]
-    for name, (title, _meaning) in SCORE_WORDS.items():
+    words = SCORE_WORDS | (TEXTBOOK_WORDS if textbook else {})
+    if not textbook and any(scores.accuracy is not None for scores in columns.values()):
+        del words["mae"]  # For classes it is the miss of the probabilities, which only a lesson needs.
+    for name, (title, _meaning) in words.items():
         if any(getattr(scores, name) is not None for scores in columns.values()):
             table.append([_(title), *(score_text(name, getattr(scores, name)) for scores in columns.values())])
     if any(catches := [scores.catch for scores in columns.values()]):
@@ -213,19 +226,19 @@ def score_table(columns: dict[str, Scores]) -> list[list[str]]:
         ]
     first, *others = columns.values()
     for target in (name for name in first.targets if all(name in other.targets for other in others)):
-        alone = score_table({title: scores.targets[target] for title, scores in columns.items()})
+        alone = score_table({title: scores.targets[target] for title, scores in columns.items()}, textbook)
         table += [[f"{row[0]} ({target})", *row[1:]] for row in alone[1:-1]]
     return [*table, [_("Rows"), *(grouped(scores.rows) for scores in columns.values())]]
 
 
-def assessment_table(assessment: Assessment) -> list[list[str]]:
+def assessment_table(assessment: Assessment, textbook: bool = False) -> list[list[str]]:
     """The judged rows first, then the other parts, then the baselines on the judged rows."""
     if assessment.backtest:
         return score_table({_("Backtest"): assessment.scores, **simple_rules(assessment.backtest)})
     columns = {_(PART_TITLES[part]): assessment.parts[part] for part in (assessment.judged, *assessment.parts)}
     if assessment.linear:
         columns[_("Linear")] = assessment.linear.scores
-    return score_table(columns | {_("Constant"): assessment.constant})
+    return score_table(columns | {_("Constant"): assessment.constant}, textbook)
 
 
 def class_table(each: Sequence[ClassScores], classes: Sequence[str]) -> list[list[str]]:

@@ -36,7 +36,7 @@ from engine.language import _
 from engine.model import Model
 from engine.progress import ProgressCallback, part
 from engine.readers.cells.cell_format import KIND_TITLES
-from engine.settings import settings_of, value_text
+from engine.settings import choice_text, settings_of
 from engine.training.history import TrainingSummary
 from engine.training.recipe import Recipe
 
@@ -90,7 +90,7 @@ def left_out(dataset: Dataset) -> list[tuple[str, str]]:
 
 
 def setting_rows(model: Model, course: TrainingSummary) -> list[tuple[str, str]]:
-    rows = [(_(setting.title), value_text(getattr(course.recipe, setting.name))) for setting in settings_of(Recipe)]
+    rows = [(_(setting.title), choice_text(getattr(course.recipe, setting.name))) for setting in settings_of(Recipe)]
     return [*rows, (_("Threshold"), decision_text(model.rule.settings))] if model.schema.classes else rows
 
 
@@ -124,7 +124,7 @@ def write_report(
         forecasts=forecasts,
         about_forecast=schema.history and schema.history.description,
         verdict=assessment and verdict_of(assessment),
-        scores=assessment and assessment_table(assessment),
+        scores=assessment and assessment_table(assessment, textbook=bool(run and run.is_textbook)),
         parts={_(PART_TITLES[name]): scores.rows for name, scores in assessment.parts.items()}
         if assessment and not schema.history
         else {},

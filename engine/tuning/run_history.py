@@ -15,7 +15,7 @@ from engine.evaluation.split_predictions import SplitPredictions
 from engine.evaluation.verdict import decision_text
 from engine.language import _
 from engine.progress import ProgressCallback, ignore
-from engine.settings import settings_of
+from engine.settings import choice_text, settings_of
 
 BYTES_OF_AN_EPOCH = 80
 
@@ -64,7 +64,7 @@ def differences(runs: Sequence[Run]) -> list[list[str]]:
 def _value_text(value: object) -> str:
     if isinstance(value, bool):
         return _("on") if value else _("off")
-    return _("auto") if value is None else str(value)
+    return _("auto") if value is None else choice_text(value)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from engine.arrays import Rows
 from engine.data.dataset import Dataset
 from engine.data.profile import Column
 from engine.data.table import Table
+from engine.formatting import precise_text
 from engine.language import _, grouped
 from engine.readers.cells.cell_format import KIND_TITLES, Kind
 from engine.readers.cells.runtime import date_text, duration_text
@@ -182,5 +183,5 @@ def _values_in_words(profile: Column) -> str:
     if profile.reads_as is Kind.DATE or profile.spelling.duration:
         low, high = (value_in_words(end, profile) for end in (profile.low, profile.high))
         return _("From {low} to {high}.").format(low=low, high=high)
-    words = _("From {low:,.10g} to {high:,.10g}, with a mean of {mean:,.6g}.")
-    return words.format(low=profile.low, high=profile.high, mean=profile.mean)
+    words = _("From {low} to {high}, with a mean of {mean}.")
+    return words.format(low=precise_text(profile.low), high=precise_text(profile.high), mean=precise_text(profile.mean))

@@ -15,6 +15,7 @@ from designer.widgets.layouts import column
 from designer.widgets.options import Options, form_of
 from designer.widgets.settings_form import SettingsForm
 from engine.data.choices import SplitSettings
+from engine.evaluation.verdict import PART_MEANINGS
 from engine.language import N_, _
 from engine.readers.cells.cell_format import Kind
 from engine.settings import settings_of
@@ -32,6 +33,7 @@ class SplitForm(QWidget):
         self._method.setToolTip(tooltip(_("In order, the latest rows are held out. A group stays on one side.")))
         self._column = Options(_("By column"), self._choose_column)
         self._control = Options(_("Control rows"), self._choose_control)
+        self._control.setToolTip(tooltip(_(PART_MEANINGS["control"])))
         self._form = form_of(self._method, self._column, self._control)
         self._held_out = label(role="muted", wrap=True)
         self.setLayout(column(self._form, self._shares, self._held_out, None, margin=MEDIUM))

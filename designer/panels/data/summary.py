@@ -14,12 +14,13 @@ from designer.panels.data.forecast import ForecastForm
 from designer.panels.data.sides import SIDES
 from designer.panels.data.split_form import SplitForm
 from designer.widgets.buttons import button
-from designer.widgets.labels import ElidedLabel, label
+from designer.widgets.labels import ElidedLabel, label, tooltip
 from designer.widgets.layouts import clear, column, row
 from designer.widgets.reading_form import ReadingForm
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
 from engine.data.targets import label_spelling
+from engine.evaluation.verdict import PART_MEANINGS
 from engine.language import _, ngettext
 from engine.readers.cells.values import read_labels
 
@@ -50,6 +51,7 @@ class Overview(QWidget):
         self._counted: Dataset | None = None
         self._counts: list[tuple[str, int]] = []
         self._sides, self._classes = Shares(_("Rows in each split")), Shares(_("Class balance"))
+        self._sides.setToolTip(tooltip("\n".join(map(_, PART_MEANINGS.values()))))
         self._title = ElidedLabel(role="heading")
         self._spread, self._low, self._high = (
             Histogram(_("Spread of the target")),

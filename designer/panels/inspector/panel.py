@@ -25,7 +25,7 @@ class TrainingPage(QWidget):
         self.form = SettingsForm()
         self.form.edited.connect(self._change)
         self.reset = tool_button("mdi6.restore", _("Make all settings automatic"), self._reset)
-        title = ElidedLabel(_("Training"), "heading")
+        title = ElidedLabel(_("Training settings"), "heading")
         self.start = Banner()
         self.afresh = button(_("Start afresh"), lambda: self.document.set_start(None, _("Start afresh")))
         heading = row(IconLabel("mdi6.tune-variant"), title, self.reset, grow=title)

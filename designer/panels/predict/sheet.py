@@ -12,7 +12,7 @@ from designer.widgets.pictures import image_of
 from designer.widgets.tables import ROOT, Index, Role
 from engine.arrays import Rows
 from engine.encoders.previews import file_preview, slots_preview
-from engine.formatting import precise_text
+from engine.formatting import answer_text
 from engine.predictions import NOTICE, Predictions
 
 THUMBNAIL_SIDE = 40
@@ -74,7 +74,7 @@ class PredictionSheet(QAbstractTableModel):
 
     def _text(self, cell: object) -> str:
         if isinstance(cell, float):
-            return f"{cell:.1%}" if self.predictions.schema.classes else precise_text(cell)
+            return f"{cell:.1%}" if self.predictions.schema.classes else answer_text(cell)
         return "" if cell is None else str(cell)
 
     def _thumbnail(self, row: int, column: int) -> QPixmap | None:

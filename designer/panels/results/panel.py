@@ -31,7 +31,7 @@ from engine.evaluation.autoencoder import bottleneck
 from engine.evaluation.evaluate import EvaluationData, rebuild_evaluation_data
 from engine.evaluation.importance import has_importance
 from engine.evaluation.run import saved_assessment
-from engine.evaluation.verdict import CATCH_WORDS, SCORE_WORDS, assessment_table
+from engine.evaluation.verdict import CATCH_WORDS, SCORE_WORDS, TEXTBOOK_WORDS, assessment_table
 from engine.language import N_, _
 from engine.model import Model
 from engine.tuning.wrong_labels import has_label_check
@@ -107,7 +107,7 @@ class ResultsPanel(Panel):
         self._faces.setCurrentWidget(self._content)
         self.verdict.show_assessment(assessment)
         self._follow(model)
-        self._show_scores(assessment)
+        self._show_scores(assessment, textbook=bool(run and run.is_textbook))
         self._list_pages(model)
 
     def _show_empty(self, model: Model | None) -> None:
@@ -150,9 +150,10 @@ class ResultsPanel(Panel):
         for kind, page in self.pages.items():
             page.present(study if study and kind in self._kinds_for(study.model) else None)
 
-    def _show_scores(self, assessment: Assessment) -> None:
-        table = assessment_table(assessment)
-        meanings = {_(title): _(meaning) for title, meaning in (*SCORE_WORDS.values(), *CATCH_WORDS)}
+    def _show_scores(self, assessment: Assessment, textbook: bool) -> None:
+        table = assessment_table(assessment, textbook)
+        words = (*SCORE_WORDS.values(), *TEXTBOOK_WORDS.values(), *CATCH_WORDS)
+        meanings = {_(title): _(meaning) for title, meaning in words}
         self.scores.show_table([[*cells, _GAP + meanings.get(cells[0], "")] for cells in table])
         self.brief.show_table([cells[: 2 + (assessment.judged != "training")] for cells in table])
         notes = [_("The linear model and the constant guess are scored on the same rows as the first column.")]

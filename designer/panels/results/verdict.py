@@ -12,7 +12,7 @@ from designer.widgets.labels import tooltip
 from designer.widgets.notices import Banner
 from engine.data.split_order import DEFAULT_CONTROL
 from engine.evaluation.assessment import Assessment, NextStep
-from engine.evaluation.verdict import STEP_TITLES, verdict_of
+from engine.evaluation.verdict import PART_MEANINGS, STEP_TITLES, verdict_of
 from engine.language import _
 
 _REQUESTS = {NextStep.CHECK_DATA: "data", NextStep.ADD_ROWS: "open_data", NextStep.USE: "predict"}
@@ -42,6 +42,7 @@ class VerdictBanner(Banner):
             self.say(_("Out of date: the design or the data has changed since.") + " " + verdict.text, "note")
         else:
             self.say(verdict.text, verdict.tone)
+        self.text.setToolTip("" if assessment.backtest else tooltip(_(PART_MEANINGS[assessment.judged])))
         title = _(STEP_TITLES[self._step]) if self._step else _("Train again")
         self.button.setText(title)
         self.button.setAccessibleName(title)

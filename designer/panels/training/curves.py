@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGraphicsWidget, QStyleOptionGraphicsItem, QWidget
 
 from designer.charts.plot import NumberAxis, Plot, series_pen
 from designer.look.theme import LARGE, SMALL, TINY, colours
-from engine.formatting import round_step
+from engine.formatting import number_text, round_step
 from engine.language import _
 
 SWATCH = 18
@@ -121,9 +121,11 @@ class CurvePlot(Plot):
         entries: list[Entry] = []
         if 0 < epoch <= len(self.values[0]):
             entries.append((_("Epoch {epoch:,}").format(epoch=epoch), None))
-            names = _("Training {value:#.4g}"), _("Validation {value:#.4g}")
+            names = _("Training {value}"), _("Validation {value}")
             curves = zip(names, self.values, (self.training, self.validation), strict=True)
-            entries += [(name.format(value=of[epoch - 1]), curve.opts["pen"]) for name, of, curve in curves if of]
+            entries += [
+                (name.format(value=number_text(of[epoch - 1])), curve.opts["pen"]) for name, of, curve in curves if of
+            ]
         self.caption.show_words(self._measure, entries)
         self.setAccessibleDescription(", ".join(text for text, pen in entries))
 

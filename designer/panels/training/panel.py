@@ -42,6 +42,8 @@ CURVE_FILES = {**PICTURES, N_("Table of numbers"): (".csv",)}
 
 BAR_STEPS = 1000
 
+_LAST_FIT = N_("A last fit trains the network once more, on the validation rows too, so that it learns from more rows.")
+
 
 def duration(seconds: float) -> str:
     if seconds < 0.1:
@@ -156,6 +158,8 @@ class TrainingPanel(Panel):
         self._pages.setCurrentIndex(int(session.active or session.history is not None))
         history = session.history or History()
         self.state.setText(self._state_text(history))
+        has_last_fit = history.last_fit_epochs or (session.progress and session.progress.in_last_fit)
+        self.state.setToolTip(tooltip(_(_LAST_FIT)) if has_last_fit else "")
         self.bar.setVisible(session.active)
         self.bar.setValue(round(session.progress.fraction * BAR_STEPS) if session.progress else 0)
         self.further.setVisible(not session.active and history.ending != "diverged")
