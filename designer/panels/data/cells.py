@@ -184,4 +184,5 @@ def _values_in_words(profile: Column) -> str:
         low, high = (value_in_words(end, profile) for end in (profile.low, profile.high))
         return _("From {low} to {high}.").format(low=low, high=high)
     words = _("From {low} to {high}, with a mean of {mean}.")
-    return words.format(low=precise_text(profile.low), high=precise_text(profile.high), mean=precise_text(profile.mean))
+    low, high, mean = (precise_text(value or 0) for value in (profile.low, profile.high, profile.mean))
+    return words.format(low=low, high=high, mean=mean)

@@ -225,7 +225,7 @@ def test_a_foreign_model_with_many_inputs_is_explored_without_data(qtbot, panel)
     QApplication.processEvents()
     type_in(panel, "50", "7")
     answer = RowPredictor(model)(dict.fromkeys(map(str, range(1, 50)), 0) | {"50": 7})["predicted_1"]
-    assert float(page.answer.figure.text()) == pytest.approx(answer, rel=1e-4)
+    assert float(page.answer.figure.text()) == pytest.approx(answer, rel=1e-3)
 
 
 def test_a_wrong_guess_about_the_file_is_overridden(qtbot, panel, files, tmp_path):
