@@ -20,6 +20,7 @@ __all__ = [
     "heat_map",
     "inspect",
     "load",
+    "mark",
     "plan",
     "predict",
     "predictor",

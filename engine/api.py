@@ -50,6 +50,7 @@ from engine.training.without_target import with_segments
 from engine.tuning.leaderboard import DEFAULT_FOLDS, SearchSettings
 
 if TYPE_CHECKING:
+    from engine.teaching.gradebook import Gradebook
     from engine.tuning.leaderboard import CrossValidation
     from engine.tuning.search import Found
     from engine.tuning.wrong_labels import LabelCheck
@@ -374,6 +375,20 @@ def export(
 def load(path: Name) -> Model:
     """The model in a .nbmodel, .onnx, .keras or .h5 file, or the current one of a project."""
     return load_any_model(Path(path))
+
+
+def mark(folder: Name, lesson: Name | None = None, report: ProgressCallback = ignore) -> Gradebook:
+    """Mark students' projects. `lesson` is the .nblesson file, unless that is the only one in the folder."""
+    from engine.teaching.gradebook import mark_folder
+    from engine.teaching.hand_ins import find_lesson_file
+    from engine.teaching.homework import load_homework
+
+    require_polars_threads()
+    path = Path(lesson) if lesson else find_lesson_file(Path(folder))
+    if path is None:
+        message = _("Name the lesson file that you handed out, or make it the only .nblesson file in {name}.")
+        raise UserError(message.format(name=folder))
+    return mark_folder(Path(folder), load_homework(path), report)
 
 
 def _model(model: Trained) -> Model:

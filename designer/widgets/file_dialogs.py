@@ -1,5 +1,6 @@
 """Asking for files. Call these as `file_dialogs.ask_open(...)`, so that tests can answer in the user's place."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -15,6 +16,7 @@ Kinds = Mapping[str, Sequence[str]]
 """File kinds by untranslated name, each with its suffixes: {N_("Pictures"): (".png", ".svg")}."""
 
 TABLES: Kinds = {N_("Tables"): TABLE_SUFFIXES}
+LESSONS: Kinds = {N_("Lesson file"): (".nblesson",)}
 
 BUTTON_ICONS = {
     "backButton": "mdi6.arrow-left",
@@ -50,6 +52,22 @@ def ask_save(parent: QWidget, title: str, name: str, kinds: Kinds) -> Path | Non
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
     dialog.selectFile(name)
     return _answer(dialog)
+
+
+def as_file_name(text: str) -> str:
+    """Without what some system forbids in a name, and without dots, after which the dialog would add no suffix."""
+    return re.sub(r'[\\/:*?"<>|.\x00-\x1f]', "_", text)
+
+
+def with_suffix(path: Path, suffix: str) -> Path:
+    """Nobody agreed to replace a file that is named with an added suffix, so a number keeps it apart."""
+    if path.suffix.lower() == suffix:
+        return path
+    named, copy = path.with_name(path.name + suffix), 1
+    while named.exists():
+        copy += 1
+        named = path.with_name(f"{path.name} ({copy}){suffix}")
+    return named
 
 
 def dropped_paths(content: QMimeData) -> list[Path]:

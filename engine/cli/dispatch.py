@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-COMMANDS = ("inspect", "train", "search", "predict", "evaluate", "export", "import")
+COMMANDS = ("inspect", "train", "search", "predict", "evaluate", "export", "import", "mark")
 """Each is the module of that name in this package, with `_` after a name that Python reserves."""
 
 

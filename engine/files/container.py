@@ -1,4 +1,4 @@
-"""What model and project files share: safetensors with one JSON entry, a format version and a checksum."""
+"""What model, project and lesson files share: safetensors with one JSON entry, a format version and a checksum."""
 
 import hashlib
 import math
@@ -22,7 +22,7 @@ MAX_BYTES = 4 * 2**30
 _MAX_JSON_BYTES = 64 * 2**20
 _ENTRY = "neuroblocks"
 
-Format = Literal["nbmodel", "nbproj"]
+Format = Literal["nbmodel", "nbproj", "nblesson"]
 Arrays = Mapping[str, NDArray[np.float32]]
 Content = TypeVar("Content", bound=msgspec.Struct)
 
@@ -68,14 +68,14 @@ def read_container(path: Path, kind: Format, content_type: type[Content]) -> tup
         header_bytes = int.from_bytes(file.read(8), "little")
         opens_as_json = file.read(1) == b"{"
     if not opens_as_json:
-        raise _foreign(path)
+        raise _foreign(path, kind)
     if path.stat().st_size > MAX_BYTES or _MAX_JSON_BYTES < header_bytes < path.stat().st_size:
         message = _("{name} is larger than a Neuroblocks file can be. Check that it is the right file.")
         raise UserError(message.format(name=path.name))
     with safetensors.safe_open(path, "numpy") as file:
         entry = (file.metadata() or {}).get(_ENTRY)
         if entry is None:
-            raise _foreign(path)
+            raise _foreign(path, kind)
         _check_label(path, msgspec.json.decode(entry, type=_Label), kind)
         names = file.keys()
         if any(file.get_slice(name).get_dtype() != "F32" for name in names):
@@ -126,11 +126,15 @@ def _check_label(path: Path, label: _Label, kind: Format) -> None:
     if (label.format, kind) == ("nbmodel", "nbproj"):
         message = _("{name} is a model, not a project. Give it the extension .nbmodel.")
         raise UserError(message.format(name=path.name))
+    if label.format == "nblesson" != kind:
+        raise UserError(_("{name} is a lesson file. Give it the extension .nblesson.").format(name=path.name))
     if label.format != kind or label.version < 1:
-        raise _foreign(path)
+        raise _foreign(path, kind)
 
 
-def _foreign(path: Path) -> UserError:
+def _foreign(path: Path, kind: Format) -> UserError:
+    if kind == "nblesson":
+        return UserError(_("{name} is not a Neuroblocks lesson file. Ask for another copy.").format(name=path.name))
     message = _("{name} is not a Neuroblocks model or project. Choose a .nbmodel or .nbproj file.")
     return UserError(message.format(name=path.name))
 

@@ -18,12 +18,16 @@ from engine.language import N_, _
 from engine.model import Model
 from engine.progress import ProgressCallback, ignore
 from engine.teaching.checks import mark
-from engine.teaching.hand_ins import find_projects
-from engine.teaching.homework import HOMEWORK_KEY, Homework, Progress, as_lesson, progress_in
+from engine.teaching.hand_ins import HOMEWORK_KEY, find_projects
+from engine.teaching.homework import Homework, Progress, as_lesson, progress_in
 from engine.training.warm_start import origin_of
 
 LONGEST_NAME = 100
-_ACCURACY = {"training": N_("Training accuracy"), "validation": N_("Validation accuracy"), "control": N_("Control accuracy")}
+_ACCURACY = {
+    "training": N_("Training accuracy"),
+    "validation": N_("Validation accuracy"),
+    "control": N_("Control accuracy"),
+}
 _R_SQUARED = {"training": N_("Training R²"), "validation": N_("Validation R²"), "control": N_("Control R²")}
 
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from engine.readers.media_kinds import media_kind
 
 SUFFIX = ".nblesson"
+LESSON_KEY, HOMEWORK_KEY = "lesson", "homework"
+"""Among a project's extras. They are apart, so that taking a lesson leaves the homework as it was."""
 _MOST_LOOKED_AT = 5000
 
 

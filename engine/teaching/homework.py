@@ -24,8 +24,6 @@ from engine.training.recipe import TrainingSettings
 if TYPE_CHECKING:
     from engine.graph.graph import Graph
 
-LESSON_KEY, HOMEWORK_KEY = "lesson", "homework"
-"""Among a project's extras. They are apart, so that taking a lesson leaves the homework as it was."""
 BARE_NETWORK = '["Input", "Output"]'
 # A student's project holds the data twice, and must stay within the container's limit.
 MOST_DATA_MEGABYTES = 10
@@ -76,10 +74,12 @@ class HomeworkLesson(Lesson):
 class Progress(Struct, frozen=True):
     """What a project keeps of a lesson, among its extras. Steps count from 0.
 
+    `lesson` is the name of a lesson that ships or, with `is_own`, of one among the user's own.
     `shown` are the steps at which "Show me" was used. `earlier` are the ids of the runs from before the lesson.
     """
 
     lesson: str = ""
+    is_own: bool = False
     step: Annotated[int, Meta(ge=0)] = 0
     passed: tuple[int, ...] = ()
     shown: tuple[int, ...] = ()
@@ -164,7 +164,9 @@ def check_homework(homework: Homework) -> None:
         and 1 <= question.right <= len(question.choices)
         and all(0 < len(choice) <= LONGEST_CHOICE for choice in question.choices)
     ):
-        message = _("A question needs its text, and 2 to {count} answers of up to {length} characters, one marked right.")
+        message = _(
+            "A question needs its text, and 2 to {count} answers of up to {length} characters, one marked right."
+        )
         raise UserError(message.format(count=MOST_CHOICES, length=LONGEST_CHOICE))
     for network in (homework.network, homework.solution or BARE_NETWORK):
         parse_notation(network)

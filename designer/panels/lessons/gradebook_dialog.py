@@ -63,7 +63,10 @@ class GradebookDialog(QDialog):
         self.table.setWordWrap(True)
         self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         finished = sum(len(grade.passed) == book.steps for grade in book.grades)
-        about = _("Passed every step: {count} of {total}. Scores are worked out anew from the weights, on the data and split of {name}.")
+        about = _(
+            "Passed every step: {count} of {total}. "
+            "Scores are worked out anew from the weights, on the data and split of {name}."
+        )
         summary = label(about.format(count=finished, total=len(lines), name=lesson.name), "muted", wrap=True)
         self.outcome = label(wrap=True)
         self.save = button(_("Save the table…"), self._save, primary=True)

@@ -82,7 +82,9 @@ class HomeworkDialog(QDialog):
         for number in range(1, homework.MOST_CHOICES + 1):
             right = named(QRadioButton(), _("Answer {number} is right").format(number=number))
             name = _("Answer {number}").format(number=number)
-            self.choices.append((right, named(QLineEdit(placeholderText=name, maxLength=homework.LONGEST_CHOICE), name)))
+            self.choices.append(
+                (right, named(QLineEdit(placeholderText=name, maxLength=homework.LONGEST_CHOICE), name))
+            )
         self.problem = Banner()
         self.save = button(_("Save the lesson file…"), self._check, primary=True)
         self.save.setDefault(True)
@@ -104,7 +106,9 @@ class HomeworkDialog(QDialog):
             (_("Mark the right answer"), row(*(widget for choice in self.choices for widget in choice))),
         ):
             form.addRow(label(title), field)
-        about = _("The file carries the whole open table, its split and your training settings. Students see every row.")
+        about = _(
+            "The file carries the whole open table, its split and your training settings. Students see every row."
+        )
         buttons = row(None, button(_("Cancel"), self.reject), self.save)
         heading = column(label(_("Set homework"), "title"), label(about, "muted", wrap=True))
         self.setLayout(column(heading, form, self.problem, buttons, gap=LARGE, margin=HUGE))
@@ -157,7 +161,9 @@ class HomeworkDialog(QDialog):
             self._document.jobs.start("", write, lambda _nothing: self._saved(path), self._refuse, key=self)
 
     def _saved(self, path: Path) -> None:
-        self._document.tell(_("Saved {name}. Give it to your students, and keep a copy for marking.").format(name=path.name))
+        self._document.tell(
+            _("Saved {name}. Give it to your students, and keep a copy for marking.").format(name=path.name)
+        )
         self.accept()
 
     def _refuse(self, problem: str) -> None:
