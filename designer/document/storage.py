@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,20 +13,24 @@ from PySide6.QtCore import QObject, Signal
 
 from designer.document.data_link import DataLink
 from designer.document.document import Document
-from designer.document.draft import Draft, Source
+from designer.document.draft import Draft, LessonOverride, Source
 from designer.document.exercises import as_reopened
+from designer.document.lesson_session import lesson_session
 from designer.document.preferences import remember_file
 from designer.document.state import new_draft
 from engine.filesystem import refuse_overwriting
 from engine.language import _
 from engine.progress import ProgressCallback
+from engine.teaching.hand_ins import HOMEWORK_KEY, LESSON_KEY
 from engine.training.history import History
+from engine.training.recipe import TrainingSettings
 
 if TYPE_CHECKING:
     from engine.evaluation.run import Run
     from engine.files.project_file import Project
     from engine.files.shared_arrays import ArrayFolder
     from engine.model import Model
+    from engine.teaching.homework import Homework
 
 
 @dataclass(frozen=True)
@@ -73,10 +77,13 @@ class Storage(QObject):
         self._saved: Contents | None = self.contents()
         for signal in (document.undo_stack.indexChanged, document.run_changed, document.training.phase_changed):
             signal.connect(self._announce)
+        lesson_session(document).changed.connect(self._announce)
 
     @property
     def name(self) -> str:
-        named = self.path or self._document.data.path
+        named, lesson = self.path or self._document.data.path, lesson_session(self._document)
+        if lesson.homework and not named:
+            return " - ".join(filter(None, (lesson.student, lesson.homework.title)))
         return named.stem if named else _("Untitled")
 
     @property
@@ -109,6 +116,28 @@ class Storage(QObject):
 
         self.read(path, done)
 
+    def open_homework(self, path: Path) -> None:
+        """Begins a new project with it."""
+
+        def work(report: ProgressCallback) -> Homework:
+            from engine.teaching.homework import load_homework
+
+            return load_homework(path)
+
+        def done(homework: Homework) -> None:
+            from engine.teaching.homework import as_lesson
+
+            document = self._document
+            self.new()
+            lesson_session(document).begin(as_lesson(homework))
+            document.training.playback.set_pace(None)
+            document.undo_stack.clear()
+            self._saved = self.contents()
+            self.changed.emit()
+            document.tell(_("Type your name and work towards the goal. You can save the project and go on later."))
+
+        self._document.jobs.start(_("Opening {name}…").format(name=path.name), work, done, key=self)
+
     def read(
         self, path: Path, done: Callable[[Project], object], load: Callable[[Path], Project] | None = None
     ) -> None:
@@ -124,6 +153,8 @@ class Storage(QObject):
         document = self._document
         source = Source(project.data_path, project.pasted) if project.data_path or project.pasted else None
         draft = Draft(project.graph, project.settings, project.data_settings, source, project.start)
+        if project.extras.keys() & {LESSON_KEY, HOMEWORK_KEY}:
+            draft = replace(draft, lent=LessonOverride(TrainingSettings()))
         document.reset(as_reopened(draft))
         document.extras = dict(project.extras)
         document.set_runs(project.runs, project.run)

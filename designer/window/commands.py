@@ -34,6 +34,8 @@ class Commands(QObject):
         add("open_model", _("&Import model…"), files.open_model, "mdi6.tray-arrow-down", "Ctrl+I")
         add("export_model", _("&Export model…"), files.export_model, "mdi6.export-variant", "Ctrl+E")
         add("report", _("Save a report…"), files.export_report, "mdi6.file-chart-outline")
+        add("set_homework", _("Set homework…"), files.set_homework, "mdi6.file-send-outline")
+        add("mark_homework", _("Mark homework…"), files.mark_homework, "mdi6.clipboard-check-outline")
         add("quit", _("&Quit"), window.close, shortcut="Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
         add("undo", _("Undo"), undo.undo, "mdi6.undo", Key.Undo)
         add("redo", _("Redo"), undo.redo, "mdi6.redo", Key.Redo)

@@ -12,12 +12,13 @@ from designer.document.preferences import remember_file
 from designer.document.storage import Storage
 from designer.widgets import file_dialogs
 from designer.widgets.buttons import Slot
-from designer.widgets.file_dialogs import TABLES, Kinds
+from designer.widgets.file_dialogs import LESSONS, TABLES, Kinds, as_file_name, with_suffix
 from designer.widgets.labels import set_role
 from designer.window.prediction_offer import open_or_offer
 from designer.window.tabs import Tabs
 from engine.exporters import formats
 from engine.language import N_, _
+from engine.teaching.hand_ins import holds_hand_ins
 
 Answer = QMessageBox.StandardButton
 
@@ -63,8 +64,10 @@ class FileCommands(QObject):
         self.before_losing_work(self._storage.new)
 
     def open(self) -> None:
-        everything = {N_("Data, projects and models"): suffixes(TABLES, PROJECTS, IMPORTS)}
-        if path := file_dialogs.ask_open(self._window, _("Open"), {**everything, **TABLES, **PROJECTS, **IMPORTS}):
+        everything = {N_("Data, projects and models"): suffixes(TABLES, PROJECTS, IMPORTS, LESSONS)}
+        if path := file_dialogs.ask_open(
+            self._window, _("Open"), {**everything, **TABLES, **PROJECTS, **IMPORTS, **LESSONS}
+        ):
             self.open_path(path)
 
     def open_folder(self) -> None:
@@ -80,6 +83,10 @@ class FileCommands(QObject):
             self.before_losing_work(lambda: self._storage.open(path))
         elif path.suffix.lower() in suffixes(IMPORTS):
             self._import(path)
+        elif path.suffix.lower() in suffixes(LESSONS):
+            self.before_losing_work(lambda: self._storage.open_homework(path))
+        elif holds_hand_ins(path):
+            self.mark_homework(path)
         else:
             open_or_offer(self._document, self._tabs, path)
 
@@ -103,18 +110,27 @@ class FileCommands(QObject):
 
     def save_as(self, then: Then | None = None) -> None:
         if path := file_dialogs.ask_save(self._window, _("Save the project"), self._stem, PROJECTS):
-            is_project = path.suffix.lower() in suffixes(PROJECTS)
-            self._storage.save(path if is_project else _free_name(path, ".nbproj"), then)
+            self._storage.save(with_suffix(path, ".nbproj"), then)
 
     def export_model(self, kinds: Kinds = EXPORTS, rows: int = 0) -> None:
         if self._document.model is None:
             self._document.complain(_("There is no model to export yet. Press Train first."))
         elif path := file_dialogs.ask_save(self._window, _("Export the model"), self._stem, kinds):
             known = path.suffix.lower() in suffixes(EXPORTS)
-            export_model(self._document, path if known else _free_name(path, suffixes(kinds)[0]), rows)
+            export_model(self._document, path if known else with_suffix(path, suffixes(kinds)[0]), rows)
 
     def export_report(self, rows: int = 0) -> None:
         self.export_model({formats.EXPORTS[".html"]: (".html",)}, rows)
+
+    def set_homework(self) -> None:
+        from designer.panels.lessons.homework_dialog import set_homework
+
+        set_homework(self._window, self._document)
+
+    def mark_homework(self, folder: Path | None = None) -> None:
+        from designer.panels.lessons.gradebook_dialog import mark_homework
+
+        mark_homework(self._window, self._document, folder)
 
     def before_losing_work(self, then: Then) -> None:
         """Go on with `then` if there is nothing to lose, or once the user has saved or given it up."""
@@ -126,8 +142,7 @@ class FileCommands(QObject):
 
     @property
     def _stem(self) -> str:
-        # The dialog adds no suffix to a name with a dot in it.
-        return _("Untitled") if self._storage.displaced else self._storage.name.replace(".", "_")
+        return _("Untitled") if self._storage.displaced else as_file_name(self._storage.name)
 
     def _import(self, path: Path) -> None:
         """The runs stay, and the design can be undone. Only a model that is no run's would be lost."""
@@ -150,12 +165,3 @@ class FileCommands(QObject):
     def _remember_data(self) -> None:
         if path := self._document.data.path:
             remember_file(path)
-
-
-def _free_name(path: Path, suffix: str) -> Path:
-    """`path` with the suffix added. Nobody agreed to replace a file of that name, so a number keeps it apart."""
-    named, copy = path.with_name(path.name + suffix), 1
-    while named.exists():
-        copy += 1
-        named = path.with_name(f"{path.name} ({copy}){suffix}")
-    return named

@@ -42,7 +42,18 @@ def add_menus(commands: Commands, notices: Notices) -> None:
         _menu(commands, _("&Language"), language_actions(commands.document, notices)),
     ]
     menus: dict[str, list[Entry]] = {
-        _("&File"): ["new", *opening, "paste_data", None, *keeping, None, "quit"],
+        _("&File"): [
+            "new",
+            *opening,
+            "paste_data",
+            None,
+            *keeping,
+            None,
+            "set_homework",
+            "mark_homework",
+            None,
+            "quit",
+        ],
         _("&Edit"): ["undo", "redo", None, *canvas.edit_actions()],
         _("&Train"): ["train", "pause", "step", "stop", None, "further"],
         _("&View"): [*places, None, *canvas.view_actions(), None, *looks],

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -18,12 +18,12 @@ from engine.samples import find_sample
 from engine.settings import with_values
 from engine.teaching import generated, toys
 from engine.teaching.exercises import CLEAR_SETTINGS, WATCHED_SETTINGS, Exercise
+from engine.teaching.toml_files import read_toml
 from engine.training.recipe import TrainingSettings
 
 FOLDER = RESOURCES / "lessons"
 PLAN_FILE, FIRST_LANGUAGE = "lesson.toml", "en"
 
-Content = TypeVar("Content")
 Settings = dict[str, str | int | float | bool]
 Count = Annotated[int, Meta(ge=0)]
 Tab = Literal["data", "training", "results", "predict", "inside", "play"]
@@ -159,19 +159,12 @@ def read_lesson(folder: Path, language: str) -> Lesson:
     written = sorted(path for path in folder.glob("*.toml") if path.name != PLAN_FILE)
     wanted = [folder / f"{code}.toml" for code in (language, FIRST_LANGUAGE)]
     words = next((path for path in (*wanted, *written) if path in written), wanted[-1])
-    lesson = Lesson(folder, _read(folder / PLAN_FILE, Plan).steps, _read(words, Words))
+    lesson = Lesson(folder, read_toml(folder / PLAN_FILE, Plan).steps, read_toml(words, Words))
     if lesson.steps[0].setup is None:
         raise UserError(_("Give its first step a setup."))
     for number in range(len(lesson.steps)):
         _check_step(lesson, number, words.name)
     return lesson
-
-
-def _read(path: Path, kind: type[Content]) -> Content:
-    try:
-        return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=kind)
-    except (OSError, UnicodeDecodeError, msgspec.DecodeError) as error:
-        raise UserError(f"{path.name}: {error}") from None
 
 
 def _check_step(lesson: Lesson, number: int, words_file: str) -> None:

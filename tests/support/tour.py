@@ -9,13 +9,16 @@ from PySide6.QtWidgets import QApplication
 
 from designer.document.lesson_session import lesson_session
 from designer.panels.data.summary import Details
+from designer.panels.lessons.gradebook_dialog import GradebookDialog
+from designer.panels.lessons.homework_dialog import HomeworkDialog
 from designer.window.about import AboutDialog
 from designer.window.tabs import TABS
 from engine.data.choices import DataSettings, Task
 from engine.graph.notation import parse_notation
 from engine.language import LANGUAGES, current_language
 from engine.samples import find_sample
-from engine.teaching.lessons import FOLDER, find_lessons
+from engine.teaching.homework import make_homework, save_homework
+from engine.teaching.lessons import FOLDER, Check, find_lessons
 from tests.support import datasets
 from tests.support.teaching import DIGITS, click_neuron, drag
 from tests.support.texts import requests
@@ -23,7 +26,7 @@ from tests.support.window import click, question, set_training
 
 PARTS = (
     *("empty", "classes", "runs", "search", "numbers", "forecast", "discovery"),
-    *("text", "photos", "pictures", "teaching", "dialogs"),
+    *("text", "photos", "pictures", "teaching", "homework", "dialogs"),
 )
 QUIET_TURNS, TURN_SECONDS = 20, 0.01
 BRANCHED = '["Input(8, 8, 1)", "Conv2D(8)", "MaxPool", "Flatten", {"Concat": [["Dense(32)", "Dropout"], []]}, "Output"]'
@@ -231,6 +234,38 @@ class Tour:
                 click_neuron(self.tab("inside"), 1)
             yield f"lesson-{lesson.name}-{step + 1}"
         lesson_session(self.document).leave()
+
+    def homework(self):
+        folder, session = self.folder / "homework", lesson_session(self.document)
+        folder.mkdir()
+        self.open("wine")
+        self.draw('["Input", "Dense(4, tanh)", "Output"]')
+        self.train()
+        self.window.commands["set_homework"].trigger()
+        yield "homework-set"
+        self.window.findChild(HomeworkDialog).close()
+        given = self.document.table, self.document.dataset, self.document.graph, self.document.settings
+        goal = Check(rows="validation", least_score=0.9, most_neurons=4)
+        task = "Tell the three grapes apart with as small a network as you can."
+        save_homework(
+            make_homework(*given, title="Three grapes", task=task, goal=goal, show_me=True), folder / "a.nblesson"
+        )
+        self.window.storage.open_homework(folder / "a.nblesson")
+        yield "homework-opened"
+        self.settle()
+        for student, work in (("Anna Ivanova", self.settle), ("Boris Petrov", session.show_solution)):
+            session.set_student(student)
+            work()
+            self.settle()
+            self.window.storage.save(folder / f"{student}.nbproj")
+            self.settle()
+        yield "homework-done"
+        (folder / "Vera.nbproj").write_bytes((folder / "Boris Petrov.nbproj").read_bytes()[:-1])
+        self.window.files.open_path(folder)
+        self.settle()
+        yield "homework-marks"
+        self.window.findChild(GradebookDialog).close()
+        session.leave()
 
     def dialogs(self):
         self.draw('["Input", "Dense", "Conv2D", "Output"]')

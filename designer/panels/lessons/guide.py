@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit
 
 from designer.document.document import Document
@@ -10,10 +11,11 @@ from designer.document.lesson_session import lesson_session
 from designer.look.theme import MEDIUM, SMALL, TINY
 from designer.widgets.buttons import button, tool_button
 from designer.widgets.labels import ElidedLabel, IconLabel, label, named, set_role
-from designer.widgets.layouts import clear, column, row
+from designer.widgets.layouts import clear, column, holding, row
 from engine.language import _
 
-TITLE_WIDTH = 150
+TITLE_WIDTH, LONGEST_NAME = 150, 100
+GAP = TINY + 2
 
 
 class LessonGuide(QFrame):
@@ -23,8 +25,13 @@ class LessonGuide(QFrame):
         super().__init__()
         self._document, self._course = document, lesson_session(document)
         self._asked: object = None
+        self._measured: object = None
         self._course.changed.connect(self._show)
         self.hide()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._course.lesson and self.layout():
+            self._keep_height()
 
     def _build(self) -> None:
         lessons = self._course
@@ -32,19 +39,25 @@ class LessonGuide(QFrame):
         self.title.setFixedWidth(TITLE_WIDTH)
         self.task, self.result, self._icon = label(wrap=True), label(wrap=True), IconLabel("mdi6.timer-sand")
         self.answers = QHBoxLayout()
+        self.student = named(QLineEdit(placeholderText=_("Your name"), maxLength=LONGEST_NAME), _("Your name"))
+        self.student.setFixedWidth(TITLE_WIDTH)
+        self.student.textEdited.connect(lessons.set_student)
         self.reset = tool_button("mdi6.restore", _("Reset the step"), lessons.set_up)
         self.solve = button(_("Show me"), lessons.show_solution)
         self.back = tool_button("mdi6.chevron-left", _("Previous step"), lambda: lessons.go_to(lessons.number - 1))
         self.skip = tool_button("mdi6.chevron-right", _("Skip this step"), self._go_on)
         self.forward = button(_("Next"), self._go_on, primary=True)
         self.leave = tool_button("mdi6.close", _("Leave the lesson"), lessons.leave)
-        outcome = row(self.answers, self._icon, self.result, gap=TINY + 2, grow=self.result)
+        outcome = row(self.answers, self._icon, self.result, gap=GAP, grow=self.result)
         outcome.addStrut(self.solve.sizeHint().height())
-        words = column(self.task, outcome, gap=2)
+        self._words = holding(column(None, self.task, outcome, None, gap=2))
         controls = row(self.reset, self.solve, self.back, self.skip, self.forward, self.leave, gap=TINY)
+        # The words get the same width at every step, so that their height can be known for all of them.
+        self._controls = holding(controls)
+        controls.insertStretch(0)
         heading = column(self.title, self.place, gap=0)
         heading.setAlignment(Qt.AlignmentFlag.AlignVCenter)
-        layout = row(heading, words, controls, gap=MEDIUM, grow=words)
+        layout = row(heading, self.student, self._words, self._controls, gap=MEDIUM, grow=self._words)
         layout.setContentsMargins(MEDIUM, TINY + 2, SMALL, TINY)
         self.setLayout(layout)
         self.setStyleSheet("LessonGuide { border-radius: 0; }")
@@ -68,15 +81,52 @@ class LessonGuide(QFrame):
         self.solve.setVisible(lessons.step.solution is not None and not passed)
         self.back.setEnabled(lessons.number > 0)
         self.skip.setEnabled(not last)
-        self.forward.setText(_("Finish") if last else _("Next"))
+        self.forward.setText(self._last_word() if last else _("Next"))
         self.forward.setAccessibleName(self.forward.text())
-        self.forward.setEnabled(passed)
+        self.forward.setEnabled(passed or (last and lessons.homework is not None))
+        self.leave.setVisible(lessons.homework is None)
+        self.student.setVisible(lessons.homework is not None)
+        if self.student.text().split() != lessons.student.split():
+            self.student.setText(lessons.student)
         if self._asked != (lessons.step, passed):
+            if passed and self._asked == (lessons.step, False) and self.answers.count():
+                self.forward.setFocus()
             self._asked = lessons.step, passed
             clear(self.answers)
             if not passed:
                 self._ask()
         self.show()
+        self._keep_height()
+
+    def _last_word(self) -> str:
+        return _("Hand in…") if self._course.homework else _("Finish")
+
+    def _keep_height(self) -> None:
+        """That of the lesson's tallest step, so that nothing below moves from one step to the next."""
+        lesson, layout, metrics = self._course.lesson, self.layout(), self.fontMetrics()
+        assert lesson and layout
+        if self._measured == (lesson, self.width()):
+            return
+        self._measured = lesson, self.width()
+        forward = max(button(text, primary=True).sizeHint().width() for text in (_("Next"), self._last_word()))
+        self.forward.setFixedWidth(forward)
+        tools = [self.reset, self.back, self.skip, *([] if self._course.homework else [self.leave])]
+        tools_and_solve = [*tools, *([self.solve] if any(step.solution for step in lesson.steps) else [])]
+        self._controls.setFixedWidth(forward + sum(one.sizeHint().width() + TINY for one in tools_and_solve))
+        layout.activate()
+        width, probe = self._words.width(), label(wrap=True)
+
+        def height(text: str, room: int) -> int:
+            probe.setText(text)
+            return probe.heightForWidth(room)
+
+        least = max(self.solve.sizeHint().height(), 2 * metrics.lineSpacing())
+        self._words.setMinimumHeight(
+            max(
+                height(words.task, width) + TINY + max(least, height(words.done, width - self._icon.width() - GAP))
+                for words in lesson.words.steps.values()
+            )
+        )
 
     def _ask(self) -> None:
         lessons = self._course
@@ -93,6 +143,11 @@ class LessonGuide(QFrame):
         lessons = self._course
         if lessons.lesson and lessons.number + 1 < len(lessons.lesson.steps):
             lessons.go_to(lessons.number + 1)
+        elif lessons.homework and not lessons.student:
+            self.student.setFocus()
+            self._document.complain(_("Type your name first, so that your teacher knows whose work this is."))
+        elif lessons.homework:
+            self._document.requested.emit("save_as")
         else:
             lessons.leave()
             self._document.requested.emit("lessons")

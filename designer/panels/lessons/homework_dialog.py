@@ -171,4 +171,4 @@ class HomeworkDialog(QDialog):
 
 
 def _limit(name: str, unlimited: int) -> QSpinBox:
-    return named(QSpinBox(minimum=unlimited, maximum=9999, value=unlimited, specialValueText=_("any")), name)
+    return named(QSpinBox(minimum=unlimited, maximum=9999, value=unlimited), name, specialValueText=_("any"))

@@ -1,28 +1,23 @@
 """The Lessons tab: a card for each lesson, those that ship and a teacher's own."""
 
-from pathlib import Path
+from functools import partial
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy
 
 from designer.document.document import Document
-from designer.document.lesson_session import is_finished, lesson_session
+from designer.document.lesson_session import is_finished, lesson_session, own_lessons
 from designer.look.theme import HUGE, MEDIUM, SMALL, TINY
 from designer.widgets.buttons import tool_button
 from designer.widgets.labels import ElidedLabel, IconLabel, label, named
 from designer.widgets.layouts import clear, column, row
 from designer.widgets.notices import Banner
 from designer.widgets.panel import Panel
-from engine.home import home
 from engine.language import _, current_language
 from engine.teaching.lessons import FOLDER, Lesson, find_lessons
 
 IN_A_LINE, TALLEST_CARD = 3, 110
-
-
-def own_lessons() -> Path:
-    return home() / "lessons"
 
 
 class LessonCard(QPushButton):
@@ -58,9 +53,12 @@ class LessonsPanel(Panel):
         self._lessons: list[Lesson] = []
         self.progress, self.problems = ElidedLabel(role="muted"), Banner()
         add = tool_button("mdi6.folder-plus-outline", _("Folder for your own lessons"), self._open_folder, True)
+        ask = document.requested.emit
+        assign = tool_button("mdi6.file-send-outline", _("Set homework…"), partial(ask, "set_homework"), True)
+        mark = tool_button("mdi6.clipboard-check-outline", _("Mark homework…"), partial(ask, "mark_homework"), True)
         self._cards = QGridLayout()
         self._cards.setSpacing(SMALL)
-        layout = column(row(self.progress, add, grow=self.progress), self.problems, gap=TINY)
+        layout = column(row(self.progress, assign, mark, add, grow=self.progress), self.problems, gap=TINY)
         layout.addLayout(self._cards, 100)
         layout.addStretch(1)
         layout.setContentsMargins(MEDIUM, TINY, MEDIUM, SMALL)

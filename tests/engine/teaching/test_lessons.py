@@ -33,6 +33,12 @@ def test_the_language_falls_back_to_english_and_then_to_any(copied):
     assert read_lesson(copied, "en").words.title == "Исключающее ИЛИ"
 
 
+def test_a_lesson_in_another_encoding_gets_advice(copied):
+    (copied / "ru.toml").write_text('title = "Исключающее ИЛИ"', "cp1251")
+    _lessons, [problem] = find_lessons([copied.parent], "ru")
+    assert "ru.toml" in problem and "Save As" in problem
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new", "cause"),
     [
@@ -42,6 +48,9 @@ def test_the_language_falls_back_to_english_and_then_to_any(copied):
         (PLAN_FILE, "Dense(4", "Dens(4", "Dens"),
         (PLAN_FILE, "epochs = 200", "epochs = 0", "epochs"),
         (PLAN_FILE, "choice = 3", "choice = 4", "why"),
+        (PLAN_FILE, "choice = 3", "choice = 0,95", "write 0.95 with a point"),
+        (PLAN_FILE, "choice = 3", 'choice = "3"', "].choice cannot take"),
+        ("en.toml", "summary =", "# summary =", "summary is missing"),
         (PLAN_FILE, "[[steps]]", "[[steps", "line 1"),
         ("en.toml", "[steps.why]", "[steps.how]", "why"),
     ],
