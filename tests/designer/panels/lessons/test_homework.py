@@ -81,7 +81,7 @@ def test_a_saved_lesson_resumes_at_its_step_until_it_is_left(qtbot, window, tmp_
     right = find(guide, session.words.choices[session.step.choice - 1])
     right.setFocus()
     QTest.keyClick(right, Qt.Key.Key_Space)
-    assert guide.forward.hasFocus()
+    assert window.focusWidget() is guide.forward
     window.storage.save(path)
     settle(qtbot, document)
     reopen(qtbot, window, path)
