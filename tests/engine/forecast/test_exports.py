@@ -12,8 +12,8 @@ from tests.support.histories import dates, shop_sales
 
 WAVE = (10 * np.sin(np.arange(60) * np.pi / 6) + np.random.default_rng(0).normal(0, 1, 60)).round(2)
 CASES = {
-    "daily, with gaps and an offer": (
-        lambda: pl.DataFrame(shop_sales(600, future=5))[3:].sample(fraction=0.97, seed=0),
+    "years of days, with gaps and an offer": (
+        lambda: pl.DataFrame(shop_sales(820, ["north"], future=5))[3:].sample(fraction=0.97, seed=0),
         None,
     ),
     "known labels": (lambda: engine.read("sample:sales").cells, ["Input", "GRU(4)", "Output"]),
