@@ -9,6 +9,7 @@ from engine.blocks.dense import Dense
 from engine.blocks.output import Output
 from engine.encoders.transform import encode_targets
 from engine.errors import UserError
+from engine.graph.edits import set_block
 from engine.graph.weights import NetworkWeights
 from engine.language import _
 from engine.model import Model
@@ -84,7 +85,7 @@ def one_update(scene: Scene, rate: float) -> Update:
     targets = encode_targets(model.schema, scene.dataset.table, np.array([scene.row]))
     if not np.isfinite(targets).all() or (model.context.classifies and targets[0, 0] < 0):
         raise UserError(_("This row has no true answer to learn from. Choose another row."))
-    step = TrainingPass(model, scene.values[None], targets, scene.loss)
+    step = TrainingPass(_without_dropout(model), scene.values[None], targets, scene.loss)
     error = step.run()
     gradients = _copied(step.gradients)
     for key, arrays in gradients.items():
@@ -92,6 +93,15 @@ def one_update(scene: Scene, rate: float) -> Update:
             step.weights[key][name] -= np.float32(rate) * gradient
     after = replace(model, weights=_copied(step.weights), scores={}, validated_weights=None)
     return Update(scene, step.loss, rate, _wanted(model, targets[0]), error, gradients, after, step.run())
+
+
+def _without_dropout(model: Model) -> Model:
+    """A Dense that drops neurons at random would give a gradient that does not follow from the outputs on show."""
+    graph = model.graph
+    for key, node in model.network.nodes.items():
+        if isinstance(node.block, Dense):
+            graph = set_block(graph, key, Dense(node.block.units, node.block.activation, 0.0))
+    return replace(model, graph=graph)
 
 
 def _copied(weights: NetworkWeights) -> NetworkWeights:
@@ -133,7 +143,7 @@ class ErrorSurface:
         rows = np.random.default_rng(0).permutation(np.flatnonzero(specimens.parts == TRAINING))
         rows = rows[: min(MOST_ROWS, WORK_FOR_A_POINT // model.network.work_per_row)]
         self.model, self.pair, self.rows = model, pair, len(rows)
-        self._pass = TrainingPass(model, specimens.values[rows], specimens.targets[rows], scene.loss)
+        self._pass = TrainingPass(_without_dropout(model), specimens.values[rows], specimens.targets[rows], scene.loss)
         self.centre = np.array([weight.within(model.weights) for weight in pair])
         # One scale for both axes, so that the path crosses the contours at right angles.
         self.reach = max(LEAST_REACH, float(np.abs(self.centre).max()))

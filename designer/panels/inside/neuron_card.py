@@ -180,6 +180,7 @@ class NeuronCard(QFrame):
     def _lay_out(self) -> None:
         for line in (self.total, self.output):
             line.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.total.setContentsMargins(0, TINY, 0, 0)
         self.output.setProperty("role", "heading")
         adjusting = row(self.slider_name, self.slider, grow=self.slider)
         self._sums = holding(column(self.table, self.total, self.output, adjusting, gap=2, grow=self.table))

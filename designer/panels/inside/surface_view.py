@@ -183,7 +183,7 @@ def _verdict(surface: ErrorSurface, descent: Descent) -> tuple[str, Tone]:
     first, last, lowest = descent.errors[0], descent.errors[-1], np.nanmin(surface.errors)
     change = _("The error goes from {first} to {last}.").format(first=number(first), last=number(last))
     if descent.rises:
-        return f"{change} {_('The rate is too large: steps jump over the valley, and the error rises.')}", "problem"
+        return change + " " + _("The rate is too large: steps jump over the valley, and the error rises."), "problem"
     if last - lowest > NEAR_THE_BOTTOM * (first - lowest):
-        return f"{change} {_('The steps are too short to reach the bottom. Try a larger rate.')}", "note"
-    return f"{change} {_('The steps lead down to the bottom of the valley.')}", "good"
+        return change + " " + _("The steps are too short to reach the bottom. Try a larger rate."), "note"
+    return change + " " + _("The steps lead down to the bottom of the valley."), "good"

@@ -79,7 +79,7 @@ class UpdateDiagram(Drawing):
             text = f"w = {number(chosen.within(update.scene.model.weights), 3)}"
             if taken[-1].phase is Phase.CHANGE:
                 text += f" → {number(chosen.within(update.after.weights), 3)}"
-            neurons.draw_tag(painter, line.center() - QPointF(0, MEDIUM), text)
+            neurons.draw_tag(painter, line.pointAt(0.35) - QPointF(0, MEDIUM + TINY), text)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """A click on a link chooses its weight, and one on a neuron its bias."""
@@ -172,7 +172,8 @@ class UpdateView(WorkedView):
     def show_result(self, result: Update) -> None:
         self.result = result
         names = weight_names(result.scene)
-        self.chosen = self.chosen if self.chosen in names else next(iter(names))
+        if self.chosen not in names:  # Many gradients are zero, and would make a poor first example.
+            self.chosen = max(names, key=lambda weight: abs(weight.within(result.gradients)) * bool(weight.term))
         assert self.chosen
         self.weight.offer(names, self.chosen)
         steps = steps_of(result, self.chosen)

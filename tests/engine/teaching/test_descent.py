@@ -17,7 +17,8 @@ from engine.teaching.scene import Focus, Stage
 from engine.teaching.sliding_filter import filter_stop
 from tests.support.teaching import toy_exercise
 
-SMALL = '["Input", "Dense(4, tanh)", "Output"]'
+SMALL = '["Input", "Dense(4, tanh, 0.5)", "Output"]'
+"""With dropout, which the arithmetic must leave out."""
 
 
 def scene_of(data, network=SMALL):

@@ -193,7 +193,7 @@ def test_every_view_draws_for_every_kind_of_network(qtbot, panel, exercise):
         for place in range(len(scene.layers)):
             click_neuron(panel, place)
             assert panel.network.card.isVisible() and panel.grab().width() == 1280
-    for view in filter(lambda button: button.isVisible(), panel.views.buttons):
+    for view in filter(lambda button: button.isVisible(), panel.views.buttons + panel.learning.switch.buttons):
         click(view)
         seen(qtbot, panel)
         assert panel.grab().width() == 1280
