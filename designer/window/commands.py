@@ -69,8 +69,14 @@ class Commands(QObject):
         _explain(made)
         return made
 
-    def _trigger(self, name: str) -> None:
+    def _trigger(self, request: str) -> None:
+        """A command's name, or a tab's with one of its views: "inside/surface"."""
+        name, _slash, view = request.partition("/")
         self[name].trigger()
+        if view:
+            page = self.workspace.tabs.pages[name]
+            page.fill()
+            page.panel.show_view(view)  # type: ignore[union-attr]
 
     def _update(self) -> None:
         """Train stays enabled without data, so that pressing it can say what is missing."""

@@ -15,7 +15,7 @@ from designer.window.about import AboutDialog
 from designer.window.tabs import TABS
 from engine.data.choices import DataSettings, Task
 from engine.graph.notation import parse_notation
-from engine.language import LANGUAGES, current_language
+from engine.language import LANGUAGES, _, current_language
 from engine.samples import find_sample
 from engine.teaching.homework import make_homework, save_homework
 from engine.teaching.lessons import FOLDER, Check, find_lessons
@@ -204,6 +204,8 @@ class Tour:
         yield from self.results("digits")
         click(self.tab("inside").views.buttons[2])
         yield "inside-pictures"
+        self.tab("inside").show_view("filter")
+        yield "inside-filter"
         pad = self.tab("play").digit.pad
         for stroke in DIGITS["2"]:
             drag(pad, [pad.square.topLeft() + QPointF(*place) * pad.square.width() for place in stroke])
@@ -224,6 +226,17 @@ class Tour:
         self.enlarge()
         yield "play-enlarged"
         self.enlarge()
+        inside = self.tab("inside")
+        inside.show_view("update")
+        self.settle()
+        update = inside.learning.one_update
+        while update.next.text() == _("Next"):
+            click(update.next)
+        yield "inside-update"
+        for view in ("surface", "misses"):
+            inside.show_view(view)
+            yield f"inside-{view}"
+        inside.show_view("network")
         lessons, _problems = find_lessons([FOLDER], current_language())
         for lesson, step in ((lessons[0], 0), (lessons[0], 1), (lessons[5], 1), (lessons[7], 3)):
             lesson_session(self.document).begin(lesson)

@@ -76,6 +76,12 @@ def test_the_filter_follows_the_mouse_and_the_keys_and_stops_at_the_edge(qtbot, 
     assert diagram.stop.place == (1, diagram.stop.feature_map.shape[1] - 1) and not diagram.grab().isNull()
 
 
+def test_a_lesson_can_ask_for_a_view(window):
+    window.document.requested.emit("inside/surface")
+    panel = window.workspace.tabs.pages["inside"].panel
+    assert panel.isVisible() and (panel.views.index, panel.learning.switch.index) == (LEARNING, 1)
+
+
 def test_formulas_get_powers_indices_and_fractions_and_markup_stays_text():
     assert typeset("ln(1 + e^−z) + wi <b>") == "ln(1 + e<sup>−z</sup>) + w<sub>i</sub> &lt;b&gt;"
     assert QTextDocumentFragment.fromHtml(typeset("y = 1 / (1 + z)")).toPlainText().split("\n")[-2] == "1 + z"
