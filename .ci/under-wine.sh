@@ -2,7 +2,7 @@
 # Installs, uses, upgrades and uninstalls the program under Wine. .ci/try-platforms calls it, on a virtual screen.
 set -euo pipefail
 installer=$1 job=$2 output=$4
-export WINEPREFIX=$3 WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n,b;mscoree=;mshtml=;winemenubuilder.exe="
+export WINEPREFIX=$3 WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase,mscms=n,b;mscoree,mshtml,winemenubuilder.exe,winedbg.exe="
 unset NEUROBLOCKS_HOME
 trap 'wineserver -k' EXIT
 place='C:\Мои программы\Neuroblocks'
@@ -21,10 +21,21 @@ python() { wine "$folder/python.exe" "$@" < /dev/null 2>&1 | cat; }
 
 wineboot -i
 wine winecfg -v win10
-# Wine 8 also lacks this library, which wheels that were built from Rust call for random numbers.
-printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' > "$WINEPREFIX/random.def"
-x86_64-w64-mingw32-gcc -shared -nostdlib -Wl,-e,0 "$WINEPREFIX/random.def" \
-    -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll"
+# Wine 8 lacks two libraries of Windows 10. Wheels that were built from Rust call one for random numbers, and Qt the
+# other, ICU. Each stand-in only forwards its calls; conda-forge's ICU has its version in every name.
+system=$WINEPREFIX/drive_c/windows/system32
+stand_in() {
+    (echo EXPORTS; cat) > "$WINEPREFIX/$1.def"
+    x86_64-w64-mingw32-gcc -shared -nostdlib -Wl,-e,0 "$WINEPREFIX/$1.def" -o "$system/$1.dll"
+}
+stand_in bcryptprimitives <<< "ProcessPrng = advapi32.SystemFunction036"
+micromamba create -q -y -p "$WINEPREFIX/icu" --override-channels -c conda-forge --platform win-64 icu=78
+cp "$WINEPREFIX"/icu/Library/bin/icu{uc,dt}78.dll "$system"
+x86_64-w64-mingw32-objdump -p "$system/icuuc78.dll" | grep -oiP '(?<=\] )ucnv_\w+(?=_78$)' |
+    sed 's/.*/& = icuuc78.&_78/' | stand_in icuuc
+# Its colour management aborts when Qt asks for the screen's profile. This one answers 0, "none", to every call.
+x86_64-w64-mingw32-objdump -p /usr/lib/x86_64-linux-gnu/wine/x86_64-windows/mscms.dll | grep -oP '(?<=\d\] )[A-Z]\w+$' |
+    sed 's/$/ = kernel32.IsDebuggerPresent/' | stand_in mscms
 
 install
 find "$WINEPREFIX/drive_c/users" -name Neuroblocks.lnk | grep -q "Start Menu"

@@ -28,8 +28,8 @@ def on_the_command_line(data):
     for command in (
         ("train", data, "-o", model),
         ("predict", model, data, "-o", answers),
-        ("export", model, "-o", data.with_suffix(".onnx")),
-        ("export", model, "-o", data.with_suffix(".keras")),
+        ("export", model, data.with_suffix(".onnx")),
+        ("export", model, data.with_suffix(".keras")),
     ):
         assert main([str(word) for word in command]) == 0, command
     check_answers(answers)
