@@ -24,7 +24,7 @@ GRID_POINTS, STEPS = 41, 30
 LEAST_REACH = 4.0
 MOST_ROWS, WORK_FOR_A_POINT = 400, 400_000
 """Each point of the surface is a pass over the rows, so a larger network gets fewer of them."""
-FIRST_START = (-0.7, 0.6)
+FIRST_STARTS = ((-0.7, 0.6), (0.7, 0.6), (-0.7, -0.6), (0.7, -0.6))
 """From the middle of the surface, in reaches. A trained network's own weights would have no way left to go."""
 
 
@@ -150,9 +150,10 @@ class ErrorSurface:
         self.axes = self.centre[:, None] + np.linspace(-self.reach, self.reach, GRID_POINTS)
         self.errors = np.array([[self._error_at((x, y)) for x in self.axes[0]] for y in self.axes[1]])
 
-    def descend(self, rate: float, start: tuple[float, float] = FIRST_START) -> Descent:
-        """`start` is from the centre, in reaches."""
-        place, places, errors = self.centre + self.reach * np.array(start), [], []
+    def descend(self, rate: float, start: tuple[float, float] | None = None) -> Descent:
+        """`start` is from the centre, in reaches. Without one, it is the highest of a few places far out."""
+        start = start or max(FIRST_STARTS, key=lambda at: self._error_at(tuple(self._place_of(at))))
+        place, places, errors = self._place_of(start), [], []
         for _step in range(STEPS + 1):
             if np.abs(place).max() > 1e15 or not np.isfinite(error := self._error_at(tuple(place))):
                 break
@@ -162,6 +163,9 @@ class ErrorSurface:
         if not errors:
             raise UserError(_("The weights have grown too large to work with. Train again with a lower learning rate."))
         return Descent(np.array(places), np.array(errors))
+
+    def _place_of(self, start: tuple[float, float]) -> Numbers:
+        return self.centre + self.reach * np.array(start)
 
     def _error_at(self, values: tuple[float, ...]) -> float:
         for weight, value in zip(self.pair, values, strict=True):

@@ -155,7 +155,10 @@ class NeuronCard(QFrame):
         self.terms.show_working(working, scene.layers[layer.sources[0]].names)
         self.table.horizontalHeader().setDefaultSectionSize(NUMBER_WIDTH + SMALL * (working.digits - DIGITS))
         self.total.show_formula(f"z = w0 + Σ wi·xi = {number(working.total, working.digits)}")
-        self.output.show_formula(f"y = {working.activation}(z) ≈ {number(working.output, DIGITS)}")
+        is_exact = working.output in (-1, 0, 1) or round(working.output, DIGITS) == working.total
+        self.output.show_formula(
+            f"y = {working.activation}(z) {'=' if is_exact else '≈'} {number(working.output, DIGITS)}"
+        )
         self.plot.show_working(working)
         self._show_slider()
 

@@ -20,7 +20,7 @@ from designer.widgets.pictures import image_of
 from designer.widgets.teaching import drawing
 from designer.widgets.teaching.drawing import LINE_HEIGHT, Array, Drawing, draw_box, line_at, number, pen, write
 from engine.language import _
-from engine.teaching.descent import FIRST_START, STEPS, Descent, ErrorSurface, Weight, require_small_chain
+from engine.teaching.descent import STEPS, Descent, ErrorSurface, Weight, require_small_chain
 from engine.teaching.scene import Scene
 
 BANDS, PIXELS, AXIS_WIDTH = 14, 640, 44
@@ -120,7 +120,7 @@ class SurfaceView(WorkedView):
         self.descent: Descent | None = None
         self._bands: Array = np.empty(0)
         self._pair: list[Weight] = []
-        self._start = FIRST_START
+        self._start: tuple[float, float] | None = None
         self.axes = [
             Options(name, partial(self._choose, axis)) for axis, name in enumerate((_("Weight across"), _("Weight up")))
         ]

@@ -79,7 +79,9 @@ class UpdateDiagram(Drawing):
             text = f"w = {number(chosen.within(update.scene.model.weights), 3)}"
             if taken[-1].phase is Phase.CHANGE:
                 text += f" → {number(chosen.within(update.after.weights), 3)}"
-            neurons.draw_tag(painter, line.pointAt(0.35) - QPointF(0, MEDIUM + TINY), text)
+            at = line.pointAt(0.35) - QPointF(0, MEDIUM + TINY)
+            clear_of_deltas = line.x2() - DELTA_WIDTH - SMALL - painter.fontMetrics().horizontalAdvance(text) / 2
+            neurons.draw_tag(painter, QPointF(min(at.x(), clear_of_deltas), at.y()), text)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """A click on a link chooses its weight, and one on a neuron its bias."""

@@ -63,7 +63,6 @@ class Transport(QWidget):
         self.pace.addItem(_("Full speed"), None)
         self.slider = EpochSlider()
         self.moment, self.scores = label(), Readout(_("Scores"), _(SCORE_WORDS[1]).format(score="≈R² −0.88"))
-        self.moment.setMinimumWidth(self.fontMetrics().horizontalAdvance(_epoch_text(888, 888)))
         buttons = row(self.play, self.step, self.stop, gap=0)
         self.setLayout(row(buttons, self.pace, self.slider, self.moment, self.scores, grow=self.slider))
         self.pace.activated.connect(lambda: session.playback.set_pace(self.pace.currentData()))
@@ -113,6 +112,9 @@ class Transport(QWidget):
         self.slider.losses = history.training_loss if history and has_past else []
         self.slider.update()
         self.moment.setText(_epoch_text(frame.epoch, epochs) if frame else self._resting_text())
+        # Wide enough for any epoch, so that a live count does not move its neighbours.
+        widths = map(self.fontMetrics().horizontalAdvance, (_epoch_text(888, 888), self.moment.text()))
+        self.moment.setMinimumWidth(max(widths))
         self.scores.show_lines(_scores_of(observer.scene) if observer.scene else [])
 
     def _resting_text(self) -> str:
