@@ -37,6 +37,11 @@ def grouped(number: float, precision: str = "") -> str:
     return format(number, f",{precision}").replace(",", _("1,000").strip("01"))
 
 
+def quoted(text: str) -> str:
+    """In the language's quotation marks."""
+    return _("“{name}”").format(name=text)
+
+
 def current_language() -> str:
     """A code such as "ru". Lessons keep their words in a file of that name."""
     return catalogue().info().get("language", "en")

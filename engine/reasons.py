@@ -14,7 +14,7 @@ from engine.encoders.transform import decode_numbers
 from engine.errors import UserError
 from engine.formatting import amount_text, number_text
 from engine.jit.kernel import Floats
-from engine.language import _
+from engine.language import _, quoted
 from engine.model import Model
 from engine.odd_cells import OddCells, find_odd_cells
 from engine.progress import ProgressCallback, ignore
@@ -73,7 +73,7 @@ class Probability(Score):
         return self.model.labels(self(values))
 
     def name(self, output: int) -> str:
-        return f"“{self.model.schema.classes[output]}”"
+        return quoted(self.model.schema.classes[output])
 
     def text(self, output: int, score: float) -> str:
         return f"{score:.1%}"

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData
-from PySide6.QtWidgets import QFileDialog, QToolButton, QWidget
+from PySide6.QtWidgets import QFileDialog, QToolButton, QTreeView, QWidget
 
 from designer.document.preferences import preferences
 from designer.look.theme import icon
@@ -27,6 +27,7 @@ BUTTON_ICONS = {
     "detailModeButton": "mdi6.view-list-outline",
 }
 """For Qt's own dialog, shown where the desktop has none. Its black arrows would vanish in the dark theme."""
+_KIND_COLUMN = 2
 
 
 def ask_open(parent: QWidget, title: str, kinds: Kinds = TABLES) -> Path | None:
@@ -81,6 +82,11 @@ def _filters(kinds: Kinds) -> list[str]:
 def _dialog(parent: QWidget, title: str, filters: list[str]) -> QFileDialog:
     dialog = QFileDialog(parent, title, str(preferences().value("folder", "")))
     dialog.setNameFilters(filters)
+    # Qt's own Russian lacks these two labels, and the names of the kinds of file.
+    dialog.setLabelText(QFileDialog.DialogLabel.LookIn, _("&Look in:"))
+    dialog.setLabelText(QFileDialog.DialogLabel.FileType, _("Files of &type:"))
+    for files in dialog.findChildren(QTreeView, "treeView"):
+        files.hideColumn(_KIND_COLUMN)
     for tool in dialog.findChildren(QToolButton):
         if name := BUTTON_ICONS.get(tool.objectName()):
             tool.setIcon(icon(name))

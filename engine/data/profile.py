@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from engine.data.codes import are_codes
 from engine.data.free_text import is_free_text, words_in_a_cell
 from engine.data.table import Table, list_some
-from engine.language import _, ngettext
+from engine.language import _, ngettext, quoted
 from engine.progress import ProgressCallback, ignore
 from engine.readers.cells.cell_format import CellFormat, Kind
 from engine.readers.cells.inference import Reading, are_unix_times, base_spelling, guess_values, read_as
@@ -215,7 +215,7 @@ def _stray_notice(cells: pl.Series, reading: Reading, table: Table) -> str | Non
         "{count} cells in {name} cannot be read and count as gaps: {cells} ({place}).",
         len(rows),
     )
-    examples = [f"“{text[:30]}”" for text in cells.gather(rows[:1000]).unique(maintain_order=True).head(3)]
+    examples = [quoted(text[:30]) for text in cells.gather(rows[:1000]).unique(maintain_order=True).head(3)]
     return message.format(count=len(rows), name=cells.name, cells=list_some(examples), place=table.place(rows))
 
 

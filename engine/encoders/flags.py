@@ -8,7 +8,7 @@ import polars as pl
 
 from engine.arrays import Rows
 from engine.data.table import Table, list_some
-from engine.language import N_, _, ngettext
+from engine.language import N_, _, ngettext, quoted
 
 _MOST_NAMED = 20
 
@@ -47,7 +47,7 @@ def flag_notices(flags: Sequence[Flag], table: Table, rows: Rows | None) -> list
         )
         notice = where.format(problem=flag.problem.sentence(flag.column), count=len(places), place=table.place(places))
         if len(cells):
-            examples = list_some([f"“{text[:30]}”" for text in cells.head(3)])
+            examples = list_some([quoted(text[:30]) for text in cells.head(3)])
             notice = _("{notice} For example: {cells}.").format(notice=notice, cells=examples)
         notices.append(notice)
     if rest := list(dict.fromkeys(flag.column for flag in flags[_MOST_NAMED:])):

@@ -14,7 +14,7 @@ from engine.evaluation.scores import Scores
 from engine.evaluation.split_predictions import SplitPredictions
 from engine.evaluation.verdict import catch_sentence, headline_text
 from engine.formatting import amount_text
-from engine.language import _, ngettext
+from engine.language import _, ngettext, quoted
 from engine.model import Model
 from engine.predictions import Predictions
 from engine.ranges import held_sentence
@@ -46,7 +46,7 @@ def summarise_predictions(predictions: Predictions) -> PredictionSummary:
                 sentences.append(_("In this file they hold {held:.0%}.").format(held=held))
     if not (classes := classes_acted_on(predictions)):
         return PredictionSummary(None, scores, "", tuple(sentences))
-    count, names = len(rows_acted_on(predictions)), list_some([f"“{model.schema.classes[one]}”" for one in classes])
+    count, names = len(rows_acted_on(predictions)), list_some([quoted(model.schema.classes[one]) for one in classes])
     flagged = _("Flagged as {names}: {count:,} of {rows:,}.").format(
         names=names, count=count, rows=len(predictions.rows)
     )

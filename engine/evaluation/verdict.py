@@ -11,7 +11,7 @@ from engine.evaluation.discovery_words import discovery_sentences
 from engine.evaluation.scores import Catch, Scores, share_interval
 from engine.forecast.steps import steps_text
 from engine.formatting import amount_text, number_text
-from engine.language import N_, _, grouped, ngettext
+from engine.language import N_, _, grouped, ngettext, quoted
 from engine.readers.cells.cell_format import CellFormat
 
 PART_TITLES = {"training": N_("Training"), "validation": N_("Validation"), "control": N_("Control")}
@@ -169,7 +169,7 @@ def catch_sentence(catch: Catch, on_rows: str = "", with_interval: bool = False)
     if with_interval and any(catch.rows):
         low, high = share_interval(catch.recall, sum(catch.rows))
         share = _("{share}, likely {low:.0%} to {high:.0%}").format(share=share, low=low, high=high)
-    names = [_quoted(name) for name in catch.classes]
+    names = [quoted(name) for name in catch.classes]
     counts: list[tuple[str, int, int]] = list(zip(names, catch.caught, catch.rows, strict=False))
     if len(counts) > _MOST_NAMED:
         counts = [(_listed(names), catch.alarms - catch.false_alarms, sum(catch.rows))]
@@ -193,7 +193,7 @@ def finding_sentences(assessment: Assessment, grave: bool) -> list[str]:
         "epoch": assessment.overfit_epoch,
         "auc": score_text("auc", assessment.scores.auc),
         "linear_auc": score_text("auc", linear.scores.auc if linear else None),
-        "missed": _listed([_quoted(name) for name in mostly_missed(catch)]) if catch else _("the rarer class"),
+        "missed": _listed([quoted(name) for name in mostly_missed(catch)]) if catch else _("the rarer class"),
     }
     said = {finding: _(_FINDINGS[finding]) for finding in assessment.findings if (finding in _PROBLEMS) == grave}
     if assessment.overfit_epoch is not None and Finding.OVERFITTING in said:
@@ -348,12 +348,8 @@ def _catch_baselines(assessment: Assessment, catch: Catch) -> str:
 def _misses(targets: dict[str, Scores], written: CellFormat | None = None) -> str:
     each = _("{miss} in {name}")
     return _listed(
-        [each.format(miss=amount_text(scores.mae, written), name=_quoted(name)) for name, scores in targets.items()]
+        [each.format(miss=amount_text(scores.mae, written), name=quoted(name)) for name, scores in targets.items()]
     )
-
-
-def _quoted(name: str) -> str:
-    return _("“{name}”").format(name=name)
 
 
 def _listed(items: Sequence[str]) -> str:

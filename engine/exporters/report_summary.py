@@ -30,7 +30,7 @@ from engine.evaluation.verdict import (
 )
 from engine.exporters.report_charts import Chart, across, up
 from engine.formatting import amount_text, number_text
-from engine.language import N_, _, grouped
+from engine.language import N_, _, grouped, quoted
 from engine.model import Model
 from engine.predictions import predict_table
 from engine.progress import ProgressCallback
@@ -166,7 +166,7 @@ def pushes(study: EvaluationData, columns: list[str], tradeoff: Tradeoff | None)
             texts = [f"{answer:.1%}" if max(map(max, alike)) < 0.2 else f"{answer:.0%}" for answer in effect.answers]
         else:
             target = schema.targets[effect.output]
-            subject = _("“{name}”").format(name=target.name)
+            subject = quoted(target.name)
             texts = [amount_text(answer, target.spelling) for answer in effect.answers]
         low, high = min(0, *map(min, alike)), max(0, *map(max, alike))
         lengths = [(answer - low) / (high - low or 1) for answer in effect.answers]
@@ -192,7 +192,7 @@ def action(study: EvaluationData, tradeoff: Tradeoff) -> Action:
     if rule.costs:
         prices = "; ".join(f"{name}:\N{NO-BREAK SPACE}{number_text(cost)}" for name, cost in rule.settings.costs)
         figures.append(Figure(_("Cost"), number_text(float(outcome.losses().sum())), prices))
-    sentence = said.format(names=_quoted(catch), threshold=threshold_text(flag_threshold(rule, len(classes))))
+    sentence = said.format(names=_flagged_names(catch), threshold=threshold_text(flag_threshold(rule, len(classes))))
     return Action(sentence, figures, tradeoff_table(tradeoff, rows), _tradeoff_chart(tradeoff, rows))
 
 
@@ -234,11 +234,13 @@ def _ability(assessment: Assessment, schema: Schema) -> list[str]:
         lead = _("By flagging {share} of the rows, the model finds {recall:.0%} of all {names}.")
         right = _("Of the flagged rows {precision:.0%} are right, against {base:.0%} of rows picked at random.")
         return [
-            lead.format(share=threshold_text(catch.alarms / scores.rows), recall=catch.recall, names=_quoted(catch)),
+            lead.format(
+                share=threshold_text(catch.alarms / scores.rows), recall=catch.recall, names=_flagged_names(catch)
+            ),
             right.format(precision=sum(catch.caught) / catch.alarms, base=catch.by_chance / catch.alarms),
         ]
     if catch:
-        return [_("At its threshold the model flags no row as {names}.").format(names=_quoted(catch))]
+        return [_("At its threshold the model flags no row as {names}.").format(names=_flagged_names(catch))]
     if schema.task is Task.CLASSIFICATION:
         lead = _("The model gets “{target}” right for {share:.0%} of rows.")
         return [
@@ -289,5 +291,5 @@ def _tradeoff_chart(tradeoff: Tradeoff, rows: int) -> Chart:
     return chart
 
 
-def _quoted(catch: Catch) -> str:
-    return list_some([_("“{name}”").format(name=name) for name in catch.classes])
+def _flagged_names(catch: Catch) -> str:
+    return list_some([quoted(name) for name in catch.classes])

@@ -20,7 +20,7 @@ RecipeName = Annotated[
     Literal["auto", "plain"],
     Meta(
         title=N_("Recipe"),
-        description=N_("Auto aims at the best accuracy. Plain is what the Textbook switch turns on."),
+        description=N_("Auto aims at the best accuracy. Textbook (plain) is what the Textbook switch turns on."),
     ),
 ]
 Epochs = Annotated[

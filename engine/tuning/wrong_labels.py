@@ -58,7 +58,7 @@ class LabelCheck:
         count = len(self.suspects)
         found = ngettext("{count:,} label is probably wrong.", "{count:,} labels are probably wrong.", count)
         scope = _("Pictures checked: {checked:,} of {labelled:,}.").format(checked=self.checked, labelled=self.labelled)
-        return f"{found.format(count=count) if count else _('No label looks wrong.')} {scope}"
+        return (found.format(count=count) if count else _("No label looks wrong.")) + " " + scope
 
 
 def has_label_check(schema: Schema) -> bool:

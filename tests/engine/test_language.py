@@ -40,6 +40,14 @@ def test_every_text_is_translated_and_none_is_obsolete(code):
     assert translations.untranslated(catalog) == []
 
 
+def test_no_text_hides_from_the_extraction():
+    """Babel does not look inside an f-string."""
+    listed = {translations.forms_of(message.id)[0] for message in translations.read("ru")}
+    paths = [path for folder in ("engine", "designer") for path in (translations.ROOT / folder).rglob("*.py")]
+    texts = {text for path in paths for text in re.findall(r"\b_\('([^']+)'\)", path.read_text(encoding="utf-8"))}
+    assert texts <= listed
+
+
 @each_language
 def test_translations_keep_the_fields_and_the_menu_keys(code):
     catalog = translations.read(code)
