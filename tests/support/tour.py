@@ -12,6 +12,7 @@ from designer.panels.data.summary import Details
 from designer.panels.lessons.gradebook_dialog import GradebookDialog
 from designer.panels.lessons.homework_dialog import HomeworkDialog
 from designer.window.about import AboutDialog
+from designer.window.manual import ManualWindow
 from designer.window.tabs import TABS
 from engine.data.choices import DataSettings, Task
 from engine.graph.notation import parse_notation
@@ -289,6 +290,9 @@ class Tour:
             entry.menu().hide()
         next(entry for entry in self.window.findChildren(QAction) if entry.text() == other_language()).trigger()
         yield "restart"
+        self.window.commands["manual"].trigger()
+        yield "manual"
+        self.window.findChild(ManualWindow).close()
         self.window.commands["about"].trigger()
         yield "about"
         self.window.findChild(AboutDialog).close()
