@@ -20,14 +20,21 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QMenu, QWidget
 
 from designer.document.jobs import Job
+from designer.panels.data import edits
 from designer.widgets import file_dialogs
+from designer.widgets.row_filter import RowFilter
 from designer.window.main_window import MainWindow
+from designer.window.start_page import StartPage
 from designer.window.tabs import TABS
+from engine.data.choices import Task
 from engine.errors import UserError
 from engine.graph.notation import parse_notation
+from engine.pretrained import store
 from tests.support import datasets, poking
 from tests.support.graphs import random_notation
+from tests.support.histories import shop_sales
 from tests.support.runs import write_csv
+from tests.support.texts import requests
 from tests.support.window import PATIENCE, answer, drop_file, question, set_training
 
 NETWORKS = (
@@ -78,7 +85,9 @@ def write_data(folder):
     tables = [datasets.customers(60), {name: cells for name, cells in datasets.customers(40, 1).items() if name < "t"}]
     del tables[1]["churn"]
     return [
-        *(write_csv(folder / f"таблица {number}.csv", columns) for number, columns in enumerate(tables * 3)),
+        *(write_csv(folder / f"таблица {number}.csv", columns) for number, columns in enumerate(tables * 2)),
+        *(write_csv(folder / f"sales {future}.csv", shop_sales(future=future)) for future in (0, 7)),
+        write_csv(folder / "requests.csv", requests()),
         datasets.write_pictures(folder / "pictures", each=8),
         datasets.write_sounds(folder / "sounds", each=6),
         folder / "empty.csv",
@@ -107,6 +116,12 @@ class Walk(ExitStack):
             self.change_the_data: 2,
             self.paste_a_network: 2,
             self.change_training: 2,
+            self.change_the_task: 2,
+            self.sort_or_filter: 3,
+            self.read_results: 3,
+            self.predict_a_file: 2,
+            self.collapse_the_canvas: 2,
+            self.use_the_start_page: 0.7,
             self.autosave: 1,
             self.close_the_window: 0.5,
         }
@@ -127,7 +142,8 @@ class Walk(ExitStack):
         ):
             self.enter_context(patch.object(owner, name, value))
         self.enter_context(patch("engine.tuning.executors.Cluster", side_effect=UserError("No cluster.")))
-        self.enter_context(patch.dict(os.environ))
+        self.enter_context(patch.object(store, "_from_hub", side_effect=store.Unavailable("No connection.")))
+        self.enter_context(patch.dict(os.environ, NEUROBLOCKS_PRETRAINED=str(self.folder / "pretrained")))
         self._open_window()
         self.callback(self._close_window)
         return self
@@ -215,10 +231,58 @@ class Walk(ExitStack):
 
     def change_the_data(self):
         document = self.document
-        name = self.chance.choice(document.table.names if document.table else ["nothing"])
+        name = self.chance.choice(self._column_names())
         change = self.chance.choice([{"ignored": (name,)}, {"targets": (name,)}, {"targets": ()}, {"targets": None}])
         document.set_data_settings(replace(document.data_settings, **change), "Roles")
         return change
+
+    def change_the_task(self):
+        if self.document.table is None:
+            return None
+        edits.set_task(self.document, task := self.chance.choice(list(Task)))
+        return f"{task}, {self.train_briefly()}"
+
+    def sort_or_filter(self):
+        self._command("data", "predict")
+        wait(1)
+        filters = [each for each in self.window.findChildren(RowFilter) if each.controls.isVisible()]
+        if not filters:
+            return None
+        chosen = self.chance.choice(filters)
+        if self.chance.random() < 0.5:
+            chosen.add_actions(menu := QMenu(), self.chance.choice(self._column_names()))
+            return self._trigger(menu.actions())
+        chosen.ask_filter()
+        if form := QApplication.activePopupWidget():
+            for choice in (form.column, form.sign):
+                choice.setCurrentIndex(self.chance.randrange(choice.count()))
+            form.value.lineEdit().selectAll()
+            QTest.keyClicks(form.value, self.chance.choice(poking.TYPED) + "\r")
+        return "filter"
+
+    def read_results(self):
+        menu = self._panel("results").menu
+        if menu.isVisible() and menu.count():
+            menu.setCurrentRow(self.chance.randrange(menu.count()))
+        return menu.currentRow()
+
+    def predict_a_file(self):
+        panel, path = (
+            self._panel("predict"),
+            self.chance.choice([self.chance.choice(self.data), *[self.document.data.path] * 3]),
+        )
+        if path and self.document.model:
+            panel.predict_file(path)
+        return path
+
+    def collapse_the_canvas(self):
+        return self._command("collapse")
+
+    def use_the_start_page(self):
+        self._come_to_rest()
+        self.window.storage.new()
+        self._panel("data")
+        return poking.use_a_control(self.chance, self.window.findChild(StartPage), self.used)
 
     def paste_a_network(self):
         notation = self.chance.choice([*NETWORKS, random_notation(self.chance.random())])
@@ -233,6 +297,14 @@ class Walk(ExitStack):
 
     def close_the_window(self):
         self.window.close()
+
+    def _panel(self, name):
+        self._command(name)
+        wait(1)
+        return self.window.workspace.tabs.pages[name].panel
+
+    def _column_names(self):
+        return self.document.table.names if self.document.table else ["nothing"]
 
     def _command(self, *names):
         return self._trigger(self.window.commands[name] for name in names)
