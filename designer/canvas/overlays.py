@@ -30,7 +30,8 @@ class Overlays:
         self.breadcrumb.setLayout(self._crumbs)
         self.zoom = _button(commands.actual_size)
         self.zoom.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
-        self.zoom.setFixedWidth(self.zoom.fontMetrics().horizontalAdvance("000%") + 2 * SMALL)
+        self.zoom.setText("000%")
+        self.zoom.setFixedWidth(self.zoom.sizeHint().width())
         self.tools = QFrame(stage)
         buttons = [_button(command) for command in (commands.zoom_in, commands.fit, commands.tidy)]
         self.tools.setLayout(row(_button(commands.zoom_out), self.zoom, *buttons, gap=0, margin=1))

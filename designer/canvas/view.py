@@ -1,6 +1,6 @@
 """The canvas: it shows the document's graph, and turns the mouse and the keys into gestures."""
 
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication
 
@@ -147,6 +147,10 @@ class CanvasView(Stage):
         if level != self.bench.level or replaced or (edited and self._was_laid_out(graph)):
             self.fit()
         self._show_selection(reveal=edited)
+
+    def start(self) -> QRectF | None:
+        inputs = [self.sheet.cards[key].body() for key in self.graph.inputs() if key in self.sheet.cards]
+        return inputs[0] if inputs else None
 
     def _was_laid_out(self, before: Graph) -> bool:
         """Whether cards came or went on a tidy level, all of which is in view."""

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGraphicsScene, QGraphicsView
 from designer.look.theme import colours
 
 MIN_ZOOM, MAX_ZOOM, ZOOM_STEP = 0.1, 2.5, 1.2
-READABLE_ZOOM = 0.4
+READABLE_ZOOM = 0.6
 _LARGEST_FIT = 1.0
 _FIT_MARGINS = QMarginsF(8, 8, 8, 40)
 """With room for the tools below."""
@@ -54,14 +54,22 @@ class Viewport(QGraphicsView):
         self._scroll(-pixels)
 
     def fit(self, least_zoom: float = READABLE_ZOOM) -> None:
-        """Show everything or, if that would need less than `least_zoom`, as much of its top left as fits."""
+        """Show everything or, if that would need less than `least_zoom`, as much around its start as fits."""
         self.keeps_all_in_view, self._least_zoom = True, least_zoom
         area = self.scene().itemsBoundingRect()
         room = QRectF(self.viewport().rect()).marginsRemoved(_FIT_MARGINS)
         zoom = min(room.width() / max(area.width(), 1), room.height() / max(area.height(), 1), _LARGEST_FIT)
         zoom = max(zoom, least_zoom)
-        area.setSize(area.size().boundedTo(room.size() / zoom))
+        whole, size = QRectF(area), area.size().boundedTo(room.size() / zoom)
+        area.setSize(size)
+        # The Input of parallel branches is halfway down their left side.
+        if (start := self.start()) is not None:
+            area.moveTop(max(whole.top(), min(start.center().y() - size.height() / 2, whole.bottom() - size.height())))
         self._look(zoom if self.scene().items() else _LARGEST_FIT, area.center(), room.center())
+
+    def start(self) -> QRectF | None:
+        """What a fit keeps in view when not everything fits."""
+        return None
 
     def reveal(self, area: QRectF) -> None:
         """Bring everything into view, or else this area, moving only if need be."""

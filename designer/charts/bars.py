@@ -11,6 +11,8 @@ from designer.look.theme import SMALL
 from engine.arrays import Array
 
 _THICKNESS = 0.7
+_LEAST_ROWS = 6
+"""Room is left for so many, or a lone bar would be a slab."""
 
 
 def write_ticks(plot: Plot, side: str, text_of: Callable[[float], str] | None) -> None:
@@ -32,7 +34,7 @@ def name_rows(plot: Plot, names: Sequence[str], widest: int) -> None:
     axis.setWidth(max(map(metrics.horizontalAdvance, short), default=0) + SMALL)
     plot.plotItem.showGrid(x=True, y=False)
     plot.plotItem.invertY(True)
-    plot.setYRange(-0.5, len(names) - 0.5, padding=0)
+    plot.setYRange(-0.5, max(len(names), _LEAST_ROWS) - 0.5, padding=0)
 
 
 def unname_rows(plot: Plot) -> None:

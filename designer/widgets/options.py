@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QStyle, QStyleOptionComboB
 
 from designer.look.theme import SMALL
 from designer.widgets.labels import label
+from engine.language import _
 
 
 class Choice(QComboBox):
@@ -24,12 +25,20 @@ class Choice(QComboBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        """Text that does not fit ends in an ellipsis, where Qt would cut a letter in half."""
+    def shown_text(self) -> str:
+        """Qt would cut a letter in half. "auto (huber)" becomes "auto" here, and other text ends in an ellipsis."""
         look, combo = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox
         self.initStyleOption(look)
         room = self.style().subControlRect(combo, look, QStyle.SubControl.SC_ComboBoxEditField, self).width()
-        look.currentText = self.fontMetrics().elidedText(look.currentText, Qt.TextElideMode.ElideRight, room)
+        text, metrics = look.currentText, self.fontMetrics()
+        if metrics.horizontalAdvance(text) > room and text.startswith(f"{_('auto')} ("):
+            text = _("auto")
+        return metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        look, combo = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox
+        self.initStyleOption(look)
+        look.currentText = self.shown_text()
         painter = QStylePainter(self)
         with painter:
             painter.drawComplexControl(combo, look)

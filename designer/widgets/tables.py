@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from designer.look.theme import LEFT, MEDIUM, RIGHT, TINY
@@ -21,7 +22,7 @@ class TextModel(QAbstractTableModel):
     def __init__(self, text_columns: Collection[int]) -> None:
         super().__init__()
         self.table: list[list[str]] = [[]]
-        self._text_columns = set(text_columns)
+        self.text_columns = set(text_columns)
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.table) - 1
@@ -38,7 +39,7 @@ class TextModel(QAbstractTableModel):
 
     def _cell(self, row: int, column: int, role: int) -> Any:
         if role == Role.TextAlignmentRole:
-            return LEFT if {column, column - self.columnCount()} & self._text_columns else RIGHT
+            return LEFT if {column, column - self.columnCount()} & self.text_columns else RIGHT
         if role == Role.ToolTipRole:
             return tooltip(self.table[row][column])
         return self.table[row][column] if role == Role.DisplayRole else None
@@ -81,8 +82,19 @@ class TextTable(QTableView):
             header.resizeSection(column, min(header.sectionSize(column) + MEDIUM, _WIDEST_COLUMN))
         self._natural_width = header.length() + self.verticalScrollBar().sizeHint().width() + 2 * self.frameWidth()
         self.updateGeometry()
+        self._space_rows()
         if self._stretch is not None and header.count():
             header.setSectionResizeMode(self._stretch % header.count(), QHeaderView.ResizeMode.Stretch)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._space_rows()
+
+    def _space_rows(self) -> None:
+        """A few rows in a tall view get more air."""
+        tight = self.fontMetrics().height() + TINY
+        share = self.viewport().height() // (self.cells.rowCount() + 1)
+        self.verticalHeader().setDefaultSectionSize(min(max(share, tight), tight + MEDIUM))
 
     def sizeHint(self) -> QSize:
         return QSize(self._natural_width, 0)

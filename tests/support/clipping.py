@@ -19,6 +19,8 @@ from PySide6.QtWidgets import (
 )
 
 from designer.widgets.labels import ElidedLabel
+from designer.widgets.options import Choice
+from engine.language import _
 
 SLACK = 2
 """Pixels. Size hints are rounded up."""
@@ -49,6 +51,8 @@ def _texts(widget):
     elif isinstance(widget, QAbstractButton):
         if not (isinstance(widget, QToolButton) and widget.toolButtonStyle() == Qt.ToolButtonStyle.ToolButtonIconOnly):
             yield widget.text(), widget.sizeHint().width() <= widget.width() + SLACK
+    elif isinstance(widget, Choice):
+        yield widget.currentText(), widget.shown_text() in (widget.currentText(), _("auto"))
     elif isinstance(widget, QComboBox):
         widget.initStyleOption(option := QStyleOptionComboBox())
         parts = QStyle.ComplexControl.CC_ComboBox, option, QStyle.SubControl.SC_ComboBoxEditField
@@ -59,7 +63,12 @@ def _texts(widget):
         room = widget.style().subElementRect(QStyle.SubElement.SE_LineEditContents, option, widget).width()
         icons = sum(each.width() + 6 for each in widget.findChildren(QToolButton) if each.isVisible())
         yield widget.placeholderText(), width_of(widget.placeholderText()) <= room - icons - 2 * SLACK
-    elif isinstance(widget, QTabBar):
+    else:
+        yield from _titles(widget)
+
+
+def _titles(widget):
+    if isinstance(widget, QTabBar):
         for tab in filter(widget.isTabVisible, range(widget.count())):
             place = widget.tabRect(tab)
             whole = place.width() + SLACK >= widget.tabSizeHint(tab).width()
@@ -67,7 +76,7 @@ def _texts(widget):
     elif isinstance(widget, QHeaderView) and widget.orientation() == Qt.Orientation.Horizontal:
         for section in filterfalse(widget.isSectionHidden, range(widget.count())):
             title = str(widget.model().headerData(section, Qt.Orientation.Horizontal) or "")
-            yield title, max(map(width_of, title.split("\n"))) <= widget.sectionSize(section)
+            yield title, widget.fontMetrics().size(0, title).width() <= widget.sectionSize(section)
 
 
 def _is_within_its_parents(widget):

@@ -1,5 +1,6 @@
 """One row set by hand: the answer follows at once, and each input shows what moving it would do."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
@@ -11,7 +12,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QScrollArea, QStackedLayou
 from designer.document.document import Document
 from designer.look.theme import SMALL
 from designer.panels.predict.answer import WIDTH, AnswerCard, output_names
-from designer.panels.predict.cards import CARD_WIDTH, Card, cards_for, range_warning, typical_values
+from designer.panels.predict.cards import CARD_HEIGHT, CARD_WIDTH, Card, cards_for, range_warning, typical_values
 from designer.panels.predict.curve import AnswerAxis, Ticks
 from designer.panels.predict.responses import Numbers, Responses
 from designer.panels.predict.share import ShareBox
@@ -182,6 +183,10 @@ class WhatIfPage(Panel):
 
     def _arrange(self) -> None:
         across = max(1, (self.width() - WIDTH - SMALL) // (CARD_WIDTH + SMALL))
+        down = max(1, math.ceil(len(self.cards) / across))
+        spare = self.height() // down - SMALL if not self._text_column.count() else 0
+        for card in self.cards:
+            card.setFixedHeight(min(max(spare, CARD_HEIGHT), 2 * CARD_HEIGHT))
         if across != self._across:
             self._across = across
             for place, card in enumerate(self.cards):

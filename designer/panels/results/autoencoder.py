@@ -65,7 +65,7 @@ class MapPage(Page):
         self._listed: EvaluationData | None = None
         save = button(_("Save features…"), self._save, "mdi6.tray-arrow-down")
         side = holding(column(caption(_("Mark by")), self.groups, save, None))
-        side.setFixedWidth(_SIDE_WIDTH)
+        side.setFixedWidth(max(_SIDE_WIDTH, save.sizeHint().width()))
         self.setLayout(row(side, self.figure.frame, gap=LARGE, grow=self.figure.frame))
 
     def work(self, study: EvaluationData) -> Work:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QResizeEvent
-from PySide6.QtWidgets import QTableView
+from PySide6.QtWidgets import QBoxLayout, QTableView
 
 from designer.document.document import Document
 from designer.look.theme import HUGE, LARGE, MEDIUM, blend, colours
@@ -22,6 +22,7 @@ from engine.language import _, grouped
 
 _LONGEST_NAME = 32
 _MOST_NAMED_COLUMNS = 10
+_MOST_ABOVE_THE_TABLE = 5
 _LARGEST_CELL = 140
 
 
@@ -120,7 +121,8 @@ class ClassesPage(Page):
         self.table = TextTable(_("Scores of each class"))
         self._title = caption()
         matrix = captioned(caption(_("True class down, answer across. Click a cell to see its rows.")), self.matrix)
-        self.setLayout(row(matrix, captioned(self._title, self.table), gap=LARGE, grow=matrix))
+        self._parts = row(matrix, captioned(self._title, self.table), gap=LARGE, grow=matrix)
+        self.setLayout(self._parts)
 
     def work(self, study: EvaluationData) -> Work:
         outcome, classes = study.outcome, len(study.model.schema.classes)
@@ -130,6 +132,10 @@ class ClassesPage(Page):
 
     def draw(self, study: EvaluationData, numbers: Any) -> None:
         classes = study.model.schema.classes
+        stacked = len(classes) <= _MOST_ABOVE_THE_TABLE
+        self._parts.setDirection(QBoxLayout.Direction.TopToBottom if stacked else QBoxLayout.Direction.LeftToRight)
+        self._parts.setStretch(0, 2)
+        self._parts.setStretch(1, int(stacked))
         self._confusion.show_counts(numbers[0], classes)
         self.table.show_table(class_table(numbers[1], classes))
         self._title.setText(_("Each class, rarest first ({rows})").format(rows=rows_of(study)))

@@ -15,6 +15,7 @@ from engine.decision import AUTOMATIC, MOST_COST, DecisionSettings
 from engine.language import _
 
 _FIELD_WIDTH = 72
+_HINT_MARGINS = 24
 
 
 class NumberField(QLineEdit):
@@ -27,6 +28,10 @@ class NumberField(QLineEdit):
         named(self, name).setFixedWidth(_FIELD_WIDTH)
         self._typed, self._shown = typed, ""
         self.editingFinished.connect(self._take)
+
+    def setPlaceholderText(self, text: str) -> None:
+        super().setPlaceholderText(text)
+        self.setFixedWidth(max(_FIELD_WIDTH, self.fontMetrics().horizontalAdvance(text) + _HINT_MARGINS))
 
     def show_number(self, number: float | None) -> None:
         """What the user is in the middle of typing stays."""

@@ -8,7 +8,7 @@ from designer.charts.plot import Figure, series_pen, some_places
 from designer.document.document import Document
 from designer.look.theme import LARGE, colours
 from designer.panels.results.page import Page, Work, rows_of
-from designer.widgets.labels import caption
+from designer.widgets.labels import caption, label
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.options import Choice
 from engine.evaluation.curves import calibration_curve, precision_recall_curve, rarest_class, roc_curve
@@ -20,7 +20,7 @@ _SUMMARIES = (
     N_("Precision-recall: average {value:.3f}"),
     N_("Calibration: off by {value:.1%}"),
 )
-_SIDE_WIDTH = 130
+_CLASS_LETTERS = 20
 _SKEW = 12
 
 _RESIDUALS_WIDTH = 130
@@ -39,9 +39,9 @@ class CurvesPage(Page):
         self.chosen = Choice(_("Class"))
         self.chosen.activated.connect(self.outdate)
         self._listed: EvaluationData | None = None
-        side = holding(column(caption(_("Class")), self.chosen, None))
-        side.setFixedWidth(_SIDE_WIDTH)
-        self.setLayout(row(side, *(figure.frame for figure in self.figures), gap=LARGE))
+        self.chosen.setMinimumContentsLength(_CLASS_LETTERS)
+        plots = row(*(figure.frame for figure in self.figures), gap=LARGE)
+        self.setLayout(column(row(label(_("Class"), "muted"), self.chosen, None), plots, grow=plots))
 
     def work(self, study: EvaluationData) -> Work:
         outcome = study.outcome

@@ -110,7 +110,10 @@ class ListingPage(Page):
             self.gallery.show_pictures(*listed)
             self._views.setCurrentWidget(self.gallery)
         else:
+            texts = {place for place, name in enumerate(listed[0]) if name in study.model.schema.text_names}
+            self.table.cells.text_columns = texts
             self.table.show_table(listed)
+            self.table.horizontalHeader().setStretchLastSection(len(listed[0]) - 1 in texts)
             self._views.setCurrentWidget(self.table)
             if study.model.schema.text_names:
                 self.table.setCurrentIndex(self.table.cells.index(0, 0))

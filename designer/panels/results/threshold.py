@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSlider
 
 from designer.charts.plot import Figure, series_pen
 from designer.document.document import Document
-from designer.look.theme import LARGE, MEDIUM, TINY, series_colour
+from designer.look.theme import LARGE, MEDIUM, series_colour
 from designer.panels.results.decision_form import DecisionForm
 from designer.panels.results.page import Page, Work
 from designer.widgets.buttons import tool_button
@@ -58,9 +58,9 @@ class ThresholdPage(Page):
         self._readouts = row(gap=MEDIUM)
         self.figures: dict[str, str] = {}
         rule = row(label(_("Flag")), self.flagged, label(_("above")), self.threshold, self.reset, grow=self.flagged)
-        side = holding(column(rule, self.slider, self.form, self._basis, self._readouts, None, gap=TINY))
+        side = holding(column(rule, self.slider, self.form, self._basis, self._readouts, None, gap=MEDIUM))
         side.setFixedWidth(_SIDE_WIDTH)
-        plots = row(self.gain.frame, self.worth.frame)
+        plots = column(self.gain.frame, self.worth.frame)
         self.setLayout(row(side, plots, gap=LARGE, grow=plots))
 
     def work(self, study: EvaluationData) -> Work:

@@ -17,7 +17,7 @@ from designer.panels.runs.leaderboard import LeaderboardTable, SizePlot
 from designer.panels.runs.page import Page
 from designer.widgets.buttons import button
 from designer.widgets.labels import ElidedLabel, named, tooltip
-from designer.widgets.layouts import holding, row
+from designer.widgets.layouts import column, holding, row
 from designer.widgets.notices import EmptyState
 from engine.errors import UserError
 from engine.exporters.formats import MOST_WORKBOOK_WEIGHTS
@@ -63,8 +63,8 @@ class SearchPage(Page):
             row(self.start, self.stop, self.seconds, self.small, self.state, self.use, grow=self.state)
         )
         self.leaderboard, self.plot = LeaderboardTable(), SizePlot()
-        content = row(gap=MEDIUM)
-        content.addWidget(self.leaderboard, 7)
+        content = column(gap=MEDIUM)
+        content.addWidget(self.leaderboard, 5)
         content.addWidget(self.plot, 4)
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.empty)
