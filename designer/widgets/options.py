@@ -11,6 +11,8 @@ from designer.look.theme import SMALL
 from designer.widgets.labels import label
 from engine.language import _
 
+_LEAST_LETTERS, _MOST_LETTERS = 6, 22
+
 
 class Choice(QComboBox):
     """A drop-down list that can be narrow, and that scrolling past does not change."""
@@ -20,7 +22,13 @@ class Choice(QComboBox):
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(6)
+        self.setMinimumContentsLength(_LEAST_LETTERS)
+
+    def fit_to_text(self) -> None:
+        """Be as wide as the current text, up to a point. Qt can only fit the longest."""
+        width_of = self.fontMetrics().horizontalAdvance
+        letters = width_of(self.currentText()) // width_of("X") + 1
+        self.setMinimumContentsLength(min(max(letters, _LEAST_LETTERS), _MOST_LETTERS))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()

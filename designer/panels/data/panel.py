@@ -32,7 +32,6 @@ from engine.readers.cells.cell_format import Kind
 if TYPE_CHECKING:
     from designer.panels.data.target_chart import TargetChart
 
-_MOST_LETTERS = 22
 TASKS = {
     Task.CLASSIFICATION: N_("Classes"),
     Task.REGRESSION: N_("Numbers"),
@@ -78,7 +77,7 @@ class DataPanel(Panel):
         self._target = Options(_("Target"), lambda names: edits.set_targets(document, names))
         self._task = Options(_("Task"), lambda task: edits.set_task(document, task))
         self._sound = Options(_("Form of the sound"), self._choose_sound_form)
-        for choice, letters in ((self._target, 8), (self._task, 8), (self._sheet, 8), (self._sound, 10)):
+        for choice, letters in ((self._target, 6), (self._task, 6), (self._sheet, 8), (self._sound, 10)):
             choice.setMinimumContentsLength(letters)
             choice.setToolTip(tooltip(choice.accessibleName()))
         self._columns = tool_button("mdi6.table-column", _("Columns"), show_name=True)
@@ -190,7 +189,7 @@ class DataPanel(Panel):
         tasks: dict[Task | None, str] = {kind: _(title) for kind, title in TASKS.items()}
         self._task.offer(tasks if task else tasks | {None: _("auto")}, task)
         for choice in (self._target, self._task):
-            choice.setMinimumContentsLength(min(max(len(choice.currentText()), 8), _MOST_LETTERS))
+            choice.fit_to_text()
         self._sound.setVisible(dataset is not None and dataset.media is Kind.SOUND)
         if dataset:
             self._sound.offer({"spectrogram": _("Spectrogram"), "waveform": _("Waveform")}, dataset.sound_form)
