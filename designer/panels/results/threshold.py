@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSlider
 
 from designer.charts.plot import Figure, series_pen
 from designer.document.document import Document
-from designer.look.theme import LARGE, MEDIUM, series_colour
+from designer.look.theme import LARGE, MEDIUM, SMALL, series_colour
 from designer.panels.results.decision_form import DecisionForm
 from designer.panels.results.page import Page, Work
 from designer.widgets.buttons import tool_button
@@ -29,7 +29,7 @@ from engine.language import _
 THRESHOLDS = np.r_[np.arange(1, 10) / 1000, np.arange(1, 100) / 100]
 """The slider's stops. A very rare class needs those under 1%."""
 _SETTLE_MILLISECONDS = 250
-_SIDE_WIDTH = 400
+_SIDE_WIDTH, _LOWEST_PLOT = 400, 70
 _MOST_POINTS = 500
 _LEAST_SHARE_FOR_LIFT = 0.01
 """Of fewer rows than this, the lift is mostly luck."""
@@ -58,8 +58,10 @@ class ThresholdPage(Page):
         self._readouts = row(gap=MEDIUM)
         self.figures: dict[str, str] = {}
         rule = row(label(_("Flag")), self.flagged, label(_("above")), self.threshold, self.reset, grow=self.flagged)
-        side = holding(column(rule, self.slider, self.form, self._basis, self._readouts, None, gap=MEDIUM))
+        side = holding(column(rule, self.slider, self.form, self._basis, self._readouts, None, gap=SMALL))
         side.setFixedWidth(_SIDE_WIDTH)
+        for figure in (self.gain, self.worth):
+            figure.setMinimumHeight(_LOWEST_PLOT)
         plots = column(self.gain.frame, self.worth.frame)
         self.setLayout(row(side, plots, gap=LARGE, grow=plots))
 
