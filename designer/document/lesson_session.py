@@ -195,11 +195,12 @@ class LessonSession(QObject):
         self._mark()
 
     def _is_as_set(self) -> bool:
-        """Whether homework is being done on the rows and the target that its teacher will mark it on."""
+        """Whether homework is being done on the rows, columns and target that its teacher will mark it on."""
         if self.homework is None:
             return True
         own, given = self._document.data_settings, self.homework.data_settings
-        return all(getattr(own, name) == getattr(given, name) for name in ("targets", "task", "split", "labels"))
+        same = all(getattr(own, name) == getattr(given, name) for name in ("targets", "task", "split", "labels"))
+        return same and set(given.ignored) <= set(own.ignored) and set(own.included) <= set(given.included)
 
     def _learners_model(self) -> Model | None:
         model, homework = self._document.model, self.homework
@@ -217,7 +218,7 @@ class LessonSession(QObject):
             self.hint = _("This is not the lesson's data. Reset the step to bring it back.")
         elif not self._is_as_set():
             self.hint = _(
-                "The homework is marked on its own target and split. Undo your change to them, or reset the step."
+                "The homework is marked on its own columns and split. Undo your change to them, or reset the step."
             )
         elif check and dataset and document.data.ready:
             from engine.teaching.checks import mark

@@ -9,7 +9,9 @@ from pathlib import Path
 import polars as pl
 
 from engine.data.dataset import Dataset
+from engine.data.table import list_some
 from engine.data.writing import write_table
+from engine.encoders.transform import input_names
 from engine.errors import UserError
 from engine.evaluation.assessment import PARTS, Part
 from engine.evaluation.evaluate import predict_splits
@@ -146,10 +148,13 @@ def _learned_from(model: Model, dataset: Dataset) -> bool:
 
 
 def _leak(model: Model, dataset: Dataset) -> str:
-    """Why the model may have learned from the rows that are held back, if there is a reason."""
+    """Why the model may know answers that it should not, if there is a reason."""
     assert model.origin
     if model.origin.split != origin_of(dataset, None).split:
         return _("It was trained on another split, so these scores may flatter it.")
+    allowed = {*dataset.inputs, *dataset.constants}
+    if extra := [name for name in input_names(model.schema, dataset.table) if name not in allowed]:
+        return _("It uses columns that were left out: {names}.").format(names=list_some(extra))
     if model.origin.saw_other_data:
         return _("Its weights began on other data, so these scores may flatter it.")
     return ""

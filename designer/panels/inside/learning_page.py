@@ -1,6 +1,6 @@
 """How learning happens: the page that holds one update, the error surface, Q by rows and the sliding filter."""
 
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from designer.document.document import Document
 from designer.look.theme import LARGE, TINY
@@ -32,7 +32,7 @@ class LearningPage(QWidget):
                 ("mdi6.grid", _("Sliding filter")),
             ]
         )
-        bar, self._stack = row(self.switch, gap=LARGE), QStackedLayout()
+        bar, self._stack = row(self.switch, gap=LARGE), QStackedWidget()
         for view in self._views:
             bar.addWidget(view.controls, 1)
             self._stack.addWidget(view)

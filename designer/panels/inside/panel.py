@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QScrollArea, QSpinBox, QStackedLayout, QWidget
+from PySide6.QtWidgets import QScrollArea, QSpinBox, QStackedLayout, QStackedWidget, QWidget
 
 from designer.document.document import Document
 from designer.look.theme import MEDIUM, SMALL, TINY
@@ -118,7 +118,7 @@ class InsidePanel(Panel):
         self.views.buttons[LEARNING if name in VIEW_NAMES else NETWORK].setChecked(True)
 
     def _lay_out(self) -> None:
-        self._views = QStackedLayout()
+        self._views = QStackedWidget()
         self._views.addWidget(self.network)
         for view in (self.layers, self.pictures):
             scroller = QScrollArea(widgetResizable=True)

@@ -84,7 +84,6 @@ class LessonGuide(QFrame):
         self.forward.setText(self._last_word() if last else _("Next"))
         self.forward.setAccessibleName(self.forward.text())
         self.forward.setEnabled(passed or (last and lessons.homework is not None))
-        self.leave.setVisible(lessons.homework is None)
         self.student.setVisible(lessons.homework is not None)
         if self.student.text().split() != lessons.student.split():
             self.student.setText(lessons.student)
@@ -110,9 +109,9 @@ class LessonGuide(QFrame):
         self._measured = lesson, self.width()
         forward = max(button(text, primary=True).sizeHint().width() for text in (_("Next"), self._last_word()))
         self.forward.setFixedWidth(forward)
-        tools = [self.reset, self.back, self.skip, *([] if self._course.homework else [self.leave])]
-        tools_and_solve = [*tools, *([self.solve] if any(step.solution for step in lesson.steps) else [])]
-        self._controls.setFixedWidth(forward + sum(one.sizeHint().width() + TINY for one in tools_and_solve))
+        tools = [self.reset, self.back, self.skip, self.leave]
+        tools += [self.solve] if any(step.solution for step in lesson.steps) else []
+        self._controls.setFixedWidth(forward + sum(one.sizeHint().width() + TINY for one in tools))
         layout.activate()
         width, probe = self._words.width(), label(wrap=True)
 

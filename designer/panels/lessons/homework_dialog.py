@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QDialog,
     QDoubleSpinBox,
     QFormLayout,
+    QLayout,
     QLineEdit,
     QPlainTextEdit,
     QRadioButton,
@@ -103,7 +104,7 @@ class HomeworkDialog(QDialog):
             (self.neurons.accessibleName(), row(self.neurons, None)),
             ("", column(self.bare, self.show_me)),
             (_("Question"), row(self.question)),
-            (_("Mark the right answer"), row(*(widget for choice in self.choices for widget in choice))),
+            (_("Mark the right answer"), row(*(row(*choice, gap=0) for choice in self.choices), gap=LARGE)),
         ):
             form.addRow(label(title), field)
         about = _(
@@ -111,8 +112,10 @@ class HomeworkDialog(QDialog):
         )
         buttons = row(None, button(_("Cancel"), self.reject), self.save)
         heading = column(label(_("Set homework"), "title"), label(about, "muted", wrap=True))
-        self.setLayout(column(heading, form, self.problem, buttons, gap=LARGE, margin=HUGE))
-        self.setMinimumWidth(max(WIDTH, self.minimumSizeHint().width()))
+        layout = column(heading, form, self.problem, buttons, gap=LARGE, margin=HUGE)
+        layout.addStrut(WIDTH)
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        self.setLayout(layout)
 
     def _propose_goal(self) -> None:
         """A little under the teacher's own score, since another seed gives another."""

@@ -1,6 +1,6 @@
 """The Play tab: points to generate or paint, and a pad on which to draw a digit."""
 
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedWidget
 
 from designer.document.document import Document
 from designer.look.theme import MEDIUM, TINY
@@ -25,7 +25,7 @@ class PlayPanel(Panel):
         self.transport = Transport(document, self.observer)
         self.games = Switch([("mdi6.scatter-plot-outline", _("Points")), ("mdi6.draw", _("Draw a digit"))])
         self.points, self.digit = PointsPage(document, self.observer), DigitPage(document, self.observer)
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._pages.addWidget(self.points)
         self._pages.addWidget(self.digit)
         layout = column(row(self.transport, self.games, grow=self.transport), self._pages, gap=TINY, grow=self._pages)

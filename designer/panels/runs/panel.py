@@ -1,6 +1,6 @@
 """The Runs tab: its three pages, and the row of controls above them."""
 
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedWidget
 
 from designer.document.document import Document
 from designer.look.theme import MEDIUM, SMALL
@@ -33,7 +33,7 @@ class RunsPanel(Panel):
         self._where = holding(row(label(_("Run on"), "muted"), self.scheduler))
         header = row(self.switch, gap=MEDIUM)
         header.addStrut(self.search.start.sizeHint().height())
-        self._stack = QStackedLayout()
+        self._stack = QStackedWidget()
         for page in self._pages:
             header.addWidget(page.controls, 1)
             self._stack.addWidget(page)

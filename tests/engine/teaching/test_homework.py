@@ -121,3 +121,12 @@ def test_a_lesson_file_that_names_a_path_or_is_of_another_kind_is_refused(homewo
             load_homework(path)
     for kept in (msgspec.to_builtins(Progress(homework=naming)), {"step": -1}, "text", None):
         assert progress_in({"homework": kept}, "homework") is None
+
+
+def test_a_column_that_the_teacher_left_out_does_not_help(homework, run, tmp_path):
+    left_out = homework.dataset().inputs[-1]
+    harder = replace(homework, data_settings=replace(homework.data_settings, ignored=(left_out,)))
+    save_homework(harder, tmp_path / "harder.nblesson")
+    hand_in(tmp_path / "ann.nbproj", harder, "Ann", run, passed=(0,))
+    [grade] = engine.mark(tmp_path).grades
+    assert left_out in grade.note and not grade.passed
