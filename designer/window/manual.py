@@ -51,6 +51,7 @@ PAGES = {
     "odd-rows-and-segments": N_("Odd rows and segments"),
     "search": N_("Runs and search"),
     "teaching": N_("Teaching"),
+    "homework": N_("Homework"),
     "exporting": N_("Exporting"),
     "importing": N_("Importing"),
     "files": N_("File formats"),

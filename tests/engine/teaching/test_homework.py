@@ -130,3 +130,8 @@ def test_a_column_that_the_teacher_left_out_does_not_help(homework, run, tmp_pat
     hand_in(tmp_path / "ann.nbproj", harder, "Ann", run, passed=(0,))
     [grade] = engine.mark(tmp_path).grades
     assert left_out in grade.note and not grade.passed
+
+
+def test_a_lesson_file_of_format_2_still_gives_its_split():
+    saved = load_homework(Path(__file__).parents[2] / "fixtures" / "version_2" / "irises.nblesson")
+    assert saved.question.right == 2 and saved.dataset().split.control[:6].tolist() == [7, 12, 14, 29, 31, 32]
