@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 BARE_NETWORK = '["Input", "Output"]'
 # A student's project holds the data twice, and must stay within the container's limit.
 MOST_DATA_MEGABYTES = 10
-LONGEST_TITLE, LONGEST_TASK, LONGEST_CHOICE, MOST_CHOICES = 60, 400, 30, 4
+# The answers stand side by side in the lesson strip, on a small screen too.
+LONGEST_TITLE, LONGEST_TASK, LONGEST_CHOICE, MOST_CHOICES = 60, 400, 20, 4
 GOALS = {
     "training": N_("Goal: {score} on the training rows."),
     "validation": N_("Goal: {score} on the validation rows."),

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QWidget
 
 from designer.document.document import Document
 from designer.document.lesson_session import lesson_session
@@ -109,7 +109,7 @@ class LessonGuide(QFrame):
         self._measured = lesson, self.width()
         forward = max(button(text, primary=True).sizeHint().width() for text in (_("Next"), self._last_word()))
         self.forward.setFixedWidth(forward)
-        tools = [self.reset, self.back, self.skip, self.leave]
+        tools: list[QWidget] = [self.reset, self.back, self.skip, self.leave]
         tools += [self.solve] if any(step.solution for step in lesson.steps) else []
         self._controls.setFixedWidth(forward + sum(one.sizeHint().width() + TINY for one in tools))
         layout.activate()
