@@ -24,7 +24,7 @@ from engine.teaching.descent import STEPS, Descent, ErrorSurface, Weight, requir
 from engine.teaching.scene import Scene
 
 BANDS, PIXELS, AXIS_WIDTH = 14, 640, 44
-NEAR_THE_BOTTOM = 0.1
+NEAR_THE_BOTTOM = 0.02
 """The share of the possible fall that may be left for a descent to count as finished."""
 
 
