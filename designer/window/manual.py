@@ -126,10 +126,11 @@ class PageView(QTextBrowser):
         for cursor, look in _pieces(document):
             if look.isImageFormat():
                 shown = look.toImageFormat()
-                picture = QImage(self.source().resolved(QUrl(shown.name())).toLocalFile())
+                address = self.source().resolved(QUrl(shown.name()))
+                picture = QImage(address.toLocalFile())
                 shown.setWidth(min(picture.width(), room))
                 scaled = picture.scaledToWidth(round(shown.width() * ratio), Qt.TransformationMode.SmoothTransformation)
-                document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(shown.name()), scaled)
+                document.addResource(QTextDocument.ResourceType.ImageResource, address, scaled)
                 cursor.setCharFormat(shown)
 
 

@@ -40,7 +40,7 @@ SCORE_WORDS = {
     "cross_entropy": (N_("Cross-entropy"), N_("It punishes sure mistakes most. 0 is perfect.")),
     "r2": (N_("R²"), N_("The share of the variance that is explained. 1 is perfect and 0 is a constant guess.")),
     "rmse": (N_("RMSE"), N_("The size of a typical error, with large ones weighing more.")),
-    "mae": (N_("Usual miss"), N_("The mean absolute error (MAE): how far off an answer is on average.")),
+    "mae": (N_("Usual miss"), N_("The mean absolute error, or MAE.")),
 }
 """Each score's title and meaning."""
 TEXTBOOK_WORDS = {
