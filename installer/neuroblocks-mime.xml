@@ -8,4 +8,8 @@
     <comment>Neuroblocks model</comment>
     <glob pattern="*.nbmodel"/>
   </mime-type>
+  <mime-type type="application/x-neuroblocks-lesson">
+    <comment>Neuroblocks lesson</comment>
+    <glob pattern="*.nblesson"/>
+  </mime-type>
 </mime-info>

@@ -36,6 +36,8 @@ LangString PROJECT ${LANG_ENGLISH} "Neuroblocks project"
 LangString PROJECT ${LANG_RUSSIAN} "Проект Neuroblocks"
 LangString MODEL ${LANG_ENGLISH} "Neuroblocks model"
 LangString MODEL ${LANG_RUSSIAN} "Модель Neuroblocks"
+LangString LESSON ${LANG_ENGLISH} "Neuroblocks lesson"
+LangString LESSON ${LANG_RUSSIAN} "Задание Neuroblocks"
 
 ; Windows lets nobody write to a library that a running program has loaded.
 !macro WaitUntilClosed
@@ -88,6 +90,7 @@ Section
     CreateShortcut "$SMPROGRAMS\Neuroblocks.lnk" "${PROGRAM}" "-m main" "${ICON}"
     !insertmacro Associate nbproj "$(PROJECT)"
     !insertmacro Associate nbmodel "$(MODEL)"
+    !insertmacro Associate nblesson "$(LESSON)"
     !insertmacro AnnounceAssociations
 
     WriteRegStr HKCU "${ENTRY}" DisplayName Neuroblocks
@@ -112,6 +115,7 @@ Section Uninstall
     Delete "$SMPROGRAMS\Neuroblocks.lnk"
     !insertmacro Dissociate nbproj
     !insertmacro Dissociate nbmodel
+    !insertmacro Dissociate nblesson
     !insertmacro AnnounceAssociations
     DeleteRegKey HKCU "${ENTRY}"
 SectionEnd
