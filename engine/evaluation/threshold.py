@@ -190,7 +190,9 @@ def _corrected(rule: DecisionRule, costs: Array, validation: Answered) -> Decisi
     first, second = switched(0), switched(1)
     gains = costs[0] * first - costs[1] * second
     # Were the probabilities true, a row near the threshold would add the product of the costs to the variance.
-    clear = gains > _CLEAR_GAIN * np.sqrt(costs.prod() * np.abs(first + second))
+    error = np.sqrt(costs.prod() * np.abs(first + second))
+    # Without the continuity correction, a single costly row would count as a clear gain.
+    clear = gains - costs.mean() > _CLEAR_GAIN * error
     if not clear.any():
         return rule
     best = candidates[gains == gains[clear].max()]

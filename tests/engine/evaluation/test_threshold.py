@@ -24,6 +24,13 @@ def test_noise_does_not_move_the_threshold(costs, threshold):
     assert chosen.count(threshold) >= 97
 
 
+def test_a_single_costly_row_does_not_move_it():
+    truth, chances = np.array([1] + [0] * 50), np.array([0.045] + [0.001] * 50)
+    rows = Answered(truth, np.column_stack([1 - chances, chances]))
+    rule = choose_rule(DecisionSettings(costs=(("bad", 19),)), ("good", "bad"), SeenRows(rows, rows))
+    assert rule.threshold == 0.05
+
+
 def test_a_clear_gain_moves_it():
     truth, probabilities = calibrated(0, 3000)
     halved = np.column_stack([1 - probabilities[:, 1] / 2, probabilities[:, 1] / 2])
