@@ -14,6 +14,7 @@ from engine.samples import find_sample
 from engine.settings import settings_of
 from tests.support.manual import FENCED, PAGES, ROOT, examples, text_of
 from tests.support.runs import write_csv
+from tests.support.texts import requests
 
 each_page = pytest.mark.parametrize("name", PAGES)
 
@@ -24,6 +25,7 @@ def readers_folder(tmp_path, monkeypatch):
     shutil.copy(find_sample("penguins").path, tmp_path)
     shutil.copy(ROOT / "tests/engine/importers/pytorch/dense-script.onnx", tmp_path / "model.onnx")
     write_csv(tmp_path / "rows.csv", {name: [0.5, 1.5, -2] for name in "abcde"})
+    write_csv(tmp_path / "tickets.csv", dict(zip(("text", "team"), requests().values(), strict=True)))
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     yield

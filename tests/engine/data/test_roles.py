@@ -184,9 +184,12 @@ def test_copies_under_new_row_numbers_stay_on_one_side():
     assert set(split.control % ROWS).isdisjoint(split.training % ROWS)
 
 
-def test_a_code_for_gaps_is_pointed_out():
-    notices = " ".join(dataset_of({"x": [-999, -999, *NOISE[2:]], "y": NOISE[::-1]}).notices)
-    assert "x holds -999" in notices
+@pytest.mark.parametrize(
+    ("code", "said", "gaps"), [(-999, "-999 in x was taken for a gap", 2), (999, "x holds 999", 0)]
+)
+def test_a_code_for_gaps_is_pointed_out(code, said, gaps):
+    dataset = dataset_of({"x": [code, code, *NOISE[2:]], "y": NOISE[::-1]})
+    assert said in " ".join(dataset.notices) and dataset.column("x").missing == gaps
 
 
 def test_parts_of_a_total_are_left_out_of_a_table_with_much_else_to_learn_from():

@@ -36,6 +36,8 @@ def encode(case, folder):
     return script.encode(case.rows)
 
 
+# A recurrent layer uses its mask and warns that it passes none on. The export gives each layer the mask itself.
+@pytest.mark.filterwarnings("ignore:Layer .* .of type (LSTM|GRU|Bidirectional). was passed an input with a mask")
 @pytest.mark.parametrize("name", CASES)
 def test_keras_agrees_on_what_the_script_encodes(name, tmp_path, keras):
     case = case_named(name)

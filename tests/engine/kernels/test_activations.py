@@ -25,7 +25,8 @@ DEFINITIONS = {
 def test_an_activation_is_precise_from_tiny_sums_to_huge_ones_and_passes_nan_on(name):
     sizes = np.geomspace(1e-8, 1e8, 2000)
     y = np.concatenate([-sizes, [0, np.nan], sizes]).astype(np.float32)
-    expected = DEFINITIONS[name](y.astype(float))
+    with np.errstate(invalid="ignore"):
+        expected = DEFINITIONS[name](y.astype(float))
     Runner([Section([alone(ACTIVATIONS[name].activate(y))])]).run(1)
     np.testing.assert_allclose(y, expected, rtol=3e-6, atol=1e-15)
 

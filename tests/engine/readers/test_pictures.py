@@ -95,7 +95,8 @@ def test_a_lab_picture_is_read(channels, tmp_path):
     np.testing.assert_allclose(load_picture(tmp_path / "lab.tif", (8, 8, channels))[..., 0], RAMP * 255, atol=3)
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
+# The reader silences Pillow's warning of size as it is imported, and pytest undoes that.
+@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("dtype", ["uint16", "float64"])
 def test_a_damaged_tiff_is_either_refused_or_read(dtype, tmp_path):
     tifffile.imwrite(path := tmp_path / "one.tif", (COLOURS * 999).astype(dtype), photometric="rgb")

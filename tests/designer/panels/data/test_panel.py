@@ -50,8 +50,9 @@ def choose(qtbot, document, panel):
     return choose
 
 
-def open_tab(panel, index):
+def open_tab(panel, title):
     bar = panel.findChild(QTabWidget).tabBar()
+    (index,) = (index for index in range(bar.count()) if bar.tabText(index).startswith(title))
     QTest.mouseClick(bar, LEFT, pos=bar.tabRect(index).center())
 
 
@@ -98,7 +99,7 @@ def test_it_shows_the_table_its_proposals_and_its_balance(qtbot, document, panel
         1,
         90,
     )
-    open_tab(panel, 3)
+    open_tab(panel, "Notices")
     assert "Numbers were read with a decimal comma." in [label.text() for label in panel.findChildren(QLabel)]
 
 
@@ -176,7 +177,7 @@ def test_copy_paste_and_delete(qtbot, document, panel, source):
 
 
 def test_reading_guesses_are_shown_and_can_be_overridden(qtbot, document, panel, source, choose):
-    open_tab(panel, 2)
+    open_tab(panel, "Reading")
     assert find(panel, "Separator").currentText() == "auto (semicolon)"
     QTest.keyClicks(find(panel, "Also a gap"), "3\r")
     settle(qtbot, document)
@@ -191,7 +192,7 @@ def test_reading_guesses_are_shown_and_can_be_overridden(qtbot, document, panel,
 
 
 def test_split_options(qtbot, document, panel, source, choose, files):
-    open_tab(panel, 1)
+    open_tab(panel, "Split")
     choose("Split rows", "In order")
     assert document.dataset.split.control.min() > document.dataset.split.training.max()
     choose("Split rows", "In groups")
