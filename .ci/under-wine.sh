@@ -44,6 +44,10 @@ python "Z:$job" 'C:\'
 python "Z:$job" 'C:\' --window
 
 echo "Opening a project as a double click does"
+# Windows merges each user's file types with the machine's. Wine reads only the machine's.
+for type in .nbproj Neuroblocks.nbproj; do
+    wine reg copy "HKCU\\Software\\Classes\\$type" "HKLM\\Software\\Classes\\$type" /s /f
+done
 wine start 'C:\Мои данные\пингвины 1.nbproj'
 timeout 120 xdotool search --sync --name "пингвины 1.*Neuroblocks" > /dev/null
 sleep 20
