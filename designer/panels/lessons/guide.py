@@ -65,6 +65,7 @@ class LessonGuide(QFrame):
     def _show(self) -> None:
         lessons, lesson = self._course, self._course.lesson
         if lesson is None:
+            self._asked = None  # The next lesson may have an equal step with other answers.
             self.hide()
             return
         if self.layout() is None:
