@@ -31,6 +31,7 @@ SAMPLES = (
     Sample("digits", N_("Digits"), N_("Read handwritten digits of 8×8 pixels."), "digit"),
     Sample("diabetes", N_("Diabetes"), N_("Predict a number: how far the disease goes in a year."), "progression"),
     Sample("sales", N_("Shop sales"), N_("Forecast the next quarter of four made-up shops."), "sales"),
+    Sample("reviews", N_("Reviews"), N_("Tell praise from blame in made-up reviews."), "verdict"),
 )
 
 

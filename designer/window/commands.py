@@ -12,6 +12,7 @@ from designer.widgets.buttons import Shortcut, Slot, action
 from designer.widgets.labels import tooltip
 from designer.window.about import AboutDialog
 from designer.window.files import FileCommands
+from designer.window.keras_dialog import show_keras_code
 from designer.window.tabs import TABS
 from designer.window.workspace import Workspace
 from engine.language import _
@@ -44,6 +45,8 @@ class Commands(QObject):
         add("step", _("Step one epoch"), session.step, "mdi6.skip-next", "F7")
         add("stop", _("Stop and keep the best"), session.stop, "mdi6.stop", "F8")
         add("further", _("Train further"), session.further, "mdi6.fast-forward", "Shift+F5")
+        add("textbook", _("Textbook"), self._switch_textbook).setCheckable(True)
+        add("keras_code", _("&Keras code…"), partial(show_keras_code, window, document), "mdi6.code-braces")
         add("collapse", "", lambda: workspace.collapse(not workspace.collapsed), shortcut="Ctrl+J")
         add("canvas", _("Canvas"), workspace.go_to_canvas, "mdi6.vector-polyline", "Ctrl+Shift+J")
         for number, tab in enumerate(TABS, 1):
@@ -53,6 +56,7 @@ class Commands(QObject):
         about.setMenuRole(QAction.MenuRole.AboutRole)
         for signal in (session.phase_changed, document.run_changed, undo.indexChanged, workspace.collapsed_changed):
             signal.connect(self._update)
+        document.settings_changed.connect(self._update)
         document.requested.connect(self._trigger)
         self._update()
 
@@ -106,6 +110,19 @@ class Commands(QObject):
         for name, text in texts.items():
             self[name].setText(text.replace("&", "&&"))
             _explain(self[name])
+        self._show_textbook()
+
+    def _switch_textbook(self) -> None:
+        settings = self.document.settings
+        text = _("Turn Textbook off") if settings.is_textbook else _("Turn Textbook on")
+        self.document.set_settings(settings.with_textbook(not settings.is_textbook), text)
+
+    def _show_textbook(self) -> None:
+        switch, on = self["textbook"], self.document.settings.is_textbook
+        switch.setChecked(on)
+        switch.setIcon(icon("mdi6.toggle-switch", "accent") if on else icon("mdi6.toggle-switch-off-outline"))
+        about = _("Train just what is drawn: one input for each numeric column, and no bins, dropout or last fit.")
+        switch.setToolTip(tooltip(about))
 
     def _show_manual(self) -> None:
         from designer.window.manual import ManualWindow

@@ -55,8 +55,8 @@ def add_menus(commands: Commands, notices: Notices) -> None:
             "quit",
         ],
         _("&Edit"): ["undo", "redo", None, *canvas.edit_actions()],
-        _("&Train"): ["train", "pause", "step", "stop", None, "further"],
-        _("&View"): [*places, None, *canvas.view_actions(), None, *looks],
+        _("&Train"): ["train", "pause", "step", "stop", None, "further", None, "textbook"],
+        _("&View"): [*places, None, *canvas.view_actions(), None, "keras_code", None, *looks],
         _("&Help"): ["manual", None, "about"],
     }
     for title, entries in menus.items():
@@ -77,6 +77,8 @@ def add_toolbar(commands: Commands) -> QToolBar:
         None,
         TrainButton(commands["train"]),
         *(_tool(commands[name]) for name in ("pause", "step", "stop")),
+        None,
+        _tool(commands["textbook"], named=True),
         gap,
         *(_tool(commands[name], named=True) for name in ("predict", "open_model", "export_model")),
     ):

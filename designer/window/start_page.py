@@ -59,7 +59,7 @@ JOBS = (
         command="open_folder",
         invitation=N_("Open a folder…"),
     ),
-    Job(N_("Read text"), N_("Sort tickets, reviews or notes by their words."), "text-box-outline"),
+    Job(N_("Read text"), N_("Sort tickets, reviews or notes by their words."), "text-box-outline", ("reviews",)),
     Job(
         N_("Find odd rows"),
         N_("Errors and outliers, with no answers given."),

@@ -39,7 +39,7 @@ TABS = (
     Tab("runs", N_("Runs"), "mdi6.history", for_reading=True),
     Tab("predict", N_("Predict"), "mdi6.lightning-bolt-outline", for_reading=True),
     Tab("inside", N_("Inside"), "mdi6.graph-outline", live=True),
-    Tab("play", N_("Play"), "mdi6.shape-outline", live=True),
+    Tab("play", N_("Play"), "mdi6.shape-outline", live=True, for_reading=True),
     Tab("lessons", N_("Lessons"), "mdi6.school-outline"),
 )
 

@@ -1,5 +1,7 @@
 """The palette, the canvas and the inspector side by side, over the tabs, and who gets the room."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QByteArray, Qt, Signal
 from PySide6.QtWidgets import QSplitter
 
@@ -12,9 +14,15 @@ from designer.panels.palette.panel import PalettePanel
 from designer.window.network_strip import NetworkStrip
 from designer.window.tabs import Tabs
 
+if TYPE_CHECKING:
+    from engine.teaching.lessons import Step
+
 
 class Workspace(QSplitter):
-    """Under a tab that is for reading, the canvas collapses to a strip. Each tab remembers the user's own choice."""
+    """Under a tab that is for reading, the canvas collapses to a strip. Each tab remembers the user's own choice.
+
+    A lesson shows the canvas only for a step that needs it, and the user's choice lasts for that step.
+    """
 
     collapsed_changed = Signal()
 
@@ -22,6 +30,7 @@ class Workspace(QSplitter):
         super().__init__(Qt.Orientation.Vertical)
         self._document = document
         self._chosen: dict[str, bool] = {}
+        self._step: Step | None = None
         self.strip = NetworkStrip(document)
         self.canvas = CanvasView(document)
         self.block_palette = PalettePanel(document)
@@ -65,12 +74,26 @@ class Workspace(QSplitter):
 
     def _share_room(self) -> None:
         document, tab = self._document, self.tabs.current
-        has_something_to_read = tab.for_reading and bool(document.draft.source or document.model)
-        # A lesson's steps ask for edits from any tab.
-        collapsed = self._chosen.get(tab.name, has_something_to_read and lesson_session(document).lesson is None)
+        session = lesson_session(document)
+        step = session.step if session.lesson else None
+        if step is not self._step:
+            self._step, self._chosen = step, {}
+        if step:
+            needs_room = session.number in session.passed or not _asks_for_edits(step)
+        else:
+            needs_room = tab.for_reading and bool(document.draft.source or document.model)
+        collapsed = self._chosen.get(tab.name, needs_room)
         if collapsed != self.collapsed:
             if collapsed and self.design.isAncestorOf(self.window().focusWidget()):
                 self.tabs.tabBar().setFocus()
             self.design.setHidden(collapsed)
             self.strip.setVisible(collapsed)
             self.collapsed_changed.emit()
+
+
+def _asks_for_edits(step: "Step") -> bool:
+    """Without a solution there is no telling, so the canvas stays. Play has settings of its own."""
+    if step.check is None or step.check.asks:
+        return False
+    solution = step.solution
+    return solution is None or bool(solution.network or solution.reuse or (solution.settings and step.tab != "play"))

@@ -41,7 +41,8 @@ class ErrorCurve(Drawing):
         right = area.right()
         for number, curve in reversed(list(enumerate(self.curves))):
             epochs, colour = evenly(np.arange(len(curve)), POINTS), series_colour(number)
-            draw_curve(painter, chart.across(epochs + 1.0), chart.down(np.array(curve)[epochs]), pen(colour, 1.5))
+            ink = pen(colour, 1.5, dashed=number == 0)
+            draw_curve(painter, chart.across(epochs + 1.0), chart.down(np.array(curve)[epochs]), ink)
             text = _(NAMES[number]).format(value=curve[self._epoch - 1])
             write(painter, line_at(area.left(), LINE_HEIGHT / 2, right - area.left()), text, RIGHT, colour)
             right -= self.fontMetrics().horizontalAdvance(text) + SMALL

@@ -6,11 +6,20 @@ from typing import get_args
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QButtonGroup, QComboBox, QFormLayout, QSpinBox, QStackedLayout, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QSpinBox,
+    QStackedLayout,
+    QToolButton,
+    QWidget,
+)
 
 from designer.document.document import Document
 from designer.document.exercises import set_exercise
-from designer.look.theme import LARGE, TINY
+from designer.look.theme import LARGE, MEDIUM, TINY
 from designer.panels.play.error_curve import ErrorCurve
 from designer.panels.play.paint_map import ERASER, PaintMap
 from designer.panels.play.toy_picker import ToyPicker
@@ -85,18 +94,18 @@ class NetworkForm(QWidget):
 
 
 class FeaturePicker(QWidget):
-    """A button for each extra feature that the points can have."""
+    """A box for each extra feature that the points can have."""
 
     changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self.buttons: dict[str, QToolButton] = {}
+        self.buttons: dict[str, QCheckBox] = {}
         for name in (name for formulas in toys.EXTRA_FEATURES.values() for name in formulas):
             hint = _("Give the network {feature} as one more input.").format(feature=name)
-            self.buttons[name] = named(QToolButton(), name, text=name, checkable=True, toolTip=tooltip(hint))
+            self.buttons[name] = named(QCheckBox(name), name, toolTip=tooltip(hint))
             self.buttons[name].clicked.connect(self.changed)
-        self.setLayout(row(None, label(_("Extra inputs"), "muted"), *self.buttons.values(), None, gap=TINY))
+        self.setLayout(row(None, label(_("Extra inputs"), "muted"), *self.buttons.values(), None, gap=MEDIUM))
 
     @property
     def chosen(self) -> list[str]:

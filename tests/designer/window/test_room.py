@@ -56,11 +56,22 @@ def test_each_tab_remembers_whether_the_user_wanted_the_canvas(qtbot, window):
     assert seen == {"results": False, "data": True, "training": False, "inside": True}
 
 
-def test_a_lesson_keeps_the_canvas(qtbot, window):
-    lesson_session(window.document).begin(find_lessons([FOLDER], "en")[0][0])
-    settle(qtbot, window.document)
-    click_tab(window, "data")
-    assert window.workspace.canvas.isVisible()
+def test_a_lesson_shows_the_canvas_while_a_step_needs_it(qtbot, window):
+    document, canvas, session = window.document, window.workspace.canvas, lesson_session(window.document)
+    session.begin(find_lessons([FOLDER], "en")[0][2])
+    document.training.playback.set_pace(None)
+    session.show_solution()
+    settle(qtbot, document)
+    assert not canvas.isVisible()
+    session.go_to(2)
+    settle(qtbot, document)
+    assert canvas.isVisible() and "Hidden layers: 0" in session.hint
+    document.set_graph(chain_of(1), "")
+    settle(qtbot, document)
+    assert session.hint == "Now press Train."
+    session.show_solution()
+    settle(qtbot, document)
+    assert not canvas.isVisible()
 
 
 def test_a_long_network_stays_readable_in_the_strip_and_on_the_canvas(qtbot, window):

@@ -16,7 +16,7 @@ def copied(tmp_path):
 
 def test_each_shipped_lesson_reads_in_each_of_its_languages():
     files = [path for path in FOLDER.glob("*/*.toml") if path.name != PLAN_FILE]
-    assert len({path.parent for path in files}) == 9
+    assert len({path.parent for path in files}) == 12
     for path in files:
         own, english = read_lesson(path.parent, path.stem), read_lesson(path.parent, "en")
         assert [len(step.choices) for step in own.words.steps.values()] == [
@@ -58,7 +58,7 @@ def test_a_lesson_in_another_encoding_gets_advice(copied):
 def test_a_faulty_lesson_is_left_out_with_its_cause(copied, file, old, new, cause):
     (copied / file).write_text((copied / file).read_text("utf-8").replace(old, new), "utf-8")
     lessons, [problem] = find_lessons([FOLDER, copied.parent], "en")
-    assert len(lessons) == 9
+    assert len(lessons) == 12
     assert "mine" in problem and cause in problem
 
 
