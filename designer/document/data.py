@@ -142,7 +142,8 @@ class DataLoader(QObject):
             draft = replace(draft, settings=lent.own_settings, untouched=borrowed, lent=None)
         carried = draft
         if made_for not in (None, loaded.source) and not is_same_data:
-            draft = replace(draft.untailored(), settings=TrainingSettings())
+            # Textbook is in plain view on the toolbar, and was not made for one table.
+            draft = replace(draft.untailored(), settings=TrainingSettings().with_textbook(draft.settings.is_textbook))
         document.edit(_with_starter(draft, loaded), text)
         document.data_changed.emit()
         self.opened.emit()
