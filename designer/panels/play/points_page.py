@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
     QSpinBox,
-    QStackedLayout,
+    QStackedWidget,
     QToolButton,
     QWidget,
 )
@@ -152,7 +152,7 @@ class PointsPage(QWidget):
             brush.setChecked(style == 0)
             brush.setFixedSize(eraser.sizeHint())
             self.brushes.addButton(brush, style)
-        self._middle = QStackedLayout()
+        self._middle = QStackedWidget()
         self._middle.addWidget(self.empty)
         self._middle.addWidget(self.diagram)
         middle = holding(column(self.features, self._middle, self.curve, gap=TINY, grow=self._middle))
