@@ -19,9 +19,10 @@ def set_labels(document: Document, labels: Mapping[int, str]) -> None:
     table, target, settings = document.table, label_column(document), document.data_settings
     if table is None or target is None or settings.read != document.loaded.settings.read:
         return
-    merged = settings.labels | {row: text.strip() for row, text in labels.items() if row < table.rows}
+    merged = table.by_row(settings.labels) | {row: text.strip() for row, text in labels.items() if row < table.rows}
     written = table.cells[target].gather(list(merged)).fill_null("")
-    kept = {row: text for (row, text), before in zip(merged.items(), written, strict=True) if text != before}
+    changed = (row for row, before in zip(merged, written, strict=True) if merged[row] != before)
+    kept = {int(table.positions[row]): merged[row] for row in changed}
     if kept != settings.labels:
         document.set_data_settings(
             replace(settings, labels=kept, targets=chosen_targets(document)), _("Correct labels")

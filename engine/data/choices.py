@@ -143,7 +143,7 @@ class ForecastSettings(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class DataSettings(msgspec.Struct, frozen=True):
-    """Columns are named by header or 1-based position. `labels` holds corrected target cells by row index."""
+    """Columns are named by header or 1-based position. `labels` holds corrected target cells by `Table.positions`."""
 
     read: ReadOptions = msgspec.field(default_factory=ReadOptions)
     targets: tuple[str, ...] | None = None

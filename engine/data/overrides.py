@@ -53,7 +53,7 @@ def correct_labels(
     table: Table, columns: Sequence[Column], target: str, settings: DataSettings
 ) -> tuple[Table, tuple[Column, ...]]:
     """The table with the user's labels in its target column, and that column profiled anew."""
-    edits = {row: text.strip() or None for row, text in settings.labels.items() if 0 <= row < table.rows}
+    edits = {row: text.strip() or None for row, text in table.by_row(settings.labels).items()}
     cells = table.cells[target].clone().scatter(list(edits), pl.Series(list(edits.values()), dtype=pl.String))
     table = replace(table, cells=table.cells.with_columns(cells))
     before = columns[table.names.index(target)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -94,6 +95,19 @@ class Table:
     """What the file or the program says of its columns."""
     short_names: Mapping[str, str] = field(default_factory=dict)
     """If the header has several rows: each column's name, by the one that the main row alone gives it."""
+    totals: tuple[int, ...] = ()
+    """Where the rows of totals that were set aside stood, among the rows and each other."""
+
+    @cached_property
+    def positions(self) -> NDArray[np.int64]:
+        """Of each row, with totals counted. Saved corrections go by these, so finding totals cannot shift them."""
+        return np.setdiff1d(np.arange(self.rows + len(self.totals)), self.totals, assume_unique=True)
+
+    def by_row(self, labels: Mapping[int, str]) -> dict[int, str]:
+        """Corrected labels by row, from the same by position."""
+        rows = np.searchsorted(self.positions, list(labels)).tolist()
+        found = zip(rows, labels.items(), strict=True)
+        return {row: text for row, (place, text) in found if row < self.rows and self.positions[row] == place}
 
     @property
     def is_workbook(self) -> bool:

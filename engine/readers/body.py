@@ -36,6 +36,7 @@ class Contents(NamedTuple):
     """The decimal marks that the first rows show beyond doubt."""
     declared: dict[str, Declaration]
     short_names: dict[str, str]
+    totals: tuple[int, ...]
     notices: list[str]
     """What was mended or set aside."""
 
@@ -78,8 +79,10 @@ class Body:
         if not keep.all():
             frame, lines = frame.filter(keep), lines[keep]
         marks = file_marks(frame)
+        places: tuple[int, ...] = ()
         if not self.layout.declarations and (totals := find_totals(frame, decimal or marks[:1] or ".")).any():
             self._events[_TOTALS] = lines[totals].tolist()
+            places = tuple(np.flatnonzero(totals).tolist())
             frame, lines = fill_group_labels(frame, totals).filter(~totals), lines[~totals]
         last_line = lines[-1] if len(lines) else 0
         self._events[_BLANK] = [line for line in self._events.get(_BLANK, []) if line < last_line]
@@ -96,7 +99,7 @@ class Body:
             names[key]: one for key, one in zip(self.schema, self.layout.declarations, strict=False) if key in names
         }
         return Contents(
-            frame, lines, overlong, marks, declared, short_names, [*self.layout.notices, *renamed, *notices]
+            frame, lines, overlong, marks, declared, short_names, places, [*self.layout.notices, *renamed, *notices]
         )
 
     def _frame_of(self, records: list[Record]) -> pl.DataFrame:

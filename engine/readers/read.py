@@ -146,14 +146,14 @@ def _assemble(name: str, body: Body | None, given: ReadOptions, taken: ReadOptio
     _check_decimal(given)
     if body is None:
         raise _empty(name)
-    cells, lines, overlong, marks, declared, short_names, notices = body.finish(given.decimal)
+    cells, lines, overlong, marks, declared, short_names, totals, notices = body.finish(given.decimal)
     header = body.layout.header
     taken = msgspec.structs.replace(
         taken, header=header.line if header else 0, decimal=given.decimal or marks[:1] or "."
     )
     notices = [*_guess_notices(given, taken), *notices]
     table = Table(name, cells, lines, taken, header is not None, (), tuple(notices), given=given, marks=marks)
-    return _with_rows(replace(table, overlong=overlong, declared=declared, short_names=short_names))
+    return _with_rows(replace(table, overlong=overlong, declared=declared, short_names=short_names, totals=totals))
 
 
 def _finished(table: Table, given: ReadOptions, encoding: str | None = None) -> Table:

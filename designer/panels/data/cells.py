@@ -104,9 +104,11 @@ class CellsModel(QAbstractTableModel):
         return "\n".join(filter(None, [*lines, _values_in_words(profile), *profile.notices]))
 
     def cell(self, row: int, column: int) -> Cell:
-        labels = self._document.data_settings.labels
-        if column == self.label_column and (own := self.table_row(row)) in labels:
-            return Cell(labels[own], corrected=True)
+        labels, table = self._document.data_settings.labels, self._document.table
+        if labels and table and column == self.label_column and (own := self.table_row(row)) < table.rows:
+            label = labels.get(int(table.positions[own]))
+            if label is not None:
+                return Cell(label, corrected=True)
         return self._page(row // PAGE, column)[row % PAGE]
 
     def rowCount(self, parent: Index = ROOT) -> int:

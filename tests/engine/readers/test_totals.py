@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from engine.data.choices import DataSettings
+from engine.data.dataset import open_data, prepare_dataset
 from engine.readers.totals import find_totals
 from tests.support.tables import read
 
@@ -110,3 +112,17 @@ def test_chance_sums_are_data(draw):
     for rows in (3, 4, 6, 12, 30, 300) * 2:
         frame = pl.DataFrame({name: draw(chance, rows) for name in "abcd"}).cast(pl.String)
         assert not find_totals(frame, ".").any()
+
+
+def test_a_saved_correction_stays_on_its_row_though_totals_above_it_are_set_aside(tmp_path):
+    lines = ["shop,sold,mood"]
+    for shop, start in (("North", 11), ("South", 52), ("West", 33)):
+        sold = [start + 7 * step * step for step in range(6)]
+        lines += [*(f"{shop},{amount},{'ab'[amount % 2]}" for amount in sold), f"{shop} Total,{sum(sold)},"]
+    (path := tmp_path / "shops.csv").write_text("\n".join(lines))
+    # Version 0.2.0 read the totals as rows, so 6 is North's total and 7 the first row of South.
+    settings = DataSettings(targets=("mood",), labels={6: "lost", 7: "b", 99: "lost"})
+    table = prepare_dataset(open_data(path), settings).table
+    assert table.rows == 18 and table.cells.row(6) == ("South", "52", "b")
+    assert table.cells["mood"].to_list()[7:] == open_data(path).cells["mood"].to_list()[7:]
+    assert "lost" not in table.cells["mood"]
