@@ -200,7 +200,7 @@ class Walk(ExitStack):
         return self._command("undo", "undo", "redo")
 
     def drive_training(self):
-        return self._command("train", "pause", "step", "stop", "further")
+        return self._command("train", "pause", "step", "stop", "further", "textbook", "keras_code")
 
     def save_or_export(self):
         return self._command("save", "save_as", "export_model", "export_model")
