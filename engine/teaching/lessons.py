@@ -84,7 +84,7 @@ class Step(Struct, frozen=True, forbid_unknown_fields=True):
     """A step without a setup goes on with the one before. `choice` is the right one of its choices, counted from 1."""
 
     name: str
-    tab: Tab | InsideView = "inside"
+    tab: Tab | InsideView = "inside/network"
     setup: Setup | None = None
     check: Check | None = None
     choice: Annotated[int, Meta(ge=1)] | None = None
