@@ -19,6 +19,8 @@ OUT_PORT = QPointF(CARD_WIDTH, CARD_HEIGHT / 2)
 _HEADER, _PADDING, _RADIUS, _PORT_RADIUS, _ICON, _FIX_HEIGHT = 30, 11, 9, 5, 16, 20
 _DETAIL_ZOOM = 0.66
 """From further out, a card shows fewer words in larger letters."""
+_CONDENSED = 92, 85
+"""Widths of letters in per cent, for a line that is too long in the smallest size."""
 _BADGE_TEXT = QMarginsF(26, 5, 6, 5)
 
 
@@ -56,6 +58,10 @@ class Card(QGraphicsRectItem):
 
     def ports(self) -> list[QPointF]:
         return [IN_PORT] * bool(self.inlets) + [OUT_PORT] * bool(self.outlet)
+
+    def line_fits(self) -> bool:
+        inner = CARD_WIDTH - 2 * _PADDING
+        return QFontMetricsF(_fitting_font(self.face.line, inner)).horizontalAdvance(self.face.line) <= inner
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -168,6 +174,9 @@ def _fitting_font(
     text: str, width: float, sizes: tuple[int, ...] = (13, 12, 11), weight: QFont.Weight = QFont.Weight.Normal
 ) -> QFont:
     fonts = [_font(pixels, weight) for pixels in sizes]
+    for stretch in _CONDENSED:
+        fonts.append(_font(sizes[-1], weight))
+        fonts[-1].setStretch(stretch)
     return next((font for font in fonts if QFontMetricsF(font).horizontalAdvance(text) <= width), fonts[-1])
 
 

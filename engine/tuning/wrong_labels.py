@@ -58,6 +58,8 @@ class LabelCheck:
         count = len(self.suspects)
         found = ngettext("{count:,} label is probably wrong.", "{count:,} labels are probably wrong.", count)
         scope = _("Pictures checked: {checked:,} of {labelled:,}.").format(checked=self.checked, labelled=self.labelled)
+        if not self.checked:
+            return scope
         return (found.format(count=count) if count else _("No label looks wrong.")) + " " + scope
 
 

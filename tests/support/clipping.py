@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from designer.canvas.view import CanvasView
 from designer.widgets.labels import ElidedLabel
 from designer.widgets.options import Choice
 from engine.language import _
@@ -68,7 +69,9 @@ def _texts(widget):
 
 
 def _titles(widget):
-    if isinstance(widget, QTabBar):
+    if isinstance(widget, CanvasView):
+        yield from ((card.face.line, card.line_fits()) for card in widget.sheet.cards.values())
+    elif isinstance(widget, QTabBar):
         for tab in filter(widget.isTabVisible, range(widget.count())):
             place = widget.tabRect(tab)
             whole = place.width() + SLACK >= widget.tabSizeHint(tab).width()

@@ -90,6 +90,15 @@ def test_a_long_network_stays_readable_in_the_strip_and_on_the_canvas(qtbot, win
     assert all(canvas.seen().contains(body) for body in canvas.sheet.bodies())
 
 
+def test_ten_networks_side_by_side_open_readably_with_both_ends_in_view(qtbot, window):
+    branches = ", ".join(['["Dense(4)"]'] * 10)
+    window.document.set_graph(parse_notation(f'["Input", {{"Concat": [{branches}]}}, "Output"]'), "")
+    settle(qtbot, window.document)
+    canvas, graph = window.workspace.canvas, window.document.graph
+    ends = [canvas.sheet.cards[key].body() for key in (*graph.inputs(), *graph.with_role("output"))]
+    assert canvas.zoom >= 0.59 and all(map(canvas.seen().contains, ends))
+
+
 @pytest.mark.parametrize(("typed", "found"), [("сверточный", "Conv2D"), ("персептрон", "Перцептрон")])
 def test_the_palette_finds_other_spellings(open_window, typed, found):
     with speaking("ru"):
