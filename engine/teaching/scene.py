@@ -8,6 +8,7 @@ from engine.data.choices import Task
 from engine.data.dataset import Dataset
 from engine.encoders.previews import Image, is_pictured, slots_preview
 from engine.encoders.transform import decode_numbers, encode_inputs, true_answers
+from engine.formatting import answer_text
 from engine.jit.kernel import Floats
 from engine.model import Model
 from engine.teaching.changed_pictures import changed_pictures
@@ -125,7 +126,7 @@ class Stage:
         if schema.classes:
             self._truth = schema.classes[int(truth)] if truth >= 0 else ""
         else:
-            self._truth = "" if np.isnan(truth) else f"{truth:.4g}"
+            self._truth = "" if np.isnan(truth) else answer_text(truth)
 
 
 def sample_preview(scene: Scene, layer: UnitLayer) -> Image | None:
@@ -146,7 +147,7 @@ def _answer(model: Model, answers: Floats) -> str:
         return ""
     if model.schema.classes:
         return model.schema.classes[model.labels(answers)[0]]
-    return f"{decode_numbers(model.schema, answers.reshape(1, -1))[0, 0]:.4g}"
+    return answer_text(decode_numbers(model.schema, answers.reshape(1, -1))[0, 0])
 
 
 def _scores(model: Model, specimens: Specimens) -> tuple[float, ...]:

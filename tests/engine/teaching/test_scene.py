@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import engine
 from engine.data.choices import DataSettings
 from engine.graph.notation import parse_notation
 from engine.samples import find_sample
@@ -104,3 +105,11 @@ def test_a_large_network_is_shown_by_its_largest_groups_that_fit():
     shown = list(scene_of(model, None).shown.values())
     assert [layer.title for layer in shown] == ["Input", "Early", "Late", "Output"]
     assert [layer.sources for layer in shown[1:]] == [(layer.key,) for layer in shown[:-1]]
+
+
+def test_a_large_answer_is_written_without_an_exponent():
+    table = engine.read({"area": range(40, 100), "price": [3000 * area + 500 for area in range(40, 100)]})
+    plan = engine.plan(table, DataSettings(targets=("price",)), TrainingSettings(epochs=1))
+    scene = scene_of(engine.fit(plan).model, plan.dataset, row=0)
+    assert scene.truth == "120,500"
+    assert "e" not in scene.answer
