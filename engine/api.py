@@ -46,6 +46,7 @@ from engine.training.plan import Plan, plan_training
 from engine.training.recipe import TrainingSettings
 from engine.training.trainer import Trainer
 from engine.training.transfer import choose_graph
+from engine.training.warm_start import with_task_of
 from engine.training.without_target import with_segments
 from engine.tuning.leaderboard import DEFAULT_FOLDS, SearchSettings
 
@@ -180,6 +181,8 @@ def plan(
         graph, lender = load_design(json.dumps(net) if isinstance(net, list) else os.fspath(net))
         begun = begun or lender
     table = read(data, data_settings.read, part(report, 0, 0.5))
+    if begun and start is not None:
+        data_settings = with_task_of(begun, data_settings, table)
     dataset = prepare_dataset(table, data_settings, part(report, 0.5, 1))
     choice = None if pretrained is None else os.fspath(pretrained)
     graph, notices = choose_graph(dataset, choice, graph, begun, report)

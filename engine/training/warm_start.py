@@ -5,9 +5,10 @@ import numpy as np
 
 from engine.blocks.output import Output
 from engine.blocks.standardise import Standardise
-from engine.data.choices import Task
+from engine.data.choices import DataSettings, Task
 from engine.data.dataset import Dataset, prepare_dataset
 from engine.data.split_order import Split
+from engine.data.table import Table
 from engine.encoders.schema import Schema
 from engine.errors import UserError
 from engine.graph.graph import Graph
@@ -16,6 +17,29 @@ from engine.jit.kernel import Floats
 from engine.language import _
 from engine.model import Model, Origin
 from engine.pretrained.weights import published_weights
+from engine.readers.cells.runtime import match_names
+
+
+def with_task_of(start: Model, settings: DataSettings, table: Table) -> DataSettings:
+    """The settings, with the task and targets of a model that is trained further in place of a new guess."""
+    schema, task = start.schema, start.named_task
+    if settings.task not in (None, task) or schema.by_position or task is Task.AUTOENCODER:
+        return settings
+    if start.finder:
+        return settings if settings.targets else msgspec.structs.replace(settings, task=task)
+    form = schema.history.format if schema.history else None
+    names = (form.target.name,) if form else schema.target_names
+    targets = tuple(match_names(names, table.names).values())
+    if len(targets) < len(names) or settings.targets not in (None, targets):
+        return settings
+    forecast = settings.forecast
+    if form:
+        columns = {role: tuple(column.name for column in getattr(form, role)) for role in ("time", "series", "known")}
+        saved = {**columns, "horizon": form.horizon, "combine": form.combine, "gaps": form.gaps}
+        forecast = msgspec.structs.replace(
+            forecast, **{name: value for name, value in saved.items() if getattr(forecast, name) is None}
+        )
+    return msgspec.structs.replace(settings, task=task, targets=targets, forecast=forecast)
 
 
 def is_measured(node: CheckedNode) -> bool:
