@@ -43,7 +43,6 @@ NETWORKS = (
     '["Input", ["Dense(6)", "BatchNorm"], {"Add": [[], ["Dense(6, tanh)"]]}, "Output"]',
     '["Input", "Conv2D(2)", "MaxPool", "Flatten", "Output"]',
 )
-ANSWERS = ("Save", "Don't save", "Cancel")
 
 
 def wait(milliseconds):
@@ -329,8 +328,8 @@ class Walk(ExitStack):
 
     def _deal_with_what_came_up(self):
         self._choose_from_popups()
-        while question(self.window):
-            self.trail.append(reply := self.chance.choice(ANSWERS))
+        while box := question(self.window):
+            self.trail.append(reply := self.chance.choice(box.buttons()).text())
             answer(self.window, reply)
         for dialog in self.window.findChildren(QDialog):
             if dialog.isVisible():
