@@ -146,8 +146,9 @@ def _reasons_beside_files(table: Table, columns: Sequence[Column], task: Task) -
 
 def _proposed_labels(table: Table, columns: Sequence[Column]) -> list[str]:
     """The class column of a labelled table, unless it is just one category among others."""
-    target = propose_target(columns)
-    rest = [column for column in columns if column is not target]
+    varying = [column for column in columns if column.kind is not Kind.CONSTANT] or columns
+    target = propose_target(varying)
+    rest = [column for column in varying if column is not target]
     numbers_only = len(rest) > 1 and all(column.kind is not Kind.CATEGORY for column in rest)
     # In a table of pixels alone, the last pixel is no label.
     whole_picture = len(columns) >= 64 and math.isqrt(len(columns)) ** 2 == len(columns)

@@ -96,3 +96,10 @@ def test_exports_give_the_same_segments(run, tmp_path):
     assert "plan = &lt;b&gt;senior" in (tmp_path / "m.html").read_text("utf-8")
     with pytest.raises(UserError, match="Keras"):
         api.export(run, tmp_path / "m.keras")
+
+
+def test_a_constant_last_column_does_not_let_the_class_column_in():
+    noise = np.random.default_rng(0).normal(size=(2, 60))
+    table = {"height": noise[0], "weight": noise[1], "kind": ["small", "large"] * 30, "remarks": ["checked"] * 60}
+    run = api.train(table, task="segments", epochs=1)
+    assert [column.name for column in run.model.schema.inputs] == ["height", "weight"]
