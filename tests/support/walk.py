@@ -206,8 +206,8 @@ class Walk(ExitStack):
 
     def train_briefly(self):
         """Left to chance, the network would seldom be whole, and the views of a model would seldom be reached."""
+        self._come_to_rest()  # A window that was closing gives way to a new one here.
         document = self.document
-        self._come_to_rest()
         if document.dataset is None:
             self.open_data()
             wait_for_jobs(document)
