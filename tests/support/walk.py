@@ -230,7 +230,7 @@ class Walk(ExitStack):
 
     def change_the_data(self):
         document = self.document
-        name = self.chance.choice(self._column_names())
+        name = self.chance.choice(document.table.names if document.table else ["nothing"])
         change = self.chance.choice([{"ignored": (name,)}, {"targets": (name,)}, {"targets": ()}, {"targets": None}])
         document.set_data_settings(replace(document.data_settings, **change), "Roles")
         return change
@@ -248,8 +248,8 @@ class Walk(ExitStack):
         if not filters:
             return None
         chosen = self.chance.choice(filters)
-        if self.chance.random() < 0.5:
-            chosen.add_actions(menu := QMenu(), self.chance.choice(self._column_names()))
+        if chosen._finder and self.chance.random() < 0.5:
+            chosen.add_actions(menu := QMenu(), self.chance.choice(chosen._finder.frame.columns))
             return self._trigger(menu.actions())
         chosen.ask_filter()
         if form := QApplication.activePopupWidget():
@@ -301,9 +301,6 @@ class Walk(ExitStack):
         self._command(name)
         wait(1)
         return self.window.workspace.tabs.pages[name].panel
-
-    def _column_names(self):
-        return self.document.table.names if self.document.table else ["nothing"]
 
     def _command(self, *names):
         return self._trigger(self.window.commands[name] for name in names)
