@@ -92,10 +92,12 @@ class DecisionForm(QWidget):
         self._of_many = holding(mistake)
         capacity = row(label(_("We can handle")), self.capacity, label(_("rows out of")), self.out_of, None)
         self.setLayout(column(self._of_two, self._of_many, capacity, gap=TINY))
+        self.setEnabled(False)  # Until it knows the classes.
 
     def show_settings(
         self, settings: DecisionSettings, classes: Sequence[str], flagged: tuple[str, ...], table_rows: int
     ) -> None:
+        self.setEnabled(True)
         if table_rows != self._table_rows:
             self.rows = self._table_rows = table_rows
         self.settings, self._classes, self.flagged = settings, classes, flagged
