@@ -51,6 +51,7 @@ done
 wine start 'C:\Мои данные\пингвины 1.nbproj'
 timeout 120 xdotool search --sync --name "пингвины 1.*Neuroblocks" > /dev/null
 sleep 20
+xdotool search --name "пингвины 1.*Neuroblocks" > /dev/null  # It must still be there.
 import -window root "$work/Double click.png"
 mkdir -p "$output"
 cp "$work"/*.png "$output"

@@ -27,6 +27,8 @@ class Tab:
     """It follows a run as it trains, so starting one does not leave it for the Training tab."""
     for_reading: bool = False
     """It needs the room more than the canvas does."""
+    shows_the_project: bool = True
+    """It is nearly empty until there is data or a model."""
 
     def panel_class(self) -> type[QWidget]:
         return resolve_name(f"designer.panels.{self.name}.panel:{self.name.title()}Panel")
@@ -40,7 +42,7 @@ TABS = (
     Tab("predict", N_("Predict"), "mdi6.lightning-bolt-outline", for_reading=True),
     Tab("inside", N_("Inside"), "mdi6.graph-outline", live=True),
     Tab("play", N_("Play"), "mdi6.shape-outline", live=True, for_reading=True),
-    Tab("lessons", N_("Lessons"), "mdi6.school-outline"),
+    Tab("lessons", N_("Lessons"), "mdi6.school-outline", for_reading=True, shows_the_project=False),
 )
 
 

@@ -81,7 +81,8 @@ class Workspace(QSplitter):
         if step:
             needs_room = session.number in session.passed or not _asks_for_edits(step)
         else:
-            needs_room = tab.for_reading and bool(document.draft.source or document.model)
+            has_content = bool(document.draft.source or document.model) or not tab.shows_the_project
+            needs_room = tab.for_reading and has_content
         collapsed = self._chosen.get(tab.name, needs_room)
         if collapsed != self.collapsed:
             if collapsed and self.design.isAncestorOf(self.window().focusWidget()):

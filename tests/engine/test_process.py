@@ -9,7 +9,6 @@ import time
 from pathlib import Path
 
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
 
 import engine
 from engine.cli import inspect
@@ -17,7 +16,6 @@ from engine.cli.app import main
 from engine.errors import UserError
 from engine.jit import compiler, loader
 from engine.jit.thread_pool import lead
-from engine.threads import one_blas_thread
 from engine.training.warmup import warm_command
 from tests.support.runs import customers, trained
 
@@ -43,18 +41,28 @@ def test_a_forked_worker_answers_rows_and_refuses_tables_with_advice():
     assert worker.exitcode == 0
 
 
-def test_overlapping_limits_give_the_caller_its_blas_threads_back():
-    def threads():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+OVERLAPPING_LIMITS = """
+import numpy
+from threadpoolctl import threadpool_info, threadpool_limits
+from engine.threads import one_blas_thread
 
-    with threadpool_limits(2, "blas"):
-        first, second = one_blas_thread(), one_blas_thread()
-        first.__enter__()
-        second.__enter__()
-        first.__exit__(None, None, None)
-        assert threads() == {1}
-        second.__exit__(None, None, None)
-        assert threads() == {2}
+def threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+with threadpool_limits(2, "blas"):
+    first, second = one_blas_thread(), one_blas_thread()
+    first.__enter__()
+    second.__enter__()
+    first.__exit__(None, None, None)
+    assert threads() == {1}
+    second.__exit__(None, None, None)
+    assert threads() == {2}
+"""
+
+
+def test_overlapping_limits_give_the_caller_its_blas_threads_back():
+    """In a process of its own, where no thread of another test can take the limit meanwhile."""
+    subprocess.run([sys.executable, "-c", OVERLAPPING_LIMITS], cwd=ROOT, check=True)
 
 
 def test_a_script_may_lie_beside_modules_that_are_named_like_ours(tmp_path):
