@@ -71,6 +71,6 @@ def test_from_an_empty_canvas_to_predictions_in_another_window(qtbot, open_windo
     assert second.workspace.tabs.pages["predict"].panel.rows.predictions.frame.equals(
         predict_table(document.model, document.table).frame
     )
-    rows = list(csv.DictReader((tmp_path / "answers.csv").read_text().splitlines()))
+    rows = list(csv.DictReader((tmp_path / "answers.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert len(rows) == 344
     assert sum(row["predicted_species"] == row["species"] for row in rows) > 0.95 * len(rows)

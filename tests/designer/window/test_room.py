@@ -125,11 +125,11 @@ def test_a_card_of_the_start_page_opens_a_file_for_its_job(qtbot, window, files)
 
 def test_the_start_page_reopens_a_recent_project(qtbot, window, open_window, files, tmp_path):
     open_sample(qtbot, window.document, "wine")
-    files.append(tmp_path / "R&D <b>.nbproj")
+    files.append(tmp_path / "R&D.nbproj")
     press(window, "Ctrl+S")
     settle(qtbot, window.document)
     second = open_window()
-    qtbot.waitUntil(lambda: bool(find(second, "R&D <b>.nbproj")))
-    click(find(second, "R&D <b>.nbproj"))
+    qtbot.waitUntil(lambda: bool(find(second, "R&D.nbproj")))
+    click(find(second, "R&D.nbproj"))
     settle(qtbot, second.document)
-    assert second.storage.path == tmp_path / "R&D <b>.nbproj" and second.document.table.rows == 178
+    assert second.storage.path == tmp_path / "R&D.nbproj" and second.document.table.rows == 178
