@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from engine.action_list import action_list
 from engine.arrays import Array
 from engine.data.choices import DataSettings, ForecastSettings, SplitSettings, Task
 from engine.data.dataset import open_data, prepare_dataset
@@ -36,7 +35,8 @@ from engine.graph.graph import Graph
 from engine.importers.load import load_any_model, load_any_run, load_design
 from engine.language import _
 from engine.model import Model
-from engine.predictions import Predictions, RowPredictor, predict_table, save_predictions
+from engine.prediction.action_list import action_list
+from engine.prediction.predictions import Predictions, RowPredictor, predict_table, save_predictions
 from engine.progress import ProgressCallback, ignore, part
 from engine.readers.file_names import FileFinder
 from engine.readers.media_tables import link_files

@@ -71,7 +71,7 @@ class Model:
     ranges: tuple[Ranges, ...] = ()
     """One for each target of a regression, if rows were held out to calibrate them."""
     background: Floats | None = None
-    """Made-up encoded rows that stand in for the training data. See `engine.background`."""
+    """Made-up encoded rows that stand in for the training data. See `engine.prediction.background`."""
     finder: OddRowFinder | Segmenter | None = None
     """What turns an autoencoder's answers into oddness or segments."""
 

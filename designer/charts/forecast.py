@@ -24,7 +24,7 @@ from engine.forecast.review import USUAL_SHARE, Chart, Line, Review
 from engine.formatting import amount_text
 from engine.language import N_, _
 from engine.model import Model
-from engine.predictions import forecast_predictions, save_predictions
+from engine.prediction.predictions import forecast_predictions, save_predictions
 
 SHARES = (0.5, USUAL_SHARE, 0.9, 0.95)
 _KINDS = {N_("CSV table"): (".csv",), N_("Excel workbook"): (".xlsx",)}

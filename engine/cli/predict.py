@@ -4,7 +4,6 @@ from pathlib import Path
 import msgspec
 
 from engine import api
-from engine.action_list import action_list
 from engine.cli.console import Result, progress_bar
 from engine.cli.options import TABLE_SUFFIXES, add_data_arguments, add_model_argument, check_output, read_data
 from engine.data.choices import Task
@@ -15,7 +14,8 @@ from engine.errors import UserError
 from engine.evaluation.autoencoder import FeatureTable
 from engine.language import N_, _, ngettext
 from engine.model import Model
-from engine.predictions import Predictions
+from engine.prediction.action_list import action_list
+from engine.prediction.predictions import Predictions
 from engine.progress import ProgressCallback, part
 
 HELP = N_("Add a model's answers to each row of data.")

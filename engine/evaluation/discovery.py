@@ -14,7 +14,7 @@ from engine.discovery.segments import Segmenter
 from engine.evaluation.assessment import Assessment, Discovery, Finding, NextStep
 from engine.evaluation.split_predictions import SplitPredictions
 from engine.model import Model
-from engine.odd_cells import find_odd_cells
+from engine.prediction.odd_cells import find_odd_cells
 from engine.progress import ProgressCallback
 from engine.threads import one_blas_thread
 

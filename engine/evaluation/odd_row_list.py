@@ -7,9 +7,9 @@ from engine.data.table import Table
 from engine.encoders.transform import encode_inputs, input_names
 from engine.language import _
 from engine.model import Model
-from engine.odd_cells import find_odd_cells
+from engine.prediction.odd_cells import find_odd_cells
+from engine.prediction.reasons import fact_text
 from engine.progress import ProgressCallback, part
-from engine.reasons import fact_text
 
 _FIRST_ROWS = 25
 

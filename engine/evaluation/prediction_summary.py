@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.action_list import classes_acted_on, rows_acted_on
 from engine.arrays import Array
 from engine.data.table import Table, list_some
 from engine.encoders.transform import decode_numbers, input_names, true_answers
@@ -16,7 +15,8 @@ from engine.evaluation.verdict import catch_sentence, headline_text
 from engine.formatting import amount_text
 from engine.language import _, ngettext, quoted
 from engine.model import Model
-from engine.predictions import Predictions
+from engine.prediction.action_list import classes_acted_on, rows_acted_on
+from engine.prediction.predictions import Predictions
 from engine.ranges import held_sentence
 
 

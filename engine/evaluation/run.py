@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from engine.background import make_background
 from engine.data.choices import FINDING_TASKS
 from engine.data.row_sketch import sketch_rows
 from engine.evaluation.assessment import Assessment, with_tried
@@ -21,6 +20,7 @@ from engine.evaluation.threshold import choose_rule, seen_rows
 from engine.evaluation.verdict import Verdict, verdict_of
 from engine.forecast.backtest import judge_forecast
 from engine.graph.graph import new_id
+from engine.prediction.background import make_background
 from engine.progress import ProgressCallback, ignore, part
 from engine.training.history import TrainingSummary, summarise_training
 

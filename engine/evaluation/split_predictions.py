@@ -119,7 +119,7 @@ def answer_rows(
 
     Given the table that they came from as `source`, long recordings are heard whole.
     """
-    from engine.recordings import answer_whole
+    from engine.prediction.recordings import answer_whole
 
     truth: Array
     match model.schema.task:

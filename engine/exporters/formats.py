@@ -76,7 +76,7 @@ def export_model(
 
 
 def _require_ranges(model: Model, suffix: str, share: float) -> None:
-    from engine.predictions import require_ranges
+    from engine.prediction.predictions import require_ranges
 
     require_ranges(model, share)
     if model.schema.history:

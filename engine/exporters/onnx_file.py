@@ -40,7 +40,7 @@ from engine.graph.lowering import lookups_of
 from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, ActivationName
 from engine.model import Model
-from engine.predictions import ERROR
+from engine.prediction.predictions import ERROR
 from engine.readers.cells.runtime import UNKNOWN
 
 TYPES = {"float32": TensorProto.FLOAT, "float64": TensorProto.DOUBLE, "bool": TensorProto.BOOL}

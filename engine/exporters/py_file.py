@@ -34,7 +34,7 @@ from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, TAIL_POLYNOMIAL, TAIL_STRETCH, ActivationName
 from engine.language import _
 from engine.model import Model
-from engine.predictions import predicted_name, range_names
+from engine.prediction.predictions import predicted_name, range_names
 from engine.readers.cells import runtime
 from engine.readers.cells.cell_format import Kind
 from engine.readers.pictures import middle_of

@@ -32,7 +32,7 @@ from engine.exporters.report_charts import Chart, across, up
 from engine.formatting import amount_text, number_text
 from engine.language import N_, _, grouped, quoted
 from engine.model import Model
-from engine.predictions import predict_table
+from engine.prediction.predictions import predict_table
 from engine.progress import ProgressCallback
 from engine.ranges import DEFAULT_SHARE, held_sentence
 from engine.readers.cells.cell_format import Kind

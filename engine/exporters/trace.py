@@ -20,7 +20,7 @@ from engine.encoders.transform import feature_spans
 from engine.exporters.columns import exported_columns, gap_codes
 from engine.exporters.operations import Padding, SparseFeatures, Tensor, Writer, constant
 from engine.model import LEAST_PROBABILITY, Model
-from engine.predictions import ERROR, predicted_name
+from engine.prediction.predictions import ERROR, predicted_name
 from engine.readers.cells.cell_format import Kind
 
 Key = TypeVar("Key", bound=Hashable)

@@ -8,7 +8,7 @@ from engine.encoders.schema import Schema
 from engine.exporters.operations import Tensor, Writer, constant
 from engine.exporters.trace import Answers, by_kind, by_rule, trace_slots
 from engine.model import Model
-from engine.predictions import range_names
+from engine.prediction.predictions import range_names
 from engine.ranges import Spread
 
 Cells = tuple[Tensor, Tensor]

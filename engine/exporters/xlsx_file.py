@@ -34,7 +34,7 @@ from engine.exporters.trace import trace_answers, trace_encoding, trace_network
 from engine.exporters.trace_ranges import with_ranges
 from engine.language import _
 from engine.model import Model
-from engine.predictions import ERROR, NOTICE, RowPredictor, predicted_name, probability_name, range_names
+from engine.prediction.predictions import ERROR, NOTICE, RowPredictor, predicted_name, probability_name, range_names
 from engine.ranges import DEFAULT_SHARE, held_sentence
 from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.runtime import date_text

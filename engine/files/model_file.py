@@ -9,7 +9,6 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Shape
-from engine.background import ROWS
 from engine.blocks.base import Context
 from engine.blocks.dense import Dense
 from engine.data.choices import FINDING_TASKS, Task
@@ -28,6 +27,7 @@ from engine.graph.shapes import MAX_VALUES, check_network
 from engine.jit.kernel import Floats
 from engine.language import _
 from engine.model import Model, Origin
+from engine.prediction.background import ROWS
 from engine.ranges import Ranges
 from engine.readers.cells.cell_format import Kind
 from engine.settings import with_values

@@ -17,7 +17,7 @@ from engine import api
 from engine.data.dataset import open_data, prepare_dataset
 from engine.encoders.fit_schema import fit_schema
 from engine.encoders.transform import encode_inputs
-from engine.predictions import RowPredictor
+from engine.prediction.predictions import RowPredictor
 from tests.benchmarks.figures import Figure, best_seconds, show
 from tests.benchmarks.reading import ROWS, write_sample
 from tests.benchmarks.saving import growth_figures

@@ -18,7 +18,7 @@ from engine.encoders.schema import InputSchema, Schema, Target
 from engine.exporters.formats import export_model
 from engine.graph.notation import parse_notation
 from engine.model import Model
-from engine.predictions import predict_table
+from engine.prediction.predictions import predict_table
 from engine.readers.cells.cell_format import CellFormat
 from tests.support.datasets import customers
 from tests.support.networks import block_examples, random_example, random_model, random_rows

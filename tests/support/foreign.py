@@ -5,7 +5,7 @@ import numpy as np
 from engine.data.table import table_from_columns
 from engine.errors import UserError
 from engine.importers.load import import_model
-from engine.predictions import predict_table
+from engine.prediction.predictions import predict_table
 
 
 def assert_predicts(model, samples, expected):

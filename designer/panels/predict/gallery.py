@@ -20,7 +20,7 @@ from engine.encoders.transform import decode_numbers
 from engine.evaluation.heat_map import HeatMapper, HeatMaps, answers_pictures, has_heat_maps, seen_share
 from engine.language import N_, _
 from engine.model import Model
-from engine.predictions import Predictions
+from engine.prediction.predictions import Predictions
 from engine.progress import ProgressCallback
 from engine.readers.folders import name_rows
 

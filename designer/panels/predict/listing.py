@@ -16,14 +16,14 @@ from designer.widgets.labels import label, named, tooltip
 from designer.widgets.layouts import column, row
 from designer.widgets.notices import Banner
 from designer.widgets.row_filter import RowFilter
-from engine.action_list import ranked, rows_acted_on
 from engine.arrays import Rows
 from engine.data.row_query import RowFinder, RowQuery
-from engine.drift import drift_sentence
 from engine.evaluation.prediction_summary import PredictionSummary, summarise_predictions
 from engine.language import _
-from engine.predictions import Predictions
-from engine.reasons import score_of
+from engine.prediction.action_list import ranked, rows_acted_on
+from engine.prediction.drift import drift_sentence
+from engine.prediction.predictions import Predictions
+from engine.prediction.reasons import score_of
 
 _SIDE_WIDTH, _WIDEST_COLUMN, _COLUMNS_SIZED = 380, 320, 30
 

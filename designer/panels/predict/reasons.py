@@ -12,11 +12,11 @@ from designer.document.document import Document
 from designer.look.theme import LARGE, SMALL, TINY, colours, theme
 from designer.widgets.labels import label, tooltip
 from designer.widgets.layouts import column, holding
-from engine.action_list import own_names, row_title
 from engine.arrays import Array
 from engine.language import _, ngettext
-from engine.predictions import Predictions
-from engine.reasons import Reasons, fact_text, find_reasons
+from engine.prediction.action_list import own_names, row_title
+from engine.prediction.predictions import Predictions
+from engine.prediction.reasons import Reasons, fact_text, find_reasons
 
 _MOST_BARS, _FEWEST_BARS, _BAR_HEIGHT = 10, 3, 21
 

@@ -21,7 +21,6 @@ from designer.widgets.notices import EmptyState
 from designer.widgets.options import Choice, Options
 from designer.widgets.panel import Panel
 from designer.widgets.reading_form import ReadingForm
-from engine.action_list import row_title, with_reasons
 from engine.arrays import Rows
 from engine.data.dataset import open_data
 from engine.data.table import ReadOptions, Table, list_some
@@ -31,10 +30,11 @@ from engine.encoders.transform import row_values
 from engine.evaluation.words import texts_of_row
 from engine.language import N_, _, ngettext
 from engine.model import Model
-from engine.predictions import Predictions, predict_table, save_predictions
+from engine.prediction.action_list import row_title, with_reasons
+from engine.prediction.predictions import Predictions, predict_table, save_predictions
+from engine.prediction.reasons import are_quick, score_of
 from engine.progress import ProgressCallback, part
 from engine.readers.media_kinds import PICTURE_SUFFIXES, SOUND_SUFFIXES, media_kind
-from engine.reasons import are_quick, score_of
 
 Source = Callable[[ProgressCallback], tuple[Table, Rows | None]]
 """Gives the table to predict, and which of its rows if not all."""

@@ -13,7 +13,7 @@ from designer.widgets.tables import ROOT, Index, Role
 from engine.arrays import Rows
 from engine.encoders.previews import file_preview, slots_preview
 from engine.formatting import answer_text
-from engine.predictions import NOTICE, Predictions
+from engine.prediction.predictions import NOTICE, Predictions
 
 THUMBNAIL_SIDE = 40
 _MOST_CLASSES_IN_FRONT = 4

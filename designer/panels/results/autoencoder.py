@@ -122,7 +122,7 @@ def save_table(
 
 
 def write_predictions(study: EvaluationData, path: Path, report: ProgressCallback) -> None:
-    from engine.predictions import predict_table, save_predictions
+    from engine.prediction.predictions import predict_table, save_predictions
 
     predictions = predict_table(study.model, study.dataset.table, part(report, 0, 0.5))
     save_predictions(predictions, path, part(report, 0.5, 1))

@@ -98,9 +98,9 @@ class OddRowsPage(Page):
 
     def _save(self) -> None:
         def write(study: EvaluationData, path: Path, report: ProgressCallback) -> None:
-            from engine.action_list import action_list
             from engine.data.row_query import RowQuery
-            from engine.predictions import predict_table, save_predictions
+            from engine.prediction.action_list import action_list
+            from engine.prediction.predictions import predict_table, save_predictions
 
             predictions = predict_table(study.model, study.dataset.table, part(report, 0, 0.3))
             ranked = action_list(predictions, RowQuery(descending=True), 1, part(report, 0.3, 0.8))

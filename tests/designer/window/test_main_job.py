@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 
 from designer.canvas.cards import IN_PORT, OUT_PORT
 from engine.graph.notation import write_notation
-from engine.predictions import predict_table
+from engine.prediction.predictions import predict_table
 from engine.samples import find_sample
 from tests.support.window import click, find, press, settle
 

@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 
 from engine import api
-from engine.action_list import with_reasons
 from engine.errors import UserError
 from engine.files.container import Damaged
 from engine.files.model_file import restore_model, store_model
+from engine.prediction.action_list import with_reasons
 from tests.support.noise import noise_tables
 
 ROWS = 600

@@ -5,11 +5,11 @@ import onnxruntime
 import pytest
 
 from engine import api
-from engine.action_list import with_reasons
 from engine.data.choices import DataSettings, Task
 from engine.discovery.clustering import FEWEST_ROWS, k_means, nearest
 from engine.errors import UserError
 from engine.evaluation.discovery_words import segment_line
+from engine.prediction.action_list import with_reasons
 from tests.support.noise import noise_tables
 
 

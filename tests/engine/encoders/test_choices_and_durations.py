@@ -8,7 +8,7 @@ from engine.data.choices import DataSettings
 from engine.encoders.transform import encode_inputs
 from engine.errors import UserError
 from engine.exporters.formats import export_model
-from engine.predictions import RowPredictor, save_predictions
+from engine.prediction.predictions import RowPredictor, save_predictions
 from engine.readers.cells.runtime import take_duration_apart
 from tests.support.tables import read
 

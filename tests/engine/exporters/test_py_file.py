@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from engine.exporters.formats import export_model
-from engine.predictions import predict_table, save_predictions
+from engine.prediction.predictions import predict_table, save_predictions
 from engine.readers.read import read_table
 from tests.support.exports import AWKWARD_NAME, CASES, Case, assert_close, case_named, new_rows, write_rows
 from tests.support.networks import random_model

@@ -8,7 +8,7 @@ import engine
 from engine.data.table import table_from_rows
 from engine.errors import UserError
 from engine.exporters.formats import EXPORTS
-from engine.predictions import RowPredictor
+from engine.prediction.predictions import RowPredictor
 from tests.support.exports import new_rows
 
 SMALL = 3000

@@ -11,7 +11,7 @@ from designer.panels.predict.panel import PredictPanel
 from engine import api
 from engine.encoders.schema import positional_schema
 from engine.formatting import number_text
-from engine.predictions import RowPredictor
+from engine.prediction.predictions import RowPredictor
 from tests.support.datasets import customers, rows_of, write_pictures
 from tests.support.window import add_filter, click, find, said_by, settle, show
 

@@ -13,7 +13,6 @@ from engine.arrays import Rows
 from engine.data.choices import Task
 from engine.data.table import Table, unique_names
 from engine.data.writing import write_table
-from engine.drift import find_drift
 from engine.encoders.flags import row_notices
 from engine.encoders.media import SoundEncoder
 from engine.encoders.number import as_written
@@ -25,13 +24,14 @@ from engine.filesystem import atomic_write
 from engine.forecast.future import Forecast, forecast_table, future_rows
 from engine.language import _
 from engine.model import Model
+from engine.prediction.drift import find_drift
+from engine.prediction.reasons import Reasons
+from engine.prediction.recordings import answer_whole
 from engine.progress import ProgressCallback, ignore, part
 from engine.ranges import FEWEST_TO_CALIBRATE, checked_share
 from engine.readers.cells.inference import file_marks
 from engine.readers.cells.runtime import match_names
 from engine.readers.folders import names_for_copies, no_file_notice, with_blank_rows
-from engine.reasons import Reasons
-from engine.recordings import answer_whole
 
 NOTICE = "notice"
 ERROR = "reconstruction_error"

@@ -9,7 +9,7 @@ from engine import api
 from engine.data.choices import DataSettings, SplitSettings
 from engine.encoders.schema import positional_schema
 from engine.errors import UserError
-from engine.predictions import RowPredictor
+from engine.prediction.predictions import RowPredictor
 from engine.samples import find_sample
 from tests.support.datasets import customers, rows_of
 from tests.support.tables import read

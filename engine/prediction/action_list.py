@@ -12,10 +12,10 @@ from engine.data.table import name_lines
 from engine.encoders.transform import input_names
 from engine.errors import UserError
 from engine.language import _
-from engine.predictions import NOTICE, Predictions, make_room, probability_name
+from engine.prediction.predictions import NOTICE, Predictions, make_room, probability_name
+from engine.prediction.reasons import Reasons, fact_text, find_reasons
 from engine.progress import ProgressCallback, ignore, part
 from engine.readers.cells.runtime import label_key
-from engine.reasons import Reasons, fact_text, find_reasons
 
 MOST_REASONS = 100
 _ROWS_TO_TELL_APART = 200

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array, Rows
-from engine.background import ROWS
 from engine.data.choices import Task
 from engine.discovery.oddness import OddRowFinder, oddness_of
 from engine.discovery.segments import Segmenter
@@ -16,9 +15,10 @@ from engine.formatting import amount_text, number_text
 from engine.jit.kernel import Floats
 from engine.language import _, quoted
 from engine.model import Model
-from engine.odd_cells import OddCells, find_odd_cells
+from engine.prediction.background import ROWS
+from engine.prediction.odd_cells import OddCells, find_odd_cells
+from engine.prediction.shapley import STEPS_FOR_A_ROW, shapley_values
 from engine.progress import ProgressCallback, ignore
-from engine.shapley import STEPS_FOR_A_ROW, shapley_values
 
 MOST_COLUMNS = 1000
 """A row's work grows as the square of their number."""

@@ -7,7 +7,7 @@ import pytest
 
 from engine import api
 from engine.errors import UserError
-from engine.shapley import shapley_values
+from engine.prediction.shapley import shapley_values
 from tests.support.datasets import customers
 
 NEW = customers(4, seed=1)
