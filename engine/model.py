@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -32,6 +32,9 @@ from engine.jit.kernel import Floats
 from engine.progress import ProgressCallback, ignore, part
 from engine.ranges import Ranges
 
+if TYPE_CHECKING:
+    from engine.evaluation.assessment import Scorecard
+
 LEAST_PROBABILITY = 1e-7
 
 
@@ -57,7 +60,7 @@ class Origin(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Its methods take rows as `engine.encoders.transform` makes them. `scores` are for people, and decide nothing."""
+    """Its methods take rows as `engine.encoders.transform` makes them."""
 
     graph: Graph
     context: Context
@@ -65,7 +68,8 @@ class Model:
     weights: NetworkWeights
     rule: DecisionRule = field(default_factory=DecisionRule)
     origin: Origin | None = None
-    scores: dict[str, Any] = field(default_factory=dict)
+    scorecard: "Scorecard | None" = None
+    """None unless these very weights were trained and scored here."""
     validated_weights: NetworkWeights | None = None
     """The weights from before a last fit. Projects keep them, and model files do not."""
     ranges: tuple[Ranges, ...] = ()

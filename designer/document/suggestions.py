@@ -4,7 +4,8 @@ from PySide6.QtCore import Qt
 
 from designer.document.document import Document
 from designer.document.draft import Draft
-from engine.evaluation.assessment import NextStep, with_tried
+from engine.evaluation.assessment import NextStep
+from engine.evaluation.findings import with_tried
 from engine.evaluation.run import Run, with_assessment
 from engine.evaluation.suggested_fixes import helped, suggested_fix
 from engine.evaluation.verdict import STEP_TITLES

@@ -13,8 +13,9 @@ from engine.data.table import Table
 from engine.decision import AUTOMATIC
 from engine.encoders.transform import rows_without_input
 from engine.errors import UserError
-from engine.evaluation.assessment import FEWEST_TO_JUDGE, PARTS, Assessment, Backtest, Part, with_findings
+from engine.evaluation.assessment import PARTS, Assessment, Backtest, Part
 from engine.evaluation.baselines import constant_guess, linear_baseline
+from engine.evaluation.findings import FEWEST_TO_JUDGE, with_findings
 from engine.evaluation.scores import Scores
 from engine.evaluation.significance import beats, follows_truth
 from engine.evaluation.split_predictions import SplitPredictions, answer_rows

@@ -1,46 +1,41 @@
 """A finished training run: the model, how it was made, and how good it is."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
-from typing import TYPE_CHECKING
 
 import msgspec
 
-from engine.data.choices import FINDING_TASKS
+from engine.data.choices import FINDING_TASKS, DataSettings
+from engine.data.dataset import Dataset
 from engine.data.row_sketch import sketch_rows
-from engine.evaluation.assessment import Assessment, with_tried
+from engine.decision import DecisionSettings
+from engine.evaluation.assessment import Assessment, Scorecard
 from engine.evaluation.calibration import calibrate_ranges
 from engine.evaluation.discovery import discover
 from engine.evaluation.evaluate import assess, predict_splits
+from engine.evaluation.findings import with_tried
 from engine.evaluation.split_predictions import answers_for
 from engine.evaluation.threshold import choose_rule, seen_rows
 from engine.evaluation.verdict import Verdict, verdict_of
 from engine.forecast.backtest import judge_forecast
 from engine.graph.graph import new_id
+from engine.model import Model
 from engine.prediction.background import make_background
 from engine.progress import ProgressCallback, ignore, part
-from engine.training.history import TrainingSummary, summarise_training
-
-if TYPE_CHECKING:
-    from engine.data.choices import DataSettings
-    from engine.data.dataset import Dataset
-    from engine.decision import DecisionSettings
-    from engine.model import Model
-    from engine.training.history import History
-    from engine.training.plan import Plan
-    from engine.training.recipe import Recipe, TrainingSettings
-    from engine.training.trainer import Trainer
+from engine.training.history import History, summarise_training
+from engine.training.plan import Plan
+from engine.training.recipe import Recipe, TrainingSettings
+from engine.training.trainer import Trainer
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RunRecord:
+    """All of a run but its model. A project saves these fields as they are."""
+
     id: str
     name: str
     created: datetime
-    model: Model
     settings: TrainingSettings
     recipe: Recipe
     data_settings: DataSettings
@@ -48,6 +43,11 @@ class Run:
     assessment: Assessment
     notices: tuple[str, ...] = ()
     pinned: bool = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Run(RunRecord):
+    model: Model
 
     @property
     def is_textbook(self) -> bool:
@@ -68,13 +68,12 @@ def finish_run(plan: Plan, trainer: Trainer, report: ProgressCallback = ignore) 
 
 def make_run(plan: Plan, model: Model, history: History, report: ProgressCallback = ignore) -> Run:
     dataset = plan.dataset
-    summary = summarise_training(plan.recipe, history)
     model, assessment = _judge(model, dataset, plan.settings.decision, history, report)
     return Run(
         id=new_id(),
         name=dataset.table.name,
         created=datetime.now(UTC),
-        model=_with_scores(model, assessment, summary),
+        model=replace(model, scorecard=Scorecard(assessment, summarise_training(plan.recipe, history))),
         settings=plan.settings,
         recipe=plan.recipe,
         data_settings=dataset.settings,
@@ -92,8 +91,8 @@ def with_decision(run: Run, dataset: Dataset, decision: DecisionSettings, report
 
 
 def with_assessment(run: Run, assessment: Assessment) -> Run:
-    model = _with_scores(run.model, assessment, summarise_training(run.recipe, run.history))
-    return replace(run, model=model, assessment=assessment)
+    scorecard = Scorecard(assessment, summarise_training(run.recipe, run.history))
+    return replace(run, model=replace(run.model, scorecard=scorecard), assessment=assessment)
 
 
 def _judge(
@@ -118,23 +117,3 @@ def _judge(
     if dataset.named_task in FINDING_TASKS:
         return discover(model, dataset, list(outcomes.values()), assessment, part(report, 0.8, 1))
     return model, assessment
-
-
-def _with_scores(model: Model, assessment: Assessment, summary: TrainingSummary) -> Model:
-    return replace(model, scores=msgspec.to_builtins(assessment) | {"course": msgspec.to_builtins(summary)})
-
-
-def saved_assessment(model: Model) -> Assessment | None:
-    """How good the model was found to be when it was trained, if it was trained here."""
-    try:
-        return msgspec.convert(model.scores, Assessment, strict=False)
-    except msgspec.ValidationError:
-        return None
-
-
-def saved_training_summary(model: Model) -> TrainingSummary | None:
-    """How the model was trained, if it was trained here."""
-    try:
-        return msgspec.convert(model.scores.get("course"), TrainingSummary, strict=False)
-    except msgspec.ValidationError:
-        return None

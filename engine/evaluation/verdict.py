@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engine.decision import DecisionSettings
-from engine.evaluation.assessment import Assessment, Backtest, Finding, NextStep, mostly_missed
+from engine.evaluation.assessment import Assessment, Backtest, Finding, NextStep
 from engine.evaluation.curves import ClassScores
 from engine.evaluation.discovery_words import discovery_sentences
+from engine.evaluation.findings import mostly_missed
 from engine.evaluation.scores import Catch, Scores, share_interval
 from engine.forecast.steps import steps_text
 from engine.formatting import amount_text, number_text

@@ -17,7 +17,7 @@ from engine.evaluation.curves import class_scores
 from engine.evaluation.discovery_words import segment_table
 from engine.evaluation.evaluate import EvaluationData, rebuild_evaluation_data
 from engine.evaluation.importance import has_importance, permutation_importance
-from engine.evaluation.run import Run, saved_assessment, saved_training_summary
+from engine.evaluation.run import Run
 from engine.evaluation.threshold import seen_rows
 from engine.evaluation.tradeoff import tradeoff_of
 from engine.evaluation.verdict import (
@@ -89,8 +89,8 @@ def left_out(dataset: Dataset) -> list[tuple[str, str]]:
     return [(list_some(own), reason) for reason, own in names.items()]
 
 
-def setting_rows(model: Model, course: TrainingSummary) -> list[tuple[str, str]]:
-    rows = [(_(setting.title), choice_text(getattr(course.recipe, setting.name))) for setting in settings_of(Recipe)]
+def setting_rows(model: Model, training: TrainingSummary) -> list[tuple[str, str]]:
+    rows = [(_(setting.title), choice_text(getattr(training.recipe, setting.name))) for setting in settings_of(Recipe)]
     return [*rows, (_("Threshold"), decision_text(model.rule.settings))] if model.schema.classes else rows
 
 
@@ -102,7 +102,7 @@ def write_report(
     settings = run.data_settings if run else None
     study = rebuild_evaluation_data(model, settings, table, known, part(report, 0, 0.3)) if table else None
     dataset, schema = study.dataset if study else None, model.schema
-    assessment, course = saved_assessment(model), saved_training_summary(model)
+    assessment, training = (model.scorecard.assessment, model.scorecard.training) if model.scorecard else (None, None)
     if rows and schema.history:
         raise UserError(_("The report of a forecast lists no rows. Save the future rows with predict."))
     if rows and study is None:
@@ -128,8 +128,8 @@ def write_report(
         parts={_(PART_TITLES[name]): scores.rows for name, scores in assessment.parts.items()}
         if assessment and not schema.history
         else {},
-        training=list(report_charts.training_charts(course)) if course else [],
-        settings=setting_rows(model, course) if course else [],
+        training=list(report_charts.training_charts(training)) if training else [],
+        settings=setting_rows(model, training) if training else [],
         diagram=diagram_of(model),
         weights=model.network.parameter_count,
         inputs=listed_inputs(schema, dataset),

@@ -106,8 +106,8 @@ class Confusion(NamedTuple):
     rows: list[list[tuple[int, float]]]
 
 
-def training_charts(course: TrainingSummary) -> Iterator[Chart]:
-    history = course.history
+def training_charts(summary: TrainingSummary) -> Iterator[Chart]:
+    history = summary.history
     losses = history.training_loss, history.validation_loss
     scores = history.training_score, history.validation_score
     for title, caption, (training, validation) in (
@@ -116,10 +116,10 @@ def training_charts(course: TrainingSummary) -> Iterator[Chart]:
     ):
         if not training:
             continue
-        chart = Chart(title, caption, across(_("Epoch"), (0, course.epochs), True), up(title, training + validation))
+        chart = Chart(title, caption, across(_("Epoch"), (0, summary.epochs), True), up(title, training + validation))
         for name, look, values in ((_("Training"), "first", training), (_("Validation"), "second", validation)):
             if values:
-                chart.line(1 + course.every * np.arange(len(values)), values, look, name)
+                chart.line(1 + summary.every * np.arange(len(values)), values, look, name)
         chart.line([history.best_epoch] * 2, (chart.y.low, chart.y.high), "guide", _("Epoch kept"))
         yield chart
 

@@ -27,7 +27,7 @@ def _pin_split(split: Content) -> None:
 
 
 def _model_to_version_2(model: Content) -> None:
-    """Version 1 had one Input block, one encoder for numbers and dates, and a threshold in place of a decision rule."""
+    """Version 1 had one Input block, one encoder for numbers and dates, a bare threshold, and untyped scores."""
     schema, context = model["schema"], model["context"]
     for encoder in schema["inputs"]:
         encoder["type"] = encoder.pop("kind", encoder["type"])
@@ -35,6 +35,8 @@ def _model_to_version_2(model: Content) -> None:
     context["input_shapes"] = [context.pop("input_shape")]
     if (threshold := model.pop("threshold", 0.5)) != 0.5:
         model["rule"] = {"weights": [threshold, 1 - threshold]}
+    if scores := model.pop("scores", None):
+        model["scorecard"] = {"training": scores.pop("course", None), "assessment": scores}
 
 
 _MODEL_STEPS = (_model_to_version_2,)

@@ -18,6 +18,7 @@ from engine.discovery.segments import Segmenter
 from engine.encoders.media import MediaEncoder
 from engine.encoders.schema import MOST_MASK_GROUPS, InputSchema, Schema
 from engine.errors import UserError
+from engine.evaluation.assessment import Scorecard
 from engine.files.container import Arrays, Damaged, read_container, reading, write_container
 from engine.forecast.encoder import HistoryEncoder
 from engine.forecast.future import RANGE_INPUTS
@@ -90,7 +91,7 @@ class StoredModel(msgspec.Struct, frozen=True):
     schema: Schema
     rule: DecisionRule = DecisionRule()
     origin: Origin | None = None
-    scores: dict[str, Any] = {}
+    scorecard: Scorecard | None = None
     ranges: tuple[Ranges, ...] = ()
     background: bytes = b""
     """Little-endian float32, in which NaN is a gap."""
@@ -114,7 +115,7 @@ def store_model(model: Model, prefix: str = "") -> tuple[StoredModel, Arrays]:
         model.schema,
         model.rule,
         model.origin,
-        model.scores,
+        model.scorecard,
         model.ranges,
         finder=model.finder,
     )
@@ -143,7 +144,7 @@ def restore_model(stored: StoredModel, arrays: Arrays, prefix: str = "") -> Mode
             if array is None or array.shape != parameter.shape or not np.isfinite(array).all():
                 raise Damaged(_("The weights of {block} do not fit the network.").format(block=node.block.name))
             weights.setdefault(key, {})[name] = array
-    model = Model(stored.graph, stored.context, stored.schema, weights, stored.rule, stored.origin, stored.scores)
+    model = Model(stored.graph, stored.context, stored.schema, weights, stored.rule, stored.origin, stored.scorecard)
     return replace(model, ranges=_checked_ranges(stored), background=_checked_background(stored), finder=stored.finder)
 
 

@@ -4,7 +4,6 @@ import dataclasses
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +13,14 @@ from msgspec.structs import replace
 from engine.data.choices import DataSettings
 from engine.encoders.base import Encoder
 from engine.encoders.tokenizer import TokenEncoder
-from engine.evaluation.assessment import Assessment
-from engine.evaluation.run import Run
+from engine.evaluation.run import Run, RunRecord
 from engine.files.container import Arrays, Damaged, read_container, reading, write_container
 from engine.files.model_file import StoredModel, check_graph, restore_model, store_model
 from engine.files.shared_arrays import ArrayFolder, Repeats
 from engine.graph.graph import Graph
 from engine.language import _
 from engine.model import Model
-from engine.training.history import History
-from engine.training.recipe import Recipe, TrainingSettings
+from engine.training.recipe import TrainingSettings
 
 _VALIDATED = "before last fit/"
 
@@ -57,18 +54,9 @@ class Project:
         return self.model or (self.run.model if self.run else None)
 
 
-class _StoredRun(msgspec.Struct, frozen=True):
-    id: str
-    name: str
-    created: datetime
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _StoredRun(RunRecord):
     model: StoredModel
-    settings: TrainingSettings
-    recipe: Recipe
-    data_settings: DataSettings
-    history: History
-    assessment: Assessment
-    notices: tuple[str, ...] = ()
-    pinned: bool = False
 
 
 class _StoredProject(msgspec.Struct, frozen=True):
@@ -184,7 +172,7 @@ def _restore_run(stored: _StoredRun, model: Model, folder: Path) -> Run:
     if any(len(curve) not in (0, history.epochs) for curve in curves) or not 0 <= history.best_epoch <= history.epochs:
         raise Damaged(_("The curves of a run do not match its epochs."))
     own: dict[str, Any] = {"model": model, "data_settings": _moved(stored.data_settings, folder, False)}
-    return Run(**msgspec.structs.asdict(stored) | own)
+    return Run(**vars(stored) | own)
 
 
 def _moved(settings: DataSettings, folder: Path, saving: bool) -> DataSettings:

@@ -86,12 +86,5 @@ def _shifts(model: Model, values: Floats, slots: list[int]) -> Array:
         level = (place + 0.5) / len(quantiles)
         too_few, too_many = level - (new <= quantile).mean(axis=0), (new < quantile).mean(axis=0) - level
         distances = np.max([distances, too_few, too_many], axis=0)
-    return distances - _CHANCE * math.sqrt(1 / len(rows) + 1 / _training_rows(model))
-
-
-def _training_rows(model: Model) -> float:
-    """A file's scores are not checked when it opens."""
-    match model.scores:
-        case {"training": {"rows": int(rows)}} if rows > 0:
-            return rows
-    return math.inf
+    training_rows = max(1, model.scorecard.assessment.training.rows) if model.scorecard else math.inf
+    return distances - _CHANCE * math.sqrt(1 / len(rows) + 1 / training_rows)

@@ -91,7 +91,7 @@ def one_update(scene: Scene, rate: float) -> Update:
     for key, arrays in gradients.items():
         for name, gradient in arrays.items():
             step.weights[key][name] -= np.float32(rate) * gradient
-    after = replace(model, weights=_copied(step.weights), scores={}, validated_weights=None)
+    after = replace(model, weights=_copied(step.weights), scorecard=None, validated_weights=None)
     return Update(scene, step.loss, rate, _wanted(model, targets[0]), error, gradients, after, step.run())
 
 

@@ -139,7 +139,7 @@ def with_weight(model: Model, neuron: Neuron, term: int, value: float) -> Model:
     array = model.weights[neuron.block][name].copy()
     array[place] = value
     weights = {**model.weights, neuron.block: {**model.weights[neuron.block], name: array}}
-    return replace(model, weights=weights, scores={}, validated_weights=None)
+    return replace(model, weights=weights, scorecard=None, validated_weights=None)
 
 
 @cache

@@ -30,7 +30,6 @@ from engine.evaluation.assessment import Assessment
 from engine.evaluation.autoencoder import bottleneck
 from engine.evaluation.evaluate import EvaluationData, rebuild_evaluation_data
 from engine.evaluation.importance import has_importance
-from engine.evaluation.run import saved_assessment
 from engine.evaluation.verdict import CATCH_WORDS, SCORE_WORDS, TEXTBOOK_WORDS, assessment_table
 from engine.language import N_, _
 from engine.model import Model
@@ -100,7 +99,7 @@ class ResultsPanel(Panel):
 
     def refresh(self) -> None:
         run, model = self.document.run, self.document.model
-        assessment = run.assessment if run else saved_assessment(model) if model else None
+        assessment = run.assessment if run else model.scorecard.assessment if model and model.scorecard else None
         if model is None or assessment is None:
             self._show_empty(model)
             return

@@ -11,7 +11,6 @@ from engine.data.choices import DataSettings
 from engine.evaluation.assessment import Finding, NextStep
 from engine.evaluation.evaluate import rebuild_evaluation_data
 from engine.evaluation.importance import permutation_importance
-from engine.evaluation.run import saved_assessment
 from engine.evaluation.suggested_fixes import suggested_fix
 from engine.training.recipe import TrainingSettings
 from tests.support.runs import SMALL_NET, customers, trained
@@ -34,7 +33,7 @@ def test_a_good_run_is_told_against_both_baselines():
     assert f"R² is {assessment.control.r2:.3f} (likely" in run.verdict.text
     assert run.verdict.text.startswith(f"The usual miss is {assessment.control.mae:.4g} in “spend” on 120 control rows")
     assert f"beats a linear model ({assessment.linear.scores.mae:.4g})" in run.verdict.text
-    assert saved_assessment(run.model) == assessment
+    assert run.model.scorecard.assessment == assessment
 
 
 def test_the_baselines_agree_with_scikit_learn_on_the_same_rows():

@@ -49,6 +49,7 @@ def test_a_project_of_version_1_opens_whole():
     assert (species.history.epochs, species.history.best_epoch) == (30, 28)
     assert species.assessment.scores.accuracy == pytest.approx(68 / 69)
     assert species.model.validated_weights and species.verdict.text
+    assert species.model.scorecard.assessment == species.assessment and species.model.scorecard.training.epochs == 30
     grams = engine.predict(mass.model, ROWS).frame["predicted_body_mass_g"].to_list()
     assert grams == pytest.approx([3940.14, 4816.83, 3321.38], abs=0.05)
 

@@ -205,7 +205,7 @@ def test_a_model_without_its_data_shows_its_scores_alone(qtbot, document, panel,
     document.set_model(trained().model)
     rest(qtbot, document)
     assert pages(panel) == ["Scores"] and trained().verdict.text in panel.verdict.text.text()
-    document.set_model(replace(trained().model, scores={}))
+    document.set_model(replace(trained().model, scorecard=None))
     rest(qtbot, document)
     assert panel.empty.isVisible()
 
