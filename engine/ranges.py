@@ -2,11 +2,12 @@
 
 A small additive model says how large a miss to expect of a row: its spread. On held-out rows each miss is divided by
 its spread, and the quantiles of those ratios turn any row's spread into a range that holds any share of true values.
+The ratios are cross-fitted: a spread that was fitted to a row's miss makes it look small, and the ranges too narrow.
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ _LARGEST_RATIO = 8.0
 """One wild miss must not widen the ranges of all rows like it."""
 _LARGEST_LOG = 30.0
 _STEPS = 10
+_FOLDS = 5
 
 
 class Answered(NamedTuple):
@@ -162,21 +164,26 @@ def fit_ranges(
     training: Answered | None = None,
     control: Answered | None = None,
     columns: Mapping[int, bool] | None = None,
+    symmetric: bool = False,
 ) -> Ranges | None:
     """None if too few rows are `held_out`. Those must have been answered by a model that never learned from them.
 
     `training` rows help to show where the noise is, and `control` rows are only counted.
     `columns` are the inputs to consider, each with whether it holds label indices. By default all, as numbers.
+    `symmetric` is for rows that err together, such as neighbouring forecasts: the side that they fell on says little.
     """
     held_out = held_out.only(np.flatnonzero(np.isfinite(held_out.answers - held_out.truth)))
     if len(held_out.truth) < FEWEST_TO_CALIBRATE:
         return None
     if columns is None:
         columns = dict.fromkeys(range(held_out.inputs.shape[1]), False)
-    spread = _fit_spread(_sample(training or held_out), columns)
-    if training:
-        spread = _corrected(spread, _sample(held_out))
-    ordered = np.sort(_ratios(spread, held_out))
+    fit = (
+        partial(_corrected, _fit_spread(_sample(training), columns))
+        if training
+        else partial(_fit_spread, columns=columns)
+    )
+    spread, ordered = fit(_sample(held_out)), _cross_fitted_ratios(fit, held_out)
+    ordered = np.sort(np.append(ordered, -ordered) if symmetric else ordered)
     # Closer together in the tails, which most ranges end in.
     ranks: Array = np.unique(np.rint((1 - np.cos(np.linspace(0, np.pi, _MOST_QUANTILES))) / 2 * (len(ordered) - 1)))
     levels, ratios = (ranks + 1) / (len(ordered) + 1), ordered[ranks.astype(int)]
@@ -200,6 +207,15 @@ def _sample(rows: Answered) -> Answered:
 
 def _ratios(spread: Spread, rows: Answered) -> Array:
     return (rows.truth - rows.answers) / spread(rows.inputs, rows.answers)
+
+
+def _cross_fitted_ratios(fit: Callable[[Answered], Spread], rows: Answered) -> Array:
+    """Each by a spread that was fitted without its fold. Neighbours, which are often related, share a fold."""
+    places = np.arange(len(rows.truth))
+    folds = np.array_split(places, _FOLDS)
+    return np.concatenate(
+        [_ratios(fit(_sample(rows.only(np.delete(places, fold)))), rows.only(fold)) for fold in folds]
+    )
 
 
 def _fit_spread(rows: Answered, columns: Mapping[int, bool]) -> Spread:

@@ -93,9 +93,7 @@ def judge_forecast(
         report(done / (len(PARTS) + 1))
         parts[part] = _try_part(model, periods, evenly(getattr(dataset.split, part), _MOST_SCORED_WINDOWS))
     held_out = _answered(parts["validation"], parts["control"])
-    ranges = fit_ranges(
-        mirrored(held_out) if len(periods.cuts) < _MANY_SERIES else held_out, _answered(parts["training"])
-    )
+    ranges = fit_ranges(held_out, _answered(parts["training"]), symmetric=len(periods.cuts) < _MANY_SERIES)
     model = replace(model, ranges=(ranges,) if ranges else ())
     model = _shrunk(model, periods, parts["validation"], parts["control"])
 
@@ -148,11 +146,6 @@ def _answered(*parts: Trials) -> Answered:
     """Ranges are fitted to misses in Output's units, so they follow each series' own size and noise."""
     misses = np.concatenate([one.misses[one.scored] for one in parts])
     return Answered(np.concatenate([one.noise[one.scored] for one in parts]), np.zeros(len(misses)), misses)
-
-
-def mirrored(misses: Answered) -> Answered:
-    """Neighbouring windows err together, so the side that they fell on says little about the next forecast's."""
-    return Answered(np.tile(misses.inputs, (2, 1)), np.tile(misses.answers, 2), np.append(misses.truth, -misses.truth))
 
 
 def _summarise(trials: Trials, history: History, window: Window, starts: int) -> Backtest:

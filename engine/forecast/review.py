@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.forecast.backtest import Trials, backtest, mirrored
+from engine.forecast.backtest import Trials, backtest
 from engine.forecast.dataset import Periods
 from engine.forecast.future import Forecast, forecast_history
 from engine.forecast.grid import Places, Values
@@ -105,7 +105,9 @@ class Review:
         if not misses or self.forecast.share is None:
             return None
         ahead = np.concatenate([np.arange(len(each)) for each in misses])[:, None].astype(np.float32)
-        if (ranges := fit_ranges(mirrored(Answered(ahead, np.zeros(len(ahead)), np.concatenate(misses))))) is None:
+        if (
+            ranges := fit_ranges(Answered(ahead, np.zeros(len(ahead)), np.concatenate(misses)), symmetric=True)
+        ) is None:
             return None
         steps = np.arange(len(total), dtype=np.float32)[:, None]
         low, high = (total + end for end in ranges.bounds(steps, np.zeros(len(total)), self.forecast.share))

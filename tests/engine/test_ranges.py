@@ -49,8 +49,14 @@ def test_memorised_training_rows_do_not_narrow_the_ranges():
 def test_few_held_out_rows_hold_the_share_on_average():
     new = noisy(1000, 0)
     held = [inside(fit_ranges(noisy(30, seed), noisy(100, 99)), new, 0.8).mean() for seed in range(1, 61)]
-    assert np.mean(held) == pytest.approx(0.8, abs=0.03)
+    assert 0.8 <= np.mean(held) < 0.84
     assert fit_ranges(noisy(9, 0)) is None
+
+
+def test_a_spread_that_could_fit_its_own_calibration_rows_does_not_narrow_the_ranges():
+    new = noisy(1000, 0)
+    held = [inside(fit_ranges(noisy(40, seed)), new, 0.9).mean() for seed in range(1, 61)]
+    assert 0.895 <= np.mean(held) < 0.93
 
 
 def test_the_weights_from_before_the_last_fit_calibrate():
