@@ -16,10 +16,10 @@ def main() -> int:
 def _start() -> int:
     from engine.cli.dispatch import is_subcommand
 
+    # The engine has its own products. NumPy's spare threads would only spin, and slow the start by a tenth.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = sys.argv[1:]
     if is_subcommand(arguments):
-        # The engine has its own products. NumPy's spare threads would only spin, and slow the start by a tenth.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         from engine.cli.app import main as run_subcommand
 
         return run_subcommand(arguments)

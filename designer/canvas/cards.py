@@ -3,13 +3,12 @@
 import re
 from functools import cache
 
-import qtawesome
 from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsRectItem, QStyleOptionGraphicsItem, QWidget
 
 from designer.canvas.faces import Face
-from designer.look.theme import CENTRE, LEFT, RIGHT, blend, colours
+from designer.look.theme import CENTRE, LEFT, RIGHT, blend, colours, icon_font
 from designer.widgets.labels import tooltip
 from engine.graph.layout import CARD_HEIGHT, CARD_WIDTH
 
@@ -199,8 +198,9 @@ def _draw_icon(painter: QPainter, name: str, colour: str, x: float, y: float) ->
 @cache
 def _icon_outline(name: str) -> QPainterPath:
     """A shape rather than a letter of the icon font, which those who open a saved SVG do not have."""
-    font = qtawesome.font(name.partition(".")[0], _ICON)
+    prefix, glyph = name.split(".")
+    font = icon_font().font(prefix, _ICON)
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     outline = QPainterPath()
-    outline.addText(0, 0, font, qtawesome.charmap(name))
+    outline.addText(0, 0, font, icon_font().charmap[prefix][glyph])
     return outline.translated(QPointF(_ICON / 2, _ICON / 2) - outline.boundingRect().center())

@@ -1,6 +1,8 @@
 """The one spacing scale, the light and dark colours, and the icons that every view draws with."""
 
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Literal
 
 import qtawesome
@@ -134,6 +136,14 @@ def icon(name: str, colour: str = "text") -> QIcon:
     return QIcon(_ThemedIcon(name, colour))
 
 
+@cache
+def icon_font() -> qtawesome.IconicFont:
+    """The font of the icons named "mdi6.*". qtawesome's own functions would load eleven others at launch."""
+    folder = Path(qtawesome.__file__).with_name("fonts")
+    [font], [charmap] = (folder.glob(f"materialdesignicons6-*.{suffix}") for suffix in ("ttf", "json"))
+    return qtawesome.IconicFont(("mdi6", font.name, charmap.name))
+
+
 class _ThemedIcon(QIconEngine):
     """Looks its colour up when it is drawn, so that no view has to renew its icons."""
 
@@ -152,4 +162,4 @@ class _ThemedIcon(QIconEngine):
 
     def _glyph(self, mode: QIcon.Mode) -> QIcon:
         colour = "disabled" if mode == QIcon.Mode.Disabled else self._colour
-        return qtawesome.icon(self._name, color=getattr(colours(), colour))
+        return icon_font().icon(self._name, color=getattr(colours(), colour))

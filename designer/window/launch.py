@@ -1,6 +1,7 @@
 """Opens the window. Qt is imported only once its libraries are known to be there."""
 
 import ctypes
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -63,6 +64,7 @@ def open_window(arguments: Sequence[str]) -> int:
     if reason := obstacle():
         print(reason, file=sys.stderr)
         return 1
+    gc.disable()  # Importing makes many objects and no garbage. `Application` collects from then on.
     from designer.window.application import Application
 
     application = Application()

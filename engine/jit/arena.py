@@ -5,10 +5,10 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-import psutil
 from numpy.typing import DTypeLike, NDArray
 
 from engine.errors import UserError
+from engine.jit.system import free_memory
 from engine.language import _
 
 CACHE_LINE = 64
@@ -41,7 +41,7 @@ class Arena:
         # Zeros take no real memory until they are written, so a refusal comes before any is used.
         self._bytes += size * dtype.itemsize
         if self._bytes > ALWAYS_AFFORDABLE:
-            self._limit = self._limit or psutil.virtual_memory().available
+            self._limit = self._limit or free_memory()
             if self._bytes > self._limit or size > MAX_ARRAY_VALUES:
                 message = _(
                     "This network needs more than the {free:.1f} GB of free memory. Make it or its batch smaller."

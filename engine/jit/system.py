@@ -65,3 +65,10 @@ def call_fails(call: Any) -> bool:
 def core_count() -> int:
     """The processors that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def free_memory() -> int:
+    """In bytes. Only large jobs ask, so the others do not wait for psutil to load."""
+    import psutil
+
+    return psutil.virtual_memory().available

@@ -1,6 +1,7 @@
 """The largest table that is read. Each check runs before the memory is spent."""
 
 from engine.errors import UserError
+from engine.jit.system import free_memory
 from engine.language import _
 
 MAX_BYTES = 2 << 30
@@ -36,9 +37,7 @@ def check_cells(count: int) -> None:
 def check_memory(needed: int) -> None:
     if needed <= _ALWAYS_FITS:
         return
-    import psutil
-
-    free = psutil.virtual_memory().available
+    free = free_memory()
     if needed > free:
         message = _(
             "The table needs about {needed:.1f} GB of memory and {free:.1f} GB is free. "

@@ -17,11 +17,17 @@ ROOT = Path(__file__).parents[2]
 PEER_IMPORTS = "import os, sklearn.neural_network, PySide6.QtWidgets, pyqtgraph; os._exit(0)"
 LAUNCH = """
 import os
-from designer.window import application, launch
+import main
+from PySide6.QtWidgets import QApplication
 
-# The warm-up is the first thing to follow the first paint.
-application.warm_up = lambda jobs: os._exit(0)
-launch.open_window([])
+run_loop = QApplication.exec
+
+def end_when_painted(application):
+    application._window.first_painted.connect(lambda: os._exit(0))
+    run_loop()
+
+QApplication.exec = end_when_painted
+main.main()
 """
 WORKLOADS = {
     "small": {"rows": 2048, "columns": 20, "layers": (32, 16), "batch_size": 32},

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import qtawesome
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from designer.look.theme import LARGE, LEFT, RIGHT, SMALL, TINY, colours
+from designer.look.theme import LARGE, LEFT, RIGHT, SMALL, TINY, colours, icon_font
 from engine.language import grouped
 
 _FEWEST_SLOTS = 6
@@ -58,7 +57,7 @@ class Shares(QWidget):
                 line = QRect(0, place * height, self.width(), height)
                 indent = LARGE if share.icon else 0
                 if share.icon:
-                    qtawesome.icon(share.icon, color=share.colour).paint(
+                    icon_font().icon(share.icon, color=share.colour).paint(
                         painter, QRect(-TINY, line.top(), LARGE, height)
                     )
                 name = metrics.elidedText(

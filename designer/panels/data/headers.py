@@ -1,11 +1,10 @@
 """The table's headers: each column's name, kind, role, gaps and histogram; and each row's line and side."""
 
-import qtawesome
 from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter
 from PySide6.QtWidgets import QHeaderView
 
-from designer.look.theme import LARGE, LEFT, RIGHT, SMALL, TINY, blend, colours, icon
+from designer.look.theme import LARGE, LEFT, RIGHT, SMALL, TINY, blend, colours, icon, icon_font
 from designer.panels.data.cells import CellsModel
 from designer.panels.data.charts import draw_histogram
 from designer.panels.data.sides import side_of
@@ -128,7 +127,7 @@ class RowHeader(QHeaderView):
             painter.drawText(rect.adjusted(0, 0, -SMALL, 0), RIGHT, str(table.lines[row]))
         if side := dataset and side_of(dataset.row_split, row):
             mark = QRect(rect.left() + 2, rect.top(), LARGE, rect.height())
-            qtawesome.icon(side.icon, color=side.colour()).paint(painter, mark)
+            icon_font().icon(side.icon, color=side.colour()).paint(painter, mark)
 
 
 def _gaps_text(count: int, rows: int) -> str:

@@ -1,5 +1,4 @@
 import threading
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -138,7 +137,7 @@ def test_divergence_ends_with_the_last_good_weights(rate):
 
 
 def test_a_network_that_cannot_fit_in_memory_is_refused_at_once(monkeypatch):
-    monkeypatch.setattr(arena.psutil, "virtual_memory", lambda: SimpleNamespace(available=200_000_000))
+    monkeypatch.setattr(arena, "free_memory", lambda: 200_000_000)
     with pytest.raises(UserError, match=r"more than the 0\.2 GB of free memory"):
         Trainer(plan_of(separable(), '["Input", "Dense(9000)", "Dense(9000)", "Output"]'))
 
