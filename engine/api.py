@@ -40,7 +40,9 @@ from engine.prediction.predictions import Predictions, RowPredictor, predict_tab
 from engine.progress import ProgressCallback, ignore, part
 from engine.readers.file_names import FileFinder
 from engine.readers.media_tables import link_files
+from engine.samples import find_sample
 from engine.settings import with_values
+from engine.teaching.hand_ins import find_lesson_file
 from engine.threads import require_polars_threads
 from engine.training.plan import Plan, plan_training
 from engine.training.recipe import TrainingSettings
@@ -96,8 +98,6 @@ def _table_in_memory(data: Any) -> Table:
 def data_path(name: Name) -> Path:
     """The file or folder that a name stands for, which may be a sample's."""
     if isinstance(name, str) and name.startswith(SAMPLE_PREFIX):
-        from engine.samples import find_sample
-
         return find_sample(name.removeprefix(SAMPLE_PREFIX)).path
     return Path(name)
 
@@ -383,7 +383,6 @@ def load(path: Name) -> Model:
 def mark(folder: Name, lesson: Name | None = None, report: ProgressCallback = ignore) -> Gradebook:
     """Mark students' projects. `lesson` is the .nblesson file, unless that is the only one in the folder."""
     from engine.teaching.gradebook import mark_folder
-    from engine.teaching.hand_ins import find_lesson_file
     from engine.teaching.homework import load_homework
 
     require_polars_threads()

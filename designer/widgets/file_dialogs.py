@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QToolButton, QTreeView, QWidget
 from designer.document.preferences import preferences
 from designer.look.theme import icon
 from engine.language import N_, _
-from engine.readers.table_suffixes import TABLE_SUFFIXES
+from engine.readers.suffixes import TABLE_SUFFIXES
 
 Kinds = Mapping[str, Sequence[str]]
 """File kinds by untranslated name, each with its suffixes: {N_("Pictures"): (".png", ".svg")}."""

@@ -5,9 +5,9 @@ from functools import reduce
 from engine.arrays import Shape
 from engine.blocks.base import Block, Fix, ShapeFault, shape_text
 from engine.blocks.operations import Operations, Value, Weights
-from engine.jit.kernel import Floats
+from engine.jit.kernel import Flat, Floats, kernel
+from engine.jit.simd import WIDTH, load, store
 from engine.kernels.elementwise import add_to, copy, fill, multiply_by, rescale
-from engine.kernels.gates import apply_gate, sum_to_gate
 from engine.kernels.layer import Layer
 from engine.kernels.padding import add_steps
 from engine.kernels.views import as_rows, copy_matrix
@@ -137,3 +137,34 @@ def _columns_of_branches(layer: Layer, joined: Floats) -> Iterator[Floats]:
     for x in layer.inputs:
         yield as_rows(joined)[:, first : first + x.shape[-1]]
         first += x.shape[-1]
+
+
+@kernel
+def apply_gate(x: Flat, rows: int, channels: int, gate: Flat, gate_channels: int, y: Flat) -> None:
+    """y = x · gate. A sample is [positions, channels], and its gate may have size 1 on either. `y` may be `x`."""
+    size, gate_size = len(x) // rows, len(gate) // rows
+    for row in range(rows):
+        at = row * gate_size
+        for start in range(row * size, (row + 1) * size, channels):
+            for j in range(0, channels, WIDTH):
+                values = load(x, start + j, channels - j)
+                gated = values * load(gate, at + j, channels - j) if gate_channels > 1 else values * gate[at]
+                store(y, start + j, channels - j, gated)
+            at += gate_channels if gate_size > gate_channels else 0
+
+
+@kernel
+def sum_to_gate(x: Flat, rows: int, channels: int, gate: Flat, gate_channels: int) -> None:
+    """The reverse of broadcasting: add each value of `x` to the value of `gate` that it meets."""
+    size, gate_size = len(x) // rows, len(gate) // rows
+    for row in range(rows):
+        at = row * gate_size
+        for start in range(row * size, (row + 1) * size, channels):
+            if gate_channels > 1:
+                for j in range(0, channels, WIDTH):
+                    total = load(gate, at + j, channels - j) + load(x, start + j, channels - j)
+                    store(gate, at + j, channels - j, total)
+            else:
+                for j in range(channels):
+                    gate[at] += x[start + j]
+            at += gate_channels if gate_size > gate_channels else 0

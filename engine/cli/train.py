@@ -15,11 +15,13 @@ from engine.cli.labels import add_label_arguments, label_report
 from engine.cli.options import TABLE_SUFFIXES, add_data_arguments, check_output, read_options
 from engine.data.choices import DataSettings, SoundForm, SplitSettings, Task
 from engine.data.dataset import Dataset
+from engine.data.media_writing import write_rows_with_files
 from engine.data.writing import write_table
 from engine.errors import UserError
 from engine.evaluation.assessment import PARTS
 from engine.evaluation.run import Run
 from engine.evaluation.verdict import assessment_table
+from engine.files.project_file import Project, save_project
 from engine.graph.notation import write_notation
 from engine.importers.load import names_a_file
 from engine.language import N_, _
@@ -216,15 +218,12 @@ def _check_control(dataset: Dataset, path: Path) -> None:
 def _save_control(dataset: Dataset, path: Path) -> None:
     table, rows = dataset.table, dataset.split.control
     if table.files:
-        from engine.data.media_writing import write_rows_with_files
-
         write_rows_with_files(table, rows, path)
     else:
         write_table(table.cells[rows], path, table)
 
 
 def _save_project(run: Run, plan: Plan, options: Namespace) -> None:
-    from engine.files.project_file import Project, save_project
 
     project = Project(
         run.model.graph,

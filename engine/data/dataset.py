@@ -19,7 +19,7 @@ from engine.data.split_order import Split
 from engine.data.table import ReadOptions, Table
 from engine.progress import ProgressCallback, ignore, part
 from engine.readers.cells.cell_format import Kind
-from engine.readers.media_kinds import media_kind
+from engine.readers.suffixes import media_kind
 
 if TYPE_CHECKING:
     from engine.data.profile import Column

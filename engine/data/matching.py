@@ -7,7 +7,7 @@ from engine.data.table import Table, list_some
 from engine.errors import UserError
 from engine.language import _
 from engine.readers.cells.runtime import label_key, match_names
-from engine.readers.media_kinds import CLASS_COLUMN
+from engine.readers.suffixes import CLASS_COLUMN
 
 
 def find_columns(table: Table, wanted: Iterable[str]) -> tuple[str, ...]:

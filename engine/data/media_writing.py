@@ -10,7 +10,7 @@ from engine.data.table import Table
 from engine.data.writing import write_table
 from engine.filesystem import atomic_write
 from engine.readers.folders import file_paths, names_for_copies
-from engine.readers.media_kinds import CLASS_COLUMN
+from engine.readers.suffixes import CLASS_COLUMN
 
 _LABELS = "labels.csv"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,9 +15,8 @@ from numpy.typing import NDArray
 
 from engine.errors import UserError
 from engine.language import _, ngettext
-from engine.readers.cells.cell_format import Kind
+from engine.readers.cells.cell_format import Declaration, Kind
 from engine.readers.cells.runtime import label_key
-from engine.readers.declarations import Declaration
 
 if TYPE_CHECKING:
     import polars as pl
@@ -203,7 +203,6 @@ def table_from_typed(columns: Mapping[Any, Iterable[object]], name: str) -> Tabl
 
 def table_from_columns(columns: Mapping[Any, Iterable[object]], name: str = "table") -> Table:
     """A table from values in memory. Its digest, which models save, is that of the JSON [names, columns]."""
-    import hashlib
 
     table = table_from_typed(columns, name)
     digest = hashlib.sha256(b"[%s,[" % msgspec.json.encode(table.names))

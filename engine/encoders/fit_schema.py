@@ -31,7 +31,7 @@ from engine.language import _
 from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.runtime import key_in
 from engine.readers.cells.values import read_labels
-from engine.readers.media_kinds import FILE_COLUMN
+from engine.readers.suffixes import FILE_COLUMN
 
 _FEWEST_FEATURES = 32
 _WILD_SHARE, _MOST_DEVIATIONS = 0.005, 20.0

@@ -12,7 +12,7 @@ from engine.encoders.number import NumberEncoder
 from engine.encoders.schema import Schema
 from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.values import read_numbers
-from engine.readers.media_kinds import FILE_COLUMN
+from engine.readers.suffixes import FILE_COLUMN
 
 Image = NDArray[np.uint8]
 

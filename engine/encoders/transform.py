@@ -24,7 +24,7 @@ from engine.readers.cells.runtime import NUMBER_GAP_WORDS, match_names
 from engine.readers.cells.saved import Saved, adapt_formats, adapt_to_row, label_column, read_column
 from engine.readers.cells.values import doubt_notice, gaps
 from engine.readers.folders import lacks_file, no_file_notice
-from engine.readers.media_kinds import FILE_COLUMN
+from engine.readers.suffixes import FILE_COLUMN
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,27 +1,23 @@
 """What an autoencoder has learned: its bottleneck, a map of it, and its reconstructions."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 
 from engine.arrays import Array, Rows
+from engine.data.dataset import Dataset
 from engine.data.table import Table, unique_names
 from engine.discovery.segments import FARTHEST, Segmenter
 from engine.encoders.transform import encode_inputs, rows_without_input
 from engine.errors import UserError
 from engine.evaluation.linear import fit_components
 from engine.language import _
+from engine.model import Model
 from engine.progress import ProgressCallback, ignore, part
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from engine.data.dataset import Dataset
-    from engine.model import Model
+from engine.readers.cells.values import read_labels
+from engine.readers.folders import no_file_notice, with_blank_rows
 
 _MOST_GROUPS = 12
 
@@ -63,9 +59,6 @@ def learned_features(model: Model, values: Array, report: ProgressCallback = ign
 
 
 def feature_table(model: Model, table: Table, report: ProgressCallback = ignore) -> FeatureTable:
-    import polars as pl
-
-    from engine.readers.folders import no_file_notice, with_blank_rows
 
     lost = rows_without_input(model.schema, table)
     encoded = encode_inputs(model.schema, table, np.flatnonzero(~lost) if lost.any() else None, part(report, 0, 0.5))
@@ -106,7 +99,6 @@ def grouping_columns(dataset: Dataset) -> list[str]:
 
 def groups_of(dataset: Dataset, column: str, rows: Array) -> dict[str, Array]:
     """The places among `rows` of each of the column's labels."""
-    from engine.readers.cells.values import read_labels
 
     labels = read_labels(dataset.table.cells[column].gather(rows), dataset.column(column).spelling)
     names = dict(enumerate(labels.names)) | {-1: _("(gap)")}

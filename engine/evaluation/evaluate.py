@@ -9,9 +9,11 @@ import numpy as np
 from engine.arrays import Array, evenly
 from engine.data.choices import DataSettings, Task
 from engine.data.dataset import Dataset, prepare_dataset
+from engine.data.one_hot import with_class_column
+from engine.data.split import one_of_each_group
 from engine.data.table import Table
 from engine.decision import AUTOMATIC
-from engine.encoders.transform import rows_without_input
+from engine.encoders.transform import rows_without_input, true_answers
 from engine.errors import UserError
 from engine.evaluation.assessment import PARTS, Assessment, Backtest, Part
 from engine.evaluation.baselines import constant_guess, linear_baseline
@@ -37,7 +39,6 @@ def predict_splits(
     model: Model, dataset: Dataset, report: ProgressCallback = ignore, wanted: Sequence[Part] = PARTS
 ) -> dict[Part, SplitPredictions]:
     """The parts that have rows. They are encoded together, since the cost lies mostly in each column."""
-    from engine.encoders.transform import true_answers
 
     parts = {name: rows for name in wanted if len(rows := getattr(dataset.split, name))}
     if dataset.periods:
@@ -89,7 +90,6 @@ def assess(
     dataset: Dataset | None = None,
 ) -> Assessment:
     """`dataset` says what was held out. Rows of one group are right or wrong together, so they count as one witness."""
-    from engine.data.split import one_of_each_group
 
     scored, judged = _score_parts(outcomes, report), _judged(outcomes)
     if dataset and dataset.held_out:
@@ -205,8 +205,6 @@ class Evaluation:
 
 def evaluate_table(model: Model, table: Table, report: ProgressCallback = ignore) -> Evaluation:
     """Rows without a readable target are set aside, with a notice."""
-    from engine.data.one_hot import with_class_column
-    from engine.encoders.transform import true_answers
 
     if model.schema.history:
         outcome, said, backtest = evaluate_history(model, table)

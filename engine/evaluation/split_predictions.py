@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -12,12 +11,12 @@ from engine.arrays import Array
 from engine.data.choices import Task
 from engine.data.table import Table
 from engine.decision import DecisionRule
+from engine.encoders.transform import decode_numbers
 from engine.evaluation import scores
 from engine.evaluation.scores import Scores
+from engine.model import Model
+from engine.prediction.recordings import answer_whole
 from engine.progress import ProgressCallback, ignore
-
-if TYPE_CHECKING:
-    from engine.model import Model
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +118,6 @@ def answer_rows(
 
     Given the table that they came from as `source`, long recordings are heard whole.
     """
-    from engine.prediction.recordings import answer_whole
 
     truth: Array
     match model.schema.task:
@@ -138,7 +136,6 @@ def answers_for(model: Model, values: Array, report: ProgressCallback = ignore) 
 
 
 def _in_own_units(model: Model, answers: Array) -> Array:
-    from engine.encoders.transform import decode_numbers
 
     answers = answers.reshape(len(answers), -1)
     return decode_numbers(model.schema, answers) if model.schema.task is Task.REGRESSION else answers

@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
+import chardet
 import numpy as np
 
 from engine.errors import UserError
@@ -18,6 +19,7 @@ from engine.importers.assembly import NotRunnable
 from engine.importers.refusals import MAX_FILE_BYTES, NONSENSE, Unsupported, quoted
 from engine.language import _
 from engine.model import Model
+from engine.readers.text import ENCODINGS
 from engine.training.transfer import frozen_borrowers
 
 FOREIGN_SUFFIXES = (".onnx", ".keras", ".h5", ".hdf5")
@@ -115,9 +117,6 @@ def names_a_file(text: str) -> bool:
 
 
 def _notation_in(path: Path) -> str:
-    import chardet
-
-    from engine.readers.text import ENCODINGS
 
     if not names_a_file(str(path)):
         message = _('{name} is neither a file nor a network. Write one as ["Input", "Dense", "Output"].')

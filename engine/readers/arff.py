@@ -13,8 +13,7 @@ from engine.errors import UserError
 from engine.language import _
 from engine.progress import ProgressCallback
 from engine.readers import limits
-from engine.readers.cells.cell_format import Kind
-from engine.readers.declarations import Declaration
+from engine.readers.cells.cell_format import Declaration, Kind
 from engine.readers.text import read_line
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from engine.data.table import Overlong, list_some, name_lines, unique_names
 from engine.language import N_, _
+from engine.readers.cells.cell_format import Declaration
 from engine.readers.cells.inference import file_marks
 from engine.readers.cells.runtime import label_key
-from engine.readers.declarations import Declaration
 from engine.readers.dialect import Record
 from engine.readers.layout import Layout, extent, is_value
 from engine.readers.totals import fill_group_labels, find_totals

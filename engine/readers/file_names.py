@@ -19,7 +19,7 @@ from engine.data.table import Side, Table
 from engine.readers.cells.cell_format import Kind
 from engine.readers.folder_layout import side_of
 from engine.readers.folders import MAX_FILES
-from engine.readers.media_kinds import PICTURE_SUFFIXES, SOUND_SUFFIXES, media_kind
+from engine.readers.suffixes import PICTURE_SUFFIXES, SOUND_SUFFIXES, media_kind
 
 _SUFFIXES = (*PICTURE_SUFFIXES, *SOUND_SUFFIXES)
 _FILE_TITLE = re.compile(

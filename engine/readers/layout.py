@@ -11,8 +11,8 @@ import numpy as np
 from engine.data.table import name_lines
 from engine.errors import UserError
 from engine.language import _
+from engine.readers.cells.cell_format import Declaration
 from engine.readers.cells.runtime import NUMBER_GAP_WORDS, label_key
-from engine.readers.declarations import Declaration
 from engine.readers.dialect import Record, is_sentence
 from engine.readers.headers import count_unnamed, join_names
 from engine.readers.orange import find_orange_header

@@ -27,8 +27,8 @@ from engine.readers.file_names import (
 )
 from engine.readers.folder_layout import Layout, folder_sides, read_layout, side_of
 from engine.readers.folders import check_files, list_files
-from engine.readers.media_kinds import CLASS_COLUMN, FILE_COLUMN, media_kind
 from engine.readers.read import read_table
+from engine.readers.suffixes import CLASS_COLUMN, FILE_COLUMN, media_kind
 
 Labelled = tuple[Table, FileColumn]
 

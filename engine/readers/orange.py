@@ -3,8 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from engine.readers.cells.cell_format import Kind
-from engine.readers.declarations import Declaration
+from engine.readers.cells.cell_format import Declaration, Kind
 from engine.readers.dialect import Record
 
 _TYPES = {

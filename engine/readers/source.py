@@ -16,8 +16,7 @@ from engine.errors import UserError
 from engine.language import _
 from engine.readers import limits
 from engine.readers.cells.runtime import label_key
-from engine.readers.media_kinds import media_kind
-from engine.readers.table_suffixes import NOTE_SUFFIXES, TABLE_SUFFIXES
+from engine.readers.suffixes import NOTE_SUFFIXES, TABLE_SUFFIXES, media_kind
 
 DAMAGED = (gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile, EOFError)
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {

@@ -3,7 +3,7 @@
 from itertools import islice
 from pathlib import Path
 
-from engine.readers.media_kinds import media_kind
+from engine.readers.suffixes import media_kind
 
 SUFFIX = ".nblesson"
 LESSON_KEY, HOMEWORK_KEY = "lesson", "homework"

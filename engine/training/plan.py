@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -17,6 +16,7 @@ from engine.blocks.recurrent import Recurrent
 from engine.data.choices import Encoding, Task
 from engine.data.dataset import Dataset
 from engine.data.table import list_some
+from engine.encoders.fit_schema import SequenceFitter, fit_schema
 from engine.encoders.schema import Schema
 from engine.encoders.text import WordSequenceEncoder
 from engine.errors import UserError
@@ -35,9 +35,6 @@ from engine.training import transfer, warm_start
 from engine.training.losses import CROSS_ENTROPY_ACTIVATIONS
 from engine.training.recipe import DataTraits, Recipe, TextForm, TrainingSettings, choose
 from engine.training.without_target import finder_settings
-
-if TYPE_CHECKING:
-    from engine.encoders.fit_schema import SequenceFitter
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +157,6 @@ def plan_training(
 
     Nodes that have an id in `start` begin from its weights, and then its encoding of the inputs is kept.
     """
-    from engine.encoders.fit_schema import fit_schema
 
     settings = settings or TrainingSettings()
     sequences = [_sequence_fitter(graph, key) for key in graph.inputs()]

@@ -1,7 +1,5 @@
 """The runs that a project keeps: what differs between them, and whether the gap is more than noise."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +14,7 @@ from engine.evaluation.verdict import decision_text
 from engine.language import _
 from engine.progress import ProgressCallback, ignore
 from engine.settings import choice_text, settings_of
+from engine.tuning.ensemble import network_text
 
 BYTES_OF_AN_EPOCH = 80
 
@@ -46,7 +45,6 @@ def incomparable(run: Run, reference: Run) -> str:
 
 def differences(runs: Sequence[Run]) -> list[list[str]]:
     """For each thing in which the runs differ, its title and then its value in each run."""
-    from engine.tuning.ensemble import network_text
 
     shared = set.intersection(*(set(run.model.schema.input_names) for run in runs))
     rows = [

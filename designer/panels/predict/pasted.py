@@ -16,8 +16,8 @@ from engine.errors import UserError
 from engine.language import _
 from engine.progress import ProgressCallback
 from engine.readers.file_names import FileFinder
-from engine.readers.media_kinds import FILE_COLUMN, PICTURE_SUFFIXES
 from engine.readers.media_tables import link_files
+from engine.readers.suffixes import FILE_COLUMN, PICTURE_SUFFIXES
 
 Reader = Callable[[ProgressCallback], tuple[Table, None]]
 

@@ -34,7 +34,7 @@ from engine.prediction.action_list import row_title, with_reasons
 from engine.prediction.predictions import Predictions, predict_table, save_predictions
 from engine.prediction.reasons import are_quick, score_of
 from engine.progress import ProgressCallback, part
-from engine.readers.media_kinds import PICTURE_SUFFIXES, SOUND_SUFFIXES, media_kind
+from engine.readers.suffixes import PICTURE_SUFFIXES, SOUND_SUFFIXES, media_kind
 
 Source = Callable[[ProgressCallback], tuple[Table, Rows | None]]
 """Gives the table to predict, and which of its rows if not all."""

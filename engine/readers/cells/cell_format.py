@@ -1,7 +1,7 @@
 """The kinds of column, and how a column's values are spelled. Models save both."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -64,3 +64,9 @@ class CellFormat(msgspec.Struct, frozen=True, omit_defaults=True):
     """How durations are written, such as "%hh %mm" or "%h:%M". Each is read as a count of the last of these units."""
     percent: float = 0.0
     """What 1% is worth among the numbers that training saw: 0.01 among shares, else 1. Set for new cells only."""
+
+
+class Declaration(NamedTuple):
+    kind: Kind | None = None
+    """NUMBER, DATE or CATEGORY: how the cells are read. The column may still prove to be an identifier or constant."""
+    role: Literal["target", "unused"] | None = None

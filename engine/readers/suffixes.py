@@ -1,4 +1,4 @@
-"""Which files are pictures or sounds, and the columns of the table that lists them."""
+"""Which files are tables, pictures or sounds by name. A table is then read by its content, whatever its name."""
 
 from pathlib import PurePath
 
@@ -8,6 +8,12 @@ FILE_COLUMN = "file"
 CLASS_COLUMN = "class"
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 SOUND_SUFFIXES = (".wav", ".wave", ".mp3", ".flac", ".ogg", ".oga", ".opus", ".aif", ".aiff")
+NOTE_SUFFIXES = (".txt", ".json")
+"""Beside other tables, these are more often a description."""
+TABLE_SUFFIXES = (
+    *(".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", ".xlsx", ".xlsm", ".xls", ".ods"),
+    *(".parquet", ".pq", ".json", ".jsonl", ".ndjson", ".zip", ".gz", ".bz2", ".xz"),
+)
 
 
 def media_kind(path: PurePath) -> Kind | None:
