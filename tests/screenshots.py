@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -9,9 +10,7 @@ from pathlib import Path
 
 from engine.language import LANGUAGES, OVERRIDE, current_language
 
-IMAGES = Path(__file__).parent.parent / "docs" / "images"
-MANUAL = {"data-1": "data", "training": "window", "results-classes-1": "results", "inside-neuron": "inside"}
-"""The name of each view that the manual shows, and of its picture."""
+DOCS = Path(__file__).parent.parent / "docs"
 SIZE = 1280, 720
 MODES = "light", "dark"
 
@@ -31,16 +30,21 @@ def picture_of(window):
     return ImageQt.fromqpixmap(picture).convert("RGB")
 
 
-def save_for_manual(tour):
+def save_for_manual(tour, parts):
+    """Each language gets the pictures that its pages show."""
     from PIL import Image
 
-    IMAGES.mkdir(exist_ok=True)
-    for view in tour.classes():
-        if view in MANUAL:
-            tour.settle()
-            # A palette makes the file a third of the size.
-            few_colours = picture_of(tour.window).quantize(256, kmeans=2, dither=Image.Dither.NONE)
-            few_colours.save(IMAGES / f"{MANUAL[view]}.png", optimize=True)
+    from tests.support.illustrations import illustrations
+
+    folder = DOCS if current_language() == "en" else DOCS / current_language()
+    pages = "".join(page.read_text(encoding="utf-8") for page in folder.glob("*.md"))
+    (folder / "images").mkdir(exist_ok=True)
+    shown = set(re.findall(r"\(images/(.*)\.png", pages))
+    for name in illustrations(tour, shown & set(parts or shown)):
+        tour.settle()
+        # A palette makes the file a third of the size.
+        few_colours = picture_of(tour.window).quantize(256, kmeans=2, dither=Image.Dither.NONE)
+        few_colours.save(folder / "images" / f"{name}.png", optimize=True)
 
 
 def save_every_view(tour, folder, modes, parts):
@@ -75,7 +79,7 @@ def photograph(options, home):
         if options.all:
             save_every_view(tour, options.all, [options.theme] if options.theme else list(MODES), options.parts)
         else:
-            save_for_manual(tour)
+            save_for_manual(tour, options.parts)
     finally:
         window.close_without_asking()
 
@@ -85,16 +89,16 @@ def main():
     parser.add_argument("--all", type=Path, metavar="FOLDER", help="every view, in each language and theme")
     parser.add_argument("--language", choices=LANGUAGES, help="only this language")
     parser.add_argument("--theme", choices=MODES, help="only this theme")
-    parser.add_argument("--parts", nargs="+", help="only these parts of the tour, such as forecast")
+    parser.add_argument("--parts", nargs="+", help="only these parts of the tour, such as forecast, or these pictures")
     parser.add_argument("--size", nargs=2, type=int, default=SIZE, metavar=("WIDTH", "HEIGHT"))
     options = parser.parse_args()
-    if options.all and not options.language:
+    if not options.language:
         for code in LANGUAGES:  # A process keeps its language.
             subprocess.run([sys.executable, "-m", __spec__.name, *sys.argv[1:], "--language", code], check=True)
         return
     with tempfile.TemporaryDirectory() as home:
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-        os.environ |= {OVERRIDE: options.language or "en", "NEUROBLOCKS_HOME": home}
+        os.environ |= {OVERRIDE: options.language, "NEUROBLOCKS_HOME": home}
         photograph(options, Path(home))
 
 

@@ -19,7 +19,7 @@ from PySide6.QtGui import (
     QTextFrameFormat,
     QTextTable,
 )
-from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
+from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QTextBrowser, QWidget
 
 from designer.look.theme import HUGE, LARGE, MEDIUM, SMALL, TINY, colours, theme
 from designer.widgets.buttons import action, tool_button
@@ -32,34 +32,39 @@ _INSTALLED = RESOURCES.with_name("neuroblocks_docs")
 FOLDER = _INSTALLED if _INSTALLED.is_dir() else RESOURCES.with_name("docs")
 """A wheel carries docs/ under a name that no other package takes. Translated pages are in a subfolder, such as ru."""
 
-PAGES = {
+_JOBS = {
     "first-model": N_("A first model"),
+    "predicting": N_("Predict a column"),
+    "forecasting": N_("Forecast the future"),
+    "text": N_("Read text"),
+    "photos": N_("Sort photos and sounds"),
+    "odd-rows-and-segments": N_("Find odd rows and segments"),
+    "canvas": N_("Design a network"),
+    "search": N_("Find a better network"),
+    "teaching": N_("Learn and teach"),
+    "exporting": N_("Hand over a model"),
+    "importing": N_("Import a model"),
+}
+_REFERENCE = {
     "installing": N_("Installing"),
     "window": N_("The window"),
     "tables": N_("Tables"),
     "data": N_("Preparing data"),
-    "canvas": N_("The canvas"),
+    "results": N_("Scores and the verdict"),
+    "training": N_("Training settings"),
     "blocks": N_("Blocks"),
-    "training": N_("Training"),
-    "results": N_("Results"),
-    "predicting": N_("Using a model"),
-    "forecasting": N_("Forecasting"),
-    "text": N_("Free text"),
-    "photos": N_("Photos"),
-    "pictures": N_("Pictures"),
     "pretrained": N_("Pretrained networks"),
-    "odd-rows-and-segments": N_("Odd rows and segments"),
-    "search": N_("Runs and search"),
-    "teaching": N_("Teaching"),
-    "homework": N_("Homework"),
-    "exporting": N_("Exporting"),
-    "importing": N_("Importing"),
-    "files": N_("File formats"),
+    "methods": N_("Methods"),
+    "performance": N_("Speed and accuracy"),
     "command-line": N_("Command line"),
     "python": N_("Python"),
-    "performance": N_("Speed and accuracy"),
+    "export-code": N_("Exports in your own code"),
+    "files": N_("File formats"),
 }
-"""Titles by file name, in the order of the user's jobs."""
+PAGES = _JOBS | _REFERENCE
+"""Titles by file name, in the order of the contents."""
+_ROWS = [*_JOBS, None, *_REFERENCE]
+"""The page of each row of the contents. None is the heading between the two parts."""
 _LIST_WIDTH, _WIDEST_PICTURE = 240, 900
 
 
@@ -181,6 +186,15 @@ def _rule(table: QTextTable) -> None:
     table.setFormat(look)
 
 
+def _heading(text: str) -> QListWidgetItem:
+    item = QListWidgetItem(text)
+    item.setFlags(Qt.ItemFlag.NoItemFlags)
+    font = item.font()
+    font.setBold(True)
+    item.setFont(font)
+    return item
+
+
 class ManualWindow(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
@@ -192,6 +206,7 @@ class ManualWindow(QDialog):
         self.contents.setSpacing(TINY // 2)
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.contents.addItems([_(title) for title in PAGES.values()])
+        self.contents.insertItem(_ROWS.index(None), _heading(_("Reference")))
         self.back = tool_button("mdi6.arrow-left", _("Back"), self.page.backward)
         self.forward = tool_button("mdi6.arrow-right", _("Forward"), self.page.forward)
         self.addAction(action(self, _("Back"), self.page.backward, shortcut=QKeySequence.StandardKey.Back))
@@ -206,10 +221,10 @@ class ManualWindow(QDialog):
         self.resize(parent.size().boundedTo(self.screen().availableSize()) * 0.85)
 
     def _open_page(self, index: int) -> None:
-        if index >= 0 and (name := list(PAGES)[index]) != Path(self.page.source().path()).stem:
+        if index >= 0 and (name := _ROWS[index]) and name != Path(self.page.source().path()).stem:
             self.page.setSource(QUrl.fromLocalFile(page_path(name)))
 
     def _mark_page(self, address: QUrl) -> None:
         path = Path(address.path())
-        self.contents.setCurrentRow(list(PAGES).index(path.stem) if path.stem in PAGES else -1)
+        self.contents.setCurrentRow(_ROWS.index(path.stem) if path.stem in PAGES else -1)
         self.untranslated.setVisible(current_language() not in ("en", path.parent.name))

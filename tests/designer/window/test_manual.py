@@ -1,4 +1,5 @@
 import re
+from functools import cache
 
 import pytest
 from PySide6.QtCore import QPoint, Qt, QUrl
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from designer.window import manual
 from designer.window.manual import FOLDER, PAGES, ManualWindow, anchor_of
+from tests import translations
 from tests.support.languages import is_russian, speaking
 from tests.support.window import click
 
@@ -53,6 +55,26 @@ def test_links_and_pictures_lead_somewhere(page):
         assert target.is_file()
         if anchor:
             assert anchor in map(anchor_of, re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE))
+
+
+@cache
+def control_names(language):
+    texts = [message.id if language == "en" else message.string for message in translations.read("ru")]
+    return {plain_name(text) for text in texts if isinstance(text, str)}
+
+
+def plain_name(text):
+    """Without a menu's accelerator, the dots of a dialog or a count."""
+    return re.sub(r"&|…| \(\{.*", "", text).replace("{count}", "25")
+
+
+@pytest.mark.parametrize("path", [*sorted(set(PAGES) - {"performance"}), "ru/first-model", "ru/teaching"])
+def test_words_in_bold_are_names_in_the_window(path):
+    """A whole sentence in bold is a warning."""
+    prose = re.sub(r"`[^`]*`", "", (FOLDER / f"{path}.md").read_text(encoding="utf-8"))
+    bold = re.findall(r"\*\*(.+?)\*\*", " ".join(prose.split()))
+    names = {plain_name(name) for words in bold if not words.endswith(".") for name in words.split(" › ")}
+    assert names - control_names("ru" if "/" in path else "en") == set()
 
 
 def test_a_link_goes_to_its_heading_and_back(open_manual):

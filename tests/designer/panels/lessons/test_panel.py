@@ -114,7 +114,7 @@ def test_other_data_is_noticed_and_reset_brings_the_lessons_back(qtbot, document
 def test_the_manuals_lesson_works_in_a_teachers_folder(qtbot, document, guide, private_home):
     folder = private_home / "lessons" / "wine"
     folder.mkdir(parents=True)
-    for name, (_language, text) in zip(("lesson.toml", "en.toml"), examples("teaching.md", "toml"), strict=True):
+    for name, (_language, text) in zip(("lesson.toml", "en.toml"), examples("files.md", "toml"), strict=True):
         (folder / name).write_text(text, "utf-8")
     shutil.copy(find_sample("wine").path, folder / "wine.csv")
     begin(qtbot, document, "Three grapes")
