@@ -21,6 +21,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QMenu, QWidget
 
 from designer.document.jobs import Job
 from designer.panels.data import edits
+from designer.panels.results.decision_form import DecisionForm
 from designer.widgets import file_dialogs
 from designer.widgets.row_filter import RowFilter
 from designer.window.main_window import MainWindow
@@ -35,6 +36,7 @@ from tests.support.graphs import random_notation
 from tests.support.histories import shop_sales
 from tests.support.runs import write_csv
 from tests.support.texts import requests
+from tests.support.walk_classroom import ClassroomMoves
 from tests.support.window import PATIENCE, answer, drop_file, question, set_training
 
 NETWORKS = (
@@ -43,6 +45,9 @@ NETWORKS = (
     '["Input", ["Dense(6)", "BatchNorm"], {"Add": [[], ["Dense(6, tanh)"]]}, "Output"]',
     '["Input", "Conv2D(2)", "MaxPool", "Flatten", "Output"]',
 )
+OPENED = ".nbproj", ".nbmodel", ".nblesson", ".onnx", ".keras"
+SIZES = (1280, 720), (900, 600), (960, 500)
+"""The last is what doubled text leaves of a screen of 1920×1080."""
 
 
 def wait(milliseconds):
@@ -58,10 +63,6 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "it hangs"
         wait(2)
-
-
-def wait_for_jobs(document):
-    wait_until(lambda: not document.jobs.busy and not document.training.active)
 
 
 def python_threads():
@@ -100,6 +101,7 @@ class Walk(ExitStack):
         super().__init__()
         self.chance, self.folder, self.data = random.Random(seed), folder, write_data(folder)
         self.faults, self.done, self.used, self.trail = {}, Counter(), Counter(), deque(maxlen=12)
+        self.next_file = None
         self.moves = {
             self.use_a_control: 26,
             self.trigger_any_action: 12,
@@ -118,11 +120,13 @@ class Walk(ExitStack):
             self.change_the_task: 2,
             self.sort_or_filter: 3,
             self.read_results: 3,
+            self.set_costs: 1,
             self.predict_a_file: 2,
             self.collapse_the_canvas: 2,
             self.use_the_start_page: 0.7,
             self.autosave: 1,
             self.close_the_window: 0.5,
+            **ClassroomMoves(self).weights,
         }
 
     def __enter__(self):
@@ -167,12 +171,15 @@ class Walk(ExitStack):
 
     def check_undo(self):
         """Undoing everything restores the start, and redoing it all comes back."""
-        self._come_to_rest()
+        self.come_to_rest()
         document, stack = self.document, self.document.undo_stack
+        self.trail.append(f"undo of {[stack.text(index) for index in range(stack.index())]}")
         for index, expected in ((0, self._start), (stack.index(), document.draft)):
             stack.setIndex(index)
-            wait_for_jobs(document)
-            assert document.draft == expected
+            self.wait_for_jobs()
+            assert document.draft == expected, "\n".join(
+                (f"At {index}:", *self.trail, str(document.draft), str(expected))
+            )
             assert self.window.workspace.canvas.graph == document.graph
 
     def use_a_control(self):
@@ -193,30 +200,32 @@ class Walk(ExitStack):
         return self._trigger(self.window.workspace.canvas.edit_actions())
 
     def switch_tab(self):
-        return self._command(*(tab.name for tab in TABS))
+        return self.command(*(tab.name for tab in TABS))
 
     def undo_or_redo(self):
-        return self._command("undo", "undo", "redo")
+        return self.command("undo", "undo", "redo")
 
     def drive_training(self):
-        return self._command("train", "pause", "step", "stop", "further", "textbook", "keras_code")
+        return self.command("train", "pause", "step", "stop", "further", "textbook", "keras_code")
 
     def save_or_export(self):
-        return self._command("save", "save_as", "export_model", "export_model")
+        return self.command("save", "save_as", "export_model", "export_model")
 
     def train_briefly(self):
         """Left to chance, the network would seldom be whole, and the views of a model would seldom be reached."""
-        self._come_to_rest()  # A window that was closing gives way to a new one here.
+        self.come_to_rest()  # A window that was closing gives way to a new one here.
         document = self.document
         if document.dataset is None:
             self.open_data()
-            wait_for_jobs(document)
+            self.wait_for_jobs()
         if document.training.obstacle():
             document.set_graph(parse_notation(NETWORKS[3 if document.table and document.table.folder else 1]), "Paste")
         set_training(document, epochs=2)
         self.window.commands["train"].trigger()
-        wait_for_jobs(document)
-        self.done["finished runs"] += bool(document.run and not document.stale)
+        self.wait_for_jobs()
+        if document.run and not document.stale:
+            model = document.run.model
+            self.done.update(["finished runs", f"runs: {'text' if model.schema.text_names else model.named_task}"])
         return self.switch_tab()
 
     def open_data(self):
@@ -224,7 +233,7 @@ class Walk(ExitStack):
         return path.name
 
     def open_saved(self):
-        saved = [path for path in self._saved() if path.suffix in (".nbproj", ".nbmodel", ".onnx", ".keras")]
+        saved = [path for path in self._saved() if path.suffix in OPENED]
         drop_file(self.window, path := self.chance.choice(saved or self.data))
         return path.name
 
@@ -242,7 +251,7 @@ class Walk(ExitStack):
         return f"{task}, {self.train_briefly()}"
 
     def sort_or_filter(self):
-        self._command("data", "predict")
+        self.command("data", "predict")
         wait(1)
         filters = [each for each in self.window.findChildren(RowFilter) if each.controls.isVisible()]
         if not filters:
@@ -260,14 +269,25 @@ class Walk(ExitStack):
         return "filter"
 
     def read_results(self):
-        menu = self._panel("results").menu
+        menu = self.panel("results").menu
         if menu.isVisible() and menu.count():
             menu.setCurrentRow(self.chance.randrange(menu.count()))
         return menu.currentRow()
 
+    def set_costs(self):
+        panel = self.panel("results")
+        self.come_to_rest()
+        if panel is not self.window.workspace.tabs.pages["results"].panel:
+            return None
+        panel.verdict.threshold_wanted.emit()
+        self.come_to_rest()
+        forms = [form for form in self.window.findChildren(DecisionForm) if form.isVisible()]
+        self.done["views: costs"] += len(forms)
+        return [poking.use_a_control(self.chance, form, self.used) for form in forms * 2]
+
     def predict_a_file(self):
         panel, path = (
-            self._panel("predict"),
+            self.panel("predict"),
             self.chance.choice([self.chance.choice(self.data), *[self.document.data.path] * 3]),
         )
         if path and self.document.model:
@@ -275,12 +295,14 @@ class Walk(ExitStack):
         return path
 
     def collapse_the_canvas(self):
-        return self._command("collapse")
+        if (strip := self.window.workspace.strip).isVisible() and self.chance.random() < 0.5:
+            return strip.click()
+        return self.command("collapse")
 
     def use_the_start_page(self):
-        self._come_to_rest()
+        self.come_to_rest()
         self.window.storage.new()
-        self._panel("data")
+        self.panel("data")
         return poking.use_a_control(self.chance, self.window.findChild(StartPage), self.used)
 
     def paste_a_network(self):
@@ -297,12 +319,12 @@ class Walk(ExitStack):
     def close_the_window(self):
         self.window.close()
 
-    def _panel(self, name):
-        self._command(name)
+    def panel(self, name):
+        self.command(name)
         wait(1)
         return self.window.workspace.tabs.pages[name].panel
 
-    def _command(self, *names):
+    def command(self, *names):
         return self._trigger(self.window.commands[name] for name in names)
 
     def _trigger(self, actions):
@@ -330,17 +352,25 @@ class Walk(ExitStack):
             answer(self.window, reply)
         for dialog in self.window.findChildren(QDialog):
             if dialog.isVisible():
-                poking.use_a_control(self.chance, dialog, self.used)
+                self.done[f"dialogs: {type(dialog).__name__}"] += 1
+                self.trail.append(f"dialog: {poking.use_a_control(self.chance, dialog, self.used)}")
                 dialog.close()
         if self.window.isHidden():
             self._close_window()
             self._open_window()
 
-    def _come_to_rest(self):
+    def wait_for_jobs(self):
+        wait_until(lambda: not self.document.jobs.busy and not self.document.training.active)
+
+    def come_to_rest(self, patience=0.3):
+        """Whatever goes on for longer than `patience` seconds is stopped."""
+        deadline = time.monotonic() + patience
+
         def is_resting():
-            self.document.training.stop()
-            if self.document.jobs.shown:
-                self.window.status.cancel.click()
+            if time.monotonic() > deadline:
+                self.document.training.stop()
+                if self.document.jobs.shown:
+                    self.window.status.cancel.click()
             self._deal_with_what_came_up()
             return not self.document.jobs.busy and not self.document.training.active
 
@@ -349,7 +379,7 @@ class Walk(ExitStack):
     def _open_window(self):
         self.window = MainWindow()
         self.window.showNormal()
-        self.window.resize(*self.chance.choice(((1280, 720), (900, 600))))
+        self.window.resize(*self.chance.choice(SIZES))
         self.window.activateWindow()
         QTest.qWaitForWindowActive(self.window)
         self.done["windows"] += 1
@@ -378,6 +408,9 @@ class Walk(ExitStack):
         return self.chance.choice([None, self.folder / "out", *filter(lambda path: path.is_dir(), self.data)])
 
     def _new_file(self, kinds):
+        if chosen := self.next_file:
+            self.next_file = None
+            return chosen
         name = f"saved {self.chance.randrange(2)}{self.chance.choice(list(kinds.values()))[0]}"
         return self.chance.choice([*[self.folder / name] * 8, self.folder / "no such folder" / name, None])
 
