@@ -42,6 +42,11 @@ def quoted(text: str) -> str:
     return _("“{name}”").format(name=text)
 
 
+def folded(text: str) -> str:
+    """For searching and sorting. Russian is typed with е for ё more often than not."""
+    return text.casefold().replace("ё", "е")
+
+
 def current_language() -> str:
     """A code such as "ru". Lessons keep their words in a file of that name."""
     return catalogue().info().get("language", "en")

@@ -35,6 +35,7 @@ def load(source: Source, settings: DataSettings, earlier: Loaded, report: Progre
             table = open_data(source.path, settings.read, part(report, 0, 0.5))
         elif table is None:
             table = read_pasted(source.pasted, settings.read)
+            table = replace(table, name=_("Practice table")) if source.is_exercise else table
         targets = find_targets(table, settings, part(report, 0.5, 0.9)).names
         dataset = prepare_dataset(table, settings, part(report, 0.9, 1))
         return Loaded(source, settings, table, dataset, targets=dataset.targets)

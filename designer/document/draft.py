@@ -28,6 +28,8 @@ class Source:
 
     path: Path | None = None
     pasted: str = ""
+    is_exercise: bool = field(default=False, compare=False)
+    """The text came from a lesson or from Play, and not from the clipboard."""
 
 
 @dataclass(frozen=True)

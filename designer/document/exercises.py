@@ -17,7 +17,7 @@ from engine.training.recipe import TrainingSettings
 
 
 def source_of(data: Path | str | None) -> Source | None:
-    return None if data is None else Source(data) if isinstance(data, Path) else Source(pasted=data)
+    return None if data is None else Source(data) if isinstance(data, Path) else Source(pasted=data, is_exercise=True)
 
 
 def set_exercise(document: Document, exercise: Exercise, text: str, gesture: object = None) -> None:

@@ -14,13 +14,13 @@ _INDEX = re.compile(r"\b([wxzδ])([ij0])\b")
 _BRACKETS = re.compile(r"\([^()]*\)")
 
 
-def typeset(formula: str) -> str:
+def typeset(formula: str, colour: str = "text") -> str:
     """Rich text. e^−z is a power, wi and w0 have indices, and a side of an equation that is a / b is stacked."""
     pieces = [_as_fraction(piece) for piece in _RELATION.split(formula)]
     if all(len(piece) == 1 for piece in pieces):
         return _inline(formula)
     # Rich text has no fractions, so the line is a table of two rows.
-    ink, above, below = colours().text, "", ""
+    ink, above, below = getattr(colours(), colour), "", ""
     for first, *second in pieces:
         if second:
             above += f'<td align="center" style="border-bottom: 1px solid {ink}">{_inline(first)}</td>'
@@ -48,11 +48,12 @@ def _as_fraction(side: str) -> list[str]:
 
 
 class Formula(QLabel):
-    """`plain` is the formula as it was given, which is also what a screen reader says."""
+    """`plain` is the formula as it was given, on one line or several, which is also what a screen reader says."""
 
-    def __init__(self) -> None:
+    def __init__(self, colour: str = "text") -> None:
         super().__init__()
-        self.plain = ""
+        self.plain, self._colour = "", colour
+        self.setProperty("role", colour)
         self.setTextFormat(Qt.TextFormat.RichText)
         theme.changed.connect(self._typeset)
 
@@ -62,4 +63,6 @@ class Formula(QLabel):
         self._typeset()
 
     def _typeset(self) -> None:
-        self.setText(typeset(self.plain))
+        self.setText(
+            "".join(f"<div>{typeset(line, self._colour) or '&nbsp;'}</div>" for line in self.plain.splitlines())
+        )

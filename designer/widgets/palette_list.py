@@ -13,7 +13,7 @@ from designer.document.palette_items import PaletteItem
 from designer.look.theme import RADIUS, SMALL, TINY, colours, icon
 from designer.widgets.labels import tooltip
 from designer.widgets.tables import Index
-from engine.language import _
+from engine.language import _, folded
 
 _OFFER = Qt.ItemDataRole.UserRole
 _ROW_HEIGHT, _HEADING_HEIGHT, _CHIP = 28, 24, 22
@@ -60,7 +60,7 @@ class PaletteList(QListWidget):
 
     def _fill(self) -> None:
         self.clear()
-        query = _folded(self.search.text().strip())
+        query = folded(self.search.text().strip())
         if not query:
             for section, offers in groupby(self._offers, key=lambda offer: offer.section):
                 self._add_heading(_(section))
@@ -84,15 +84,10 @@ class PaletteList(QListWidget):
             item.setToolTip(tooltip(f"{offer.name}\n{offer.help}"))
 
 
-def _folded(text: str) -> str:
-    """Russian is typed with е for ё more often than not."""
-    return text.casefold().replace("ё", "е")
-
-
 def _rank(offer: PaletteItem, query: str) -> int | None:
     """Matches in the name come first, then those in the help, then other spellings and endings of their words."""
-    name = _folded(offer.name)
-    text = _folded(f"{name} {_(offer.section)} {offer.help}")
+    name = folded(offer.name)
+    text = folded(f"{name} {_(offer.section)} {offer.help}")
     absent = [word for word in query.split() if word not in text]
     alike = all(get_close_matches(word, re.findall(r"\w+", text), 1, _LIKENESS) for word in absent)
     tests = [name == query, name.startswith(query), query in name, not absent, alike]

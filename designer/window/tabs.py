@@ -40,8 +40,8 @@ TABS = (
     Tab("results", N_("Results"), "mdi6.chart-box-outline", for_reading=True),
     Tab("runs", N_("Runs"), "mdi6.history", for_reading=True),
     Tab("predict", N_("Predict"), "mdi6.lightning-bolt-outline", for_reading=True),
-    Tab("inside", N_("Inside"), "mdi6.graph-outline", live=True),
-    Tab("play", N_("Play"), "mdi6.shape-outline", live=True, for_reading=True),
+    Tab("inside", N_("Inside"), "mdi6.graph-outline", live=True, for_reading=True),
+    Tab("play", N_("Play"), "mdi6.shape-outline", live=True, for_reading=True, shows_the_project=False),
     Tab("lessons", N_("Lessons"), "mdi6.school-outline", for_reading=True, shows_the_project=False),
 )
 

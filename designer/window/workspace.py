@@ -17,6 +17,8 @@ from designer.window.tabs import Tabs
 if TYPE_CHECKING:
     from engine.teaching.lessons import Step
 
+LOW_CANVAS = 0.3
+
 
 class Workspace(QSplitter):
     """Under a tab that is for reading, the canvas collapses to a strip. Each tab remembers the user's own choice.
@@ -31,6 +33,7 @@ class Workspace(QSplitter):
         self._document = document
         self._chosen: dict[str, bool] = {}
         self._step: Step | None = None
+        self._own_sizes: QByteArray | None = None
         self.strip = NetworkStrip(document)
         self.canvas = CanvasView(document)
         self.block_palette = PalettePanel(document)
@@ -69,6 +72,7 @@ class Workspace(QSplitter):
         self.canvas.setFocus()
 
     def remember_layout(self) -> None:
+        self._lower_canvas(False)
         for name, splitter in self._remembered.items():
             preferences().setValue(f"layout/{name}", splitter.saveState())
 
@@ -79,7 +83,7 @@ class Workspace(QSplitter):
         if step is not self._step:
             self._step, self._chosen = step, {}
         if step:
-            needs_room = session.number in session.passed or not _asks_for_edits(step)
+            needs_room = session.number in session.passed or not step.needs_canvas
         else:
             has_content = bool(document.draft.source or document.model) or not tab.shows_the_project
             needs_room = tab.for_reading and has_content
@@ -90,11 +94,14 @@ class Workspace(QSplitter):
             self.design.setHidden(collapsed)
             self.strip.setVisible(collapsed)
             self.collapsed_changed.emit()
+        self._lower_canvas(not collapsed and bool(session.lesson and session.lesson.shows_a_map(session.number)))
 
-
-def _asks_for_edits(step: "Step") -> bool:
-    """Without a solution there is no telling, so the canvas stays. Play has settings of its own."""
-    if step.check is None or step.check.asks:
-        return False
-    solution = step.solution
-    return solution is None or bool(solution.network or solution.reuse or (solution.settings and step.tab != "play"))
+    def _lower_canvas(self, low: bool) -> None:
+        """A lesson's decision map borrows height from the canvas, whose one row of blocks needs little."""
+        if low and self._own_sizes is None:
+            self._own_sizes = self.saveState()
+            height = self.height()
+            self.setSizes([self.strip.height(), lowered := int(height * LOW_CANVAS), height - lowered])
+        elif not low and self._own_sizes is not None:
+            self.restoreState(self._own_sizes)
+            self._own_sizes = None

@@ -16,7 +16,7 @@ from engine.errors import UserError
 from engine.evaluation.assessment import PARTS, Part
 from engine.evaluation.evaluate import predict_splits
 from engine.files.project_file import Project, load_project
-from engine.language import N_, _
+from engine.language import N_, _, folded
 from engine.model import Model
 from engine.progress import ProgressCallback, ignore
 from engine.teaching.checks import mark
@@ -101,7 +101,7 @@ def mark_folder(folder: Path, homework: Homework, report: ProgressCallback = ign
             grades.append(replace(grade, note=_one_line(str(error))))
         except Exception:  # Whatever one file does, the rest of the class is still marked.
             grades.append(replace(grade, note=_("This project could not be marked. Ask for another copy.")))
-    grades.sort(key=lambda grade: (not grade.student, grade.student.casefold().replace("ё", "е")))
+    grades.sort(key=lambda grade: (not grade.student, folded(grade.student)))
     parts = tuple(part for part in PARTS if len(getattr(dataset.split, part)))
     classifies = homework.data_settings.task == "classification"
     return Gradebook(homework.title, len(as_lesson(homework).steps), classifies, parts, tuple(grades))

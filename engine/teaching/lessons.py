@@ -90,6 +90,16 @@ class Step(Struct, frozen=True, forbid_unknown_fields=True):
     choice: Annotated[int, Meta(ge=1)] | None = None
     solution: Solution | None = None
 
+    @property
+    def needs_canvas(self) -> bool:
+        """Whether it asks for edits. Without a solution there is no telling. Play has settings of its own."""
+        if self.check is None or self.check.asks:
+            return False
+        solution = self.solution
+        return solution is None or bool(
+            solution.network or solution.reuse or (solution.settings and self.tab != "play")
+        )
+
 
 class StepWords(Struct, frozen=True, forbid_unknown_fields=True):
     task: str
@@ -119,6 +129,9 @@ class Lesson:
 
     def setup_of(self, step: int) -> Setup:
         return next(earlier.setup for earlier in reversed(self.steps[: step + 1]) if earlier.setup)
+
+    def shows_a_map(self, step: int) -> bool:
+        return self.steps[step].tab in ("inside", "inside/network", "play") and self.setup_of(step).toy is not None
 
     def exercise(self, step: int) -> Exercise:
         setup = self.setup_of(step)

@@ -19,13 +19,13 @@ DIGITS, MOST_DIGITS = 3, 7
 SLACK = 0.005
 """How far the sum of the rounded products may be from the true one, or that share of a sum beyond 1."""
 CURVE_POINTS, LEAST_REACH = 161, 4
-SOFTMAX_FORMULA = "e^z / Σ e^zj"
+_FORMULAS = {"softmax": "e^z / Σ e^zj", "sign": "−1 (z < 0), 1 (z > 0)"}
 SLOPE_FORMULAS = {
-    "relu": "0, 1",
-    "leaky_relu": f"{LEAK}, 1",
-    "relu6": "0, 1, 0",
-    "hard_swish": "0, (2·z + 3) / 6, 1",
-    "hard_sigmoid": "0, 1/6, 0",
+    "relu": "0 (z < 0), 1 (z > 0)",
+    "leaky_relu": f"{LEAK} (z < 0), 1 (z > 0)",
+    "relu6": "1 (0 < z < 6)",
+    "hard_swish": "z/3 + 1/2 (|z| < 3)",
+    "hard_sigmoid": "1/6 (|z| < 3)",
     "silu": "y + (1 − y) / (1 + e^−z)",
     "gelu": "Φ(z) + z·φ(z)",
     "softplus": "1 / (1 + e^−z)",
@@ -70,7 +70,7 @@ class Working:
 
     @property
     def formula(self) -> str:
-        return SOFTMAX_FORMULA if self.activation == "softmax" else ACTIVATIONS[self.activation].formula
+        return _FORMULAS.get(self.activation) or ACTIVATIONS[self.activation].formula
 
     def curve(self) -> Curve:
         """Wide enough to show the row, the switching point and zero."""

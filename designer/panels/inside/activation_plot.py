@@ -13,6 +13,8 @@ from engine.language import _
 from engine.teaching.decision_surface import padded
 from engine.teaching.neuron import SLOPE_FORMULAS, Working
 
+LEGEND_ROOM = 0.65
+
 
 class ActivationPlot(Plot):
     def __init__(self) -> None:
@@ -31,8 +33,9 @@ class ActivationPlot(Plot):
         self._slope.setData(curve.sums, curve.slopes)
         self._row.setData([working.weighted_sum], [working.output])
         self._switch.setValue(working.switch)
-        self.setRange(xRange=curve.sums[[0, -1]], yRange=padded(np.r_[curve.values, curve.slopes]), padding=0)
-        self.set_labels(f"Σ wi·xi. {_switch_text(working)}", "")
+        low, high = padded(np.r_[curve.values, curve.slopes])
+        self.setRange(xRange=curve.sums[[0, -1]], yRange=(low, high + (high - low) * LEGEND_ROOM), padding=0)
+        self.set_labels(f"Σ wᵢ·xᵢ. {_switch_text(working)}", "")
         self.setAccessibleDescription(_switch_text(working))
         if working.activation != self._activation:
             self._activation = working.activation

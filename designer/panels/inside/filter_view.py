@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QHideEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QColor, QHideEvent, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QSpinBox
 
 from designer.document.document import Document
@@ -24,7 +24,7 @@ from engine.teaching.sliding_filter import DIGITS, FilterStop, convolutions, fil
 
 PICTURE, PATCH, WEIGHTS, PRODUCTS, FEATURE_MAP = range(5)
 SIGNS = ("→", "×", "=", "→")
-SLIDE_MILLISECONDS = 350
+SLIDE_MILLISECONDS, ROOMY_CELL = 350, 60
 
 
 class FilterDiagram(Drawing):
@@ -36,6 +36,10 @@ class FilterDiagram(Drawing):
         self.stop: FilterStop | None = None
         self.setMinimumSize(500, 110)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """No taller than its squares, so that the sum stays right under them."""
+        self.setMaximumHeight(max(self.width() // (FEATURE_MAP + 1) + LINE_HEIGHT, self.minimumHeight()))
 
     def area(self, part: int, values: Array) -> QRectF:
         """Each of the five parts has a fifth of the width, and keeps its cells square."""
@@ -97,7 +101,7 @@ def _draw_numbers(painter: QPainter, area: QRectF, values: Array, largest: float
     for (line, place), value in np.ndenumerate(values):
         cell = _cells(area, values, line, place)
         draw_box(painter, cell, QColor(*fills[line, place].tolist()).name(), pen(colours().border), 0)
-        write(painter, cell, number(value, DIGITS), CENTRE, colours().text)
+        write(painter, cell, number(value, DIGITS), CENTRE, colours().text, heading=cell.width() > ROOMY_CELL)
 
 
 class FilterView(WorkedView):
@@ -111,10 +115,12 @@ class FilterView(WorkedView):
         self.slide.setCheckable(True)
         self._timer = QTimer(self, interval=SLIDE_MILLISECONDS)
         self.sum, hint = Formula(), label(_("Drag on the picture, or use the arrow keys, to move the filter."), "muted")
+        self.sum.setProperty("role", "title")
         for line in (self.sum, hint):
             line.setAlignment(CENTRE)
         numbers = (part for box in (self.filter, self.channel) for part in (label(box.accessibleName()), box))
-        content = column(self.diagram, self.sum, hint, gap=TINY, grow=self.diagram)
+        content = column(None, self.diagram, self.sum, hint, None, gap=SMALL)
+        content.setStretchFactor(self.diagram, 100)
         self.lay_out(row(None, self.block, *numbers, self.slide), content)
         for box in (self.filter, self.channel):
             box.valueChanged.connect(self.rework)

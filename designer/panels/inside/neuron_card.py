@@ -59,7 +59,7 @@ class Terms(QAbstractTableModel):
 
     def name(self, term: int) -> str:
         if term == 0:
-            return _("bias w0")
+            return _("bias w₀")
         return self._names[term - 1] if self._names else _("neuron {number}").format(number=term)
 
     def rowCount(self, parent: Index = ROOT) -> int:
@@ -72,7 +72,7 @@ class Terms(QAbstractTableModel):
         if role == Role.TextAlignmentRole:
             return RIGHT if section else LEFT
         is_title = role == Role.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return (_("Input"), "xi", "wi ✎", "wi·xi")[section] if is_title else None
+        return (_("Input"), "xᵢ", "wᵢ ✎", "wᵢ·xᵢ")[section] if is_title else None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         editable = self.editable and index.column() == WEIGHT
@@ -196,7 +196,7 @@ class NeuronCard(QFrame):
         layout = row(gap=SMALL)
         layout.setContentsMargins(SMALL, TINY, TINY, TINY)
         layout.addLayout(left, 7)
-        layout.addWidget(self.plot, 5)
+        layout.addWidget(self.plot, 6)
         layout.addWidget(self.channel, 12)
         layout.addWidget(close, 0, Qt.AlignmentFlag.AlignTop)
         self.setLayout(layout)

@@ -25,10 +25,10 @@ from engine.teaching.scene import Scene
 from engine.teaching.steps import steppers
 
 LOWEST = 170
-TALL = 430
-"""From this height on, the card goes under the map rather than beside it."""
-CARD_WIDTH, TALLEST_CARD = 600, 380
-CARD_SHARE, MAP_SHARE = 0.44, 0.42
+TALL = 400
+"""From this height on, the card goes under the diagram rather than beside it."""
+CARD_WIDTH, TALLEST_CARD = 680, 380
+CARD_SHARE, MAP_SHARE = 0.48, 0.42
 
 NETWORK, LAYERS, PICTURES, STEPS, LEARNING = range(5)
 
@@ -63,19 +63,19 @@ class NetworkPage(QWidget):
         width, height = self.width(), self.height()
         has_card, has_map = self.diagram.chosen is not None, self.map.scene is not None
         card = max(min(CARD_WIDTH, width // 2), self.card.minimumSizeHint().width()) * has_card
-        if has_card and has_map and height >= TALL:
-            side = max(card, int(width * MAP_SHARE))
-            under = min(int(height * CARD_SHARE), TALLEST_CARD)
-            self.map.setGeometry(width - side, 0, side, height - under)
-            self.card.setGeometry(width - side, height - under, side, under)
+        under = has_card and has_map and height >= TALL
+        room = width - (card if under else card + self.diagram.minimumWidth()) - 2 * SMALL
+        has_map = has_map and room >= self.map.minimumWidth()
+        map_width = min(MapView.width_for(height), int(width * MAP_SHARE), room) * has_map
+        rest = width - map_width - SMALL * has_map
+        self.map.setGeometry(width - map_width, 0, map_width, height)
+        if under:
+            card_height = min(int(height * CARD_SHARE), TALLEST_CARD)
+            self.diagram.setGeometry(0, 0, rest, height - card_height - TINY)
+            self.card.setGeometry(0, height - card_height, rest, card_height)
         else:
-            room = width - card - self.diagram.minimumWidth() - 2 * SMALL
-            has_map = has_map and room >= self.map.minimumWidth()
-            beside = min(MapView.width_for(height), int(width * MAP_SHARE), room) * has_map
-            side = card + beside + SMALL * (has_card and has_map)
-            self.map.setGeometry(width - beside, 0, beside, height)
-            self.card.setGeometry(width - side, max(height - TALLEST_CARD, 0) // 2, card, min(height, TALLEST_CARD))
-        self.diagram.setGeometry(0, 0, width - side - SMALL, height)
+            self.diagram.setGeometry(0, 0, rest - card - SMALL * has_card, height)
+            self.card.setGeometry(rest - card, max(height - TALLEST_CARD, 0) // 2, card, min(height, TALLEST_CARD))
         self.card.setVisible(has_card)
         self.map.setVisible(has_map)
 

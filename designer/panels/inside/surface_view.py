@@ -76,12 +76,12 @@ class SurfaceMap(Drawing):
         shades = drawing.tinted(drawing.rgb(colours().series[0]), np.linspace(0.75, 0.04, BANDS))
         painter.drawImage(square, image_of(shades[bands]))
         draw_box(painter, square, edge=pen(colours().border), radius=0)
-        for value in drawing.ticks(surface.axes[0][0], surface.axes[0][-1], 5):
+        for value, text in drawing.ticks(surface.axes[0][0], surface.axes[0][-1], 5).items():
             x = self._point(surface, np.array([value, 0])).x()
-            write(painter, QRectF(x - HUGE, square.bottom(), 2 * HUGE, LINE_HEIGHT), drawing.tick_text(value), CENTRE)
-        for value in drawing.ticks(surface.axes[1][0], surface.axes[1][-1], 5):
+            write(painter, QRectF(x - HUGE, square.bottom(), 2 * HUGE, LINE_HEIGHT), text, CENTRE)
+        for value, text in drawing.ticks(surface.axes[1][0], surface.axes[1][-1], 5).items():
             y = self._point(surface, np.array([0, value])).y()
-            write(painter, line_at(square.left() - AXIS_WIDTH, y, AXIS_WIDTH - TINY), drawing.tick_text(value), RIGHT)
+            write(painter, line_at(square.left() - AXIS_WIDTH, y, AXIS_WIDTH - TINY), text, RIGHT)
 
     def _point(self, surface: ErrorSurface, place: Array) -> QPointF:
         offset = (place - surface.centre) / surface.reach

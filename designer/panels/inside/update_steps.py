@@ -38,7 +38,10 @@ def steps_of(update: Update, chosen: Weight) -> list[Step]:
     source = update.scene.layers[chosen.neuron.block].sources[0]
     units = {source: max(chosen.term - 1, 0), chosen.neuron.block: chosen.neuron.unit}
     neurons = [Neuron(key, units.get(key, 0)) for key in later]
-    words = _("The input neurons take the row's values, after any scaling.")
+    words = _(
+        "The input neurons take the row's values, after any scaling. Click a link to choose the weight to follow, "
+        "or a neuron for its bias. Then press Next."
+    )
     return [
         Step(Phase.FORWARD, first, _("The row comes in"), words, []),
         *(_forward(update, neuron) for neuron in neurons),
@@ -114,7 +117,7 @@ def _change(update: Update, chosen: Weight) -> Step:
     formulas = [
         f"∂E / ∂w = δ·x = {_product(update.deltas(block)[unit], arriving, gradient)}",
         _("new w = w − rate × gradient"),
-        f"{_text(old)} − {update.rate:g} × {_term(gradient)} {result}",
+        f"{_text(old)} − {number(update.rate)} × {_term(gradient)} {result}",
     ]
     words = words.format(before=_text(update.error), after=_text(update.error_after))
     return Step(Phase.CHANGE, block, _("The weight changes"), words, formulas)

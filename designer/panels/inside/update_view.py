@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPolygonF
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QScrollArea
 
 from designer.document.document import Document
 from designer.look.theme import CENTRE, LEFT, MEDIUM, SMALL, TINY, colours
@@ -12,7 +12,7 @@ from designer.panels.inside.worked_view import RateSlider, Work, WorkedView, wei
 from designer.widgets.buttons import button
 from designer.widgets.formulas import Formula
 from designer.widgets.labels import label
-from designer.widgets.layouts import column, row
+from designer.widgets.layouts import column, holding, row
 from designer.widgets.options import Options
 from designer.widgets.teaching import drawing, neurons
 from designer.widgets.teaching.drawing import Drawing, draw_box, line_at, number, pen, write
@@ -21,7 +21,7 @@ from engine.teaching.descent import Update, Weight, one_update
 from engine.teaching.neuron import Neuron
 from engine.teaching.scene import Scene
 
-CARD_WIDTH, NAME_WIDTH, DELTA_WIDTH = 470, 130, 76
+CARD_WIDTH, NAME_WIDTH, DELTA_WIDTH = 470, 170, 76
 CLICK_REACH, MOST_ARROWS = 8, 40
 
 
@@ -44,7 +44,7 @@ class UpdateDiagram(Drawing):
         assert self._shown
         update, (neuron, term), _taken = self._shown
         layers, area = update.scene.layers, QRectF(self.rect())
-        margins = (min(NAME_WIDTH, self.width() / 6),) * 2
+        margins = min(NAME_WIDTH, self.width() / 5), min(NAME_WIDTH, self.width() / 7)
         columns = neurons.arrange(layers, area, margins, {})
         ends = [neuron, Neuron(layers[neuron.block].sources[0], term - 1)][: 2 if term else 1]
         firsts = {key: layers[key].order.index(unit) for key, unit in ends if unit not in columns[key].boxes}
@@ -80,8 +80,9 @@ class UpdateDiagram(Drawing):
             if taken[-1].phase is Phase.CHANGE:
                 text += f" → {number(chosen.within(update.after.weights), 3)}"
             at = line.pointAt(0.35) - QPointF(0, MEDIUM + TINY)
-            clear_of_deltas = line.x2() - DELTA_WIDTH - SMALL - painter.fontMetrics().horizontalAdvance(text) / 2
-            neurons.draw_tag(painter, QPointF(min(at.x(), clear_of_deltas), at.y()), text)
+            half = painter.fontMetrics().horizontalAdvance(text) / 2 + TINY
+            clear_of_deltas, clear_of_neurons = line.x2() - DELTA_WIDTH - half, line.x1() + half
+            neurons.draw_tag(painter, QPointF(max(min(at.x(), clear_of_deltas), clear_of_neurons), at.y()), text)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """A click on a link chooses its weight, and one on a neuron its bias."""
@@ -160,8 +161,13 @@ class UpdateView(WorkedView):
         card.setProperty("role", "card")
         card.setMinimumWidth(CARD_WIDTH)
         heading = row(self.title, None, self.count)
+        self.earlier, sheet = Formula("muted"), QScrollArea(widgetResizable=True)
+        sheet.setWidget(holding(column(self.earlier, None)))
+        sheet.setStyleSheet("QScrollArea, QScrollArea > QWidget > QWidget { background: transparent; }")
         buttons = row(None, self.back, self.next)
-        card.setLayout(column(heading, self.words, *self.formulas, None, buttons, gap=TINY + 2, margin=MEDIUM))
+        card.setLayout(
+            column(heading, self.words, *self.formulas, sheet, buttons, gap=TINY + 2, margin=MEDIUM, grow=sheet)
+        )
         controls = row(label(_("Weight")), self.weight, self.rate, grow=self.weight)
         self.lay_out(controls, row(self.diagram, card, grow=self.diagram))
         self.rate.changed.connect(self.rework)
@@ -187,6 +193,8 @@ class UpdateView(WorkedView):
         self.words.setText(step.words)
         for index, line in enumerate(self.formulas):
             line.show_formula(step.formulas[index] if index < len(step.formulas) else "")
+        worked = ("\n".join((each.title, *each.formulas)) for each in reversed(steps[1 : self._step]))
+        self.earlier.show_formula("\n".join(f"\n{each}" for each in worked))
         self._is_last = step.phase is Phase.CHANGE
         self.back.setEnabled(self._step > 0)
         self.next.setText(_("Apply to all weights") if self._is_last else _("Next"))

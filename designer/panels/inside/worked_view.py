@@ -11,6 +11,7 @@ from designer.widgets.labels import label, named
 from designer.widgets.layouts import holding, row
 from designer.widgets.notices import EmptyState
 from designer.widgets.teaching.diagram import neuron_name
+from engine.formatting import number_text
 from engine.language import _
 from engine.progress import ProgressCallback
 from engine.teaching.descent import Weight
@@ -80,7 +81,7 @@ class RateSlider(QWidget):
         self.slider = named(QSlider(Qt.Orientation.Horizontal), _("Learning rate"), maximum=len(RATES) - 1, pageStep=1)
         self.slider.setValue(RATES.index(rate))
         self.slider.setFixedWidth(130)
-        self._figure = label(f"{rate:g}", "heading")
+        self._figure = label(number_text(rate), "heading")
         self._figure.setMinimumWidth(self.fontMetrics().horizontalAdvance("0.088"))
         self.setLayout(row(label(_("Learning rate")), self.slider, self._figure))
         self.slider.valueChanged.connect(self._announce)
@@ -90,7 +91,7 @@ class RateSlider(QWidget):
         return RATES[self.slider.value()]
 
     def _announce(self) -> None:
-        self._figure.setText(f"{self.rate:g}")
+        self._figure.setText(number_text(self.rate))
         self.changed.emit()
 
 
@@ -106,5 +107,5 @@ def weight_names(scene: Scene) -> dict[Weight, str]:
             for start in source.order[:MOST_LISTED]:
                 name = source.names[start] if source.names else neuron_name(source, start)
                 names[Weight(neuron, start + 1)] = f"{name} → {title}"
-            names[Weight(neuron, 0)] = f"{_('bias w0')} → {title}"
+            names[Weight(neuron, 0)] = f"{_('bias w₀')} → {title}"
     return names

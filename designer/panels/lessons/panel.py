@@ -43,6 +43,7 @@ class LessonCard(QPushButton):
         needed = self._row.totalHeightForWidth(self.width())
         self.setMinimumHeight(needed)
         self.setMaximumHeight(max(needed, TALLEST_CARD))
+        self._row.setGeometry(self.rect())  # Qt sends no second event if those limits have just resized the card.
 
 
 class LessonsPanel(Panel):

@@ -24,7 +24,7 @@ from engine.teaching.handwriting import Stroke, reads_pictures, study_hand
 from engine.teaching.scene import Scene
 
 PEN = 0.08
-LARGEST_SQUARE = 380
+LARGEST_SQUARE = 560
 
 
 class Reading(NamedTuple):

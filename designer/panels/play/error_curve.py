@@ -8,11 +8,12 @@ from designer.look.theme import CENTRE, LEFT, MEDIUM, RIGHT, SMALL, colours, ser
 from designer.widgets.teaching.drawing import LINE_HEIGHT, Drawing, draw_curve, line_at, pen, write
 from designer.widgets.teaching.map_parts import LEFT_MARGIN, MapFrame
 from engine.arrays import evenly
+from engine.formatting import number_text
 from engine.language import N_, _
 from engine.training.history import History
 
 POINTS = 200
-NAMES = N_("Training {value:#.4g}"), N_("Validation {value:#.4g}")
+NAMES = N_("Training {value}"), N_("Validation {value}")
 
 
 class ErrorCurve(Drawing):
@@ -43,7 +44,7 @@ class ErrorCurve(Drawing):
             epochs, colour = evenly(np.arange(len(curve)), POINTS), series_colour(number)
             ink = pen(colour, 1.5, dashed=number == 0)
             draw_curve(painter, chart.across(epochs + 1.0), chart.down(np.array(curve)[epochs]), ink)
-            text = _(NAMES[number]).format(value=curve[self._epoch - 1])
+            text = _(NAMES[number]).format(value=number_text(curve[self._epoch - 1]))
             write(painter, line_at(area.left(), LINE_HEIGHT / 2, right - area.left()), text, RIGHT, colour)
             right -= self.fontMetrics().horizontalAdvance(text) + SMALL
         x = chart.across(np.full(2, float(self._epoch)))

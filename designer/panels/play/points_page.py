@@ -30,6 +30,7 @@ from designer.widgets.notices import EmptyState
 from designer.widgets.teaching.diagram import Diagram
 from designer.widgets.teaching.drawing import draw_mark
 from designer.widgets.teaching.observer import Observer
+from engine.formatting import number_text
 from engine.kernels.activations import ActivationName
 from engine.language import _
 from engine.settings import with_values
@@ -54,11 +55,11 @@ class NetworkForm(QWidget):
         self.activation = named(QComboBox(), _("Activation"))
         self.activation.addItems(get_args(ActivationName))
         self.activation.setCurrentText("tanh")
-        self.rate = named(QComboBox(placeholderText=_("other")), _("Learning rate"))
-        self.rate.addItems([f"{rate:g}" for rate in RATES])
-        self.decay = named(QComboBox(placeholderText=_("other")), _("Weight decay"))
+        self.rate = named(QComboBox(), _("Learning rate"))
+        self.rate.addItems([number_text(rate) for rate in RATES])
+        self.decay = named(QComboBox(), _("Weight decay"))
         self.decay.setToolTip(tooltip(_("How strongly weights are pulled towards zero.")))
-        self.decay.addItems([f"{decay:g}" for decay in DECAYS])
+        self.decay.addItems([number_text(decay) for decay in DECAYS])
         form = QFormLayout(self)
         form.setContentsMargins(0, TINY, 0, 0)
         form.setVerticalSpacing(TINY)
@@ -82,8 +83,9 @@ class NetworkForm(QWidget):
             if stack and stack.depth:
                 self.units.setValue(stack.units)
                 self.activation.setCurrentText(stack.activation)
-        self.rate.setCurrentIndex(RATES.index(rate) if rate in RATES else -1)
-        self.decay.setCurrentIndex(DECAYS.index(decay) if decay in DECAYS else -1)
+        for choice, offered, value in ((self.rate, RATES, rate), (self.decay, DECAYS, decay)):
+            choice.setPlaceholderText(_("auto") if value is None else number_text(value))
+            choice.setCurrentIndex(offered.index(value) if value in offered else -1)
 
     def _rebuild(self) -> None:
         stack = Stack(self.layers.value(), self.units.value(), self.activation.currentText())
@@ -102,8 +104,9 @@ class FeaturePicker(QWidget):
         super().__init__()
         self.buttons: dict[str, QCheckBox] = {}
         for name in (name for formulas in toys.EXTRA_FEATURES.values() for name in formulas):
-            hint = _("Give the network {feature} as one more input.").format(feature=name)
-            self.buttons[name] = named(QCheckBox(name), name, toolTip=tooltip(hint))
+            text = name.replace("x1", "x₁").replace("x2", "x₂")
+            hint = _("Give the network {feature} as one more input.").format(feature=text)
+            self.buttons[name] = named(QCheckBox(text), name, toolTip=tooltip(hint))
             self.buttons[name].clicked.connect(self.changed)
         self.setLayout(row(None, label(_("Extra inputs"), "muted"), *self.buttons.values(), None, gap=MEDIUM))
 

@@ -53,7 +53,7 @@ class ToyPicker(QWidget):
         self._seed, self._gesture = 0, object()
         self.buttons = [ToyButton(toy) for toy in TOYS.values()]
         self.noise = named(QSlider(Qt.Orientation.Horizontal), _("Noise"), maximum=20, pageStep=2)
-        self.count = named(QSlider(Qt.Orientation.Horizontal), _("Size"), maximum=len(SIZES) - 1, pageStep=1)
+        self.count = named(QSlider(Qt.Orientation.Horizontal), _("Count"), maximum=len(SIZES) - 1, pageStep=1)
         self._values = label(role="muted"), label(role="muted")
         tiles, sliders = QGridLayout(), QGridLayout()
         tiles.setSpacing(2)

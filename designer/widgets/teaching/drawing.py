@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from designer.look.theme import LEFT, RIGHT, SMALL, colours, series_colour, theme
 from designer.widgets.pictures import image_of
-from engine.formatting import round_step
+from engine.formatting import number_text, round_step, tick_text
 
 Array = NDArray[Any]
 Align = Qt.AlignmentFlag
@@ -152,21 +152,18 @@ def line_at(x: float, y: float, width: float) -> QRectF:
 
 def number(value: float, digits: int | None = None) -> str:
     """With so many decimals, or else three significant digits."""
-    text = f"{value:z.3g}" if digits is None or abs(value) >= 1e7 else f"{value:z.{digits}f}"
+    text = number_text(value, 3) if digits is None or abs(value) >= 1e7 else f"{value:z.{digits}f}"
     return text.replace("-", "−")
 
 
-def ticks(low: float, high: float, most: int) -> list[float]:
-    """Round values within the range."""
+def ticks(low: float, high: float, most: int) -> dict[float, str]:
+    """Round values within the range, with their labels."""
     rough = (high - low) / max(most, 4)
     if not 0 < rough < np.inf:
-        return []
+        return {}
     step = round_step(rough)
-    return (np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step).tolist()
-
-
-def tick_text(value: float) -> str:
-    return f"{value:z.5g}".replace("-", "−")
+    values = np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step
+    return {value: tick_text(value, step) for value in values.tolist()}
 
 
 class Overlay:

@@ -20,7 +20,7 @@ LEGEND_WIDTH = 84
 FIELD_STRENGTH, FIELD_IN_THE_DARK = 0.36, 0.28
 TARGET_SPAN = 2.0
 """The deviations of a numeric target from its mean at which the colour is full."""
-LEFT_MARGIN = 38
+LEFT_MARGIN = 52
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,14 @@ class MapFrame:
     def draw_axes(self, painter: QPainter) -> None:
         area = self.area
         drawing.draw_box(painter, area, edge=pen(colours().border), radius=2)
-        for value in drawing.ticks(*self.x, int(area.width() // 44)):
-            place = line_at(float(self.across(np.array(value))) - 25, area.bottom() + SMALL + 1, 50)
-            write(painter, place, drawing.tick_text(value), CENTRE)
-        for value in drawing.ticks(*self.y, int(area.height() // 32)):
-            place = line_at(area.left() - LEFT_MARGIN, float(self.down(np.array(value))), LEFT_MARGIN - TINY)
-            write(painter, place, drawing.tick_text(value), RIGHT)
+        widest = max(map(painter.fontMetrics().horizontalAdvance, drawing.ticks(*self.x, 0).values()), default=0)
+        pitch = max(widest + 2 * SMALL, LEFT_MARGIN)
+        for value, text in drawing.ticks(*self.x, int(area.width() // pitch)).items():
+            place = line_at(float(self.across(np.array(value))) - pitch, area.bottom() + SMALL + 1, 2 * pitch)
+            write(painter, place, text, CENTRE)
+        for value, text in drawing.ticks(*self.y, int(area.height() // 48)).items():
+            place = line_at(0, float(self.down(np.array(value))), area.left() - TINY)
+            write(painter, place, text, RIGHT)
 
 
 def dot_radius(count: int, area: QRectF) -> float:

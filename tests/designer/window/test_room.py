@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 
 from designer.canvas.viewport import READABLE_ZOOM
 from designer.document.lesson_session import lesson_session
+from designer.panels.lessons.panel import LessonCard
 from designer.window import preferences
 from designer.window.tabs import TABS
 from engine.data.choices import Task
@@ -53,11 +54,12 @@ def test_each_tab_remembers_whether_the_user_wanted_the_canvas(qtbot, window):
     for name in ("results", "data", "training", "inside"):
         click_tab(window, name)
         seen[name] = window.workspace.canvas.isVisible()
-    assert seen == {"results": False, "data": True, "training": False, "inside": True}
+    assert seen == {"results": False, "data": True, "training": False, "inside": False}
 
 
 def test_a_lesson_shows_the_canvas_while_a_step_needs_it(qtbot, window):
     document, canvas, session = window.document, window.workspace.canvas, lesson_session(window.document)
+    height = canvas.height()
     session.begin(find_lessons([FOLDER], "en")[0][2])
     document.training.playback.set_pace(None)
     session.show_solution()
@@ -66,12 +68,17 @@ def test_a_lesson_shows_the_canvas_while_a_step_needs_it(qtbot, window):
     session.go_to(2)
     settle(qtbot, document)
     assert canvas.isVisible() and "Hidden layers: 0" in session.hint
+    assert window.workspace.tabs.pages["inside"].panel.network.map.plot_area().height() > 220
     document.set_graph(chain_of(1), "")
     settle(qtbot, document)
     assert session.hint == "Now press Train."
     session.show_solution()
     settle(qtbot, document)
     assert not canvas.isVisible()
+    session.leave()
+    click_tab(window, "training")
+    settle(qtbot, document)
+    assert canvas.height() == height
 
 
 def test_a_long_network_stays_readable_in_the_strip_and_on_the_canvas(qtbot, window):
@@ -133,3 +140,12 @@ def test_the_start_page_reopens_a_recent_project(qtbot, window, open_window, fil
     click(find(second, "R&D.nbproj"))
     settle(qtbot, second.document)
     assert second.storage.path == tmp_path / "R&D.nbproj" and second.document.table.rows == 178
+
+
+def test_lesson_cards_keep_their_words_inside_when_they_appear_in_a_tall_panel(qtbot, window):
+    window.resize(1366, 768)
+    for name in ("play", "lessons"):
+        click_tab(window, name)
+        settle(qtbot, window.document)
+    cards = window.findChildren(LessonCard)
+    assert cards and all(card.rect().contains(card.childrenRect()) for card in cards)

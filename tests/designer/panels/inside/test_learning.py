@@ -34,6 +34,7 @@ def test_stepping_through_an_update_changes_the_clicked_weight_as_shown(qtbot, d
         titles.append(view.title.text().split()[0])
         assert not view.diagram.grab().isNull()
     assert titles == ["Forward", "Forward", "The", "Back", "Back", "The"]
+    assert all(title in view.earlier.plain for title in ("Forward through Output", "Back through Dense"))
     old, *_middle, new = view.formulas[2].plain.replace("−", "-").split()
     assert old != new and float(old) == pytest.approx(weight.within(panel.observer.scene.model.weights), abs=6e-5)
     click(view.next)
