@@ -20,6 +20,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QMenu, QWidget
 
 from designer.document.jobs import Job
+from designer.document.lesson_session import lesson_session
 from designer.panels.data import edits
 from designer.panels.results.decision_form import DecisionForm
 from designer.widgets import file_dialogs
@@ -177,10 +178,8 @@ class Walk(ExitStack):
         for index, expected in ((0, self._start), (stack.index(), document.draft)):
             stack.setIndex(index)
             self.wait_for_jobs()
-            assert document.draft == expected, "\n".join(
-                (f"At {index}:", *self.trail, str(document.draft), str(expected))
-            )
-            assert self.window.workspace.canvas.graph == document.graph
+            if document.draft != expected or self.window.workspace.canvas.graph != document.graph:
+                self._record(AssertionError(f"Undo to {index} gave\n{document.draft}\nand not\n{expected}"))
 
     def use_a_control(self):
         area = self.window.workspace.tabs if self.chance.random() < 0.7 else self.window
@@ -385,6 +384,9 @@ class Walk(ExitStack):
         self.done["windows"] += 1
         self._start = self.document.draft
         self.document.replaced.connect(self._note_the_start)
+        # Homework begins a new project, and then clears the history of setting it up.
+        session = lesson_session(self.document)
+        self.document.undo_stack.indexChanged.connect(lambda: session.homework and self._note_the_start())
 
     def _note_the_start(self):
         if not self.document.undo_stack.count():
