@@ -38,7 +38,7 @@ def add_reading_arguments(parser: ArgumentParser) -> None:
 
 
 def read_options(options: Namespace) -> ReadOptions:
-    given = {name: getattr(options, name) for name in ReadOptions.__struct_fields__}
+    given = {name: value for name, value in vars(options).items() if name in ReadOptions.__struct_fields__}
     given["missing"] = tuple(options.missing)
     return ReadOptions(**given)
 

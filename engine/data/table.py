@@ -41,6 +41,8 @@ class ReadOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     """The 1-based line that holds the column names, or 0 if none does."""
     dates: Literal["dmy", "mdy"] | None = None
     """The order of dates such as 01/02/2024, in columns that do not show it themselves."""
+    one_header_row: bool = False
+    """Take the other rows of a tall header for data, as version 0.2 did. Its corrected labels are numbered so."""
 
 
 @dataclass(frozen=True, eq=False)

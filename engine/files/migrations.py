@@ -12,9 +12,13 @@ def migrate(content: Content, version: int) -> Content:
     for model in (model for model in models if model and "schema" in model):
         for step in _MODEL_STEPS[version - 1 :]:
             step(model)
-    if version == 1 and content.get("runs"):
-        for holder in holders:
-            _pin_split(holder["data_settings"]["split"])
+    if version == 1 and "data_settings" in content:
+        settings = [holder["data_settings"] for holder in holders]
+        for own in settings:
+            if content.get("runs"):
+                _pin_split(own["split"])
+            if any(other.get("labels") for other in settings):
+                own.setdefault("read", {})["one_header_row"] = True
     return content
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.data.table import name_lines
+from engine.data.table import ReadOptions, name_lines
 from engine.errors import UserError
 from engine.language import _
 from engine.readers.cells.cell_format import Declaration
@@ -54,11 +54,12 @@ def extent(cells: list[str]) -> int:
     return next((len(cells) - index for index, cell in enumerate(reversed(cells)) if cell), 0)
 
 
-def find_layout(records: list[Record], header_line: int | None) -> Layout:
-    """`records` must hold a filled cell. `header_line` is the user's choice, 0 for no header, or None."""
+def find_layout(records: list[Record], options: ReadOptions) -> Layout:
+    """`records` must hold a filled cell."""
+    header_line, tall = options.header, not options.one_header_row
     rows = [record for record in records if any(record.cells)]
     from_first = _from(records, rows[0].line)
-    if header_line in (None, rows[0].line) and (orange := find_orange_header(from_first)):
+    if tall and header_line in (None, rows[0].line) and (orange := find_orange_header(from_first)):
         names, body = Record(rows[0].line, orange.names), from_first[orange.rows :]
         return Layout(names, len(names.cells), body, [], [rows[0]], orange.declarations)
     head = _Head(rows, records)
@@ -69,14 +70,14 @@ def find_layout(records: list[Record], header_line: int | None) -> Layout:
         if header_line is None:
             notices.append(_("No row looks like a header, so the columns are named by their position."))
         return Layout(None, _usual_width(rows[start:]), _from(records, rows[start].line), notices)
-    start, stop = head.header_span(header) if header_line is None else (header, header + 1)
+    start, stop = head.header_span(header) if tall and header_line is None else (header, header + 1)
     notices = _title_notices(rows[:start])
     names = rows[header]
     if stop - start > 1:
         names = Record(rows[start].line, join_names([row.cells for row in rows[start:stop]]))
         message = _("The header has several rows, which were joined into names ({place}).")
         notices.append(message.format(place=name_lines([row.line for row in rows[start:stop]])))
-    end = head.end_of_units(stop)
+    end = head.end_of_units(stop) if tall else min(head.end_of_units(stop), stop + 1)
     message = _("Line {line} looks like units or a second header, and was set aside.")
     notices += [message.format(line=row.line) for row in rows[stop:end]]
     width = max(_usual_width(rows[end:] or [names]), extent(names.cells))

@@ -100,7 +100,7 @@ def split_text(stream: TextIO, lines: int, options: ReadOptions, report: Progres
     separator = "," if dialect.separator == ONE_COLUMN else dialect.separator
     if not any(any(record.cells) for record in records):
         return None, separator
-    layout = find_layout(records, options.header)
+    layout = find_layout(records, options)
     limits.check_shape(lines, layout.width)
     body = Body(layout)
     line += taken

@@ -53,7 +53,7 @@ def split_workbook(
     head = list(islice(records, HEAD_LINES + (options.header or 0)))
     if not any(any(record.cells) for record in head):
         return None, sheet.cells.name, names
-    layout = find_layout(head, options.header)
+    layout = find_layout(head, options)
     merged = _MergedCells(sheet, layout.body[0].line if layout.body else 0)
     merged.fill(layout.body)
     body = Body(layout)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import engine
+from engine.data.dataset import prepare_dataset
 from engine.decision import DecisionRule, DecisionSettings
 from engine.files.project_file import load_project
 from engine.graph.notation import write_notation
@@ -52,6 +53,13 @@ def test_a_project_of_version_1_opens_whole():
     assert species.model.scorecard.assessment == species.assessment and species.model.scorecard.training.epochs == 30
     grams = engine.predict(mass.model, ROWS).frame["predicted_body_mass_g"].to_list()
     assert grams == pytest.approx([3940.14, 4816.83, 3321.38], abs=0.05)
+
+
+def test_a_label_corrected_in_version_1_stays_on_its_row_under_a_header_of_two_rows():
+    project = load_project(VERSION_1 / "tall_header.nbproj")
+    table = engine.read(project.data_path, project.data_settings.read)
+    cells = prepare_dataset(table, project.data_settings).table.cells
+    assert cells.filter(kind="c")["name"].to_list() == ["n2"]
 
 
 def test_a_text_model_of_version_2_gives_the_known_answers():
