@@ -35,7 +35,7 @@ from engine.graph.graph import Graph
 from engine.importers.load import load_any_model, load_any_run, load_design
 from engine.language import _
 from engine.model import Model
-from engine.prediction.action_list import action_list
+from engine.prediction.action_list import action_list, with_confidence
 from engine.prediction.predictions import Predictions, RowPredictor, predict_table, save_predictions
 from engine.progress import ProgressCallback, ignore, part
 from engine.readers.file_names import FileFinder
@@ -252,6 +252,7 @@ def predict(
     *,
     range: float | None = None,
     reasons: int = 0,
+    confidence: bool = False,
     where: str | Sequence[str] = (),
     search: str = "",
     sort: ColumnName | None = None,
@@ -261,10 +262,12 @@ def predict(
     """`frame` of the result has the data's own columns, then the answers.
 
     `range` is the share of true values that a range for each number holds, and `reasons` how many each row gets.
+    `confidence` adds the probability of each row's own class.
     The rest choose and order the rows. `where` takes conditions such as "age>30", and `top` the highest scores.
     """
     answering = 0.1 if reasons else 1
     predictions = predict_table(_model(model), read(data), part(report, 0, answering), share=range)
+    predictions = with_confidence(predictions) if confidence else predictions
     query = RowQuery.parse(predictions.frame.columns, _names(where), search, sort, descending, top)
     return action_list(predictions, query, reasons, part(report, answering, 1))
 

@@ -13,7 +13,7 @@ FEWEST_TO_JUDGE = 12
 """On fewer held-out rows, even perfect answers could be luck."""
 _FEWEST_FOR_A_FIRM_SCORE = 50
 _WIDE_GAP = 0.15
-_LOSS_RISE = 1.1
+_LOSS_RISE = _MISS_RISE = 1.1
 _FEWEST_FLAGGED_ROWS = 10
 
 _STEPS = {
@@ -118,7 +118,9 @@ def _overfits(scored: Assessment, turned: bool) -> bool:
     held, own = (getattr(scores, scored.measure) or 0.0 for scores in (scored.scores, scored.training))
     if own <= _likely_best(scored):
         return False
-    return turned or (_is_behind(scored) and not _underfits(scored)) or own - held > _WIDE_GAP
+    # One huge amount among the held-out rows opens a gap in R², but hardly moves the usual miss.
+    is_wide = own - held > _WIDE_GAP and (not scored.amount or scored.scores.mae > _MISS_RISE * scored.training.mae)
+    return turned or (_is_behind(scored) and not _underfits(scored)) or is_wide
 
 
 def _likely_best(scored: Assessment) -> float:

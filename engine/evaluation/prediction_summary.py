@@ -11,7 +11,7 @@ from engine.errors import UserError
 from engine.evaluation.evaluate import trained_on_notices
 from engine.evaluation.scores import Scores
 from engine.evaluation.split_predictions import SplitPredictions
-from engine.evaluation.verdict import catch_sentence, headline_text
+from engine.evaluation.verdict import catch_sentence, headline_text, total_cost_text
 from engine.formatting import amount_text
 from engine.language import _, ngettext, quoted
 from engine.model import Model
@@ -97,4 +97,5 @@ def _score_sentences(model: Model, scores: Scores) -> list[str]:
     else:
         score = _("R² is {score}.").format(score=headline_text(scores))
     caught = [catch_sentence(scores.catch)] if scores.catch and any(scores.catch.rows) else []
-    return [" ".join([known.format(count=scores.rows), score, *caught])]
+    cost = [] if scores.cost is None else [_("Its mistakes cost {cost}.").format(cost=total_cost_text(scores))]
+    return [" ".join([known.format(count=scores.rows), score, *caught, *cost])]

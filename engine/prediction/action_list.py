@@ -12,11 +12,13 @@ from engine.data.table import name_lines
 from engine.encoders.transform import input_names
 from engine.errors import UserError
 from engine.language import _
+from engine.prediction.occlusion import excerpts
 from engine.prediction.predictions import NOTICE, Predictions, make_room, probability_name
 from engine.prediction.reasons import Reasons, fact_text, find_reasons
 from engine.progress import ProgressCallback, ignore, part
 from engine.readers.cells.runtime import label_key
 
+CONFIDENCE = "confidence"
 MOST_REASONS = 100
 _ROWS_TO_TELL_APART = 200
 
@@ -25,7 +27,10 @@ def action_list(
     predictions: Predictions, query: RowQuery, reasons: int = 0, report: ProgressCallback = ignore
 ) -> Predictions:
     """The rows that the query finds, with so many reasons each."""
-    if (query := ranked(query, predictions)) != RowQuery():
+    asked, query = query, ranked(query, predictions)
+    if asked.sort is None and query.sort == CONFIDENCE and CONFIDENCE not in predictions.added:
+        predictions = with_confidence(predictions)
+    if query != RowQuery():
         finder = RowFinder(predictions.frame, predictions.table)
         predictions = predictions.only(finder.find(query, report=part(report, 0, 0.1)))
     return with_reasons(predictions, reasons, part(report, 0.1, 1)) if reasons else predictions
@@ -40,6 +45,8 @@ def ranked(query: RowQuery, predictions: Predictions) -> RowQuery:
 def score_column(predictions: Predictions) -> str:
     """The added column that is highest for the rows to look at first."""
     classes, flagged = predictions.schema.classes, predictions.model.rule.flagged
+    if len(classes) > 2 and not flagged:
+        return CONFIDENCE
     if classes:
         return probability_name(classes[(*flagged, -1)[0]])
     answers = [name for name in predictions.added if name != NOTICE]
@@ -59,26 +66,65 @@ def rows_acted_on(predictions: Predictions) -> Rows:
 
 
 def with_reasons(predictions: Predictions, count: int, report: ProgressCallback = ignore) -> Predictions:
-    """Adds reason_1 to reason_N, strongest first. A model of fewer columns leaves the last ones empty."""
+    """Adds reason_1 to reason_N, strongest first, and reason_1_<target> and so on for each further target.
+
+    A model of fewer columns leaves the last ones empty.
+    """
     if predictions.schema.history:
         raise UserError(_("A forecast comes from the past of its series, and has no columns to give as reasons."))
     if not 1 <= count <= MOST_REASONS:
         raise UserError(_("Ask for 1 to {most} reasons, not {count}.").format(most=MOST_REASONS, count=count))
-    reasons = find_reasons(predictions.model, predictions.values, part(report, 0, 0.95))
-    names, answered = own_names(predictions, reasons), np.flatnonzero(predictions.rows >= 0)
-    cells = [predictions.table.column(name, predictions.rows[answered]).to_list() for name in names]
-    added_names = [f"reason_{number + 1}" for number in range(count)]
-    added = [pl.Series(name, [None] * len(predictions.rows), pl.String) for name in added_names]
-    for column, sentences in zip(added, reasons.sentences(count, names, cells), strict=False):
-        column.scatter(answered, pl.Series(sentences, dtype=pl.String))
-    frame, renaming = make_room(predictions.frame, added_names)
-    return replace(
-        predictions,
-        frame=frame.hstack(added),
-        added=(*predictions.added, *added_names),
-        notices=(*predictions.notices, *renaming),
-        reasons=reasons,
-    )
+    model, added, found = predictions.model, [], []
+    # Those of the first target have the same names as an only target's.
+    suffixes = ["", *(f"_{name}" for name in model.schema.target_names[1:])]
+    for target, suffix in enumerate(suffixes):
+        stage = part(report, target / len(suffixes), (target + 1) / len(suffixes))
+        found.append(reasons := find_reasons(model, predictions.values, part(stage, 0, 0.8), target))
+        cells = telling_cells(predictions, reasons, count, part(stage, 0.8, 1))
+        sentences = reasons.sentences(count, own_names(predictions, reasons), cells)
+        sentences += [[]] * (count - len(sentences))
+        added += [pl.Series(f"reason_{number}{suffix}", own, pl.String) for number, own in enumerate(sentences, 1)]
+    return replace(_with_columns(predictions, added), target_reasons=tuple(found))
+
+
+def telling_cells(
+    predictions: Predictions, reasons: Reasons, count: int, report: ProgressCallback = ignore
+) -> list[list[str | None]]:
+    """The cells of the reasons' columns. A text among a row's `count` strongest is cut to the words that moved it."""
+    rows, strongest = predictions.rows[predictions.rows >= 0], reasons.strongest(count)
+    cells = [predictions.table.column(name, rows).to_list() for name in own_names(predictions, reasons)]
+    for name in predictions.schema.text_names:
+        column = reasons.columns.index(name)
+        places, own = np.flatnonzero((strongest == column).any(axis=1)), cells[column]
+        texts, signs = [own[place] or "" for place in places], np.sign(reasons.contributions[places, column])
+        cut = excerpts(
+            predictions.model, predictions.values[places], name, texts, reasons.outputs[places], signs, report
+        )
+        for place, excerpt in zip(places, cut, strict=True):
+            own[place] = excerpt
+    return cells
+
+
+def with_confidence(predictions: Predictions) -> Predictions:
+    """Adds the probability of each row's own answer, which tells the rows that a person should check."""
+    if not predictions.schema.classes:
+        raise UserError(_("Confidence is for models that predict classes. For numbers, ask for a range."))
+    answers = predictions.answers
+    own = answers[np.arange(len(answers)), predictions.model.labels(answers)]
+    added = _with_columns(predictions, [pl.Series(CONFIDENCE, own)])
+    # Beside the answer, since dozens of probabilities may follow.
+    order = (added.added[0], CONFIDENCE, *added.added[1:-1])
+    frame = added.frame.drop(order).hstack(added.frame.select(order))
+    return replace(added, frame=frame, added=order)
+
+
+def _with_columns(predictions: Predictions, columns: list[pl.Series]) -> Predictions:
+    """Each column has a value for each row that has an answer, or none at all."""
+    answered, names = np.flatnonzero(predictions.rows >= 0), [column.name for column in columns]
+    whole = [one.clear(len(predictions.rows)).scatter(answered[: len(one)], one) for one in columns]
+    frame, renaming = make_room(predictions.frame, names)
+    notices = (*predictions.notices, *renaming)
+    return replace(predictions, frame=frame.hstack(whole), added=(*predictions.added, *names), notices=notices)
 
 
 def row_title(predictions: Predictions, row: int) -> str:

@@ -66,8 +66,13 @@ class Predictions:
     """Of true values that the ranges hold, if there are any."""
     drifted: tuple[str, ...] = ()
     """The columns in which the table as a whole differs from the training data."""
-    reasons: Reasons | None = None
-    """The contributions for each of `answers`, if reasons were asked for."""
+    target_reasons: tuple[Reasons, ...] = ()
+    """For each target, the contributions to each of `answers`, if reasons were asked for."""
+
+    @property
+    def reasons(self) -> Reasons | None:
+        """Those of the first or only target."""
+        return self.target_reasons[0] if self.target_reasons else None
 
     def only(self, places: Rows) -> "Predictions":
         """These rows of `frame`, in this order."""
@@ -81,7 +86,7 @@ class Predictions:
             values=self.values[answered],
             rows=rows,
             lines=self.lines[places],
-            reasons=None,
+            target_reasons=(),
         )
 
     def answer_of(self, row: int) -> NDArray[np.float32] | None:

@@ -84,7 +84,7 @@ class Probability(Score):
 
 
 class Amount(Score):
-    """A regression's answer in its own units. Of several targets, the first."""
+    """A regression's answers in their own units."""
 
     def __call__(self, values: Floats) -> Array:
         return decode_numbers(self.model.schema, self.model.answers(values))
@@ -183,15 +183,15 @@ class OddReasons(Reasons):
         return self.cells.sentence(row, column, fact)
 
 
-def find_reasons(model: Model, values: Floats, report: ProgressCallback = ignore) -> Reasons:
-    """For encoded rows. All that the network makes of one column counts as one player."""
+def find_reasons(model: Model, values: Floats, report: ProgressCallback = ignore, target: int = 0) -> Reasons:
+    """For encoded rows, and of several targets the first or this one. Each of the user's columns is one player."""
     score, schema = score_of(model), model.schema
     if score is None:
         message = _("Reasons are for models that predict a target from a table of at most {limit:,} columns.")
         raise UserError(message.format(limit=MOST_COLUMNS))
     players = {name: place for place, name in enumerate(dict.fromkeys(schema.input_names))}
     owners = np.repeat([players[name] for name in schema.input_names], [encoder.width for encoder in schema.inputs])
-    outputs = score.outputs(values)
+    outputs = np.full(len(values), target) if target else score.outputs(values)
     if isinstance(score, Oddness):
         cells = find_odd_cells(model, values, report)
         return OddReasons(score, tuple(players), cells.shares, np.zeros(len(values)), cells.oddness, outputs, cells)
@@ -202,7 +202,9 @@ def find_reasons(model: Model, values: Floats, report: ProgressCallback = ignore
 def are_quick(model: Model, rows: int) -> bool:
     """Whether so many rows get their reasons within about half a minute."""
     steps = max(STEPS_FOR_A_ROW, ROWS * len(model.schema.inputs))
-    return rows * steps * (model.network.work_per_row + _WORK_TO_ENCODE) < _QUICK_WORK
+    return (
+        max(len(model.schema.targets), 1) * rows * steps * (model.network.work_per_row + _WORK_TO_ENCODE) < _QUICK_WORK
+    )
 
 
 def fact_text(column: str, cell: str | None) -> str:

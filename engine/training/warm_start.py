@@ -26,7 +26,13 @@ def with_task_of(start: Model, settings: DataSettings, table: Table) -> DataSett
     if settings.task not in (None, task) or schema.by_position or task is Task.AUTOENCODER:
         return settings
     if start.finder:
-        return settings if settings.targets else msgspec.structs.replace(settings, task=task)
+        found = start.scorecard.assessment.discovery if start.scorecard else None
+        segments = settings.segments or (found.asked if found else None)
+        return (
+            settings
+            if settings.targets and not settings.task
+            else msgspec.structs.replace(settings, task=task, segments=segments)
+        )
     form = schema.history.format if schema.history else None
     names = (form.target.name,) if form else schema.target_names
     targets = tuple(match_names(names, table.names).values())

@@ -51,6 +51,7 @@ def test_segments_are_counted_described_and_given_to_new_rows(run, tmp_path):
 def test_the_number_can_be_overridden():
     table = customers(300, 0)[0]
     run = api.train(table, segments=5, epochs=10)
+    assert api.plan(table, start=run.model).dataset.settings.segments == 5
     assert set(api.predict(run, table).frame["segment"]) == set("12345")
     assert "arbitrary" in run.verdict.text
     for wrong in ({"segments": 1}, {"segments": 3, "task": "anomalies"}):

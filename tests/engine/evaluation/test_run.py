@@ -167,3 +167,13 @@ def test_the_size_of_the_target_does_not_change_the_verdict(unit):
     )
     assert (extreme.control.r2, extreme.control.rmse / unit) == approx((usual.control.r2, usual.control.rmse), rel=0.02)
     assert extreme.linear.scores.r2 == approx(usual.linear.scores.r2, abs=0.001)
+
+
+def test_one_huge_amount_among_the_control_rows_is_not_overfitting():
+    random = np.random.default_rng(0)
+    size = random.uniform(0, 1, 3000).round(3)
+    table = {"size": size, "price": (100 * np.exp(size + random.normal(0, 0.25, 3000))).round()}
+    usual = engine.plan(table, DataSettings(targets=("price",)))
+    table["price"][usual.dataset.split.control[0]] = 1500
+    judged = engine.train(table, "price", net=SMALL_NET, epochs=10).assessment
+    assert judged.training.r2 - judged.control.r2 > 0.15 and Finding.OVERFITTING not in judged.findings

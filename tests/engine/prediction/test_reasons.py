@@ -9,6 +9,7 @@ from engine import api
 from engine.errors import UserError
 from engine.prediction.shapley import shapley_values
 from tests.support.datasets import customers
+from tests.support.texts import requests
 
 NEW = customers(4, seed=1)
 
@@ -89,3 +90,24 @@ def test_a_model_without_a_background_explains_from_a_typical_row(model):
     assert reasons.usual + reasons.contributions.sum(axis=1) == pytest.approx(reasons.answers)
     with pytest.raises(UserError, match="1 to 100 reasons"):
         api.predict(model, NEW, reasons=-1)
+
+
+def test_each_target_gets_its_own_reasons():
+    first, second, noise = np.random.default_rng(0).normal(size=(3, 200)).round(2)
+    table = {"a": first, "b": second, "heat": 3 * first + noise, "cold": noise - 3 * second}
+    run = api.train(table, ["heat", "cold"], epochs=30, net=["Input", "Dense(8)", "Output"], task="regression")
+    found = api.predict(run, {"a": [1.5], "b": [1.5]}, reasons=1)
+    assert found.frame["reason_1"][0].startswith("a = 1.5 raises heat by ")
+    assert found.frame["reason_1_cold"][0].startswith("b = 1.5 lowers cold by ")
+    for reasons, name in zip(found.target_reasons, ("predicted_heat", "predicted_cold"), strict=True):
+        assert reasons.usual + reasons.contributions.sum() == pytest.approx(found.frame[name][0], abs=1e-3)
+
+
+def test_a_text_is_cut_to_the_words_that_moved_it_and_the_surest_rows_lead():
+    run = api.train(requests(), "topic", epochs=5)
+    new = {"request": ["please help today", "please help again my parcel late today I need it"]}
+    frame = api.predict(run, new, reasons=1, top=1).frame
+    assert frame["reason_1"][0].startswith("request = …parcel late… raises “delivery” by ")
+    assert frame.columns[1:3] == ["predicted_topic", "confidence"]
+    assert frame["confidence"][0] == frame["probability_delivery"][0]
+    assert api.predict(run, new, confidence=True, sort="confidence").frame["request"].to_list() == new["request"]
