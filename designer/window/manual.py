@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import (
     QColor,
     QDesktopServices,
     QImage,
     QKeySequence,
+    QPainter,
     QResizeEvent,
     QTextBlock,
     QTextCharFormat,
@@ -117,6 +118,7 @@ class PageView(QTextBrowser):
                 look.setForeground(QColor(colours().accent))
             if look.fontFixedPitch():
                 look.setFontPointSize(self.font().pointSizeF())
+                look.setBackground(QColor(colours().hover))
             cursor.setCharFormat(look)
         for frame in document.rootFrame().childFrames():
             if isinstance(frame, QTextTable):
@@ -135,8 +137,17 @@ class PageView(QTextBrowser):
                 picture = QImage(address.toLocalFile())
                 shown.setWidth(min(picture.width(), room))
                 scaled = picture.scaledToWidth(round(shown.width() * ratio), Qt.TransformationMode.SmoothTransformation)
-                document.addResource(QTextDocument.ResourceType.ImageResource, address, scaled)
+                document.addResource(QTextDocument.ResourceType.ImageResource, address, _framed(scaled))
                 cursor.setCharFormat(shown)
+
+
+def _framed(picture: QImage) -> QImage:
+    """A screenshot has the page's own colours, and would run into it."""
+    framed = picture.convertToFormat(QImage.Format.Format_RGB32)
+    with QPainter(framed) as painter:
+        painter.setPen(QColor(colours().border))
+        painter.drawRect(framed.rect().adjusted(0, 0, -1, -1))
+    return framed
 
 
 def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:
@@ -192,6 +203,8 @@ def _heading(text: str) -> QListWidgetItem:
     font = item.font()
     font.setBold(True)
     item.setFont(font)
+    item.setSizeHint(QSize(0, HUGE + LARGE))
+    item.setTextAlignment(Qt.AlignmentFlag.AlignBottom)
     return item
 
 

@@ -7,10 +7,12 @@ from PIL import Image
 from engine.data.choices import Task
 from engine.language import _
 from engine.samples import find_sample
+from tests.support.manual import ROOT
 from tests.support.teaching import click_neuron
 from tests.support.window import click
 
 BRANCHED = '["Input", {"Concat": [["Dense(32, relu)", "Dropout"], ["Dense(8, tanh)"]]}, "Output"]'
+TALL_CANVAS = [380, 220]
 
 
 def first_model(tour):
@@ -42,7 +44,7 @@ def text(tour):
     tour.open("reviews")
     tour.train()
     menu = tour.tab("results").menu
-    menu.setCurrentRow([menu.item(row).text() for row in range(menu.count())].index(_("Worst rows")))
+    menu.setCurrentRow([menu.item(row).text() for row in range(menu.count())].index(_("Words")))
     yield "text"
 
 
@@ -66,6 +68,10 @@ def odd_rows(tour):
     tour.train()
     tour.tab("results")
     yield "odd-rows"
+    tour.open("penguins", Task.SEGMENTS)
+    tour.train()
+    tour.tab("results")
+    yield "segments"
 
 
 def designing(tour):
@@ -73,7 +79,7 @@ def designing(tour):
     tour.draw(BRANCHED)
     tour.train()
     tour.document.set_selection([list(tour.document.graph.nodes)[1]])
-    tour.window.workspace.setSizes([380, 220])
+    tour.window.workspace.setSizes(TALL_CANVAS)
     yield "canvas"
 
 
@@ -113,6 +119,15 @@ def exporting(tour):
     files.hide()
 
 
+def importing(tour):
+    tour.window.storage.new()
+    tour.window.files.open_path(ROOT / "tests/engine/importers/pytorch/residual-script.onnx")
+    tour.settle()
+    tour.window.workspace.collapse(False)
+    tour.window.workspace.setSizes(TALL_CANVAS)
+    yield "importing"
+
+
 SCENES = {
     "window": first_model,
     "predicting": predicting,
@@ -124,7 +139,9 @@ SCENES = {
     "search": searching,
     "exporting": exporting,
     "inside": inside,
+    "importing": importing,
 }
+"""Each under the name of one of its pictures."""
 
 
 def illustrations(tour, wanted):
