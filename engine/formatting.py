@@ -1,6 +1,7 @@
 """Numbers as people like to read them."""
 
 import math
+from collections.abc import Sequence
 
 from engine.language import grouped
 from engine.readers.cells.cell_format import CellFormat
@@ -47,7 +48,23 @@ def tick_text(value: float, step: float) -> str:
         decimals = max(0, -math.floor(math.log10(step) + 1e-9)) if step >= 1e-5 else 0
         is_year = step < 1000 and 1000 <= value < 3000
         text = f"{value:.{decimals}f}" if is_year else grouped(round(value, decimals) + 0.0, f".{decimals}f")
+    return typeset_minus(text)
+
+
+def typeset_minus(text: str) -> str:
+    """For a number that is only read. One that may be edited or copied keeps its hyphen."""
     return text.replace("-", "−")
+
+
+def column_texts(values: Sequence[float]) -> list[str]:
+    """Numbers that stand under each other get the same decimals: as many as give the median four digits."""
+    sizes = sorted(abs(value) for value in values if value and math.isfinite(value)) or [1.0]
+    usual = sizes[len(sizes) // 2]
+    if usual < _SMALLEST or sizes[-1] >= _LARGEST:
+        return [typeset_minus(number_text(value)) for value in values]
+    is_whole = all(size == int(size) for size in sizes)
+    decimals = 0 if is_whole else max(0, 3 - math.floor(math.log10(usual)))
+    return [typeset_minus(grouped(round(value, decimals) + 0.0, f".{decimals}f")) for value in values]
 
 
 def round_step(least: float) -> float:

@@ -78,7 +78,7 @@ class Commands(QObject):
         self.fix = make(_("Apply the fix"), lambda: bench.fix(bench.fixable()), "mdi6.auto-fix", "Ctrl+.")
         self.freeze = make(_("Frozen"), lambda: bench.freeze(not bench.is_frozen()), "", "Z")
         self.freeze.setCheckable(True)
-        self.group = make(_("Group"), bench.group, GROUP_ICON, "Ctrl+G")
+        self.group = make(_("Make a group"), bench.group, GROUP_ICON, "Ctrl+G")
         self.ungroup = make(_("Ungroup"), bench.ungroup, "mdi6.ungroup", "Ctrl+Shift+G")
         self.open = make(_("Open the group"), lambda: bench.open(bench.selected[0]), "mdi6.arrow-expand")
         self.leave = make(_("Leave the group"), self._leave, "mdi6.arrow-collapse")

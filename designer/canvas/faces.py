@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -12,7 +12,7 @@ from engine.blocks.base import Role, shape_text
 from engine.blocks.input import Input
 from engine.data.choices import Task
 from engine.forecast.steps import steps_text
-from engine.graph.levels import Level, members_on, name_of
+from engine.graph.levels import name_of
 from engine.graph.shapes import CheckedNode, Network
 from engine.language import _, ngettext
 
@@ -58,12 +58,12 @@ class Facts:
     data_name: str = ""
     trained: Collection[str] = ()
 
-    def faces(self, level: Level) -> dict[str, Face]:
-        """Of each block and group on a level, in the order of the flow."""
-        graph = self.network.graph
+    def faces(self, members: Mapping[str, list[str]]) -> dict[str, Face]:
+        """Of each block and group on a level. `members` has the nodes that each stands for."""
+        groups = self.network.graph.groups
         return {
-            unit: self.group_face(unit, nodes) if unit in graph.groups else self.block_face(unit)
-            for unit, nodes in members_on(graph, level).items()
+            unit: self.group_face(unit, nodes) if unit in groups else self.block_face(unit)
+            for unit, nodes in members.items()
         }
 
     def block_face(self, key: str) -> Face:

@@ -14,7 +14,7 @@ from designer.look.theme import LARGE, colours
 from designer.widgets.pictures import save_picture
 from engine.graph.graph import Graph, Link
 from engine.graph.layout import COLUMN, ROW
-from engine.graph.levels import Level, entries, exits, members_on, position_of, shown_as
+from engine.graph.levels import Level, entries, exits, members_on, position_of
 
 _LONGEST_SIDE = 4000
 """Larger diagrams are scaled down, so that a block dragged far away cannot exhaust the memory."""
@@ -33,9 +33,9 @@ class GraphScene(QGraphicsScene):
     def show_level(self, facts: Facts, level: Level, move_cards: bool = True) -> None:
         """`move_cards` is off when only the words have changed, so that a drag can go on."""
         graph = facts.network.graph
-        shown = shown_as(graph, level)
         members = members_on(graph, level)
-        for unit, face in facts.faces(level).items():
+        shown = {node: unit for unit, nodes in members.items() for node in nodes}
+        for unit, face in facts.faces(members).items():
             card = self._card(unit, unit, face, *_ends(graph, members[unit]))
             if move_cards:
                 card.setPos(*position_of(graph, unit))

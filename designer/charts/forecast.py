@@ -93,6 +93,7 @@ class ForecastView(QWidget):
             rows.append([review.names[index], *texts])
         self.series.show_table(rows if review.trials else [cells[:1] for cells in rows])
         self._order.setText(_("Worst first") if review.trials else "")
+        self._order.setVisible(bool(review.trials))
         self._list.setVisible(several)
         self._share.offer({share: _("{share:.0%} range").format(share=share) for share in SHARES}, self.share)
         self._share.setEnabled(bool(model.ranges))

@@ -27,7 +27,7 @@ pyqtgraph.setConfigOptions(antialias=True, imageAxisOrder="row-major")
 
 MOST_POINTS = 3000
 _TICK_WIDTH, _TICK_HEIGHT = 64, 26
-_SYMBOLS = ("o", "s", "t1", "d", "+", "t", "star", "x", "p")
+_SYMBOLS = ("o", "s", "t1", "d", "+", "t", "star", "x", "p", "t2", "h")
 
 
 def series_pen(index: int, width: float = 2, dashed: bool = False) -> QPen:
@@ -37,6 +37,8 @@ def series_pen(index: int, width: float = 2, dashed: bool = False) -> QPen:
 
 class NumberAxis(pyqtgraph.AxisItem):
     """Writes its ticks as the reports do. In log mode they lie at 1, 2 and 5 times a power of ten, if there is room."""
+
+    in_percent = False
 
     def logTickValues(self, low: float, high: float, size: float, usual: object) -> list[tuple[float, list[float]]]:
         per_decade = size / max(high - low, 1e-9) / (_TICK_WIDTH if self.orientation == "bottom" else _TICK_HEIGHT)
@@ -50,6 +52,8 @@ class NumberAxis(pyqtgraph.AxisItem):
             return [tick_text(10**value, 10**value) for value in np.clip(values, -300, 300).tolist()]
         # Ticks 0.25 apart need the decimals of 0.01.
         last_digit = 10.0 ** int(Decimal(f"{spacing:.2g}").normalize().as_tuple().exponent)
+        if self.in_percent:
+            return [tick_text(100 * value, 100 * last_digit) + "%" for value in values]
         return [tick_text(value, last_digit) for value in values]
 
 
@@ -67,8 +71,10 @@ class Plot(pyqtgraph.PlotWidget):
         self.plotItem.setContentsMargins(0, SMALL, SMALL, 0)
         self.plotItem.showGrid(x=False, y=True, alpha=0.5)
         for side in ("left", "bottom"):
-            self.plotItem.getAxis(side).enableAutoSIPrefix(False)
-            self.plotItem.getAxis(side).setStyle(maxTickLevel=1, maxTextLevel=1)
+            axis = self.plotItem.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(maxTickLevel=1, maxTextLevel=1)
+            axis.setZValue(self.plotItem.vb.zValue() - 1)  # The axes draw the grid, which belongs behind the data.
         self.set_labels(x_label, y_label)
         Plot.restyle(self)
         theme.changed.connect(self.restyle)
@@ -84,9 +90,14 @@ class Plot(pyqtgraph.PlotWidget):
         for side, is_log in (("bottom", x), ("left", y)):
             self.plotItem.getAxis(side).setLogMode(is_log)
 
+    def use_percent_axes(self, x: bool, y: bool) -> None:
+        """Only the ticks change: give the items shares, from 0 to 1."""
+        for side, in_percent in (("bottom", x), ("left", y)):
+            self.plotItem.getAxis(side).in_percent = in_percent
+
     def add_legend(self, corner: tuple[int, int] = (-SMALL, 1)) -> Any:
         """Negative offsets count from the right and the bottom. Escape users' text in the names of items."""
-        legend = self.plotItem.addLegend(offset=corner, verSpacing=-SMALL)
+        legend = self.plotItem.addLegend(offset=corner, verSpacing=-SMALL, horSpacing=0)
         Plot.restyle(self)
         return legend
 
@@ -100,11 +111,11 @@ class Plot(pyqtgraph.PlotWidget):
             axis.setTextPen(current.muted)
         if (legend := self.plotItem.legend) is not None:
             veil = QColor(current.surface)
-            veil.setAlphaF(0.8)
+            veil.setAlphaF(0.9)
             legend.setBrush(veil)
             legend.setLabelTextColor(current.text)
             for _sample, name in legend.items:
-                name.setText(name.text, color=current.text)
+                name.setText(name.text, color=current.text, justify="left")
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
         painter.fillRect(area, QColor(colours().surface))

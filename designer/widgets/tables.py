@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView
 
 from designer.look.theme import LEFT, MEDIUM, RIGHT, TINY
 from designer.widgets.labels import tooltip
@@ -93,8 +93,25 @@ class TextTable(QTableView):
     def _space_rows(self) -> None:
         """A few rows in a tall view get more air."""
         tight = self.fontMetrics().height() + TINY
-        share = self.viewport().height() // (self.cells.rowCount() + 1)
-        self.verticalHeader().setDefaultSectionSize(min(max(share, tight), tight + MEDIUM))
+        share = self.viewport().height() // max(self.cells.rowCount(), 1)
+        self.verticalHeader().setDefaultSectionSize(min(max(share, tight), self._airy_row()))
+
+    def _airy_row(self) -> int:
+        """It holds two lines."""
+        return 2 * self.fontMetrics().height() + TINY
 
     def sizeHint(self) -> QSize:
         return QSize(self._natural_width, 0)
+
+
+class ShortTable(TextTable):
+    """No taller than its rows, so that what follows it gets the rest of the room."""
+
+    def __init__(self, name: str, text_columns: Collection[int] = (0,), stretch: int | None = 0) -> None:
+        super().__init__(name, text_columns, stretch)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Maximum)
+        self.setMinimumHeight(self._airy_row())
+
+    def sizeHint(self) -> QSize:
+        rows = self.cells.rowCount() * self._airy_row()
+        return QSize(self._natural_width, self.horizontalHeader().sizeHint().height() + rows)

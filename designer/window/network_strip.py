@@ -1,6 +1,7 @@
 """The network as one slim row of coloured chips, which stands in for the canvas while the tabs need the room."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QShowEvent
@@ -12,6 +13,7 @@ from designer.document.graph_editor import workbench
 from designer.look.theme import CENTRE, ICON_SIZE, LARGE, LEFT, MEDIUM, RADIUS, SMALL, TINY, colours, icon
 from designer.widgets.labels import tooltip
 from engine.blocks.base import Role
+from engine.graph.levels import members_on
 from engine.language import _
 
 
@@ -19,6 +21,8 @@ from engine.language import _
 class Chip:
     text: str
     role: Role
+    follows: bool = True
+    """Whether the chip on its left feeds it. Otherwise the two are on parallel branches."""
 
 
 class NetworkStrip(QAbstractButton):
@@ -43,8 +47,9 @@ class NetworkStrip(QAbstractButton):
     def chips(self) -> list[Chip]:
         """As much as fits: each block with its settings, or else its name, or else only the first and last blocks."""
         room = self._invitation().left() - 2 * MEDIUM
-        names = [Chip(face.title, face.role) for face in self._faces]
-        choices = [[Chip(f"{face.title}  {face.line}", face.role) for face in self._faces], names]
+        faces = list(zip(self._faces, self._follows, strict=True))
+        names = [Chip(face.title, face.role, follows) for face, follows in faces]
+        choices = [[Chip(f"{face.title}  {face.line}", face.role, follows) for face, follows in faces], names]
         for kept in range(min((len(names) - 1) // 2, room // (4 * LARGE)), 0, -1):
             choices.append([*names[:kept], Chip(blocks_text(len(names) - 2 * kept), "hidden"), *names[-kept:]])
         fitting = (chips for chips in choices if sum(self._width(chip) + LARGE for chip in chips) <= room)
@@ -59,7 +64,8 @@ class NetworkStrip(QAbstractButton):
             for number, chip in enumerate(self.chips()):
                 area = QRect(left, SMALL, self._width(chip), self.height() - 2 * SMALL)
                 if number:
-                    icon("mdi6.chevron-right", "muted").paint(painter, self._square(left - LARGE, LARGE))
+                    joint = "mdi6.chevron-right" if chip.follows else "mdi6.drag-vertical-variant"
+                    icon(joint, "muted").paint(painter, self._square(left - LARGE, LARGE))
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(QColor(getattr(theme, chip.role)))
                 painter.drawRoundedRect(area, RADIUS, RADIUS)
@@ -84,7 +90,13 @@ class NetworkStrip(QAbstractButton):
 
     def _read_network(self) -> None:
         shown = self.isVisible()  # Editing on the canvas does not pay for a strip that nobody sees.
-        self._faces = list(facts_of(workbench(self._document)).faces(None).values()) if shown else []
+        graph = self._document.network.graph
+        members = members_on(graph, None) if shown else {}
+        self._faces = list(facts_of(workbench(self._document)).faces(members).values()) if shown else []
+        self._follows = [
+            any(source in before for node in nodes for source in graph.sources(node))
+            for before, nodes in pairwise([[], *members.values()])
+        ]
         self._has_problem = any(face.fault for face in self._faces)
         spoken = "\n".join(face.spoken() for face in self._faces)
         self.setAccessibleDescription(spoken)

@@ -10,18 +10,18 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QWidget
 
 from designer.document.document import Document
 from designer.document.preferences import recent_files
-from designer.look.theme import LARGE, MEDIUM, SMALL, TINY, icon
+from designer.look.theme import CENTRE, HUGE, LARGE, MEDIUM, SMALL, TINY, icon
 from designer.widgets import file_dialogs
 from designer.widgets.buttons import Slot, button
 from designer.widgets.labels import IconLabel, label, tooltip
-from designer.widgets.layouts import clear, column, row
+from designer.widgets.layouts import clear, column, row, scrolling
 from engine.data.choices import DataSettings, Task
 from engine.language import N_, _
 from engine.samples import find_sample
 
 RECENT_SHOWN = 5
-_NAME_WIDTH, _TALLEST_CARD = 220, 150
-_COLUMNS = 3
+_NAME_WIDTH, _TALLEST_CARD = 190, 190
+_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,7 @@ JOBS = (
         ("wine",),
         Task.ANOMALIES,
     ),
+    Job(N_("Find segments"), N_("Groups of similar rows, each described."), "chart-bubble", ("iris",), Task.SEGMENTS),
     Job(
         N_("Learn"),
         N_("See how a network learns, step by step."),
@@ -93,14 +94,19 @@ class JobCard(QFrame):
         self.setMaximumHeight(_TALLEST_CARD)
         self.begin = button(_(job.invitation), self._begin)
         self.begin.setAccessibleName(_(job.title))
-        choices = row(self.begin, None, gap=TINY)
+        samples = row(gap=0)
+        if job.samples:
+            samples.addWidget(label(_("Try:"), "muted"))
         for sample in map(find_sample, job.samples):
             hint = _("Try a sample. {description}").format(description=_(sample.description))
-            choices.addWidget(_link(_(sample.title), partial(self._open, sample.path), hint))
-        title = row(IconLabel(f"mdi6.{job.icon}", "accent"), label(_(job.title), "heading"), None)
+            samples.addWidget(_link(_(sample.title), partial(self._open, sample.path), hint))
+        name = label(_(job.title), "heading", wrap=True)
+        title = row(IconLabel(f"mdi6.{job.icon}", "accent"), name, grow=name)
+        about = label(_(job.description), "muted", wrap=True)
         self.setLayout(
-            column(title, label(_(job.description), "muted", wrap=True), None, choices, gap=TINY, margin=MEDIUM)
+            column(title, about, None, row(samples, None), row(self.begin, None), gap=TINY // 2, margin=SMALL)
         )
+        self.setContentsMargins(TINY, 0, 0, 0)
 
     def _begin(self) -> None:
         if self._job.command:
@@ -119,29 +125,34 @@ class StartPage(QWidget):
         cards = QGridLayout()
         cards.setSpacing(SMALL)
         for number, job in enumerate(JOBS):
-            cards.addWidget(JobCard(document, job), *divmod(number, _COLUMNS))
-            cards.setColumnStretch(number % _COLUMNS, 1)
+            line, place = divmod(number, _COLUMNS)
+            cards.addWidget(JobCard(document, job), line, place, 1, _COLUMNS - place if job is JOBS[-1] else 1)
+            cards.setColumnStretch(place, 1)
         jobs = column(label(_("What do you want to do?"), "title"), cards, None)
         jobs.setStretchFactor(cards, 100)  # The stretch below gets only what the cards cannot take.
-        own = row(
+        own = column(
             button(_("Open a file…"), partial(document.requested.emit, "open_data"), primary=True),
-            _link(_("Paste a table"), partial(document.requested.emit, "paste_data")),
-            None,
+            button(_("Paste a table"), partial(document.requested.emit, "paste_data")),
+            gap=TINY,
         )
         self._recent = column(gap=0)
-        promise = label(_("It stays on this computer."), "muted", wrap=True)
+        self._picture = IconLabel("mdi6.tray-arrow-down", "disabled", 2 * HUGE)
+        words = (
+            label(_("Drop your data here"), "heading", wrap=True),
+            label(_("It stays on this computer."), "muted", True),
+        )
+        for line in words:
+            line.setAlignment(CENTRE)
         side = QFrame()
         side.setProperty("role", "drop")
-        side.setLayout(
-            column(
-                label(_("Drop your data here"), "heading", wrap=True), promise, own, self._recent, None, margin=MEDIUM
-            )
-        )
-        self.setLayout(row(jobs, side, gap=LARGE, margin=MEDIUM, grow=jobs))
+        side.setLayout(column(None, row(None, self._picture, None), *words, own, self._recent, None, margin=MEDIUM))
+        side.setMinimumWidth(_NAME_WIDTH + 2 * HUGE)
+        self.setLayout(column(scrolling(row(jobs, side, gap=LARGE, margin=MEDIUM, grow=jobs))))
 
     def showEvent(self, event: QShowEvent) -> None:
         clear(self._recent)
         paths = recent_files()[:RECENT_SHOWN]
+        self._picture.setVisible(len(paths) < RECENT_SHOWN - 1)
         if paths:
             self._recent.addWidget(label(_("Recent"), "muted"))
         for path in paths:

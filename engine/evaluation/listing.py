@@ -10,7 +10,7 @@ from engine.encoders.transform import decode_inputs
 from engine.evaluation.autoencoder import Reconstructions
 from engine.evaluation.split_predictions import SplitPredictions
 from engine.evaluation.verdict import share_text
-from engine.formatting import number_text
+from engine.formatting import column_texts, number_text
 from engine.language import _
 
 _MOST_COLUMNS = 100
@@ -20,7 +20,7 @@ def answer_table(outcome: SplitPredictions) -> list[list[str]]:
     """A header, then for each row the truth and the answer, or an autoencoder's error."""
     schema = outcome.model.schema
     if outcome.task is Task.AUTOENCODER:
-        return [[_("Error")], *([number_text(error)] for error in np.sqrt(outcome.squared_errors()))]
+        return [[_("Error")], *([text] for text in column_texts(np.sqrt(outcome.squared_errors()).tolist()))]
     if outcome.task is Task.CLASSIFICATION:
         names = (*schema.classes, _("(unseen class)"))
         rows = zip(outcome.truth, outcome.labels, outcome.answers, strict=True)
@@ -31,7 +31,8 @@ def answer_table(outcome: SplitPredictions) -> list[list[str]]:
     titles = (_("True {name}"), _("Predicted {name}"), _("Residual of {name}"))
     numbers = np.stack([outcome.truth, outcome.answers, outcome.truth - outcome.answers], axis=2)
     header = [title.format(name=name) for name in schema.target_names for title in titles]
-    return [header, *([number_text(number) for number in row.ravel()] for row in numbers)]
+    columns = [column_texts(own.tolist()) for own in numbers.reshape(len(numbers), len(header)).T]
+    return [header, *map(list, zip(*columns, strict=True))]
 
 
 def row_table(outcome: SplitPredictions, table: Table, names: list[str] | None = None) -> list[list[str]]:

@@ -11,7 +11,7 @@ from engine.evaluation.discovery_words import discovery_sentences
 from engine.evaluation.findings import mostly_missed
 from engine.evaluation.scores import Catch, Scores, share_interval
 from engine.forecast.steps import steps_text
-from engine.formatting import amount_text, number_text
+from engine.formatting import amount_text, number_text, typeset_minus
 from engine.language import N_, _, grouped, ngettext, quoted
 from engine.readers.cells.cell_format import CellFormat
 
@@ -39,9 +39,9 @@ SCORE_WORDS = {
     "f1": (N_("F1"), N_("Precision and recall in one figure, averaged over the classes. 1 is perfect.")),
     "auc": (N_("ROC AUC"), N_("How well the probabilities rank the rows. 1 is perfect and 0.5 is chance.")),
     "cross_entropy": (N_("Cross-entropy"), N_("It punishes sure mistakes most. 0 is perfect.")),
-    "r2": (N_("R²"), N_("The share of the variance that is explained. 1 is perfect and 0 is a constant guess.")),
+    "r2": (N_("R²"), N_("The share of the variation that is explained. 1 is perfect and 0 is a constant guess.")),
     "rmse": (N_("RMSE"), N_("The size of a typical error, with large ones weighing more.")),
-    "mae": (N_("Usual miss"), N_("The mean absolute error, or MAE.")),
+    "mae": (N_("Usual miss"), N_("How far an answer is from the truth on average (MAE).")),
 }
 """Each score's title and meaning."""
 TEXTBOOK_WORDS = {
@@ -233,13 +233,17 @@ def score_table(columns: dict[str, Scores], textbook: bool = False) -> list[list
 
 
 def assessment_table(assessment: Assessment, textbook: bool = False) -> list[list[str]]:
-    """The judged rows first, then the other parts, then the baselines on the judged rows."""
+    return score_table(score_columns(assessment), textbook and not assessment.backtest)
+
+
+def score_columns(assessment: Assessment) -> dict[str, Scores]:
+    """By title: the judged rows first, then the other parts, then the baselines on the judged rows."""
     if assessment.backtest:
-        return score_table({_("Backtest"): assessment.scores, **simple_rules(assessment.backtest)})
+        return {_("Backtest"): assessment.scores, **simple_rules(assessment.backtest)}
     columns = {_(PART_TITLES[part]): assessment.parts[part] for part in (assessment.judged, *assessment.parts)}
     if assessment.linear:
         columns[_("Linear")] = assessment.linear.scores
-    return score_table(columns | {_("Constant"): assessment.constant}, textbook)
+    return columns | {_("Constant"): assessment.constant}
 
 
 def class_table(each: Sequence[ClassScores], classes: Sequence[str]) -> list[list[str]]:
@@ -258,8 +262,9 @@ def score_text(name: str, value: float | None) -> str:
     if value is None:
         return "–"
     if name in ("accuracy", "balanced_accuracy"):
-        return f"{value:.1%}"
-    return f"{value:z.3f}" if name in ("f1", "auc", "r2") and abs(value) < 100 else number_text(value)
+        return typeset_minus(f"{value:.1%}")
+    is_share = name in ("f1", "auc", "r2") and abs(value) < 100
+    return typeset_minus(f"{value:z.3f}" if is_share else number_text(value))
 
 
 def headline_text(scores: Scores) -> str:

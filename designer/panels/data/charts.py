@@ -1,90 +1,68 @@
-"""The panel's small charts."""
+"""The overview's chart of the target: the rows of each class, or a histogram of its numbers."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
 
-from PySide6.QtCore import QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from designer.look.theme import LARGE, LEFT, RIGHT, SMALL, TINY, colours, icon_font
-from engine.language import grouped
+from designer.charts.bars import ROW_HEIGHT, Bar, BarChart, Histogram, write_ticks
+from designer.document.document import Document
+from designer.panels.data.cells import value_in_words
+from designer.widgets.labels import set_role
+from designer.widgets.layouts import column
+from engine.data.choices import Task
+from engine.data.dataset import Dataset
+from engine.data.targets import label_spelling
+from engine.language import _, grouped, ngettext
+from engine.readers.cells.values import read_labels
 
-_FEWEST_SLOTS = 6
-
-
-def draw_histogram(painter: QPainter, area: QRectF, counts: Sequence[int], colour: str) -> None:
-    step, highest = area.width() / max(len(counts), _FEWEST_SLOTS), max(counts, default=0)
-    for place, count in enumerate(counts):
-        if count:
-            height = max(1.0, area.height() * count / highest)
-            bar = QRectF(area.left() + place * step, area.bottom() - height, max(1.0, step - 1), height)
-            painter.fillRect(bar, QColor(colour))
-
-
-class Share(NamedTuple):
-    name: str
-    rows: int
-    colour: str
-    icon: str = ""
+MOST_CLASSES = 30
+_HISTOGRAM_HEIGHT = 150
 
 
-class Shares(QWidget):
-    """A line for each part of a whole: its name, a bar, its rows and its share."""
+def count_classes(dataset: Dataset) -> list[tuple[str, int]]:
+    """The commonest classes with their rows, and the rest as one."""
+    target = dataset.column(dataset.targets[0])
+    cells = dataset.table.cells[target.name]
+    labels = read_labels(cells.clone().scatter(dataset.split.unlabelled, None), label_spelling(target))
+    counted = list(zip(labels.names, labels.counts, strict=True))
+    if len(counted) < MOST_CLASSES:
+        return counted
+    counted = [counted[index] for index in np.argsort(labels.counts)[::-1]]
+    rest = counted[MOST_CLASSES - 1 :]
+    title = ngettext("{count} other", "{count} others", len(rest)).format(count=len(rest))
+    return [*counted[: MOST_CLASSES - 1], (title, sum(rows for _name, rows in rest))]
 
-    def __init__(self, name: str) -> None:
+
+class TargetSpread(QWidget):
+    def __init__(self, document: Document) -> None:
         super().__init__()
-        self.setAccessibleName(name)
-        self.shares: Sequence[Share] = ()
+        self._jobs = document.jobs
+        self._counted: Dataset | None = None
+        self._classes = BarChart(document, _("Class balance"))
+        self._numbers = Histogram(document, _("Spread of the target"))
+        self._numbers.setFixedHeight(_HISTOGRAM_HEIGHT)
+        for chart in (self._classes, self._numbers):
+            set_role(chart.caption, "heading")
+        self.setLayout(column(self._classes.frame, self._numbers.frame))
 
-    def show_shares(self, shares: Sequence[Share]) -> None:
-        self.shares = shares
-        self.setAccessibleDescription(", ".join(f"{share.name}: {share.rows}" for share in shares))
-        self.setFixedHeight(len(shares) * self._line_height())
-        self.update()
+    def show_target(self, dataset: Dataset) -> None:
+        target = dataset.column(dataset.targets[0])
+        self._classes.frame.setVisible(dataset.task is Task.CLASSIFICATION)
+        self._numbers.frame.setVisible(dataset.task is Task.REGRESSION and not target.labels)
+        if dataset.task is Task.REGRESSION:
+            self._numbers.caption.setText(_("Spread of {name}").format(name=target.name))
+            self._numbers.show_counts(target.histogram, target.low or 0, target.high or 0)
+            as_duration = partial(value_in_words, profile=target) if target.spelling.duration else None
+            write_ticks(self._numbers, "bottom", as_duration)
+        elif dataset is not self._counted:
+            self._counted = dataset
+            self._jobs.start("", lambda _report: count_classes(dataset), self._show_classes, key=self)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        metrics, height = self.fontMetrics(), self._line_height()
-        total, most = (
-            sum(share.rows for share in self.shares) or 1,
-            max((share.rows for share in self.shares), default=0),
-        )
-        name_width, share_width = self.width() * 36 // 100, metrics.horizontalAdvance("100%") + SMALL
-        bar_width = self.width() - name_width - share_width - metrics.horizontalAdvance(grouped(total)) - 2 * SMALL
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for place, share in enumerate(self.shares):
-                line = QRect(0, place * height, self.width(), height)
-                indent = LARGE if share.icon else 0
-                if share.icon:
-                    icon_font().icon(share.icon, color=share.colour).paint(
-                        painter, QRect(-TINY, line.top(), LARGE, height)
-                    )
-                name = metrics.elidedText(
-                    " ".join(share.name.split()), Qt.TextElideMode.ElideRight, name_width - indent
-                )
-                painter.setPen(QColor(colours().text))
-                painter.drawText(line.adjusted(indent, 0, 0, 0), LEFT, name)
-                painter.drawText(line.adjusted(0, 0, -share_width, 0), RIGHT, grouped(share.rows))
-                painter.setPen(QColor(colours().muted))
-                painter.drawText(line, RIGHT, f"{share.rows / total:.0%}")
-                if share.rows:
-                    painter.setPen(Qt.PenStyle.NoPen)
-                    painter.setBrush(QColor(share.colour))
-                    length = max(2.0, bar_width * share.rows / most)
-                    painter.drawRoundedRect(QRectF(name_width + SMALL, line.center().y() - 3, length, SMALL), 2, 2)
-
-    def _line_height(self) -> int:
-        return self.fontMetrics().height() + 3
-
-
-class Histogram(QWidget):
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setFixedHeight(4 * LARGE)
-        self.counts: Sequence[int] = ()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            draw_histogram(painter, QRectF(self.rect()), self.counts, colours().output)
+    def _show_classes(self, counts: list[tuple[str, int]]) -> None:
+        total = sum(rows for _name, rows in counts) or 1
+        self._classes.setFixedHeight((len(counts) + 1) * ROW_HEIGHT)
+        bars = [Bar(name, rows, f"{grouped(rows)} ({rows / total:.0%})") for name, rows in counts]
+        if len(bars) == MOST_CLASSES:  # The rest together would dwarf each class.
+            bars[-1] = bars[-1]._replace(value=0)
+        self._classes.show_bars(bars)

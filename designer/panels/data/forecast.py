@@ -53,7 +53,7 @@ class ColumnsButton(QPushButton):
         self.setAccessibleName(name)
         self.setToolTip(tooltip(about))
         self.setMinimumWidth(1)
-        self.setStyleSheet(f"text-align: left; padding-left: {SMALL}px")
+        self.setProperty("role", "choice")
         self.setMenu(QMenu(self))
         self._chosen = chosen
 

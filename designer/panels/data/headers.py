@@ -1,18 +1,20 @@
 """The table's headers: each column's name, kind, role, gaps and histogram; and each row's line and side."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter
 from PySide6.QtWidgets import QHeaderView
 
 from designer.look.theme import LARGE, LEFT, RIGHT, SMALL, TINY, blend, colours, icon, icon_font
 from designer.panels.data.cells import CellsModel
-from designer.panels.data.charts import draw_histogram
 from designer.panels.data.sides import side_of
 from engine.language import _, ngettext
 from engine.readers.cells.cell_format import KIND_TITLES, Kind
 
 HISTOGRAM_HEIGHT = 20
 GRIP = 5
+_FEWEST_BINS = 6
 _WITHOUT_HISTOGRAM = (Kind.TEXT, Kind.IDENTIFIER, Kind.PICTURE, Kind.SOUND)
 
 
@@ -88,7 +90,7 @@ class ColumnHeader(QHeaderView):
             _write(painter, chart.translated(0, 3), different, self._small(), palette.muted)
             return
         bars = palette.disabled if left_out else palette.output if is_target else palette.series[0]
-        draw_histogram(painter, QRectF(chart), profile.histogram, bars)
+        _draw_histogram(painter, QRectF(chart), profile.histogram, bars)
 
     def _bold(self) -> QFont:
         font = QFont(self.font())
@@ -128,6 +130,16 @@ class RowHeader(QHeaderView):
         if side := dataset and side_of(dataset.row_split, row):
             mark = QRect(rect.left() + 2, rect.top(), LARGE, rect.height())
             icon_font().icon(side.icon, color=side.colour()).paint(painter, mark)
+
+
+def _draw_histogram(painter: QPainter, area: QRectF, counts: Sequence[int], colour: str) -> None:
+    """A header is one widget for thousands of columns, so it cannot hold a plot for each."""
+    step, highest = area.width() / max(len(counts), _FEWEST_BINS), max(counts, default=0)
+    for place, count in enumerate(counts):
+        if count:
+            height = max(1.0, area.height() * count / highest)
+            bar = QRectF(area.left() + place * step, area.bottom() - height, max(1.0, step - 1), height)
+            painter.fillRect(bar, QColor(colour))
 
 
 def _gaps_text(count: int, rows: int) -> str:

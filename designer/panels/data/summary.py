@@ -1,97 +1,85 @@
 """The overview of the split and the target, and the list of notices."""
 
-import numpy as np
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
 from msgspec.structs import replace
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QFrame, QScrollArea, QTabWidget, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QTabWidget, QWidget
 
 from designer.document.document import Document
-from designer.look.theme import MEDIUM, SMALL, TINY, colours
+from designer.look.theme import LARGE, MEDIUM, RIGHT, TINY, icon_font
 from designer.panels.data import edits
-from designer.panels.data.cells import value_in_words
-from designer.panels.data.charts import Histogram, Share, Shares
 from designer.panels.data.forecast import ForecastForm
 from designer.panels.data.sides import SIDES
 from designer.panels.data.split_form import SplitForm
 from designer.widgets.buttons import button
-from designer.widgets.labels import ElidedLabel, label, tooltip
-from designer.widgets.layouts import clear, column, row
+from designer.widgets.labels import label, named
+from designer.widgets.layouts import clear, column, holding, row, scrolling
 from designer.widgets.reading_form import ReadingForm
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
-from engine.data.targets import label_spelling
 from engine.evaluation.verdict import PART_MEANINGS
-from engine.language import _, ngettext
-from engine.readers.cells.values import read_labels
+from engine.language import _, grouped
 
-MOST_CLASSES = 30
+if TYPE_CHECKING:
+    from designer.panels.data.charts import TargetSpread
+
 MOST_NOTICES = 100
-
 DETAILS_WIDTH = 310
-
-
-def count_classes(dataset: Dataset) -> list[tuple[str, int]]:
-    """The commonest classes with their rows, and the rest as one."""
-    target = dataset.column(dataset.targets[0])
-    cells = dataset.table.cells[target.name]
-    labels = read_labels(cells.clone().scatter(dataset.split.unlabelled, None), label_spelling(target))
-    counted = list(zip(labels.names, labels.counts, strict=True))
-    if len(counted) <= MOST_CLASSES:
-        return counted
-    counted = [counted[index] for index in np.argsort(labels.counts)[::-1]]
-    rest = counted[MOST_CLASSES - 1 :]
-    title = ngettext("{count} other", "{count} others", len(rest)).format(count=len(rest))
-    return [*counted[: MOST_CLASSES - 1], (title, sum(rows for _name, rows in rest))]
 
 
 class Overview(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self._counted: Dataset | None = None
-        self._counts: list[tuple[str, int]] = []
-        self._sides, self._classes = Shares(_("Rows in each split")), Shares(_("Class balance"))
-        self._sides.setToolTip(tooltip("\n".join(map(_, PART_MEANINGS.values()))))
-        self._title = ElidedLabel(role="heading")
-        self._spread, self._low, self._high = (
-            Histogram(_("Spread of the target")),
-            label(role="muted"),
-            label(role="muted"),
-        )
-        target = column(self._title, self._classes, self._spread, row(self._low, None, self._high), gap=TINY)
+        self._spread: TargetSpread | None = None
+        self._sides = QGridLayout()
+        self._sides.setContentsMargins(0, 0, 0, 0)
+        self._sides.setVerticalSpacing(TINY)
+        self._sides.setColumnStretch(1, 1)
+        self._split = named(holding(self._sides), _("Rows in each split"))
         self._held_out = label(wrap=True)
         self._held_out.setMinimumWidth(1)
         self._override = button("", self._override_split)
-        split = column(self._sides, self._held_out, row(self._override, None), gap=TINY)
-        self.setLayout(column(split, target, None, gap=SMALL, margin=MEDIUM))
+        split = column(self._split, self._held_out, row(self._override, None))
+        self._parts = column(split, None, gap=LARGE, margin=MEDIUM)
+        self.setLayout(self._parts)
 
     def refresh(self) -> None:
         dataset = self._document.dataset
-        task = dataset.task if dataset else None
-        sides = [
-            Share(_(side.title), len(side.rows(dataset.split)), side.colour(), side.icon) for side in SIDES if dataset
-        ]
-        self._sides.show_shares(sides if sides and sides[-1].rows else sides[:-1])
+        self._show_sides(dataset)
         self._show_held_out(dataset)
-        self._classes.setVisible(task is Task.CLASSIFICATION)
-        for part in (self._spread, self._low, self._high):
-            part.setVisible(task is Task.REGRESSION)
-        if dataset is None or not dataset.targets:
-            self._title.setText("")
-            return
-        target = dataset.column(dataset.targets[0])
-        if task is Task.REGRESSION:
-            self._title.setText(_("Spread of {name}").format(name=target.name))
-            self._spread.counts = () if target.labels else target.histogram
-            self._spread.update()
-            for end, value in ((self._low, target.low), (self._high, target.high)):
-                end.setText("" if value is None else value_in_words(value, target))
-            return
-        self._title.setText(_("Class balance"))
-        self._show_classes(self._counts)
-        if dataset is not self._counted:
-            self._counted = dataset
-            self._document.jobs.start("", lambda _report: count_classes(dataset), self._show_classes, key=self)
+        has_target = dataset is not None and dataset.task in (Task.CLASSIFICATION, Task.REGRESSION)
+        if self._spread:
+            self._spread.setVisible(has_target)
+            if dataset and has_target:
+                self._spread.show_target(dataset)
+        elif has_target:
+            # A file given at launch is read before pyqtgraph has been imported, and its table must not wait for that.
+            charts = "designer.panels.data.charts"
+            self._document.jobs.start("", lambda _report: import_module(charts), self._add_chart, key=self)
+
+    def _add_chart(self, charts: ModuleType) -> None:
+        self._spread = spread = charts.TargetSpread(self._document)
+        self._parts.insertWidget(1, spread)
+        self.refresh()
+
+    def _show_sides(self, dataset: Dataset | None) -> None:
+        """It is also the legend of the marks beside the table's rows."""
+        counts = {side: len(side.rows(dataset.split)) for side in SIDES if dataset}
+        counts = {side: count for side, count in counts.items() if count or side.field in PART_MEANINGS}
+        self._split.setAccessibleDescription(", ".join(f"{_(side.title)}: {count}" for side, count in counts.items()))
+        clear(self._sides)
+        for place, (side, count) in enumerate(counts.items()):
+            mark = QLabel(pixmap=icon_font().icon(side.icon, color=side.colour()).pixmap(LARGE))
+            share = label(f"{grouped(count)} ({count / sum(counts.values()):.0%})")
+            share.setAlignment(RIGHT)
+            for at, part in enumerate((mark, label(_(side.title), "heading"), share)):
+                self._sides.addWidget(part, 2 * place, at)
+            if meaning := PART_MEANINGS.get(side.field):
+                self._sides.addWidget(label(_(meaning), "muted", wrap=True), 2 * place + 1, 1, 1, 2)
 
     def _show_held_out(self, dataset: Dataset | None) -> None:
         held_out, asked = dataset and dataset.held_out, self._document.data_settings.split
@@ -105,10 +93,6 @@ class Overview(QWidget):
     def _override_split(self) -> None:
         asked = self._document.data_settings.split
         edits.set_split(self._document, replace(asked.without_method(), shuffle=asked.automatic))
-
-    def _show_classes(self, counts: list[tuple[str, int]]) -> None:
-        self._counts = counts
-        self._classes.show_shares([Share(name, rows, colours().output) for name, rows in counts])
 
 
 class NoticeList(QWidget):
@@ -150,13 +134,7 @@ class Details(QTabWidget):
         self.setUsesScrollButtons(False)
         titles = _("Forecast"), _("Overview"), _("Split"), _("Reading"), _("Notices")
         for page, title in zip(self._pages, titles, strict=True):
-            scroller = QScrollArea(widgetResizable=True)
-            scroller.setFrameShape(QFrame.Shape.NoFrame)
-            scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            scroller.setWidget(page)
-            page.setAutoFillBackground(False)
-            scroller.viewport().setAutoFillBackground(False)
-            self.addTab(scroller, title)
+            self.addTab(scrolling(page), title)
         self._show_forecast(False)
 
     def _show_forecast(self, shown: bool) -> None:

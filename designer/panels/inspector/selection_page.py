@@ -81,7 +81,7 @@ class SelectionPage(QWidget):
         self.frozen.setToolTip(tooltip(_("Training leaves the weights of frozen blocks as they are.")))
         self.frozen.clicked.connect(bench.freeze)
         self.facts = label(role="muted", wrap=True)
-        self.make_group = button(_("Group"), bench.group, GROUP_ICON)
+        self.make_group = button(_("Make a group"), bench.group, GROUP_ICON)
         open_group = button(_("Open"), lambda: bench.open(self._unit), "mdi6.arrow-expand")
         ungroup = button(_("Ungroup"), bench.ungroup, "mdi6.ungroup")
         save = button(_("Save to the palette"), bench.save_group, "mdi6.bookmark-plus-outline")

@@ -81,7 +81,7 @@ class ResponseCurve(QWidget):
         plot.setFrameShape(Plot.Shape.NoFrame)
         plot.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         plot.plotItem.setContentsMargins(0, 0, TINY, 0)
-        plot.setXRange(0, 1, padding=0.03)
+        plot.setXRange(0, 1, padding=0.03 if self._bars else 0.08)
         font = plot.font()
         font.setPointSizeF(0.85 * font.pointSizeF())
         for side in ("left", "bottom"):
@@ -116,7 +116,8 @@ class ResponseCurve(QWidget):
         palette, count, (low, high, _text) = colours(), len(self.answers), self.axis
         places, chosen = [place for place, _name in self.ticks], np.arange(count) == np.floor(self._mark * count)
         looks = [pyqtgraph.mkBrush(own) for own in (blend(palette.accent, palette.surface, 0.3), palette.accent)]
-        bottom, brushes = low - 0.08 * (high - low), [looks[int(own)] for own in chosen]
+        # The lowest answer keeps a sliver of a bar, or there would be nothing to click.
+        bottom, brushes = low - 0.015 * (high - low), [looks[int(own)] for own in chosen]
         self._shape.setOpts(
             x=places, y0=bottom, height=self.answers - bottom, width=0.8 / count, brushes=brushes, pen=(0, 0, 0, 0)
         )

@@ -10,13 +10,13 @@ import numpy as np
 from designer.charts.plot import Figure, some_places
 from designer.document.document import Document
 from designer.document.model_files import save_file
-from designer.look.theme import LARGE, SMALL
+from designer.look.theme import SMALL
 from designer.panels.results.page import Page, Work, rows_of
 from designer.panels.results.rows import RECONSTRUCTIONS, ListingPage
 from designer.widgets import file_dialogs
-from designer.widgets.buttons import button, tool_button
-from designer.widgets.labels import caption
-from designer.widgets.layouts import column, holding, row
+from designer.widgets.buttons import tool_button
+from designer.widgets.labels import caption, label
+from designer.widgets.layouts import column, row
 from designer.widgets.options import Choice
 from engine.encoders.previews import is_pictured
 from engine.evaluation.autoencoder import (
@@ -32,7 +32,7 @@ from engine.language import N_, _
 from engine.progress import ProgressCallback, part
 
 _TABLES = {N_("CSV table"): (".csv",), N_("Excel workbook"): (".xlsx",)}
-_SIDE_WIDTH = 190
+_NAME_LETTERS = 16
 _NAMES_IN_A_COLUMN = 6
 
 
@@ -63,10 +63,11 @@ class MapPage(Page):
         self.groups = Choice(_("Mark by"))
         self.groups.activated.connect(self.outdate)
         self._listed: EvaluationData | None = None
-        save = button(_("Save features…"), self._save, "mdi6.tray-arrow-down")
-        side = holding(column(caption(_("Mark by")), self.groups, save, None))
-        side.setFixedWidth(max(_SIDE_WIDTH, save.sizeHint().width()))
-        self.setLayout(row(side, self.figure.frame, gap=LARGE, grow=self.figure.frame))
+        self.groups.setMinimumContentsLength(_NAME_LETTERS)
+        save = tool_button("mdi6.tray-arrow-down", _("Save features…"), self._save, show_name=True)
+        about = caption(_("Rows that the network finds alike lie close together."))
+        controls = row(label(_("Mark by"), "muted"), self.groups, about, save, grow=about)
+        self.setLayout(column(controls, self.figure.frame, grow=self.figure.frame))
 
     def work(self, study: EvaluationData) -> Work:
         if self._listed is not study:

@@ -4,26 +4,27 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QTableView
+from PySide6.QtCore import QAbstractTableModel, QRect, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from designer.document.document import Document
-from designer.look.theme import HUGE, LARGE, MEDIUM, blend, colours
+from designer.look.theme import HUGE, LARGE, MEDIUM, SMALL, blend, colours
 from designer.panels.results.page import Page, Work, rows_of
-from designer.widgets.labels import caption, captioned, tooltip
-from designer.widgets.layouts import row
-from designer.widgets.tables import ROOT, Index, Role, TextTable, compact
+from designer.widgets.labels import caption, captioned, label, tooltip
+from designer.widgets.layouts import column, holding, row
+from designer.widgets.tables import ROOT, Index, Role, ShortTable, compact
 from engine.arrays import Array
 from engine.evaluation.curves import class_scores, confusion_matrix
 from engine.evaluation.evaluate import EvaluationData
-from engine.evaluation.verdict import class_table
+from engine.evaluation.verdict import assessment_table, class_table
 from engine.language import _, grouped
 
 _LONGEST_NAME = 32
 _MOST_NAMED_COLUMNS = 10
-_MOST_ABOVE_THE_TABLE = 5
-_LARGEST_CELL = 140
+_FEW_CLASSES = 5
+_WIDEST_CELL = 1.5
+"""Times its height."""
 
 
 def cell_title(true_class: str, answer: str, count: int) -> str:
@@ -84,8 +85,31 @@ class ConfusionModel(QAbstractTableModel):
         return tooltip(name) if role == Role.ToolTipRole else None
 
 
+class Counts(QStyledItemDelegate):
+    """A large cell has a large count, above its share of the true class."""
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        model, area, line = index.model(), QRect(option.rect), option.fontMetrics.height()
+        assert isinstance(model, ConfusionModel)
+        counts = model.counts[index.row()]
+        if area.height() < 5 * line or not counts[index.column()]:
+            super().paint(painter, option, index)
+            return
+        painter.save()
+        painter.fillRect(area, index.data(Role.BackgroundRole))
+        painter.setPen(QColor(colours().text))
+        share = _("{share:.0%} of the class").format(share=counts[index.column()] / counts.sum())
+        painter.drawText(area.translated(0, line + SMALL // 2), Qt.AlignmentFlag.AlignCenter, share)
+        font = QFont(option.font)
+        font.setPointSizeF(1.8 * font.pointSizeF())
+        font.setBold(index.row() == index.column())
+        painter.setFont(font)
+        painter.drawText(area.translated(0, -SMALL), Qt.AlignmentFlag.AlignCenter, index.data())
+        painter.restore()
+
+
 class ConfusionView(QTableView):
-    """Its cells fill the room, up to a size at which they still look like cells."""
+    """Its cells fill the room, short of becoming slabs."""
 
     def reset(self) -> None:
         super().reset()
@@ -97,9 +121,9 @@ class ConfusionView(QTableView):
 
     def _size_cells(self) -> None:
         count, room = max(self.model().rowCount(), 1), self.viewport().size()
-        width = min(max(room.width() // count, HUGE + MEDIUM), _LARGEST_CELL)
-        self.horizontalHeader().setDefaultSectionSize(width)
-        self.verticalHeader().setDefaultSectionSize(min(max(room.height() // count, HUGE), width))
+        width, height = max(room.width() // count, HUGE + MEDIUM), max(room.height() // count, HUGE)
+        self.horizontalHeader().setDefaultSectionSize(min(width, max(round(_WIDEST_CELL * height), 5 * HUGE)))
+        self.verticalHeader().setDefaultSectionSize(min(height, width))
 
 
 class ClassesPage(Page):
@@ -111,6 +135,7 @@ class ClassesPage(Page):
         self._confusion = ConfusionModel()
         self.matrix = ConfusionView()
         self.matrix.setModel(self._confusion)
+        self.matrix.setItemDelegate(Counts(self.matrix))
         compact(self.matrix, _("Confusion matrix"))
         self.matrix.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.matrix.setCornerButtonEnabled(False)
@@ -118,11 +143,14 @@ class ClassesPage(Page):
         self.matrix.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         for signal in (self.matrix.clicked, self.matrix.activated):
             signal.connect(self._choose)
-        self.table = TextTable(_("Scores of each class"))
+        self.table, self.brief = ShortTable(_("Scores of each class")), ShortTable(_("Scores in brief"))
         self._title = caption()
         matrix = captioned(caption(_("True class down, answer across. Click a cell to see its rows.")), self.matrix)
-        self._parts = row(matrix, captioned(self._title, self.table), gap=LARGE, grow=matrix)
-        self.setLayout(self._parts)
+        terms = _("Precision is how often this answer is right. Recall is how much of the class is found.")
+        self._overall = holding(captioned(caption(_("All classes together")), self.brief))
+        each = captioned(self._title, self.table)
+        side = column(each, label(terms, "muted", wrap=True), self._overall, None, gap=MEDIUM)
+        self.setLayout(row(matrix, side, gap=LARGE + SMALL, grow=matrix))
 
     def work(self, study: EvaluationData) -> Work:
         outcome, classes = study.outcome, len(study.model.schema.classes)
@@ -132,10 +160,11 @@ class ClassesPage(Page):
 
     def draw(self, study: EvaluationData, numbers: Any) -> None:
         classes = study.model.schema.classes
-        stacked = len(classes) <= _MOST_ABOVE_THE_TABLE
-        self._parts.setDirection(QBoxLayout.Direction.TopToBottom if stacked else QBoxLayout.Direction.LeftToRight)
-        self._parts.setStretch(0, 2)
-        self._parts.setStretch(1, int(stacked))
+        run, scorecard = self.document.run, study.model.scorecard
+        self._overall.setVisible(len(classes) <= _FEW_CLASSES and scorecard is not None)
+        if scorecard:
+            table = assessment_table(scorecard.assessment, bool(run and run.is_textbook))
+            self.brief.show_table([cells[: 2 + (scorecard.assessment.judged != "training")] for cells in table])
         self._confusion.show_counts(numbers[0], classes)
         self.table.show_table(class_table(numbers[1], classes))
         self._title.setText(_("Each class, rarest first ({rows})").format(rows=rows_of(study)))

@@ -13,6 +13,7 @@ from designer.widgets.labels import caption, captioned
 from designer.widgets.tables import Index, TextTable
 from engine.evaluation.evaluate import EvaluationData
 from engine.evaluation.importance import Importance, permutation_importance
+from engine.evaluation.verdict import score_text
 from engine.language import N_, _
 
 _BAR_COLUMN = 3
@@ -60,14 +61,11 @@ class ImportancePage(Page):
         return lambda report: permutation_importance(study.outcome, report)
 
     def draw(self, study: EvaluationData, numbers: Any) -> None:
-        if study.model.schema.classes:
-            title = _("How far the R² of the probabilities falls when one column is shuffled ({rows})")
-        else:
-            title = _("How far R² falls when one column is shuffled ({rows})")
+        title = _("The longer the bar, the more the answers suffer when that column is shuffled ({rows})")
         title, columns = title.format(rows=rows_of(study)), len(study.model.schema.inputs)
         if len(numbers) < columns:
             title += ". " + _("Most needed columns shown: {shown} of {all}").format(shown=len(numbers), all=columns)
         self._title.setText(title)
         self._bars.found = numbers
-        listed = [[one.column, f"{one.drop:z.3f}", f"± {one.spread:.3f}", ""] for one in numbers]
-        self.table.show_table([[_("Column"), _("Fall"), _("Spread"), ""], *listed])
+        listed = [[one.column, score_text("r2", one.drop), f"± {one.spread:.3f}", ""] for one in numbers]
+        self.table.show_table([[_("Column"), _("Fall in R²"), _("Spread"), ""], *listed])

@@ -2,12 +2,14 @@
 
 import numpy as np
 from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QStackedWidget
 
 from designer.document.document import Document
 from designer.document.labels import set_labels
 from designer.panels.results.page import Page, Work
 from designer.widgets.buttons import tool_button
 from designer.widgets.labels import caption, captioned, tooltip
+from designer.widgets.notices import EmptyState
 from designer.widgets.thumbnails import FileThumbnails, ThumbnailView
 from engine.evaluation.evaluate import EvaluationData
 from engine.language import N_, _, ngettext
@@ -31,13 +33,17 @@ class WrongLabelsPage(Page):
         self.correct = tool_button("mdi6.tag-edit-outline", _("Correct the selected"), self._correct, show_name=True)
         self.correct.setToolTip(tooltip(_("Gives them the likely class in this project. No file is moved.")))
         self.tiles.selectionModel().selectionChanged.connect(self._offer_correction)
-        self.setLayout(captioned(self.title, self.tiles, self.check_all, self.correct))
+        self._empty, self._views = EmptyState("mdi6.tag-check-outline", ""), QStackedWidget()
+        self._views.addWidget(self.tiles)
+        self._views.addWidget(self._empty)
+        self.setLayout(captioned(self.title, self._views, self.check_all, self.correct))
 
     def present(self, study: EvaluationData | None) -> None:
         if study is not self.study:
             self._retrains = False
             self.files.show_rows(np.arange(0), _TILE, lambda row: None)
             self.title.setText("")
+            self._views.setCurrentWidget(self.tiles)
             self.check_all.hide()
             self.correct.hide()
         super().present(study)
@@ -49,8 +55,11 @@ class WrongLabelsPage(Page):
 
     def draw(self, study: EvaluationData, numbers: LabelCheck) -> None:
         suspects = numbers.suspects
-        how = _("Under each: its label → the likely class.") if suspects else ""
-        self.title.setText(f"{numbers.sentence} {how}")
+        how = _("Under each: its label → the likely class.")
+        self.title.setText(f"{numbers.sentence} {how}" if suspects else "")
+        rest = _("A picture can be judged only by a network that has not learned it. Check every picture does that.")
+        self._empty.set_text(numbers.sentence, "" if numbers.is_whole else rest)
+        self._views.setCurrentWidget(self.tiles if suspects else self._empty)
         rows = np.array([each.row for each in suspects], np.int64)
         self.files.show_files(study.dataset.table, rows, lambda at: f"{suspects[at].label} → {suspects[at].answer}")
         self.check_all.setVisible(not numbers.is_whole and not self._retrains)

@@ -16,21 +16,18 @@ from designer.panels.results.odd_rows import OddRowsPage
 from designer.panels.results.page import Page
 from designer.panels.results.plots import CurvesPage, NumbersPage
 from designer.panels.results.rows import RowsPage
+from designer.panels.results.scores import ScoresPage
 from designer.panels.results.segments import SegmentsPage
 from designer.panels.results.threshold import ThresholdPage
 from designer.panels.results.verdict import VerdictBanner
 from designer.panels.results.words import WordsPage
-from designer.widgets.labels import caption, captioned
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.notices import EmptyState
 from designer.widgets.panel import Panel
-from designer.widgets.tables import TextTable
 from engine.data.choices import Task
-from engine.evaluation.assessment import Assessment
 from engine.evaluation.autoencoder import bottleneck
 from engine.evaluation.evaluate import EvaluationData, rebuild_evaluation_data
 from engine.evaluation.importance import has_importance
-from engine.evaluation.verdict import CATCH_WORDS, SCORE_WORDS, TEXTBOOK_WORDS, assessment_table
 from engine.language import N_, _
 from engine.model import Model
 from engine.tuning.wrong_labels import has_label_check
@@ -52,8 +49,6 @@ _TITLES: dict[type[Page] | None, tuple[str, str]] = {
     WrongLabelsPage: (N_("Wrong labels"), "mdi6.tag-search-outline"),
 }
 """None stands for the scores."""
-_GAP = " " * 8
-_FEW_CLASSES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,15 +66,11 @@ class ResultsPanel(Panel):
         self.empty.add_button(_("Train"), lambda: document.requested.emit("train"), "mdi6.play", primary=True)
         self.verdict = VerdictBanner(document)
         self.verdict.threshold_wanted.connect(self._show_threshold)
-        self.scores = TextTable(_("Scores"), text_columns=(0, -1), stretch=-1)
-        self.brief = TextTable(_("Scores in brief"))
-        self._beside = holding(captioned(caption(_("Scores")), self.brief))
-        self._scores_title = caption()
-        self._scores_page = holding(captioned(self._scores_title, self.scores))
+        self.scores = ScoresPage(document)
         self._waiting = EmptyState("mdi6.timer-sand", _("Scoring the rows…"))
         self.pages: dict[type[Page], Page] = {}
         self._stack = QStackedWidget()
-        self._stack.addWidget(self._scores_page)
+        self._stack.addWidget(self.scores)
         self._stack.addWidget(self._waiting)
         self.menu = QListWidget()
         self.menu.setAccessibleName(_("Pages of the results"))
@@ -90,7 +81,7 @@ class ResultsPanel(Panel):
         self._chosen: str | None = None
         self._study: EvaluationData | None = None
         self._subject = _Subject(None, None)
-        body = row(self.menu, self._stack, self._beside, gap=MEDIUM, grow=self._stack)
+        body = row(self.menu, self._stack, gap=MEDIUM, grow=self._stack)
         self._content = holding(column(self.verdict, body, margin=SMALL, grow=body))
         self._faces = QStackedLayout(self)
         self._faces.addWidget(self.empty)
@@ -106,7 +97,7 @@ class ResultsPanel(Panel):
         self._faces.setCurrentWidget(self._content)
         self.verdict.show_assessment(assessment)
         self._follow(model)
-        self._show_scores(assessment, textbook=bool(run and run.is_textbook))
+        self.scores.show_assessment(assessment, bool(run and run.is_textbook), self._has_data())
         self._list_pages(model)
 
     def _show_empty(self, model: Model | None) -> None:
@@ -149,22 +140,6 @@ class ResultsPanel(Panel):
         for kind, page in self.pages.items():
             page.present(study if study and kind in self._kinds_for(study.model) else None)
 
-    def _show_scores(self, assessment: Assessment, textbook: bool) -> None:
-        table = assessment_table(assessment, textbook)
-        words = (*SCORE_WORDS.values(), *TEXTBOOK_WORDS.values(), *CATCH_WORDS)
-        meanings = {_(title): _(meaning) for title, meaning in words}
-        self.scores.show_table([[*cells, _GAP + meanings.get(cells[0], "")] for cells in table])
-        self.brief.show_table([cells[: 2 + (assessment.judged != "training")] for cells in table])
-        notes = [_("The linear model and the constant guess are scored on the same rows as the first column.")]
-        if assessment.backtest:
-            notes = [_("The simple rules are scored on the same steps. The saved model then learned from those too.")]
-        if assessment.linear and assessment.linear.fitted_rows < assessment.training.rows:
-            sampled = _("Training rows that the linear model was fitted on: {rows:,}.")
-            notes.append(sampled.format(rows=assessment.linear.fitted_rows))
-        if not self._has_data():
-            notes.insert(0, _("Open the data that this model was trained on to see plots and rows."))
-        self._scores_title.setText(" ".join(notes))
-
     def _has_data(self) -> bool:
         return self._study is not None or self.document.jobs.running(self)
 
@@ -186,7 +161,7 @@ class ResultsPanel(Panel):
             MapPage: schema.task is Task.AUTOENCODER and bottleneck(model) is not None,
             WordsPage: bool(schema.text_names and schema.targets),
             WrongLabelsPage: has_label_check(schema),
-            ImportancePage: has_importance(schema),
+            ImportancePage: has_importance(schema) and len(schema.input_names) > 1,
         }
         return [kind for kind in _TITLES if kind is None or offered.get(kind, True)]
 
@@ -217,10 +192,8 @@ class ResultsPanel(Panel):
 
     def _show_page(self) -> None:
         kind = self._kinds[self.menu.currentRow()]
-        shown: QWidget = self._scores_page if kind is None else self._page(kind) if self._study else self._waiting
+        shown: QWidget = self.scores if kind is None else self._page(kind) if self._study else self._waiting
         self._stack.setCurrentWidget(shown)
-        roomy = self._study is not None and len(self._study.model.schema.classes) <= _FEW_CLASSES
-        self._beside.setVisible(roomy and kind in (ClassesPage, NumbersPage))
 
     def _page(self, kind: type[Page]) -> Page:
         if kind not in self.pages:

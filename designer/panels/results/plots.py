@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout
 
 from designer.charts.plot import Figure, series_pen, some_places
 from designer.document.document import Document
@@ -20,6 +22,11 @@ _SUMMARIES = (
     N_("Precision-recall: average {value:.3f}"),
     N_("Calibration: off by {value:.1%}"),
 )
+_HINTS = (
+    N_("The nearer the top left corner, the better the model tells this class from the rest."),
+    N_("How often the answer stays right as more of the class is found. Higher is better."),
+    N_("On the dashed line, a probability of 70% comes true 70 times in 100."),
+)
 _CLASS_LETTERS = 20
 _SKEW = 12
 
@@ -30,17 +37,24 @@ class CurvesPage(Page):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.figures = (
-            Figure(document, _("ROC curve"), _("False alarms"), _("Recall")),
+            Figure(document, _("ROC curve"), _("False alarms among the other rows"), _("Recall")),
             Figure(document, _("Precision-recall curve"), _("Recall"), _("Precision")),
             Figure(document, _("Calibration"), _("Probability given"), _("True share")),
         )
         for figure in self.figures:
             figure.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.08)
+            figure.use_percent_axes(True, True)
         self.chosen = Choice(_("Class"))
         self.chosen.activated.connect(self.outdate)
         self._listed: EvaluationData | None = None
         self.chosen.setMinimumContentsLength(_CLASS_LETTERS)
-        plots = row(*(figure.frame for figure in self.figures), gap=LARGE)
+        plots = QGridLayout()
+        plots.setHorizontalSpacing(LARGE)
+        plots.setRowStretch(0, 1)
+        for place, (figure, hint) in enumerate(zip(self.figures, _HINTS, strict=True)):
+            plots.addWidget(figure.frame, 0, place)
+            plots.addWidget(label(_(hint), "muted", wrap=True), 1, place, Qt.AlignmentFlag.AlignTop)
+            plots.setColumnStretch(place, 1)
         self.setLayout(column(row(label(_("Class"), "muted"), self.chosen, None), plots, grow=plots))
 
     def work(self, study: EvaluationData) -> Work:
@@ -95,7 +109,7 @@ class NumbersPage(Page):
         truth, answers = (values[np.isfinite(numbers).all(axis=0)] for values in numbers)
         fields = {"name": self.target.currentText(), "rows": rows_of(study)}
         self.fit.caption.setText(_("{name}: predicted against actual ({rows})").format(**fields))
-        self.residuals.caption.setText(_("{name}: residuals ({rows})").format(**fields))
+        self.residuals.caption.setText(_("{name}: the miss on each row ({rows})").format(**fields))
         # On even axes, a few huge amounts would press all others into one corner.
         amounts = truth[truth > 0]
         skewed = len(amounts) > 0 and truth.min() >= 0 and amounts.max() > _SKEW * np.median(amounts)

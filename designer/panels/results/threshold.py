@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QSlider
+from PySide6.QtWidgets import QGridLayout, QSlider
 
 from designer.charts.plot import Figure, series_pen
 from designer.document.document import Document
@@ -15,7 +15,7 @@ from designer.panels.results.decision_form import DecisionForm
 from designer.panels.results.page import Page, Work
 from designer.widgets.buttons import tool_button
 from designer.widgets.labels import ElidedLabel, caption, label, named
-from designer.widgets.layouts import clear, column, holding, row
+from designer.widgets.layouts import clear, column, row, scrolling
 from designer.widgets.options import Options
 from engine.arrays import evenly
 from engine.decision import AUTOMATIC, DecisionRule, DecisionSettings
@@ -24,7 +24,7 @@ from engine.evaluation.run import with_decision
 from engine.evaluation.threshold import flag_threshold, tilted
 from engine.evaluation.tradeoff import Point, Tradeoff, measure_tradeoff, point_cells, tradeoff_caption
 from engine.evaluation.verdict import threshold_text
-from engine.language import _
+from engine.language import N_, _
 
 THRESHOLDS = np.r_[np.arange(1, 10) / 1000, np.arange(1, 100) / 100]
 """The slider's stops. A very rare class needs those under 1%."""
@@ -33,6 +33,10 @@ _SIDE_WIDTH, _LOWEST_PLOT = 400, 70
 _MOST_POINTS = 500
 _LEAST_SHARE_FOR_LIFT = 0.01
 """Of fewer rows than this, the lift is mostly luck."""
+_ABOUT = N_(
+    "A row is flagged when its probability is above the threshold. A lower one catches more, with more false alarms. "
+    "Type what mistakes cost, or how many rows you can handle, and the best threshold is found for you."
+)
 
 
 class ThresholdPage(Page):
@@ -51,14 +55,19 @@ class ThresholdPage(Page):
         self.form.rows_changed.connect(self._redraw)
         self.form.refused.connect(document.complain)
         self.reset = tool_button("mdi6.restore", _("Make the threshold automatic"), lambda: self._apply(AUTOMATIC))
-        self.gain = Figure(document, _("Gain: the share caught"), _("Rows flagged, %"))
-        self.worth = Figure(document, _("Lift or cost"), _("Rows flagged, %"))
+        self.gain = Figure(document, _("Gain: the share caught"), _("Rows flagged"))
+        self.worth = Figure(document, _("Lift or cost"), _("Rows flagged"))
+        self.gain.use_percent_axes(True, True)
+        self.worth.use_percent_axes(True, False)
         self._markers: list[Any] = []
         self._basis = caption()
-        self._readouts = row(gap=MEDIUM)
+        self._readouts = QGridLayout()
+        self._readouts.setVerticalSpacing(MEDIUM)
         self.figures: dict[str, str] = {}
         rule = row(label(_("Flag")), self.flagged, label(_("above")), self.threshold, self.reset, grow=self.flagged)
-        side = holding(column(rule, self.slider, self.form, self._basis, self._readouts, None, gap=SMALL))
+        about = label(_(_ABOUT), "muted", wrap=True)
+        about.setContentsMargins(0, LARGE, 0, 0)
+        side = scrolling(column(rule, self.slider, self.form, self._basis, self._readouts, about, None, gap=SMALL))
         side.setFixedWidth(_SIDE_WIDTH)
         for figure in (self.gain, self.worth):
             figure.setMinimumHeight(_LOWEST_PLOT)
@@ -99,25 +108,24 @@ class ThresholdPage(Page):
         self._markers = []
         for place, (figure, shown) in enumerate(((self.gain, points), (self.worth, steady))):
             figure.clear()
-            figure.plot(
-                [100 * one.flagged for one in shown], [self._heights(one)[place] for one in shown], pen=series_pen(0)
-            )
+            figure.plot([one.flagged for one in shown], [self._heights(one)[place] for one in shown], pen=series_pen(0))
             self._markers.append(figure.plot([], [], symbol="o", symbolBrush=series_colour(1), symbolPen=None))
         self.gain.guide(45)
         if tradeoff.cost is None:
             self.worth.guide(0, (0, 1))
 
     def _heights(self, point: Point) -> tuple[float, float]:
-        return 100 * point.recall, point.lift if point.cost is None else point.cost * self.form.rows
+        return point.recall, point.lift if point.cost is None else point.cost * self.form.rows
 
     def _read_out(self, threshold: float, point: Point) -> None:
         self.threshold.setText(threshold_text(threshold))
         for marker, height in zip(self._markers, self._heights(point), strict=True):
-            marker.setData([100 * point.flagged], [height])
+            marker.setData([point.flagged], [height])
         self.figures = point_cells(point, self.form.rows)
         clear(self._readouts)
-        for title, figure in self.figures.items():
-            self._readouts.addLayout(column(ElidedLabel(title, "muted"), label(figure, "heading"), gap=0))
+        for place, (title, figure) in enumerate(self.figures.items()):
+            readout = column(ElidedLabel(title, "muted"), label(figure, "figure"), gap=0)
+            self._readouts.addLayout(readout, *divmod(place, 2))
 
     def _moved(self) -> None:
         self._preview()

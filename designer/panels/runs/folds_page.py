@@ -5,11 +5,13 @@ from collections.abc import Callable
 import msgspec
 from PySide6.QtWidgets import QSpinBox, QStackedLayout
 
+from designer.charts.bars import Bar, BarChart
 from designer.document.document import Document
+from designer.look.theme import MEDIUM
 from designer.panels.runs.page import Page, RowTable
 from designer.widgets.buttons import button
 from designer.widgets.labels import ElidedLabel, label, named
-from designer.widgets.layouts import row
+from designer.widgets.layouts import column, holding, row
 from designer.widgets.notices import EmptyState
 from engine.evaluation.verdict import SCORE_WORDS, score_text
 from engine.language import _
@@ -43,9 +45,14 @@ class FoldsPage(Page):
         about = ElidedLabel(_("Control rows stay out of every fold."), "muted")
         self.controls.setLayout(row(self.start, label(_("Folds"), "muted"), self.count, about, grow=about))
         self.table = RowTable(_("Cross-validations"), (0, 1, 2), 1)
+        self.chart = BarChart(document, _("Each fold"))
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.empty)
-        self._stack.addWidget(self.table)
+        parts = column(gap=MEDIUM)
+        parts.addWidget(self.table, 2)
+        parts.addWidget(self.chart.frame, 3)
+        self._stack.addWidget(holding(parts))
+        self.table.selectionModel().selectionChanged.connect(self._draw)
         document.replaced.connect(self._cancel)
         document.jobs.changed.connect(self._enable)
         self.watch(document.replaced)
@@ -79,6 +86,17 @@ class FoldsPage(Page):
         self._stack.setCurrentIndex(bool(records))
         header = [_("Data"), _("Network"), _("Settings"), _("Mean score"), _("Deviation"), _("Each fold")]
         self.table.show_rows(header, {place: _cells(record) for place, record in reversed(list(enumerate(records)))})
+        self._draw()
+
+    def _draw(self) -> None:
+        """The selected record, or else the latest."""
+        if records := self.records:
+            result = records[len(records) - 1 - max(self.table.currentIndex().row(), 0)].result
+            values = {_("Fold {number}").format(number=at): value for at, value in enumerate(result.values, 1)}
+            bars = [Bar(name, value, score_text(result.score, value), None) for name, value in values.items()]
+            self.chart.show_bars([Bar(_("Mean score"), result.mean, score_text(result.score, result.mean)), *bars], 1)
+            title = _("{score} on each fold. The more alike they are, the more the score can be trusted.")
+            self.chart.caption.setText(title.format(score=_(SCORE_WORDS[result.score][0])))
 
     def _keep(self, record: Record) -> None:
         self.document.extras[KEY] = msgspec.json.decode(msgspec.json.encode([*self.records, record][-MOST_KEPT:]))

@@ -12,6 +12,7 @@ from engine.tuning.ensemble import network_text
 from engine.tuning.leaderboard import Leaderboard, TrialSummary
 
 MOST_LISTED = 100
+_LEGEND_SHARE = 0.1
 STATES = {"running": N_("running"), "pruned": N_("pruned"), "failed": N_("failed"), "stopped": N_("stopped")}
 
 
@@ -53,8 +54,7 @@ class SizePlot(Plot):
         super().__init__(_("Error against size"), _("Weights"), _("Error"))
         self.use_log_axes(True, False)
         kinds = (_("Pruned"), "x", 7), (_("Finished"), "o", 7), (_("In the winner"), "star", 14), (_("Yours"), "s", 10)
-        legend = self.add_legend()
-        legend.setColumnCount(len(kinds))
+        self.add_legend()
         self._marks = [self.plot(pen=None, symbol=shape, symbolSize=size, name=name) for name, shape, size in kinds]
         self.restyle()
 
@@ -67,11 +67,11 @@ class SizePlot(Plot):
         for mark, own in zip(self._marks, points, strict=True):
             mark.setData([x for x, _y in own], [y for _x, y in own])
         if errors := sorted(y for own in points for _x, y in own):
-            # The worst few would squeeze the rest together, and the legend needs room at the top.
+            # The worst few would squeeze the rest together, and the legend needs room on the right.
             high = max(errors[len(errors) * 9 // 10], *(y for _x, y in points[3]), 1.02 * errors[0], 1e-6)
-            self.setYRange(errors[0], high + 0.25 * (high - errors[0]), padding=0.08)
+            self.setYRange(errors[0], high, padding=0.08)
             sizes = [x for own in points for x, _y in own]
-            self.setXRange(min(sizes) - 0.2, max(sizes) + 0.2, padding=0)
+            self.setXRange(min(sizes) - 0.2, max(sizes) + 0.2 + _LEGEND_SHARE * (max(sizes) - min(sizes)), padding=0)
 
     def restyle(self) -> None:
         super().restyle()

@@ -197,7 +197,7 @@ class RunsPage(Page):
             button.setEnabled(bool(selected))
         self.pin_button.setChecked(bool(selected) and all(run.pinned for run in selected))
         room = _("The runs take {used:.1f} MB of the project.")
-        self.room.setText(room.format(used=sum(map(size_of, runs)) / 1e6) if runs else "")
+        self.room.setText(room.format(used=max(sum(map(size_of, runs)) / 1e6, 0.1)) if runs else "")
         self.comparison.show_runs(selected)
 
     def _cells(self, number: int, run: Run) -> list[tuple[str, Any]]:

@@ -16,7 +16,7 @@ from designer.panels.runs import runs_page
 from designer.panels.runs.leaderboard import LeaderboardTable, SizePlot
 from designer.panels.runs.page import Page
 from designer.widgets.buttons import button
-from designer.widgets.labels import ElidedLabel, named, tooltip
+from designer.widgets.labels import ElidedLabel, captioned, named, tooltip
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.notices import EmptyState
 from engine.errors import UserError
@@ -59,12 +59,10 @@ class SearchPage(Page):
         self.use = button(_("Use this trial"), self._use_trial, "mdi6.restore")
         self.use.setToolTip(tooltip(_("Put this trial's network and settings on the canvas, to train it yourself.")))
         self.state = ElidedLabel(role="muted")
-        self.controls.setLayout(
-            row(self.start, self.stop, self.seconds, self.small, self.state, self.use, grow=self.state)
-        )
+        self.controls.setLayout(row(self.start, self.stop, self.seconds, self.small, None, self.use))
         self.leaderboard, self.plot = LeaderboardTable(), SizePlot()
         content = column(gap=MEDIUM)
-        content.addWidget(self.leaderboard, 5)
+        content.addLayout(captioned(self.state, self.leaderboard), 5)
         content.addWidget(self.plot, 4)
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.empty)

@@ -1,7 +1,7 @@
 """One measure on the training and validation rows, epoch by epoch."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,12 @@ from PySide6.QtWidgets import QGraphicsWidget, QStyleOptionGraphicsItem, QWidget
 
 from designer.charts.plot import NumberAxis, Plot, series_pen
 from designer.look.theme import LARGE, SMALL, TINY, colours
+from engine.evaluation.verdict import share_text
 from engine.formatting import number_text, round_step
 from engine.language import _
 
 SWATCH = 18
+BOLD_WIDTH = 1.2
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
 
 Entry = tuple[str, QPen | None]
@@ -44,10 +46,13 @@ class Caption(QGraphicsWidget):
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
         right, height = self.size().width(), self._metrics.height()
+        for_title = self._metrics.horizontalAdvance(self.title) * BOLD_WIDTH
         painter.setFont(self.font())
         for text, pen in reversed(self.entries):
             # Every digit gets the width of a zero, so that the words hold still while the numbers run.
             width = self._metrics.horizontalAdvance("".join("0" if sign.isdigit() else sign for sign in text))
+            if pen is None and right - width - LARGE < for_title:
+                break  # The axis tells the epoch too.
             right -= width
             painter.setPen(QColor(colours().text if pen else colours().muted))
             painter.drawText(QRectF(right, 0, width + LARGE, height), LEFT, text)
@@ -96,11 +101,16 @@ class CurvePlot(Plot):
             self.plotItem.addItem(line, ignoreBounds=True)
         self.values: tuple[Sequence[float], Sequence[float]] = ((), ())
         self._measure, self._epoch = "", 0
+        self._text: Callable[[float], str] = number_text
         self.scene().sigMouseMoved.connect(self._mouse_moved)
         self.restyle()
 
-    def show_curves(self, measure: str, training: Sequence[float], validation: Sequence[float]) -> None:
+    def show_curves(
+        self, measure: str, training: Sequence[float], validation: Sequence[float], shares: bool = False
+    ) -> None:
         self._measure, self.values = measure, (training, validation)
+        self._text = share_text if shares else number_text
+        self.use_percent_axes(False, shares)
         curves = self.training, self.validation
         for curve, values in zip(curves, self.values, strict=True):
             curve.setData(*_thinned(values), symbol="o" if len(values) == 1 else None)
@@ -124,7 +134,7 @@ class CurvePlot(Plot):
             names = _("Training {value}"), _("Validation {value}")
             curves = zip(names, self.values, (self.training, self.validation), strict=True)
             entries += [
-                (name.format(value=number_text(of[epoch - 1])), curve.opts["pen"]) for name, of, curve in curves if of
+                (name.format(value=self._text(of[epoch - 1])), curve.opts["pen"]) for name, of, curve in curves if of
             ]
         self.caption.show_words(self._measure, entries)
         self.setAccessibleDescription(", ".join(text for text, pen in entries))

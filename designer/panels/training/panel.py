@@ -208,7 +208,7 @@ class TrainingPanel(Panel):
         self._drawn, kept = history, history.best_epoch
         loss, score = (_(MEASURES[name]) if history.epochs else "" for name in (history.loss, history.score))
         self.loss.show_curves(loss, history.training_loss, history.validation_loss)
-        self.score.show_curves(score, history.training_score, history.validation_score)
+        self.score.show_curves(score, history.training_score, history.validation_score, history.score == "accuracy")
         losses = history.validation_loss
         is_best = bool(kept and losses) and losses[kept - 1] <= min(losses)
         for plot in self.plots:

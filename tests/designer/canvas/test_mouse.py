@@ -109,7 +109,7 @@ def test_the_wheel_zooms_about_the_pointer_the_middle_button_pans_and_f_fits(des
 
 
 def test_groups_nest_and_open_and_the_breadcrumb_leads_back(desk):
-    desk.choose_from_menu(desk.at("Dense"), "Group")
+    desk.choose_from_menu(desk.at("Dense"), "Make a group")
     desk.double_click(desk.at("Group 1"))
     assert [desk.card(name).face.kind for name in ("Input", "Dense", "Output")] == ["terminal", "block", "terminal"]
     desk.bring("Dropout", desk.wire_into("Output"))
@@ -123,7 +123,7 @@ def test_groups_nest_and_open_and_the_breadcrumb_leads_back(desk):
 
 
 def test_undoing_a_group_while_inside_it_leads_out(desk):
-    desk.choose_from_menu(desk.at("Dense"), "Group")
+    desk.choose_from_menu(desk.at("Dense"), "Make a group")
     desk.press("Return")
     desk.document.undo_stack.undo()
     assert len(desk.canvas.sheet.units()) == 3 and not desk.canvas.overlays.breadcrumb.isVisible()

@@ -47,8 +47,8 @@ def test_results_list_each_answers_words_and_tint_a_rows_own(qtbot, document, da
     panel = show(qtbot, ResultsPanel(document))
     rest(qtbot, document)
     turn_to(qtbot, document, panel, "Words")
-    listed = dict(panel.pages[WordsPage].table.cells.table[1:])
-    assert all(listed[topic].split()[0] in words for topic, words in TOPICS.items())
+    listed = {chart.accessibleName(): chart.bars for chart in panel.pages[WordsPage].charts}
+    assert all(listed[topic][0].name in words for topic, words in TOPICS.items())
     turn_to(qtbot, document, panel, "Worst rows")
     page = panel.pages[RowsPage]
     QTest.keyClick(page.table, Qt.Key.Key_Down)

@@ -87,18 +87,15 @@ def type_label(qtbot, panel, text):
 
 
 def test_it_shows_the_table_its_proposals_and_its_balance(qtbot, document, panel, source):
-    qtbot.waitUntil(lambda: find(panel, "Class balance").accessibleDescription() == "no: 59, yes: 30")
+    qtbot.waitUntil(lambda: find(panel, "Class balance").accessibleDescription() == "no: 59 (66%), yes: 30 (34%)")
     assert (find(panel, "Target").currentText(), find(panel, "Task").currentText()) == ("class", "Classes")
     assert [panel.cells.role(column) for column in range(5)] == ["Left out", "Input", "Input", "Input", "Target"]
     assert panel.cells.index(1, 1).data() == "7,5"
     assert panel.cells.cell(70, LABELS).gap
     assert "&lt;b&gt;x" in panel.cells.headerData(3, Qt.Orientation.Horizontal, Qt.ItemDataRole.ToolTipRole)
-    shares = {share.name: share.rows for share in find(panel, "Rows in each split").shares}
-    assert (shares["Control"], shares["No target"], sum(shares.values())) == (
-        len(document.dataset.split.control),
-        1,
-        90,
-    )
+    split = document.dataset.split
+    sides = f"Training: {len(split.training)}, Validation: {len(split.validation)}, Control: {len(split.control)}"
+    assert find(panel, "Rows in each split").accessibleDescription() == f"{sides}, No target: 1"
     open_tab(panel, "Notices")
     assert "Numbers were read with a decimal comma." in [label.text() for label in panel.findChildren(QLabel)]
 

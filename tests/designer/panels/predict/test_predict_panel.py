@@ -89,7 +89,7 @@ def test_the_likeliest_rows_are_saved_as_shown_with_their_reasons(qtbot, panel, 
     settle(qtbot, panel.document)
     assert listing.reasons.caption.text().startswith(f"customer_id = {saved['customer_id'][1]} · line ")
     assert saved["reason_1"][1].startswith(listing.reasons.bars[0][0])
-    total = expected.reasons.usual[1] + sum(change for _name, change in listing.reasons.bars)
+    total = expected.reasons.usual[1] + sum(bar.value for bar in listing.reasons.bars)
     assert total == pytest.approx(saved["probability_Yes"][1], abs=1e-5)
     later = customers(50, seed=3)
     sheet = predict(qtbot, panel, files, written(tmp_path, later))
