@@ -163,7 +163,7 @@ def test_the_command_line_speaks_russian_and_writes_the_same_results(tmp_path, m
     assert [row[:-1] for row in answers["ru"]] == [row[:-1] for row in answers["en"]]
     assert keys_in(facts["ru"]) == keys_in(facts["en"])
     with speaking("ru"):
-        assert "контрольных строках" in run(*training, "m.nbmodel")
+        assert "контрольных примерах" in run(*training, "m.nbmodel")
         run("export", "m.nbmodel", "report.html")
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert '<html lang="ru">' in report and all(map(is_russian, re.findall("<h2>(.*?)</h2>", report)))

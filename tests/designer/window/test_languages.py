@@ -50,7 +50,7 @@ def test_the_window_trains_in_russian_and_no_tab_shows_english(russian, qtbot, w
     english = {forms_of(message.id)[0] for message in translations.read("ru") if message.id != message.string}
     english = {text for text in english if " " in text}
     assert shown & english == set()
-    assert "Обучить" in shown and any("контрольных строках" in text for text in shown)
+    assert "Обучить" in shown and any("контрольных примерах" in text for text in shown)
     assert all(is_russian(menu.text()) for menu in window.menuBar().actions())
     box = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
     assert box.buttons()[0].text() == "Отмена"
