@@ -141,8 +141,8 @@ class StartPage(QWidget):
             label(_("Drop your data here"), "heading", wrap=True),
             label(_("It stays on this computer."), "muted", True),
         )
-        for line in words:
-            line.setAlignment(CENTRE)
+        for text in words:
+            text.setAlignment(CENTRE)
         side = QFrame()
         side.setProperty("role", "drop")
         side.setLayout(column(None, row(None, self._picture, None), *words, own, self._recent, None, margin=MEDIUM))
