@@ -38,7 +38,7 @@ def next_step(document: Document) -> tuple[str, Tone]:
     if document.stale:
         return _("The results are from before your last change. Press Train to bring them up to date."), "warning"
     if document.run:
-        return _after_run(document.run)
+        return _after_run(document.run, is_exercise=document.draft.lent is not None)
     if document.model:
         return _("The model is ready. Use it on new data in the Predict tab."), "good"
     if document.dataset is None:
@@ -50,9 +50,11 @@ def next_step(document: Document) -> tuple[str, Tone]:
     return f"{words.format(targets=', '.join(document.dataset.targets))} {wait}".strip(), "note"
 
 
-def _after_run(run: Run) -> tuple[str, Tone]:
+def _after_run(run: Run, is_exercise: bool) -> tuple[str, Tone]:
     if run.history.ending == "diverged":
         return _("Training diverged. Lower the learning rate and train again."), "warning"
+    if is_exercise:
+        return _("The network is trained."), "good"
     if run.verdict.tone != "good":
         return _("The model is trained, but read the Results before you rely on it."), "warning"
     return _("The model is trained. Check the Results, predict on new data, or export it."), "good"

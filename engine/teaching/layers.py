@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Shape
+from engine.blocks.attention import Attention
 from engine.blocks.base import Role
+from engine.blocks.embedding import Embedding
+from engine.blocks.recurrent import Recurrent
 from engine.data.choices import Task
 from engine.encoders.features import Rule
 from engine.encoders.schema import InputSchema
@@ -30,6 +33,8 @@ class UnitLayer:
     activation: str
     names: tuple[str, ...]
     order: tuple[int, ...]
+    mixes: bool
+    """Whether each unit depends on all the units before it."""
     is_group: bool = False
     """Whether it stands for a whole group, of which it is the last block."""
 
@@ -54,8 +59,9 @@ def unit_layers(model: Model) -> dict[str, UnitLayer]:
         names = _names(model, block.role, inputs.get(key)) if len(shape) == 1 else ()
         order = _input_order(inputs[key]) if key in inputs else ()
         activation = getattr(block, "activation", "")
+        mixes = isinstance(block, Recurrent | Attention | Embedding)
         order = order or tuple(range(shape[-1]))
-        layers[key] = UnitLayer(key, title, block.role, depth, node.sources, shape, activation, names, order)
+        layers[key] = UnitLayer(key, title, block.role, depth, node.sources, shape, activation, names, order, mixes)
     return layers
 
 

@@ -40,7 +40,9 @@ def affordable_rows(network: Network) -> int:
 
 
 def take_specimens(model: Model, dataset: Dataset) -> Specimens | None:
-    """None if the table lacks the model's columns."""
+    """None if the table lacks the model's columns, or is split into windows for a forecast and not into rows."""
+    if dataset.periods:
+        return None
     split = with_earlier_split(dataset, model.origin).split
     sides = (split.training, split.validation, split.control)
     if model.origin and model.origin.saw_validation:

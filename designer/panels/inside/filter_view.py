@@ -133,7 +133,10 @@ class FilterView(WorkedView):
         self.controls.setEnabled(bool(titles))
         if not titles:
             return _refuse
-        self._block = self._block if self._block in titles else next(iter(titles))
+        if self._block not in titles:  # A corner is often blank, so the filter starts in the middle.
+            self._block = next(iter(titles))
+            height, width, _filters = scene.layers[self._block].shape
+            self._place = height // 2, width // 2
         self.block.offer(titles, self._block)
         *_window, channels, filters = scene.model.weights[self._block]["weights"].shape
         self.filter.setMaximum(filters)

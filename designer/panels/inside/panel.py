@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QScrollArea, QSpinBox, QStackedLayout, QStackedWidget, QWidget
+from PySide6.QtWidgets import QScrollArea, QSizePolicy, QSpinBox, QStackedLayout, QStackedWidget, QWidget
 
 from designer.document.document import Document
 from designer.look.theme import MEDIUM, SMALL, TINY
@@ -137,6 +137,10 @@ class InsidePanel(Panel):
 
     def _choose_view(self, view: int) -> None:
         self._views.setCurrentIndex(view)
+        # A stack is as tall as its tallest page, even a hidden one.
+        policy = QSizePolicy.Policy.Preferred if view == LEARNING else QSizePolicy.Policy.Ignored
+        self.learning.setSizePolicy(policy, policy)
+        self._views.updateGeometry()
         self.observer.refocus(
             health=view == LAYERS, stepper=max(self.steps.block.currentIndex(), 0) if view == STEPS else None
         )

@@ -124,7 +124,7 @@ class SurfaceView(WorkedView):
         self.axes = [
             Options(name, partial(self._choose, axis)) for axis, name in enumerate((_("Weight across"), _("Weight up")))
         ]
-        self.rate, self.map, self.plot, self.verdict = RateSlider(0.5), SurfaceMap(), ErrorCurve(), Banner()
+        self.rate, self.map, self.plot, self.verdict = RateSlider(0.2), SurfaceMap(), ErrorCurve(), Banner()
         self.legend = label(role="muted", wrap=True)
         choices, content = form_of(*self.axes), row(gap=MEDIUM)
         content.addWidget(self.map, 4)

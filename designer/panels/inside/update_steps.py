@@ -12,7 +12,7 @@ from engine.teaching.descent import Update, Weight
 from engine.teaching.neuron import Neuron, slope_at
 
 DIGITS = 4
-MOST_TERMS = 2
+MOST_TERMS, TERMS_IN_A_LINE = 8, 2
 """A longer sum is shown by its total."""
 LOSS_FORMULAS = {"mse": "(y − Y)²", "mae": "|y − Y|", "tweedie": "4·(√y − √Y)² / √y"}
 
@@ -128,7 +128,9 @@ def _sum_of_products(name: str, weights: np.ndarray, values: np.ndarray) -> str:
     if len(weights) > MOST_TERMS:
         return f"{name} = {_text(total)}"
     pairs = list(zip(weights.tolist(), values.tolist(), strict=True))
-    terms = " + ".join(f"{_term(weight)} × {_term(value)}" for weight, value in pairs)
+    products = [f"{_term(weight)} × {_term(value)}" for weight, value in pairs]
+    starts = range(0, len(products), TERMS_IN_A_LINE)
+    terms = "\n\u2003\u2003+ ".join(" + ".join(products[start : start + TERMS_IN_A_LINE]) for start in starts)
     return f"{name} = {terms} {_result(sum(_shown(weight) * _shown(value) for weight, value in pairs), total)}"
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPolygonF
-from PySide6.QtWidgets import QFrame, QScrollArea
+from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy
 
 from designer.document.document import Document
 from designer.look.theme import CENTRE, LEFT, MEDIUM, SMALL, TINY, colours
@@ -162,6 +162,7 @@ class UpdateView(WorkedView):
         card.setMinimumWidth(CARD_WIDTH)
         heading = row(self.title, None, self.count)
         self.earlier, sheet = Formula("muted"), QScrollArea(widgetResizable=True)
+        sheet.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         sheet.setWidget(holding(column(self.earlier, None)))
         sheet.setStyleSheet("QScrollArea, QScrollArea > QWidget > QWidget { background: transparent; }")
         buttons = row(None, self.back, self.next)
@@ -178,6 +179,8 @@ class UpdateView(WorkedView):
         return lambda report: one_update(scene, rate)
 
     def show_result(self, result: Update) -> None:
+        if self.result and self.result.scene.model.graph is not result.scene.model.graph:
+            self._step = 0
         self.result = result
         names = weight_names(result.scene)
         if self.chosen not in names:  # Many gradients are zero, and would make a poor first example.

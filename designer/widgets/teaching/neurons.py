@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product, starmap
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
@@ -99,8 +100,11 @@ def draw_links(painter: QPainter, scene: Scene, columns: Mapping[str, Column], c
         weights = None if column.layer.is_group else link_weights(scene.model, column.layer.key, *units)
         starts, ends = _ports(source, right=True), _ports(column, right=False)
         if weights is None:
-            painter.setPen(pen(colours().disabled, 1, opacity=0.7))
-            painter.drawLines(_plain_links(source, column, columns))
+            every = column.layer.mixes and not column.layer.is_group
+            painter.setPen(pen(colours().disabled, 1, opacity=0.3 if every else 0.7))
+            painter.drawLines(
+                list(starmap(QLineF, product(starts, ends))) if every else _plain_links(source, column, columns)
+            )
             continue
         weights = np.nan_to_num(weights)
         strengths = np.abs(weights) / (np.abs(weights).max() or 1)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import engine
-from engine.data.choices import DataSettings
+from engine.data.choices import DataSettings, Task
 from engine.graph.notation import parse_notation
 from engine.samples import find_sample
 from engine.teaching.backpropagation import gradients
@@ -15,7 +15,9 @@ from engine.teaching.neuron import Neuron, with_weight
 from engine.teaching.probe_rows import CONTROL, VALIDATION, take_specimens
 from engine.teaching.scene import Focus, Stage
 from engine.training.recipe import TrainingSettings
+from tests.support.histories import rows_where, shop_sales
 from tests.support.networks import random_model
+from tests.support.runs import write_csv
 from tests.support.teaching import toy_exercise, trained
 
 
@@ -113,3 +115,13 @@ def test_a_large_answer_is_written_without_an_exponent():
     scene = scene_of(engine.fit(plan).model, plan.dataset, row=0)
     assert scene.truth == "120,500"
     assert "e" not in scene.answer
+
+
+def test_a_model_of_rows_gets_no_rows_from_a_forecast_whose_split_counts_windows(tmp_path):
+    sales = rows_where(shop_sales(), lambda date: date[-1] != "5")  # Missing dates are windows, but not rows.
+    path = write_csv(tmp_path / "sales.csv", sales)
+    settings = DataSettings(targets=("sales",))
+    exercise = Exercise(path, settings, parse_notation('["Input", "Output"]'), TrainingSettings(epochs=1))
+    model, _rows = trained(exercise)
+    forecast = plan_of(replace(exercise, data_settings=DataSettings(targets=("sales",), task=Task.FORECAST))).dataset
+    assert scene_of(model, forecast).specimens is None

@@ -77,6 +77,18 @@ def test_the_filter_follows_the_mouse_and_the_keys_and_stops_at_the_edge(qtbot, 
     assert diagram.stop.place == (1, diagram.stop.feature_map.shape[1] - 1) and not diagram.grab().isNull()
 
 
+def test_the_steps_begin_again_for_another_network_and_take_no_height_from_other_views(qtbot, document):
+    panel = opened(qtbot, document, toy_exercise(), 0)
+    view = panel.learning.one_update
+    click(view.next)
+    set_exercise(document, toy_exercise(network='["Input", "Output"]'), "Exercise")
+    seen(qtbot, panel)
+    assert view.count.text() == "1 / 5"
+    click(panel.views.buttons[0])
+    seen(qtbot, panel)
+    assert panel.minimumSizeHint().height() < 230
+
+
 def test_a_lesson_can_ask_for_a_view(window):
     window.document.requested.emit("inside/surface")
     panel = window.workspace.tabs.pages["inside"].panel
