@@ -83,7 +83,7 @@ def trained_offers(model: Model, name: str) -> list[PaletteItem]:
         words = {"block": node.block.name, "shape": shape_text(node.shape or ()), "model": name}
         title = _("Up to {block} ({shape})").format(**words)
         about = _("The trained blocks of {model} up to {block}, frozen, as a feature extractor. Wire it from Input.")
-        make = partial(extractor, model.network, last, _("Features of {model}").format(model=name))
+        make = partial(extractor, model.network, last, _("Features"))
         offers.append(PaletteItem(title, N_("Trained blocks"), TRAINED_ICON, about.format(**words), make, model=model))
     return offers
 

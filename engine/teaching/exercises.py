@@ -76,7 +76,7 @@ def points_exercise(
 
 def with_trained_blocks(exercise: Exercise, model: "Model") -> Exercise:
     """The model's hidden blocks go before Output, frozen, as they would from the palette."""
-    piece = extractor(model.network, cut_points(model.network)[0], _("Trained blocks"))
+    piece = extractor(model.network, cut_points(model.network)[0], _("Features"))
     graph = put(exercise.graph, piece, next_site(exercise.graph, None, piece))
     return replace(exercise, graph=tidy(graph), start=model)
 

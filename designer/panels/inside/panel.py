@@ -62,7 +62,7 @@ class NetworkPage(QWidget):
     def _arrange(self) -> None:
         width, height = self.width(), self.height()
         has_card, has_map = self.diagram.chosen is not None, self.map.scene is not None
-        card = max(min(CARD_WIDTH, width // 2), self.card.minimumSizeHint().width()) * has_card
+        card = max(min(CARD_WIDTH, width * 4 // 9), self.card.minimumSizeHint().width()) * has_card
         under = has_card and has_map and height >= TALL
         room = width - (card if under else card + self.diagram.minimumWidth()) - 2 * SMALL
         has_map = has_map and room >= self.map.minimumWidth()

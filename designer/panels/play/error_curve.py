@@ -6,7 +6,7 @@ from PySide6.QtGui import QPainter
 
 from designer.look.theme import CENTRE, LEFT, MEDIUM, RIGHT, SMALL, colours, series_colour
 from designer.widgets.teaching.drawing import LINE_HEIGHT, Drawing, draw_curve, line_at, pen, write
-from designer.widgets.teaching.map_parts import LEFT_MARGIN, MapFrame
+from designer.widgets.teaching.map_parts import LEFT_MARGIN, MOST_TICKS, MapFrame
 from engine.arrays import evenly
 from engine.formatting import number_text
 from engine.language import N_, _
@@ -32,7 +32,7 @@ class ErrorCurve(Drawing):
     def draw(self, painter: QPainter) -> None:
         area = QRectF(self.rect()).adjusted(LEFT_MARGIN, LINE_HEIGHT + SMALL, -MEDIUM, -2 * LINE_HEIGHT - SMALL)
         highest = max(map(max, self.curves), default=1.0) or 1.0
-        chart = MapFrame(area, (0, max([*map(len, self.curves), 5])), (0, highest * 1.05))
+        chart = MapFrame(area, (0, max([*map(len, self.curves), MOST_TICKS])), (0, highest * 1.05))
         chart.draw_axes(painter)
         write(painter, line_at(area.left(), LINE_HEIGHT / 2, area.width()), _("Error"), LEFT, heading=True)
         write(painter, line_at(area.left(), self.height() - LINE_HEIGHT / 2, area.width()), _("Epoch"), CENTRE)

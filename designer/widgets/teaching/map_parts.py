@@ -20,7 +20,7 @@ LEGEND_WIDTH = 84
 FIELD_STRENGTH, FIELD_IN_THE_DARK = 0.36, 0.28
 TARGET_SPAN = 2.0
 """The deviations of a numeric target from its mean at which the colour is full."""
-LEFT_MARGIN = 52
+LEFT_MARGIN, MOST_TICKS = 52, 10
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class MapFrame:
         drawing.draw_box(painter, area, edge=pen(colours().border), radius=2)
         widest = max(map(painter.fontMetrics().horizontalAdvance, drawing.ticks(*self.x, 0).values()), default=0)
         pitch = max(widest + 2 * SMALL, LEFT_MARGIN)
-        for value, text in drawing.ticks(*self.x, int(area.width() // pitch)).items():
+        for value, text in drawing.ticks(*self.x, min(int(area.width() // pitch), MOST_TICKS)).items():
             place = line_at(float(self.across(np.array(value))) - pitch, area.bottom() + SMALL + 1, 2 * pitch)
             write(painter, place, text, CENTRE)
         for value, text in drawing.ticks(*self.y, int(area.height() // 48)).items():

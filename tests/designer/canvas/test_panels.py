@@ -100,7 +100,7 @@ def test_part_of_a_trained_model_is_reused_frozen(qtbot, desk, files, tmp_path):
     desk.blocks.borrow_model()
     settle(qtbot, document)
     desk.bring("Up to Dense (6)", desk.wire_into("Dense"))
-    assert desk.notation.startswith('["Input", {"group": "Features of first", "blocks": ["frozen Dense(6')
+    assert desk.notation.startswith('["Input", {"group": "Features", "blocks": ["frozen Dense(6')
     assert document.graph.nodes.keys() & first.graph.nodes.keys() == {kept}
     second = train(qtbot, document).model
     assert np.array_equal(second.weights[kept]["weights"], first.weights[kept]["weights"])
