@@ -27,6 +27,14 @@ class DecisionSettings(msgspec.Struct, frozen=True, omit_defaults=True, forbid_u
     threshold: float | None = None
     """Flag a row above this probability, whatever the costs and the capacity would choose."""
 
+    def with_cost(self, name: str, cost: float | None, flagged: tuple[str, ...]) -> "DecisionSettings":
+        """None takes the class's cost away."""
+        costs = tuple((each, amount) for each, amount in (dict(self.costs) | {name: cost}).items() if amount)
+        return DecisionSettings(flagged, costs, self.capacity) if costs or self.capacity else AUTOMATIC
+
+    def with_capacity(self, share: float | None, flagged: tuple[str, ...]) -> "DecisionSettings":
+        return DecisionSettings(flagged, self.costs, share) if self.costs or share else AUTOMATIC
+
 
 AUTOMATIC = DecisionSettings()
 
@@ -44,6 +52,12 @@ class DecisionRule(msgspec.Struct, frozen=True, omit_defaults=True):
     costs: tuple[float, ...] = ()
     """For each class, the cost of getting one of its rows wrong."""
     settings: DecisionSettings = AUTOMATIC
+    positive: int = 1
+    """Of two classes, the one that lists and reasons speak of if neither is flagged."""
+
+    @property
+    def acted_on(self) -> int:
+        return (*self.flagged, self.positive)[0]
 
     @property
     def threshold(self) -> float:
@@ -70,6 +84,7 @@ class DecisionRule(msgspec.Struct, frozen=True, omit_defaults=True):
             and all(0 <= weight <= 1 for weight in self.weights)
             and math.isclose(sum(self.weights or [1]), 1, abs_tol=1e-6)
             and all(0 < cost < math.inf for cost in self.costs)
+            and self.positive in (0, 1)
             and set(self.flagged) <= set(range(classes))
             and len(self.flagged) < max(classes, 1)
         )

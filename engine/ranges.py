@@ -36,7 +36,7 @@ _LARGEST_RATIO = 8.0
 """One wild miss must not widen the ranges of all rows like it."""
 _LARGEST_LOG = 30.0
 _STEPS = 10
-_FOLDS = 5
+_FOLDS, _RUNS = 5, 50
 
 
 class Answered(NamedTuple):
@@ -210,12 +210,13 @@ def _ratios(spread: Spread, rows: Answered) -> Array:
 
 
 def _cross_fitted_ratios(fit: Callable[[Answered], Spread], rows: Answered) -> Array:
-    """Each by a spread that was fitted without its fold. Neighbours, which are often related, share a fold."""
-    places = np.arange(len(rows.truth))
-    folds = np.array_split(places, _FOLDS)
-    return np.concatenate(
-        [_ratios(fit(_sample(rows.only(np.delete(places, fold)))), rows.only(fold)) for fold in folds]
-    )
+    """Each by a spread that was fitted without its fold.
+
+    Neighbours are often related, so they share a fold. But files come sorted too, so a fold has runs from all over.
+    """
+    folds = np.arange(len(rows.truth)) * min(_RUNS, len(rows.truth)) // len(rows.truth) % _FOLDS
+    sides = ((np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(_FOLDS))
+    return np.concatenate([_ratios(fit(_sample(rows.only(others))), rows.only(own)) for others, own in sides])
 
 
 def _fit_spread(rows: Answered, columns: Mapping[int, bool]) -> Spread:

@@ -32,6 +32,7 @@ SAMPLES = (
     Sample("diabetes", N_("Diabetes"), N_("Predict a number: how far the disease goes in a year."), "progression"),
     Sample("sales", N_("Shop sales"), N_("Forecast the next quarter of four made-up shops."), "sales"),
     Sample("reviews", N_("Reviews"), N_("Tell praise from blame in made-up reviews."), "verdict"),
+    Sample("orders", N_("Orders"), N_("Find the six typing errors among made-up orders."), "price_per_bag"),
 )
 
 

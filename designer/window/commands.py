@@ -34,6 +34,7 @@ class Commands(QObject):
         add("save_as", _("Save &as…"), files.save_as, shortcut="Ctrl+Shift+S")
         add("open_model", _("&Import model…"), files.open_model, "mdi6.tray-arrow-down", "Ctrl+I")
         add("export_model", _("&Export model…"), files.export_model, "mdi6.export-variant", "Ctrl+E")
+        add("predict_file", _("Predict…"), partial(self._trigger, "predict/file"), "mdi6.lightning-bolt-outline")
         add("report", _("Save a report…"), files.export_report, "mdi6.file-chart-outline")
         add("set_homework", _("Set homework…"), files.set_homework, "mdi6.file-send-outline")
         add("mark_homework", _("Mark homework…"), files.mark_homework, "mdi6.clipboard-check-outline")

@@ -34,7 +34,15 @@ def add_menus(commands: Commands, notices: Notices) -> None:
         _menu(commands, _("Open a sa&mple"), samples),
         "open_folder",
     ]
-    keeping: list[Entry] = ["save", "save_as", None, "open_model", "export_model", _export_menu(commands)]
+    keeping: list[Entry] = [
+        "save",
+        "save_as",
+        None,
+        "predict_file",
+        "open_model",
+        "export_model",
+        _export_menu(commands),
+    ]
     places = ["canvas", *(tab.name for tab in TABS), "collapse"]
     looks = [
         _menu(commands, _("&Theme"), theme_actions(commands.window)),
@@ -80,7 +88,7 @@ def add_toolbar(commands: Commands) -> QToolBar:
         None,
         _tool(commands["textbook"], named=True),
         gap,
-        *(_tool(commands[name], named=True) for name in ("predict", "open_model", "export_model")),
+        *(_tool(commands[name], named=True) for name in ("predict_file", "open_model", "export_model")),
     ):
         if control:
             bar.addWidget(control)

@@ -64,10 +64,10 @@ JOBS = (
         N_("Find odd rows"),
         N_("Errors and outliers, with no answers given."),
         "magnify-scan",
-        ("wine",),
+        ("orders",),
         Task.ANOMALIES,
     ),
-    Job(N_("Find segments"), N_("Groups of similar rows, each described."), "chart-bubble", ("iris",), Task.SEGMENTS),
+    Job(N_("Find segments"), N_("Groups of similar rows, each described."), "chart-bubble", ("orders",), Task.SEGMENTS),
     Job(
         N_("Learn"),
         N_("See how a network learns, step by step."),

@@ -19,7 +19,7 @@ from engine.prediction.predictions import Predictions
 from engine.progress import ProgressCallback, part
 
 HELP = N_("Add a model's answers to each row of data.")
-_ABOUT_ANSWERS = ("range", "reasons", "where", "search", "sort", "descending", "top")
+_ABOUT_ANSWERS = ("range", "reasons", "confidence", "where", "search", "sort", "descending", "top")
 
 Output = Predictions | FeatureTable
 
@@ -35,6 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--range", metavar="SHARE", type=float, help=about)
     about = _("add each row's N strongest reasons")
     parser.add_argument("--reasons", metavar="N", type=int, default=0, help=about)
+    parser.add_argument("--confidence", action="store_true", help=_("add the probability of each row's own class"))
     about = _("keep only rows such as “age>30”, “plan=pro” or “name~smith”; can be repeated")
     parser.add_argument("--where", metavar="CONDITION", action="append", default=[], help=about)
     parser.add_argument("--search", metavar="TEXT", default="", help=_("keep only rows with this text in some cell"))
@@ -71,7 +72,7 @@ def _features(model: Model, table: Table, options: Namespace, report: ProgressCa
 def _answers(model: Model, table: Table, options: Namespace, report: ProgressCallback) -> tuple[Output, Result]:
     """The summary is of the whole file, whichever rows are saved."""
     answering = 0.1 if options.reasons else 1
-    whole = api.predict(model, table, part(report, 0, answering), range=options.range)
+    whole = api.predict(model, table, part(report, 0, answering), range=options.range, confidence=options.confidence)
     chosen = options.where, options.search, options.sort, options.descending, options.top
     listed = action_list(
         whole, RowQuery.parse(whole.frame.columns, *chosen), options.reasons, part(report, answering, 1)

@@ -51,7 +51,7 @@ _LEADING_WORDS = {"type", "category", "status", "purchase", "sales", "тип", "
 _SALES_WORDS = {"sales", "sold", "demand", "revenue", "umsatz", "ventas", "ventes", "продажи", "выручка", "спрос"}
 _SALES_QUALIFIERS = {"daily", "weekly", "monthly", "total", "net", "unit", "units", "amount", "за", "день", "неделю"}
 _CALENDAR_WORDS = {"holiday", "promo", "promotion", "weekend", "open", "праздник", "акция", "выходной"}
-_YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "да", "нет"}
+YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "да", "нет"}
 _NUMBERED_ANSWER = re.compile(r"(y|target|output)[ _]?\d+", re.IGNORECASE)
 _SERIES = 5
 """This many numbered columns in a row, such as item_1 to item_5, are inputs."""
@@ -209,7 +209,7 @@ def _named_like_an_answer(usable: Sequence[Column]) -> Column | None:
 
 
 def _is_question(column: Column) -> bool:
-    return column.distinct == 2 and (column.whole or _YES_OR_NO.issuperset(map(str.casefold, column.labels)))
+    return column.distinct == 2 and (column.whole or YES_OR_NO.issuperset(map(str.casefold, column.labels)))
 
 
 def _sales(usable: Sequence[Column]) -> Column | None:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from engine.arrays import Array
+from engine.data.targets import YES_OR_NO
 from engine.decision import AUTOMATIC, DecisionRule, DecisionSettings
 from engine.evaluation.scores import area_under_roc, brier_errors
 from engine.evaluation.split_predictions import SplitPredictions
@@ -76,6 +78,9 @@ def choose_rule(settings: DecisionSettings, classes: Sequence[str], seen: SeenRo
     costs = np.array([named.get(name, 1.0) for name in classes])
     flagged = _flagged_classes(settings, classes, counts, costs)
     rule = DecisionRule(flagged=flagged, costs=tuple(costs.tolist()) if named else (), settings=settings)
+    # Of "left" and "stayed" the rarer one is of interest, but of "no" and "yes" it is "yes" however common.
+    if len(classes) == 2 and not flagged and not {name.casefold() for name in classes} <= YES_OR_NO | {"0", "1"}:
+        rule = msgspec.structs.replace(rule, positive=classes_to_flag(counts)[0])
     if settings.threshold is not None:
         return tilted(rule, settings.threshold, len(classes))
     if flagged and not named and settings.capacity is None:

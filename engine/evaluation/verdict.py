@@ -58,13 +58,16 @@ CATCH_WORDS = (
 _MOST_NAMED = 3
 _AGAINST = {
     "better": N_("That beats a linear model ({linear}); a constant guess gets {constant}."),
-    "level": N_("That is level with a linear model ({linear}); a constant guess gets {constant}."),
+    "level": N_(
+        "That is not clearly better or worse than a linear model ({linear}); a constant guess gets {constant}."
+    ),
     "worse": N_("That is behind a linear model ({linear}); a constant guess gets {constant}."),
 }
 _CATCH_AGAINST = {
     "better": N_("That beats a linear model, which catches {linear:,} with as many alarms; chance gives {chance:,}."),
     "level": N_(
-        "That is level with a linear model, which catches {linear:,} with as many alarms; chance gives {chance:,}."
+        "That is not clearly better or worse than a linear model, which catches {linear:,} with as many alarms; "
+        "chance gives {chance:,}."
     ),
     "worse": N_(
         "That is behind a linear model, which catches {linear:,} with as many alarms; chance gives {chance:,}."

@@ -29,7 +29,8 @@ EXPORTS = {
 }
 """Each suffix with its untranslated title."""
 MOST_WORKBOOK_WEIGHTS = 250_000
-WITH_RANGES = (".xlsx", ".py", ".onnx")
+WITH_RANGES = (".xlsx", ".py", ".onnx", ".keras")
+NOT_FOR_FORECASTS = (".keras", ".xlsx")
 
 
 def export_model(
@@ -61,7 +62,7 @@ def export_model(
         save_model(model, path)
         return ()
     _refuse_finders(model, suffix)
-    if model.schema.history and suffix in (".keras", ".xlsx"):
+    if model.schema.history and suffix in NOT_FOR_FORECASTS:
         message = _("A forecast cannot be exported as {suffix}. Export it as .py or .onnx, or save its future rows.")
         raise UserError(message.format(suffix=suffix))
     if suffix != ".html":
@@ -72,15 +73,13 @@ def export_model(
 
             return write_report(model, scratch, run, dataset, report, rows)
         import_module(f"engine.exporters.{suffix[1:]}_file").write(model, scratch, *[share] * (share is not None))
-    return _notices(model, suffix)
+    return _notices(model, suffix, share)
 
 
 def _require_ranges(model: Model, suffix: str, share: float) -> None:
     from engine.prediction.predictions import require_ranges
 
     require_ranges(model, share)
-    if model.schema.history:
-        raise UserError(_("An exported forecast has no ranges. Save its future rows from Predict instead."))
     if suffix not in WITH_RANGES:
         raise UserError(_("Only these exports take a range: {suffixes}.").format(suffixes=", ".join(WITH_RANGES)))
 
@@ -108,7 +107,7 @@ def _refuse_tokenizers(model: Model) -> None:
             raise UserError(message.format(name=encoder.name))
 
 
-def _notices(model: Model, suffix: str) -> tuple[str, ...]:
+def _notices(model: Model, suffix: str, share: float | None) -> tuple[str, ...]:
     notices = []
     if model.schema.media and model.schema.media.kind is Kind.SOUND:
         notices.append(_("The export takes a prepared waveform or spectrogram, not a sound file."))
@@ -118,6 +117,10 @@ def _notices(model: Model, suffix: str) -> tuple[str, ...]:
         notices.append(_("The ONNX model takes texts encoded. Export a .py file too, and use its encode_texts(rows)."))
     if suffix == ".keras":
         notices.append(_("The Keras model takes encoded rows. Export a .py file too, and use its encode(rows)."))
+        if share is not None:
+            notices.append(
+                _("It gives three numbers for each target: the answer, then the low and the high end of its range.")
+            )
         if model.threshold != 0.5:
             message = _("It gives probabilities: choose the second class when its probability is above {threshold}.")
             notices.append(message.format(threshold=model.threshold))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import math
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -30,7 +31,8 @@ from engine.exporters.operations import (
     both_biases,
     window_places,
 )
-from engine.exporters.trace import trace_network, trace_probabilities, trace_targets
+from engine.exporters.trace import Answers, trace_network, trace_probabilities, trace_targets
+from engine.exporters.trace_ranges import interleaved, trace_ranges
 from engine.files.embedded_model import KERAS_MEMBER, design_for_keras
 from engine.files.keras_layout import (
     ATTENTION_PARTS,
@@ -136,6 +138,9 @@ class KerasWriter(Writer):
         arguments = (_array(each.values, "float32") if isinstance(each, Constant) else each for each in operands)
         return self._operation(function.title(), *arguments)
 
+    def _pick(self, x: Tensor, places: list[int]) -> KerasCall:
+        return self._take(x, places, 0).form
+
     def _summarise(self, x: Tensor, summary: Summary) -> KerasCall:
         return self._operation(summary.title(), x, axis=-1, keepdims=True)
 
@@ -232,7 +237,7 @@ def feature_tensors(writer: KerasWriter, schema: Schema) -> list[Tensor]:
     return [Tensor(writer, *each) for each in zip(schema.input_shapes, entries, strict=True)]
 
 
-def write(model: Model, path: Path) -> None:
+def write(model: Model, path: Path, share: float | None = None) -> None:
     writer, schema = KerasWriter(), model.schema
     features = feature_tensors(writer, schema)
     output = trace_network(writer, model, features)
@@ -240,6 +245,10 @@ def write(model: Model, path: Path) -> None:
         output = trace_probabilities(writer, model, output)
     elif schema.task is Task.REGRESSION:
         output = trace_targets(writer, schema, output)
+        if share is not None:
+            flat = writer.concatenate([writer.reshape(each, (math.prod(each.shape),)) for each in features])
+            ends = trace_ranges(writer, model, flat, Answers(numbers=output), share)
+            output = interleaved(writer, output, *ends)
     calls = calls_leading_to(output.form)
     config = json.dumps(_model_config(calls, [entry.form for entry in features])).encode()
     weights = _weights([call for call in calls if call.module == LAYERS])

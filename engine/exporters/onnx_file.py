@@ -35,7 +35,8 @@ from engine.exporters.operations import (
 from engine.exporters.trace import Answers, trace_answers, trace_encoding, trace_network
 from engine.exporters.trace_ranges import Cells, trace_ranges
 from engine.files.embedded_model import add_design_to_onnx
-from engine.forecast.windows import Window, prepare, restore
+from engine.forecast.future import margins_of
+from engine.forecast.windows import Window, prepare, range_ends, restore
 from engine.graph.lowering import lookups_of
 from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, ActivationName
@@ -249,7 +250,7 @@ def write(model: Model, path: Path, share: float | None = None) -> None:
         prefix += "/"
     writer = OnnxWriter(prefix)
     if schema.history:
-        inputs, given = _forecast(writer, model, schema.history.window)
+        inputs, given = _forecast(writer, model, schema.history.window, share)
     else:
         sparse = () if schema.task is Task.AUTOENCODER else lookups_of(model.network, expansions_of(schema)).values()
         inputs, cells, levels = _inputs(writer, schema)
@@ -277,7 +278,9 @@ def write(model: Model, path: Path, share: float | None = None) -> None:
     path.write_bytes(proto.SerializeToString())
 
 
-def _forecast(writer: OnnxWriter, model: Model, window: Window) -> tuple[list[ValueInfoProto], dict[str, Output]]:
+def _forecast(
+    writer: OnnxWriter, model: Model, window: Window, share: float | None
+) -> tuple[list[ValueInfoProto], dict[str, Output]]:
     """It takes each series as a row of values at even steps, the latest last."""
     known = {f"known_{number + 1}": window.context + window.horizon for number in range(len(window.effects))}
     widths = {"past": window.context, **known, **({"day": 1} if window.yearly else {})}
@@ -287,9 +290,12 @@ def _forecast(writer: OnnxWriter, model: Model, window: Window) -> tuple[list[Va
     given = writer.cast(Tensor(writer, features.shape[1:], features.name, "float64"), "float32")
     outputs = writer.cast(trace_network(writer, model, [given]), "float64")
     writer.begin("forecast")
-    forecast = restore(window, scale, OnnxArray(writer, outputs.form, (1, window.horizon)))
+    steps = OnnxArray(writer, outputs.form, (1, window.horizon))
+    answers = {"predicted": restore(window, scale, steps)}
+    if share is not None:
+        answers["low"], answers["high"] = range_ends(window, scale, steps, margins_of(model, share))
     inputs = [helper.make_tensor_value_info(name, TensorProto.DOUBLE, [_BATCH, size]) for name, size in widths.items()]
-    return inputs, {"predicted": (forecast.name, TensorProto.DOUBLE, [window.horizon])}
+    return inputs, {name: (own.name, TensorProto.DOUBLE, [window.horizon]) for name, own in answers.items()}
 
 
 def _inputs(writer: OnnxWriter, schema: Schema) -> tuple[list[ValueInfoProto], Cells | None, Tensor | None]:

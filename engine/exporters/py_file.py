@@ -29,6 +29,7 @@ from engine.exporters.templating import fill_template
 from engine.exporters.trace import trace_answers, trace_encoding, trace_network
 from engine.exporters.trace_ranges import with_ranges
 from engine.forecast import grid, windows
+from engine.forecast.future import margins_of
 from engine.forecast.history import HistoryFormat
 from engine.jit.kernel import Floats
 from engine.kernels.activations import LEAK, TAIL_POLYNOMIAL, TAIL_STRETCH, ActivationName
@@ -194,7 +195,7 @@ def _spelled_out(values: NDArray[Any]) -> str:
 def write(model: Model, path: Path, share: float | None = None) -> None:
     writer, schema = NumpyWriter(), model.schema
     if schema.history:
-        path.write_text(_forecast_script(model, schema.history.format), "utf-8", newline="\n")
+        path.write_text(_forecast_script(model, schema.history.format, share), "utf-8", newline="\n")
         return
     texts = text_inputs(schema)
     columns = [entry for place, own in enumerate(schema.column_inputs) for entry in _entries(own, texts.get(place))]
@@ -237,7 +238,7 @@ def write(model: Model, path: Path, share: float | None = None) -> None:
     path.write_text(text, "utf-8", newline="\n")
 
 
-def _forecast_script(model: Model, form: HistoryFormat) -> str:
+def _forecast_script(model: Model, form: HistoryFormat, share: float | None) -> str:
     time = form.time[0]
     if len(form.time) > 1 or (time.kind is not Kind.DATE and form.step.unit != "numbers"):
         raise UserError(_("The script needs the time as one column of dates. Train on such a table, or export .onnx."))
@@ -250,6 +251,7 @@ def _forecast_script(model: Model, form: HistoryFormat) -> str:
         for role, own in roles.items()
         for one in own
     ]
+    answers = [predicted_name(form.target.name), *(range_names(form.target.name) if share else ())]
     return fill_template(
         "script_forecast.py.jinja",
         schema=model.schema,
@@ -257,7 +259,9 @@ def _forecast_script(model: Model, form: HistoryFormat) -> str:
         columns=columns,
         layouts=[],
         network=writer.lines(f"return {outputs.form}"),
-        added=[*(column.name for column in form.series), time.name, predicted_name(form.target.name)],
+        added=[*(column.name for column in form.series), time.name, *answers],
+        share=share,
+        margins=share and margins_of(model, share),
         grid=inspect.getsource(grid),
         windows=inspect.getsource(windows),
         **_shared_values(writer),

@@ -7,12 +7,13 @@ import polars as pl
 
 from engine.arrays import Array
 from engine.data.table import Table, list_some
+from engine.encoders.features import Rule
 from engine.encoders.number import as_written
 from engine.forecast.encoder import HistoryEncoder
 from engine.forecast.grid import Values
 from engine.forecast.history import History, ended_notices, read_history
 from engine.forecast.steps import steps_text
-from engine.forecast.windows import Scale, restore
+from engine.forecast.windows import Margins, Scale, range_ends, restore
 from engine.language import _
 from engine.model import Model
 
@@ -42,6 +43,22 @@ def range_inputs(scale: Scale) -> Array:
     return np.log(np.stack(np.broadcast_arrays(ahead, scale.spread), axis=2)).astype(np.float32)
 
 
+def margins_of(model: Model, share: float) -> Margins:
+    """The model's ranges for one share, in the plain form that exports carry too."""
+    [ranges], horizon = model.ranges, encoder_of(model).window.horizon
+    spread = ranges.spread
+    # A window with next to no spread lies at the foot of every ramp.
+    [calmest] = range_inputs(Scale(np.zeros((1, horizon)), np.full((1, 1), 1e-300), None))
+    low, high = ranges.bounds(calmest, np.zeros(horizon), share)
+    ramps = [
+        (one.start, one.end, weight / 2)
+        for one, weight in zip(spread.features, spread.weights, strict=True)
+        if one.rule is Rule.BIN and one.slot and spread.inputs[one.slot - 1] == 1
+    ]
+    # Backtests that all missed on one side must not leave the forecast outside its own range.
+    return Margins(low.clip(max=0).tolist(), high.clip(0).tolist(), ramps)
+
+
 def forecast_table(model: Model, table: Table, share: float | None = None) -> Forecast:
     return forecast_history(model, read_history(table, encoder_of(model).format), share)
 
@@ -53,10 +70,7 @@ def forecast_history(model: Model, history: History, share: float | None = None)
     values, scale = encoder.encode(grid, grid.ends)
     outputs, bounds = model.answers(values), None
     if share is not None and model.ranges:
-        noise = range_inputs(scale).reshape(-1, RANGE_INPUTS)
-        low, high = (end.reshape(outputs.shape) for end in model.ranges[0].bounds(noise, np.zeros(len(noise)), share))
-        # Backtests that all missed on one side must not leave the forecast outside its own range.
-        bounds = restore(window, scale, outputs + low.clip(max=0)), restore(window, scale, outputs + high.clip(0))
+        bounds = range_ends(window, scale, outputs, margins_of(model, share))
     moments = grid.moments(grid.ends[:, None] + np.arange(window.horizon))
     notices = (*history.notices, *ended_notices(history), *_notices(encoder, history))
     return Forecast(history, moments, restore(window, scale, outputs), share, bounds, notices)

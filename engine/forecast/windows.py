@@ -62,6 +62,18 @@ class Scale(NamedTuple):
     unit: Array
 
 
+class Margins(NamedTuple):
+    """How far a range reaches below and above Output's numbers, for each step ahead.
+
+    Each of `ramps` has a start, an end and a weight. Their weighted sum over the logarithm of a window's spread is the
+    logarithm of how much further its range reaches.
+    """
+
+    low: list[float]
+    high: list[float]
+    ramps: list[tuple[float, float, float]]
+
+
 class Parts(NamedTuple):
     """`adjusted` is the past without what `pattern` holds: the seasons and the known effects, of past and future."""
 
@@ -102,6 +114,15 @@ def restore(window: Window, scale: Scale, outputs: Array) -> Array:
     values = scale.base + outputs * scale.spread
     values = (np.exp(np.minimum(values, 30)) - LOG_FLOOR if window.logarithm else values) * scale.unit
     return np.maximum(values, 0) if window.nonnegative else values
+
+
+def range_ends(window: Window, scale: Scale, outputs: Array, margins: Margins) -> tuple[Array, Array]:
+    """The low and the high ends, in the target's own units."""
+    level, logs = np.log(scale.spread), 0 * scale.spread
+    for start, end, weight in margins.ramps:
+        logs = logs + weight * np.minimum(np.maximum((level - start) / (end - start), 0), 1)
+    low, high = (outputs + np.exp(logs) * np.array(margin) for margin in (margins.low, margins.high))
+    return restore(window, scale, low), restore(window, scale, high)
 
 
 def outputs_for(window: Window, scale: Scale, future: Array) -> Array:

@@ -48,14 +48,15 @@ def score_column(predictions: Predictions) -> str:
     if len(classes) > 2 and not flagged:
         return CONFIDENCE
     if classes:
-        return probability_name(classes[(*flagged, -1)[0]])
+        return probability_name(classes[predictions.model.rule.acted_on])
     answers = [name for name in predictions.added if name != NOTICE]
     return answers[0 if predictions.schema.targets else -1]
 
 
 def classes_acted_on(predictions: Predictions) -> tuple[int, ...]:
-    """Those that the model flags, or else the second of two."""
-    return predictions.model.rule.flagged or ((1,) if len(predictions.schema.classes) == 2 else ())
+    """Those that the model flags, or else the positive one of two."""
+    rule = predictions.model.rule
+    return rule.flagged or ((rule.positive,) if len(predictions.schema.classes) == 2 else ())
 
 
 def rows_acted_on(predictions: Predictions) -> Rows:

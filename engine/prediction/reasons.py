@@ -69,7 +69,7 @@ class Probability(Score):
 
     def outputs(self, values: Floats) -> Rows:
         if len(self.model.schema.classes) == 2:
-            return np.full(len(values), (*self.model.rule.flagged, 1)[0])
+            return np.full(len(values), self.model.rule.acted_on)
         return self.model.labels(self(values))
 
     def name(self, output: int) -> str:

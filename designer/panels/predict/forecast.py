@@ -5,6 +5,7 @@ from pathlib import Path
 from designer.charts.forecast import ForecastView
 from designer.document.document import Document
 from designer.look.theme import MEDIUM, TINY
+from designer.panels.predict.share import export_button
 from designer.widgets import file_dialogs
 from designer.widgets.buttons import button
 from designer.widgets.labels import ElidedLabel
@@ -34,7 +35,8 @@ class ForecastPage(Panel):
         self.view.share_chosen.connect(self.outdate)
         self.view.shown.connect(self._show_rows)
         self._body = holding(row(self.view, self.rows, gap=MEDIUM, grow=self.view))
-        bar = row(self.open, self._source, self.view.controls, grow=self._source)
+        self.export = export_button(document, lambda: self.view.share)
+        bar = row(self.open, self._source, self.view.controls, self.export, grow=self._source)
         self._blank = holding(row())
         self.setLayout(column(bar, self.notice, self._body, self._blank, gap=TINY, margin=MEDIUM, grow=self._body))
         self.watch(document.run_changed, document.data_changed)
@@ -80,6 +82,7 @@ class ForecastPage(Panel):
         self._body.setVisible(filled)
         self._blank.setVisible(not filled)
         self.view.controls.setVisible(filled)
+        self.export.setVisible(bool(filled and self._model and self._model.ranges))
 
     def _show_rows(self, chart: Chart) -> None:
         assert self._model and self._model.schema.history

@@ -15,12 +15,13 @@ from designer.panels.predict.sheet import THUMBNAIL_SIDE, PredictionSheet
 from designer.widgets.labels import label, named, tooltip
 from designer.widgets.layouts import column, row
 from designer.widgets.notices import Banner
+from designer.widgets.options import Choice
 from designer.widgets.row_filter import RowFilter
 from engine.arrays import Rows
 from engine.data.row_query import RowFinder, RowQuery
 from engine.evaluation.prediction_summary import PredictionSummary, summarise_predictions
 from engine.language import _
-from engine.prediction.action_list import ranked, rows_acted_on
+from engine.prediction.action_list import ranked, rows_acted_on, with_confidence
 from engine.prediction.drift import drift_sentence
 from engine.prediction.predictions import Predictions
 from engine.prediction.reasons import score_of
@@ -36,6 +37,8 @@ class Listed(NamedTuple):
     @classmethod
     def of(cls, predictions: Predictions) -> "Listed":
         """It takes time, so call it in a job."""
+        if len(predictions.schema.classes) > 2:
+            predictions = with_confidence(predictions)
         return cls(predictions, summarise_predictions(predictions), rows_acted_on(predictions))
 
 
@@ -72,6 +75,9 @@ class Listing(QWidget):
         self.side.tabBar().setAccessibleName(_("Details of the predictions"))
         self.side.setFixedWidth(_SIDE_WIDTH)
         self.side.addTab(self.reasons.pane, _("Reasons"))
+        self.target = Choice(_("Target"))
+        self.target.activated.connect(lambda: self._explain(self.view.currentIndex()))
+        self.side.setCornerWidget(self.target)
         self.side.addTab(self.notices, _("Notices"))
         chips, first = self.filter.chips, label(_("First rows"), "muted")
         tools = row(self.filter.controls, self.only_flagged, self.only_noticed, chips, first, self.top, grow=chips)
@@ -136,7 +142,11 @@ class Listing(QWidget):
         self.banner.say(" ".join([drift, *summary.sentences]).strip(), "warning" if drift else "note")
         notices = [notice for notice in predictions.notices if notice != drift]
         self.notices.setPlainText("\n\n".join(notices))
-        has_reasons = score_of(predictions.model) is not None
+        has_reasons, chosen = score_of(predictions.model) is not None, self.target.currentText()
+        self.target.clear()
+        self.target.addItems(predictions.schema.target_names)
+        self.target.setCurrentText(chosen)
+        self.target.setVisible(has_reasons and self.target.count() > 1)
         self.side.setTabText(1, _("Notices ({count})").format(count=len(notices)))
         self.side.setTabVisible(0, has_reasons)
         self.side.setTabVisible(1, bool(notices))
@@ -198,4 +208,5 @@ class Listing(QWidget):
         if chosen is None or predictions.rows[chosen] < 0:
             chart.show_reasons(None, _("Choose a row that has an answer."))
         else:
-            jobs.start("", lambda _report: explain(predictions, chosen), chart.show_reasons, key=chart)
+            target = max(self.target.currentIndex(), 0)
+            jobs.start("", lambda _report: explain(predictions, chosen, target), chart.show_reasons, key=chart)

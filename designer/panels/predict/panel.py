@@ -8,21 +8,17 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence, 
 from PySide6.QtWidgets import QStackedLayout, QStackedWidget, QTabBar
 
 from designer.document.document import Document
-from designer.document.model_files import export_model
 from designer.look.theme import LARGE, SMALL, TINY
 from designer.panels.predict.forecast import ForecastPage
 from designer.panels.predict.pasted import has_photos
 from designer.panels.predict.rows import RowsPage
-from designer.panels.predict.share import ShareBox
+from designer.panels.predict.share import ShareBox, export_button
 from designer.panels.predict.what_if import WhatIfPage
-from designer.widgets import file_dialogs
-from designer.widgets.buttons import tool_button
 from designer.widgets.file_dialogs import dropped_paths
 from designer.widgets.labels import ElidedLabel
 from designer.widgets.layouts import column, holding, row
 from designer.widgets.notices import EmptyState
 from designer.widgets.panel import Panel
-from engine.exporters.formats import EXPORTS, WITH_RANGES
 from engine.language import _
 
 _OPENED_BY_THE_WINDOW = (".nbmodel", ".nbproj", ".onnx", ".keras", ".h5", ".hdf5")
@@ -50,7 +46,7 @@ class PredictPanel(Panel):
         self.modes.currentChanged.connect(pages.setCurrentIndex)
         self.modes.currentChanged.connect(bars.setCurrentIndex)
         self.stale = ElidedLabel(_("This model was trained before your last changes."), "warning")
-        self.export = tool_button("mdi6.export-variant", _("Export the model with this range…"), self._export)
+        self.export = export_button(document, lambda: self.share.share_for(document.model))
         self._ranges = holding(row(self.share, self.export, gap=0))
         top = row(self.modes, bars, self._ranges, self.stale, gap=LARGE, grow=bars)
         self._content = holding(column(top, pages, gap=TINY, grow=pages))
@@ -71,8 +67,14 @@ class PredictPanel(Panel):
         self._stack.setCurrentWidget(self.forecast if self._forecasts else self._content if has_model else self.empty)
         self.stale.setVisible(self.document.stale)
         self._ranges.setVisible(self.share.share_for(self.document.model) is not None)
-        self.export.setVisible(bool(self.document.model and not self.document.model.schema.history))
         self.setAcceptDrops(has_model)
+
+    def show_view(self, name: str) -> None:
+        """The view "file" asks for a table. Pictures and sounds may come as a folder, and a forecast needs no file."""
+        model = self.document.model
+        if name == "file" and model and not (model.schema.history or model.schema.media or model.schema.picture_shape):
+            self.modes.setCurrentIndex(0)
+            self.rows.ask_file()
 
     def predict_file(self, path: Path) -> None:
         self.modes.setCurrentIndex(0)
@@ -107,11 +109,6 @@ class PredictPanel(Panel):
 
     def _are_photos(self, event: QDropEvent) -> bool:
         return self.rows.takes_photos and has_photos(event.mimeData())
-
-    def _export(self) -> None:
-        kinds = {EXPORTS[suffix]: (suffix,) for suffix in WITH_RANGES}
-        if path := file_dialogs.ask_save(self, _("Export the model"), _("Untitled"), kinds):
-            export_model(self.document, path, share=self.share.share_for(self.document.model))
 
     def _explore(self, chosen: tuple[list[float], dict[str, str], str]) -> None:
         self.modes.setCurrentIndex(1)

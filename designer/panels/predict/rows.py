@@ -7,8 +7,11 @@ from msgspec.structs import replace
 from PySide6.QtCore import QMimeData, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QCheckBox, QScrollArea, QStackedLayout
 
+from designer.document.decisions import apply_decision
 from designer.document.document import Document
 from designer.document.model_files import save_file
+from designer.look.theme import TINY
+from designer.panels.predict.costs import CostBar
 from designer.panels.predict.gallery import GalleryView, suits_gallery
 from designer.panels.predict.listing import Listed, Listing
 from designer.panels.predict.pasted import has_photos, photos_in
@@ -16,7 +19,7 @@ from designer.panels.predict.share import ShareBox
 from designer.widgets import file_dialogs
 from designer.widgets.buttons import Switch, button, tool_button
 from designer.widgets.labels import ElidedLabel, named, tooltip
-from designer.widgets.layouts import holding, row
+from designer.widgets.layouts import column, holding, row
 from designer.widgets.notices import EmptyState
 from designer.widgets.options import Choice, Options
 from designer.widgets.panel import Panel
@@ -56,6 +59,7 @@ class RowsPage(Panel):
         self._used_share: float | None = None
         self._source: Source | None = None
         self._path: Path | None = None
+        self._subject: tuple[int, str] | None = None
         self._options = ReadOptions()
         self._build_bar()
         self.empty = EmptyState("mdi6.file-table-outline", "")
@@ -70,15 +74,19 @@ class RowsPage(Panel):
         self._side.setFixedWidth(_READING_WIDTH)
         self._stack = QStackedLayout()
         pages = holding(self._stack)
-        self.setLayout(row(pages, self._side, grow=pages))
+        # Outside the stack, so that a field keeps the focus while the list is made anew.
+        self.costs = CostBar(document)
+        self.costs.hide()
+        body = row(pages, self._side, grow=pages)
+        self.setLayout(column(self.costs, body, gap=TINY, grow=body))
         self._stack.addWidget(self.empty)
         self._stack.addWidget(self.listing)
         self._stack.addWidget(self.gallery)
         document.replaced.connect(self._forget)
-        self.watch(document.run_changed, document.data_changed, share.valueChanged)
+        self.watch(document.run_changed, document.data_changed, document.stale_changed, share.valueChanged)
 
     def _build_bar(self) -> None:
-        self.open_file = button(_("Predict a file…"), self._ask_file, "mdi6.file-outline", primary=True)
+        self.open_file = button(_("Predict a file…"), self.ask_file, "mdi6.file-outline", primary=True)
         self.open_folder = button(_("Predict a folder…"), self._ask_folder, "mdi6.folder-outline")
         self.paste = button(_("Paste a photo"), self.paste_photo, "mdi6.content-paste")
         self.unlabelled = button(_("Predict unlabelled rows"), self._predict_unlabelled, "mdi6.tag-off-outline")
@@ -114,6 +122,7 @@ class RowsPage(Panel):
         model, dataset = self.document.model, self.document.dataset
         self.open_folder.setVisible(bool(model and (model.schema.media or model.schema.picture_shape)))
         self.paste.setVisible(self.takes_photos)
+        self.costs.setVisible(self.costs.has_use)
         self.levels.setVisible(bool(model and model.schema.picture_shape))
         if model:
             self.levels.offer(
@@ -184,7 +193,9 @@ class RowsPage(Panel):
         self.save.setVisible(predictions is not None)
         self.save_files.setVisible(bool(predictions and predictions.are_files))
         self.with_reasons.setVisible(bool(predictions and score_of(predictions.model)))
-        self.with_reasons.setChecked(bool(predictions and are_quick(predictions.model, len(predictions.rows))))
+        if predictions and (subject := (id(predictions.model.weights), predictions.table.digest)) != self._subject:
+            self._subject = subject
+            self.with_reasons.setChecked(are_quick(predictions.model, len(predictions.rows)))
         self.summary.setText(_summary(listed) if listed else "")
         self.gallery.show_predictions(predictions if predictions and suits_gallery(predictions) else None)
         self.views.setVisible(self.gallery.predictions is not None)
@@ -228,7 +239,7 @@ class RowsPage(Panel):
         if self.predictions and _allows_what_if(own := self.predictions) and own.rows[row] >= 0:
             self.document.jobs.start("", read, self.row_chosen.emit)
 
-    def _ask_file(self) -> None:
+    def ask_file(self) -> None:
         media = self._model.schema.media if self._model else None
         files = (
             {N_("Pictures"): PICTURE_SUFFIXES} if isinstance(media, PictureEncoder) else {N_("Sounds"): SOUND_SUFFIXES}
@@ -259,14 +270,24 @@ class RowsPage(Panel):
                 number += 1
             self._save(path)
 
+    @property
+    def _is_catching_up(self) -> bool:
+        """Whether the list is yet to follow a cost that was just typed."""
+        jobs = self.document.jobs
+        return (
+            jobs.running(apply_decision)
+            or jobs.running(self)
+            or (self.isVisible() and self.document.model is not self._model)
+        )
+
     def _save(self, path: Path | None) -> None:
         view = self.gallery if self._stack.currentWidget() is self.gallery else self.listing
         predictions, rows = self.predictions, view.shown_rows()
         reasons = SAVED_REASONS if self.with_reasons.isChecked() and not self.with_reasons.isHidden() else 0
-        if path is None or predictions is None:
-            return
-        if self.listing.filter.busy:
+        if path and (self.listing.filter.busy or self._is_catching_up):
             QTimer.singleShot(_WAIT_MILLISECONDS, self, lambda: self._save(path))
+            return
+        if path is None or predictions is None:
             return
 
         def write(report: ProgressCallback) -> None:

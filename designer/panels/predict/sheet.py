@@ -16,7 +16,7 @@ from engine.formatting import answer_text
 from engine.prediction.predictions import NOTICE, Predictions
 
 THUMBNAIL_SIDE = 40
-_MOST_CLASSES_IN_FRONT = 4
+_MOST_CLASSES_IN_FRONT, _MOST_IN_FRONT = 4, 6
 
 
 class PredictionSheet(QAbstractTableModel):
@@ -29,11 +29,14 @@ class PredictionSheet(QAbstractTableModel):
         self._notice = NOTICE if NOTICE in added else None
         answers = [name for name in added if name != NOTICE]
         # Many probabilities, or a whole reconstruction, would push the row's own cells out of sight.
-        front = (
-            answers
-            if len(answers) <= 1 + _MOST_CLASSES_IN_FRONT
-            else [answers[0 if predictions.schema.targets else -1]]
-        )
+        if len(predictions.schema.classes) > _MOST_CLASSES_IN_FRONT:
+            front = answers[: -len(predictions.schema.classes)]
+        else:
+            front = (
+                answers[:_MOST_IN_FRONT]
+                if predictions.schema.targets or len(answers) < _MOST_IN_FRONT
+                else answers[-1:]
+            )
         self.names = list(dict.fromkeys([*front, *filter(None, [self._notice]), *frame.columns]))
         self._added = set(added)
         self._thumbnails: dict[tuple[int, int], QPixmap | None] = {}

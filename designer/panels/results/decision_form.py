@@ -1,65 +1,18 @@
 """The fields in which users type what mistakes cost, and how many rows they can handle."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from msgspec.structs import replace
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from designer.look.theme import TINY
-from designer.widgets.labels import label, named
+from designer.widgets.labels import label
 from designer.widgets.layouts import column, holding, row
+from designer.widgets.number_field import NumberField
 from designer.widgets.options import Options
-from engine.decision import AUTOMATIC, MOST_COST, DecisionSettings
+from engine.decision import AUTOMATIC, DecisionSettings
 from engine.language import _
-
-_FIELD_WIDTH = 72
-_HINT_MARGINS = 24
-
-
-class NumberField(QLineEdit):
-    """A positive number, or None while it is empty."""
-
-    refused = Signal(str)
-
-    def __init__(self, name: str, typed: Callable[[float | None], object]) -> None:
-        super().__init__(alignment=Qt.AlignmentFlag.AlignRight)
-        named(self, name).setFixedWidth(_FIELD_WIDTH)
-        self._typed, self._shown = typed, ""
-        self.editingFinished.connect(self._take)
-
-    def setPlaceholderText(self, text: str) -> None:
-        super().setPlaceholderText(text)
-        self.setFixedWidth(max(_FIELD_WIDTH, self.fontMetrics().horizontalAdvance(text) + _HINT_MARGINS))
-
-    def show_number(self, number: float | None) -> None:
-        """What the user is in the middle of typing stays."""
-        self._shown = "" if number is None else f"{number:.12g}"
-        if not self.isModified():
-            self.setText(self._shown)
-
-    def _take(self) -> None:
-        if not self.isModified():
-            return
-        self.setModified(False)
-        try:
-            self._typed(_positive(self.text()))
-        except ValueError:
-            self.refused.emit(_("Type a number above 0, such as 250 or 0.5, not {text}.").format(text=self.text()))
-            self.setText(self._shown)
-
-
-def _positive(text: str) -> float | None:
-    """A comma before three digits could part thousands or decimals, so it is refused."""
-    text = "".join(text.split())
-    if not text:
-        return None
-    whole, comma, fraction = text.rpartition(",")
-    number = math.nan if comma and len(fraction) == 3 and whole != "0" else float(text.replace(",", "."))
-    if not 1 / MOST_COST <= number <= MOST_COST:
-        raise ValueError(text)
-    return number
 
 
 class DecisionForm(QWidget):
@@ -123,12 +76,11 @@ class DecisionForm(QWidget):
 
     def _set_cost(self, name: str, cost: float | None) -> None:
         """Of two classes the flagged one is fixed, or the fields would swap when a false alarm became the dearer."""
-        costs = tuple((each, amount) for each, amount in (dict(self.settings.costs) | {name: cost}).items() if amount)
         flagged = self.flagged if len(self._classes) == 2 else self.settings.flagged
-        self._edit(replace(self.settings, costs=costs, flagged=flagged))
+        self.edited.emit(self.settings.with_cost(name, cost, flagged))
 
     def _set_capacity(self, count: float | None) -> None:
-        self._edit(replace(self.settings, capacity=count and min(count / self.rows, 1), flagged=self.flagged))
+        self.edited.emit(self.settings.with_capacity(count and min(count / self.rows, 1), self.flagged))
 
     def _set_rows(self, rows: float | None) -> None:
         """The count that can be handled stays, so its share changes."""
@@ -138,7 +90,3 @@ class DecisionForm(QWidget):
             self._set_capacity(count)
         else:
             self.rows_changed.emit()
-
-    def _edit(self, settings: DecisionSettings) -> None:
-        is_set = settings.costs or settings.capacity
-        self.edited.emit(replace(settings, threshold=None) if is_set else AUTOMATIC)

@@ -9,6 +9,7 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QGridLayout, QSlider
 
 from designer.charts.plot import Figure, series_pen
+from designer.document.decisions import apply_decision
 from designer.document.document import Document
 from designer.look.theme import LARGE, MEDIUM, SMALL, series_colour
 from designer.panels.results.decision_form import DecisionForm
@@ -20,7 +21,6 @@ from designer.widgets.options import Options
 from engine.arrays import evenly
 from engine.decision import AUTOMATIC, DecisionRule, DecisionSettings
 from engine.evaluation.evaluate import EvaluationData
-from engine.evaluation.run import with_decision
 from engine.evaluation.threshold import flag_threshold, tilted
 from engine.evaluation.tradeoff import Point, Tradeoff, measure_tradeoff, point_cells, tradeoff_caption
 from engine.evaluation.verdict import threshold_text
@@ -89,7 +89,7 @@ class ThresholdPage(Page):
             self._preview()
             return
         threshold = flag_threshold(rule, len(classes))
-        if not self.document.jobs.running(self._settled):
+        if not self.document.jobs.running(apply_decision):
             self.slider.blockSignals(True)
             self.slider.setValue(int(np.abs(THRESHOLDS - threshold).argmin()))
             self.slider.blockSignals(False)
@@ -148,9 +148,4 @@ class ThresholdPage(Page):
         run, study = self.document.run, self.study
         if run and study and run.model.weights is study.model.weights:
             self.form.settings = decision
-            self.document.jobs.start(
-                "",
-                lambda report: with_decision(run, study.dataset, decision, report),
-                lambda scored: self.document.set_decision(run, scored),
-                key=self._settled,
-            )
+            apply_decision(self.document, decision)

@@ -10,12 +10,13 @@ from designer.document.suggestions import try_step
 from designer.widgets.buttons import tool_button
 from designer.widgets.labels import tooltip
 from designer.widgets.notices import Banner
+from engine.data.choices import Task
 from engine.data.split_order import DEFAULT_CONTROL
 from engine.evaluation.assessment import Assessment, NextStep
 from engine.evaluation.verdict import PART_MEANINGS, STEP_TITLES, verdict_of
 from engine.language import _
 
-_REQUESTS = {NextStep.CHECK_DATA: "data", NextStep.ADD_ROWS: "open_data", NextStep.USE: "predict"}
+_REQUESTS = {NextStep.CHECK_DATA: "data", NextStep.ADD_ROWS: "open_data", NextStep.USE: "predict/file"}
 
 
 class VerdictBanner(Banner):
@@ -30,6 +31,7 @@ class VerdictBanner(Banner):
         self._all_rows.setToolTip(
             tooltip(_("The latest rows matter most. Train again with them, and without control rows."))
         )
+        self._other_finding = self.add_button("", self._find_the_other)
         self.row.addWidget(
             tool_button("mdi6.file-chart-outline", _("Save a report…"), lambda: document.requested.emit("report"))
         )
@@ -50,6 +52,21 @@ class VerdictBanner(Banner):
         latest_held_out = assessment.control and assessment.held_out and assessment.held_out.latest
         self._all_rows.setVisible(bool(latest_held_out and document.run and not document.stale))
         self._all_rows.setEnabled(not document.training.active)
+        self._other_finding.setVisible(bool(assessment.discovery and document.run and not document.stale))
+        self._other_finding.setEnabled(not document.training.active)
+        title = _("Find odd rows") if self._other_task is Task.ANOMALIES else _("Find segments")
+        self._other_finding.setText(title)
+        self._other_finding.setAccessibleName(title)
+
+    @property
+    def _other_task(self) -> Task:
+        return Task.SEGMENTS if self._document.data_settings.task is Task.ANOMALIES else Task.ANOMALIES
+
+    def _find_the_other(self) -> None:
+        """Whoever looks for odd rows in a table often wants its segments too."""
+        document = self._document
+        document.set_data_settings(replace(document.data_settings, task=self._other_task), _("Choose the task"))
+        document.training.train()
 
     def _learn_from_all_rows(self) -> None:
         """Without control rows the latest rows are the validation rows, and the last fit learns from those too."""

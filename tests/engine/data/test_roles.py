@@ -16,7 +16,7 @@ NOISE = np.random.default_rng(1).normal(size=ROWS).round(3).tolist()
 def test_each_sample_proposes_its_target(sample):
     dataset = prepare_dataset(open_data(sample.path))
     assert dataset.targets == (sample.target,)
-    assert dataset.task is (Task.REGRESSION if sample.name in ("diabetes", "sales") else Task.CLASSIFICATION)
+    assert dataset.task is (Task.REGRESSION if sample.name in ("diabetes", "sales", "orders") else Task.CLASSIFICATION)
     assert dataset.proposed_shape == ((8, 8, 1) if sample.name == "digits" else None)
     assert not dataset.left_out
     assert any(sample.target in notice for notice in dataset.notices)

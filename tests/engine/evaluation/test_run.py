@@ -171,9 +171,9 @@ def test_the_size_of_the_target_does_not_change_the_verdict(unit):
 
 def test_one_huge_amount_among_the_control_rows_is_not_overfitting():
     random = np.random.default_rng(0)
-    size = random.uniform(0, 1, 3000).round(3)
-    table = {"size": size, "price": (100 * np.exp(size + random.normal(0, 0.25, 3000))).round()}
+    size = random.uniform(0, 1, 12_000).round(3)
+    table = {"size": size, "price": (100 * np.exp(size + random.normal(0, 0.25, 12_000))).round()}
     usual = engine.plan(table, DataSettings(targets=("price",)))
-    table["price"][usual.dataset.split.control[0]] = 1500
-    judged = engine.train(table, "price", net=SMALL_NET, epochs=10).assessment
+    table["price"][usual.dataset.split.control[0]] = 5000
+    judged = engine.train(table, "price", net=SMALL_NET, epochs=3).assessment
     assert judged.training.r2 - judged.control.r2 > 0.15 and Finding.OVERFITTING not in judged.findings

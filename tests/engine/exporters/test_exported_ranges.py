@@ -38,4 +38,4 @@ def test_the_report_says_how_the_ranges_held(tmp_path):
 
 def test_a_format_without_ranges_refuses_one(tmp_path):
     with pytest.raises(UserError, match="Only these exports take a range"):
-        api.export(ranged_model(), tmp_path / "model.keras", range=0.8)
+        api.export(ranged_model(), tmp_path / "report.html", range=0.8)

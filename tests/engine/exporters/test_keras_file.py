@@ -9,7 +9,8 @@ import engine
 from engine.data.choices import Task
 from engine.exporters.formats import export_model
 from engine.files.embedded_model import model_in_keras
-from tests.support.exports import CASES, assert_close, case_named
+from tests.support.datasets import customers, rows_of
+from tests.support.exports import CASES, assert_close, case_named, ranged_model
 from tests.support.networks import random_model, random_rows
 from tests.support.texts import requests
 
@@ -90,3 +91,14 @@ def test_the_design_comes_back(tmp_path):
         model, back = case.model, model_in_keras(archive)
     assert (back.graph, back.schema, back.threshold) == (model.graph, model.schema, model.threshold)
     np.testing.assert_equal(back.weights, model.weights)
+
+
+def test_keras_gives_the_ranges_of_predict(tmp_path, keras):
+    model, new = ranged_model(), customers(40, seed=1)
+    new["plan"] = ["gold", *new["plan"][1:]]
+    expected = engine.predict(model, new, range=0.8).frame["predicted_spend", "low_spend", "high_spend"]
+    engine.export(model, tmp_path / "m.keras", range=0.8)
+    engine.export(model, tmp_path / "m.py")
+    rows = [{name: "" if cell is None else str(cell) for name, cell in row.items()} for row in rows_of(new)]
+    features = runpy.run_path(str(tmp_path / "m.py"))["encode"](rows)
+    assert_close(keras.saving.load_model(tmp_path / "m.keras").predict_on_batch(features), expected.to_numpy())

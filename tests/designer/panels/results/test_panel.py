@@ -242,3 +242,10 @@ def test_after_a_split_in_order_one_click_learns_from_all_rows(qtbot, document, 
     rest(qtbot, document)
     assert document.run.assessment.control is None and document.run.model.origin.saw_validation
     assert not offer.isVisible()
+
+
+def test_after_odd_rows_one_click_finds_the_segments(qtbot, document, panel, trained_on):
+    trained_on(find_sample("iris").path, epochs=2, task=Task.ANOMALIES)
+    click(find(panel, "Find segments"))
+    rest(qtbot, document)
+    assert document.model.named_task is Task.SEGMENTS and find(panel, "Find odd rows", QPushButton)
