@@ -68,8 +68,10 @@ def test_from_an_empty_canvas_to_predictions_in_another_window(qtbot, open_windo
         click(find(second, control))
         settle(qtbot, second.document)
     assert second.workspace.canvas.sheet.cards.keys() == document.graph.nodes.keys()
-    assert second.workspace.tabs.pages["predict"].panel.rows.predictions.frame.equals(
-        predict_table(document.model, document.table).frame
+    assert (
+        second.workspace.tabs.pages["predict"]
+        .panel.rows.predictions.frame.drop("confidence")
+        .equals(predict_table(document.model, document.table).frame)
     )
     rows = list(csv.DictReader((tmp_path / "answers.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert len(rows) == 344
