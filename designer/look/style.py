@@ -59,6 +59,7 @@ def _paint(application: QApplication) -> None:
     tones = ("good", "warning", "problem")
     sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8")).substitute(
         asdict(current) | {f"{tone}_soft": blend(getattr(current, tone), current.surface, 0.12) for tone in tones},
+        stripe=blend(current.window, current.surface, 0.55),
         primary_hover=blend("#000000", current.primary, 0.14),
         icons=ICONS.as_posix(),
         radius=f"{RADIUS}px",

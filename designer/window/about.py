@@ -37,7 +37,8 @@ class AboutDialog(QDialog):
         paragraphs = (
             _("Built with {libraries}.").format(libraries=LIBRARIES),
             _("The icons are Material Design Icons by Pictogrammers (Apache 2.0)."),
-            "##" + (samples.FOLDER / "CREDITS.md").read_text(encoding="utf-8"),
+            "### " + _("Where the samples come from"),
+            (samples.FOLDER / "CREDITS.md").read_text(encoding="utf-8").partition("\n")[2],
         )
         self.credits.setMarkdown("\n\n".join(paragraphs))
         close = row(None, button(_("Close"), self.close, primary=True))

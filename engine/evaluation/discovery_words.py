@@ -18,8 +18,8 @@ def segment_table(segments: Sequence[Segment]) -> list[list[str]]:
     return [header, *([str(place + 1), f"{one.share:.0%}", segment_line(one)] for place, one in enumerate(segments))]
 
 
-def segment_line(segment: Segment) -> str:
-    return "; ".join(map(_trait_text, segment.traits)) or _("Nothing")
+def segment_line(segment: Segment, separator: str = "; ") -> str:
+    return separator.join(map(_trait_text, segment.traits)) or _("Nothing")
 
 
 def _trait_text(trait: Trait) -> str:

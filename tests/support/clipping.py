@@ -1,6 +1,7 @@
-"""Finds text that does not fit its widget. The cells of tables are left out: they hold the user's data."""
+"""Finds text that does not fit its widget. Long tables' cells are left out: they hold the user's data."""
 
-from itertools import filterfalse
+import re
+from itertools import filterfalse, product
 
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtWidgets import (
@@ -21,10 +22,12 @@ from PySide6.QtWidgets import (
 from designer.canvas.view import CanvasView
 from designer.widgets.labels import ElidedLabel
 from designer.widgets.options import Choice
+from designer.widgets.tables import ShortTable
 from engine.language import _
 
 SLACK = 2
 """Pixels. Size hints are rounded up."""
+CELL_MARGINS = 12
 
 
 def clipped_texts(window):
@@ -46,9 +49,12 @@ def _texts(widget):
         first, stop, _rest = widget.text().partition(". ")
         yield widget.text(), width_of(first + (". …" if stop else "")) <= widget.contentsRect().width()
     elif isinstance(widget, QLabel) and widget.wordWrap():
-        yield widget.text(), widget.heightForWidth(widget.width()) <= widget.height() + SLACK
+        longest_word = max(map(width_of, re.split(r"[\s/-]", widget.text())))
+        tall_enough = widget.heightForWidth(widget.width()) <= widget.height() + SLACK
+        yield widget.text(), tall_enough and longest_word <= widget.width() + SLACK
     elif isinstance(widget, QLabel):
-        yield widget.text(), widget.sizeHint().shrunkBy(widget.contentsMargins()).width() <= widget.width() + SLACK
+        needed = widget.sizeHint().shrunkBy(widget.contentsMargins())
+        yield widget.text(), needed.width() <= widget.width() + SLACK and needed.height() <= widget.height() + SLACK
     elif isinstance(widget, QAbstractButton):
         if not (isinstance(widget, QToolButton) and widget.toolButtonStyle() == Qt.ToolButtonStyle.ToolButtonIconOnly):
             yield widget.text(), widget.sizeHint().width() <= widget.width() + SLACK
@@ -71,6 +77,8 @@ def _texts(widget):
 def _titles(widget):
     if isinstance(widget, CanvasView):
         yield from ((card.face.line, card.line_fits()) for card in widget.sheet.cards.values())
+    elif isinstance(widget, ShortTable):
+        yield from _cells(widget)
     elif isinstance(widget, QTabBar):
         for tab in filter(widget.isTabVisible, range(widget.count())):
             place = widget.tabRect(tab)
@@ -80,6 +88,15 @@ def _titles(widget):
         for section in filterfalse(widget.isSectionHidden, range(widget.count())):
             title = str(widget.model().headerData(section, Qt.Orientation.Horizontal) or "")
             yield title, widget.fontMetrics().size(0, title).width() <= widget.sectionSize(section)
+
+
+def _cells(table):
+    wrap = Qt.TextFlag.TextWordWrap if table.wordWrap() else Qt.TextFlag.TextSingleLine
+    for row, column in product(range(table.cells.rowCount()), range(table.cells.columnCount())):
+        index = table.cells.index(row, column)
+        room = table.visualRect(index).adjusted(0, 0, -CELL_MARGINS, 0)
+        needed = table.fontMetrics().boundingRect(room, wrap, index.data())
+        yield index.data(), needed.width() <= room.width() and needed.height() <= room.height()
 
 
 def _is_within_its_parents(widget):

@@ -8,29 +8,35 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication
 
 from designer.document.lesson_session import lesson_session
+from designer.document.preferences import remember_file
 from designer.panels.data.summary import Details
 from designer.panels.lessons.gradebook_dialog import GradebookDialog
 from designer.panels.lessons.homework_dialog import HomeworkDialog
+from designer.widgets import file_dialogs
 from designer.window.about import AboutDialog
+from designer.window.errors import ErrorDialog
+from designer.window.keras_dialog import KerasDialog
 from designer.window.manual import ManualWindow
 from designer.window.tabs import TABS
 from engine.data.choices import DataSettings, Task
 from engine.graph.notation import parse_notation
 from engine.language import LANGUAGES, _, current_language
+from engine.pretrained.photos import QUICK
 from engine.samples import find_sample
 from engine.teaching.homework import make_homework, save_homework
 from engine.teaching.lessons import FOLDER, Check, find_lessons
 from tests.support import datasets
 from tests.support.teaching import DIGITS, click_neuron, drag
-from tests.support.texts import requests
-from tests.support.window import click, question, set_training
+from tests.support.window import click, find, question, set_training
 
 PARTS = (
-    *("empty", "classes", "runs", "search", "numbers", "forecast", "discovery"),
-    *("text", "photos", "pictures", "teaching", "homework", "dialogs"),
+    *("empty", "classes", "runs", "search", "numbers", "forecast", "discovery", "text"),
+    *("many_classes", "photos", "pictures", "teaching", "homework", "data_tools", "canvas", "dialogs"),
 )
 QUIET_TURNS, TURN_SECONDS = 20, 0.01
 BRANCHED = '["Input(8, 8, 1)", "Conv2D(8)", "MaxPool", "Flatten", {"Concat": [["Dense(32)", "Dropout"], []]}, "Output"]'
+VERBS = "activate", "cancel", "change", "lose", "order", "refund", "verify"
+THINGS = "card", "cash_withdrawal", "direct_debit", "international_transfer", "pin", "top_up", "virtual_card"
 
 
 def other_language():
@@ -112,7 +118,7 @@ class Tour:
         yield from self.results("classes")
         predict = self.tab("predict")
         yield "predict-waiting"
-        predict.rows.predict_file(find_sample("penguins").path)
+        predict.rows.predict_file(self.document.data.path)
         yield "predict-rows"
         predict.modes.setCurrentIndex(1)
         yield "predict-what-if"
@@ -149,11 +155,16 @@ class Tour:
 
     def numbers(self):
         self.open("diabetes")
+        self.tab("data")
+        yield "data-numbers"
         self.train()
         yield from self.results("numbers")
-        self.tab("predict").predict_file(find_sample("diabetes").path)
+        self.tab("predict").predict_file(self.document.data.path)
         yield "predict-ranges"
-        self.document.set_data_settings(DataSettings(targets=("sex",)), "")
+        self.tab("predict").modes.setCurrentIndex(1)
+        yield "predict-ranges-what-if"
+        self.tab("predict").modes.setCurrentIndex(0)
+        self.document.set_data_settings(DataSettings(targets=(self.document.table.names[1],)), "")
         self.settle()
         self.train()
         yield from self.results("two-classes")
@@ -176,15 +187,27 @@ class Tour:
             yield from self.results(task.value)
 
     def text(self):
-        pl.DataFrame(requests()).write_csv(path := self.folder / "requests.csv")
-        self.open(path)
+        self.open("reviews")
+        self.tab("data")
+        yield "data-text"
         self.train()
         yield from self.results("text")
         predict = self.tab("predict")
-        predict.predict_file(path)
+        predict.modes.setCurrentIndex(0)
+        predict.predict_file(self.document.data.path)
         yield "predict-text"
         predict.modes.setCurrentIndex(1)
         yield "predict-text-what-if"
+
+    def many_classes(self):
+        intents = [f"{verb}_{thing}" for verb in VERBS for thing in THINGS] * 12
+        texts = [f"{intent.replace('_', ' ')} please, it is number {row % 7}" for row, intent in enumerate(intents)]
+        pl.DataFrame({"request": texts, "label": intents}).write_csv(path := self.folder / "requests.csv")
+        self.open(path)
+        self.tab("data")
+        yield "data-many-classes"
+        self.train(epochs=3)
+        yield from self.results("many-classes")
 
     def photos(self):
         self.open(path := datasets.write_pictures(self.folder / "photos", each=12))
@@ -281,9 +304,67 @@ class Tour:
         self.window.findChild(GradebookDialog).close()
         session.leave()
 
-    def dialogs(self):
+    def data_tools(self):
+        self.open("penguins")
+        data = self.tab("data")
+        click(find(data, _("Chart the target")))
+        yield "data-chart"
+        data.grid.header.menu_asked.emit(2, data.grid.mapToGlobal(data.grid.rect().center() / 2))
+        yield from self.popup("data-column-menu")
+        click(find(data, _("Filter…")))
+        yield from self.popup("data-filter")
+        click(find(data, _("Chart the target")))
+        (path := self.folder / "empty.csv").touch()
+        self.open(path)
+        yield "data-unreadable"
+        for name in ("penguins", "sales", "diabetes"):
+            remember_file(find_sample(name).path)
+        self.window.storage.new()
+        self.tab("data")
+        yield "start-recent"
+
+    def popup(self, name):
+        yield name
+        (QApplication.activePopupWidget() or QApplication.activeModalWidget()).close()
+
+    def canvas(self):
+        self.open("digits")
+        self.tab("training")
+        self.draw(BRANCHED)
+        canvas = self.window.workspace.canvas
+        for name, place in (("input", 0), ("convolution", 1)):
+            self.document.set_selection([list(self.document.graph.nodes)[place]])
+            yield f"canvas-{name}"
+        canvas.commands.context_menu(QPointF()).popup(canvas.mapToGlobal(canvas.rect().center() / 2))
+        yield from self.popup("canvas-menu")
+        canvas.commands.add_at(canvas.seen().center())
+        yield from self.popup("canvas-picker")
+        self.document.set_selection(list(self.document.graph.nodes)[1:4])
+        canvas.commands.group.trigger()
+        yield "canvas-group"
+        canvas.bench.open(*self.document.graph.groups)
+        yield "canvas-in-group"
         self.draw('["Input", "Dense", "Conv2D", "Output"]')
         yield "canvas-problem"
+
+    def dialogs(self):
+        self.open("penguins")
+        self.train(epochs=5)
+        self.window.commands["keras_code"].trigger()
+        self.settle()
+        yield "keras-code"
+        self.window.findChild(KerasDialog).close()
+        self.document.download_wanted.emit(QUICK, lambda: None)
+        yield from self.popup("download")
+        self.tab("predict")
+        self.window.files.open_path(self.document.data.path)
+        yield from self.popup("offer-to-predict")
+        for name, dialog in (
+            ("error", ErrorDialog(self.window, "Traceback (most recent call last):")),
+            ("open-file", file_dialogs._dialog(self.window, _("Open"), ["*.csv"])),
+        ):
+            dialog.open()
+            yield from self.popup(name)
         for number, entry in enumerate(self.window.menuBar().actions(), 1):
             entry.menu().popup(self.window.mapToGlobal(self.window.menuBar().actionGeometry(entry).bottomLeft()))
             yield f"menu-{number}"

@@ -14,7 +14,7 @@ from engine.readers.cells.cell_format import KIND_TITLES, Kind
 
 HISTOGRAM_HEIGHT = 20
 GRIP = 5
-_FEWEST_BINS = 6
+_FEWEST_BINS, _FITTED_LETTERS = 6, 120
 _WITHOUT_HISTOGRAM = (Kind.TEXT, Kind.IDENTIFIER, Kind.PICTURE, Kind.SOUND)
 
 
@@ -35,10 +35,11 @@ class ColumnHeader(QHeaderView):
         self.setDefaultSectionSize(QFontMetrics(self._small()).horizontalAdvance(usual) + LARGE + 2)
 
     def fitting_width(self, column: int) -> int:
-        texts = [self._cells.cell(row, column).text[:40] for row in range(min(12, self._cells.rowCount()))]
+        texts = [self._cells.cell(row, column).text[:_FITTED_LETTERS] for row in range(min(12, self._cells.rowCount()))]
         name = QFontMetrics(self._bold()).horizontalAdvance(self._cells.names[column]) + LARGE
         widest = max([name, *map(self.fontMetrics().horizontalAdvance, texts)]) + 2 * SMALL + TINY
-        return max(self.defaultSectionSize(), min(widest, 2 * self.defaultSectionSize()))
+        fair_share = self.window().width() // (self.count() + 1)
+        return max(self.defaultSectionSize(), min(widest, max(2 * self.defaultSectionSize(), fair_share)))
 
     def sizeHint(self) -> QSize:
         return QSize(0, 2 * self.fontMetrics().height() + HISTOGRAM_HEIGHT + LARGE)

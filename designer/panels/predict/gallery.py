@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCheckBox
 
 from designer.document.document import Document
-from designer.look.theme import LARGE, TINY
+from designer.look.theme import LARGE, SMALL, TINY
 from designer.panels.predict.photo import Answer, AnswerBars, Photo
 from designer.widgets.labels import ElidedLabel, caption, label, named
 from designer.widgets.layouts import column, holding, row
@@ -69,7 +69,7 @@ class GalleryView(Panel):
         self.explained = Options(_("The answer that the heat map is for"), self._explain)
         self._legend = label(role="muted", wrap=True)
         self._heat = holding(column(row(self.show_heat, self.explained, grow=self.explained), self._legend, gap=TINY))
-        side = holding(column(self.answer, self.name, self.bars, self._heat, gap=TINY, grow=self.bars))
+        side = holding(column(self.answer, self.name, self._heat, self.bars, gap=SMALL, grow=self.bars))
         side.setFixedWidth(_SIDE_WIDTH)
         layout = row(self._list, self.photo, side, gap=LARGE)
         layout.setStretch(0, 5)
@@ -138,7 +138,7 @@ class GalleryView(Panel):
         place = int(self._places[position])
         answer, best = _answer(self.predictions, place), self._labels[place]
         if not answer.texts:
-            return f"{answer.names[best]} {answer.values[best]:.0%}"
+            return f"{answer.names[best]} ({answer.values[best]:.0%})"
         return f"{answer.names[best]}: {answer.texts[best]}" if self.predictions.schema.by_position else answer.texts[0]
 
     def _show_photo(self, predictions: Predictions, chosen: int, pixels: Array | None) -> None:

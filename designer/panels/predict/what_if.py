@@ -31,6 +31,7 @@ from engine.model import Model
 from engine.progress import ProgressCallback
 
 MOST_CARDS = 40
+_FEWEST_ACROSS = 3
 
 
 class WhatIfPage(Panel):
@@ -182,11 +183,14 @@ class WhatIfPage(Panel):
             self._update()
 
     def _arrange(self) -> None:
-        across = max(1, (self.width() - WIDTH - SMALL) // (CARD_WIDTH + SMALL))
-        down = max(1, math.ceil(len(self.cards) / across))
-        spare = self.height() // down - SMALL if not self._text_column.count() else 0
-        for card in self.cards:
-            card.setFixedHeight(min(max(spare, CARD_HEIGHT), 2 * CARD_HEIGHT))
+        """The fewest columns, and so the largest cards, that still show every card at a good height."""
+        most_across = max(1, (self.width() - WIDTH - SMALL) // (CARD_WIDTH + SMALL))
+        tall_rows = max(1, self.height() // (2 * CARD_HEIGHT + SMALL) - len(self.text_cards))
+        across = min(most_across, max(_FEWEST_ACROSS, math.ceil(len(self.cards) / tall_rows)))
+        rows = math.ceil(len(self.cards) / across) + len(self.text_cards)
+        height = min(max(self.height() // max(rows, 1) - SMALL, CARD_HEIGHT), 3 * CARD_HEIGHT)
+        for each in (*self.cards, *self.text_cards):
+            each.setFixedHeight(height)
         if across != self._across:
             self._across = across
             for place, card in enumerate(self.cards):

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from designer.charts.plot import Figure, some_places
 from designer.document.document import Document
-from designer.look.theme import LARGE, MEDIUM, TINY, colours, series_colour
+from designer.look.theme import LARGE, MEDIUM, SMALL, colours, series_colour
 from designer.panels.results.autoencoder import save_table, write_predictions
 from designer.panels.results.page import Page, Work
 from designer.widgets.buttons import tool_button
@@ -26,6 +26,7 @@ from engine.evaluation.evaluate import EvaluationData
 from engine.language import _
 
 _OFFERED = range(2, 21)
+_TRAIT = "\n• "
 
 
 class SegmentsPage(Page):
@@ -34,7 +35,7 @@ class SegmentsPage(Page):
         self.lines = QListWidget()
         self.lines.setAccessibleName(_("Segments"))
         self.lines.setWordWrap(True)
-        self.lines.setSpacing(TINY)
+        self.lines.setSpacing(SMALL)
         self.lines.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.lines.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.lines.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
@@ -44,13 +45,12 @@ class SegmentsPage(Page):
         self.figure = Figure(document, _("Map of the segments"))
         for side in ("left", "bottom"):
             self.figure.plotItem.hideAxis(side)
-        title = caption(_("What sets each apart: its average or share, against the other rows"))
-        listed = holding(captioned(title, self.lines))
+        title = caption(_("What sets each apart from the other rows"))
         controls = row(label(_("Number of segments"), "muted"), self.count, None, self.save)
-        layout = row(holding(column(listed, controls, grow=listed)), self.figure.frame, gap=LARGE)
-        layout.setStretch(0, 6)
-        layout.setStretch(1, 5)
-        self.setLayout(layout)
+        parts = row(holding(captioned(title, self.lines)), self.figure.frame, gap=LARGE)
+        parts.setStretch(0, 2)
+        parts.setStretch(1, 3)
+        self.setLayout(column(controls, parts, grow=parts))
 
     def work(self, study: EvaluationData) -> Work:
         table = study.dataset.table
@@ -67,7 +67,7 @@ class SegmentsPage(Page):
             title = _("Segment {number}: {share:.0%} of the rows").format(number=index + 1, share=segment.share)
             swatch = QPixmap(MEDIUM, MEDIUM)
             swatch.fill(QColor(series_colour(index)))
-            QListWidgetItem(QIcon(swatch), f"{title}\n{segment_line(segment)}", self.lines)
+            QListWidgetItem(QIcon(swatch), title + _TRAIT + segment_line(segment, _TRAIT), self.lines)
             if len(own := points[labels == index]):
                 self.figure.points(own[:, 0], own[:, 1], index)
                 self._name(index, np.median(own, axis=0))
