@@ -16,6 +16,8 @@ AnyStruct = TypeVar("AnyStruct", bound=msgspec.Struct)
 _CHOICE_TITLES: dict[object, str] = {
     "plain": N_("textbook"),
     "cross_entropy": N_("cross-entropy"),
+    "valid": N_("valid (none)"),
+    "same": N_("same (zeros)"),
     **{word: word for word in (N_("auto"), N_("none"), N_("cosine"), N_("constant"), N_("best"), N_("last"))},
     **{word: word for word in (N_("robust"), N_("standard"), N_("random"), N_("fixed"), N_("median"), N_("gaussian"))},
     **{word: word for word in (N_("horizontal"), N_("vertical"), N_("both"))},

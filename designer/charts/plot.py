@@ -101,6 +101,12 @@ class Plot(pyqtgraph.PlotWidget):
         Plot.restyle(self)
         return legend
 
+    def add_legend_below(self, across: int) -> Any:
+        """For a plot that its items fill to the corners."""
+        legend = self.plotItem.legend = pyqtgraph.LegendItem(colCount=across, horSpacing=0)
+        self.plotItem.layout.addItem(legend, self.plotItem.layout.rowCount(), 0, 1, 3, Qt.AlignmentFlag.AlignHCenter)
+        return legend
+
     def restyle(self) -> None:
         current = colours()
         self.setBackground(current.surface)

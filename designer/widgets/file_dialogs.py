@@ -27,7 +27,7 @@ BUTTON_ICONS = {
     "detailModeButton": "mdi6.view-list-outline",
 }
 """For Qt's own dialog, shown where the desktop has none. Its black arrows would vanish in the dark theme."""
-_KIND_COLUMN = 2
+_KIND_COLUMN, _DATE_COLUMN = 2, 3
 
 
 def ask_open(parent: QWidget, title: str, kinds: Kinds = TABLES) -> Path | None:
@@ -87,6 +87,7 @@ def _dialog(parent: QWidget, title: str, filters: list[str]) -> QFileDialog:
     dialog.setLabelText(QFileDialog.DialogLabel.FileType, _("Files of &type:"))
     for files in dialog.findChildren(QTreeView, "treeView"):
         files.hideColumn(_KIND_COLUMN)
+        files.resizeColumnToContents(_DATE_COLUMN)
     for tool in dialog.findChildren(QToolButton):
         if name := BUTTON_ICONS.get(tool.objectName()):
             tool.setIcon(icon(name))

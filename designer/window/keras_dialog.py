@@ -38,7 +38,6 @@ class KerasDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(_("Keras code"))
         self.code = named(QPlainTextEdit(code, readOnly=True), _("Keras code"))
-        self.code.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.code.setStyleSheet(
             f'font-family: "{QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()}";'
         )
@@ -51,4 +50,4 @@ class KerasDialog(QDialog):
         self.setLayout(
             column(label(about, "muted", wrap=True), self.code, buttons, gap=MEDIUM, margin=LARGE, grow=self.code)
         )
-        self.resize(820, 460)
+        self.resize(960, 460)

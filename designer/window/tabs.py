@@ -87,7 +87,8 @@ class DataPage(Page):
         super().__init__(tab, document)
         self.start = StartPage(document)
         self._stack.addWidget(self.start)
-        document.data_changed.connect(self.fill)
+        for signal in (document.data_changed, document.replaced):
+            signal.connect(self.fill)
 
     def fill(self) -> None:
         if self._document.draft.source is None:

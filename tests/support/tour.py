@@ -201,7 +201,8 @@ class Tour:
 
     def many_classes(self):
         intents = [f"{verb}_{thing}" for verb in VERBS for thing in THINGS] * 12
-        texts = [f"{intent.replace('_', ' ')} please, it is number {row % 7}" for row, intent in enumerate(intents)]
+        texts = [f"{intent.replace('_', ' ')} please, order {row}" for row, intent in enumerate(intents)]
+        texts[:100] = texts[1:101]  # Some mistakes to show.
         pl.DataFrame({"request": texts, "label": intents}).write_csv(path := self.folder / "requests.csv")
         self.open(path)
         self.tab("data")

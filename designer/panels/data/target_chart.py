@@ -19,6 +19,7 @@ from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.runtime import date_text
 
 WIDTH = 420
+_LEGEND_COLUMNS, _LEGEND_LETTERS = 2, 22
 
 
 class TargetChart(Figure):
@@ -31,7 +32,7 @@ class TargetChart(Figure):
         self._rows: Rows | None = None
         self._name = ""
         self.choice = Options(_("Column of the chart"), self.show_column)
-        self._legend = self.add_legend()
+        self._legend = self.add_legend_below(_LEGEND_COLUMNS)
         top = row(label(_("Column"), "muted"), self.choice, grow=self.choice)
         self.pane = holding(column(top, self.frame, gap=TINY, grow=self.frame))
         self.pane.setContentsMargins(0, TINY, SMALL, SMALL)
@@ -64,13 +65,13 @@ class TargetChart(Figure):
         else:
             amount = _("Share of each class") if groups.classes else _("Mean {name}").format(name=groups.target)
         self.caption.setText(_("{amount} by {column}").format(amount=amount, column=groups.column))
-        share = "{:.0%}".format if groups.classes else None
+        in_percent = bool(groups.classes)
+        self.use_percent_axes(in_percent and groups.centres is None, in_percent and groups.centres is not None)
         if groups.centres is None:
             self._draw_bars(groups)
-            write_ticks(self, "bottom", share)
+            write_ticks(self, "bottom", None)
         else:
             self._draw_lines(groups)
-            write_ticks(self, "left", share)
             is_date = self._dataset is not None and _is_date(self._dataset, groups.column)
             write_ticks(self, "bottom", (lambda day: date_text(round(day))) if is_date else None)
         self.restyle()
@@ -99,7 +100,7 @@ class TargetChart(Figure):
 
 
 def _series_name(groups: TargetGroups, series: int) -> str | None:
-    return html.escape(groups.classes[series][:30]) if len(groups.classes) > 1 else None
+    return html.escape(groups.classes[series][:_LEGEND_LETTERS]) if len(groups.classes) > 1 else None
 
 
 def _is_date(dataset: Dataset, name: str) -> bool:

@@ -188,7 +188,7 @@ class WhatIfPage(Panel):
         tall_rows = max(1, self.height() // (2 * CARD_HEIGHT + SMALL) - len(self.text_cards))
         across = min(most_across, max(_FEWEST_ACROSS, math.ceil(len(self.cards) / tall_rows)))
         rows = math.ceil(len(self.cards) / across) + len(self.text_cards)
-        height = min(max(self.height() // max(rows, 1) - SMALL, CARD_HEIGHT), 3 * CARD_HEIGHT)
+        height = min(max(self.height() // max(rows, 1) - SMALL, CARD_HEIGHT), 4 * CARD_HEIGHT)
         for each in (*self.cards, *self.text_cards):
             each.setFixedHeight(height)
         if across != self._across:

@@ -1,4 +1,4 @@
-"""The confusion matrix, beside each class's precision and recall."""
+"""The confusion matrix, or of many classes its largest mistakes, beside each class's precision and recall."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent
-from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtWidgets import QStackedWidget, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from designer.document.document import Document
 from designer.look.theme import HUGE, LARGE, MEDIUM, SMALL, blend, colours
 from designer.panels.results.page import Page, Work, rows_of
 from designer.widgets.labels import caption, captioned, label, tooltip
 from designer.widgets.layouts import column, holding, row
-from designer.widgets.tables import ROOT, Index, Role, ShortTable, compact
+from designer.widgets.tables import ROOT, Index, Role, ShortTable, TextTable, compact
 from engine.arrays import Array
 from engine.evaluation.curves import class_scores, confusion_matrix
 from engine.evaluation.evaluate import EvaluationData
@@ -22,7 +22,7 @@ from engine.language import _, grouped
 
 _LONGEST_NAME = 32
 _MOST_NAMED_COLUMNS = 10
-_FEW_CLASSES = 5
+_FEW_CLASSES, _MOST_IN_A_MATRIX, _MOST_MIX_UPS = 5, 20, 200
 _WIDEST_CELL = 1.5
 """Times its height."""
 
@@ -145,7 +145,15 @@ class ClassesPage(Page):
             signal.connect(self._choose)
         self.table, self.brief = ShortTable(_("Scores of each class")), ShortTable(_("Scores in brief"))
         self._title = caption()
-        matrix = captioned(caption(_("True class down, answer across. Click a cell to see its rows.")), self.matrix)
+        self.mix_ups = TextTable(_("Most often confused"), text_columns=(0, 1), stretch=1)
+        self.mix_ups.setSelectionBehavior(TextTable.SelectionBehavior.SelectRows)
+        self._pairs: list[tuple[int, int]] = []
+        for signal in (self.mix_ups.clicked, self.mix_ups.activated):
+            signal.connect(lambda index: self.cell_chosen.emit(*self._pairs[index.row()]))
+        self._hint, self._views = caption(), QStackedWidget()
+        self._views.addWidget(self.matrix)
+        self._views.addWidget(self.mix_ups)
+        matrix = captioned(self._hint, self._views)
         terms = _("Precision is how often this answer is right. Recall is how much of the class is found.")
         self._overall = holding(captioned(caption(_("All classes together")), self.brief))
         each = captioned(self._title, self.table)
@@ -165,9 +173,27 @@ class ClassesPage(Page):
         if scorecard:
             table = assessment_table(scorecard.assessment, bool(run and run.is_textbook))
             self.brief.show_table([cells[: 2 + (scorecard.assessment.judged != "training")] for cells in table])
-        self._confusion.show_counts(numbers[0], classes)
+        if len(classes) <= _MOST_IN_A_MATRIX:
+            self._confusion.show_counts(numbers[0], classes)
+            self._hint.setText(_("True class down, answer across. Click a cell to see its rows."))
+            self._views.setCurrentWidget(self.matrix)
+        else:
+            self._list_mix_ups(numbers[0], classes)
         self.table.show_table(class_table(numbers[1], classes))
         self._title.setText(_("Each class, rarest first ({rows})").format(rows=rows_of(study)))
+
+    def _list_mix_ups(self, counts: Array, classes: Sequence[str]) -> None:
+        """Only a corner of so large a matrix would be in view, and nearly all of it is zeros."""
+        wrong = np.argwhere((counts > 0) & ~np.eye(len(counts), dtype=bool))
+        commonest = np.argsort(-counts[tuple(wrong.T)], kind="stable")[:_MOST_MIX_UPS]
+        self._pairs = [(truth, answer) for truth, answer in wrong[commonest].tolist()]
+        listed = [[classes[truth], classes[answer], grouped(counts[truth, answer])] for truth, answer in self._pairs]
+        self.mix_ups.show_table([[_("True class"), _("Answer"), _("Rows")], *listed])
+        hint = (
+            _("Most often confused. Click a pair to see its rows.") if listed else _("No class is taken for another.")
+        )
+        self._hint.setText(hint)
+        self._views.setCurrentWidget(self.mix_ups)
 
     def _choose(self, index: Index) -> None:
         if self._confusion.counts[index.row(), index.column()]:

@@ -1,5 +1,6 @@
 """Pages that list rows: as a table, or as thumbnails if they are pictures or sounds."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -32,6 +33,7 @@ from engine.readers.folders import name_rows
 
 _SIDE = 64
 _WIDEST_CAPTION = 180
+_FIGURE = re.compile(r"[-−+$€£]?\d")
 
 MOST_ROWS = 200
 RECONSTRUCTIONS = 60
@@ -111,7 +113,8 @@ class ListingPage(Page):
             self._views.setCurrentWidget(self.gallery)
         else:
             texts = {place for place, name in enumerate(listed[0]) if name in study.model.schema.text_names}
-            self.table.cells.text_columns = texts
+            columns = enumerate(zip(*listed[1:], strict=True))
+            self.table.cells.text_columns = texts | {at for at, cells in columns if not any(map(_FIGURE.match, cells))}
             self.table.show_table(listed)
             self.table.horizontalHeader().setStretchLastSection(len(listed[0]) - 1 in texts)
             self._views.setCurrentWidget(self.table)

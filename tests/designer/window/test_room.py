@@ -149,3 +149,18 @@ def test_lesson_cards_keep_their_words_inside_when_they_appear_in_a_tall_panel(q
         settle(qtbot, window.document)
     cards = window.findChildren(LessonCard)
     assert cards and all(card.rect().contains(card.childrenRect()) for card in cards)
+
+
+def test_a_new_project_brings_the_start_page_back(qtbot, window):
+    open_sample(qtbot, window.document)
+    start = window.workspace.tabs.pages["data"].start
+    assert not start.isVisible()
+    window.storage.new()
+    assert start.isVisible()
+
+
+def test_the_strip_does_not_chain_parallel_branches(qtbot, window):
+    open_sample(qtbot, window.document)
+    window.document.set_graph(parse_notation('["Input", {"Add": [["Dense(4)"], ["Dense(4)"]]}, "Output"]'), "Draw")
+    settle(qtbot, window.document)
+    assert [chip.follows for chip in window.workspace.strip.chips()][1:] == [True, False, True, True]
