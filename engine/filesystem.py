@@ -15,6 +15,7 @@ from engine.language import _
 _LONGEST_WRITE_SECONDS = 3600
 # Access denied, sharing violation and lock violation.
 _WINDOWS_IN_USE = (5, 32, 33)
+_RETRY_SECONDS = (0.01, 0.03, 0.1, 0.3, 0.5)
 
 
 @contextmanager
@@ -61,14 +62,18 @@ def _refuse_read_only(path: Path) -> None:
 
 
 def _replace(scratch: Path, target: Path) -> None:
-    try:
-        scratch.replace(target)
-    except PermissionError as error:
-        # The folder and the file are known to be writable by now, so what Windows denies is a file in use.
-        if getattr(error, "winerror", None) not in _WINDOWS_IN_USE or not target.is_file():
-            raise
-        message = _("Cannot write {name}: it seems to be open in Excel or another program. Close it there, and retry.")
-        raise UserError(message.format(name=target)) from error
+    """Windows renames no open file, and its virus scanner and indexer open each new one for a moment."""
+    for pause in (0, *_RETRY_SECONDS):
+        time.sleep(pause)
+        try:
+            scratch.replace(target)
+            return
+        except PermissionError as error:
+            # The folder and the file are known to be writable by now, so what Windows denies is a file in use.
+            if getattr(error, "winerror", None) not in _WINDOWS_IN_USE or target.is_dir():
+                raise
+    message = _("Cannot write {name}: it seems to be open in Excel or another program. Close it there, and retry.")
+    raise UserError(message.format(name=target))
 
 
 def _are_one_file(first: Path, second: Path) -> bool:

@@ -75,7 +75,8 @@ def _step_near(length: float, moments: Values, are_days: bool) -> Step:
     if months and abs(length - months * MONTH_DAYS) < 4 and not in_weeks:
         dates = np.floor(moments).astype("datetime64[D]")
         day = int(np.median((dates - dates.astype("datetime64[M]")).astype(int))) + 1
-        at_ends = np.mean((dates + 4).astype("datetime64[M]") > dates.astype("datetime64[M]")) > 0.9
+        soon_after = dates + np.timedelta64(4, "D")
+        at_ends = np.mean(soon_after.astype("datetime64[M]") > dates.astype("datetime64[M]")) > 0.9
         phase = int(dates[-1].astype("datetime64[M]").astype(int)) % months
         return Step("months", months, phase, 31 if at_ends and dates[-1] != dates[0] and day > 28 else day)
     seconds = length * DAY_SECONDS

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from designer.document import recovery
 from designer.document.exercises import set_exercise
 from designer.window.errors import ErrorReporter, log_path
 from engine.data.choices import DataSettings
+from engine.errors import UserError
 from engine.files.project_file import load_project
 from engine.samples import find_sample
 from engine.teaching.exercises import Exercise
@@ -173,6 +175,8 @@ def test_a_window_renews_its_lock_and_writes_again_a_copy_that_was_taken_away(qt
     assert recovery.find_orphan() is None
     keep()
     assert lock.stat().st_mtime > 1e9
+    if sys.platform == "win32":  # It lets nobody take a lock file that is held.
+        return
     lock.unlink()
     copy.unlink()
     keep()
@@ -190,10 +194,15 @@ def test_half_a_copy_that_a_kill_left_is_cleared_away_but_not_one_being_written(
 
 
 def test_the_best_weights_of_a_run_survive_a_kill(qtbot, window):
+    def has_weights():
+        with suppress(UserError):  # On Windows, a file cannot be opened while it is being replaced.
+            return any(load_project(path).model for path in copies())
+        return False
+
     command = [sys.executable, "-c", TRAINS_UNTIL_KILLED, find_sample("iris").path]
     with subprocess.Popen(command, cwd=Path(main.__file__).parent) as child:
         try:
-            qtbot.waitUntil(lambda: any(load_project(path).model for path in copies()), timeout=180_000)
+            qtbot.waitUntil(has_weights, timeout=180_000)
         finally:
             child.kill()
     window.notices.offer_recovery()

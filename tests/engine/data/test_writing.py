@@ -1,5 +1,7 @@
 import csv
 import datetime
+import time
+from itertools import count
 from pathlib import Path
 
 import openpyxl
@@ -97,15 +99,30 @@ def test_a_wide_table_is_written_without_a_query_for_each_column(tmp_path, monke
     assert len(queries) < 10
 
 
-@pytest.mark.parametrize(("code", "advice"), [(5, "Close it there"), (32, "Close it there"), (None, "another name")])
-def test_a_file_that_is_open_on_windows_is_kept_with_advice_to_close_it(code, advice, tmp_path, monkeypatch):
+def deny_renaming(monkeypatch, code, times):
+    rename, attempts = Path.replace, count()
+
     def deny(scratch, target):
+        if next(attempts) >= times:
+            return rename(scratch, target)
         error = PermissionError(13, "Access is denied")
         error.winerror = code
         raise error
 
-    (path := tmp_path / "out.csv").write_text("earlier")
     monkeypatch.setattr(Path, "replace", deny)
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+
+
+def test_a_new_file_that_a_virus_scanner_holds_for_a_moment_is_saved(tmp_path, monkeypatch):
+    deny_renaming(monkeypatch, 32, times=3)
+    write_table(pl.DataFrame({"a": [1]}), path := tmp_path / "out.csv")
+    assert path.read_bytes() == b"a\n1\n"
+
+
+@pytest.mark.parametrize(("code", "advice"), [(5, "Close it there"), (32, "Close it there"), (None, "another name")])
+def test_a_file_that_is_open_on_windows_is_kept_with_advice_to_close_it(code, advice, tmp_path, monkeypatch):
+    (path := tmp_path / "out.csv").write_text("earlier")
+    deny_renaming(monkeypatch, code, times=100)
     with pytest.raises(UserError, match=advice):
         write_table(pl.DataFrame({"a": [1]}), path)
     assert path.read_text() == "earlier" and list(tmp_path.iterdir()) == [path]
