@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from designer.document.decisions import apply_decision
 from designer.document.document import Document
+from designer.look.theme import HUGE
 from designer.widgets.labels import label
 from designer.widgets.layouts import row
 from designer.widgets.number_field import NumberField
@@ -30,7 +31,8 @@ class CostBar(Panel):
         for field in (self.miss, self.alarm):
             field.refused.connect(document.complain)
         costs = row(label(_("A miss costs")), self.miss, label(_("a false alarm")), self.alarm)
-        self.setLayout(row(label(_("Flag")), self.flagged, label(_("above")), self.threshold, None, costs))
+        rule = row(label(_("Flag")), self.flagged, label(_("above")), self.threshold)
+        self.setLayout(row(rule, costs, None, gap=HUGE))
         self.watch(document.run_changed, document.stale_changed)
 
     @property

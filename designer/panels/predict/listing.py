@@ -100,7 +100,11 @@ class Listing(QWidget):
 
     def show_predictions(self, listed: Listed | None) -> None:
         """The order and the filters stay for the next predictions, as far as those have the same columns."""
-        self._kept_query = self.filter.query if self.listed else self._kept_query
+        if self.listed:
+            self._kept_query = replace(self.filter.query, search=self.filter.search.text().strip())
+        else:
+            self.only_flagged.setChecked(False)
+            self.only_noticed.setChecked(False)
         self.listed, self.sheet = listed, PredictionSheet(listed.predictions) if listed else None
         self.view.setModel(self.sheet)
         self._document.jobs.cancel(self.reasons)
@@ -119,6 +123,8 @@ class Listing(QWidget):
                 self.top.setValue(0)
         query = ranked(self._kept_query.within(predictions.frame.columns), predictions)
         self.filter.start(RowFinder(predictions.frame, predictions.table), query)
+        if self.only_flagged.isChecked() or self.only_noticed.isChecked():
+            self._restrict()
 
     def forget_query(self) -> None:
         self._kept_query = RowQuery()
@@ -134,7 +140,7 @@ class Listing(QWidget):
             (self.only_flagged, _("Flagged ({count:,})"), len(listed.acted_on)),
             (self.only_noticed, _("With a notice ({count:,})"), len(predictions.flagged)),
         ):
-            box.setChecked(False)
+            box.setChecked(box.isChecked() and count > 0)
             box.setText(words.format(count=count))
             box.setVisible(count > 0)
         self.only_flagged.setToolTip(tooltip(summary.count_sentence))

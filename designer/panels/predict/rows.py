@@ -59,7 +59,7 @@ class RowsPage(Panel):
         self._used_share: float | None = None
         self._source: Source | None = None
         self._path: Path | None = None
-        self._subject: tuple[int, str] | None = None
+        self._rows: tuple[Table, Rows | None] | None = None
         self._options = ReadOptions()
         self._build_bar()
         self.empty = EmptyState("mdi6.file-table-outline", "")
@@ -74,7 +74,6 @@ class RowsPage(Panel):
         self._side.setFixedWidth(_READING_WIDTH)
         self._stack = QStackedLayout()
         pages = holding(self._stack)
-        # Outside the stack, so that a field keeps the focus while the list is made anew.
         self.costs = CostBar(document)
         self.costs.hide()
         body = row(pages, self._side, grow=pages)
@@ -131,8 +130,12 @@ class RowsPage(Panel):
         self.unlabelled.setVisible(bool(dataset and len(dataset.split.unlabelled)))
         share = self._share.share_for(model)
         if model is not self._model or share != self._used_share:
-            self._model, self._used_share = model, share
-            self._predict(self._source)
+            before, self._model, self._used_share = self._model, model, share
+            is_same_network = model and before and model.weights is before.weights and model.schema is before.schema
+            if is_same_network and self._rows:
+                self._answer(self._rows)  # The list stays in view, since the user may be typing in it.
+            else:
+                self._predict(self._source)
 
     def predict_file(self, path: Path, options: ReadOptions | None = None) -> None:
         self._path, self._options = path, options or ReadOptions()
@@ -162,7 +165,7 @@ class RowsPage(Panel):
 
     def _predict(self, source: Source | None) -> None:
         """The earlier answers go at once, so that they can never be taken for the new ones."""
-        self._source, model = source, self._model
+        self._source, self._rows, model = source, None, self._model
         self.document.jobs.cancel(self)
         self._show(None)
         self.sheets.hide()
@@ -175,6 +178,7 @@ class RowsPage(Panel):
 
     def _answer(self, chosen: tuple[Table, Rows | None]) -> None:
         (table, rows), model, share = chosen, self._model, self._used_share
+        self._rows = chosen
         assert model
         # The sheets are offered even if this one cannot be predicted: another may hold the rows.
         self.sheets.clear()
@@ -189,12 +193,12 @@ class RowsPage(Panel):
         self.document.jobs.start(_("Predicting"), predict, self._show, self._fail, key=self)
 
     def _show(self, listed: Listed | None) -> None:
-        predictions = self.predictions = listed.predictions if listed else None
+        is_new, predictions = self.predictions is None, listed.predictions if listed else None
+        self.predictions = predictions
         self.save.setVisible(predictions is not None)
         self.save_files.setVisible(bool(predictions and predictions.are_files))
         self.with_reasons.setVisible(bool(predictions and score_of(predictions.model)))
-        if predictions and (subject := (id(predictions.model.weights), predictions.table.digest)) != self._subject:
-            self._subject = subject
+        if predictions and is_new:
             self.with_reasons.setChecked(are_quick(predictions.model, len(predictions.rows)))
         self.summary.setText(_summary(listed) if listed else "")
         self.gallery.show_predictions(predictions if predictions and suits_gallery(predictions) else None)
@@ -211,6 +215,7 @@ class RowsPage(Panel):
         )
 
     def _fail(self, message: str) -> None:
+        self._show(None)
         self.empty.set_text(_("This data cannot be predicted"), message)
 
     def _forget(self) -> None:

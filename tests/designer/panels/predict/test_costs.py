@@ -1,5 +1,6 @@
 import polars as pl
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from designer.panels.results.decision_form import DecisionForm
 from tests.support.datasets import customers
@@ -19,10 +20,11 @@ def test_from_a_trained_model_to_the_likeliest_leavers_at_a_threshold_by_cost(qt
     click(find(window.toolbar, "Predict"))
     settle(qtbot, document)
     assert find(window, "Class to flag").currentText() == "left"
-    for name, text in (("First rows", "10"), ("Cost of a miss", "90"), ("Cost of a false alarm", "10")):
-        qtbot.waitUntil(lambda: not document.jobs.running(window.workspace.tabs.pages["predict"].panel.rows))
-        find(window, name).selectAll()
-        QTest.keyClicks(find(window, name), text + "\r")
+    for name, text in (("Cost of a miss", "90"), ("Cost of a false alarm", "10"), ("First rows", "10")):
+        (field := find(window, name)).setFocus()
+        settle(qtbot, document)  # Leaving one field starts work, which must not take the next one's focus.
+        field.selectAll()
+        QTest.keyClicks(QApplication.focusWidget(), text)
     click(find(window, "Save…"))
     qtbot.waitUntil((tmp_path / "list.csv").exists)
     saved = pl.read_csv(tmp_path / "list.csv")
