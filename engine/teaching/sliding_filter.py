@@ -7,6 +7,7 @@ import numpy as np
 from engine.blocks.convolution import Conv2D
 from engine.blocks.sliding import Slide
 from engine.errors import UserError
+from engine.kernels.activations import ACTIVATIONS
 from engine.language import _
 from engine.teaching.neuron import Neuron, Numbers, shown_products
 from engine.teaching.scene import Scene
@@ -37,6 +38,14 @@ class FilterStop:
     @property
     def total(self) -> float:
         return float(self.products.sum()) + self.others + self.bias
+
+    @property
+    def output(self) -> float:
+        """Of the rounded `total`, so that it can be checked by hand. Softmax needs the other filters too."""
+        if self.activation == "softmax":
+            return float(self.feature_map[self.place])
+        with np.errstate(over="ignore"):
+            return float(ACTIVATIONS[self.activation].value(np.float32(self.total)))
 
 
 def convolutions(scene: Scene) -> dict[str, Conv2D]:

@@ -151,7 +151,7 @@ class FilterView(WorkedView):
         if self.channel.maximum() == 1:
             del terms[_("other channels")]
         figures = " + ".join(number(term, DIGITS) for term in terms.values()).replace("+ −", "− ")
-        output = f"y = {result.activation}(z) ≈ {number(result.feature_map[result.place], DIGITS)}"
+        output = f"y = {result.activation}(z) ≈ {number(result.output, DIGITS)}"
         self.sum.show_formula(f"z = Σ {' + '.join(terms)} = {figures} = {number(result.total, DIGITS)}  →  {output}")
 
     def hideEvent(self, event: QHideEvent) -> None:

@@ -14,7 +14,7 @@ from engine.teaching.health import Health, Histogram
 from engine.teaching.layers import UnitLayer
 from engine.teaching.scene import Scene
 
-NARROWEST_CARD, WIDEST_CARD, TALLEST_CARD = 200, 640, 560
+NARROWEST_CARD, WIDEST_CARD, TALLEST_CARD = 200, 640, 900
 GRADIENT_POWERS = (-7, 1)
 """The gradient's bar is logarithmic, between these powers of ten."""
 

@@ -31,7 +31,8 @@ class Group(NamedTuple):
 
 
 def has_pictures(scene: Scene) -> bool:
-    return is_pictured(scene.model.schema) or not all(layer.is_flat for layer in scene.layers.values())
+    schema, is_flat = scene.model.schema, all(layer.is_flat for layer in scene.layers.values())
+    return is_pictured(schema) or not (is_flat or schema.text_names)
 
 
 class PicturesView(Drawing):

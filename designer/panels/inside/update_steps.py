@@ -130,7 +130,9 @@ def _sum_of_products(name: str, weights: np.ndarray, values: np.ndarray) -> str:
     pairs = list(zip(weights.tolist(), values.tolist(), strict=True))
     products = [f"{_term(weight)} × {_term(value)}" for weight, value in pairs]
     starts = range(0, len(products), TERMS_IN_A_LINE)
-    terms = "\n\u2003\u2003+ ".join(" + ".join(products[start : start + TERMS_IN_A_LINE]) for start in starts)
+    terms = "\n\u00a0\u00a0\u00a0\u00a0+ ".join(
+        " + ".join(products[start : start + TERMS_IN_A_LINE]) for start in starts
+    )
     return f"{name} = {terms} {_result(sum(_shown(weight) * _shown(value) for weight, value in pairs), total)}"
 
 

@@ -107,5 +107,6 @@ def test_a_filters_sum_is_the_engines_output_at_every_place():
     for place in np.ndindex(3, 3):
         stop = filter_stop(scene, Neuron(block, 3), 1, place)
         assert stop.total == pytest.approx(scene.outputs[block][(*place, 3)], abs=0.03)
+        assert stop.output == pytest.approx(stop.total)
         assert stop.products == pytest.approx(stop.patch * stop.weights, abs=0.00501)
     assert np.ptp(stop.feature_map) > 0.1
