@@ -163,7 +163,7 @@ TRAIN = "train data.csv -o new.nbmodel"
         (f'{TRAIN} --net ["Input","Dense"]', "Output"),
         (f"{TRAIN} --control 0 --save-control c.csv", "no control rows"),
         (f"{TRAIN} --save-control data.csv", "is an input"),
-        (f"train data.csv -o {'n' * 300}.nbmodel", "Choose another name"),
+        (f"train data.csv -o {'n' * 300}.nbmodel", f"{'n' * 300}.nbmodel: "),
         ("predict m.nbmodel data.csv -o ./data.csv", "is an input"),
         ("predict m.nbmodel data.csv -o m.nbmodel", "is an input"),
         ("predict m.nbmodel data.csv -o out", ".csv"),
