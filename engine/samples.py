@@ -5,7 +5,7 @@ from pathlib import Path
 
 from engine.errors import UserError
 from engine.home import RESOURCES
-from engine.language import N_, _
+from engine.language import N_, _, current_language
 
 FOLDER = RESOURCES / "samples"
 
@@ -22,6 +22,12 @@ class Sample:
     @property
     def path(self) -> Path:
         return FOLDER / f"{self.name}.csv"
+
+    @property
+    def local_path(self) -> Path:
+        """The copy with its names and labels in the program's language, if there is one."""
+        copy = FOLDER / current_language() / self.path.name
+        return copy if copy.exists() else self.path
 
 
 SAMPLES = (

@@ -94,6 +94,7 @@ class Plot(pyqtgraph.PlotWidget):
         """Only the ticks change: give the items shares, from 0 to 1."""
         for side, in_percent in (("bottom", x), ("left", y)):
             self.plotItem.getAxis(side).in_percent = in_percent
+            self.plotItem.getAxis(side).setStyle(hideOverlappingLabels=False)  # Or 100%, at the very end, is dropped.
 
     def add_legend(self, corner: tuple[int, int] = (-SMALL, 1)) -> Any:
         """Negative offsets count from the right and the bottom. Escape users' text in the names of items."""

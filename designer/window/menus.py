@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from designer.document.preferences import recent_files
@@ -26,7 +26,8 @@ _REPORTED_ROWS = 25
 def add_menus(commands: Commands, notices: Notices) -> None:
     canvas = commands.workspace.canvas
     samples = [
-        action(commands.window, _(sample.title), partial(commands.files.open_path, sample.path)) for sample in SAMPLES
+        action(commands.window, _(sample.title), partial(commands.files.open_path, sample.local_path))
+        for sample in SAMPLES
     ]
     opening: list[Entry] = [
         "open_data",
@@ -72,7 +73,7 @@ def add_menus(commands: Commands, notices: Notices) -> None:
 
 
 def add_toolbar(commands: Commands) -> QToolBar:
-    bar = commands.window.addToolBar(_("Toolbar"))
+    commands.window.addToolBar(bar := ToolBar(_("Toolbar")))
     bar.setMovable(False)
     bar.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
     bar.toggleViewAction().setVisible(False)
@@ -98,6 +99,18 @@ def add_toolbar(commands: Commands) -> QToolBar:
     return bar
 
 
+class ToolBar(QToolBar):
+    """Where the window is too narrow for every title, the buttons show their icons alone, from the right."""
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        titled = [each for each in self.findChildren(QToolButton) if each.property("titled")]
+        for each in titled:
+            each.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        while titled and self.sizeHint().width() > self.width():
+            titled.pop().setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
+        super().resizeEvent(event)
+
+
 def _tool(command: QAction, named: bool = False) -> QToolButton:
     made = QToolButton()
     made.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
@@ -105,6 +118,7 @@ def _tool(command: QAction, named: bool = False) -> QToolButton:
     made.setDefaultAction(command)
     made.setAccessibleName(command.iconText())
     command.changed.connect(lambda: made.setAccessibleName(command.iconText()))
+    made.setProperty("titled", named)
     if named:
         made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return made

@@ -99,7 +99,7 @@ class JobCard(QFrame):
             samples.addWidget(label(_("Try:"), "muted"))
         for sample in map(find_sample, job.samples):
             hint = _("Try a sample. {description}").format(description=_(sample.description))
-            samples.addWidget(_link(_(sample.title), partial(self._open, sample.path), hint))
+            samples.addWidget(_link(_(sample.title), partial(self._open, sample.local_path), hint))
         name = label(_(job.title), "heading", wrap=True)
         title = row(IconLabel(f"mdi6.{job.icon}", "accent"), name, grow=name)
         about = label(_(job.description), "muted", wrap=True)

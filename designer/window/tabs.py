@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 
 from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QIcon, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QScrollArea, QStackedLayout, QTabWidget, QWidget
 
 from designer.document.document import Document
@@ -106,7 +106,7 @@ class Tabs(QTabWidget):
         self.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
         self.pages = {tab.name: (DataPage if tab.name == "data" else Page)(tab, document) for tab in TABS}
         for tab in TABS:
-            self.addTab(self.pages[tab.name], icon(tab.icon, "muted"), _(tab.title))
+            self.addTab(self.pages[tab.name], _(tab.title))
         self._jobs = document.jobs
         self._idle = QTimer(self, singleShot=True, interval=IDLE_MILLISECONDS)
         self._idle.timeout.connect(self._prepare_training)
@@ -117,6 +117,18 @@ class Tabs(QTabWidget):
     @property
     def current(self) -> Tab:
         return TABS[self.currentIndex()]
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """On a narrow screen, or with large text, the icons give way to the titles."""
+        self._show_icons(True)
+        corner = self.cornerWidget()
+        if self.tabBar().sizeHint().width() + (corner.sizeHint().width() if corner else 0) > self.width():
+            self._show_icons(False)
+        super().resizeEvent(event)
+
+    def _show_icons(self, shown: bool) -> None:
+        for place, tab in enumerate(TABS):
+            self.setTabIcon(place, icon(tab.icon, "muted") if shown else QIcon())
 
     def show_tab(self, name: str) -> None:
         self.setCurrentWidget(self.pages[name])

@@ -46,7 +46,7 @@ _PRICE_WORDS = {
 _ANSWER_WORDS = _EVENT_WORDS | _PRICE_WORDS | {"quality", "mpg"}
 _LIKELY_WORDS = {"default", "defaulted", "approved", "denied", "purchased", "salary", "sales", "revenue", "зарплата"}
 """Often the answer, but also a common input."""
-_LEADING_WORDS = {"type", "category", "status", "purchase", "sales", "тип", "категория", "статус", "продажи"}
+_LEADING_WORDS = {"type", "category", "status", "purchase", "sales", "вид", "тип", "категория", "статус", "продажи"}
 """The answer when they name the first column."""
 _SALES_WORDS = {"sales", "sold", "demand", "revenue", "umsatz", "ventas", "ventes", "продажи", "выручка", "спрос"}
 _SALES_QUALIFIERS = {"daily", "weekly", "monthly", "total", "net", "unit", "units", "amount", "за", "день", "неделю"}

@@ -29,7 +29,7 @@ def first_model(tour):
 def predicting(tour):
     tour.open("diabetes")
     tour.train()
-    tour.tab("predict").predict_file(find_sample("diabetes").path)
+    tour.tab("predict").predict_file(tour.document.data.path)
     yield "predicting"
 
 

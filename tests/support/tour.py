@@ -72,7 +72,9 @@ class Tour:
     def open(self, data, task=None):
         """A sample's name, or a path."""
         self.window.storage.new()
-        self.document.data.open(find_sample(data).path if isinstance(data, str) else data, DataSettings(task=task))
+        self.document.data.open(
+            find_sample(data).local_path if isinstance(data, str) else data, DataSettings(task=task)
+        )
         self.settle()
 
     def draw(self, notation):

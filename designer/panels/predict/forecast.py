@@ -17,6 +17,7 @@ from engine.data.dataset import open_data
 from engine.data.table import Table
 from engine.forecast.future import forecast_table
 from engine.forecast.review import Chart, Review
+from engine.formatting import column_texts
 from engine.language import _
 from engine.model import Model
 from engine.progress import ProgressCallback
@@ -89,5 +90,5 @@ class ForecastPage(Panel):
         form, target = self._model.schema.history.format, self._model.schema.targets[0]
         columns = [chart.future.values, *(chart.bounds or ())]
         header = [form.time[0].name, _("Forecast"), _("Low"), _("High")][: 1 + len(columns)]
-        rows = zip(chart.future.moments, *columns, strict=True)
-        self.rows.show_table([header, *([form.time_text(when), *map(target.text, values)] for when, *values in rows)])
+        texts = [map(target.text, own) if target.spelling.duration else column_texts(own.tolist()) for own in columns]
+        self.rows.show_table([header, *map(list, zip(map(form.time_text, chart.future.moments), *texts, strict=True))])

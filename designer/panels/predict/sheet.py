@@ -11,9 +11,14 @@ from designer.widgets.labels import tooltip
 from designer.widgets.pictures import image_of
 from designer.widgets.tables import ROOT, Index, Role
 from engine.arrays import Rows
+from engine.discovery.oddness import ODDNESS
+from engine.discovery.segments import SEGMENT
 from engine.encoders.previews import file_preview, slots_preview
+from engine.encoders.schema import Schema
 from engine.formatting import answer_text
-from engine.prediction.predictions import NOTICE, Predictions
+from engine.language import _
+from engine.prediction.action_list import CONFIDENCE
+from engine.prediction.predictions import ERROR, NOTICE, Predictions, predicted_name, probability_name, range_names
 
 THUMBNAIL_SIDE = 40
 _MOST_CLASSES_IN_FRONT, _MOST_IN_FRONT = 4, 6
@@ -39,6 +44,7 @@ class PredictionSheet(QAbstractTableModel):
             )
         self.names = list(dict.fromkeys([*front, *filter(None, [self._notice]), *frame.columns]))
         self._added = set(added)
+        self._titles = {name: title for name, title in _titles(predictions.schema).items() if name in self._added}
         self._thumbnails: dict[tuple[int, int], QPixmap | None] = {}
 
     def show_rows(self, rows: Rows | None) -> None:
@@ -55,9 +61,8 @@ class PredictionSheet(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Horizontal:
-            return {Role.DisplayRole: self.names[section], Role.ToolTipRole: tooltip(self.names[section])}.get(
-                Role(role)
-            )
+            name = self.names[section]
+            return {Role.DisplayRole: self._titles.get(name, name), Role.ToolTipRole: tooltip(name)}.get(Role(role))
         return str(self.predictions.lines[self.rows[section]]) if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
@@ -94,6 +99,17 @@ class PredictionSheet(QAbstractTableModel):
                 return None
             self._thumbnails[key] = None if levels is None else _pixmap(levels)
         return self._thumbnails[key]
+
+
+def _titles(schema: Schema) -> dict[str, str]:
+    """In the user's language. Saved files keep the names, on which other programs rely."""
+    titles = {CONFIDENCE: _("Confidence"), NOTICE: _("Notice"), ERROR: _("Error")}
+    titles |= {ODDNESS: _("Oddness"), SEGMENT: _("Segment")}
+    titles |= {probability_name(label): _("Probability of {label}").format(label=label) for label in schema.classes}
+    for name in schema.target_names or schema.input_names:
+        own = _("Predicted {name}"), _("{name}: low"), _("{name}: high")
+        titles |= zip((predicted_name(name), *range_names(name)), (one.format(name=name) for one in own), strict=True)
+    return titles
 
 
 def _pixmap(levels: np.typing.NDArray[np.uint8]) -> QPixmap:

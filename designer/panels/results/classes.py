@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from designer.document.document import Document
-from designer.look.theme import HUGE, LARGE, MEDIUM, SMALL, blend, colours
+from designer.look.theme import HUGE, MEDIUM, SMALL, blend, colours
 from designer.panels.results.page import Page, Work, rows_of
 from designer.widgets.labels import caption, captioned, label, tooltip
 from designer.widgets.layouts import column, holding, row
@@ -22,7 +22,7 @@ from engine.language import _, grouped
 
 _LONGEST_NAME = 32
 _MOST_NAMED_COLUMNS = 10
-_FEW_CLASSES, _MOST_IN_A_MATRIX, _MOST_MIX_UPS = 5, 20, 200
+_MOST_IN_A_MATRIX, _MOST_MIX_UPS = 20, 200
 _WIDEST_CELL = 1.5
 """Times its height."""
 
@@ -158,7 +158,10 @@ class ClassesPage(Page):
         self._overall = holding(captioned(caption(_("All classes together")), self.brief))
         each = captioned(self._title, self.table)
         side = column(each, label(terms, "muted", wrap=True), self._overall, None, gap=MEDIUM)
-        self.setLayout(row(matrix, side, gap=LARGE + SMALL, grow=matrix))
+        parts = row(gap=HUGE)
+        parts.addLayout(matrix, 5)
+        parts.addLayout(side, 4)
+        self.setLayout(parts)
 
     def work(self, study: EvaluationData) -> Work:
         outcome, classes = study.outcome, len(study.model.schema.classes)
@@ -169,7 +172,6 @@ class ClassesPage(Page):
     def draw(self, study: EvaluationData, numbers: Any) -> None:
         classes = study.model.schema.classes
         run, scorecard = self.document.run, study.model.scorecard
-        self._overall.setVisible(len(classes) <= _FEW_CLASSES and scorecard is not None)
         if scorecard:
             table = assessment_table(scorecard.assessment, bool(run and run.is_textbook))
             self.brief.show_table([cells[: 2 + (scorecard.assessment.judged != "training")] for cells in table])
@@ -181,6 +183,15 @@ class ClassesPage(Page):
             self._list_mix_ups(numbers[0], classes)
         self.table.show_table(class_table(numbers[1], classes))
         self._title.setText(_("Each class, rarest first ({rows})").format(rows=rows_of(study)))
+        self._offer_overall()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._offer_overall()
+
+    def _offer_overall(self) -> None:
+        """The Scores page has them too, so they take only room that the classes leave."""
+        spare = self.height() - self.table.sizeHint().height() - 4 * HUGE
+        self._overall.setVisible(self.brief.cells.rowCount() > 0 and spare >= 0.7 * self.brief.sizeHint().height())
 
     def _list_mix_ups(self, counts: Array, classes: Sequence[str]) -> None:
         """Only a corner of so large a matrix would be in view, and nearly all of it is zeros."""

@@ -8,7 +8,7 @@ from designer.charts.bars import Bar, BarChart
 from designer.document.document import Document
 from designer.look.theme import HUGE, LARGE, MEDIUM, SMALL, colours
 from designer.widgets.labels import caption, captioned, label
-from designer.widgets.layouts import column, row, scrolling
+from designer.widgets.layouts import column, holding, row, scrolling
 from designer.widgets.tables import Index, ShortTable
 from engine.evaluation.assessment import Assessment
 from engine.evaluation.scores import Scores
@@ -34,6 +34,7 @@ _COLUMN_MEANINGS = {
 }
 _SERIES = {N_("Training"): 0, N_("Validation"): 1, N_("Control"): 2, N_("Backtest"): 1}
 """As on the Data tab and in the curves. The baselines are grey."""
+_LOWEST_CHART = 120
 _HIGHER_IS_BETTER = ("accuracy", "balanced_accuracy", "f1", "auc", "r2")
 
 
@@ -64,11 +65,12 @@ class ScoresPage(QWidget):
         self._glossary = QFormLayout()
         self._glossary.setHorizontalSpacing(MEDIUM)
         self._glossary.setVerticalSpacing(SMALL)
-        self._glossary.setLabelAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
+        self._glossary.setLabelAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.chart.setMinimumHeight(_LOWEST_CHART)
         below = row(gap=HUGE)
-        for part in (self.chart.frame, scrolling(column(self._glossary, None, margin=SMALL))):
+        for part in (self.chart.frame, holding(column(self._glossary, None, margin=SMALL))):
             below.addWidget(part, 1)
-        self.setLayout(column(captioned(self._title, self.table), below, gap=LARGE, grow=below))
+        self.setLayout(column(scrolling(column(captioned(self._title, self.table), below, gap=LARGE, grow=below))))
 
     def show_assessment(self, assessment: Assessment, textbook: bool, has_data: bool) -> None:
         words = SCORE_WORDS | (TEXTBOOK_WORDS if textbook else {})
@@ -77,6 +79,7 @@ class ScoresPage(QWidget):
         meanings = {_(title): _(meaning) for title, meaning in (*words.values(), *CATCH_WORDS)}
         table = [[*cells, meanings.get(cells[0], "")] for cells in assessment_table(assessment, textbook)]
         self.table.show_table(table)
+        self.table.setMinimumHeight(self.table.sizeHint().height())
         for place in range(len(table[0])):
             is_last = place == len(table[0]) - 1
             self.table.setItemDelegateForColumn(place, self._meanings if is_last else self.table.itemDelegate())
@@ -95,7 +98,9 @@ class ScoresPage(QWidget):
         while self._glossary.rowCount():
             self._glossary.removeRow(0)
         for title in self._columns:
-            self._glossary.addRow(label(title), label(meanings[title], "muted", wrap=True))
+            term = label(title)
+            term.setAlignment(Qt.AlignmentFlag.AlignTop)
+            self._glossary.addRow(term, label(meanings[title], "muted", wrap=True))
 
     def _choose(self, index: QModelIndex) -> None:
         title = self.table.cells.table[index.row() + 1][0]

@@ -29,7 +29,7 @@ from engine.language import N_, _
 THRESHOLDS = np.r_[np.arange(1, 10) / 1000, np.arange(1, 100) / 100]
 """The slider's stops. A very rare class needs those under 1%."""
 _SETTLE_MILLISECONDS = 250
-_SIDE_WIDTH, _LOWEST_PLOT = 400, 70
+_SIDE_WIDTH, _LOWEST_PLOT = 416, 70
 _MOST_POINTS = 500
 _LEAST_SHARE_FOR_LIFT = 0.01
 """Of fewer rows than this, the lift is mostly luck."""

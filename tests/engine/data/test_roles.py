@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -5,8 +7,9 @@ from engine.data.choices import Task
 from engine.data.dataset import open_data, prepare_dataset
 from engine.errors import UserError
 from engine.readers.cells.cell_format import Kind
-from engine.samples import SAMPLES
+from engine.samples import FOLDER, SAMPLES, find_sample
 from tests.support.datasets import customers, dataset_of
+from tests.support.languages import speaking
 
 ROWS = 200
 NOISE = np.random.default_rng(1).normal(size=ROWS).round(3).tolist()
@@ -20,6 +23,19 @@ def test_each_sample_proposes_its_target(sample):
     assert dataset.proposed_shape == ((8, 8, 1) if sample.name == "digits" else None)
     assert not dataset.left_out
     assert any(sample.target in notice for notice in dataset.notices)
+
+
+@pytest.mark.parametrize("copy", sorted((FOLDER / "ru").iterdir()), ids=lambda copy: copy.stem)
+def test_a_russian_sample_is_the_same_job_in_russian(copy):
+    sample = find_sample(copy.stem)
+    with speaking("ru"):
+        assert sample.local_path == copy
+    english, russian = (prepare_dataset(open_data(path)) for path in (sample.path, copy))
+    assert russian.task is english.task and not russian.left_out
+    assert russian.table.names.index(*russian.targets) == english.table.names.index(*english.targets)
+    facts = ([(one.kind, one.distinct, one.missing, one.mean) for one in own.columns] for own in (english, russian))
+    assert next(facts) == next(facts)
+    assert not re.search("[a-z]", copy.read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize(

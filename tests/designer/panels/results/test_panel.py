@@ -70,6 +70,7 @@ def test_it_gives_the_verdict_of_the_command_line_and_every_page_draws(qtbot, pa
     assert panel.verdict.text.text() == json.loads(capsys.readouterr().out)["verdict"]
     assert [row[0] for row in cells(panel, "Scores of each class")] == ["yes", "no"]
     scores = run.assessment
+    panel.resize(1280, 600)
     assert cells(panel, "Scores in brief")[0] == [
         "Accuracy",
         *(f"{s.accuracy:.1%}" for s in (scores.control, scores.training)),
