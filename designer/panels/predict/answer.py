@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QProgressBar
 
-from designer.look.theme import MEDIUM, SMALL, TINY
+from designer.look.theme import MEDIUM, RIGHT, SMALL, TINY
 from designer.widgets.labels import ElidedLabel, label, named
 from designer.widgets.layouts import column
 from designer.widgets.notices import Banner
@@ -17,7 +17,7 @@ from engine.model import Model
 from engine.ranges import held_sentence
 
 WIDTH = 250
-_LINES = 3
+_LINES = 5
 
 
 class Line(NamedTuple):
@@ -41,11 +41,10 @@ class AnswerCard(QFrame):
         grid.setHorizontalSpacing(SMALL)
         for number, line in enumerate(self.lines):
             line.bar.setAccessibleName(_("Probability"))
-            line.bar.setMaximumWidth(WIDTH // 3)
-            for place, widget in enumerate(line):
-                grid.addWidget(widget, number, place)
+            grid.addWidget(line.name, 2 * number, 0)
+            grid.addWidget(line.value, 2 * number, 1, RIGHT)
+            grid.addWidget(line.bar, 2 * number + 1, 0, 1, 2)
         grid.setColumnStretch(0, 1)
-        grid.setColumnMinimumWidth(2, self.fontMetrics().horizontalAdvance("100.0%"))
         answer = self.target, self.figure, self.range, self.held
         self.setLayout(column(self.row_name, *answer, grid, None, self.warning, gap=TINY, margin=MEDIUM))
 
@@ -64,7 +63,8 @@ class AnswerCard(QFrame):
             # Without the threshold, a label that wins with under half the probability would look like a fault.
             self.target.setText(" ".join([schema.target_names[0], *_rule_note(model)]))
             self.figure.setText(schema.classes[model.labels(answers[None].astype(np.float32))[0]])
-            likeliest = sorted(np.argsort(-answers)[:_LINES])
+            # A few classes keep their places while the row changes.
+            likeliest = np.arange(len(answers)) if len(answers) <= _LINES else np.argsort(-answers)[:_LINES]
             lines = [(schema.classes[index], f"{answers[index]:.1%}", answers[index]) for index in likeliest]
         else:
             names = output_names(model)

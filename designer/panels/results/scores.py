@@ -2,13 +2,13 @@
 
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor, QPalette
-from PySide6.QtWidgets import QFormLayout, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtWidgets import QGridLayout, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from designer.charts.bars import Bar, BarChart
 from designer.document.document import Document
 from designer.look.theme import HUGE, LARGE, MEDIUM, SMALL, colours
 from designer.widgets.labels import caption, captioned, label
-from designer.widgets.layouts import column, holding, row, scrolling
+from designer.widgets.layouts import clear, column, holding, row, scrolling
 from designer.widgets.tables import Index, ShortTable
 from engine.evaluation.assessment import Assessment
 from engine.evaluation.scores import Scores
@@ -62,10 +62,10 @@ class ScoresPage(QWidget):
         self._columns: dict[str, Scores] = {}
         self._names: dict[str, str] = {}
         self._chosen = ""
-        self._glossary = QFormLayout()
+        self._glossary = QGridLayout()
         self._glossary.setHorizontalSpacing(MEDIUM)
         self._glossary.setVerticalSpacing(SMALL)
-        self._glossary.setLabelAlignment(Qt.AlignmentFlag.AlignLeft)
+        self._glossary.setColumnStretch(1, 1)
         self.chart.setMinimumHeight(_LOWEST_CHART)
         below = row(gap=HUGE)
         for part in (self.chart.frame, holding(column(self._glossary, None, margin=SMALL))):
@@ -95,12 +95,10 @@ class ScoresPage(QWidget):
         if assessment.linear and assessment.linear.fitted_rows < assessment.training.rows:
             sampled = _("Training rows that the linear model was fitted on: {rows:,}.")
             meanings[_("Linear")] += " " + sampled.format(rows=assessment.linear.fitted_rows)
-        while self._glossary.rowCount():
-            self._glossary.removeRow(0)
-        for title in self._columns:
-            term = label(title)
-            term.setAlignment(Qt.AlignmentFlag.AlignTop)
-            self._glossary.addRow(term, label(meanings[title], "muted", wrap=True))
+        clear(self._glossary)
+        for place, title in enumerate(self._columns):
+            self._glossary.addWidget(label(title), place, 0, Qt.AlignmentFlag.AlignTop)
+            self._glossary.addWidget(label(meanings[title], "muted", wrap=True), place, 1)
 
     def _choose(self, index: QModelIndex) -> None:
         title = self.table.cells.table[index.row() + 1][0]
