@@ -28,7 +28,7 @@ from designer.widgets.row_filter import RowFilter
 from designer.window.main_window import MainWindow
 from designer.window.start_page import StartPage
 from designer.window.tabs import TABS
-from engine.data.choices import Task
+from engine.data.choices import DataSettings, Task
 from engine.errors import UserError
 from engine.graph.notation import parse_notation
 from engine.pretrained import store
@@ -46,6 +46,7 @@ NETWORKS = (
     '["Input", ["Dense(6)", "BatchNorm"], {"Add": [[], ["Dense(6, tanh)"]]}, "Output"]',
     '["Input", "Conv2D(2)", "MaxPool", "Flatten", "Output"]',
 )
+JOBS = ("sales 0.csv", Task.FORECAST), ("sales 7.csv", Task.FORECAST), ("requests.csv", None), ("pictures", None)
 OPENED = ".nbproj", ".nbmodel", ".nblesson", ".onnx", ".keras"
 SIZES = (1280, 720), (900, 600), (960, 500)
 """The last is what doubled text leaves of a screen of 1920×1080."""
@@ -119,6 +120,7 @@ class Walk(ExitStack):
             self.paste_a_network: 2,
             self.change_training: 2,
             self.change_the_task: 2,
+            self.do_a_job: 1,
             self.sort_or_filter: 3,
             self.read_results: 3,
             self.set_costs: 1,
@@ -248,6 +250,17 @@ class Walk(ExitStack):
             return None
         edits.set_task(self.document, task := self.chance.choice(list(Task)))
         return f"{task}, {self.train_briefly()}"
+
+    def do_a_job(self):
+        """As from the start page. Few tables can be forecast, so a change of task seldom leads to one."""
+        name, task = self.chance.choice(JOBS)
+        self.come_to_rest()
+        self.window.storage.new()
+        self.document.data.open(self.folder / name, DataSettings(task=task))
+        self.wait_for_jobs()
+        if name == "pictures":
+            self.document.set_graph(parse_notation(NETWORKS[3]), "Paste")
+        return name, self.train_briefly()
 
     def sort_or_filter(self):
         self.command("data", "predict")

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from designer.document.lesson_session import lesson_session
 from designer.panels.inside.learning_page import VIEW_NAMES
+from designer.panels.inside.worked_view import WorkedView
 from designer.panels.lessons.homework_dialog import HomeworkDialog
 from designer.panels.lessons.panel import LessonCard
 from tests.support import poking
@@ -35,7 +36,9 @@ class ClassroomMoves:
         self.walk.document.requested.emit(f"inside/{(view := self.chance.choice(VIEW_NAMES))}")
         self.walk.come_to_rest()
         page = self.walk.panel("inside").learning
-        self.walk.done[f"views: {view}"] += page.isVisible()
+        self.walk.done[f"views: {view}"] += any(
+            each.isVisible() and each.unsuited.isHidden() for each in page.findChildren(WorkedView)
+        )
         return view, self._poke(page, 4)
 
     def play(self):
