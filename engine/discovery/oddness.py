@@ -72,7 +72,11 @@ class Misses(msgspec.Struct, frozen=True, tag="misses"):
         levels = [float(expected[band].mean()) for band in bands]
         usual = np.array([np.quantile(misses[band], 0.8) for band in bands])
         usual = np.maximum(usual, max(0.4 * np.quantile(misses, 0.8), least))
-        median, ninth, last = np.quantile(misses / np.interp(expected, levels, usual), 1 - _TAILS) + 1e-6 / _TAILS
+        # The misses of whole numbers bunch at 0, 1 and 2, which would pass for a long tail. Dithering undoes that.
+        dithered = np.abs(
+            actual - expected + _resolution(actual) * np.random.default_rng(0).uniform(-0.5, 0.5, len(actual))
+        )
+        median, ninth, last = np.quantile(dithered / np.interp(expected, levels, usual), 1 - _TAILS) + 1e-6 / _TAILS
         step = math.log(_TAILS[0] / _TAILS[1])
         shape = np.clip(math.log((last - ninth) / (ninth - median)) / step, 0, 1) + 0.05 + 1 / math.sqrt(len(actual))
         scale = max((last - ninth) / step * math.exp(shape * step / 2), 0.25)
@@ -229,6 +233,12 @@ def _tamed(slots: Array) -> Array:
     return _KNEE * np.arcsinh(slots.astype(np.float64) / _KNEE)
 
 
+def _resolution(actual: Array) -> float:
+    """The usual step between neighbouring values."""
+    steps = np.diff(np.unique(actual))
+    return float(np.median(steps)) if len(steps) else 0.0
+
+
 def _least_miss(actual: Array) -> float:
     """No miss is odd that rounding explains, nor an ordinary departure from a value that nearly all rows share."""
     distinct, counts = np.unique(actual, return_counts=True)
@@ -236,4 +246,4 @@ def _least_miss(actual: Array) -> float:
         return 0.01
     departure = float(np.median(np.abs(actual - distinct[counts.argmax()])[actual != distinct[counts.argmax()]]))
     is_mostly_one = counts.max() > 0.8 * len(actual)
-    return max(0.5 * float(np.median(np.diff(distinct))), departure * (0.5 if is_mostly_one else 0.01))
+    return max(0.5 * _resolution(actual), departure * (0.5 if is_mostly_one else 0.01))

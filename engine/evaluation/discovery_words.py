@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from engine.data.table import list_some
 from engine.discovery.segments import Segment, Trait
 from engine.evaluation.assessment import Discovery
-from engine.language import _, ngettext
+from engine.language import _, ngettext, quoted
 from engine.readers.cells.cell_format import Kind
 
 
@@ -48,7 +48,9 @@ def _odd_row_sentences(found: Discovery) -> list[str]:
     return [
         lead.format(count=found.odd_rows, rows=found.rows),
         _("An oddness above {bar:.1f} is more than chance would give in a table of this size.").format(bar=found.bar),
-        _("The odd cell is most often in {columns}.").format(columns=list_some(found.odd_columns)),
+        _("The odd cell is most often in {columns}.").format(
+            columns=list_some([quoted(name) for name in found.odd_columns])
+        ),
     ]
 
 

@@ -97,7 +97,7 @@ def finding(assessment: Assessment, schema: Schema, main_columns: list[str]) -> 
     if (cost := assessment.scores.cost) is not None and (saving := 1 - cost / (assessment.constant.cost or 1)) > 0:
         said.append(_("Its mistakes cost {saving:.0%} less than treating all rows alike.").format(saving=saving))
     if main_columns:
-        said.append(_("It goes mostly by {columns}.").format(columns=", ".join(main_columns[:3])))
+        said.append(_("The model goes mostly by {columns}.").format(columns=", ".join(main_columns[:3])))
     return said
 
 

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from engine import api
+from engine.discovery.oddness import Misses, Numbers
 from engine.errors import UserError
 from engine.files.container import Damaged
 from engine.files.model_file import restore_model, store_model
@@ -105,3 +106,12 @@ def test_norms_that_do_not_fit_the_columns_are_damage(run):
     finder = msgspec.structs.replace(stored.finder, norms=stored.finder.norms[::-1])
     with pytest.raises(Damaged):
         restore_model(msgspec.structs.replace(stored, finder=finder), arrays)
+
+
+def test_a_wild_count_is_odd_although_the_misses_of_whole_numbers_bunch():
+    """A network names the very number of bedrooms, or misses by one, or seldom by two."""
+    random = np.random.default_rng(0)
+    expected = random.integers(-1, 2, 5000) + random.normal(0, 0.05, 5000)
+    actual = expected.round() + random.choice([-2, -1, 0, 1, 2], 5000, p=[0.015, 0.3, 0.37, 0.3, 0.015])
+    surprisals = Misses.fit(Numbers(actual, expected)).surprisal(Numbers(np.array([2.0, 11.0]), np.zeros(2)))
+    assert surprisals[0] < 6 and surprisals[1] > 12

@@ -23,7 +23,7 @@ def test_the_finding_the_pushes_and_the_decision_come_before_the_scores(tmp_path
     missed = catch.rows[0] - catch.caught[0]
     parts = [
         f"the model finds {catch.recall:.0%} of all “yes”. ",
-        "It goes mostly by months, plan.",
+        "The model goes mostly by months, plan.",
         "As it rises, the chance of “yes” falls from",
         "At basic, the chance of “yes” is highest",
         f"Missed {missed} False alarms {catch.false_alarms} Cost {7 * missed + catch.false_alarms} ",
