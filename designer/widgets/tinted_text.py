@@ -13,8 +13,8 @@ _STRONGEST_TINT = 0.55
 
 def tint_legend(answer: str, is_class: bool) -> str:
     if is_class:
-        return _("Blue words push toward “{answer}”, and orange ones away.").format(answer=answer)
-    return _("Blue words raise {answer}, and orange ones lower it.").format(answer=answer)
+        return _("Orange words push toward “{answer}”, and blue ones away.").format(answer=answer)
+    return _("Orange words raise {answer}, and blue ones lower it.").format(answer=answer)
 
 
 class TintedText(QPlainTextEdit):
@@ -36,7 +36,7 @@ class TintedText(QPlainTextEdit):
             cursor = QTextCursor(self.document())
             cursor.setPosition(_position(text, start))
             cursor.setPosition(_position(text, end), QTextCursor.MoveMode.KeepAnchor)
-            tint = blend(colours().series[effect < 0], colours().surface, _STRONGEST_TINT * abs(effect) / largest)
+            tint = blend(colours().series[effect > 0], colours().surface, _STRONGEST_TINT * abs(effect) / largest)
             selections.append(selection := QTextEdit.ExtraSelection())
             selection.cursor = cursor
             selection.format.setBackground(QColor(tint))

@@ -23,7 +23,7 @@ from engine.progress import ProgressCallback, ignore
 MOST_COLUMNS = 1000
 """A row's work grows as the square of their number."""
 _LONGEST_CELL = 40
-_QUICK_WORK, _WORK_TO_ENCODE = 4e12, 30_000
+_QUICK_WORK, _WORK_TO_ENCODE, _QUICK_TEXTS = 4e12, 30_000, 3000
 _HEAVY_WORK = 5e7
 """Multiplications for a row. A heavier network, such as a language model, gets only two background rows."""
 
@@ -202,9 +202,9 @@ def find_reasons(model: Model, values: Floats, report: ProgressCallback = ignore
 def are_quick(model: Model, rows: int) -> bool:
     """Whether so many rows get their reasons within about half a minute."""
     steps = max(STEPS_FOR_A_ROW, ROWS * len(model.schema.inputs))
-    return (
-        max(len(model.schema.targets), 1) * rows * steps * (model.network.work_per_row + _WORK_TO_ENCODE) < _QUICK_WORK
-    )
+    rows *= max(len(model.schema.targets), 1)
+    work = rows * steps * (model.network.work_per_row + _WORK_TO_ENCODE)
+    return work < _QUICK_WORK and rows * len(model.schema.text_names) <= _QUICK_TEXTS
 
 
 def fact_text(column: str, cell: str | None) -> str:

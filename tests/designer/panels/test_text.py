@@ -34,12 +34,12 @@ def turn_to(qtbot, document, panel, title):
     rest(qtbot, document)
 
 
-def bluest(view):
-    def blueness(selection):
+def most_orange(view):
+    def warmth(selection):
         colour = QColor(selection.format.background().color())
-        return colour.blue() - colour.red()
+        return colour.red() - colour.blue()
 
-    selection = max(view.extraSelections(), key=blueness)
+    selection = max(view.extraSelections(), key=warmth)
     return selection.cursor.selectedText()
 
 
@@ -56,7 +56,9 @@ def test_results_list_each_answers_words_and_tint_a_rows_own(qtbot, document, da
     _line, _truth, answer, _share, text = page.table.cells.table[2]
     view = page.words.texts["request"]
     assert (
-        view.toPlainText() == text and bluest(view) in " ".join(TOPICS[answer]) and answer in page.words.legend.text()
+        view.toPlainText() == text
+        and most_orange(view) in " ".join(TOPICS[answer])
+        and answer in page.words.legend.text()
     )
 
 
@@ -69,7 +71,7 @@ def test_what_if_takes_typed_text_and_a_predicted_rows(qtbot, document, data):
     editor.insertPlainText("🙂🙂 <b>my ")
     QTest.keyClicks(editor, "PARCEL is it")
     rest(qtbot, document)
-    assert (page.answer.figure.text(), bluest(editor)) == ("delivery", "PARCEL")
+    assert (page.answer.figure.text(), most_orange(editor)) == ("delivery", "PARCEL")
     assert editor.toPlainText() == "🙂🙂 <b>my PARCEL is it"
     panel.modes.setCurrentIndex(0)
     panel.rows.predict_file(data)
