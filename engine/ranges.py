@@ -31,7 +31,7 @@ _INPUT_KNOTS = (0.01, 0.2, 0.5, 0.8, 0.99)
 _ANSWER_KNOTS = (0.002, 0.1, 0.3, 0.6, 0.85, 0.97, 0.998)
 _LEAST_Z = 3.5
 """How many standard errors an input's link to the misses must reach."""
-_PENALTY = 1.5
+_PENALTY, _MOST_EXTRA_PENALTY = 1.5, 50
 _LARGEST_RATIO = 8.0
 """One wild miss must not widen the ranges of all rows like it."""
 _LARGEST_LOG = 30.0
@@ -238,13 +238,16 @@ def _fit_spread(rows: Answered, columns: Mapping[int, bool]) -> Spread:
 
 
 def _corrected(spread: Spread, held_out: Answered) -> Spread:
-    """A network misses less, and elsewhere, on rows that it has learned. A few numbers, fitted anew, put that right."""
+    """A network misses less, and elsewhere, on rows that it has learned. A few numbers, fitted anew, put that right.
+
+    Where the misses have hardly grown, little was learned by heart, so the pattern from the many training rows stays.
+    """
     matrix, weights = spread.features_of(held_out.inputs, held_out.answers), np.array(spread.weights)
     of_answer = np.array([one.slot == 0 for one in spread.features], bool)
-    of_inputs = matrix[:, ~of_answer] @ weights[~of_answer]
-    changes, bias = _fit_log_sizes(
-        np.column_stack([matrix[:, of_answer], of_inputs / 2]), np.abs(_ratios(spread, held_out))
-    )
+    of_inputs, sizes = matrix[:, ~of_answer] @ weights[~of_answer], np.abs(_ratios(spread, held_out))
+    growth = math.log(max(np.minimum(sizes, _LARGEST_RATIO).mean(), 1e-6))
+    penalty = _PENALTY + 1 / (4 * growth**2 + 1 / _MOST_EXTRA_PENALTY)
+    changes, bias = _fit_log_sizes(np.column_stack([matrix[:, of_answer], of_inputs / 2]), sizes, penalty)
     weights[of_answer] += changes[:-1]
     weights[~of_answer] *= 1 + changes[-1] / 2
     return msgspec.structs.replace(spread, weights=tuple(weights.tolist()), bias=spread.bias + bias)
@@ -278,11 +281,11 @@ def _telling_slots(matrix: Array, owners: Array, ratios: Array) -> list[int]:
     return sorted(list(strongest)[:_MOST_KEPT_INPUTS])
 
 
-def _fit_log_sizes(matrix: Array, sizes: Array) -> tuple[Array, float]:
+def _fit_log_sizes(matrix: Array, sizes: Array, penalty: float = _PENALTY) -> tuple[Array, float]:
     """Ridge gamma regression with a log link, by Fisher scoring, whose matrix is the same in every step."""
     mean = matrix.mean(axis=0, dtype=np.float64)
     design = np.column_stack([matrix - mean, np.ones(len(sizes))])
-    penalties = np.append(np.full(len(mean), _PENALTY), 0)
+    penalties = np.append(np.full(len(mean), penalty), 0)
     inverse = np.linalg.inv(design.T @ design + np.diag(penalties))
     logs = np.log(sizes + 0.1 * (np.median(sizes) or sizes.mean() or 1e-6))
     weights = inverse @ (design.T @ logs)
