@@ -36,8 +36,10 @@ def precise_text(value: float) -> str:
 
 
 def answer_text(value: float) -> str:
-    """A predicted number: two decimals from 10 up, and four digits below."""
-    return precise_text(value) if abs(value) >= 100 else number_text(value)
+    """A predicted number: two decimals from 10 to 1,000, five digits or more above, and four below."""
+    if 10 <= abs(value) < 1000:
+        return f"{value:.2f}"
+    return precise_text(value) if abs(value) >= 1000 else number_text(value)
 
 
 def tick_text(value: float, step: float) -> str:
@@ -46,7 +48,7 @@ def tick_text(value: float, step: float) -> str:
         text = _power_text(value)
     else:
         decimals = max(0, -math.floor(math.log10(step) + 1e-9)) if step >= 1e-5 else 0
-        is_year = step < 1000 and 1000 <= value < 3000
+        is_year = step < 100 and 1700 <= value < 2300
         text = f"{value:.{decimals}f}" if is_year else grouped(round(value, decimals) + 0.0, f".{decimals}f")
     return typeset_minus(text)
 

@@ -128,7 +128,9 @@ class Card(QGraphicsRectItem):
         for number, mark in enumerate(face.marks, 1):
             _draw_icon(painter, mark, ink, CARD_WIDTH - 6 - number * (_ICON + 2), top)
         title = QRectF(_PADDING + _ICON + 5, 0, inner - (1 + len(face.marks)) * (_ICON + 2), _HEADER)
-        _draw_text(painter, title, face.title, _font(13, QFont.Weight.DemiBold), ink)
+        _draw_text(
+            painter, title, face.title, _fitting_font(face.title, title.width(), weight=QFont.Weight.DemiBold), ink
+        )
         line = QRectF(_PADDING, _HEADER + 6, inner, 20)
         _draw_text(painter, line, face.line, _fitting_font(face.line, inner), "muted" if terminal else "text")
         foot = line.translated(0, 20)

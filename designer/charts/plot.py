@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 import pyqtgraph
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
 from designer.document.document import Document
-from designer.look.theme import SMALL, colours, series_colour, theme
+from designer.look.theme import MEDIUM, SMALL, colours, series_colour, theme
 from designer.widgets import file_dialogs
 from designer.widgets.buttons import tool_button
 from designer.widgets.labels import caption, captioned
 from designer.widgets.layouts import holding
 from designer.widgets.pictures import PICTURES, save_picture
 from engine.arrays import Array, evenly
-from engine.formatting import tick_text
+from engine.formatting import round_step, tick_text
 from engine.language import _
 
 pyqtgraph.setConfigOptions(antialias=True, imageAxisOrder="row-major")
@@ -39,6 +39,17 @@ class NumberAxis(pyqtgraph.AxisItem):
     """Writes its ticks as the reports do. In log mode they lie at 1, 2 and 5 times a power of ten, if there is room."""
 
     in_percent = False
+
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
+        """pyqtgraph would let long numbers run into each other."""
+        levels = super().tickSpacing(low, high, size)
+        if not levels or self.orientation != "bottom" or self.logMode:
+            return levels
+        step = levels[0][0]
+        ends = self.tickStrings([step * math.ceil(low / step), step * math.floor(high / step)], 1, step)
+        widest = max(map(QFontMetricsF(self.font()).horizontalAdvance, ends)) + MEDIUM
+        least = (high - low) * widest / max(size, widest)
+        return levels if step >= least else [(round_step(least), 0)]
 
     def logTickValues(self, low: float, high: float, size: float, usual: object) -> list[tuple[float, list[float]]]:
         per_decade = size / max(high - low, 1e-9) / (_TICK_WIDTH if self.orientation == "bottom" else _TICK_HEIGHT)

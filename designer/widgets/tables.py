@@ -1,6 +1,7 @@
 """Read-only tables of text."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
@@ -14,6 +15,12 @@ Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 _WIDEST_COLUMN = 260
+_FIGURE = re.compile(r"[-−+$€£]?\d")
+
+
+def holds_figures(cells: Iterable[object]) -> bool:
+    """Whether a column of the user's own cells is best set flush right."""
+    return any(_FIGURE.match(str(cell)) for cell in cells)
 
 
 class TextModel(QAbstractTableModel):

@@ -12,7 +12,7 @@ from designer.document.preferences import preferences
 from designer.panels.inspector.panel import InspectorPanel
 from designer.panels.palette.panel import PalettePanel
 from designer.window.network_strip import NetworkStrip
-from designer.window.tabs import Tabs
+from designer.window.tabs import TABS, Tabs
 
 if TYPE_CHECKING:
     from engine.teaching.lessons import Step
@@ -21,7 +21,8 @@ LOW_CANVAS = 0.3
 
 
 class Workspace(QSplitter):
-    """Under a tab that is for reading, the canvas collapses to a strip. Each tab remembers the user's own choice.
+    """Under a tab that is for reading, the canvas collapses to a strip. Each tab remembers the user's own choice,
+    but a canvas that was called back for an edit gives way again once that edit is trained.
 
     A lesson shows the canvas only for a step that needs it, and the user's choice lasts for that step.
     """
@@ -57,6 +58,7 @@ class Workspace(QSplitter):
         self.strip.clicked.connect(self.go_to_canvas)
         for signal in (self.tabs.currentChanged, document.data.opened, document.replaced):
             signal.connect(self._share_room)
+        document.training.started.connect(self._end_edit)
         lesson_session(document).changed.connect(self._share_room)
 
     @property
@@ -75,6 +77,10 @@ class Workspace(QSplitter):
         self._lower_canvas(False)
         for name, splitter in self._remembered.items():
             preferences().setValue(f"layout/{name}", splitter.saveState())
+
+    def _end_edit(self) -> None:
+        live = {tab.name for tab in TABS if tab.live}
+        self._chosen = {name: collapsed for name, collapsed in self._chosen.items() if collapsed or name in live}
 
     def _share_room(self) -> None:
         document, tab = self._document, self.tabs.current

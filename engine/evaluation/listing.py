@@ -28,7 +28,7 @@ def answer_table(outcome: SplitPredictions) -> list[list[str]]:
             [_("True class"), _("Answer"), _("Probability")],
             *([names[truth], names[label], share_text(float(chances[label]))] for truth, label, chances in rows),
         ]
-    titles = (_("True {name}"), _("Predicted {name}"), _("Residual of {name}"))
+    titles = (_("True {name}"), _("Predicted {name}"), _("Miss in {name}"))
     numbers = np.stack([outcome.truth, outcome.answers, outcome.truth - outcome.answers], axis=2)
     header = [title.format(name=name) for name in schema.target_names for title in titles]
     columns = [column_texts(own.tolist()) for own in numbers.reshape(len(numbers), len(header)).T]

@@ -317,6 +317,8 @@ def _summary(listed: Listed) -> str:
     predictions = listed.predictions
     count = predictions.frame.height
     words = ngettext("{count:,} row of {name}.", "{count:,} rows of {name}.", count)
+    if predictions.table.folder:
+        words = ngettext("{count:,} file in {name}.", "{count:,} files in {name}.", count)
     summary = f"{words.format(count=count, name=predictions.table.name)} {listed.summary.count_sentence}".strip()
     if _allows_what_if(predictions):
         return " ".join([summary, _("Double-click a row to ask “what if?”.")])

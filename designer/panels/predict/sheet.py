@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPixmap
 from designer.look.theme import LEFT, RIGHT, blend, colours, icon
 from designer.widgets.labels import tooltip
 from designer.widgets.pictures import image_of
-from designer.widgets.tables import ROOT, Index, Role
+from designer.widgets.tables import ROOT, Index, Role, holds_figures
 from engine.arrays import Rows
 from engine.discovery.oddness import ODDNESS
 from engine.discovery.segments import SEGMENT
@@ -21,6 +21,7 @@ from engine.prediction.action_list import CONFIDENCE
 from engine.prediction.predictions import ERROR, NOTICE, Predictions, predicted_name, probability_name, range_names
 
 THUMBNAIL_SIDE = 40
+_ROWS_FOR_ALIGNMENT = 10
 _MOST_CLASSES_IN_FRONT, _MOST_IN_FRONT = 4, 6
 
 
@@ -45,6 +46,8 @@ class PredictionSheet(QAbstractTableModel):
         self.names = list(dict.fromkeys([*front, *filter(None, [self._notice]), *frame.columns]))
         self._added = set(added)
         self._titles = {name: title for name, title in _titles(predictions.schema).items() if name in self._added}
+        first = frame.head(_ROWS_FOR_ALIGNMENT)
+        self._figures = {name for name in self.names if holds_figures(first[name])} - {*predictions.schema.text_names}
         self._thumbnails: dict[tuple[int, int], QPixmap | None] = {}
 
     def show_rows(self, rows: Rows | None) -> None:
@@ -76,7 +79,7 @@ class PredictionSheet(QAbstractTableModel):
             is_notice = name == self._notice and cell
             return icon("mdi6.alert-outline", "warning") if is_notice else self._thumbnail(row, index.column())
         if role == Role.TextAlignmentRole:
-            return RIGHT if isinstance(cell, float) else LEFT
+            return RIGHT if name in self._figures else LEFT
         text = self._text(cell)
         return tooltip(text) if role == Role.ToolTipRole else text
 

@@ -74,6 +74,7 @@ class ResultsPanel(Panel):
         self._stack.addWidget(self._waiting)
         self.menu = QListWidget()
         self.menu.setAccessibleName(_("Pages of the results"))
+        self.menu.setProperty("role", "pages")
         self.menu.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
         self.menu.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.menu.currentRowChanged.connect(self._choose)

@@ -1,6 +1,5 @@
 """Pages that list rows: as a table, or as thumbnails if they are pictures or sounds."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,7 +16,7 @@ from designer.widgets.buttons import tool_button
 from designer.widgets.labels import caption, captioned, tooltip
 from designer.widgets.layouts import column
 from designer.widgets.pictures import image_of
-from designer.widgets.tables import TextTable
+from designer.widgets.tables import TextTable, holds_figures
 from engine.arrays import Array
 from engine.data.choices import Task
 from engine.encoders.previews import is_pictured, slots_preview
@@ -33,7 +32,6 @@ from engine.readers.folders import name_rows
 
 _SIDE = 64
 _WIDEST_CAPTION = 180
-_FIGURE = re.compile(r"[-−+$€£]?\d")
 
 MOST_ROWS = 200
 RECONSTRUCTIONS = 60
@@ -114,7 +112,7 @@ class ListingPage(Page):
         else:
             texts = {place for place, name in enumerate(listed[0]) if name in study.model.schema.text_names}
             columns = enumerate(zip(*listed[1:], strict=True))
-            self.table.cells.text_columns = texts | {at for at, cells in columns if not any(map(_FIGURE.match, cells))}
+            self.table.cells.text_columns = texts | {at for at, cells in columns if not holds_figures(cells)}
             self.table.show_table(listed)
             self.table.horizontalHeader().setStretchLastSection(len(listed[0]) - 1 in texts)
             self._views.setCurrentWidget(self.table)

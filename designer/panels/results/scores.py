@@ -87,8 +87,10 @@ class ScoresPage(QWidget):
         self._title.setText(_("Click a score to chart it.") if has_data else no_data)
         self._explain_columns(assessment)
         titles = [cells[0] for cells in table[1:]]
-        charted = [title for title in titles if title in self._names]
-        self.table.selectRow(titles.index(self._chosen if self._chosen in charted else charted[0]))
+        # The verdict's own measure comes first: accuracy says little of a rare class.
+        leading = "cost", "balanced_accuracy" if assessment.catch else "accuracy", "mae" if assessment.amount else "r2"
+        choices = self._chosen, *(_(words[name][0]) for name in leading)
+        self.table.selectRow(next((titles.index(title) for title in choices if title in titles), 0))
 
     def _explain_columns(self, assessment: Assessment) -> None:
         meanings = {_(title): _(meaning) for title, meaning in _COLUMN_MEANINGS.items()}

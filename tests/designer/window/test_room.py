@@ -17,7 +17,7 @@ from engine.graph.notation import parse_notation
 from engine.samples import find_sample
 from engine.teaching.lessons import FOLDER, find_lessons
 from tests.support.languages import speaking
-from tests.support.window import click, find, open_sample, press, settle
+from tests.support.window import click, find, open_sample, press, settle, train
 
 
 def click_tab(window, name):
@@ -55,6 +55,9 @@ def test_each_tab_remembers_whether_the_user_wanted_the_canvas(qtbot, window):
         click_tab(window, name)
         seen[name] = window.workspace.canvas.isVisible()
     assert seen == {"results": False, "data": True, "training": False, "inside": False}
+    train(qtbot, window.document, epochs=1)
+    click_tab(window, "data")
+    assert not window.workspace.canvas.isVisible()
 
 
 def test_a_lesson_shows_the_canvas_while_a_step_needs_it(qtbot, window):

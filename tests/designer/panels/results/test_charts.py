@@ -1,9 +1,14 @@
 """The pages that chart what a table alone would leave a mostly empty sheet."""
 
+from itertools import pairwise
+
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter, QPicture
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
+from designer.charts.plot import Plot
 from designer.panels.results.classes import ClassesPage
 from designer.panels.results.panel import ResultsPanel
 from designer.panels.results.rows import RowsPage
@@ -47,3 +52,14 @@ def test_of_many_classes_the_commonest_mistakes_are_listed_and_lead_to_their_row
 def test_numbers_in_a_column_share_their_decimals():
     assert column_texts([182.0, -97.94, 1234.56, -0.01]) == ["182.0", "−97.9", "1,234.6", "0.0"]
     assert column_texts([52.0, 0.0, 7.0]) == ["52", "0", "7"]
+
+
+def test_long_numbers_on_a_short_axis_do_not_overlap(qtbot):
+    plot = show(qtbot, Plot("Sales"), width=280)
+    plot.setXRange(0, 3.8e6, padding=0)
+    QApplication.processEvents()
+    picture = QPicture()
+    with QPainter(picture) as painter:
+        *_lines, labels = plot.getAxis("bottom").generateDrawSpecs(painter)
+    areas = [area for area, _flags, _text in labels]
+    assert areas and not any(one.intersects(other) for one, other in pairwise(areas))
