@@ -98,6 +98,7 @@ class Ranges(msgspec.Struct, frozen=True):
 
     Of new rows, a share `levels[i]` has a miss below `ratios[i]` spreads. No range goes under `floor`.
     `held` has the share of the `control_rows` that was inside, for shares from 0 to 1 in equal steps.
+    `in_order` says that the rows were split by time.
     """
 
     spread: Spread
@@ -106,6 +107,7 @@ class Ranges(msgspec.Struct, frozen=True):
     floor: float | None = None
     control_rows: int = 0
     held: tuple[float, ...] = ()
+    in_order: bool = False
 
     def bounds(self, inputs: Array, answers: Array, share: float) -> tuple[Array, Array]:
         """The low and the high end for each row. True values fall under the one as often as over the other."""
@@ -148,6 +150,8 @@ def held_sentence(ranges: Ranges, target: str, share: float) -> str:
         words = _("The {share} ranges of {name} held {held:.0%} of the control rows ({rows:,}).")
     else:
         words = _("The {share} ranges of {name} were not tried on control rows.")
+    if ranges.in_order:
+        words += " " + _("Of later rows they may hold fewer, as times change.")
     if share <= ranges.largest_share:
         return words.format(**facts)
     doubt = _("Too few rows were held out to vouch for more than {share}.")

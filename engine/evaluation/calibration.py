@@ -1,6 +1,9 @@
 """Gives a regression its ranges, from the answers that judging it has worked out anyway."""
 
+from functools import reduce
+
 import numpy as np
+from msgspec.structs import replace
 
 from engine.arrays import spans_of
 from engine.data.choices import Task
@@ -18,26 +21,34 @@ def calibrate_ranges(schema: Schema, outcomes: dict[Part, SplitPredictions]) -> 
 
     The validation rows come answered by the weights from before the last fit, which learns from them. Where there are
     no such weights, or no such rows, half of the control rows calibrate, and only the other half is counted.
+    After a split in order that half calibrates too, since the latest rows show best how far the next ones will drift.
     """
-    training, held_out, control = outcomes["training"], outcomes.get("validation"), outcomes.get("control")
+    training, validation, control = outcomes["training"], outcomes.get("validation"), outcomes.get("control")
     if training.task is not Task.REGRESSION:
         return ()
-    if held_out is None or (held_out.model.origin and held_out.model.origin.saw_validation):
-        if control is None:
-            return ()
-        held_out, control = (control.only(np.arange(first, len(control.rows), 2)) for first in (0, 1))
+    origin = (validation or training).model.origin
+    held_out = [validation] if validation and not (origin and origin.saw_validation) else []
+    in_order = origin is not None and origin.split.ordered
+    if control and len(control.rows) > 1 and (in_order or not held_out):
+        half, control = (control.only(np.arange(first, len(control.rows), 2)) for first in (0, 1))
+        held_out.append(half)
+    if not held_out:
+        return ()
     # Rows with files may come as the outputs of a frozen start, whose slots are not the schema's.
     columns, targets = {} if schema.media else _plain_slots(schema), range(len(schema.targets))
     with one_blas_thread():
         fitted = [
-            fit_ranges(_of(held_out, target), _of(training, target), _of(control, target) if control else None, columns)
+            fit_ranges(
+                _of(held_out, target), _of([training], target), _of([control], target) if control else None, columns
+            )
             for target in targets
         ]
-    return tuple(filter(None, fitted)) if all(fitted) else ()
+    return tuple(replace(one, in_order=in_order) for one in filter(None, fitted)) if all(fitted) else ()
 
 
-def _of(outcome: SplitPredictions, target: int) -> Answered:
-    return Answered(outcome.values, outcome.answers[:, target], outcome.truth[:, target])
+def _of(parts: list[SplitPredictions], target: int) -> Answered:
+    each = (Answered(part.values, part.answers[:, target], part.truth[:, target]) for part in parts)
+    return reduce(lambda one, other: Answered(*map(np.concatenate, zip(one, other, strict=True))), each)
 
 
 def _plain_slots(schema: Schema) -> dict[int, bool]:

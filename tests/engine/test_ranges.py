@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from engine import api
+from engine.data.choices import SplitSettings
 from engine.errors import UserError
 from engine.evaluation.run import make_run
 from engine.ranges import Answered, fit_ranges
@@ -91,3 +92,16 @@ def test_a_range_that_cannot_be_given_is_refused(model, tmp_path):
     api.save(replace(model, ranges=(astray,)), tmp_path / "bad.nbmodel")
     with pytest.raises(UserError, match="ranges do not match"):
         api.load(tmp_path / "bad.nbmodel")
+
+
+def test_after_a_split_in_order_the_ranges_allow_for_the_latest_drift():
+    """In the last fifth, prices rise for no reason that the columns show."""
+    random = np.random.default_rng(0)
+    size = random.uniform(0, 10, 1200).round(2)
+    price = 5 * size + random.normal(size=1200) + 6 * (np.arange(1200) >= 800)
+    settings = api.DataSettings(targets=("price",), split=SplitSettings(in_order=True))
+    plan = api.plan({"size": size[:1000], "price": price[:1000]}, settings, api.TrainingSettings(epochs=10))
+    found = api.predict(api.fit(plan), {"size": size[1000:], "price": price[1000:]}, range=0.9)
+    low, high = found.frame["low_price", "high_price"].to_numpy().T
+    assert ((low <= price[1000:]) & (price[1000:] <= high)).mean() > 0.75
+    assert "as times change" in " ".join(api.summarise(found).sentences)
