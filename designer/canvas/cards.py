@@ -78,7 +78,7 @@ class Card(QGraphicsRectItem):
 
     def _fault_text(self) -> str:
         """No line ends in the middle of a shape."""
-        return self.face.fault.replace(" × ", "\N{NO-BREAK SPACE}×\N{NO-BREAK SPACE}")
+        return re.sub(r" × (?=\d)", "\N{NO-BREAK SPACE}×\N{NO-BREAK SPACE}", self.face.fault)
 
     def _stack(self) -> None:
         self.setZValue(1 + bool(self.face.fault) + 2 * self.chosen)

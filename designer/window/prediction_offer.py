@@ -55,7 +55,8 @@ def _ask(document: Document, tabs: Tabs, path: Path) -> None:
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setWindowTitle(_("New rows"))
-    box.setText(_("{name} has the columns that your model takes. Predict its rows?").format(name=path.name))
+    box.setText(_("Predict the rows of {name}?").format(name=path.name))
+    box.setInformativeText(_("It has the columns that your model takes."))
     for answer, text in (
         (Answer.Yes, _("Predict the rows")),
         (Answer.No, _("Open for training")),

@@ -8,7 +8,6 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication
 
 from designer.document.lesson_session import lesson_session
-from designer.document.preferences import remember_file
 from designer.panels.data.summary import Details
 from designer.panels.lessons.gradebook_dialog import GradebookDialog
 from designer.panels.lessons.homework_dialog import HomeworkDialog
@@ -182,7 +181,7 @@ class Tour:
 
     def discovery(self):
         for task in (Task.ANOMALIES, Task.SEGMENTS):
-            self.open("penguins", task)
+            self.open("orders", task)
             self.tab("data")
             yield f"data-{task.value}"
             self.train()
@@ -319,12 +318,7 @@ class Tour:
         click(find(data, _("Chart the target")))
         (path := self.folder / "empty.csv").touch()
         self.open(path)
-        yield "data-unreadable"
-        for name in ("penguins", "sales", "diabetes"):
-            remember_file(find_sample(name).path)
-        self.window.storage.new()
-        self.tab("data")
-        yield "start-recent"
+        yield "start-recent-and-problem"
 
     def popup(self, name):
         yield name

@@ -57,7 +57,7 @@ class WrongLabelsPage(Page):
         suspects = numbers.suspects
         how = _("Under each: its label → the likely class.")
         self.title.setText(f"{numbers.sentence} {how}" if suspects else "")
-        rest = _("A picture can be judged only by a network that has not learned it. Check every picture does that.")
+        rest = _("Only a network that has not learned a picture can judge it. Press “Check every picture”.")
         self._empty.set_text(numbers.sentence, "" if numbers.is_whole else rest)
         self._views.setCurrentWidget(self.tiles if suspects else self._empty)
         rows = np.array([each.row for each in suspects], np.int64)

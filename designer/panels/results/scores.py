@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor, QPalette
-from PySide6.QtWidgets import QGridLayout, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from designer.charts.bars import Bar, BarChart
 from designer.document.document import Document
@@ -67,6 +67,7 @@ class ScoresPage(QWidget):
         self._glossary.setVerticalSpacing(SMALL)
         self._glossary.setColumnStretch(1, 1)
         self.chart.setMinimumHeight(_LOWEST_CHART)
+        self.chart.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         below = row(gap=HUGE)
         for part in (self.chart.frame, holding(column(self._glossary, None, margin=SMALL))):
             below.addWidget(part, 1)

@@ -12,7 +12,7 @@ from engine.tuning.ensemble import network_text
 from engine.tuning.leaderboard import Leaderboard, TrialSummary
 
 MOST_LISTED = 100
-_LEGEND_SHARE = 0.1
+_LEGEND_SHARE = 0.2
 STATES = {"running": N_("running"), "pruned": N_("pruned"), "failed": N_("failed"), "stopped": N_("stopped")}
 
 
@@ -54,7 +54,7 @@ class SizePlot(Plot):
         super().__init__(_("Error against size"), _("Weights"), _("Error"))
         self.use_log_axes(True, False)
         kinds = (_("Pruned"), "x", 7), (_("Finished"), "o", 7), (_("In the winner"), "star", 14), (_("Yours"), "s", 10)
-        self.add_legend()
+        self.add_legend().setColumnCount(2)
         self._marks = [self.plot(pen=None, symbol=shape, symbolSize=size, name=name) for name, shape, size in kinds]
         self.restyle()
 
