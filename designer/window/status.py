@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from engine.evaluation.run import Run
 
 MESSAGE_MILLISECONDS = 6000
+_ANY_HEIGHT = 2**24 - 1
 POLL_MILLISECONDS = 100
 PHASES = {
     "preparing": N_("Getting ready to train…"),
@@ -108,12 +109,19 @@ class StatusLine(QFrame):
 
     def _show_text(self) -> None:
         text, tone = self._message or next_step(self._document)
+        if text != self.text.text():
+            self.text.setMaximumHeight(_ANY_HEIGHT)
         self.text.setText(text)
         self._icon.set_icon(*TONES[tone])
         set_role(self.text, "problem" if tone == "problem" else "")
 
     def _show_job(self) -> None:
         job = self._document.jobs.shown
+        if job is None:
+            self.text.setMaximumHeight(_ANY_HEIGHT)
+        elif self.job_bar.isHidden() and self.isVisible():
+            # A job leaves the text less room. One more line of it would shift the whole window, for an instant.
+            self.text.setMaximumHeight(self.text.height())
         self.job_title.setVisible(job is not None)
         self.job_bar.setVisible(job is not None)
         self.cancel.setVisible(job is not None and not job.must_finish)

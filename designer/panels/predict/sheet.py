@@ -72,15 +72,14 @@ class PredictionSheet(QAbstractTableModel):
         name, row = self.names[index.column()], int(self.rows[index.row()])
         if role == Role.BackgroundRole and name in self._added:
             return QColor(blend(colours().accent_soft, colours().surface, 0.5))
-        if role not in (Role.DisplayRole, Role.ToolTipRole, Role.DecorationRole, Role.TextAlignmentRole):
-            return None
-        cell = self.predictions.frame[row, name]
-        if role == Role.DecorationRole:
-            is_notice = name == self._notice and cell
-            return icon("mdi6.alert-outline", "warning") if is_notice else self._thumbnail(row, index.column())
         if role == Role.TextAlignmentRole:
             return RIGHT if name in self._figures else LEFT
-        text = self._text(cell)
+        if role == Role.DecorationRole:
+            is_notice = name == self._notice and self.predictions.frame[row, name]
+            return icon("mdi6.alert-outline", "warning") if is_notice else self._thumbnail(row, index.column())
+        if role not in (Role.DisplayRole, Role.ToolTipRole):
+            return None
+        text = self._text(self.predictions.frame[row, name])
         return tooltip(text) if role == Role.ToolTipRole else text
 
     def _text(self, cell: object) -> str:
