@@ -12,7 +12,14 @@ from tests.support.teaching import click_neuron
 from tests.support.window import click
 
 BRANCHED = '["Input", {"Concat": [["Dense(32, relu)", "Dropout"], ["Dense(8, tanh)"]]}, "Output"]'
-TALL_CANVAS = [380, 220]
+
+
+def enlarge_canvas(tour):
+    workspace = tour.window.workspace
+    workspace.collapse(False)
+    workspace.setSizes([0, 320, 280])
+    tour.settle()
+    workspace.canvas.commands.fit.trigger()
 
 
 def first_model(tour):
@@ -64,11 +71,11 @@ def photos(tour):
 
 
 def odd_rows(tour):
-    tour.open("wine", Task.ANOMALIES)
+    tour.open("orders", Task.ANOMALIES)
     tour.train()
     tour.tab("results")
     yield "odd-rows"
-    tour.open("penguins", Task.SEGMENTS)
+    tour.open("orders", Task.SEGMENTS)
     tour.train()
     tour.tab("results")
     yield "segments"
@@ -79,7 +86,7 @@ def designing(tour):
     tour.draw(BRANCHED)
     tour.train()
     tour.document.set_selection([list(tour.document.graph.nodes)[1]])
-    tour.window.workspace.setSizes(TALL_CANVAS)
+    enlarge_canvas(tour)
     yield "canvas"
 
 
@@ -123,8 +130,7 @@ def importing(tour):
     tour.window.storage.new()
     tour.window.files.open_path(ROOT / "tests/engine/importers/pytorch/residual-script.onnx")
     tour.settle()
-    tour.window.workspace.collapse(False)
-    tour.window.workspace.setSizes(TALL_CANVAS)
+    enlarge_canvas(tour)
     yield "importing"
 
 
