@@ -27,7 +27,7 @@ from engine.language import _
 
 SLACK = 2
 """Pixels. Size hints are rounded up."""
-CELL_MARGINS = 12
+CELL_MARGINS, FIRST_ROWS = 12, 20
 
 
 def clipped_texts(window):
@@ -84,10 +84,12 @@ def _titles(widget):
             place = widget.tabRect(tab)
             whole = place.width() + SLACK >= widget.tabSizeHint(tab).width()
             yield widget.tabText(tab), whole and place.left() >= 0 and place.right() <= widget.width()
-    elif isinstance(widget, QHeaderView) and widget.orientation() == Qt.Orientation.Horizontal:
-        for section in filterfalse(widget.isSectionHidden, range(widget.count())):
-            title = str(widget.model().headerData(section, Qt.Orientation.Horizontal) or "")
-            yield title, widget.fontMetrics().size(0, title).width() <= widget.sectionSize(section)
+    elif isinstance(widget, QHeaderView):
+        is_across = widget.orientation() == Qt.Orientation.Horizontal
+        for section in filterfalse(widget.isSectionHidden, range(widget.count())[: None if is_across else FIRST_ROWS]):
+            title = str(widget.model().headerData(section, widget.orientation()) or "")
+            room = widget.sectionSize(section) if is_across else widget.width()
+            yield title, widget.fontMetrics().size(0, title).width() <= room
 
 
 def _cells(table):

@@ -45,6 +45,8 @@ class ConfusionModel(QAbstractTableModel):
         self.beginResetModel()
         self.counts, self._classes = counts, classes
         self.endResetModel()
+        # A header keeps its width through a reset that leaves the number of rows as it was.
+        self.headerDataChanged.emit(Qt.Orientation.Vertical, 0, len(counts) - 1)
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.counts)
@@ -158,10 +160,10 @@ class ClassesPage(Page):
         self._overall = holding(captioned(caption(_("All classes together")), self.brief))
         each = captioned(self._title, self.table)
         side = column(each, label(terms, "muted", wrap=True), self._overall, None, gap=MEDIUM)
-        parts = row(gap=HUGE)
-        parts.addLayout(matrix, 5)
-        parts.addLayout(side, 4)
-        self.setLayout(parts)
+        self._parts = row(gap=HUGE)
+        self._parts.addLayout(matrix, 5)
+        self._parts.addLayout(side, 4)
+        self.setLayout(self._parts)
 
     def work(self, study: EvaluationData) -> Work:
         outcome, classes = study.outcome, len(study.model.schema.classes)
@@ -175,6 +177,7 @@ class ClassesPage(Page):
         if scorecard:
             table = assessment_table(scorecard.assessment, bool(run and run.is_textbook))
             self.brief.show_table([cells[: 2 + (scorecard.assessment.judged != "training")] for cells in table])
+        self._parts.setStretch(0, 5 if len(classes) <= _MOST_IN_A_MATRIX else 4)
         if len(classes) <= _MOST_IN_A_MATRIX:
             self._confusion.show_counts(numbers[0], classes)
             self._hint.setText(_("True class down, answer across. Click a cell to see its rows."))

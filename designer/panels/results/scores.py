@@ -74,7 +74,7 @@ class ScoresPage(QWidget):
         self.setLayout(column(scrolling(column(captioned(self._title, self.table), below, gap=LARGE, grow=below))))
 
     def show_assessment(self, assessment: Assessment, textbook: bool, has_data: bool) -> None:
-        words = SCORE_WORDS | (TEXTBOOK_WORDS if textbook else {})
+        words = SCORE_WORDS | (TEXTBOOK_WORDS if textbook and not assessment.backtest else {})
         self._columns = score_columns(assessment)
         self._names = {_(title): name for name, (title, _meaning) in words.items()}
         meanings = {_(title): _(meaning) for title, meaning in (*words.values(), *CATCH_WORDS)}
@@ -90,8 +90,10 @@ class ScoresPage(QWidget):
         titles = [cells[0] for cells in table[1:]]
         # The verdict's own measure comes first: accuracy says little of a rare class.
         leading = "cost", "balanced_accuracy" if assessment.catch else "accuracy", "mae" if assessment.amount else "r2"
-        choices = self._chosen, *(_(words[name][0]) for name in leading)
+        clicked = self._chosen
+        choices = clicked, *(_(words[name][0]) for name in leading)
         self.table.selectRow(next((titles.index(title) for title in choices if title in titles), 0))
+        self._chosen = clicked  # Only the user's own choice outlasts a run.
 
     def _explain_columns(self, assessment: Assessment) -> None:
         meanings = {_(title): _(meaning) for title, meaning in _COLUMN_MEANINGS.items()}

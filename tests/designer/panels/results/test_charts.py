@@ -14,6 +14,7 @@ from designer.panels.results.panel import ResultsPanel
 from designer.panels.results.rows import RowsPage
 from designer.panels.results.scores import ScoresPage
 from engine.formatting import column_texts
+from tests.support.clipping import clipped_texts
 from tests.support.runs import trained, write_csv
 from tests.support.window import settle, show, train
 
@@ -63,3 +64,11 @@ def test_long_numbers_on_a_short_axis_do_not_overlap(qtbot):
         *_lines, labels = plot.getAxis("bottom").generateDrawSpecs(painter)
     areas = [area for area, _flags, _text in labels]
     assert areas and not any(one.intersects(other) for one, other in pairwise(areas))
+
+
+def test_the_matrix_makes_room_for_longer_names_of_as_many_classes(qtbot, document):
+    page = show(qtbot, ClassesPage(document))
+    for classes in (("1", "2"), ("disliked", "liked")):
+        page.matrix.model().show_counts(np.eye(2, dtype=int), classes)
+        QApplication.processEvents()
+    assert not clipped_texts(page.matrix)
