@@ -1,6 +1,8 @@
 import csv
+import os
 import pickle
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -28,11 +30,13 @@ def bare_python(tmp_path_factory):
     """Runs a Python that has NumPy and no other package, with warnings as errors."""
     packages = tmp_path_factory.mktemp("packages")
     for part in Path(np.__file__).parents[1].glob("numpy*"):
-        (packages / part.name).symlink_to(part)
+        # On Windows, only an administrator may make a link.
+        (shutil.copytree if os.name == "nt" else os.symlink)(part, packages / part.name)
 
     def run(*arguments):
         command = [sys.executable, "-S", "-W", "error", *map(str, arguments)]
-        return subprocess.run(command, env={"PYTHONPATH": str(packages)}, cwd=packages, capture_output=True, text=True)
+        environment = os.environ | {"PYTHONPATH": str(packages)}
+        return subprocess.run(command, env=environment, cwd=packages, capture_output=True, text=True)
 
     return run
 
