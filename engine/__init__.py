@@ -40,5 +40,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Imports the API on first use, so that importing any other part of the engine stays quick."""
     if name in __all__:
+        from engine.threads import preload_polars_on_windows
+
+        preload_polars_on_windows()
         return getattr(import_module("engine.api"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

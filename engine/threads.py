@@ -1,10 +1,12 @@
 """The thread pools of the libraries, which belong to the whole process."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from importlib import import_module
 
 from engine.errors import UserError
 from engine.language import _
@@ -30,6 +32,26 @@ def one_blas_thread() -> Iterator[None]:
             _blas_users -= 1
             if not _blas_users:
                 _blas_limit.close()
+
+
+@cache
+def preload_polars_on_windows() -> None:
+    """Import polars on a thread that never ends. Once the thread that loaded it has ended, its allocator crashes.
+
+    That is mimalloc 3.3, which polars uses only on Windows: https://github.com/microsoft/mimalloc/issues/1287.
+    """
+    imported = threading.Event()
+
+    def import_and_stay() -> None:
+        try:
+            import_module("polars")
+        finally:
+            imported.set()
+        threading.Event().wait()
+
+    if sys.platform == "win32":
+        threading.Thread(target=import_and_stay, name="polars loader", daemon=True).start()
+        imported.wait()
 
 
 def require_polars_threads() -> None:

@@ -1,10 +1,6 @@
 """Runs slow work off the GUI thread, and delivers its result back on it."""
 
-import sys
-import threading
 from collections.abc import Callable
-from functools import cache
-from importlib import import_module
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QThread, Signal
@@ -12,28 +8,10 @@ from PySide6.QtCore import QObject, QThread, Signal
 from engine.errors import UserError
 from engine.language import _
 from engine.progress import Cancelled, ProgressCallback
+from engine.threads import preload_polars_on_windows
 
 Result = TypeVar("Result")
 STACK_BYTES = 16 * 2**20  # The compiler recurses deeply, and macOS gives a thread only 512 kB.
-
-
-@cache
-def _import_polars_on_a_lasting_thread() -> None:
-    """On Windows, polars' allocator crashes in a later thread once the thread that loaded it has ended.
-
-    This is mimalloc 3.3: https://github.com/microsoft/mimalloc/issues/1287.
-    """
-    imported = threading.Event()
-
-    def import_and_stay() -> None:
-        try:
-            import_module("polars")
-        finally:
-            imported.set()
-        threading.Event().wait()
-
-    threading.Thread(target=import_and_stay, name="polars loader", daemon=True).start()
-    imported.wait()
 
 
 class Job(QThread):
@@ -65,8 +43,7 @@ class Job(QThread):
 
     def run(self) -> None:
         try:
-            if sys.platform == "win32":
-                _import_polars_on_a_lasting_thread()
+            preload_polars_on_windows()
             self.result = self.work(self._report)
         except Cancelled:
             self.cancelled = True
