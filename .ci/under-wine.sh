@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Installs, uses, upgrades and uninstalls the program under Wine. .ci/try-platforms calls it, on a virtual screen.
+# Installs the program under Wine and tries it. .ci/try-platforms calls this, on a virtual screen.
 set -euo pipefail
-installer=$1 job=$2 output=$4
+trial=$1 installer=$2 output=$4 job=$PWD/tests/platforms/main_job.py
 export WINEPREFIX=$3 WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase,mscms=n,b;mscoree,mshtml,winemenubuilder.exe,winedbg.exe="
 unset NEUROBLOCKS_HOME
 trap 'wineserver -k' EXIT
@@ -37,37 +37,64 @@ x86_64-w64-mingw32-objdump -p "$system/icuuc78.dll" | grep -oiP '(?<=\] )ucnv_\w
 x86_64-w64-mingw32-objdump -p /usr/lib/x86_64-linux-gnu/wine/x86_64-windows/mscms.dll | grep -oP '(?<=\d\] )[A-Z]\w+$' |
     sed 's/$/ = kernel32.IsDebuggerPresent/' | stand_in mscms
 
+# From the first launch to uninstalling.
+main_job() {
+    find "$WINEPREFIX/drive_c/users" -name Neuroblocks.lnk | grep -q "Start Menu"
+    wine cmd /c "$place\\neuroblocks.cmd" --version < /dev/null 2>&1 | grep -i neuroblocks
+    python "Z:$job" 'C:\'
+    python "Z:$job" 'C:\' --window
+
+    echo "Opening a project as a double click does"
+    # Windows merges each user's file types with the machine's. Wine reads only the machine's.
+    for type in .nbproj Neuroblocks.nbproj; do
+        wine reg copy "HKCU\\Software\\Classes\\$type" "HKLM\\Software\\Classes\\$type" /s /f
+    done
+    wine start 'C:\Мои данные\пингвины 1.nbproj'
+    timeout 120 xdotool search --sync --name "пингвины 1.*Neuroblocks" > /dev/null
+    sleep 20
+    xdotool search --name "пингвины 1.*Neuroblocks" > /dev/null  # It must still be there.
+    import -window root "$work/Double click.png"
+    mkdir -p "$output"
+    cp "$work"/*.png "$output"
+
+    echo "Refusing to upgrade while the program is open"
+    if wine "$installer" /S; then exit 1; fi
+    wineserver -k
+    wineserver -w
+
+    echo "Upgrading, then uninstalling"
+    touch "$folder/my model.nbmodel" "$folder/Lib/left_by_the_old_version.py"
+    install
+    [ ! -e "$folder/Lib/left_by_the_old_version.py" ]
+    wine "$folder/Uninstall.exe" /S
+    wineserver -w
+    [ "$(ls "$folder")" = "my model.nbmodel" ]
+    [ -e "$work/пингвины 1.nbproj" ]
+    [ -z "$(find "$WINEPREFIX/drive_c/users" -name Neuroblocks.lnk)" ]
+    if wine reg query 'HKCU\Software\Classes\.nbproj' > /dev/null 2>&1; then exit 1; fi
+}
+
+# The repository's code and tests, on the installed Python and libraries.
+test_suite() {
+    local packages=$folder/Lib/site-packages failed=0
+    uv pip install -q --target "$packages" --python-platform x86_64-pc-windows-msvc --python-version 3.12 \
+        --only-binary :all: --link-mode copy -r pyproject.toml --extra dev --excludes <(printf '%s\n' jax keras)
+    # Without ._pth, the processes that tests start see PYTHONPATH.
+    rm -r "$folder"/python*._pth "$packages"/{main.py,designer,engine,resources,neuroblocks_docs,*polars_runtime_32*}
+    echo "Z:$PWD" > "$packages/repository.pth"
+    # Wine 8 lacks CopyFile2, which shutil does without. Dask loops for ever unless the clock is as coarse as on Windows.
+    printf '%s\n' 'import _winapi, time' 'del _winapi.CopyFile2' \
+        'time.time = lambda exact=time.time: int(exact() * 64) / 64' > "$packages/sitecustomize.py"
+    cp /usr/share/fonts/truetype/dejavu/DejaVuSans{,-Bold,Mono}.ttf "$WINEPREFIX/drive_c/windows/Fonts"
+    # Importing JAX crashes Wine 8, and Keras needs it.
+    local need_jax=$(grep -rlE '^ *import (jax|keras)|support\.oracle' tests --include='test_*.py' | sed 's/^/--ignore=/')
+    need_jax+=" --deselect=tests/test_manual.py::test_the_examples_of_a_page_run_one_after_another[export-code.md]"
+    # Each batch has a process of its own, so that a crash loses only the rest of one.
+    for batch in tests/engine tests/designer "tests --ignore=tests/engine --ignore=tests/designer"; do
+        python -m pytest -q -p no:cacheprovider --basetemp 'C:\Мои тесты' $need_jax $batch || failed=1
+    done
+    return $failed
+}
+
 install
-find "$WINEPREFIX/drive_c/users" -name Neuroblocks.lnk | grep -q "Start Menu"
-wine cmd /c "$place\\neuroblocks.cmd" --version < /dev/null 2>&1 | grep -i neuroblocks
-python "Z:$job" 'C:\'
-python "Z:$job" 'C:\' --window
-
-echo "Opening a project as a double click does"
-# Windows merges each user's file types with the machine's. Wine reads only the machine's.
-for type in .nbproj Neuroblocks.nbproj; do
-    wine reg copy "HKCU\\Software\\Classes\\$type" "HKLM\\Software\\Classes\\$type" /s /f
-done
-wine start 'C:\Мои данные\пингвины 1.nbproj'
-timeout 120 xdotool search --sync --name "пингвины 1.*Neuroblocks" > /dev/null
-sleep 20
-xdotool search --name "пингвины 1.*Neuroblocks" > /dev/null  # It must still be there.
-import -window root "$work/Double click.png"
-mkdir -p "$output"
-cp "$work"/*.png "$output"
-
-echo "Refusing to upgrade while the program is open"
-if wine "$installer" /S; then exit 1; fi
-wineserver -k
-wineserver -w
-
-echo "Upgrading, then uninstalling"
-touch "$folder/my model.nbmodel" "$folder/Lib/left_by_the_old_version.py"
-install
-[ ! -e "$folder/Lib/left_by_the_old_version.py" ]
-wine "$folder/Uninstall.exe" /S
-wineserver -w
-[ "$(ls "$folder")" = "my model.nbmodel" ]
-[ -e "$work/пингвины 1.nbproj" ]
-[ -z "$(find "$WINEPREFIX/drive_c/users" -name Neuroblocks.lnk)" ]
-if wine reg query 'HKCU\Software\Classes\.nbproj' > /dev/null 2>&1; then exit 1; fi
+"$trial"
