@@ -7,7 +7,7 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractButton
 
-from designer.canvas.faces import blocks_text, facts_of
+from designer.canvas.faces import Face, blocks_text, facts_of
 from designer.document.document import Document
 from designer.document.graph_editor import workbench
 from designer.look.theme import CENTRE, ICON_SIZE, LARGE, LEFT, MEDIUM, RADIUS, SMALL, TINY, colours, icon
@@ -23,6 +23,11 @@ class Chip:
     role: Role
     follows: bool = True
     """Whether the chip on its left feeds it. Otherwise the two are on parallel branches."""
+
+
+def _described(face: Face) -> str:
+    """A group's name may end in a number, which would run into its count of blocks."""
+    return f"{face.title} ({face.line})" if face.kind == "group" else f"{face.title}  {face.line}"
 
 
 class NetworkStrip(QAbstractButton):
@@ -49,7 +54,7 @@ class NetworkStrip(QAbstractButton):
         room = self._invitation().left() - 2 * MEDIUM
         faces = list(zip(self._faces, self._follows, strict=True))
         names = [Chip(face.title, face.role, follows) for face, follows in faces]
-        choices = [[Chip(f"{face.title}  {face.line}", face.role, follows) for face, follows in faces], names]
+        choices = [[Chip(_described(face), face.role, follows) for face, follows in faces], names]
         for kept in range(min((len(names) - 1) // 2, room // (4 * LARGE)), 0, -1):
             choices.append([*names[:kept], Chip(blocks_text(len(names) - 2 * kept), "hidden"), *names[-kept:]])
         fitting = (chips for chips in choices if sum(self._width(chip) + LARGE for chip in chips) <= room)

@@ -38,7 +38,7 @@ class ColumnHeader(QHeaderView):
         texts = [self._cells.cell(row, column).text[:_FITTED_LETTERS] for row in range(min(12, self._cells.rowCount()))]
         name = QFontMetrics(self._bold()).horizontalAdvance(self._cells.names[column]) + LARGE
         widest = max([name, *map(self.fontMetrics().horizontalAdvance, texts)]) + 2 * SMALL + TINY
-        fair_share = self.window().width() // (self.count() + 1)
+        fair_share = self.window().width() // (2 * max(self.count() - 1, 1))
         return max(self.defaultSectionSize(), min(widest, max(2 * self.defaultSectionSize(), fair_share)))
 
     def sizeHint(self) -> QSize:

@@ -124,7 +124,7 @@ class ResponseCurve(QWidget):
         room = (self.width() - AXIS_WIDTH - SMALL) // count
         shown = range(count) if room >= _NARROWEST_NAME else np.flatnonzero(chosen).tolist()
         elide, edge = self.fontMetrics().elidedText, 0.0 if room >= _NARROWEST_NAME else 0.25
-        width = round(1.1 * room) if room >= _NARROWEST_NAME else self.width() // 3
+        width = round(1.17 * room) if room >= _NARROWEST_NAME else self.width() // 3
         return [
             (np.clip(places[own], edge, 1 - edge), elide(self.ticks[own][1], Qt.TextElideMode.ElideRight, width))
             for own in shown

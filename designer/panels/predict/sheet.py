@@ -104,13 +104,13 @@ class PredictionSheet(QAbstractTableModel):
 
 
 def _titles(schema: Schema) -> dict[str, str]:
-    """In the user's language. Saved files keep the names, on which other programs rely."""
+    """Translated, and in two lines to stay narrow. Saved files keep the names, on which other programs rely."""
     titles = {CONFIDENCE: _("Confidence"), NOTICE: _("Notice"), ERROR: _("Error")}
     titles |= {ODDNESS: _("Oddness"), SEGMENT: _("Segment")}
-    titles |= {probability_name(label): _("Probability of {label}").format(label=label) for label in schema.classes}
+    titles |= {probability_name(label): "\n".join([_("Probability"), label]) for label in schema.classes}
     for name in schema.target_names or schema.input_names:
-        own = _("Predicted {name}"), _("{name}: low"), _("{name}: high")
-        titles |= zip((predicted_name(name), *range_names(name)), (one.format(name=name) for one in own), strict=True)
+        own = ("\n".join([title, name]) for title in (_("Predicted"), _("Low"), _("High")))
+        titles |= zip((predicted_name(name), *range_names(name)), own, strict=True)
     return titles
 
 
