@@ -16,7 +16,9 @@ from engine.arrays import Array
 _THICKNESS = 0.7
 _LEAST_ROWS = 6
 """Room is left for so many, or a lone bar would be a slab."""
-ROW_HEIGHT, _TALLEST_ROW = 21, 44
+ROW_HEIGHT = 21
+_ROWS_IN_A_WINDOW = 13
+"""No row is taller than if so many filled the window."""
 
 
 def write_ticks(plot: Plot, side: str, text_of: Callable[[float], str] | None) -> None:
@@ -38,7 +40,7 @@ def name_rows(plot: Plot, names: Sequence[str], widest: int, least_rows: int = _
     axis.setWidth(max(map(metrics.horizontalAdvance, short), default=0) + SMALL)
     plot.plotItem.showGrid(x=True, y=False)
     plot.plotItem.invertY(True)
-    plot.setYRange(-0.5, max(len(names), least_rows) - 0.5, padding=0)
+    plot.setYRange(-0.5, max(len(names), least_rows, 1) - 0.5, padding=0)
 
 
 def unname_rows(plot: Plot) -> None:
@@ -95,7 +97,8 @@ class BarChart(Figure):
     def _redraw(self) -> None:
         bars = self.bars[: self.room]
         self.plotItem.clear()
-        name_rows(self, [bar.name for bar in bars], self.width() // 2, self.height() // _TALLEST_ROW)
+        least_rows = _ROWS_IN_A_WINDOW * self.height() // max(self.window().height(), 1)
+        name_rows(self, [bar.name for bar in bars], self.width() // 2, least_rows)
         self.plotItem.showGrid(x=False, y=False)
         self.getAxis("left").setPen(None)
         if not bars:

@@ -20,7 +20,7 @@ from engine.language import N_, _
 from engine.samples import find_sample
 
 RECENT_SHOWN = 5
-_NAME_WIDTH, _TALLEST_CARD = 190, 190
+_NAME_WIDTH = 190
 _COLUMNS = 4
 
 
@@ -91,7 +91,6 @@ class JobCard(QFrame):
         super().__init__()
         self._document, self._job = document, job
         self.setProperty("role", "card")
-        self.setMaximumHeight(_TALLEST_CARD)
         self.begin = button(_(job.invitation), self._begin)
         self.begin.setAccessibleName(_(job.title))
         samples = row(gap=0)
@@ -128,8 +127,7 @@ class StartPage(QWidget):
             line, place = divmod(number, _COLUMNS)
             cards.addWidget(JobCard(document, job), line, place, 1, _COLUMNS - place if job is JOBS[-1] else 1)
             cards.setColumnStretch(place, 1)
-        jobs = column(label(_("What do you want to do?"), "title"), cards, None)
-        jobs.setStretchFactor(cards, 100)  # The stretch below gets only what the cards cannot take.
+        jobs = column(label(_("What do you want to do?"), "title"), cards, grow=cards)
         own = column(
             button(_("Open a file…"), partial(document.requested.emit, "open_data"), primary=True),
             button(_("Paste a table"), partial(document.requested.emit, "paste_data")),

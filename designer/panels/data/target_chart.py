@@ -36,11 +36,11 @@ class TargetChart(Figure):
         top = row(label(_("Column"), "muted"), self.choice, grow=self.choice)
         self.pane = holding(column(top, self.frame, gap=TINY, grow=self.frame))
         self.pane.setContentsMargins(0, TINY, SMALL, SMALL)
-        self.pane.setFixedWidth(WIDTH)
         theme.changed.connect(self._draw)
 
     def show_rows(self, dataset: Dataset, rows: Rows | None) -> None:
         self._dataset, self._rows = dataset, rows
+        self.pane.setFixedWidth(max(WIDTH, self.window().width() * 3 // 10))
         self.show_column(self._name if self._name in dataset.table.names else (*dataset.inputs, *dataset.targets)[0])
 
     def show_column(self, name: str) -> None:

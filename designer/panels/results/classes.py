@@ -100,7 +100,9 @@ class Counts(QStyledItemDelegate):
         painter.save()
         painter.fillRect(area, index.data(Role.BackgroundRole))
         painter.setPen(QColor(colours().text))
-        share = _("{share:.0%} of the class").format(share=counts[index.column()] / counts.sum())
+        wording, part = _("{share:.0%} of the class"), counts[index.column()] / counts.sum()
+        fits = option.fontMetrics.horizontalAdvance(wording.format(share=1)) + SMALL < area.width()
+        share = wording.format(share=part) if fits else f"{part:.0%}"
         painter.drawText(area.translated(0, line + SMALL // 2), Qt.AlignmentFlag.AlignCenter, share)
         font = QFont(option.font)
         font.setPointSizeF(1.8 * font.pointSizeF())
