@@ -29,6 +29,8 @@ class Picker(QFrame):
         self.list.setCurrentRow(1)
         self.list.chosen.connect(self._add)
         self.list.itemClicked.connect(self.list.choose)
+        # An import may end while the list is open, and take away the place that it is for.
+        stage.bench.document.graph_changed.connect(self.close)
         self.setProperty("role", "card")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setLayout(column(self.list.search, self.list, gap=TINY, margin=SMALL))

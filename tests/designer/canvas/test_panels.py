@@ -139,3 +139,10 @@ def test_a_block_made_of_blocks_opens_as_a_group(qtbot, desk):
     assert desk.card("Attention") and desk.document.network.parameter_count == weights
     desk.document.undo_stack.undo()
     assert "Transformer" in desk.notation and "Attention" not in desk.notation
+
+
+def test_the_list_of_blocks_closes_when_another_network_arrives(desk):
+    desk.double_click(desk.below("Dense"))
+    assert QApplication.activePopupWidget()
+    desk.load('["Input", "Output"]')
+    assert QApplication.activePopupWidget() is None
