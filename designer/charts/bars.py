@@ -13,7 +13,8 @@ from designer.document.document import Document
 from designer.look.theme import LARGE, SMALL, colours, series_colour, theme
 from engine.arrays import Array
 
-_THICKNESS = 0.7
+_THICKNESS, _THICKEST = 0.7, 30
+"""As a share of the row, and in pixels."""
 _LEAST_ROWS = 6
 """Room is left for so many, or a lone bar would be a slab."""
 ROW_HEIGHT = 21
@@ -105,7 +106,8 @@ class BarChart(Figure):
             return
         values = np.nan_to_num([bar.value for bar in bars], posinf=0, neginf=0)
         fills = [colours().disabled if bar.series is None else series_colour(bar.series) for bar in bars]
-        self.addItem(bars_item(np.zeros(len(bars)), values, fills))
+        self.addItem(item := bars_item(np.zeros(len(bars)), values, fills))
+        item.setOpts(height=min(_THICKNESS, _THICKEST * max(len(bars), least_rows) / max(self.height(), 1)))
         for place, bar in enumerate(bars):
             figure = pyqtgraph.TextItem(bar.text, colours().text, anchor=(0, 0.5))
             figure.setPos(max(values[place], 0), place)

@@ -109,7 +109,7 @@ def _titles(schema: Schema) -> dict[str, str]:
     titles |= {ODDNESS: _("Oddness"), SEGMENT: _("Segment")}
     titles |= {probability_name(label): "\n".join([_("Probability"), label]) for label in schema.classes}
     for name in schema.target_names or schema.input_names:
-        own = ("\n".join([title, name]) for title in (_("Predicted"), _("Low"), _("High")))
+        own = ("\n".join([name, title]) for title in (_("Predicted"), _("Low"), _("High")))
         titles |= zip((predicted_name(name), *range_names(name)), own, strict=True)
     return titles
 

@@ -62,7 +62,7 @@ class WordsPage(Page):
         for place, one in enumerate(found):
             chart = BarChart(self.document, f"{one.column}: {one.answer}" if several_columns else one.answer)
             set_role(chart.caption, "heading")
-            chart.show_bars([Bar(word, abs(effect), series=1) for word, effect in one.words.items()])
+            chart.show_bars([Bar(word, abs(effect), series=place) for word, effect in one.words.items()])
             self._grid.addWidget(chart.frame, *divmod(place, across))
             self.charts.append(chart)
         self._views.setCurrentIndex(1)
