@@ -24,7 +24,10 @@ def enlarge_canvas(tour):
 
 def first_model(tour):
     tour.tab("data")
+    size = tour.window.size()
+    tour.window.resize(size.width(), 768)  # The cards need this height.
     yield "start"
+    tour.window.resize(size)
     tour.open("penguins")
     yield "data"
     tour.train()
