@@ -13,8 +13,8 @@ import msgspec
 
 from engine.arrays import Array
 from engine.data.choices import DataSettings, ForecastSettings, SplitSettings, Task
-from engine.data.dataset import open_data, prepare_dataset
 from engine.data.overrides import profile_once
+from engine.data.prepare import prepare_dataset
 from engine.data.profile import Column
 from engine.data.row_query import RowQuery
 from engine.data.table import ReadOptions, Table, as_cells, table_from_columns, table_from_rows
@@ -39,7 +39,7 @@ from engine.prediction.action_list import action_list, with_confidence
 from engine.prediction.predictions import Predictions, RowPredictor, predict_table, save_predictions
 from engine.progress import ProgressCallback, ignore, part
 from engine.readers.file_names import FileFinder
-from engine.readers.media_tables import link_files
+from engine.readers.media_tables import link_files, open_data
 from engine.samples import find_sample
 from engine.settings import with_values
 from engine.teaching.hand_ins import find_lesson_file
@@ -178,8 +178,8 @@ def plan(
     if isinstance(net, Graph):
         graph = net
     elif net is not None:
-        graph, lender = load_design(json.dumps(net) if isinstance(net, list) else os.fspath(net))
-        begun = begun or lender
+        graph, source_model = load_design(json.dumps(net) if isinstance(net, list) else os.fspath(net))
+        begun = begun or source_model
     table = read(data, data_settings.read, part(report, 0, 0.5))
     if begun and start is not None:
         data_settings = with_task_of(begun, data_settings, table)
@@ -311,10 +311,10 @@ def wrong_labels(model: Run | Name, data: Data, retrain: bool = False, report: P
 
 def _on_own_data(run: Run, data: Data, report: ProgressCallback) -> EvaluationData:
     table = read(data, run.data_settings.read)
-    study = rebuild_evaluation_data(run.model, run.data_settings, table, report=report)
-    if study is None:
+    eval_data = rebuild_evaluation_data(run.model, run.data_settings, table, report=report)
+    if eval_data is None:
         raise UserError(_("{name} is not the data that the model trained on.").format(name=table.name))
-    return study
+    return eval_data
 
 
 def heat_map(model: Trained, picture: Data) -> dict[str, Array]:

@@ -96,14 +96,14 @@ class Model:
         return replace(self, weights=self.validated_weights, origin=origin, validated_weights=None)
 
     @cached_property
-    def lent_weights(self) -> NetworkWeights:
+    def reusable_weights(self) -> NetworkWeights:
         """The weights by every id that they may have in another graph, where a composite block may be opened."""
-        lent = dict(self.weights)
-        for key in (pending := list(lent)):
-            parts = {part_id(key, part): own for part, own in by_part(lent[key]).items()}
-            lent |= parts
+        reused = dict(self.weights)
+        for key in (pending := list(reused)):
+            parts = {part_id(key, part): own for part, own in by_part(reused[key]).items()}
+            reused |= parts
             pending += parts
-        return lent
+        return reused
 
     @cached_property
     def split(self) -> SplitNetwork | None:
@@ -172,12 +172,12 @@ class Model:
         self,
         values: Floats,
         nodes: Sequence[str] | None = None,
-        disturbed: bool = False,
+        training_mode: bool = False,
         report: ProgressCallback = ignore,
     ) -> dict[str, Floats]:
-        """The outputs of `nodes`, or of all. `disturbed` applies noise and dropout as in training."""
+        """The outputs of `nodes`, or of all. `training_mode` applies noise and dropout as in training."""
         keys = list(self.network.nodes if nodes is None else nodes)
-        predictor = self._new_predictor(disturbed=True) if disturbed else self._predictor
+        predictor = self._new_predictor(training_mode=True) if training_mode else self._predictor
         return dict(zip(keys, predictor.outputs(values, keys, report), strict=True))
 
     def features(self, values: Floats) -> Floats:
@@ -187,11 +187,11 @@ class Model:
 
     @cached_property
     def _predictor(self) -> Predictor:
-        return self._new_predictor(disturbed=False)
+        return self._new_predictor(training_mode=False)
 
-    def _new_predictor(self, disturbed: bool) -> Predictor:
+    def _new_predictor(self, training_mode: bool) -> Predictor:
         self.network.require_whole()
-        return Predictor(self.network, expansions_of(self.schema), self.weights, disturbed)
+        return Predictor(self.network, expansions_of(self.schema), self.weights, training_mode)
 
     def _probabilities(self, outputs: Floats) -> Floats:
         """Outputs other than softmax are mapped from no…yes to 0…1, and made to add up to 1."""

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu
 
 from designer.canvas.cards import OUT_PORT
 from designer.canvas.faces import facts_of
-from designer.canvas.gestures import Stage
+from designer.canvas.gestures import GestureView
 from designer.canvas.picker import Picker
 from designer.canvas.scene import save_diagram
 from designer.canvas.viewport import MIN_ZOOM, ZOOM_STEP
@@ -54,13 +54,13 @@ class Clipboard:
 
 
 class Commands(QObject):
-    def __init__(self, stage: Stage, start_wiring: Slot) -> None:
-        super().__init__(stage)
-        self.stage, self.bench, self.sheet = stage, stage.bench, stage.sheet
+    def __init__(self, view: GestureView, start_wiring: Slot) -> None:
+        super().__init__(view)
+        self.view, self.editor, self.sheet = view, view.editor, view.sheet
         self.pointed: QPointF | None = None
         """Where the open context menu was asked for."""
         self._clipboard = Clipboard()
-        bench, make = self.bench, self._action
+        editor, make = self.editor, self._action
         self.add = make(_("Add a block…"), self._add, "mdi6.plus", "A", "/")
         self.branch = make(_("Add a branch…"), self._branch, "mdi6.source-branch", "B")
         self.connect_to = make(_("Connect to…"), start_wiring, "mdi6.vector-line", "W")
@@ -74,19 +74,19 @@ class Commands(QObject):
         self.copy_notation = make(
             _("Copy the network as notation"), self._notation, "mdi6.code-brackets", "Ctrl+Shift+C"
         )
-        self.settings = make(_("Edit settings"), bench.settings_wanted.emit, "mdi6.tune-variant", "F2")
-        self.fix = make(_("Apply the fix"), lambda: bench.fix(bench.fixable()), "mdi6.auto-fix", "Ctrl+.")
-        self.freeze = make(_("Frozen"), lambda: bench.freeze(not bench.is_frozen()), "", "Z")
+        self.settings = make(_("Edit settings"), editor.settings_wanted.emit, "mdi6.tune-variant", "F2")
+        self.fix = make(_("Apply the fix"), lambda: editor.fix(editor.fixable()), "mdi6.auto-fix", "Ctrl+.")
+        self.freeze = make(_("Frozen"), lambda: editor.freeze(not editor.is_frozen()), "", "Z")
         self.freeze.setCheckable(True)
-        self.group = make(_("Make a group"), bench.group, GROUP_ICON, "Ctrl+G")
-        self.ungroup = make(_("Ungroup"), bench.ungroup, "mdi6.ungroup", "Ctrl+Shift+G")
-        self.open = make(_("Open the group"), lambda: bench.open(bench.selected[0]), "mdi6.arrow-expand")
+        self.group = make(_("Make a group"), editor.group, GROUP_ICON, "Ctrl+G")
+        self.ungroup = make(_("Ungroup"), editor.ungroup, "mdi6.ungroup", "Ctrl+Shift+G")
+        self.open = make(_("Open the group"), lambda: editor.open(editor.selected[0]), "mdi6.arrow-expand")
         self.leave = make(_("Leave the group"), self._leave, "mdi6.arrow-collapse")
-        self.save_group = make(_("Save the group to the palette"), bench.save_group, "mdi6.bookmark-plus-outline")
-        self.zoom_in = make(_("Zoom in"), lambda: stage.zoom_by(ZOOM_STEP), "mdi6.plus", Key.ZoomIn, "Ctrl+=", "+", "=")
-        self.zoom_out = make(_("Zoom out"), lambda: stage.zoom_by(1 / ZOOM_STEP), "mdi6.minus", Key.ZoomOut, "-")
-        self.actual_size = make(_("Actual size"), lambda: stage.zoom_by(1 / stage.zoom), "", "Ctrl+0")
-        self.fit = make(_("Fit in view"), lambda: stage.fit(MIN_ZOOM), "mdi6.fit-to-screen-outline", "F")
+        self.save_group = make(_("Save the group to the palette"), editor.save_group, "mdi6.bookmark-plus-outline")
+        self.zoom_in = make(_("Zoom in"), lambda: view.zoom_by(ZOOM_STEP), "mdi6.plus", Key.ZoomIn, "Ctrl+=", "+", "=")
+        self.zoom_out = make(_("Zoom out"), lambda: view.zoom_by(1 / ZOOM_STEP), "mdi6.minus", Key.ZoomOut, "-")
+        self.actual_size = make(_("Actual size"), lambda: view.zoom_by(1 / view.zoom), "", "Ctrl+0")
+        self.fit = make(_("Fit in view"), lambda: view.fit(MIN_ZOOM), "mdi6.fit-to-screen-outline", "F")
         self.tidy = make(_("Tidy the layout"), self._tidy, "mdi6.view-week-outline", "Ctrl+L")
         self.diagram = make(_("Save the diagram…"), self._save_diagram, "mdi6.image-outline")
 
@@ -104,11 +104,11 @@ class Commands(QObject):
         items += [self.copy_notation, self.diagram]
         if self.sheet.chosen_wire():
             items = [self.add, self.unwire]
-        elif self.bench.selected:
+        elif self.editor.selected:
             items = [self.fix, self.open, self.settings, self.freeze, None, self.branch, self.connect_to, self.unwire]
             items += [None, self.group, self.ungroup, self.save_group, None, self.cut, self.copy, self.duplicate]
             items += [self.delete]
-        menu = QMenu(self.stage)
+        menu = QMenu(self.view)
         for item in items:
             if item is None:
                 menu.addSeparator()
@@ -120,7 +120,7 @@ class Commands(QObject):
         return menu
 
     def update_enabled(self) -> None:
-        graph, units, wire = self.stage.graph, self.bench.selected, self.sheet.chosen_wire()
+        graph, units, wire = self.view.graph, self.editor.selected, self.sheet.chosen_wire()
         one = self.sheet.cards.get(units[0]) if len(units) == 1 else None
         conditions = [
             (units, [self.cut, self.copy, self.duplicate, self.group, self.freeze]),
@@ -128,114 +128,112 @@ class Commands(QObject):
             (one and one.outlet, [self.branch, self.connect_to]),
             (one and one.unit in graph.groups, [self.open, self.save_group]),
             (graph.groups.keys() & units, [self.ungroup]),
-            (self.bench.level, [self.leave]),
-            (self.bench.fixable(), [self.fix]),
+            (self.editor.level, [self.leave]),
+            (self.editor.fixable(), [self.fix]),
             (graph.nodes, [self.select_all, self.copy_notation, self.tidy, self.diagram]),
         ]
         for holds, actions in conditions:
             for item in actions:
                 item.setEnabled(bool(holds))
-        self.freeze.setChecked(self.bench.is_frozen())
+        self.freeze.setChecked(self.editor.is_frozen())
 
     def _action(self, text: str, run: Callable[[], object], icon: str, *keys: str | Key) -> QAction:
         made = action(self, text, run, icon)
         sequences = [QKeySequence.keyBindings(key) if isinstance(key, Key) else [QKeySequence(key)] for key in keys]
         made.setShortcuts(list(dict.fromkeys(sequence for some in sequences for sequence in some)))
         made.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        self.stage.addAction(made)
+        self.view.addAction(made)
         return made
 
     def _forget_point(self) -> None:
         self.pointed = None
 
     def _add(self) -> None:
-        wire, point, level = self.sheet.chosen_wire(), self.pointed, self.bench.level
+        wire, point, level = self.sheet.chosen_wire(), self.pointed, self.editor.level
         if wire:
             point = point or wire.path().pointAtPercent(0.5)
             site = Site(level, (wire.source.x(), wire.target.y()), wire.shared_links())
-            Picker(self.stage, point, lambda _graph, _piece: site, "input", "output")
+            Picker(self.view, point, lambda _graph, _piece: site, "input", "output")
         elif point:
             self.add_at(point)
         else:
-            Picker(self.stage, self.sheet.area_of(self.bench.selected).bottomRight() or self.stage.seen().center())
+            Picker(self.view, self.sheet.area_of(self.editor.selected).bottomRight() or self.view.seen().center())
 
     def add_at(self, point: QPointF) -> None:
-        Picker(self.stage, point, self._near(point))
+        Picker(self.view, point, self._near(point))
 
     def _branch(self) -> None:
-        card, level = self.sheet.cards[self.bench.selected[0]], self.bench.level
+        card, level = self.sheet.cards[self.editor.selected[0]], self.editor.level
         if source := card.outlet:
             point = card.pos() + OUT_PORT
-            Picker(self.stage, point, lambda graph, piece: subgraphs.branch_site(graph, level, piece, source), "input")
+            Picker(self.view, point, lambda graph, piece: subgraphs.branch_site(graph, level, piece, source), "input")
 
     def _near(self, point: QPointF) -> Placing:
         return lambda graph, piece: subgraphs.free_site(
-            graph, self.bench.level, piece, (round(point.x()), round(point.y()))
+            graph, self.editor.level, piece, (round(point.x()), round(point.y()))
         )
 
     def _disconnect(self) -> None:
         """Cuts the chosen wire, or the wires between the selected cards, or all those of a single card."""
-        ends_needed = min(len(self.bench.selected), 2)
+        ends_needed = min(len(self.editor.selected), 2)
         wires = [wire for wire in self.sheet.wires.values() if wire.source.chosen + wire.target.chosen == ends_needed]
         chosen = self.sheet.chosen_wire()
         links = [link for wire in ([chosen] if chosen else wires) for link in wire.links]
-        self.bench.commit(edits.disconnect(self.stage.graph, links), _("Disconnect"))
+        self.editor.commit(edits.disconnect(self.view.graph, links), _("Disconnect"))
 
     def _delete(self) -> None:
         if self.sheet.chosen_wire():
             self._disconnect()
             return
-        nodes = nodes_in(self.stage.graph, self.bench.selected)
-        before = [
-            card.unit for card in self.sheet.units().values() if card.outlet in self.stage.graph.sources(nodes[0])
-        ]
-        self.bench.delete()
-        self.bench.document.set_selection(before[:1])
+        nodes = nodes_in(self.view.graph, self.editor.selected)
+        before = [card.unit for card in self.sheet.units().values() if card.outlet in self.view.graph.sources(nodes[0])]
+        self.editor.delete()
+        self.editor.document.set_selection(before[:1])
 
     def _selection(self) -> Graph:
-        return subgraphs.cut_out(self.stage.graph, self.bench.selected)
+        return subgraphs.cut_out(self.view.graph, self.editor.selected)
 
     def _copy(self) -> None:
         self._clipboard.copy(self._selection())
 
     def _cut(self) -> None:
         self._copy()
-        self.bench.delete()
+        self.editor.delete()
 
     def _paste(self) -> None:
         """A whole network from elsewhere replaces this one. Anything else is added loose, in a free place."""
-        with self.bench.document.explaining():
+        with self.editor.document.explaining():
             piece = self._clipboard.paste()
-            if subgraphs.is_network(piece) and piece.nodes.keys().isdisjoint(self.stage.graph.nodes):
-                self.bench.replace_network(piece, _("Paste"))
+            if subgraphs.is_network(piece) and piece.nodes.keys().isdisjoint(self.view.graph.nodes):
+                self.editor.replace_network(piece, _("Paste"))
             else:
                 self._add_loose(piece, _("Paste"))
 
     def _duplicate(self) -> None:
-        with self.bench.document.explaining():
+        with self.editor.document.explaining():
             self._add_loose(self._selection(), _("Duplicate"))
 
     def _add_loose(self, piece: Graph, text: str) -> None:
-        beside = self.sheet.area_of(self.bench.selected or self.sheet.units())
-        self.bench.add_piece(piece, text, self._near(self.pointed or beside.topLeft()))
+        beside = self.sheet.area_of(self.editor.selected or self.sheet.units())
+        self.editor.add_piece(piece, text, self._near(self.pointed or beside.topLeft()))
 
     def _select_all(self) -> None:
-        self.bench.document.set_selection(self.sheet.units())
+        self.editor.document.set_selection(self.sheet.units())
 
     def _notation(self) -> None:
-        QGuiApplication.clipboard().setText(write_notation(self.stage.graph))
-        self.bench.document.tell(_("The network's notation is on the clipboard."))
+        QGuiApplication.clipboard().setText(write_notation(self.view.graph))
+        self.editor.document.tell(_("The network's notation is on the clipboard."))
 
     def _leave(self) -> None:
-        if level := self.bench.level:
-            self.bench.open(level_of(self.stage.graph, level))
+        if level := self.editor.level:
+            self.editor.open(level_of(self.view.graph, level))
 
     def _tidy(self) -> None:
-        self.bench.commit(tidy_level(self.stage.graph, self.bench.level), _("Tidy the layout"))
-        self.stage.fit()
+        self.editor.commit(tidy_level(self.view.graph, self.editor.level), _("Tidy the layout"))
+        self.view.fit()
 
     def _save_diagram(self) -> None:
-        if path := file_dialogs.ask_save(self.stage, _("Save the diagram"), "network.png", PICTURES):
-            with self.bench.document.explaining():
-                save_diagram(path, facts_of(self.bench), self.bench.level)
-                self.bench.document.tell(_("Saved the diagram as {name}.").format(name=path.name))
+        if path := file_dialogs.ask_save(self.view, _("Save the diagram"), "network.png", PICTURES):
+            with self.editor.document.explaining():
+                save_diagram(path, facts_of(self.editor), self.editor.level)
+                self.editor.document.tell(_("Saved the diagram as {name}.").format(name=path.name))

@@ -157,11 +157,11 @@ class Facts:
         return text.format(count=count, target=", ".join(self.schema.target_names))
 
 
-def facts_of(bench: GraphEditor) -> Facts:
-    document = bench.document
+def facts_of(editor: GraphEditor) -> Facts:
+    document = editor.document
     shaped = document.plan or document.model
     data_name = document.table.name if document.table else ""
-    return Facts(document.network, shaped.schema if shaped else None, data_name, bench.trained)
+    return Facts(document.network, shaped.schema if shaped else None, data_name, editor.trained)
 
 
 def blocks_text(count: int) -> str:

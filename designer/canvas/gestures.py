@@ -23,12 +23,12 @@ _PORT_REACH_PIXELS = 12
 ABOVE_CARDS = 10
 
 
-class Stage(Viewport):
-    def __init__(self, bench: GraphEditor) -> None:
+class GestureView(Viewport):
+    def __init__(self, editor: GraphEditor) -> None:
         self.sheet = GraphScene()
         super().__init__(self.sheet)
         self.sheet.setParent(self)
-        self.bench = bench
+        self.editor = editor
         self.hint = Banner()
         self.hint.setParent(self)
         self.hint.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -36,7 +36,7 @@ class Stage(Viewport):
 
     @property
     def graph(self) -> Graph:
-        return self.bench.document.graph
+        return self.editor.document.graph
 
     @property
     def wire_reach(self) -> float:
@@ -65,8 +65,8 @@ class Stage(Viewport):
 class Gesture:
     """Points are the scene's."""
 
-    def __init__(self, stage: Stage) -> None:
-        self.stage, self.sheet, self.bench = stage, stage.sheet, stage.bench
+    def __init__(self, view: GestureView) -> None:
+        self.view, self.sheet, self.editor = view, view.sheet, view.editor
 
     def move(self, point: QPointF) -> None:
         raise NotImplementedError
@@ -82,23 +82,23 @@ class Gesture:
 
 
 class Pan(Gesture):
-    def __init__(self, stage: Stage, start: QPointF) -> None:
-        super().__init__(stage)
+    def __init__(self, view: GestureView, start: QPointF) -> None:
+        super().__init__(view)
         self._held = start
-        stage.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
+        view.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
 
     def move(self, point: QPointF) -> None:
-        self.stage.pan_by(((point - self._held) * self.stage.zoom).toPoint())
+        self.view.pan_by(((point - self._held) * self.view.zoom).toPoint())
 
     def clear(self) -> None:
-        self.stage.viewport().unsetCursor()
+        self.view.viewport().unsetCursor()
 
 
 class Band(Gesture):
     """Selects the cards that a rectangle touches, besides those `kept`."""
 
-    def __init__(self, stage: Stage, start: QPointF, kept: Iterable[str]) -> None:
-        super().__init__(stage)
+    def __init__(self, view: GestureView, start: QPointF, kept: Iterable[str]) -> None:
+        super().__init__(view)
         self._start, self._kept = start, list(kept)
         self._item = QGraphicsRectItem()
         fill = QColor(colours().accent)
@@ -114,13 +114,13 @@ class Band(Gesture):
 
     def clear(self) -> None:
         self.sheet.removeItem(self._item)
-        self.sheet.choose(self.bench.document.selection)
+        self.sheet.choose(self.editor.document.selection)
 
     def finish(self, point: QPointF) -> None:
-        self.bench.document.set_selection(self._caught())
+        self.editor.document.set_selection(self._caught())
 
     def click(self) -> None:
-        self.bench.document.set_selection(self._kept)
+        self.editor.document.set_selection(self._kept)
 
     def _caught(self) -> list[str]:
         area = self._item.rect()

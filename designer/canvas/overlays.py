@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
 from designer.canvas.commands import Commands
 from designer.canvas.faces import blocks_text, weights_text
-from designer.canvas.gestures import Stage
+from designer.canvas.gestures import GestureView
 from designer.look.theme import SMALL
 from designer.widgets.buttons import tool_button
 from designer.widgets.labels import ElidedLabel, IconLabel, set_role, tooltip
@@ -22,17 +22,17 @@ _CRUMBS_SHOWN = 3
 
 
 class Overlays:
-    def __init__(self, stage: Stage, commands: Commands) -> None:
-        self._stage = stage
+    def __init__(self, view: GestureView, commands: Commands) -> None:
+        self._view = view
         self._path: list[tuple[str | None, str]] = []
         self._crumbs = row(gap=0, margin=2)
-        self.breadcrumb = QFrame(stage)
+        self.breadcrumb = QFrame(view)
         self.breadcrumb.setLayout(self._crumbs)
         self.zoom = _button(commands.actual_size)
         self.zoom.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
         self.zoom.setText("000%")
         self.zoom.setFixedWidth(self.zoom.sizeHint().width())
-        self.tools = QFrame(stage)
+        self.tools = QFrame(view)
         buttons = [_button(command) for command in (commands.zoom_in, commands.fit, commands.tidy)]
         self.tools.setLayout(row(_button(commands.zoom_out), self.zoom, *buttons, gap=0, margin=1))
         self.total = ElidedLabel(role="muted")
@@ -41,13 +41,13 @@ class Overlays:
         )
         see_through: list[QWidget] = [self.total, self.empty]
         for widget in see_through:
-            widget.setParent(stage)
+            widget.setParent(view)
             widget.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         for frame in (self.breadcrumb, self.tools):
             frame.setProperty("role", "card")
 
     def refresh(self) -> None:
-        graph, network = self._stage.graph, self._stage.bench.document.network
+        graph, network = self._view.graph, self._view.editor.document.network
         self.empty.setVisible(not graph.nodes)
         on_a_card = any(node.fault for node in network.nodes.values())
         problem = None if on_a_card or not graph.nodes else network.problem()
@@ -57,15 +57,15 @@ class Overlays:
         )
         self.total.setText(problem or " · ".join(count for count in counts if count))
         set_role(self.total, "warning" if problem else "muted")
-        groups = lineage(graph, self._stage.bench.level)[-_CRUMBS_SHOWN:]
+        groups = lineage(graph, self._view.editor.level)[-_CRUMBS_SHOWN:]
         path = [(None, _("Network")), *((key, name_of(graph, key)) for key in groups)]
         if path != self._path:
             self._path = path
             self._show_path()
 
     def arrange(self) -> None:
-        area = self._stage.rect().adjusted(SMALL, SMALL, -SMALL, -SMALL)
-        self.zoom.setText(f"{self._stage.zoom:.0%}")
+        area = self._view.rect().adjusted(SMALL, SMALL, -SMALL, -SMALL)
+        self.zoom.setText(f"{self._view.zoom:.0%}")
         self.tools.adjustSize()
         self.tools.move(area.right() - self.tools.width(), area.bottom() - self.tools.height())
         self.breadcrumb.move(area.left(), area.bottom() - self.breadcrumb.height())
@@ -76,7 +76,7 @@ class Overlays:
     def _show_path(self) -> None:
         clear(self._crumbs)
         for level, name in self._path:
-            shown = self._stage.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _CRUMB_WIDTH)
+            shown = self._view.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _CRUMB_WIDTH)
             crumb = QToolButton()
             crumb.setText(shown.replace("&", "&&"))
             crumb.setAccessibleName(name)
@@ -93,7 +93,7 @@ class Overlays:
         self.arrange()
 
     def _open(self, level: str | None) -> None:
-        self._stage.bench.open(level)
+        self._view.editor.open(level)
 
 
 def _button(command: QAction) -> QToolButton:

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QFrame, QGraphicsItem
 
-from designer.canvas.gestures import Stage
+from designer.canvas.gestures import GestureView
 from designer.document.graph_editor import Placing
 from designer.document.palette_items import PaletteItem
 from designer.look.theme import SMALL, TINY
@@ -18,23 +18,25 @@ _SIZE = QSize(220, 270)
 class Picker(QFrame):
     """Opens at a point of the scene, and lists only what can be added there."""
 
-    def __init__(self, stage: Stage, point: QPointF, placing: Placing | None = None, *unfit: Role) -> None:
-        super().__init__(stage, Qt.WindowType.Popup)
-        self._bench, self._sheet, self._placing = stage.bench, stage.sheet, placing
+    def __init__(self, view: GestureView, point: QPointF, placing: Placing | None = None, *unfit: Role) -> None:
+        super().__init__(view, Qt.WindowType.Popup)
+        self._editor, self._sheet, self._placing = view.editor, view.sheet, placing
         self._wire: QGraphicsItem | None = None
         ends: tuple[Role, ...] = ("input", "output")
-        excluded = {None, *unfit, *(role for role in ends if stage.graph.with_role(role))}
+        excluded = {None, *unfit, *(role for role in ends if view.graph.with_role(role))}
         self.list = PaletteList()
-        self.list.show_offers([offer for offer in stage.bench.offers() if offer.role not in excluded])
+        self.list.show_items(
+            [palette_item for palette_item in view.editor.palette_items() if palette_item.role not in excluded]
+        )
         self.list.setCurrentRow(1)
         self.list.chosen.connect(self._add)
         self.list.itemClicked.connect(self.list.choose)
         # An import may end while the list is open, and take away the place that it is for.
-        stage.bench.document.graph_changed.connect(self.close)
+        view.editor.document.graph_changed.connect(self.close)
         self.setProperty("role", "card")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setLayout(column(self.list.search, self.list, gap=TINY, margin=SMALL))
-        area, screen = QRect(stage.mapToGlobal(stage.mapFromScene(point)), _SIZE), stage.screen().availableGeometry()
+        area, screen = QRect(view.mapToGlobal(view.mapFromScene(point)), _SIZE), view.screen().availableGeometry()
         area.moveRight(min(area.right(), screen.right()))
         area.moveBottom(min(area.bottom(), screen.bottom()))
         self.setGeometry(area)
@@ -51,6 +53,6 @@ class Picker(QFrame):
             self._sheet.removeItem(self._wire)
             self._wire = None
 
-    def _add(self, offer: PaletteItem) -> None:
+    def _add(self, palette_item: PaletteItem) -> None:
         self.close()
-        self._bench.add(offer, self._placing)
+        self._editor.add(palette_item, self._placing)

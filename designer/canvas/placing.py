@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGraphicsPathItem
 
 from designer.canvas.cards import BODY, IN_PORT, OUT_PORT, Card
 from designer.canvas.faces import Face, Facts
-from designer.canvas.gestures import ABOVE_CARDS, Gesture, Stage
+from designer.canvas.gestures import ABOVE_CARDS, Gesture, GestureView
 from designer.canvas.wires import Wire, wire_path, wire_pen
 from designer.document.palette_items import PaletteItem
 from designer.look.theme import colours
@@ -29,25 +29,25 @@ _ABOVE_WIRE = QTransform.fromTranslate(CARD_WIDTH / 4, -CARD_HEIGHT / 8).scale(0
 class Magnet:
     """Finds and shows what a carried card would join: the wire under it, or the free ends beside it."""
 
-    def __init__(self, stage: Stage, carried: Collection[Card]) -> None:
-        self._stage, self._carried = stage, carried
-        graph = stage.graph
+    def __init__(self, view: GestureView, carried: Collection[Card]) -> None:
+        self._view, self._carried = view, carried
+        graph = view.graph
         fed, feeding = {link.target for link in graph.links}, {link.source for link in graph.links}
-        others = [card for card in stage.sheet.units().values() if card not in carried]
+        others = [card for card in view.sheet.units().values() if card not in carried]
         self._free_outs = [card for card in others if card.outlet and card.outlet not in feeding]
         self._free_ins = [card for card in others if card.inlets and fed.isdisjoint(card.inlets)]
         self._wire: Wire | None = None
         self._preview = QGraphicsPathItem()
         self._preview.setPen(wire_pen(colours().accent, 2, Qt.PenStyle.DashLine))
-        stage.sheet.addItem(self._preview)
+        view.sheet.addItem(self._preview)
 
     def site(self, card: Card, pointer: QPointF, loose: bool) -> Site:
         """A card that has wires already is only offered the wire right under the pointer."""
-        sheet, level, corner = self._stage.sheet, self._stage.bench.level, card.pos()
+        sheet, level, corner = self._view.sheet, self._view.editor.level, card.pos()
         wire = None
         if card.inlets and card.outlet:
-            reach = CARD_HEIGHT / 2 if loose else self._stage.wire_reach
-            wire = sheet.wire_at(pointer, self._stage.wire_reach, self._carried)
+            reach = CARD_HEIGHT / 2 if loose else self._view.wire_reach
+            wire = sheet.wire_at(pointer, self._view.wire_reach, self._carried)
             wire = wire or sheet.wire_at(pointer, reach, self._carried)
         self._light(wire)
         card.setTransform(_ABOVE_WIRE if wire else QTransform())
@@ -70,12 +70,12 @@ class Magnet:
         self._light(None)
         for card in self._carried:
             card.resetTransform()
-        self._stage.sheet.removeItem(self._preview)
-        self._stage.say()
+        self._view.sheet.removeItem(self._preview)
+        self._view.say()
 
     def _show(self, path: QPainterPath, hint: str, card: Card) -> None:
         self._preview.setPath(path)
-        self._stage.say(hint, card.body())
+        self._view.say(hint, card.body())
 
     def _light(self, wire: Wire | None) -> None:
         for changed in {self._wire} ^ {wire}:
@@ -87,13 +87,13 @@ class Magnet:
 class Move(Gesture):
     """Moves the selection. One card alone can also be dropped on a wire or beside a free end."""
 
-    def __init__(self, stage: Stage, held: Card, start: QPointF, keep_selection: bool) -> None:
-        super().__init__(stage)
+    def __init__(self, view: GestureView, held: Card, start: QPointF, keep_selection: bool) -> None:
+        super().__init__(view)
         self._held, self._start, self._keep_selection = held, start, keep_selection
         self._origins = {card: card.pos() for card in self.sheet.units().values() if card.chosen}
         self._wires = [wire for wire in self.sheet.wires.values() if {wire.source, wire.target} & self._origins.keys()]
         self._still = [card.body() for card in self.sheet.cards.values() if card not in self._origins]
-        self._magnet = Magnet(stage, self._origins)
+        self._magnet = Magnet(view, self._origins)
         self._shift = QPointF()
         self._site: Site | None = None
 
@@ -110,18 +110,18 @@ class Move(Gesture):
 
     def finish(self, point: QPointF) -> None:
         moved = {card.unit: origin + self._shift for card, origin in self._origins.items()}
-        graph = placed(self.stage.graph, {unit: (at.x(), at.y()) for unit, at in moved.items()})
+        graph = placed(self.view.graph, {unit: (at.x(), at.y()) for unit, at in moved.items()})
         site, unit = self._site, self._held.unit
         if site and (site.links or site.after or site.before):
             graph = edits.detach(placed(graph, {unit: site.position}), nodes_in(graph, [unit]))
-            with self.bench.document.explaining():
-                self.bench.restructure(subgraphs.attach(graph, [unit], site), _("Move and connect"))
+            with self.editor.document.explaining():
+                self.editor.restructure(subgraphs.attach(graph, [unit], site), _("Move and connect"))
         else:
-            self.bench.commit(graph, _("Move"))
+            self.editor.commit(graph, _("Move"))
 
     def click(self) -> None:
         if not self._keep_selection:
-            self.bench.document.set_selection([self._held.unit])
+            self.editor.document.set_selection([self._held.unit])
 
     def _carry(self, shift: QPointF) -> None:
         for card, origin in self._origins.items():
@@ -133,11 +133,13 @@ class Move(Gesture):
 class Bring(Gesture):
     """Carries an offer from the palette, as a faint card under the pointer."""
 
-    def __init__(self, stage: Stage, offer: PaletteItem) -> None:
-        super().__init__(stage)
-        self._offer, self._refusal = offer, ""
-        self._site = Site(self.bench.level, (0, 0))
-        self._ghost = Card("", Face(offer.name, offer.icon, offer.role or "hidden", _(offer.section)))
+    def __init__(self, view: GestureView, palette_item: PaletteItem) -> None:
+        super().__init__(view)
+        self._palette_item, self._refusal = palette_item, ""
+        self._site = Site(self.editor.level, (0, 0))
+        self._ghost = Card(
+            "", Face(palette_item.name, palette_item.icon, palette_item.role or "hidden", _(palette_item.section))
+        )
         try:
             self._dress_ghost()
         except UserError as error:
@@ -145,14 +147,14 @@ class Bring(Gesture):
         self._ghost.setOpacity(0.92)
         self._ghost.setZValue(ABOVE_CARDS)
         self.sheet.addItem(self._ghost)
-        self._magnet = Magnet(stage, ())
+        self._magnet = Magnet(view, ())
 
     def move(self, point: QPointF) -> None:
         self._ghost.setPos(_aligned(point - BODY.center(), self.sheet.bodies()))
         if self._refusal:
-            self.stage.say(self._refusal, self._ghost.body(), "problem")
-        elif self._offer.role is None:
-            self.stage.say(_("Replaces the network") if self.stage.graph.nodes else "", self._ghost.body())
+            self.view.say(self._refusal, self._ghost.body(), "problem")
+        elif self._palette_item.role is None:
+            self.view.say(_("Replaces the network") if self.view.graph.nodes else "", self._ghost.body())
         else:
             self._site = self._magnet.site(self._ghost, point, loose=True)
 
@@ -161,15 +163,15 @@ class Bring(Gesture):
         self.sheet.removeItem(self._ghost)
 
     def finish(self, point: QPointF) -> None:
-        self.bench.add(self._offer, lambda _graph, _piece: self._site)
+        self.editor.add(self._palette_item, lambda _graph, _piece: self._site)
 
     def _dress_ghost(self) -> None:
-        if self._offer.role is None:
+        if self._palette_item.role is None:
             return
-        piece = subgraphs.fitted_to(self.stage.graph, self._offer.make())
+        piece = subgraphs.fitted_to(self.view.graph, self._palette_item.make())
         face = self._ghost.face
         if not piece.groups:
-            face = Facts(check_network(piece, self.bench.document.context)).block_face(next(iter(piece.nodes))).calm()
+            face = Facts(check_network(piece, self.editor.document.context)).block_face(next(iter(piece.nodes))).calm()
         self._ghost.show_face(face, tuple(entries(piece, piece.nodes)), next(iter(exits(piece, piece.nodes)), None))
 
 

@@ -8,12 +8,12 @@ from designer.canvas import wiring
 from designer.canvas.cards import OUT_PORT, Card
 from designer.canvas.commands import Commands, Menu
 from designer.canvas.faces import facts_of
-from designer.canvas.gestures import Band, Gesture, Pan, Stage
+from designer.canvas.gestures import Band, Gesture, GestureView, Pan
 from designer.canvas.overlays import Overlays
 from designer.canvas.placing import Bring, Move
 from designer.canvas.wiring import Wiring
 from designer.document.document import Document
-from designer.document.graph_editor import workbench
+from designer.document.graph_editor import graph_editor
 from designer.document.palette_items import PaletteItem
 from designer.look.theme import theme
 from engine.graph.graph import Graph
@@ -26,9 +26,9 @@ Modifier = Qt.KeyboardModifier
 _EXTENDING = Modifier.ShiftModifier | Modifier.ControlModifier
 
 
-class CanvasView(Stage):
+class CanvasView(GestureView):
     def __init__(self, document: Document) -> None:
-        super().__init__(workbench(document))
+        super().__init__(graph_editor(document))
         self.document = document
         self.commands = Commands(self, self._wire_by_keys)
         self.overlays = Overlays(self, self.commands)
@@ -43,10 +43,10 @@ class CanvasView(Stage):
         document.network_changed.connect(self._show_network)
         document.selection_changed.connect(self._show_selection)
         document.replaced.connect(self.fit)
-        self.bench.level_changed.connect(self._show_network)
-        self.bench.canvas_wanted.connect(self.setFocus)
-        self.bench.dragged.connect(self._carry_offer)
-        self.bench.dropped.connect(self._drop_offer)
+        self.editor.level_changed.connect(self._show_network)
+        self.editor.canvas_wanted.connect(self.setFocus)
+        self.editor.dragged.connect(self._carry_item)
+        self.editor.dropped.connect(self._drop_item)
         self.zoomed.connect(self._arrange)
         theme.changed.connect(self._repaint)
         self._show_network()
@@ -136,15 +136,15 @@ class CanvasView(Stage):
 
     def _show_network(self) -> None:
         """Shapes arrive from the background at any time; only an edit ends a gesture or moves the view."""
-        (graph, level), self._shown = self._shown, (self.graph, self.bench.level)
-        edited = graph is not self.graph or level != self.bench.level
+        (graph, level), self._shown = self._shown, (self.graph, self.editor.level)
+        edited = graph is not self.graph or level != self.editor.level
         if edited:
             self._give_up()
-        self.sheet.show_level(facts_of(self.bench), self.bench.level, move_cards=edited)
+        self.sheet.show_level(facts_of(self.editor), self.editor.level, move_cards=edited)
         self.viewport().update()  # Qt leaves behind the part that a cached card has lost, such as its badge.
         self.overlays.refresh()
         replaced = graph.nodes and graph.nodes.keys().isdisjoint(self.graph.nodes)
-        if level != self.bench.level or replaced or (edited and self._was_laid_out(graph)):
+        if level != self.editor.level or replaced or (edited and self._was_laid_out(graph)):
             self.fit()
         self._show_selection(reveal=edited)
 
@@ -156,12 +156,12 @@ class CanvasView(Stage):
         """Whether cards came or went on a tidy level, all of which is in view."""
         now = self.graph
         came_or_went = (before.nodes.keys(), before.groups.keys()) != (now.nodes.keys(), now.groups.keys())
-        return self.keeps_all_in_view and came_or_went and tidy_level(now, self.bench.level) == now
+        return self.keeps_all_in_view and came_or_went and tidy_level(now, self.editor.level) == now
 
     def _show_selection(self, reveal: bool = True) -> None:
-        if self._shown != (self.graph, self.bench.level):
+        if self._shown != (self.graph, self.editor.level):
             return  # The graph's own signal is about to follow.
-        units = self.bench.selected
+        units = self.editor.selected
         self.sheet.choose(units)
         if units:
             self.sheet.choose_wire(None)
@@ -182,15 +182,15 @@ class CanvasView(Stage):
             self.commands.update_enabled()
             return None
         self.commands.update_enabled()
-        return Band(self, point, self.bench.selected if extend else [])
+        return Band(self, point, self.editor.selected if extend else [])
 
     def _press_card(self, card: Card, point: QPointF, extend: bool) -> Gesture | None:
         if card.fix_button.contains(point - card.pos()):
-            self.bench.fix(card.face.faulty)
+            self.editor.fix(card.face.faulty)
             return None
         if card.face.kind == "terminal":
             return None
-        others = [unit for unit in self.bench.selected if unit != card.unit]
+        others = [unit for unit in self.editor.selected if unit != card.unit]
         if extend and card.chosen:
             self.document.set_selection(others)
             return None
@@ -219,24 +219,24 @@ class CanvasView(Stage):
             gesture.clear()
         return gesture
 
-    def _carry_offer(self, offer: PaletteItem | None, screen_point: QPoint) -> None:
+    def _carry_item(self, palette_item: PaletteItem | None, screen_point: QPoint) -> None:
         at = self.viewport().mapFromGlobal(screen_point)
-        if offer is None or not self.rect().contains(at):
+        if palette_item is None or not self.rect().contains(at):
             self._give_up()
             return
         if not isinstance(self._gesture, Bring):
             self._give_up()
-            self._gesture = Bring(self, offer)
+            self._gesture = Bring(self, palette_item)
         self._gesture.move(self.scene_point(at))
 
-    def _drop_offer(self, screen_point: QPoint) -> None:
+    def _drop_item(self, screen_point: QPoint) -> None:
         if gesture := self._give_up():
             gesture.finish(self.scene_point(self.viewport().mapFromGlobal(screen_point)))
             self.setFocus()
 
     def _wire_by_keys(self) -> None:
         self._give_up()
-        card = self.sheet.cards[self.bench.selected[0]]
+        card = self.sheet.cards[self.editor.selected[0]]
         self._gesture = Wiring(self, card, OUT_PORT)
         self.say(_("Choose a block with the arrow keys, then press Enter."), card.body())
 
@@ -258,7 +258,7 @@ class CanvasView(Stage):
     def _escape(self) -> None:
         if self._give_up():
             return
-        if self.bench.selected or self.sheet.chosen_wire():
+        if self.editor.selected or self.sheet.chosen_wire():
             self.sheet.choose_wire(None)
             self.document.set_selection([])
             self.commands.update_enabled()

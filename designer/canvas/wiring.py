@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from designer.canvas.cards import IN_PORT, OUT_PORT, Card
-from designer.canvas.gestures import ABOVE_CARDS, Gesture, Stage
+from designer.canvas.gestures import ABOVE_CARDS, Gesture, GestureView
 from designer.canvas.picker import Picker
 from designer.canvas.wires import Wire, wire_path, wire_pen
 from designer.look.theme import colours
@@ -29,10 +29,10 @@ _NUDGE = 12
 class Wiring(Gesture):
     """Pulling at a left port that has its one wire lifts that wire's end instead of starting another."""
 
-    def __init__(self, stage: Stage, card: Card, port: QPointF) -> None:
-        super().__init__(stage)
+    def __init__(self, view: GestureView, card: Card, port: QPointF) -> None:
+        super().__init__(view)
         arriving = [wire for wire in self.sheet.wires.values() if wire.target is card]
-        merges = any(stage.graph.nodes[node].block.merges for node in card.inlets)
+        merges = any(view.graph.nodes[node].block.merges for node in card.inlets)
         self._lifted: Wire | None = arriving[0] if port is IN_PORT and len(arriving) == 1 and not merges else None
         self.anchor = self._lifted.source if self._lifted else card
         self.aimed: Card | None = None
@@ -42,7 +42,7 @@ class Wiring(Gesture):
         self.sheet.addItem(self._item)
 
     def move(self, point: QPointF) -> None:
-        port = self.stage.port_at(point)
+        port = self.view.port_at(point)
         card = port[0] if port else self.sheet.card_at(point)
         self.aim(None if card is self.anchor else card, point)
 
@@ -54,14 +54,14 @@ class Wiring(Gesture):
         self.aimed = card
         near, far = (OUT_PORT, IN_PORT) if self._forward else (IN_PORT, OUT_PORT)
         pen = wire_pen(colours().accent, 2.5)
-        self.stage.say()
+        self.view.say()
         if card:
             try:
-                self.stage.say(self._consequence(self._wired(card)), card.body())
+                self.view.say(self._consequence(self._wired(card)), card.body())
                 card.light(far)
                 point = card.pos() + far
             except UserError as error:
-                self.stage.say(str(error), card.body(), "problem")
+                self.view.say(str(error), card.body(), "problem")
                 pen = wire_pen(colours().problem, 2.5, Qt.PenStyle.DashLine)
         ends = self.anchor.pos() + near, point
         self._item.setPen(pen)
@@ -69,7 +69,7 @@ class Wiring(Gesture):
 
     def clear(self) -> None:
         self.sheet.removeItem(self._item)
-        self.stage.say()
+        self.view.say()
         if self.aimed:
             self.aimed.light(None)
         if self._lifted:
@@ -78,19 +78,19 @@ class Wiring(Gesture):
     def finish(self, point: QPointF) -> None:
         if self.aimed:
             if not (self._lifted and self._lifted.target is self.aimed):
-                with self.bench.document.explaining():
-                    self.bench.commit(self._wired(self.aimed), _("Connect"))
+                with self.editor.document.explaining():
+                    self.editor.commit(self._wired(self.aimed), _("Connect"))
         elif self._lifted:
-            self.bench.commit(self._before(), _("Disconnect"))
+            self.editor.commit(self._before(), _("Disconnect"))
         elif self.sheet.card_at(point) is None:
             corner = point - (IN_PORT if self._forward else OUT_PORT)
             after, before = (self.anchor.outlet, ()) if self._forward else (None, self.anchor.inlets)
-            site = Site(self.bench.level, (round(corner.x()), round(corner.y())), (), after, before)
-            picker = Picker(self.stage, point, lambda _graph, _piece: site, "input" if self._forward else "output")
+            site = Site(self.editor.level, (round(corner.x()), round(corner.y())), (), after, before)
+            picker = Picker(self.view, point, lambda _graph, _piece: site, "input" if self._forward else "output")
             picker.keep_showing(self._item)
 
     def _before(self) -> Graph:
-        return edits.disconnect(self.stage.graph, self._lifted.links if self._lifted else ())
+        return edits.disconnect(self.view.graph, self._lifted.links if self._lifted else ())
 
     def _wired(self, card: Card) -> Graph:
         source, target = (self.anchor, card) if self._forward else (card, self.anchor)
@@ -111,25 +111,25 @@ class Wiring(Gesture):
         return message.format(block=wired.nodes[lost.pop().source].block.name)
 
 
-def select_neighbour(stage: Stage, direction: QPointF, extend: bool) -> None:
-    cards, document = stage.sheet.units(), stage.bench.document
+def select_neighbour(view: GestureView, direction: QPointF, extend: bool) -> None:
+    cards, document = view.sheet.units(), view.editor.document
     selection = [unit for unit in document.selection if unit in cards]
     if found := _neighbour(cards.values(), cards[selection[-1]] if selection else None, direction):
         kept = [unit for unit in selection if unit != found.unit] if extend else []
         document.set_selection([*kept, found.unit])
 
 
-def nudge(stage: Stage, direction: QPointF) -> None:
+def nudge(view: GestureView, direction: QPointF) -> None:
     """A run of nudges is undone as one."""
-    units = stage.bench.selected
-    moved = {unit: stage.sheet.cards[unit].pos() + direction * _NUDGE for unit in units}
-    graph = placed(stage.graph, {unit: (at.x(), at.y()) for unit, at in moved.items()})
-    stage.bench.commit(graph, _("Move"), gesture=("nudge", *units))
+    units = view.editor.selected
+    moved = {unit: view.sheet.cards[unit].pos() + direction * _NUDGE for unit in units}
+    graph = placed(view.graph, {unit: (at.x(), at.y()) for unit, at in moved.items()})
+    view.editor.commit(graph, _("Move"), gesture=("nudge", *units))
 
 
 def aim_wire(wiring: Wiring, direction: QPointF) -> None:
     if found := _neighbour(wiring.sheet.cards.values(), wiring.aimed or wiring.anchor, direction):
-        wiring.stage.reveal(found.body())
+        wiring.view.reveal(found.body())
         wiring.aim(found, found.body().center())
 
 

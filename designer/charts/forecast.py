@@ -83,13 +83,13 @@ class ForecastView(QWidget):
         """The series that was chosen stays so. Without backtests the total has no range, so a series comes first."""
         place = self.series.currentIndex().row()
         before = self.series.cells.table[place + 1][0] if place >= 0 else None
-        self._subject, spelling = (model, table, review), model.schema.targets[0].spelling
+        self._subject, cell_format = (model, table, review), model.schema.targets[0].cell_format
         several = len(review.names) > 1
         self._listed = [None, *review.worst_first.tolist()] if several else [0]
         rows = [[_("Series"), _("Usual miss"), "%"], *([[review.total_title, "", ""]] if several else [])]
         for index in review.worst_first:
             miss, share = (each[index] for each in review.misses)
-            texts = amount_text(miss, spelling) if miss >= 0 else "–", f"{share:.1%}" if share >= 0 else "–"
+            texts = amount_text(miss, cell_format) if miss >= 0 else "–", f"{share:.1%}" if share >= 0 else "–"
             rows.append([review.names[index], *texts])
         self.series.show_table(rows if review.trials else [cells[:1] for cells in rows])
         self._order.setText(_("Worst first") if review.trials else "")

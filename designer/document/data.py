@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 
 def load(source: Source, settings: DataSettings, earlier: Loaded, report: ProgressCallback) -> Loaded:
-    from engine.data.dataset import find_targets, open_data, prepare_dataset
+    from engine.data.prepare import find_targets, prepare_dataset
+    from engine.readers.media_tables import open_data
     from engine.readers.read import read_pasted
 
     targets: tuple[str, ...] = ()
@@ -136,11 +137,13 @@ class DataLoader(QObject):
             document.complain(loaded.problem)
             return
         self._document.loaded = self._wanted = loaded
-        made_for = document.draft.lent.own_source if document.draft.lent else document.draft.source
+        made_for = (
+            document.draft.lesson_override.own_source if document.draft.lesson_override else document.draft.source
+        )
         draft = replace(document.draft, source=loaded.source, data_settings=loaded.settings)
-        if lent := draft.lent:
-            borrowed = lent.graph is not None and lent.graph.design() == draft.graph.design()
-            draft = replace(draft, settings=lent.own_settings, untouched=borrowed, lent=None)
+        if lesson_override := draft.lesson_override:
+            borrowed = lesson_override.graph is not None and lesson_override.graph.design() == draft.graph.design()
+            draft = replace(draft, settings=lesson_override.own_settings, untouched=borrowed, lesson_override=None)
         carried = draft
         if made_for not in (None, loaded.source) and not is_same_data:
             # Textbook is in plain view on the toolbar, and was not made for one table.

@@ -62,7 +62,7 @@ class Draft:
     start: Model | None = None
     untouched: bool = False
     """The graph is a starter that nobody has changed, so it may give way to one that suits the data."""
-    lent: LessonOverride | None = None
+    lesson_override: LessonOverride | None = None
     tailoring: Tailoring | None = None
 
     def tailored_to(self, graph: Graph, settings: TrainingSettings) -> Draft:

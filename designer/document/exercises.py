@@ -24,12 +24,14 @@ def set_exercise(document: Document, exercise: Exercise, text: str, gesture: obj
     """A run in progress stops and keeps its best weights, since it no longer learns what is on show."""
     draft, session = document.draft, document.training
     session.stop()
-    if draft.lent is None and session.playback.pace is None:
+    if draft.lesson_override is None and session.playback.pace is None:
         session.playback.set_pace(WATCHING_PACE)
-    lent = draft.lent or LessonOverride(draft.settings, own_source=draft.source)
+    lesson_override = draft.lesson_override or LessonOverride(draft.settings, own_source=draft.source)
     if exercise.graph is not draft.graph:
-        lent = replace(lent, graph=exercise.graph)
-    draft = replace(draft, source=source_of(exercise.data), data_settings=exercise.data_settings, lent=lent)
+        lesson_override = replace(lesson_override, graph=exercise.graph)
+    draft = replace(
+        draft, source=source_of(exercise.data), data_settings=exercise.data_settings, lesson_override=lesson_override
+    )
     draft = replace(draft, graph=exercise.graph, settings=exercise.settings, start=exercise.start, untouched=False)
     document.edit(draft, text, gesture)
 
@@ -47,7 +49,7 @@ def reusing_earlier_run(document: Document, exercise: Exercise) -> Exercise:
 def as_reopened(draft: Draft) -> Draft:
     """A saved project of unscaled points is still an exercise, whose settings must not reach a real table."""
     points = from_text(draft.source.pasted) if draft.source and draft.settings.scaling == "none" else None
-    return draft if points is None else replace(draft, lent=LessonOverride(TrainingSettings(), draft.graph))
+    return draft if points is None else replace(draft, lesson_override=LessonOverride(TrainingSettings(), draft.graph))
 
 
 def train_anew(document: Document) -> None:

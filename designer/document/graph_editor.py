@@ -29,13 +29,13 @@ Placing = Callable[[Graph, Graph], Site]
 """Chooses the site, given the graph and the piece."""
 
 
-def workbench(document: Document) -> GraphEditor:
+def graph_editor(document: Document) -> GraphEditor:
     return document.findChild(GraphEditor) or GraphEditor(document)
 
 
 class GraphEditor(QObject):
     level_changed = Signal()
-    offers_changed = Signal()
+    palette_changed = Signal()
     settings_wanted = Signal()
     """The user asks to type the selection's settings."""
     canvas_wanted = Signal()
@@ -46,12 +46,12 @@ class GraphEditor(QObject):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.document = document
-        self.borrowed: tuple[Model, str] | None = None
+        self.source_model: tuple[Model, str] | None = None
         """A model from a file, with its name, whose blocks are on offer in place of the current model's."""
         self._path: list[str] = []
         document.selection_changed.connect(self._follow_selection)
-        document.run_changed.connect(self.offers_changed)
-        document.data_changed.connect(self.offers_changed)
+        document.run_changed.connect(self.palette_changed)
+        document.data_changed.connect(self.palette_changed)
 
     @property
     def level(self) -> Level:
@@ -68,18 +68,18 @@ class GraphEditor(QObject):
     def trained(self) -> set[str]:
         """The nodes that will start from trained weights."""
         start, nodes = self.document.start, self.document.graph.nodes
-        return {key for key, node in nodes.items() if node.pretrained or (start and key in start.lent_weights)}
+        return {key for key, node in nodes.items() if node.pretrained or (start and key in start.reusable_weights)}
 
-    def offers(self) -> list[PaletteItem]:
+    def palette_items(self) -> list[PaletteItem]:
         model, run, dataset = self.document.model, self.document.run, self.document.dataset
-        source = self.borrowed or (model and (model, run.name if run else _("the imported model")))
-        trained = palette_items.trained_offers(*source) if source else []
-        templates = [*palette_items.pretrained_offers(dataset), *palette_items.template_offers(dataset)]
-        return [*palette_items.block_offers(), *palette_items.saved_offers(), *trained, *templates]
+        source = self.source_model or (model and (model, run.name if run else _("the imported model")))
+        trained = palette_items.trained_items(*source) if source else []
+        templates = [*palette_items.pretrained_items(dataset), *palette_items.template_items(dataset)]
+        return [*palette_items.block_items(), *palette_items.saved_items(), *trained, *templates]
 
-    def borrow(self, borrowed: tuple[Model, str] | None) -> None:
-        self.borrowed = borrowed
-        self.offers_changed.emit()
+    def set_source_model(self, source_model: tuple[Model, str] | None) -> None:
+        self.source_model = source_model
+        self.palette_changed.emit()
 
     def open(self, level: Level) -> None:
         """Leaving a group selects it."""
@@ -98,15 +98,15 @@ class GraphEditor(QObject):
         """Commit an edit that adds cards to a chain or takes them out of it."""
         self.commit(kept_tidy(self.document.graph, graph, self.level), text, select)
 
-    def add(self, offer: PaletteItem, placing: Placing | None = None) -> None:
+    def add(self, palette_item: PaletteItem, placing: Placing | None = None) -> None:
         with self.document.explaining():
-            piece = offer.make()
-            if offer.role is None:
-                self._use_template(offer, piece)
-            elif offer.model:
-                self._add_trained(offer.model, piece, placing)
+            piece = palette_item.make()
+            if palette_item.role is None:
+                self._use_template(palette_item, piece)
+            elif palette_item.model:
+                self._add_trained(palette_item.model, piece, placing)
             else:
-                self.add_piece(piece, _("Add {name}").format(name=offer.name), placing)
+                self.add_piece(piece, _("Add {name}").format(name=palette_item.name), placing)
 
     def add_piece(self, piece: Graph, text: str, placing: Placing | None = None) -> None:
         graph = self.document.graph
@@ -144,7 +144,7 @@ class GraphEditor(QObject):
     def freeze(self, frozen: bool) -> None:
         """Freezing keeps what the blocks have learned by now, not what an earlier model lent them."""
         graph, model = edits.set_frozen(self.document.graph, self.selected, frozen), self.document.model
-        if frozen and model and self.document.draft.start and self.trained <= model.lent_weights.keys():
+        if frozen and model and self.document.draft.start and self.trained <= model.reusable_weights.keys():
             self._commit_with_start(graph, model, _("Freeze"))
         else:
             self.commit(graph, _("Freeze") if frozen else _("Unfreeze"))
@@ -173,25 +173,25 @@ class GraphEditor(QObject):
         names = [wanted, *(f"{wanted} ({number})" for number in range(2, len(saved) + 2))]
         name = next(name for name in names if saved.get(name, text) == text)
         palette_items.store_groups(saved | {name: text})
-        self.offers_changed.emit()
+        self.palette_changed.emit()
         self.document.tell(_("“{name}” is in the palette, under My groups.").format(name=name))
 
     def forget_group(self, name: str) -> None:
         palette_items.store_groups(
             {other: text for other, text in palette_items.saved_groups().items() if other != name}
         )
-        self.offers_changed.emit()
+        self.palette_changed.emit()
 
     def _next_site(self, graph: Graph, piece: Graph) -> Site:
         selected = [unit for unit in units_on(graph, self.level) if unit in self.document.selection]
         return subgraphs.next_site(graph, self.level, piece, selected[-1] if selected else None)
 
-    def _use_template(self, offer: PaletteItem, graph: Graph) -> None:
-        document, text = self.document, _("Start from {name}").format(name=offer.name)
+    def _use_template(self, palette_item: PaletteItem, graph: Graph) -> None:
+        document, text = self.document, _("Start from {name}").format(name=palette_item.name)
         document.undo_stack.beginMacro(text)
         self.replace_network(graph, text)
-        if offer.task and document.dataset:
-            document.set_data_settings(replace(document.data_settings, task=offer.task), text)
+        if palette_item.task and document.dataset:
+            document.set_data_settings(replace(document.data_settings, task=palette_item.task), text)
         document.undo_stack.endMacro()
         document.asks_to_download()
 

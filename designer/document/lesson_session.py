@@ -83,7 +83,7 @@ class LessonSession(QObject):
 
     def begin(self, lesson: Lesson) -> None:
         document = self._document
-        had_work = document.draft.source is not None and document.draft.lent is None
+        had_work = document.draft.source is not None and document.draft.lesson_override is None
         self.lesson, self._exercise, self._kept = lesson, None, None
         self.passed, self.shown, self.student = set(), set(), ""
         self._earlier = [model for model in (document.model, *(run.model for run in document.runs)) if model]

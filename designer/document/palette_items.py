@@ -42,50 +42,52 @@ class PaletteItem:
     task: Task | None = None
 
 
-def block_offers() -> list[PaletteItem]:
-    offers = [
+def block_items() -> list[PaletteItem]:
+    palette_items = [
         PaletteItem(name, kind.family, kind.icon, _(kind.help), partial(_new_block, kind), kind.role)
         for name, kind in BLOCKS.items()
     ]
-    families = list(dict.fromkeys(offer.section for offer in offers))
-    return sorted(offers, key=lambda offer: families.index(offer.section))
+    families = list(dict.fromkeys(palette_item.section for palette_item in palette_items))
+    return sorted(palette_items, key=lambda palette_item: families.index(palette_item.section))
 
 
-def template_offers(dataset: Dataset | None) -> list[PaletteItem]:
+def template_items(dataset: Dataset | None) -> list[PaletteItem]:
     return [
         PaletteItem(_(t.name), N_("Networks"), t.icon, _(t.help), partial(t.graph, dataset), None, task=t.task)
         for t in TEMPLATES
     ]
 
 
-def pretrained_offers(dataset: Dataset | None) -> list[PaletteItem]:
+def pretrained_items(dataset: Dataset | None) -> list[PaletteItem]:
     """Each is a whole network round the pretrained one, since that decides how Input prepares the data."""
-    offers = []
+    palette_items = []
     for network in NETWORKS.values():
         facts = _("{size}, licence: {licence}.").format(size=network.size_text, licence=network.licence)
         about, make = f"{_(network.help)} {facts}", partial(pretrained_starter, dataset, network)
-        offers.append(PaletteItem(network.title, N_("Pretrained networks"), TRAINED_ICON, about, make, None))
-    return offers
+        palette_items.append(PaletteItem(network.title, N_("Pretrained networks"), TRAINED_ICON, about, make, None))
+    return palette_items
 
 
-def saved_offers() -> list[PaletteItem]:
+def saved_items() -> list[PaletteItem]:
     return [
         PaletteItem(name, SAVED, GROUP_ICON, text, partial(parse_notation, text))
         for name, text in saved_groups().items()
     ]
 
 
-def trained_offers(model: Model, name: str) -> list[PaletteItem]:
+def trained_items(model: Model, name: str) -> list[PaletteItem]:
     """One for each place at which the model can be cut, the deepest first."""
-    offers = []
+    palette_items = []
     for last in cut_points(model.network):
         node = model.network.nodes[last]
         words = {"block": node.block.name, "shape": shape_text(node.shape or ()), "model": name}
         title = _("Up to {block} ({shape})").format(**words)
         about = _("The trained blocks of {model} up to {block}, frozen, as a feature extractor. Wire it from Input.")
         make = partial(extractor, model.network, last, _("Features"))
-        offers.append(PaletteItem(title, N_("Trained blocks"), TRAINED_ICON, about.format(**words), make, model=model))
-    return offers
+        palette_items.append(
+            PaletteItem(title, N_("Trained blocks"), TRAINED_ICON, about.format(**words), make, model=model)
+        )
+    return palette_items
 
 
 def saved_groups() -> dict[str, str]:

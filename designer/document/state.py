@@ -21,7 +21,7 @@ from engine.graph.shapes import check_network
 from engine.language import _
 from engine.training.recipe import TrainingSettings
 from engine.training.starters import starter_network
-from engine.training.transfer import frozen_borrowers, missing_networks
+from engine.training.transfer import frozen_from_trained_model, missing_networks
 
 if TYPE_CHECKING:
     from engine.blocks.base import Context
@@ -117,8 +117,10 @@ class DocumentState(QObject):
     @property
     def start(self) -> Model | None:
         """The model whose weights Train begins from: one that has the frozen blocks', or else the one that was set."""
-        frozen = frozen_borrowers(self.graph)
-        lenders = (model for model in (self.draft.start, self.model) if model and frozen & model.lent_weights.keys())
+        frozen = frozen_from_trained_model(self.graph)
+        lenders = (
+            model for model in (self.draft.start, self.model) if model and frozen & model.reusable_weights.keys()
+        )
         return next(lenders, self.draft.start)
 
     def asks_to_download(self, then: Callable[[], object] = lambda: None, start: Model | None = None) -> bool:

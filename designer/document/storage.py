@@ -97,8 +97,8 @@ class Storage(QObject):
     @property
     def displaced(self) -> bool:
         """Whether an exercise has taken the place of the design and the data that the project file holds."""
-        was_exercise = self._saved is not None and self._saved.draft.lent is not None
-        return self.path is not None and self._document.draft.lent is not None and not was_exercise
+        was_exercise = self._saved is not None and self._saved.draft.lesson_override is not None
+        return self.path is not None and self._document.draft.lesson_override is not None and not was_exercise
 
     def contents(self) -> Contents:
         document = self._document
@@ -154,7 +154,7 @@ class Storage(QObject):
         source = Source(project.data_path, project.pasted) if project.data_path or project.pasted else None
         draft = Draft(project.graph, project.settings, project.data_settings, source, project.start)
         if project.extras.keys() & {LESSON_KEY, HOMEWORK_KEY}:
-            draft = replace(draft, lent=LessonOverride(TrainingSettings()))
+            draft = replace(draft, lesson_override=LessonOverride(TrainingSettings()))
         document.reset(as_reopened(draft))
         document.extras = dict(project.extras)
         document.set_runs(project.runs, project.run)

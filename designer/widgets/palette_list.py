@@ -15,7 +15,7 @@ from designer.widgets.labels import tooltip
 from designer.widgets.tables import Index
 from engine.language import _, folded
 
-_OFFER = Qt.ItemDataRole.UserRole
+_PALETTE_ITEM = Qt.ItemDataRole.UserRole
 _ROW_HEIGHT, _HEADING_HEIGHT, _CHIP = 28, 24, 22
 _LIKENESS = 0.8
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -29,7 +29,7 @@ class PaletteList(QListWidget):
     def __init__(self) -> None:
         super().__init__()
         self.search = _SearchField(self)
-        self._offers: Sequence[PaletteItem] = ()
+        self._palette_items: Sequence[PaletteItem] = ()
         self.setAccessibleName(_("Blocks"))
         self.setItemDelegate(_Rows(self))
         self.setMouseTracking(True)
@@ -37,20 +37,20 @@ class PaletteList(QListWidget):
         self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.search.textChanged.connect(self._fill)
 
-    def show_offers(self, offers: Sequence[PaletteItem]) -> None:
-        self._offers = offers
+    def show_items(self, palette_items: Sequence[PaletteItem]) -> None:
+        self._palette_items = palette_items
         scrolled = self.verticalScrollBar().value()
         self._fill()
         self.doItemsLayout()
         self.verticalScrollBar().setValue(scrolled)
 
-    def offer_of(self, item: QListWidgetItem | None) -> PaletteItem | None:
-        index = item.data(_OFFER) if item else None
-        return None if index is None else self._offers[index]
+    def palette_item_of(self, item: QListWidgetItem | None) -> PaletteItem | None:
+        index = item.data(_PALETTE_ITEM) if item else None
+        return None if index is None else self._palette_items[index]
 
     def choose(self, item: QListWidgetItem | None) -> None:
-        if offer := self.offer_of(item):
-            self.chosen.emit(offer)
+        if palette_item := self.palette_item_of(item):
+            self.chosen.emit(palette_item)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in _ENTER:
@@ -62,12 +62,16 @@ class PaletteList(QListWidget):
         self.clear()
         query = folded(self.search.text().strip())
         if not query:
-            for section, offers in groupby(self._offers, key=lambda offer: offer.section):
+            for section, palette_items in groupby(self._palette_items, key=lambda palette_item: palette_item.section):
                 self._add_heading(_(section))
-                self._add_offers(list(offers))
+                self._add_items(list(palette_items))
             return
-        ranks = {offer: rank for offer in self._offers if (rank := _rank(offer, query)) is not None}
-        self._add_offers(sorted(ranks, key=ranks.__getitem__))
+        ranks = {
+            palette_item: rank
+            for palette_item in self._palette_items
+            if (rank := _rank(palette_item, query)) is not None
+        }
+        self._add_items(sorted(ranks, key=ranks.__getitem__))
         if ranks:
             self.setCurrentRow(0)
         else:
@@ -76,18 +80,18 @@ class PaletteList(QListWidget):
     def _add_heading(self, text: str) -> None:
         QListWidgetItem(text, self).setFlags(Qt.ItemFlag.NoItemFlags)
 
-    def _add_offers(self, offers: list[PaletteItem]) -> None:
-        for offer in offers:
-            item = QListWidgetItem(offer.name, self)
-            item.setData(_OFFER, self._offers.index(offer))
-            item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, offer.help)
-            item.setToolTip(tooltip(f"{offer.name}\n{offer.help}"))
+    def _add_items(self, palette_items: list[PaletteItem]) -> None:
+        for palette_item in palette_items:
+            item = QListWidgetItem(palette_item.name, self)
+            item.setData(_PALETTE_ITEM, self._palette_items.index(palette_item))
+            item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, palette_item.help)
+            item.setToolTip(tooltip(f"{palette_item.name}\n{palette_item.help}"))
 
 
-def _rank(offer: PaletteItem, query: str) -> int | None:
+def _rank(palette_item: PaletteItem, query: str) -> int | None:
     """Matches in the name come first, then those in the help, then other spellings and endings of their words."""
-    name = folded(offer.name)
-    text = folded(f"{name} {_(offer.section)} {offer.help}")
+    name = folded(palette_item.name)
+    text = folded(f"{name} {_(palette_item.section)} {palette_item.help}")
     absent = [word for word in query.split() if word not in text]
     alike = all(get_close_matches(word, re.findall(r"\w+", text), 1, _LIKENESS) for word in absent)
     tests = [name == query, name.startswith(query), query in name, not absent, alike]
@@ -97,9 +101,9 @@ def _rank(offer: PaletteItem, query: str) -> int | None:
 class _SearchField(QLineEdit):
     """Passes the arrows and Enter to the list, so that the hands stay where they are."""
 
-    def __init__(self, offers: PaletteList) -> None:
+    def __init__(self, palette_items: PaletteList) -> None:
         super().__init__()
-        self._list = offers
+        self._list = palette_items
         self.setPlaceholderText(_("Find"))
         self.setAccessibleName(_("Search blocks"))
         self.setClearButtonEnabled(True)
@@ -113,19 +117,22 @@ class _SearchField(QLineEdit):
 
 
 class _Rows(QStyledItemDelegate):
-    def __init__(self, offers: PaletteList) -> None:
-        super().__init__(offers)
-        self._list = offers
+    def __init__(self, palette_items: PaletteList) -> None:
+        super().__init__(palette_items)
+        self._list = palette_items
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(0, _HEADING_HEIGHT if index.data(_OFFER) is None else _ROW_HEIGHT)
+        return QSize(0, _HEADING_HEIGHT if index.data(_PALETTE_ITEM) is None else _ROW_HEIGHT)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        offer, area = self._list.offer_of(self._list.item(index.row())), option.rect.adjusted(TINY, 0, -TINY, 0)
+        palette_item, area = (
+            self._list.palette_item_of(self._list.item(index.row())),
+            option.rect.adjusted(TINY, 0, -TINY, 0),
+        )
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if offer:
-            self._paint_offer(painter, option, offer)
+        if palette_item:
+            self._paint_item(painter, option, palette_item)
             area.setLeft(area.left() + _CHIP + SMALL)
         else:
             font = QFont(option.font)
@@ -133,12 +140,12 @@ class _Rows(QStyledItemDelegate):
             font.setWeight(QFont.Weight.DemiBold)
             painter.setFont(font)
             area.setTop(area.top() + TINY)
-        painter.setPen(QColor(colours().text if offer else colours().muted))
+        painter.setPen(QColor(colours().text if palette_item else colours().muted))
         text = painter.fontMetrics().elidedText(index.data(), Qt.TextElideMode.ElideRight, area.width())
         painter.drawText(area, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
         painter.restore()
 
-    def _paint_offer(self, painter: QPainter, option: QStyleOptionViewItem, offer: PaletteItem) -> None:
+    def _paint_item(self, painter: QPainter, option: QStyleOptionViewItem, palette_item: PaletteItem) -> None:
         theme, area = colours(), option.rect
         current = option.state & QStyle.StateFlag.State_Selected
         painter.setPen(Qt.PenStyle.NoPen)
@@ -146,6 +153,6 @@ class _Rows(QStyledItemDelegate):
             painter.setBrush(QColor(theme.accent_soft if current else theme.hover))
             painter.drawRoundedRect(area, RADIUS, RADIUS)
         chip = QRect(area.left() + TINY, area.top() + (_ROW_HEIGHT - _CHIP) // 2, _CHIP, _CHIP)
-        painter.setBrush(QColor(getattr(theme, offer.role or "border")))
+        painter.setBrush(QColor(getattr(theme, palette_item.role or "border")))
         painter.drawRoundedRect(chip, RADIUS, RADIUS)
-        icon(offer.icon, "on_block" if offer.role else "text").paint(painter, chip.adjusted(3, 3, -3, -3))
+        icon(palette_item.icon, "on_block" if palette_item.role else "text").paint(painter, chip.adjusted(3, 3, -3, -3))

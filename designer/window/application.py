@@ -20,7 +20,7 @@ from designer.window.preferences import restore_theme, scaled_text, translate_qt
 from engine.language import _
 from engine.progress import ProgressCallback
 
-SLOW_IMPORTS = ("engine.data.dataset", "polars", "pyqtgraph", "engine.evaluation.run")
+SLOW_IMPORTS = ("engine.data.prepare", "engine.readers.media_tables", "pyqtgraph", "engine.evaluation.run")
 """In the order in which a user comes to need them."""
 POLL_SECONDS = 0.05
 

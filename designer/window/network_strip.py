@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractButton
 
 from designer.canvas.faces import Face, blocks_text, facts_of
 from designer.document.document import Document
-from designer.document.graph_editor import workbench
+from designer.document.graph_editor import graph_editor
 from designer.look.theme import CENTRE, ICON_SIZE, LARGE, LEFT, MEDIUM, RADIUS, SMALL, TINY, colours, icon
 from designer.widgets.labels import tooltip
 from engine.blocks.base import Role
@@ -97,7 +97,7 @@ class NetworkStrip(QAbstractButton):
         shown = self.isVisible()  # Editing on the canvas does not pay for a strip that nobody sees.
         graph = self._document.network.graph
         members = members_on(graph, None) if shown else {}
-        self._faces = list(facts_of(workbench(self._document)).faces(members).values()) if shown else []
+        self._faces = list(facts_of(graph_editor(self._document)).faces(members).values()) if shown else []
         self._follows = [
             any(source in before for node in nodes for source in graph.sources(node))
             for before, nodes in pairwise([[], *members.values()])

@@ -27,8 +27,8 @@ def open_or_offer(document: Document, tabs: Tabs, path: Path) -> None:
     is_own_data = path.absolute() == document.data.path
 
     def fits(report: ProgressCallback) -> bool:
-        from engine.data.dataset import open_data
         from engine.evaluation.prediction_summary import answers_in, has_inputs
+        from engine.readers.media_tables import open_data
 
         table = open_data(path, None, report)
         return has_inputs(model, table) and (on_predict or (not is_own_data and answers_in(model, table) is None))

@@ -39,7 +39,7 @@ def next_step(document: Document) -> tuple[str, Tone]:
     if document.stale:
         return _("The results are from before your last change. Press Train to bring them up to date."), "warning"
     if document.run:
-        return _after_run(document.run, is_exercise=document.draft.lent is not None)
+        return _after_run(document.run, is_exercise=document.draft.lesson_override is not None)
     if document.model:
         return _("The model is ready. Use it on new data in the Predict tab."), "good"
     if document.dataset is None:

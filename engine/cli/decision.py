@@ -41,9 +41,9 @@ def decision_report(run: Run, dataset: Dataset) -> tuple[dict[str, Any] | None, 
     }
     if rule.settings == AUTOMATIC:
         return facts, []
-    study = evaluation_data(run.model, dataset)
-    tradeoff, rows = measure_tradeoff(study), dataset.table.rows
-    lines = [tradeoff_caption(study, rows), *aligned(tradeoff_table(tradeoff, rows)), ""]
+    eval_data = evaluation_data(run.model, dataset)
+    tradeoff, rows = measure_tradeoff(eval_data), dataset.table.rows
+    lines = [tradeoff_caption(eval_data, rows), *aligned(tradeoff_table(tradeoff, rows)), ""]
     return facts | {"expected": tradeoff.at_rule(rule), "gains": listed_points(tradeoff, rows)}, lines
 
 

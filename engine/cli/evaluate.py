@@ -31,9 +31,9 @@ def run(options: Namespace) -> Result:
         target = model.schema.targets[0]
         facts["backtest"] = backtest
         lines = aligned(score_table({table.name: evaluation.scores, **simple_rules(backtest)}))
-        lines += ["", " ".join(backtest_sentences(evaluation.scores, backtest, target.name, target.spelling))]
+        lines += ["", " ".join(backtest_sentences(evaluation.scores, backtest, target.name, target.cell_format))]
     if classes := model.schema.classes:
-        each = class_scores(evaluation.outcome.truth, evaluation.outcome.labels, len(classes))
+        each = class_scores(evaluation.predicted.truth, evaluation.predicted.labels, len(classes))
         facts["classes"] = {
             classes[one.index]: {"rows": one.rows, "precision": one.precision, "recall": one.recall} for one in each
         }

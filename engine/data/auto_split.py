@@ -45,27 +45,27 @@ class SplitProblem:
         return RowSample(self.table, self.others, rows, self.answers, self.classifies)
 
 
-def automatic_split(study: SplitProblem, settings: SplitSettings) -> tuple[SplitSettings, list[str]]:
+def automatic_split(problem: SplitProblem, settings: SplitSettings) -> tuple[SplitSettings, list[str]]:
     """The settings with the method that was found. They come back as they are if the rows are unrelated."""
-    table = study.table
-    if len(study.rows) < FEWEST_TO_SPLIT:
+    table = problem.table
+    if len(problem.rows) < FEWEST_TO_SPLIT:
         return settings, []
-    compared, variants = _copy_columns(study)
+    compared, variants = _copy_columns(problem)
     settings = replace(settings, alike=variants)
-    if study.answers is None or (table.files and not study.others) or table.folder:
+    if problem.answers is None or (table.files and not problem.others) or table.folder:
         return settings, []
-    sample = study.sample(_without_copies(study.sample(study.rows), compared))
-    grouping, clocks = find_grouping(sample), find_clocks(table, study.others)
+    sample = problem.sample(_without_copies(problem.sample(problem.rows), compared))
+    grouping, clocks = find_grouping(sample), find_clocks(table, problem.others)
     clock = strongest_clock(sample, clocks)
     if grouping and clock:
-        grouping, clock = _reconciled(study, sample, grouping, clock)
+        grouping, clock = _reconciled(problem, sample, grouping, clock)
     if grouping:
         name = grouping.column.name
         alike = (*variants, name) if table.files else (name,)
         settings = replace(settings, group=name) if grouping.is_key else replace(settings, alike=alike)
     if not clock and (clocks or grouping or not runs_in_file_order(sample)):
         return settings, []
-    if study.classifies and _parts_classes(sample, clock):
+    if problem.classifies and _parts_classes(sample, clock):
         message = _(
             "The classes follow one another in time, so the latest rows cannot test them all. "
             "The rows were shuffled instead, and later rows may score worse."
@@ -74,20 +74,20 @@ def automatic_split(study: SplitProblem, settings: SplitSettings) -> tuple[Split
     return _sorted_by(clock, settings), []
 
 
-def _copy_columns(study: SplitProblem) -> tuple[Sequence[Column], tuple[str, ...]]:
+def _copy_columns(problem: SplitProblem) -> tuple[Sequence[Column], tuple[str, ...]]:
     """The columns in which copies agree, and their names if a shuffle would not keep those copies together."""
-    table = study.table
+    table = problem.table
     if files := table.files:
-        return [study.columns[table.names.index(files.column)]], (files.column,) if _has_variants(study) else ()
-    compared = columns_of_copies(table, study.columns, study.targets)
-    differ = len(compared) < len(without_row_numbers(table, study.columns)) or has_frequent_copies(table, compared)
+        return [problem.columns[table.names.index(files.column)]], (files.column,) if _has_variants(problem) else ()
+    compared = columns_of_copies(table, problem.columns, problem.targets)
+    differ = len(compared) < len(without_row_numbers(table, problem.columns)) or has_frequent_copies(table, compared)
     return compared, tuple(column.name for column in compared) if differ else ()
 
 
-def in_time_order(study: SplitProblem, settings: SplitSettings) -> SplitSettings:
+def in_time_order(problem: SplitProblem, settings: SplitSettings) -> SplitSettings:
     """The settings with the likeliest time column to sort by, if there is any."""
-    clocks = find_clocks(study.table, study.others)
-    telling = len(clocks) > 1 and study.answers is not None and strongest_clock(study.sample(study.rows), clocks)
+    clocks = find_clocks(problem.table, problem.others)
+    telling = len(clocks) > 1 and problem.answers is not None and strongest_clock(problem.sample(problem.rows), clocks)
     return _sorted_by(telling or next(iter(clocks), None), settings)
 
 
@@ -96,10 +96,10 @@ def _sorted_by(clock: Clock | None, settings: SplitSettings) -> SplitSettings:
     return replace(settings, in_order=True, order=first or None, order_parts=tuple(parts))
 
 
-def _has_variants(study: SplitProblem) -> bool:
-    rows = np.sort(np.random.default_rng(0).permutation(study.rows)[: sample_size(len(study.rows))])
-    classes = study.answers[rows] if study.answers is not None and study.classifies else np.zeros(len(rows))
-    return bool((near_duplicates(study.table, rows, classes.astype(np.int64)) != np.arange(len(rows))).any())
+def _has_variants(problem: SplitProblem) -> bool:
+    rows = np.sort(np.random.default_rng(0).permutation(problem.rows)[: sample_size(len(problem.rows))])
+    classes = problem.answers[rows] if problem.answers is not None and problem.classifies else np.zeros(len(rows))
+    return bool((near_duplicates(problem.table, rows, classes.astype(np.int64)) != np.arange(len(rows))).any())
 
 
 def _without_copies(sample: RowSample, compared: Sequence[Column]) -> Rows:
@@ -110,17 +110,17 @@ def _without_copies(sample: RowSample, compared: Sequence[Column]) -> Rows:
 
 
 def _reconciled(
-    study: SplitProblem, sample: RowSample, grouping: Grouping, clock: Clock
+    problem: SplitProblem, sample: RowSample, grouping: Grouping, clock: Clock
 ) -> tuple[Grouping | None, Clock | None]:
     """Groups that last, as stores do, are series to forecast. Groups that come and go are put in order whole."""
-    moments, keys = read_moments(study.table, clock, sample.rows), sample.values(grouping.column)
+    moments, keys = read_moments(problem.table, clock, sample.rows), sample.values(grouping.column)
     _keys, firsts, group, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
     starts, ends = np.full(len(firsts), np.inf), np.full(len(firsts), -np.inf)
     np.fmin.at(starts, group, moments)
     np.fmax.at(ends, group, moments)
     if np.median((ends - starts)[sizes > 1]) > (ends.max() - starts.min()) / 4:
         return (grouping, None) if grouping.is_certain else (None, clock)
-    return grouping, strongest_clock(study.sample(np.sort(sample.rows[firsts])), [clock])
+    return grouping, strongest_clock(problem.sample(np.sort(sample.rows[firsts])), [clock])
 
 
 def _parts_classes(sample: RowSample, clock: Clock | None) -> bool:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from engine.data.table import Table
 from engine.readers.cells.cell_format import Kind
-from engine.readers.cells.inference import base_spelling
+from engine.readers.cells.inference import base_format
 from engine.readers.cells.values import read_numbers, sample
 
 _THING = (
@@ -50,11 +50,11 @@ def _order_means_nothing(name: str, codes: NDArray[np.float64], table: Table) ->
     """Some column's level depends much on the code, and no column's moves smoothly from one code to the next."""
     rows = np.flatnonzero(~np.isnan(codes))
     rows = np.random.default_rng(0).choice(rows, min(len(rows), _ROWS_TESTED), replace=False)
-    spelling, jumps = base_spelling(table), False
+    cell_format, jumps = base_format(table), False
     for cells in table.cells:
         if cells.name == name or not any(cell and _NUMBER_LIKE.fullmatch(cell) for cell in cells[rows[:50]].to_list()):
             continue
-        values = read_numbers(cells[rows], Kind.NUMBER, spelling).values
+        values = read_numbers(cells[rows], Kind.NUMBER, cell_format).values
         filled = ~np.isnan(values)
         explained, roughness = _levels(codes[rows][filled], _ranks(values[filled]))
         if explained > 0.05 and roughness < 1:

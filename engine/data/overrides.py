@@ -44,7 +44,7 @@ def with_times_as_durations(table: Table, columns: Sequence[Column], targets: Se
         if column.name not in targets or column.kind is not Kind.DATE:
             return column
         again = profile_column(table.cells[column.name], table, Kind.NUMBER)
-        return again if again.spelling.duration else column
+        return again if again.cell_format.duration else column
 
     return tuple(map(as_duration, columns))
 
@@ -57,9 +57,9 @@ def correct_labels(
     cells = table.cells[target].clone().scatter(list(edits), pl.Series(list(edits.values()), dtype=pl.String))
     table = replace(table, cells=table.cells.with_columns(cells))
     before = columns[table.names.index(target)]
-    filled = cells.set(pl.Series(gaps(cells, Kind.CATEGORY, before.spelling)), None)
+    filled = cells.set(pl.Series(gaps(cells, Kind.CATEGORY, before.cell_format)), None)
     after = profile_column(filled, table, Kind.CATEGORY if table.folder else settings.kinds.get(target))
-    after = replace(after, spelling=msgspec.structs.replace(after.spelling, missing=before.spelling.missing))
+    after = replace(after, cell_format=msgspec.structs.replace(after.cell_format, missing=before.cell_format.missing))
     return table, tuple(after if column is before else column for column in columns)
 
 
@@ -79,9 +79,9 @@ def append_control_rows(table: Table, columns: Sequence[Column], targets: Sequen
     if missing := [name for name in needed if name not in known]:
         raise UserError(missing_message(control.name, missing, control.names))
     read = [column for column in columns if column.name in needed]
-    saved = [Saved(own.reads_as, own.spelling, max(abs(own.low or 0), abs(own.high or 0))) for own in read]
+    saved = [Saved(own.reads_as, own.cell_format, max(abs(own.low or 0), abs(own.high or 0))) for own in read]
     formats = dict(zip(needed, adapt_formats(control, [known[name] for name in needed], saved), strict=True))
-    added = [_in_own_spelling(own, control, known.get(own.name), formats.get(own.name)) for own in columns]
+    added = [_in_own_format(own, control, known.get(own.name), formats.get(own.name)) for own in columns]
     if files and control.files:
         whole_paths = [path and str(path) for path in control.files.paths]
         added[table.names.index(files.column)] = pl.Series(files.column, whole_paths, dtype=pl.String)
@@ -95,18 +95,18 @@ def append_control_rows(table: Table, columns: Sequence[Column], targets: Sequen
     )
 
 
-def _in_own_spelling(column: Column, control: Table, name: str | None, spelling: CellFormat | None) -> pl.Series:
+def _in_own_format(column: Column, control: Table, name: str | None, cell_format: CellFormat | None) -> pl.Series:
     if name is None:
         return pl.Series(column.name, [None] * control.rows, dtype=pl.String)
     cells = control.cells[name].alias(column.name)
-    if spelling is None or column.reads_as is Kind.CATEGORY:
+    if cell_format is None or column.reads_as is Kind.CATEGORY:
         return cells
-    values = pl.Series(read_column(cells, column.reads_as, spelling).values, nan_to_null=True)
-    as_written = read_numbers(cells, column.reads_as, column.spelling).values
+    values = pl.Series(read_column(cells, column.reads_as, cell_format).values, nan_to_null=True)
+    as_written = read_numbers(cells, column.reads_as, column.cell_format).values
     if np.array_equal(values.to_numpy(), as_written, equal_nan=True):
         return cells
     if column.reads_as is Kind.DATE:
         texts = pl.Series([None if days is None else date_text(days) for days in values], dtype=pl.String)
     else:
-        texts = values.cast(pl.String).str.strip_suffix(".0").str.replace(".", column.spelling.decimal, literal=True)
+        texts = values.cast(pl.String).str.strip_suffix(".0").str.replace(".", column.cell_format.decimal, literal=True)
     return texts.fill_null(cells).alias(column.name)

@@ -20,7 +20,7 @@ from engine.data.table import Table, list_some
 from engine.language import _, ngettext, quoted
 from engine.progress import ProgressCallback, ignore
 from engine.readers.cells.cell_format import CellFormat, Kind
-from engine.readers.cells.inference import Reading, are_unix_times, base_spelling, guess_values, read_as
+from engine.readers.cells.inference import Reading, are_unix_times, base_format, guess_values, read_as
 from engine.readers.cells.labels import choice_separator, count_choices, likeliest_separator, spell_labels
 from engine.readers.cells.runtime import GAP_WORDS, NUMBER_GAP_WORDS, label_key
 from engine.readers.cells.values import SAMPLE, doubt_notice, read_labels, read_numbers, sample
@@ -82,7 +82,7 @@ def names_people(cells: pl.Series, distinct: int, are_numbers: bool) -> bool:
 class Column:
     name: str
     kind: Kind
-    spelling: CellFormat
+    cell_format: CellFormat
     missing: int
     """Cells that give no value, unreadable ones included."""
     distinct: int
@@ -135,14 +135,14 @@ def profile_column(cells: pl.Series, table: Table, kind: Kind | None = None) -> 
     declared = table.declaration(cells.name).kind if cells.null_count() < len(cells) else None
     separator = choice_separator(cells) if (kind or declared) in (None, Kind.CHOICES) else ""
     if separator or kind is Kind.CHOICES:
-        spelling = msgspec.structs.replace(base_spelling(table), separator=separator or likeliest_separator(cells))
-        return _profile_choices(cells, spelling)
+        cell_format = msgspec.structs.replace(base_format(table), separator=separator or likeliest_separator(cells))
+        return _profile_choices(cells, cell_format)
     if (known := kind or declared) in (Kind.NUMBER, Kind.DATE):
         reading: Reading | None = read_as(cells, known, table)
     else:
         reading = None if declared is Kind.CATEGORY else guess_values(cells, table)
     if reading is None:
-        return _profile_labels(cells, base_spelling(table), kind)
+        return _profile_labels(cells, base_format(table), kind)
     column = _profile_values(cells, reading, table)
     if kind is None and f"{column.low}".startswith("-99") and column.low in _gap_codes(column, reading):
         reading, column = _without_lowest(cells, reading, column, table)
@@ -151,8 +151,8 @@ def profile_column(cells: pl.Series, table: Table, kind: Kind | None = None) -> 
     if kind is Kind.CATEGORY or (
         known is None and column.kind is Kind.NUMBER and _are_codes(cells, column, reading, table)
     ):
-        words = tuple(dict.fromkeys((*reading.spelling.missing, *column.gap_words)))
-        labels = _profile_labels(cells, msgspec.structs.replace(reading.spelling, missing=words), kind)
+        words = tuple(dict.fromkeys((*reading.cell_format.missing, *column.gap_words)))
+        labels = _profile_labels(cells, msgspec.structs.replace(reading.cell_format, missing=words), kind)
         return replace(labels, mean=column.mean)
     return replace(column, kind=kind) if kind else column
 
@@ -162,8 +162,8 @@ def _profile_values(cells: pl.Series, reading: Reading, table: Table) -> Column:
     absent = np.isnan(values)
     missing = int(np.count_nonzero(absent))
     filled = values[~absent] if missing else values
-    notices = [doubt_notice(cells.name, reading.kind, reading.spelling), _stray_notice(cells, reading, table)]
-    column = Column(cells.name, reading.kind, reading.spelling, missing, 0, reading.kind)
+    notices = [doubt_notice(cells.name, reading.kind, reading.cell_format), _stray_notice(cells, reading, table)]
+    column = Column(cells.name, reading.kind, reading.cell_format, missing, 0, reading.kind)
     column = replace(column, notices=tuple(filter(None, notices)))
     if missing > cells.null_count():
         words = {label_key(text) for text in cells.filter(absent & ~unreadable).drop_nulls().unique()}
@@ -244,8 +244,8 @@ def _gap_code_notices(column: Column, reading: Reading) -> list[str]:
 
 def _without_lowest(cells: pl.Series, reading: Reading, column: Column, table: Table) -> tuple[Reading, Column]:
     code = f"{column.low:.0f}"
-    spelling = msgspec.structs.replace(reading.spelling, missing=(*reading.spelling.missing, code))
-    reading = Reading(reading.kind, spelling, read_numbers(cells, reading.kind, spelling))
+    cell_format = msgspec.structs.replace(reading.cell_format, missing=(*reading.cell_format.missing, code))
+    reading = Reading(reading.kind, cell_format, read_numbers(cells, reading.kind, cell_format))
     column = _profile_values(cells, reading, table)
     message = _("{code} in {name} was taken for a gap. If it is a true value, set the column's kind to Number.")
     return reading, replace(column, notices=(*column.notices, message.format(code=code, name=column.name)))
@@ -260,7 +260,7 @@ def _numbers_identify(cells: pl.Series, column: Column, table: Table) -> bool:
     if column.kind is not Kind.NUMBER or not column.whole or column.low is None or column.high is None:
         return False
     filled = len(cells) - column.missing
-    if column.low < 0 or _are_measured(column.spelling):
+    if column.low < 0 or _are_measured(column.cell_format):
         return False
     if names_people(cells, column.distinct, are_numbers=True):
         return True
@@ -282,34 +282,34 @@ def _are_serial_numbers(name: str, low: float, high: float) -> bool:
 
 
 def _are_codes(cells: pl.Series, column: Column, reading: Reading, table: Table) -> bool:
-    is_bare = column.whole and not _are_measured(column.spelling)
+    is_bare = column.whole and not _are_measured(column.cell_format)
     return is_bare and are_codes(cells, reading.numbers.values, column.distinct, table)
 
 
-def _are_measured(spelling: CellFormat) -> bool:
-    return bool(spelling.unit or spelling.duration or spelling.scaled)
+def _are_measured(cell_format: CellFormat) -> bool:
+    return bool(cell_format.unit or cell_format.duration or cell_format.scaled)
 
 
-def _profile_labels(cells: pl.Series, spelling: CellFormat, kind: Kind | None) -> Column:
+def _profile_labels(cells: pl.Series, cell_format: CellFormat, kind: Kind | None) -> Column:
     written = cells.drop_nulls().n_unique() if len(cells) > MOST_LABELS and _look_unique(cells) else 0
     if written > MOST_LABELS:
-        column = Column(cells.name, Kind.CATEGORY, spelling, cells.null_count(), written)
+        column = Column(cells.name, Kind.CATEGORY, cell_format, cells.null_count(), written)
     else:
-        spelling = spell_labels(cells, spelling)
-        labels = read_labels(cells, spelling)
+        cell_format = spell_labels(cells, cell_format)
+        labels = read_labels(cells, cell_format)
         commonest = np.argsort(-np.array(labels.counts), kind="stable")[:BARS]
-        column = Column(cells.name, Kind.CATEGORY, spelling, len(cells) - sum(labels.counts), len(labels.names))
+        column = Column(cells.name, Kind.CATEGORY, cell_format, len(cells) - sum(labels.counts), len(labels.names))
         histogram = tuple(labels.counts[index] for index in commonest)
         column = replace(column, histogram=histogram, labels=tuple(labels.names[index] for index in commonest))
     return replace(column, kind=kind or _kind_of_labels(cells, column))
 
 
-def _profile_choices(cells: pl.Series, spelling: CellFormat) -> Column:
+def _profile_choices(cells: pl.Series, cell_format: CellFormat) -> Column:
     """`distinct` counts whole answers, which are the classes if this is the target. The histogram is of choices."""
-    names, counts = count_choices(sample(cells), spelling)
+    names, counts = count_choices(sample(cells), cell_format)
     commonest = np.argsort(-counts, kind="stable")[:BARS]
     counts = counts * max(1, cells.count() // SAMPLE)
-    column = _profile_labels(cells, spelling, Kind.CHOICES)
+    column = _profile_labels(cells, cell_format, Kind.CHOICES)
     return replace(column, histogram=tuple(counts[commonest].tolist()), labels=tuple(names[i] for i in commonest))
 
 
@@ -347,6 +347,6 @@ def _with_gap_words(column: Column, cells: pl.Series, words: set[str], kind: Kin
         machine_words.discard("na")
     if not machine_words or column.distinct > MOST_LABELS:
         return column
-    missing = tuple(sorted(machine_words.union(column.spelling.missing)))
-    again = _profile_labels(cells, msgspec.structs.replace(column.spelling, missing=missing), kind)
+    missing = tuple(sorted(machine_words.union(column.cell_format.missing)))
+    again = _profile_labels(cells, msgspec.structs.replace(column.cell_format, missing=missing), kind)
     return replace(again, mean=column.mean)

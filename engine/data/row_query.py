@@ -131,15 +131,15 @@ class RowFinder:
         cells = self.frame[name]
         if cells.dtype.is_numeric():
             return cells.cast(pl.Float64).to_numpy()
-        kind, spelling = self._reading(name)
-        return None if kind is Kind.CATEGORY else read_numbers(cells, kind, spelling).values
+        kind, cell_format = self._reading(name)
+        return None if kind is Kind.CATEGORY else read_numbers(cells, kind, cell_format).values
 
     def _reading(self, name: str) -> tuple[Kind, CellFormat]:
         if self.frame[name].dtype.is_numeric():
             return Kind.NUMBER, CellFormat()
         if name not in self._profiles:
             self._profiles[name] = profile_column(self.frame[name].cast(pl.String), self._table)
-        return self._profiles[name].reads_as, self._profiles[name].spelling
+        return self._profiles[name].reads_as, self._profiles[name].cell_format
 
     def _cells(self, name: str) -> pl.Series:
         return self.frame[find_columns(replace(self._table, cells=self.frame), [name])[0]]
@@ -166,10 +166,10 @@ class RowFinder:
 
     def _bound(self, cells: pl.Series, text: str) -> float:
         """It may be typed as the column spells its values, or plainly. A probability may be a percentage."""
-        kind, spelling = self._reading(cells.name)
+        kind, cell_format = self._reading(cells.name)
         percent = cells.dtype.is_float() and text.endswith("%")
         typed = text.removesuffix("%") if percent else text
-        value = read_value(typed, kind, *adapt_to_row([typed], [kind], [spelling]))[0]
+        value = read_value(typed, kind, *adapt_to_row([typed], [kind], [cell_format]))[0]
         if math.isnan(value):
             message = _("“{text}” cannot be compared with {column}. Write it as that column's cells are written.")
             raise UserError(message.format(text=text, column=cells.name))

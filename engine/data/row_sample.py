@@ -11,7 +11,7 @@ from engine.arrays import Rows, evenly
 from engine.data.leaks import Values
 from engine.data.profile import Column
 from engine.data.table import Table
-from engine.data.targets import label_spelling
+from engine.data.targets import label_format
 from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.values import read_labels, read_numbers
 
@@ -29,8 +29,8 @@ def sample_size(rows: int) -> int:
 def column_values(cells: pl.Series, column: Column) -> Values:
     """Numbers, days or label codes, with NaN for a gap."""
     if column.reads_as is not Kind.CATEGORY:
-        return read_numbers(cells, column.reads_as, column.spelling).values
-    codes = read_labels(cells, label_spelling(column)).codes
+        return read_numbers(cells, column.reads_as, column.cell_format).values
+    codes = read_labels(cells, label_format(column)).codes
     return np.where(codes < 0, np.nan, codes)
 
 

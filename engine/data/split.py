@@ -18,7 +18,7 @@ from engine.data.near_duplicates import near_duplicates
 from engine.data.profile import Column
 from engine.data.split_order import Split
 from engine.data.table import Table, list_some
-from engine.data.targets import label_spelling, read_target, sane_bounds
+from engine.data.targets import label_format, read_target, sane_bounds
 from engine.data.timeline import Clock, read_moments, tells_days
 from engine.errors import UserError
 from engine.language import _, ngettext
@@ -54,8 +54,12 @@ def _resolve_method(
         settings, rows = as_given, pool
     if len(rows) < 2 or not any(_shares(settings, len(rows))):
         return settings.taken_literally(), []
-    study = SplitProblem(table, columns, targets, rows, answers[0] if answers else None, task is Task.CLASSIFICATION)
-    found, notices = (in_time_order(study, settings), []) if settings.in_order else automatic_split(study, settings)
+    eval_data = SplitProblem(
+        table, columns, targets, rows, answers[0] if answers else None, task is Task.CLASSIFICATION
+    )
+    found, notices = (
+        (in_time_order(eval_data, settings), []) if settings.in_order else automatic_split(eval_data, settings)
+    )
     return found.taken_literally(), notices
 
 
@@ -276,7 +280,7 @@ def _turns_in_order(table: Table, clock: Clock, rows: Rows) -> Rows:
 
 def _group_units(table: Table, column: Column, rows: Rows) -> Rows:
     """Each row's unit is the first row of its group. A row without a group stands alone."""
-    codes = read_labels(table.cells[column.name].gather(rows), label_spelling(column)).codes
+    codes = read_labels(table.cells[column.name].gather(rows), label_format(column)).codes
     _codes, first_rows, which = np.unique(codes, return_index=True, return_inverse=True)
     return np.where(codes < 0, np.arange(len(rows)), first_rows[which])
 
@@ -316,7 +320,7 @@ def _class_notices(table: Table, target: Column, codes: NDArray[np.float64], spl
     absent = (counts > 0) & (trained == 0)
     if not (rare | absent).any():
         return []
-    names = np.array(read_labels(table.cells[target.name], label_spelling(target)).names)[: len(counts)]
+    names = np.array(read_labels(table.cells[target.name], label_format(target)).names)[: len(counts)]
     messages = (
         (rare, _("These classes have fewer than five rows, too few to learn or score well: {names}.")),
         (absent, _("These classes are not among the training rows, so they cannot be learned: {names}.")),

@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Array, Rows, evenly
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
-from engine.data.targets import label_spelling
+from engine.data.targets import label_format
 from engine.language import _
 from engine.readers.cells.cell_format import Kind
 from engine.readers.cells.values import read_labels, read_numbers
@@ -43,10 +43,10 @@ def group_target(dataset: Dataset, name: str, rows: Rows | None = None) -> Targe
     names: tuple[str, ...] = ()
     centres = points = None
     if column.reads_as is Kind.CATEGORY or column.kind is Kind.CATEGORY:
-        labels = read_labels(cells, label_spelling(column))
+        labels = read_labels(cells, label_format(column))
         names, groups = _commonest((*labels.names, _("(gap)")), labels.codes % (len(labels.names) + 1), MOST_LABELS)
     else:
-        values = read_numbers(cells, column.reads_as, column.spelling).values
+        values = read_numbers(cells, column.reads_as, column.cell_format).values
         values, answers = values[np.isfinite(values)], answers[np.isfinite(values)]
         groups = _bins(values)
         centres = np.bincount(groups, values) / np.bincount(groups)
@@ -60,8 +60,10 @@ def _answers(dataset: Dataset, rows: Rows) -> tuple[tuple[str, ...], Array]:
     """The target's numbers, or a column of 0 and 1 for each class. Of two classes, the rarer tells it all."""
     target = dataset.column(dataset.targets[0])
     if dataset.task is not Task.CLASSIFICATION:
-        return (), read_numbers(dataset.table.column(target.name, rows), Kind.NUMBER, target.spelling).values[:, None]
-    labels = read_labels(dataset.table.cells[target.name], label_spelling(target))
+        return (), read_numbers(dataset.table.column(target.name, rows), Kind.NUMBER, target.cell_format).values[
+            :, None
+        ]
+    labels = read_labels(dataset.table.cells[target.name], label_format(target))
     if len(labels.names) == 2:
         rarer = int(labels.counts[1] <= labels.counts[0])
         return (labels.names[rarer],), (labels.codes[rows] == rarer)[:, None]

@@ -137,8 +137,8 @@ def propose_task(target: Column, rows: int) -> Task:
         return Task.CLASSIFICATION
     if (
         not target.whole
-        or target.spelling.unit
-        or target.spelling.duration
+        or target.cell_format.unit
+        or target.cell_format.duration
         or target.low is None
         or target.high is None
     ):
@@ -151,20 +151,20 @@ def propose_task(target: Column, rows: int) -> Task:
     return Task.CLASSIFICATION if numbered and repeats and not words & _AMOUNT_WORDS else Task.REGRESSION
 
 
-def label_spelling(column: Column) -> CellFormat:
+def label_format(column: Column) -> CellFormat:
     """How to read a column as labels, even if it holds numbers: words such as NA stay gaps."""
-    return replace(column.spelling, missing=tuple(dict.fromkeys((*column.spelling.missing, *column.gap_words))))
+    return replace(column.cell_format, missing=tuple(dict.fromkeys((*column.cell_format.missing, *column.gap_words))))
 
 
 def read_target(table: Table, column: Column, task: Task) -> NDArray[np.float64]:
     """Each row's number or class code, and NaN for a row without a readable target."""
     cells = table.cells[column.name]
     if task is Task.REGRESSION:
-        return read_numbers(cells, Kind.NUMBER, column.spelling).values
-    codes = read_labels(cells, label_spelling(column)).codes
+        return read_numbers(cells, Kind.NUMBER, column.cell_format).values
+    codes = read_labels(cells, label_format(column)).codes
     blank = codes < 0
     if column.reads_as is Kind.NUMBER:
-        blank |= np.isnan(read_numbers(cells, Kind.NUMBER, column.spelling).values)
+        blank |= np.isnan(read_numbers(cells, Kind.NUMBER, column.cell_format).values)
     return np.where(blank, np.nan, codes)
 
 

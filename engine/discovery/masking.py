@@ -1,6 +1,6 @@
 """A masked autoencoder: the network fills in cells that are hidden from it, so it cannot copy an odd one.
 
-Columns are dealt into `Schema.mask_groups` groups. One group is hidden at a time, in training and in prediction alike.
+Columns are split into `Schema.mask_groups` groups. One group is hidden at a time, in training and in prediction alike.
 """
 
 from collections.abc import Callable

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from engine.arrays import Array, Rows
 from engine.data.split_order import FEWEST_TO_SPLIT
 from engine.data.table import Table, list_some
-from engine.data.targets import label_spelling
+from engine.data.targets import label_format
 from engine.encoders.base import Encoder, NamedFeature, Problems, TrainingColumn
 from engine.encoders.features import Feature, Rule
 from engine.encoders.flags import Problem
@@ -33,7 +33,7 @@ class CategoryEncoder(Encoder, frozen=True, tag="category"):
 
     kind = Kind.CATEGORY
 
-    spelling: CellFormat
+    cell_format: CellFormat
     categories: tuple[str, ...]
     pooled: bool = False
     gap_flag: bool = False
@@ -43,8 +43,8 @@ class CategoryEncoder(Encoder, frozen=True, tag="category"):
     def fit(cls, training: TrainingColumn) -> Self:
         """A label that few rows have could name a person, and teaches nothing: such labels share one feature."""
         dataset, column, rows = training.dataset, training.column, training.rows
-        spelling = label_spelling(column)
-        labels = read_labels(dataset.table.column(column.name, rows), spelling)
+        cell_format = label_format(column)
+        labels = read_labels(dataset.table.column(column.name, rows), cell_format)
         counts = np.array(labels.counts, np.int64)
         tiny = len(rows) < FEWEST_TO_SPLIT and (column.kind is Kind.CATEGORY or len(dataset.inputs) == 1)
         fewest = 1 if tiny else 2 if len(rows) < 1000 else 3
@@ -52,17 +52,17 @@ class CategoryEncoder(Encoder, frozen=True, tag="category"):
         kept = np.sort(commonest[counts[commonest] >= fewest])
         categories = tuple(labels.names[index] for index in kept)
         usual = int(counts[kept].argmax()) if len(kept) else UNKNOWN
-        return cls(column.name, spelling, categories, len(kept) < len(counts), bool(counts.sum() < len(rows)), usual)
+        return cls(column.name, cell_format, categories, len(kept) < len(counts), bool(counts.sum() < len(rows)), usual)
 
     def is_valid(self) -> bool:
-        return self.spelling.decimal in (".", ",") and bool(self.categories or self.pooled or self.gap_flag)
+        return self.cell_format.decimal in (".", ",") and bool(self.categories or self.pooled or self.gap_flag)
 
     def summary(self) -> str:
         return list_some(self.categories)
 
     @property
     def saved(self) -> Saved:
-        return Saved(self.kind, self.spelling)
+        return Saved(self.kind, self.cell_format)
 
     def read_column(
         self, table: Table, name: str, rows: Rows | None, cell_format: CellFormat, report: ProgressCallback
@@ -72,7 +72,7 @@ class CategoryEncoder(Encoder, frozen=True, tag="category"):
         return indices[:, None], {problem: found[key] for key, problem in self.problems().items()}
 
     def read_cell(self, cell: object, cell_format: CellFormat) -> tuple[Sequence[float], Sequence[Problem]]:
-        index = read_label(cell, self._indices, self.spelling)
+        index = read_label(cell, self._indices, self.cell_format)
         if index is None:
             return [len(self.categories)], [] if self.gap_flag else [Problem.GAP]
         return [index], [self.problems()["unknown"]] if index == UNKNOWN else []
@@ -101,4 +101,4 @@ class CategoryEncoder(Encoder, frozen=True, tag="category"):
 
     @cached_property
     def _indices(self) -> dict[str, int]:
-        return label_indices(self.categories, self.spelling)
+        return label_indices(self.categories, self.cell_format)

@@ -28,7 +28,7 @@ class ChoicesEncoder(Encoder, frozen=True, tag="choices"):
 
     kind = Kind.CHOICES
 
-    spelling: CellFormat
+    cell_format: CellFormat
     choices: tuple[str, ...]
     pooled: bool = False
 
@@ -36,13 +36,13 @@ class ChoicesEncoder(Encoder, frozen=True, tag="choices"):
     def fit(cls, training: TrainingColumn) -> Self:
         """What few people wrote under "Other" could name them, so such choices share one feature."""
         column = training.column
-        names, counts = count_choices(training.dataset.table.column(column.name, training.rows), column.spelling)
+        names, counts = count_choices(training.dataset.table.column(column.name, training.rows), column.cell_format)
         commonest = np.argsort(-counts, kind="stable")[:_MOST_CHOICES]
         kept = tuple(names[index] for index in np.sort(commonest[counts[commonest] >= 3]))
-        return cls(column.name, column.spelling, kept, len(kept) < len(names) or not kept)
+        return cls(column.name, column.cell_format, kept, len(kept) < len(names) or not kept)
 
     def is_valid(self) -> bool:
-        return bool(self.spelling.separator) and self.value_count > 0
+        return bool(self.cell_format.separator) and self.value_count > 0
 
     def summary(self) -> str:
         return list_some(self.choices)
@@ -58,7 +58,7 @@ class ChoicesEncoder(Encoder, frozen=True, tag="choices"):
 
     @property
     def saved(self) -> Saved:
-        return Saved(self.kind, self.spelling)
+        return Saved(self.kind, self.cell_format)
 
     def read_column(
         self, table: Table, name: str, rows: Rows | None, cell_format: CellFormat, report: ProgressCallback
@@ -85,11 +85,11 @@ class ChoicesEncoder(Encoder, frozen=True, tag="choices"):
 
     def invert(self, features: NDArray[np.float64]) -> Array | list[str | None]:
         names = np.array(self.choices, object)
-        return [self.spelling.separator.join(names[row[: len(names)] > 0.5]) or None for row in features]
+        return [self.cell_format.separator.join(names[row[: len(names)] > 0.5]) or None for row in features]
 
     def probes(self) -> Array:
         return np.eye(self.value_count + 1, self.value_count)
 
     @cached_property
     def _indices(self) -> dict[str, int]:
-        return label_indices(self.choices, self.spelling)
+        return label_indices(self.choices, self.cell_format)

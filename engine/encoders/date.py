@@ -24,7 +24,9 @@ class DateEncoder(NumberEncoder, frozen=True, tag="date"):
     @classmethod
     def fit(cls, training: TrainingColumn) -> Self:
         fitted = super().fit(training)
-        return replace(fitted, spelling=replace(fitted.spelling, clock=fitted.low is not None and not fitted.whole))
+        return replace(
+            fitted, cell_format=replace(fitted.cell_format, clock=fitted.low is not None and not fitted.whole)
+        )
 
     @classmethod
     def _fit_slots(cls, ordered: Values, encoding: Encoding) -> tuple[ScaledColumn, ...]:
@@ -40,7 +42,7 @@ class DateEncoder(NumberEncoder, frozen=True, tag="date"):
     def invert(self, features: Values) -> Array | list[str | None]:
         days = np.clip(self._unscaled(features[:, 0]), *self.trained_range)
         return [
-            date_text(day) if math.isfinite(day) else None for day in (days if self.spelling.clock else days.round())
+            date_text(day) if math.isfinite(day) else None for day in (days if self.cell_format.clock else days.round())
         ]
 
     def _slot_name(self, slot: ScaledColumn) -> str:

@@ -16,7 +16,7 @@ from engine.data.dataset import Dataset
 from engine.data.matching import find_columns
 from engine.data.profile import Column
 from engine.data.table import list_some
-from engine.data.targets import label_spelling
+from engine.data.targets import label_format
 from engine.encoders.base import Encoder, TrainingColumn
 from engine.encoders.category import CategoryEncoder
 from engine.encoders.media import MediaEncoder, PictureEncoder
@@ -202,7 +202,7 @@ def _reused_inputs(dataset: Dataset, reuse: Schema) -> tuple[Encoder, ...]:
     if reuse.by_position:
         names = reuse.by_slot([column.name for column in _numeric_inputs(dataset, len(reuse.inputs))])
         return tuple(
-            replace(column, name=name, spelling=dataset.column(name).spelling)
+            replace(column, name=name, cell_format=dataset.column(name).cell_format)
             for column, name in zip(reuse.column_inputs, names, strict=True)
         )
     names = input_names(reuse, dataset.table)
@@ -216,11 +216,11 @@ def _with_targets(schema: Schema, dataset: Dataset, rows: Rows, reuse: Schema | 
     columns = [dataset.column(name) for name in dataset.targets]
     same = reuse if reuse and reuse.task is dataset.task and len(reuse.targets) == len(columns) else None
     if dataset.task is Task.CLASSIFICATION:
-        target = Target(columns[0].name, label_spelling(columns[0]))
+        target = Target(columns[0].name, label_format(columns[0]))
         # Validation rows are scored while training, so each of their classes needs an output too.
         known = dataset.table.cells[target.name].gather(np.concatenate([rows, dataset.split.validation]))
-        classes = read_labels(known, target.spelling).names
-        keys = partial(key_in, spelling=target.spelling)
+        classes = read_labels(known, target.cell_format).names
+        keys = partial(key_in, cell_format=target.cell_format)
         kept = same.classes if same and set(map(keys, classes)) <= set(map(keys, same.classes)) else None
         return replace(schema, targets=(target,), classes=kept or classes)
     same = same if same and (same.by_position or same.target_names == dataset.targets) else None

@@ -112,7 +112,7 @@ class NumberEncoder(Encoder, frozen=True, tag="number"):
     kind = Kind.NUMBER
     binned_slots = 1
 
-    spelling: CellFormat
+    cell_format: CellFormat
     slots: tuple[ScaledColumn, ...] = (ScaledColumn(),)
     gap_flag: bool = False
     low: float | None = None
@@ -125,10 +125,12 @@ class NumberEncoder(Encoder, frozen=True, tag="number"):
         column, encoding = training.column, training.encoding
         values = np.sort(filled_numbers(training.dataset, column, training.rows, cls.kind))
         if not len(values):
-            return cls(column.name, column.spelling, complete=False)
+            return cls(column.name, column.cell_format, complete=False)
         complete, whole = len(values) == len(training.rows), bool((values == np.rint(values)).all())
         slots, gap_flag = cls._fit_slots(values, encoding), encoding.gap_flags and not complete
-        return cls(column.name, column.spelling, slots, gap_flag, float(values[0]), float(values[-1]), whole, complete)
+        return cls(
+            column.name, column.cell_format, slots, gap_flag, float(values[0]), float(values[-1]), whole, complete
+        )
 
     @classmethod
     def _fit_slots(cls, ordered: Values, encoding: Encoding) -> tuple[ScaledColumn, ...]:
@@ -139,7 +141,7 @@ class NumberEncoder(Encoder, frozen=True, tag="number"):
         has_range = len(ends) != 1 and all(map(math.isfinite, ends))
         return (
             has_range
-            and self.spelling.decimal in (".", ",")
+            and self.cell_format.decimal in (".", ",")
             and min(map(ScaledColumn.is_valid, self.slots), default=False)
         )
 
@@ -149,7 +151,7 @@ class NumberEncoder(Encoder, frozen=True, tag="number"):
         return _("{low} to {high}").format(low=self.text(self.low), high=self.text(self.high))
 
     def text(self, value: float) -> str:
-        return duration_text(value, self.spelling.duration) if self.spelling.duration else precise_text(value)
+        return duration_text(value, self.cell_format.duration) if self.cell_format.duration else precise_text(value)
 
     def slot_text(self, slot: float) -> str:
         """The value that an estimate of its first slot stands for, in about three digits."""
@@ -174,7 +176,7 @@ class NumberEncoder(Encoder, frozen=True, tag="number"):
 
     @property
     def saved(self) -> Saved:
-        return Saved(self.kind, self.spelling, max(map(abs, self.trained_range)))
+        return Saved(self.kind, self.cell_format, max(map(abs, self.trained_range)))
 
     def read_column(
         self, table: Table, name: str, rows: Rows | None, cell_format: CellFormat, report: ProgressCallback
@@ -209,7 +211,7 @@ class NumberEncoder(Encoder, frozen=True, tag="number"):
             yield _("{name}: gap").format(name=self.name), Feature(first, Rule.GAP)
 
     def invert(self, features: Values) -> Array | list[str | None]:
-        return as_written(self._unscaled(features[:, 0]), self.slots[0].scale, self.spelling)
+        return as_written(self._unscaled(features[:, 0]), self.slots[0].scale, self.cell_format)
 
     def typical(self) -> Sequence[float]:
         return [float(np.clip(self.slots[0].centre, *self.trained_range))]
@@ -244,14 +246,14 @@ def fit_pixels(dataset: Dataset, columns: Sequence[Column], rows: Rows) -> tuple
     slots = (ScaledColumn(float(means.mean()), math.sqrt(variances.mean() + means.var()) or 1.0),)
     low, high = float(lows.min()), float(highs.max())
     return tuple(
-        NumberEncoder(column.name, column.spelling, slots, False, low, high, complete=bool(count == len(rows)))
+        NumberEncoder(column.name, column.cell_format, slots, False, low, high, complete=bool(count == len(rows)))
         for column, count in zip(columns, counts, strict=True)
     )
 
 
 def filled_numbers(dataset: Dataset, column: Column, rows: Rows, kind: Kind = Kind.NUMBER) -> Values:
     """The column's values in these rows, without the gaps."""
-    values = read_numbers(dataset.table.cells[column.name], kind, column.spelling).values[rows]
+    values = read_numbers(dataset.table.cells[column.name], kind, column.cell_format).values[rows]
     return values[~np.isnan(values)]
 
 
@@ -263,10 +265,10 @@ def mean_and_deviation(values: Values) -> tuple[float, float]:
     return float((values / unit).mean() * unit), float((values / unit).std() * unit)
 
 
-def as_written(numbers: Array, scale: float, spelling: CellFormat) -> Array | list[str | None]:
+def as_written(numbers: Array, scale: float, cell_format: CellFormat) -> Array | list[str | None]:
     """Answers for a table: durations as their column spells them, and other numbers without meaningless digits."""
-    if spelling.duration:
-        return [duration_text(number, spelling.duration) or None for number in numbers.tolist()]
+    if cell_format.duration:
+        return [duration_text(number, cell_format.duration) or None for number in numbers.tolist()]
     return without_noise(numbers, scale)
 
 

@@ -28,7 +28,7 @@ def row_preview(dataset: Dataset, row: int, side: int = THUMBNAIL_SIDE) -> Image
         return None
     columns = [dataset.column(name) for name in dataset.inputs]
     cells = dataset.table.cells.slice(row, 1).select(dataset.inputs).transpose().to_series()
-    levels = np.nan_to_num(read_numbers(cells, Kind.NUMBER, columns[0].spelling).values)
+    levels = np.nan_to_num(read_numbers(cells, Kind.NUMBER, columns[0].cell_format).values)
     return _stretch(levels.reshape(dataset.proposed_shape), 0, max(column.high or 0 for column in columns))
 
 

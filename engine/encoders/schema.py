@@ -43,7 +43,7 @@ class Target(msgspec.Struct, frozen=True):
     """
 
     name: str
-    spelling: CellFormat
+    cell_format: CellFormat
     centre: float = 0.0
     scale: float = 1.0
     sane: tuple[float, float] | None = None
@@ -53,7 +53,7 @@ class Target(msgspec.Struct, frozen=True):
     @classmethod
     def fit(cls, training: TrainingColumn, is_amount: bool = False) -> Self:
         values = filled_numbers(training.dataset, training.column, training.rows)
-        target = cls(training.column.name, training.column.spelling)
+        target = cls(training.column.name, training.column.cell_format)
         if training.encoding.scaling == "robust" and (sane := sane_bounds(values)):
             usual = values[(values >= sane[0]) & (values <= sane[1])]
             target = msgspec.structs.replace(target, sane=sane, usual=(float(usual.min()), float(usual.max())))
@@ -64,7 +64,7 @@ class Target(msgspec.Struct, frozen=True):
         return msgspec.structs.replace(target, centre=centre, scale=scale)
 
     def is_valid(self) -> bool:
-        return is_scaling(self.centre, self.scale) and self.spelling.decimal in (".", ",")
+        return is_scaling(self.centre, self.scale) and self.cell_format.decimal in (".", ",")
 
     def transform(self, numbers: Array) -> Array:
         """The outputs that the network should give for these answers."""
@@ -74,7 +74,7 @@ class Target(msgspec.Struct, frozen=True):
         return outputs.astype(np.float64) * self.scale + self.centre
 
     def text(self, number: float) -> str:
-        return duration_text(number, self.spelling.duration) if self.spelling.duration else answer_text(number)
+        return duration_text(number, self.cell_format.duration) if self.cell_format.duration else answer_text(number)
 
     def _clipped(self, numbers: Array) -> Array:
         if self.sane is None or self.usual is None:

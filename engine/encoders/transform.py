@@ -124,15 +124,15 @@ def true_answers(schema: Schema, table: Table, rows: Rows | None = None) -> NDAr
     names = match_columns(schema, table, schema.target_names, are_targets=True) if schema.targets else []
     answers = np.empty((table.rows if rows is None else len(rows), len(names)))
     kind = Kind.CATEGORY if schema.task is Task.CLASSIFICATION else Kind.NUMBER
-    saved = [Saved(kind, target.spelling, abs(target.centre) + 2 * target.scale) for target in schema.targets]
+    saved = [Saved(kind, target.cell_format, abs(target.centre) + 2 * target.scale) for target in schema.targets]
     # The inputs help to show the file's spelling. They come last, so that their formats can be left over.
     inputs = input_names(schema, table) if names and kind is Kind.NUMBER and not table.files else []
     saved += [encoder.saved for encoder in schema.inputs if inputs]
-    for answer, name, spelling in zip(answers.T, names, adapt_formats(table, names + inputs, saved), strict=False):
+    for answer, name, cell_format in zip(answers.T, names, adapt_formats(table, names + inputs, saved), strict=False):
         if kind is Kind.CATEGORY:
-            answer[:] = label_column(table.column(name, rows), schema.classes, spelling, gap=np.nan)
+            answer[:] = label_column(table.column(name, rows), schema.classes, cell_format, gap=np.nan)
         else:
-            answer[:] = read_column(table.column(name, rows), kind, spelling).values
+            answer[:] = read_column(table.column(name, rows), kind, cell_format).values
     return answers
 
 

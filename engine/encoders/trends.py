@@ -31,7 +31,7 @@ MOST_LEVERAGE = 0.25
 MOST_BEND = 0.01
 """What a curve may explain beyond the line and beyond chance, as a share of what the line explains."""
 GAIN = 2.0
-"""The one feature that is left is made about as loud as it was together with its bins."""
+"""The one feature that is left is scaled to about the variance that it had together with its bins."""
 REACH = 5.0
 """The line ends this many times as far from the centre as the furthest value seen. Past that lie typing errors."""
 

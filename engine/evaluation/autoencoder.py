@@ -100,7 +100,7 @@ def grouping_columns(dataset: Dataset) -> list[str]:
 def groups_of(dataset: Dataset, column: str, rows: Array) -> dict[str, Array]:
     """The places among `rows` of each of the column's labels."""
 
-    labels = read_labels(dataset.table.cells[column].gather(rows), dataset.column(column).spelling)
+    labels = read_labels(dataset.table.cells[column].gather(rows), dataset.column(column).cell_format)
     names = dict(enumerate(labels.names)) | {-1: _("(gap)")}
     return {name: places for code, name in names.items() if len(places := np.flatnonzero(labels.codes == code))}
 
@@ -109,12 +109,14 @@ def reconstruct(model: Model, values: Array) -> Reconstructions:
     inputs = model.features(values)
     front = _front_nodes(model)
     output = model.graph.with_role("output")[0]
-    calm, disturbed = (model.activations(values, [*front, output], disturbed) for disturbed in (False, True))
-    if not front or np.array_equal(calm[front[-1]], disturbed[front[-1]]):
+    calm, training_mode = (
+        model.activations(values, [*front, output], training_mode) for training_mode in (False, True)
+    )
+    if not front or np.array_equal(calm[front[-1]], training_mode[front[-1]]):
         return Reconstructions(inputs, None, calm[output].reshape(inputs.shape))
-    noisy = inputs + disturbed[front[-1]] - calm[front[-1]]
+    noisy = inputs + training_mode[front[-1]] - calm[front[-1]]
     # Shaped rows are their own features, so the noisy ones can go through again with dropout off.
-    rebuilt = model.answers(noisy.reshape(values.shape)) if model.schema.shape else disturbed[output]
+    rebuilt = model.answers(noisy.reshape(values.shape)) if model.schema.shape else training_mode[output]
     return Reconstructions(inputs, noisy, rebuilt.reshape(inputs.shape))
 
 

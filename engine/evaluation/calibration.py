@@ -16,14 +16,14 @@ from engine.ranges import Answered, Ranges, fit_ranges
 from engine.threads import one_blas_thread
 
 
-def calibrate_ranges(schema: Schema, outcomes: dict[Part, SplitPredictions]) -> tuple[Ranges, ...]:
+def calibrate_ranges(schema: Schema, splits: dict[Part, SplitPredictions]) -> tuple[Ranges, ...]:
     """One for each target, or none if too few rows were held out.
 
     The validation rows come answered by the weights from before the last fit, which learns from them. Where there are
     no such weights, or no such rows, half of the control rows calibrate, and only the other half is counted.
     After a split in order that half calibrates too, since the latest rows show best how far the next ones will drift.
     """
-    training, validation, control = outcomes["training"], outcomes.get("validation"), outcomes.get("control")
+    training, validation, control = splits["training"], splits.get("validation"), splits.get("control")
     if training.task is not Task.REGRESSION:
         return ()
     origin = (validation or training).model.origin

@@ -24,11 +24,11 @@ _MOST_BLAMED, _MOST_NAMED = 1000, 3
 
 
 def discover(
-    model: Model, dataset: Dataset, outcomes: Sequence[SplitPredictions], scored: Assessment, report: ProgressCallback
+    model: Model, dataset: Dataset, splits: Sequence[SplitPredictions], scored: Assessment, report: ProgressCallback
 ) -> tuple[Model, Assessment]:
     """With no answers to give away, every part of the split counts. How well rows are rebuilt is beside the point."""
     values, features, answers = (
-        np.concatenate([getattr(outcome, name) for outcome in outcomes]) for name in ("values", "truth", "answers")
+        np.concatenate([getattr(predicted, name) for predicted in splits]) for name in ("values", "truth", "answers")
     )
     schema, rows, asked = model.schema, dataset.table.rows, dataset.settings.segments
     finds_segments = dataset.settings.task is Task.SEGMENTS

@@ -72,12 +72,12 @@ def column_effect(rows: SplitPredictions, dataset: Dataset, name: str, outputs: 
 
 def _groups(encoder: Encoder, dataset: Dataset, rows: Array) -> dict[str, Array]:
     """Each group's title, and its places among `rows`."""
-    cells, spelling = dataset.table.column(encoder.name, rows), dataset.column(encoder.name).spelling
+    cells, cell_format = dataset.table.column(encoder.name, rows), dataset.column(encoder.name).cell_format
     if isinstance(encoder, NumberEncoder):
-        return _number_groups(read_numbers(cells, encoder.kind, spelling).values, encoder)
+        return _number_groups(read_numbers(cells, encoder.kind, cell_format).values, encoder)
     if encoder.kind is not Kind.CATEGORY:
         return {}
-    labels = read_labels(cells, spelling)
+    labels = read_labels(cells, cell_format)
     commonest = np.argsort(-np.bincount(labels.codes[labels.codes >= 0]), kind="stable")[:_MOST_LABELS]
     return {labels.names[code]: np.flatnonzero(labels.codes == code) for code in commonest}
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from engine.arrays import Array, evenly
 from engine.data.choices import DataSettings, Task
-from engine.data.dataset import Dataset, prepare_dataset
+from engine.data.dataset import Dataset
 from engine.data.one_hot import with_class_column
+from engine.data.prepare import prepare_dataset
 from engine.data.split import one_of_each_group
 from engine.data.table import Table
 from engine.decision import AUTOMATIC
@@ -49,24 +50,26 @@ def predict_splits(
     every = np.concatenate(list(parts.values()))
     targets = true_answers(model.schema, dataset.table, every)
     model, encoded = model.encode(dataset.table, every, part(report, 0, 0.4))
-    outcomes, first = {}, 0
+    splits, first = {}, 0
     for name, rows in parts.items():
         span = slice(first, first := first + len(rows))
         stage = part(report, 0.4 + 0.6 * span.start / len(every), 0.4 + 0.6 * span.stop / len(every))
         answering = model.validated if name == "validation" else model
         # The control score is the one that `evaluate` gives, and the others are those that training saw.
         source = dataset.table if name == "control" else None
-        outcomes[name] = answer_rows(answering, rows, encoded.values[span], targets[span], stage, source)
-    return outcomes
+        splits[name] = answer_rows(answering, rows, encoded.values[span], targets[span], stage, source)
+    return splits
 
 
-def _score_parts(outcomes: dict[Part, SplitPredictions], report: ProgressCallback) -> Assessment:
+def _score_parts(splits: dict[Part, SplitPredictions], report: ProgressCallback) -> Assessment:
     """The scores and the baselines, without findings."""
-    training, judged = outcomes["training"], _judged(outcomes)
+    training, judged = splits["training"], _judged(splits)
     # The linear model gets every row that the network had.
-    shared = judged is not outcomes.get("validation") and _saw_validation(judged.model)
-    taught = [outcome for name, outcome in outcomes.items() if name == "training" or (shared and name == "validation")]
-    scores = {name: outcome.scores() for name, outcome in outcomes.items()}
+    shared = judged is not splits.get("validation") and _saw_validation(judged.model)
+    taught = [
+        predicted for name, predicted in splits.items() if name == "training" or (shared and name == "validation")
+    ]
+    scores = {name: predicted.scores() for name, predicted in splits.items()}
     rule, schema = judged.model.rule, judged.model.schema
     amount = schema.targets[0] if schema.task is Task.REGRESSION and len(schema.targets) == 1 else None
     return Assessment(
@@ -79,19 +82,19 @@ def _score_parts(outcomes: dict[Part, SplitPredictions], report: ProgressCallbac
         threshold=rule.threshold,
         flagged_above=flag_threshold(rule, 2) if rule.flagged and len(schema.classes) == 2 else None,
         amount=amount.name if amount else "",
-        amount_format=amount.spelling if amount else None,
+        amount_format=amount.cell_format if amount else None,
     )
 
 
 def assess(
-    outcomes: dict[Part, SplitPredictions],
+    splits: dict[Part, SplitPredictions],
     history: History,
     report: ProgressCallback = ignore,
     dataset: Dataset | None = None,
 ) -> Assessment:
     """`dataset` says what was held out. Rows of one group are right or wrong together, so they count as one witness."""
 
-    scored, judged = _score_parts(outcomes, report), _judged(outcomes)
+    scored, judged = _score_parts(splits, report), _judged(splits)
     if dataset and dataset.held_out:
         scored = msgspec.structs.replace(scored, held_out=dataset.held_out)
         places = one_of_each_group(dataset.table, dataset.columns, dataset.resolved_split, judged.rows)
@@ -102,7 +105,7 @@ def assess(
     if len(judged.rows) < FEWEST_TO_JUDGE:
         learned = scored.scores.headline > scored.constant.headline + 0.05
     else:
-        learned = beats(judged, constant_guess(outcomes["training"], judged)) and follows_truth(judged)
+        learned = beats(judged, constant_guess(splits["training"], judged)) and follows_truth(judged)
     seen_elsewhere = model.origin is not None and model.origin.saw_other_data
     return with_findings(
         scored,
@@ -129,13 +132,13 @@ def _saw_validation(model: Model) -> bool:
     return model.origin is not None and model.origin.saw_validation
 
 
-def _judged(outcomes: dict[Part, SplitPredictions]) -> SplitPredictions:
-    return outcomes.get("control") or outcomes.get("validation") or outcomes["training"]
+def _judged(splits: dict[Part, SplitPredictions]) -> SplitPredictions:
+    return splits.get("control") or splits.get("validation") or splits["training"]
 
 
 @dataclass(frozen=True, eq=False)
 class EvaluationData:
-    """`outcome` is on the rows of `part`. `tuning` is on the rows that may set a threshold, never control rows.
+    """`predicted` is on the rows of `part`. `tuning` is on the rows that may set a threshold, never control rows.
 
     After a last fit, an outcome on validation rows has the earlier model, which never learned from them.
     """
@@ -143,14 +146,14 @@ class EvaluationData:
     model: Model
     dataset: Dataset
     part: Part
-    outcome: SplitPredictions
+    predicted: SplitPredictions
     tuning_part: Part
     tuning: SplitPredictions
 
     def of(self, model: Model) -> "EvaluationData":
         """The same answers, for a model that differs only in its decision rule."""
-        outcome, tuning = (one.with_rule(model.rule) for one in (self.outcome, self.tuning))
-        return replace(self, model=model, outcome=outcome, tuning=tuning)
+        predicted, tuning = (one.with_rule(model.rule) for one in (self.predicted, self.tuning))
+        return replace(self, model=model, predicted=predicted, tuning=tuning)
 
     def training_sample(self, most: int, report: ProgressCallback = ignore) -> SplitPredictions:
         split = replace(self.dataset.split, training=evenly(self.dataset.split.training, most))
@@ -161,8 +164,8 @@ def evaluation_data(model: Model, dataset: Dataset, report: ProgressCallback = i
     """`dataset` is the one that the model trained on."""
     tuning: Part = "validation" if len(dataset.split.validation) else "training"
     judged: Part = "control" if len(dataset.split.control) else tuning
-    outcomes = predict_splits(model, dataset, report, (judged, tuning))
-    return EvaluationData(model, dataset, judged, outcomes[judged], tuning, outcomes[tuning])
+    splits = predict_splits(model, dataset, report, (judged, tuning))
+    return EvaluationData(model, dataset, judged, splits[judged], tuning, splits[tuning])
 
 
 def rebuild_evaluation_data(
@@ -198,7 +201,7 @@ def rebuild_evaluation_data(
 @dataclass(frozen=True)
 class Evaluation:
     scores: Scores
-    outcome: SplitPredictions
+    predicted: SplitPredictions
     notices: tuple[str, ...]
     backtest: Backtest | None = None
 
@@ -207,8 +210,8 @@ def evaluate_table(model: Model, table: Table, report: ProgressCallback = ignore
     """Rows without a readable target are set aside, with a notice."""
 
     if model.schema.history:
-        outcome, said, backtest = evaluate_history(model, table)
-        return Evaluation(outcome.scores(), outcome, said, backtest)
+        predicted, said, backtest = evaluate_history(model, table)
+        return Evaluation(predicted.scores(), predicted, said, backtest)
     if model.schema.classes and not model.schema.by_position:
         table = with_class_column(table, model.schema.target_names[0], model.schema.classes)
     targets = true_answers(model.schema, table)
@@ -219,14 +222,14 @@ def evaluate_table(model: Model, table: Table, report: ProgressCallback = ignore
         message = _("{name} has no row with a true answer to score against. Fill in the target, or use predict.")
         raise UserError(message.format(name=table.name))
     model, encoded = model.encode(table, rows, part(report, 0, 0.5))
-    outcome = answer_rows(model, rows, encoded.values, targets[rows], part(report, 0.5, 1), table)
-    notices = [*table.notices, *encoded.notices, *_notices(outcome, table, np.flatnonzero(blank))]
+    predicted = answer_rows(model, rows, encoded.values, targets[rows], part(report, 0.5, 1), table)
+    notices = [*table.notices, *encoded.notices, *_notices(predicted, table, np.flatnonzero(blank))]
     if lost.any():
         notices.append(no_file_notice(table, np.flatnonzero(lost)))
-    return Evaluation(outcome.scores(), outcome, tuple(notices))
+    return Evaluation(predicted.scores(), predicted, tuple(notices))
 
 
-def _notices(outcome: SplitPredictions, table: Table, blank: Array) -> list[str]:
+def _notices(predicted: SplitPredictions, table: Table, blank: Array) -> list[str]:
     notices = []
     if len(blank):
         message = ngettext(
@@ -235,22 +238,22 @@ def _notices(outcome: SplitPredictions, table: Table, blank: Array) -> list[str]
             len(blank),
         )
         notices.append(message.format(count=len(blank), place=name_rows(table, blank)))
-    if outcome.task is Task.CLASSIFICATION and len(strange := outcome.rows[outcome.truth < 0]):
+    if predicted.task is Task.CLASSIFICATION and len(strange := predicted.rows[predicted.truth < 0]):
         message = ngettext(
             "{count} row is of a class that the model never saw, and counts as wrong ({place}).",
             "{count} rows are of classes that the model never saw, and count as wrong ({place}).",
             len(strange),
         )
         notices.append(message.format(count=len(strange), place=name_rows(table, strange)))
-    return [*notices, *trained_on_notices(outcome, table)]
+    return [*notices, *trained_on_notices(predicted, table)]
 
 
-def trained_on_notices(outcome: SplitPredictions, table: Table) -> list[str]:
+def trained_on_notices(predicted: SplitPredictions, table: Table) -> list[str]:
     """A warning, if the model has learned from these rows."""
-    origin = outcome.model.origin
+    origin = predicted.model.origin
     if origin and origin.digest == table.digest:
         return [_("The model was trained on this data, so this is not a control score: new rows may do worse.")]
-    if origin and origin.sketch and outcome.values.size and (share := origin.sketch.share_seen(outcome.values)):
+    if origin and origin.sketch and predicted.values.size and (share := origin.sketch.share_seen(predicted.values)):
         message = _(
             "The model was trained on about {share:.0%} of these rows, so this is not a control score: "
             "new rows may do worse."

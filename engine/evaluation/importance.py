@@ -35,27 +35,29 @@ def has_importance(schema: Schema) -> bool:
     return schema.task is not Task.AUTOENCODER and schema.media is None
 
 
-def permutation_importance(outcome: SplitPredictions, report: ProgressCallback = ignore) -> list[Importance]:
+def permutation_importance(predicted: SplitPredictions, report: ProgressCallback = ignore) -> list[Importance]:
     """The most needed column first. All the features made of one column are shuffled together.
 
     Of a table with more than `MOST_COLUMNS`, only that many are listed: those that a screening finds most needed.
     """
-    model, random = outcome.model, np.random.default_rng(0)
+    model, random = predicted.model, np.random.default_rng(0)
     inputs = list(dict.fromkeys(model.schema.input_names))
     affordable = _MOST_MULTIPLICATIONS / (model.network.work_per_row * min(len(inputs), MOST_COLUMNS) * SHUFFLES)
-    outcome = outcome.only(random.permutation(len(outcome.rows))[: int(np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS))])
-    known = outcome.only(np.flatnonzero(outcome.truth >= 0)) if outcome.task is Task.CLASSIFICATION else outcome
-    yardstick = (constant_guess(known, outcome).squared_errors().mean() if len(known.rows) else 0) or 1.0
-    error, values = outcome.squared_errors().mean(), outcome.values.copy()
+    predicted = predicted.only(
+        random.permutation(len(predicted.rows))[: int(np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS))]
+    )
+    known = predicted.only(np.flatnonzero(predicted.truth >= 0)) if predicted.task is Task.CLASSIFICATION else predicted
+    yardstick = (constant_guess(known, predicted).squared_errors().mean() if len(known.rows) else 0) or 1.0
+    error, values = predicted.squared_errors().mean(), predicted.values.copy()
     # A column that two Inputs take has two encoders.
     encoders, place = model.schema.inputs, {name: index for index, name in enumerate(inputs)}
     column_of_slot = np.repeat([place[each.name] for each in encoders], [each.width for each in encoders])
 
     def drop_without(columns: Array) -> float:
         slots = np.flatnonzero(np.isin(column_of_slot, columns))
-        values[:, slots] = outcome.values[np.ix_(random.permutation(len(values)), slots)]
-        shuffled = replace(outcome, answers=answers_for(model, values))
-        values[:, slots] = outcome.values[:, slots]
+        values[:, slots] = predicted.values[np.ix_(random.permutation(len(values)), slots)]
+        shuffled = replace(predicted, answers=answers_for(model, values))
+        values[:, slots] = predicted.values[:, slots]
         return float((shuffled.squared_errors().mean() - error) / yardstick)
 
     screening = 0.3 if len(inputs) > MOST_COLUMNS else 0

@@ -33,16 +33,16 @@ class PredictionSummary:
 def summarise_predictions(predictions: Predictions) -> PredictionSummary:
     if predictions.schema.history:
         return PredictionSummary(None, None, "", ())
-    model, outcome, share = predictions.model, _outcome(predictions), predictions.share
-    scores, sentences = outcome.scores() if outcome else None, []
-    if outcome and scores:
-        sentences += [*_score_sentences(model, scores), *trained_on_notices(outcome, predictions.table)]
+    model, predicted, share = predictions.model, _predicted(predictions), predictions.share
+    scores, sentences = predicted.scores() if predicted else None, []
+    if predicted and scores:
+        sentences += [*_score_sentences(model, scores), *trained_on_notices(predicted, predictions.table)]
     if share is not None:
         for place, (ranges, name) in enumerate(zip(model.ranges, model.schema.target_names, strict=True)):
             sentences.append(held_sentence(ranges, name, share))
-            if outcome:
-                low, high = ranges.bounds(outcome.values, outcome.answers[:, place], share)
-                held = ((low <= outcome.truth[:, place]) & (outcome.truth[:, place] <= high)).mean()
+            if predicted:
+                low, high = ranges.bounds(predicted.values, predicted.answers[:, place], share)
+                held = ((low <= predicted.truth[:, place]) & (predicted.truth[:, place] <= high)).mean()
                 sentences.append(_("In this file they hold {held:.0%}.").format(held=held))
     if not (classes := classes_acted_on(predictions)):
         return PredictionSummary(None, scores, "", tuple(sentences))
@@ -73,7 +73,7 @@ def answers_in(model: Model, table: Table) -> Array | None:
     return truth
 
 
-def _outcome(predictions: Predictions) -> SplitPredictions | None:
+def _predicted(predictions: Predictions) -> SplitPredictions | None:
     model, rows = predictions.model, predictions.rows[predictions.rows >= 0]
     truth = answers_in(model, predictions.table)
     if truth is None or not len(known := np.flatnonzero(~np.isnan(truth[rows]).any(axis=1))):
@@ -92,7 +92,7 @@ def _score_sentences(model: Model, scores: Scores) -> list[str]:
     if model.schema.classes:
         score = _("Accuracy is {score}.").format(score=headline_text(scores))
     elif len(targets) == 1:
-        miss = amount_text(scores.mae, targets[0].spelling)
+        miss = amount_text(scores.mae, targets[0].cell_format)
         score = _("The usual miss is {miss}, and R² is {score}.").format(miss=miss, score=headline_text(scores))
     else:
         score = _("R² is {score}.").format(score=headline_text(scores))

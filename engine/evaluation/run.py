@@ -101,19 +101,19 @@ def _judge(
     """The model with its decision rule, its ranges and what it keeps in place of its rows, and how good it is."""
     if dataset.periods:
         return judge_forecast(model, dataset, history, report)
-    outcomes = predict_splits(model, dataset, part(report, 0, 0.7))
+    splits = predict_splits(model, dataset, part(report, 0, 0.7))
     if classes := model.schema.classes:
-        seen = seen_rows(outcomes["training"], outcomes.get("validation"))
+        seen = seen_rows(splits["training"], splits.get("validation"))
         model = replace(model, rule=choose_rule(decision, classes, seen))
-        outcomes = {name: outcome.with_rule(model.rule) for name, outcome in outcomes.items()}
+        splits = {name: predicted.with_rule(model.rule) for name, predicted in splits.items()}
     if origin := model.origin:
-        learned = [name for name in outcomes if name == "training" or (name == "validation" and origin.saw_validation)]
-        sketch = sketch_rows(*(outcomes[name].values for name in learned))
+        learned = [name for name in splits if name == "training" or (name == "validation" and origin.saw_validation)]
+        sketch = sketch_rows(*(splits[name].values for name in learned))
         model = replace(model, origin=msgspec.structs.replace(origin, sketch=sketch))
-    training = outcomes["training"]
+    training = splits["training"]
     background = make_background(model.schema, training.values, training.answers, partial(answers_for, training.model))
-    model = replace(model, ranges=calibrate_ranges(model.schema, outcomes), background=background)
-    assessment = assess(outcomes, history, part(report, 0.7, 0.8), dataset)
+    model = replace(model, ranges=calibrate_ranges(model.schema, splits), background=background)
+    assessment = assess(splits, history, part(report, 0.7, 0.8), dataset)
     if dataset.named_task in FINDING_TASKS:
-        return discover(model, dataset, list(outcomes.values()), assessment, part(report, 0.8, 1))
+        return discover(model, dataset, list(splits.values()), assessment, part(report, 0.8, 1))
     return model, assessment

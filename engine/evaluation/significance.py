@@ -57,16 +57,16 @@ def beats(ours: SplitPredictions, constant: SplitPredictions) -> bool:
     return bool(fewer_errors or ours.squared_errors().mean() < constant.squared_errors().mean())
 
 
-def follows_truth(outcome: SplitPredictions) -> bool:
+def follows_truth(predicted: SplitPredictions) -> bool:
     """Whether the answers agree with the truth more than they would if the rows were shuffled."""
-    if outcome.task is Task.AUTOENCODER:
+    if predicted.task is Task.AUTOENCODER:
         return True
-    flagged = outcome.model.rule.flagged
-    if flagged and _agreement(outcome.truth[:, None] == flagged, outcome.labels[:, None] == flagged) > _Z_CAUGHT:
+    flagged = predicted.model.rule.flagged
+    if flagged and _agreement(predicted.truth[:, None] == flagged, predicted.labels[:, None] == flagged) > _Z_CAUGHT:
         return True
-    every = slice(None, None, max(1, len(outcome.truth) // _MOST_ROWS))
-    truth, answers = outcome.truth[every], outcome.answers[every]
-    if outcome.task is Task.CLASSIFICATION:
+    every = slice(None, None, max(1, len(predicted.truth) // _MOST_ROWS))
+    truth, answers = predicted.truth[every], predicted.answers[every]
+    if predicted.task is Task.CLASSIFICATION:
         return _agreement(truth[:, None] == np.arange(answers.shape[1]), answers) > _Z_LEARNED
     # Ranks, so that one extreme row cannot decide.
     return _agreement(_ranks(truth), _ranks(answers)) > _Z_LEARNED

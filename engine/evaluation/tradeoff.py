@@ -63,10 +63,10 @@ class Tradeoff:
         return self.at_share(float(np.mean(self.seen.expected_scores(partial(flag_scores, rule=rule)) > 0.5)))
 
 
-def measure_tradeoff(study: EvaluationData, report: ProgressCallback = ignore) -> Tradeoff:
+def measure_tradeoff(eval_data: EvaluationData, report: ProgressCallback = ignore) -> Tradeoff:
     """For choosing a threshold, and so never on control rows."""
-    validation = study.tuning if study.tuning_part == "validation" else None
-    return tradeoff_of(study.tuning, seen_rows(study.training_sample(_MOST_TRAINING_ROWS, report), validation))
+    validation = eval_data.tuning if eval_data.tuning_part == "validation" else None
+    return tradeoff_of(eval_data.tuning, seen_rows(eval_data.training_sample(_MOST_TRAINING_ROWS, report), validation))
 
 
 def tradeoff_of(scored: SplitPredictions, seen: SeenRows) -> Tradeoff:
@@ -114,8 +114,8 @@ def point_cells(point: Point, rows: int) -> dict[str, str]:
     return cells if point.cost is None else cells | {_("Cost"): number_text(point.cost * rows)}
 
 
-def tradeoff_caption(study: EvaluationData, rows: int) -> str:
-    if study.tuning_part == "training":
+def tradeoff_caption(eval_data: EvaluationData, rows: int) -> str:
+    if eval_data.tuning_part == "training":
         return _("Expected of {rows:,} rows, going by the training rows:").format(rows=rows)
     return _("Expected of {rows:,} rows, going by the validation rows:").format(rows=rows)
 

@@ -55,22 +55,22 @@ def in_table_order(schema: Schema) -> list[ColumnEncoder]:
 
 def gap_codes(column: Encoder) -> list[float]:
     """The numbers, such as -999, that stand for a gap in this column."""
-    if not isinstance(column, NumberEncoder) or not column.spelling.missing:
+    if not isinstance(column, NumberEncoder) or not column.cell_format.missing:
         return []
     codes = read_numbers(
-        pl.Series(column.spelling.missing), column.kind, CellFormat(order=column.spelling.order)
+        pl.Series(column.cell_format.missing), column.kind, CellFormat(order=column.cell_format.order)
     ).values
     return codes[np.isfinite(codes)].tolist()
 
 
 def category_spellings(column: CategoryEncoder) -> dict[str, int]:
     """For formats that can only compare text: the categories as saved, then the other usual ways to write each key."""
-    spelling, gap = column.spelling, len(column.categories)
-    indices = label_indices(column.categories, spelling)
-    keys = [key_in(label, spelling) for label in column.categories]
-    keys += [*(word[:1] for word in spelling.initials), *sorted(GAP_WORDS.union(spelling.missing))]
+    cell_format, gap = column.cell_format, len(column.categories)
+    indices = label_indices(column.categories, cell_format)
+    keys = [key_in(label, cell_format) for label in column.categories]
+    keys += [*(word[:1] for word in cell_format.initials), *sorted(GAP_WORDS.union(cell_format.missing))]
     variants = (text for key in keys for text in (key, key.upper(), key.title(), key.capitalize()))
-    found = {text: read_label(text, indices, spelling) for text in (*column.categories, *variants, "NaN")}
+    found = {text: read_label(text, indices, cell_format) for text in (*column.categories, *variants, "NaN")}
     return {text: gap if index is None else index for text, index in found.items() if index != UNKNOWN}
 
 

@@ -221,10 +221,10 @@ class Reading(NamedTuple):
 
 
 def read_cell(writer: FormulaWriter, lists: Lists, column: ColumnEncoder, typed: str) -> Reading:
-    if column.spelling.duration:
+    if column.cell_format.duration:
         message = _("A workbook's formulas cannot read the durations in {name}. Export the model as .py instead.")
         raise UserError(message.format(name=column.name))
-    key = writer.cell(column.name, f'TRIM({typed}&"")' if column.spelling.cased else f'LOWER(TRIM({typed}&""))')
+    key = writer.cell(column.name, f'TRIM({typed}&"")' if column.cell_format.cased else f'LOWER(TRIM({typed}&""))')
     if isinstance(column, CategoryEncoder):
         value, gap, tests = _read_category(writer, lists, column, key)
     else:
@@ -239,11 +239,11 @@ def read_cell(writer: FormulaWriter, lists: Lists, column: ColumnEncoder, typed:
 def _read_category(
     writer: FormulaWriter, lists: Lists, column: CategoryEncoder, key: str
 ) -> tuple[str, str, dict[str, str]]:
-    fold = str if column.spelling.cased else str.lower
+    fold = str if column.cell_format.cased else str.lower
     spellings = {" ".join(fold(text).split()): index for text, index in category_spellings(column).items() if text}
     texts, numbers = lists.add(list(spellings)), lists.add([index + 1 for index in spellings.values()])
     gap = len(column.categories)
-    texts = texts if column.spelling.cased else f"LOWER({texts})"
+    texts = texts if column.cell_format.cased else f"LOWER({texts})"
     # MATCH would take * and ? for wildcards.
     index = writer.cell(column.name, f'IF({key}="",{gap},SUMPRODUCT(MAX(EXACT({texts},{key})*{numbers}))-1)')
     return index, "FALSE()", {"unknown": f"{index}<0", "gap": f"{index}={gap}"}
@@ -252,14 +252,14 @@ def _read_category(
 def _read_number(
     writer: FormulaWriter, lists: Lists, column: NumberEncoder, typed: str, key: str
 ) -> tuple[str, str, dict[str, str]]:
-    unit = column.spelling.unit
+    unit = column.cell_format.unit
     bare = f'TRIM(SUBSTITUTE({key},{lists.text(unit)},""))' if unit else key
     number = writer.cell(column.name, f'IF(ISNUMBER({typed}),{typed},IF({bare}="","",IFERROR(VALUE({bare}),"")))')
     gap = f"NOT(ISNUMBER({number}))"
     # A time without a date is less than a day, and falls on day 0.
     read = f"IF({number}<1,{number},{number}-{DAY_OF_EPOCH})" if column.kind is Kind.DATE else number
     value = writer.cell(column.name, f"IF({gap},0,{read})")
-    words = lists.add([*_GAP_WORDS, *column.spelling.missing]) if column.spelling.missing else lists.gap_words
+    words = lists.add([*_GAP_WORDS, *column.cell_format.missing]) if column.cell_format.missing else lists.gap_words
     low, high = map(literal, np.clip(column.usual_range, -1e300, 1e300))
     coded = "".join(f",{value}={literal(code)}" for code in gap_codes(column))
     tests = {

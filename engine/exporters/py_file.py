@@ -292,10 +292,10 @@ def _duration_patterns(schema: Schema, names: Sequence[str]) -> dict[str, str]:
     columns = schema.targets or exported_columns(schema.inputs)
     is_spelled = schema.task is not Task.CLASSIFICATION
     return {
-        name: own.spelling.duration
+        name: own.cell_format.duration
         for own in columns
         for name in (predicted_name(own.name), *range_names(own.name))
-        if is_spelled and own.spelling.duration and name in names
+        if is_spelled and own.cell_format.duration and name in names
     }
 
 

@@ -100,18 +100,18 @@ def write_report(
     """It lists so many `rows` of the data, and otherwise holds summaries only."""
     table, known = (data.table, data) if isinstance(data, Dataset) else (data, None)
     settings = run.data_settings if run else None
-    study = rebuild_evaluation_data(model, settings, table, known, part(report, 0, 0.3)) if table else None
-    dataset, schema = study.dataset if study else None, model.schema
+    eval_data = rebuild_evaluation_data(model, settings, table, known, part(report, 0, 0.3)) if table else None
+    dataset, schema = eval_data.dataset if eval_data else None, model.schema
     assessment, training = (model.scorecard.assessment, model.scorecard.training) if model.scorecard else (None, None)
     if rows and schema.history:
         raise UserError(_("The report of a forecast lists no rows. Save the future rows with predict."))
-    if rows and study is None:
+    if rows and eval_data is None:
         raise UserError(_("To list rows, the report needs the data that the model trained on."))
     learned = assessment is not None and Finding.NOTHING_LEARNED not in assessment.findings
     found: dict[str, Any] = {name: [] for name in _FROM_DATA}
     forecasts = forecast_charts(model, dataset, table) if schema.history and table else []
-    if study and not forecasts:
-        found = _from_data(study, learned, rows, part(report, 0.3, 1))
+    if eval_data and not forecasts:
+        found = _from_data(eval_data, learned, rows, part(report, 0.3, 1))
     text = fill_template(
         "report.html",
         title=title_of(model),
@@ -139,29 +139,29 @@ def write_report(
         **found,
     )
     path.write_text(text, "utf-8")
-    if study or forecasts or model.origin is None:
+    if eval_data or forecasts or model.origin is None:
         return ()
     if table:
         return (_("This is not the data that the model trained on, so the report has no plots of its answers."),)
     return (_("Without the training data, the report has no plots of the answers or of the columns that matter."),)
 
 
-def _from_data(study: EvaluationData, learned: bool, rows: int, report: ProgressCallback) -> dict[str, Any]:
-    outcome, schema = study.outcome, study.model.schema
-    if study.model.finder:
-        return {name: [] for name in _FROM_DATA} | {"rows": rows and summary.found_rows(study, rows, report)}
-    each = class_scores(outcome.truth, outcome.labels, len(schema.classes)) if schema.classes else []
-    importance = permutation_importance(outcome, report) if has_importance(schema) else []
+def _from_data(eval_data: EvaluationData, learned: bool, rows: int, report: ProgressCallback) -> dict[str, Any]:
+    predicted, schema = eval_data.predicted, eval_data.model.schema
+    if eval_data.model.finder:
+        return {name: [] for name in _FROM_DATA} | {"rows": rows and summary.found_rows(eval_data, rows, report)}
+    each = class_scores(predicted.truth, predicted.labels, len(schema.classes)) if schema.classes else []
+    importance = permutation_importance(predicted, report) if has_importance(schema) else []
     main_columns = summary.main_columns(importance) if learned else []
-    flags = learned and (len(schema.classes) == 2 or study.model.rule.flagged)
-    tradeoff = tradeoff_of(outcome, seen_rows(outcome)) if flags else None
+    flags = learned and (len(schema.classes) == 2 or eval_data.model.rule.flagged)
+    tradeoff = tradeoff_of(predicted, seen_rows(predicted)) if flags else None
     return {
         "main_columns": main_columns,
-        "pushes": list(summary.pushes(study, main_columns, tradeoff)) if main_columns else [],
-        "action": tradeoff and summary.action(study, tradeoff),
-        "rows": rows and summary.listed_rows(study, tradeoff, rows, main_columns),
+        "pushes": list(summary.pushes(eval_data, main_columns, tradeoff)) if main_columns else [],
+        "action": tradeoff and summary.action(eval_data, tradeoff),
+        "rows": rows and summary.listed_rows(eval_data, tradeoff, rows, main_columns),
         "importance": report_charts.importance_bars(importance),
-        "confusion": report_charts.confusion(outcome),
-        "answers": list(report_charts.answer_charts(outcome)),
+        "confusion": report_charts.confusion(predicted),
+        "answers": list(report_charts.answer_charts(predicted)),
         "classes": each and class_table(each[:_MOST_CLASSES], schema.classes),
     }

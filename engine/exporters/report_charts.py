@@ -124,16 +124,16 @@ def training_charts(summary: TrainingSummary) -> Iterator[Chart]:
         yield chart
 
 
-def answer_charts(outcome: SplitPredictions) -> Iterator[Chart]:
-    schema = outcome.model.schema
-    if outcome.task is Task.CLASSIFICATION:
-        yield from _class_charts(outcome)
-    elif outcome.task is Task.AUTOENCODER:
+def answer_charts(predicted: SplitPredictions) -> Iterator[Chart]:
+    schema = predicted.model.schema
+    if predicted.task is Task.CLASSIFICATION:
+        yield from _class_charts(predicted)
+    elif predicted.task is Task.AUTOENCODER:
         caption = _("In scaled units. The rows far to the right are the unusual ones.")
-        yield _histogram(_("Reconstruction error"), caption, _("Error"), np.sqrt(outcome.squared_errors()))
+        yield _histogram(_("Reconstruction error"), caption, _("Error"), np.sqrt(predicted.squared_errors()))
     else:
         for name, truth, answers in zip(
-            schema.target_names[:_MOST_TARGETS], outcome.truth.T, outcome.answers.T, strict=False
+            schema.target_names[:_MOST_TARGETS], predicted.truth.T, predicted.answers.T, strict=False
         ):
             if np.isfinite(answers).all():
                 yield _against_truth(name, truth, answers)
@@ -141,12 +141,12 @@ def answer_charts(outcome: SplitPredictions) -> Iterator[Chart]:
                 yield _histogram(title, caption, _("True value less the answer"), truth - answers)
 
 
-def confusion(outcome: SplitPredictions) -> Confusion | None:
+def confusion(predicted: SplitPredictions) -> Confusion | None:
     """None if there are too many classes to read it."""
-    classes = outcome.model.schema.classes
+    classes = predicted.model.schema.classes
     if not 0 < len(classes) <= _MOST_CLASSES:
         return None
-    counts = curves.confusion_matrix(outcome.truth, outcome.labels, len(classes)).tolist()
+    counts = curves.confusion_matrix(predicted.truth, predicted.labels, len(classes)).tolist()
     return Confusion(list(classes), [[(count, count / max(1, sum(row))) for count in row] for row in counts])
 
 
@@ -155,10 +155,10 @@ def importance_bars(importance: list[Importance]) -> list[Bar]:
     return [Bar(one.column, one.drop, one.drop / found[0].drop if one.drop > 0 else 0.0) for one in found]
 
 
-def _class_charts(outcome: SplitPredictions) -> Iterator[Chart]:
-    chosen = curves.rarest_class(outcome.truth)
-    label, positive = outcome.model.schema.classes[chosen], outcome.truth == chosen
-    if roc := curves.roc_curve(positive, outcome.answers[:, chosen]):
+def _class_charts(predicted: SplitPredictions) -> Iterator[Chart]:
+    chosen = curves.rarest_class(predicted.truth)
+    label, positive = predicted.model.schema.classes[chosen], predicted.truth == chosen
+    if roc := curves.roc_curve(positive, predicted.answers[:, chosen]):
         caption = _("The nearer the curve comes to the top left corner, the better. The area under it is {area:.3f}.")
         title = _("Finding “{label}” (ROC)").format(label=label)
         chart = Chart(

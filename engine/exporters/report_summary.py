@@ -151,11 +151,11 @@ def main_columns(importance: list[Importance]) -> list[str]:
     return [one.column for one in clear][:_MOST_EFFECTS]
 
 
-def pushes(study: EvaluationData, columns: list[str], tradeoff: Tradeoff | None) -> Iterator[Push]:
+def pushes(eval_data: EvaluationData, columns: list[str], tradeoff: Tradeoff | None) -> Iterator[Push]:
     """Of many classes with none flagged, each column speaks of the class that it moves most."""
-    schema, rows = study.model.schema, study.training_sample(_EFFECT_ROWS)
+    schema, rows = eval_data.model.schema, eval_data.training_sample(_EFFECT_ROWS)
     outputs = tradeoff.rule.flagged if tradeoff else range(rows.answers.shape[1])
-    effects = list(filter(None, (column_effect(rows, study.dataset, name, outputs) for name in columns)))
+    effects = list(filter(None, (column_effect(rows, eval_data.dataset, name, outputs) for name in columns)))
     for effect in effects:
         # Chances share one scale, and so do the answers for one target.
         alike = [other.answers for other in effects if schema.classes or other.output == effect.output]
@@ -167,7 +167,7 @@ def pushes(study: EvaluationData, columns: list[str], tradeoff: Tradeoff | None)
         else:
             target = schema.targets[effect.output]
             subject = quoted(target.name)
-            texts = [amount_text(answer, target.spelling) for answer in effect.answers]
+            texts = [amount_text(answer, target.cell_format) for answer in effect.answers]
         low, high = min(0, *map(min, alike)), max(0, *map(max, alike))
         lengths = [(answer - low) / (high - low or 1) for answer in effect.answers]
         yield Push(
@@ -175,14 +175,14 @@ def pushes(study: EvaluationData, columns: list[str], tradeoff: Tradeoff | None)
         )
 
 
-def action(study: EvaluationData, tradeoff: Tradeoff) -> Action:
+def action(eval_data: EvaluationData, tradeoff: Tradeoff) -> Action:
     """What acting on the flagged rows catches and costs."""
-    classes, rule, outcome = study.model.schema.classes, tradeoff.rule, study.outcome
-    catch = count_catch(outcome.truth, outcome.labels, classes, rule.flagged)
+    classes, rule, predicted = eval_data.model.schema.classes, tradeoff.rule, eval_data.predicted
+    catch = count_catch(predicted.truth, predicted.labels, classes, rule.flagged)
     said = _("A row is flagged when the model answers {names}.")
     if len(classes) == 2:
         said = _("A row is flagged when its chance of being {names} is above {threshold}.")
-    present, caught, rows = sum(catch.rows), sum(catch.caught), len(outcome.rows)
+    present, caught, rows = sum(catch.rows), sum(catch.caught), len(predicted.rows)
     figures = [
         Figure(_("Flagged"), grouped(catch.alarms), _("of {rows:,} that were checked").format(rows=rows)),
         Figure(_("Caught"), grouped(caught), _("of {rows:,} to be found").format(rows=present)),
@@ -191,29 +191,29 @@ def action(study: EvaluationData, tradeoff: Tradeoff) -> Action:
     ]
     if rule.costs:
         prices = "; ".join(f"{name}:\N{NO-BREAK SPACE}{number_text(cost)}" for name, cost in rule.settings.costs)
-        figures.append(Figure(_("Cost"), number_text(float(outcome.losses().sum())), prices))
+        figures.append(Figure(_("Cost"), number_text(float(predicted.losses().sum())), prices))
     sentence = said.format(names=_flagged_names(catch), threshold=threshold_text(flag_threshold(rule, len(classes))))
     return Action(sentence, figures, tradeoff_table(tradeoff, rows), _tradeoff_chart(tradeoff, rows))
 
 
 def listed_rows(
-    study: EvaluationData, tradeoff: Tradeoff | None, count: int, columns: list[str]
+    eval_data: EvaluationData, tradeoff: Tradeoff | None, count: int, columns: list[str]
 ) -> tuple[str, list[list[str]]]:
     """A title and a table: the judged rows likeliest to be of a flagged class, or else those with the worst answers.
 
     A page has room only for a row's identifier and its main `columns`.
     """
-    outcome, title = study.outcome, _("The rows with the largest errors")
-    places = outcome.worst(count)
+    predicted, title = eval_data.predicted, _("The rows with the largest errors")
+    places = predicted.worst(count)
     if tradeoff:
         title = _("The rows that are flagged first")
-        places = np.argsort(-flag_scores(outcome.answers, tradeoff.rule), kind="stable")[:count]
-    return title, row_table(outcome.only(places), study.dataset.table, _listed_columns(study, columns))
+        places = np.argsort(-flag_scores(predicted.answers, tradeoff.rule), kind="stable")[:count]
+    return title, row_table(predicted.only(places), eval_data.dataset.table, _listed_columns(eval_data, columns))
 
 
-def found_rows(study: EvaluationData, count: int, report: ProgressCallback) -> tuple[str, list[list[str]]]:
+def found_rows(eval_data: EvaluationData, count: int, report: ProgressCallback) -> tuple[str, list[list[str]]]:
     """A title and a table: the oddest rows, or the first rows with their segments."""
-    model, table, names = study.model, study.dataset.table, _listed_columns(study, [])
+    model, table, names = eval_data.model, eval_data.dataset.table, _listed_columns(eval_data, [])
     if model.named_task is Task.ANOMALIES:
         return _("The oddest rows"), OddRowList(model, table, report).first(count, names[:3])
     rows = np.arange(min(count, table.rows))
@@ -223,9 +223,9 @@ def found_rows(study: EvaluationData, count: int, report: ProgressCallback) -> t
     return _("The first rows"), [header, *([str(line), segment, *own] for line, segment, own in listed)]
 
 
-def _listed_columns(study: EvaluationData, columns: list[str]) -> list[str]:
-    keys = [column.name for column in study.dataset.columns if column.kind is Kind.IDENTIFIER]
-    return list(dict.fromkeys([*keys[:1], *columns, *study.model.schema.input_names]))[:_MOST_LISTED_COLUMNS]
+def _listed_columns(eval_data: EvaluationData, columns: list[str]) -> list[str]:
+    keys = [column.name for column in eval_data.dataset.columns if column.kind is Kind.IDENTIFIER]
+    return list(dict.fromkeys([*keys[:1], *columns, *eval_data.model.schema.input_names]))[:_MOST_LISTED_COLUMNS]
 
 
 def _ability(assessment: Assessment, schema: Schema) -> list[str]:

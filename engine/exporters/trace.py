@@ -271,7 +271,8 @@ def _describe_reconstruction(writer: Writer, schema: Schema, features: Tensor, o
 
     if numeric:
         kinds = [
-            (column.slots[0].soft_clip, column.kind is Kind.DATE, column.spelling.clock) for _first, column in numeric
+            (column.slots[0].soft_clip, column.kind is Kind.DATE, column.cell_format.clock)
+            for _first, column in numeric
         ]
         answers.numbers = by_kind(writer, kinds, decode)
         answers.names = [predicted_name(column.name) for _first, column in numeric]
@@ -288,7 +289,7 @@ def _in_own_units(writer: Writer, x: Tensor, columns: Sequence[NumberEncoder]) -
     if slots[0].soft_clip or first.kind is Kind.DATE:
         lows, highs = np.clip([column.trained_range for column in columns], -_NEVER, _NEVER).T
         x = x.clip(constant("low", lows), constant("high", highs))
-    if first.kind is Kind.DATE and not first.spelling.clock:
+    if first.kind is Kind.DATE and not first.cell_format.clock:
         x = writer.let(x + 0.5, "noon")
         x = x - writer.apply("mod", x, 1.0)
     return writer.let(x, "rebuilt")

@@ -151,9 +151,9 @@ def _describe(writer: FormulaWriter, lists: Lists, model: Model, layout: _Layout
 
 def _input_format(column: ColumnEncoder) -> str:
     """As text, 1-2 stays a label and not a date, and 58% stays the 58 that the model learned and not 0.58."""
-    if isinstance(column, CategoryEncoder) or column.spelling.unit == "%":
+    if isinstance(column, CategoryEncoder) or column.cell_format.unit == "%":
         return "@"
-    return "General" if column.kind is not Kind.DATE else _MOMENT if column.spelling.clock else _DATE
+    return "General" if column.kind is not Kind.DATE else _MOMENT if column.cell_format.clock else _DATE
 
 
 def _amount_format(target: Target) -> str:
@@ -168,7 +168,7 @@ def _example(column: ColumnEncoder) -> str | float | None:
     if isinstance(column, CategoryEncoder):
         return column.categories[int(value)] if column.categories else None
     if column.kind is Kind.DATE:
-        return date_text(value if column.spelling.clock else round(value))
+        return date_text(value if column.cell_format.clock else round(value))
     return float(round(value)) if column.whole else float(f"{value:.6g}")
 
 
@@ -190,7 +190,7 @@ def _write_inputs(
     for place, (column, look) in enumerate(zip(layout.inputs, looks[1:], strict=True), layout.first_input):
         cell = example[column.name]
         if column.kind is Kind.DATE:
-            days = column.read_cell(cell, column.spelling)[0][0]
+            days = column.read_cell(cell, column.cell_format)[0][0]
             sheet.write_number(rows[0], place, days + DAY_OF_EPOCH, look)
         elif cell is not None:
             (sheet.write_string if isinstance(cell, str) else sheet.write_number)(rows[0], place, cell, look)

@@ -35,6 +35,9 @@ def _model_to_version_2(model: Content) -> None:
     schema, context = model["schema"], model["context"]
     for encoder in schema["inputs"]:
         encoder["type"] = encoder.pop("kind", encoder["type"])
+    for column in (*schema["inputs"], *schema.get("targets", ())):
+        if "spelling" in column:  # Pictures and sounds have none.
+            column["cell_format"] = column.pop("spelling")
     schema["input_blocks"] = [{"encoders": schema.pop("inputs"), "shape": schema.pop("shape", None)}]
     context["input_shapes"] = [context.pop("input_shape")]
     if (threshold := model.pop("threshold", 0.5)) != 0.5:

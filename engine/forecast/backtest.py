@@ -49,7 +49,7 @@ class Trials:
     def scored(self) -> Array:
         return ~np.isnan(self.truth)
 
-    def outcome(self, model: Model) -> SplitPredictions:
+    def predicted(self, model: Model) -> SplitPredictions:
         """Each step of each window as one row."""
         places = (self.places[:, None] + np.arange(self.truth.shape[1]))[self.scored]
         truth, answers = (each[self.scored][:, None] for each in (self.truth, self.answers))
@@ -79,7 +79,9 @@ def _try_part(model: Model, periods: Periods, places: Places) -> Trials:
 
 def predict_part(model: Model, dataset: Dataset, part: Part) -> SplitPredictions:
     assert dataset.periods
-    return _try_part(model, dataset.periods, evenly(getattr(dataset.split, part), _MOST_SCORED_WINDOWS)).outcome(model)
+    return _try_part(model, dataset.periods, evenly(getattr(dataset.split, part), _MOST_SCORED_WINDOWS)).predicted(
+        model
+    )
 
 
 def judge_forecast(
@@ -113,7 +115,7 @@ def judge_forecast(
         findings=tuple(finding for finding, found in applies.items() if found),
         step=NextStep.LOWER_RATE if applies[Finding.DIVERGED] else NextStep.USE,
         amount=form.target.name,
-        amount_format=form.target.spelling,
+        amount_format=form.target.cell_format,
         backtest=result,
     )
 
@@ -199,4 +201,4 @@ def evaluate_history(model: Model, table: Table) -> tuple[SplitPredictions, tupl
         raise UserError(message.format(name=table.name))
     trials = try_forecasts(model, grid, places, truth)
     result = _summarise(trials, history, encoder.window, starts.shape[1])
-    return trials.outcome(model), tuple(notices), result
+    return trials.predicted(model), tuple(notices), result

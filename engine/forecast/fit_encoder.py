@@ -44,7 +44,7 @@ def forecast_schema(dataset: Dataset, inputs: int, reuse: Schema | None = None) 
     window = earlier.window if earlier else fit_window(dataset.periods, np.sort(known))
     until = int(history.grid.numbers(history.grid.ends - 1).max())
     encoder = HistoryEncoder(form.target.name, form, window, until)
-    target = Target(form.target.name, form.target.spelling)
+    target = Target(form.target.name, form.target.cell_format)
     blocks = (InputSchema((encoder,), encoder.shape),)
     return Schema(Task.FORECAST, blocks, (target,), file_columns=tuple(dataset.table.names))
 

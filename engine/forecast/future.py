@@ -109,7 +109,7 @@ def future_rows(forecast: Forecast) -> tuple[pl.DataFrame, list[str]]:
     sizes = np.abs(forecast.values).max(axis=1)
     scale = float(sizes[sizes > 0].min(initial=sizes.max()) or 1)
     added = [
-        pl.Series(f"{word}_{form.target.name}", as_written(values.ravel(), scale, form.target.spelling))
+        pl.Series(f"{word}_{form.target.name}", as_written(values.ravel(), scale, form.target.cell_format))
         for word, values in answers.items()
     ]
     return pl.DataFrame([*keys, pl.Series(name, texts).gather(which.ravel()), *added]), [one.name for one in added]

@@ -30,13 +30,13 @@ class HistoryColumn(msgspec.Struct, frozen=True, omit_defaults=True):
 
     name: str
     kind: Kind
-    spelling: CellFormat
+    cell_format: CellFormat
     labels: tuple[str, ...] = ()
     size: float = 0.0
 
     @property
     def saved(self) -> Saved:
-        return Saved(self.kind, self.spelling, self.size)
+        return Saved(self.kind, self.cell_format, self.size)
 
     @property
     def width(self) -> int:
@@ -90,28 +90,28 @@ def read_times(table: Table, columns: Sequence[HistoryColumn]) -> tuple[Values, 
     """Each row's moment, whether moments are days, and how the dates were spelled."""
     first = columns[0]
     if first.kind is Kind.CATEGORY:
-        labels = read_labels(table.cells[first.name], first.spelling)
-        return period_starts([*labels.names, None])[labels.codes], True, first.spelling
+        labels = read_labels(table.cells[first.name], first.cell_format)
+        return period_starts([*labels.names, None])[labels.codes], True, first.cell_format
     if first.kind is not Kind.DATE:
         clock = tuple(profile_column(table.cells[column.name], table, column.kind) for column in columns)
         moments = read_moments(table, clock, np.arange(table.rows))
         years, months = np.divmod(moments, 100)
         if len(clock) == 1 and not ((years < 1900) | (years > 2100) | (months < 1) | (months > 12)).any():
             firsts = np.nan_to_num((years - 1970) * 12 + months - 1).astype(np.int64).astype("datetime64[M]")
-            return firsts.astype("datetime64[D]").astype(np.float64) + 0 * moments, True, first.spelling
-        return moments, tells_days(clock), first.spelling
+            return firsts.astype("datetime64[D]").astype(np.float64) + 0 * moments, True, first.cell_format
+        return moments, tells_days(clock), first.cell_format
     cells = table.cells[first.name]
-    [spelling] = adapt_formats(table, [first.name], [Saved(Kind.DATE, first.spelling)])
-    moments = read_column(cells, Kind.DATE, spelling).values
-    if spelling.order in OTHER_ORDER and not table.given.dates:
+    [cell_format] = adapt_formats(table, [first.name], [Saved(Kind.DATE, first.cell_format)])
+    moments = read_column(cells, Kind.DATE, cell_format).values
+    if cell_format.order in OTHER_ORDER and not table.given.dates:
         # Only the regular step tells the first of each month from twelve days of each January.
-        swapped = msgspec.structs.replace(spelling, order=OTHER_ORDER[spelling.order], doubtful=False)
+        swapped = msgspec.structs.replace(cell_format, order=OTHER_ORDER[cell_format.order], doubtful=False)
         other = read_column(cells, Kind.DATE, swapped)
         ours, theirs = _unevenness(moments), _unevenness(other.values)
         if theirs < ours / 2 and not other.misfit.any():
             return other.values, True, swapped
-        spelling = msgspec.structs.replace(spelling, doubtful=spelling.doubtful and ours > theirs / 2)
-    return moments, True, spelling
+        cell_format = msgspec.structs.replace(cell_format, doubtful=cell_format.doubtful and ours > theirs / 2)
+    return moments, True, cell_format
 
 
 def _unevenness(moments: Values) -> float:
@@ -123,7 +123,7 @@ def series_codes(table: Table, columns: Sequence[HistoryColumn]) -> Places:
     """Numbers the rows' series in the order of their labels. A blank is a label too."""
     codes = np.zeros(table.rows, np.int64)
     for column in columns:
-        labels = read_labels(table.cells[column.name], column.spelling)
+        labels = read_labels(table.cells[column.name], column.cell_format)
         codes = np.unique(codes * (len(labels.names) + 1) + labels.codes + 1, return_inverse=True)[1]
     return codes
 
@@ -137,7 +137,7 @@ def read_history(table: Table, form: HistoryFormat) -> History:
     def here(columns: Sequence[HistoryColumn]) -> list[HistoryColumn]:
         return [msgspec.structs.replace(column, name=found.get(column.name, "")) for column in columns]
 
-    moments, _are_days, spelling = read_times(table, here(form.time))
+    moments, _are_days, cell_format = read_times(table, here(form.time))
     values, *known = _read_values(table, here([form.target, *form.known]))
     keyed = here(form.series)
     codes, dated = series_codes(table, keyed), ~np.isnan(moments)
@@ -165,7 +165,7 @@ def read_history(table: Table, form: HistoryFormat) -> History:
     keys = keys[rows[first_rows]].select(pl.all().str.strip_chars()) if keyed else keys
     keys.columns = [column.name for column in form.series]
     notices = [
-        doubt_notice(form.time[0].name, form.time[0].kind, spelling),
+        doubt_notice(form.time[0].name, form.time[0].kind, cell_format),
         _unused_notice(table, np.flatnonzero(~used)),
         *_grid_notices(form, grid, places[rows][~np.isnan(values)]),
     ]
@@ -182,7 +182,7 @@ def _read_values(table: Table, columns: Sequence[HistoryColumn]) -> list[Values]
         if not column.name:
             found += [np.full(table.rows, np.nan)] * column.width
         elif column.labels:
-            indices = label_column(table.cells[column.name], column.labels, column.spelling, gap=-1)
+            indices = label_column(table.cells[column.name], column.labels, column.cell_format, gap=-1)
             found += [(indices == index).astype(np.float64) for index in range(column.width)]
         else:
             found.append(read_column(table.cells[column.name], Kind.NUMBER, next(formats)).values)

@@ -13,7 +13,7 @@ from engine.data.matching import find_columns
 from engine.data.profile import Column
 from engine.data.row_sample import column_values
 from engine.data.table import Table
-from engine.data.targets import label_spelling, propose_target
+from engine.data.targets import label_format, propose_target
 from engine.data.timeline import find_clocks
 from engine.errors import UserError
 from engine.forecast.grid import DAY_SECONDS, Places, Step, Values
@@ -48,11 +48,11 @@ def propose_format(table: Table, columns: Sequence[Column], settings: DataSettin
     target = _target([by_name[name] for name in targets], free)
     free = [column for column in free if column is not target]
 
-    time = tuple(HistoryColumn(column.name, column.reads_as, column.spelling) for column in clock)
+    time = tuple(HistoryColumn(column.name, column.reads_as, column.cell_format) for column in clock)
     if time[0].kind is Kind.CATEGORY and not names_periods(table, clock[0]):
         raise UserError(_("{name} holds no dates. Choose another time column.").format(name=time[0].name))
-    moments, are_days, spelling = read_times(table, time)
-    time = (msgspec.structs.replace(time[0], spelling=spelling), *time[1:])
+    moments, are_days, cell_format = read_times(table, time)
+    time = (msgspec.structs.replace(time[0], cell_format=cell_format), *time[1:])
     values = column_values(table.cells[target.name], target)
     past = ~np.isnan(moments) & ~np.isnan(values)
     keys = (
@@ -71,7 +71,7 @@ def propose_format(table: Table, columns: Sequence[Column], settings: DataSettin
     free = [column for column in free if column not in keys]
     supplied = [one for one in free if asked.known is None and _is_supplied(table, one, ahead, horizon)]
     known = tuple(_known(table, column) for column in [by_name[name] for name in chosen["known"]] or supplied)
-    is_level = bool(_LEVEL_NAME.search(target.name)) or target.spelling.unit == "%"
+    is_level = bool(_LEVEL_NAME.search(target.name)) or target.cell_format.unit == "%"
     return HistoryFormat(
         _numbers_of(target),
         time,
@@ -111,11 +111,11 @@ def _target(chosen: Sequence[Column], free: Sequence[Column]) -> Column:
 
 
 def _numbers_of(column: Column) -> HistoryColumn:
-    return HistoryColumn(column.name, Kind.NUMBER, column.spelling, size=abs(column.mean or 0))
+    return HistoryColumn(column.name, Kind.NUMBER, column.cell_format, size=abs(column.mean or 0))
 
 
 def _labels_of(column: Column) -> HistoryColumn:
-    return HistoryColumn(column.name, Kind.CATEGORY, label_spelling(column))
+    return HistoryColumn(column.name, Kind.CATEGORY, label_format(column))
 
 
 def _keys(table: Table, free: Sequence[Column], moments: Values, past: Array) -> list[Column]:
@@ -182,10 +182,10 @@ def _known(table: Table, column: Column) -> HistoryColumn:
     cells = table.cells[column.name]
     if column.reads_as is Kind.NUMBER and column.kind is not Kind.CATEGORY and column.distinct > 1:
         return _numbers_of(column)
-    labels = read_labels(cells, label_spelling(column))
+    labels = read_labels(cells, label_format(column))
     commonest = [labels.names[index] for index in np.argsort(labels.counts, kind="stable")[::-1]]
     if not commonest or column.reads_as is Kind.DATE:
         raise UserError(_("{name} cannot be a known column: it holds no numbers or labels.").format(name=column.name))
     # The usual label is what the others are measured against, unless a blank is.
     kept = commonest if column.missing > table.rows / 10 else commonest[1:] or commonest
-    return HistoryColumn(column.name, Kind.CATEGORY, label_spelling(column), tuple(kept[:_MOST_KNOWN_LABELS]))
+    return HistoryColumn(column.name, Kind.CATEGORY, label_format(column), tuple(kept[:_MOST_KNOWN_LABELS]))

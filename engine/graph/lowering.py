@@ -81,7 +81,7 @@ def _features_of(input_key: str) -> str:
 
 
 class Predictor:
-    """Safe to share between threads. `disturbed` turns on what only training does, such as noise and dropout.
+    """Safe to share between threads. `training_mode` turns on what only training does, such as noise and dropout.
 
     With `last_only`, only the last block's output may be asked for, and the others share their memory.
     """
@@ -91,11 +91,16 @@ class Predictor:
         network: Network,
         expansions: Sequence[FeatureExpansion],
         weights: NetworkWeights,
-        disturbed: bool = False,
+        training_mode: bool = False,
         last_only: bool = False,
     ) -> None:
         self._last_only = last_only
-        self._network, self._expansions, self._weights, self._disturbed = network, expansions, weights, disturbed
+        self._network, self._expansions, self._weights, self._training_mode = (
+            network,
+            expansions,
+            weights,
+            training_mode,
+        )
         self._shapes = {key: node.shape or () for key, node in network.nodes.items()}
         self._inputs = dict(zip(network.inputs, expansions, strict=True))
         self._work, sizes = network.work_per_row, {key: math.prod(shape) for key, shape in self._shapes.items()}
@@ -155,7 +160,7 @@ class Predictor:
         try:
             program = idle.pop()
         except IndexError:
-            lane = Lane(Arena(), np.zeros(CLOCK_SIZE, np.int64), size, self._disturbed)
+            lane = Lane(Arena(), np.zeros(CLOCK_SIZE, np.int64), size, self._training_mode)
             program = _Pass(self._network, self._expansions, self._weights, lane, self._last_only)
         yield program
         idle.append(program)

@@ -20,7 +20,7 @@ from engine.importers.refusals import MAX_FILE_BYTES, NONSENSE, Unsupported, quo
 from engine.language import _
 from engine.model import Model
 from engine.readers.text import ENCODINGS
-from engine.training.transfer import frozen_borrowers
+from engine.training.transfer import frozen_from_trained_model
 
 FOREIGN_SUFFIXES = (".onnx", ".keras", ".h5", ".hdf5")
 _HDF5_SIGNATURE = b"\x89HDF"
@@ -101,14 +101,14 @@ def load_design(notation_or_file: str) -> tuple[Graph, Model | None]:
     path = Path(notation_or_file)
     match path.suffix.lower():
         case ".nbmodel":
-            lender: Model | None = (model := load_model(path))
+            source_model: Model | None = (model := load_model(path))
             graph = model.graph
         case ".nbproj":
             project = load_project(path)
-            graph, lender = project.graph, project.start or project.current_model
+            graph, source_model = project.graph, project.start or project.current_model
         case _:
             return parse_notation(_notation_in(path)), None
-    return graph, lender if frozen_borrowers(graph) else None
+    return graph, source_model if frozen_from_trained_model(graph) else None
 
 
 def names_a_file(text: str) -> bool:

@@ -68,7 +68,7 @@ class OddCells:
         if isinstance(encoder, CategoryEncoder):
             return (*encoder.categories, _("(gap)"), _("(other)"))[int(slots[0])]
         assert isinstance(encoder, ChoicesEncoder)
-        return encoder.spelling.separator.join(np.array(encoder.titles)[slots > 0]) or _("(gap)")
+        return encoder.cell_format.separator.join(np.array(encoder.titles)[slots > 0]) or _("(gap)")
 
 
 def find_odd_cells(

@@ -229,7 +229,7 @@ def _answer_columns(
         if share is not None:
             own |= zip(range_names(target.name), model.ranges[place].bounds(slots, column, share), strict=True)
         for name, each in own.items():
-            columns[name] = each if schema.by_position else as_written(each, target.scale, target.spelling)
+            columns[name] = each if schema.by_position else as_written(each, target.scale, target.cell_format)
     return columns
 
 

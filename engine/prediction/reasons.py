@@ -93,7 +93,7 @@ class Amount(Score):
         return self.model.schema.target_names[output]
 
     def text(self, output: int, score: float) -> str:
-        return amount_text(score, self.model.schema.targets[output].spelling)
+        return amount_text(score, self.model.schema.targets[output].cell_format)
 
 
 class Oddness(Score):

@@ -208,3 +208,9 @@ def _stray_notices(strays: Iterable[Path]) -> list[str]:
         len(names),
     )
     return [message.format(count=len(names), names=list_some(names))] if names else []
+
+
+def open_data(path: Path, options: ReadOptions | None = None, report: ProgressCallback = ignore) -> Table:
+    """Read a table, a folder of pictures or sounds, or one such file."""
+    read = read_folder if path.is_dir() or (media_kind(path) and path.is_file()) else read_table_with_files
+    return read(path, options or ReadOptions(), report)

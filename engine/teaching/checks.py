@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.data.dataset import Dataset, open_data, prepare_dataset
+from engine.data.dataset import Dataset
+from engine.data.prepare import prepare_dataset
 from engine.errors import UserError
 from engine.evaluation.evaluate import predict_splits
 from engine.evaluation.scores import Scores
@@ -12,6 +13,7 @@ from engine.graph.shapes import Network
 from engine.graph.weights import initial_weights
 from engine.language import N_, _
 from engine.model import Model
+from engine.readers.media_tables import open_data
 from engine.readers.read import read_pasted
 from engine.teaching.exercises import Exercise
 from engine.teaching.lessons import Check
@@ -60,8 +62,8 @@ def _mark_model(check: Check, model: Model | None, trained: bool, dataset: Datas
         return Marking(_("Waiting for a trained network.") if check.trained else _("Waiting for your weights."))
     if missing := next(_design_faults(check, model.network), ""):
         return Marking(missing)
-    outcomes = predict_splits(model, dataset, wanted=("training", check.rows))
-    scores: dict[str, Scores] = {part: outcome.scores() for part, outcome in outcomes.items()}
+    splits = predict_splits(model, dataset, wanted=("training", check.rows))
+    scores: dict[str, Scores] = {part: predicted.scores() for part, predicted in splits.items()}
     if missing := next(_score_faults(check, scores), ""):
         return Marking(missing)
     if check.asks == "switch":
@@ -114,7 +116,7 @@ def _score_faults(check: Check, scores: dict[str, Scores]) -> Iterator[str]:
 
 def starting_model(plan: Plan) -> Model:
     """The weights from which training will begin."""
-    weights = initial_weights(plan.network, plan.recipe.seed, plan.lent_weights)
+    weights = initial_weights(plan.network, plan.recipe.seed, plan.reusable_weights)
     return Model(plan.graph, plan.context, plan.schema, weights, origin=plan.origin)
 
 

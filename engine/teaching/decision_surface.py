@@ -16,7 +16,7 @@ from engine.graph.edits import change_nodes
 from engine.jit.kernel import Floats
 from engine.model import LEAST_PROBABILITY, Model
 from engine.readers.cells.cell_format import Kind
-from engine.teaching.probe_rows import Specimens, affordable_rows
+from engine.teaching.probe_rows import ProbeRows, affordable_rows
 from engine.teaching.toys import EXTRA_FEATURES, Formula
 
 Window = tuple[float, float]
@@ -92,12 +92,12 @@ def axis_names(schema: Schema) -> list[str]:
     return [column.name for column in numbers if column.kind is not Kind.DATE]
 
 
-def choose_plane(schema: Schema, specimens: Specimens, names: tuple[str, ...], window: Window | None) -> Plane | None:
+def choose_plane(schema: Schema, probe_rows: ProbeRows, names: tuple[str, ...], window: Window | None) -> Plane | None:
     """Along `names` if the model has them, or else along the columns that say most about the target."""
     offered = axis_names(schema)
     if not offered:
         return None
-    values = np.nan_to_num(specimens.values)
+    values = np.nan_to_num(probe_rows.values)
     typical = np.median(values, axis=0)
     slots, first = {}, 0
     for column in schema.column_inputs:
@@ -113,7 +113,7 @@ def choose_plane(schema: Schema, specimens: Specimens, names: tuple[str, ...], w
             derived = tuple((every[name], formulas[name]) for name in offered if name in formulas)
             return Plane(tuple(every[name] for name in inputs), typical.astype(np.float32), derived)
     if len(set(names).intersection(offered)) != min(len(offered), 2):
-        ties = _ties_to_target(values[:, [slots[name] for name in offered]], specimens, bool(schema.classes))
+        ties = _ties_to_target(values[:, [slots[name] for name in offered]], probe_rows, bool(schema.classes))
         names = tuple(offered[index] for index in sorted(np.argsort(-ties, kind="stable")[:2]))
     axes = tuple(_axis(columns[name], slots[name], values, window) for name in names if name in offered)
     return Plane(axes, typical.astype(np.float32))
@@ -156,11 +156,11 @@ def _axis(column: NumberEncoder, slot: int, values: Floats, window: Window | Non
     return Axis(column.name, slot, centre, scale, *(window or padded(numbers)))
 
 
-def _ties_to_target(values: Floats, specimens: Specimens, classifies: bool) -> Numbers:
+def _ties_to_target(values: Floats, probe_rows: ProbeRows, classifies: bool) -> Numbers:
     """The share of each column's variance that lies between the classes, or between bands of a numeric target."""
-    if specimens.targets is None:
+    if probe_rows.targets is None:
         return np.zeros(values.shape[1])
-    target = specimens.targets[:, 0]
+    target = probe_rows.targets[:, 0]
     groups = target if classifies else np.searchsorted(np.quantile(target, [0.25, 0.5, 0.75]), target)
     centred = values - values.mean(axis=0, dtype=np.float64)
     members = (centred[groups == group] for group in np.unique(groups))

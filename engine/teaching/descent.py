@@ -42,7 +42,7 @@ class Weight(NamedTuple):
 def require_small_chain(scene: Scene) -> None:
     """Raises a `UserError` that says why descent cannot be followed by hand in this network."""
     model = scene.model
-    if scene.specimens is None or scene.specimens.targets is None:
+    if scene.probe_rows is None or scene.probe_rows.targets is None:
         raise UserError(_("This view needs a table with a column to predict. Open one, or choose points in Play."))
     for key, node in model.network.nodes.items():
         if node.block.role == "input":
@@ -138,12 +138,14 @@ class ErrorSurface:
         require_small_chain(scene)
         if pair[0] == pair[1]:
             raise UserError(_("Choose two different weights."))
-        model, specimens = scene.model, scene.specimens
-        assert specimens and specimens.targets is not None
-        rows = np.random.default_rng(0).permutation(np.flatnonzero(specimens.parts == TRAINING))
+        model, probe_rows = scene.model, scene.probe_rows
+        assert probe_rows and probe_rows.targets is not None
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(probe_rows.parts == TRAINING))
         rows = rows[: min(MOST_ROWS, WORK_FOR_A_POINT // model.network.work_per_row)]
         self.model, self.pair, self.rows = model, pair, len(rows)
-        self._pass = TrainingPass(_without_dropout(model), specimens.values[rows], specimens.targets[rows], scene.loss)
+        self._pass = TrainingPass(
+            _without_dropout(model), probe_rows.values[rows], probe_rows.targets[rows], scene.loss
+        )
         self.centre = np.array([weight.within(model.weights) for weight in pair])
         # One scale for both axes, so that the path crosses the contours at right angles.
         self.reach = max(LEAST_REACH, float(np.abs(self.centre).max()))

@@ -111,7 +111,7 @@ def _mark_project(grade: Grade, project: Project, homework: Homework, dataset: D
     progress = progress_in(project.extras, HOMEWORK_KEY) or Progress()
     is_ours = progress.homework == homework
     model, note = _best_model(project, homework, dataset)
-    outcomes = predict_splits(model, dataset) if model else {}
+    splits = predict_splits(model, dataset) if model else {}
     # Only the answer to the question is taken from the student's record.
     passed = {1: not note, 2: is_ours and homework.question is not None and 1 in progress.passed}
     notes = ["" if is_ours else _("It was not made from this lesson file."), note]
@@ -120,7 +120,7 @@ def _mark_project(grade: Grade, project: Project, homework: Homework, dataset: D
         student=_one_line(progress.student)[:LONGEST_NAME],
         passed=tuple(step for step, is_passed in passed.items() if is_passed),
         shown=(1,) if 0 in progress.shown else (),
-        scores={part: float(outcome.scores().headline) for part, outcome in outcomes.items()},
+        scores={part: float(predicted.scores().headline) for part, predicted in splits.items()},
         note=" ".join(filter(None, notes)),
     )
 

@@ -66,7 +66,7 @@ def reads_pictures(schema: Schema) -> bool:
     )
 
 
-def study_hand(schema: Schema, values: Floats) -> Hand:
+def measure_hand(schema: Schema, values: Floats) -> Hand:
     """From encoded rows of a model that `reads_pictures`."""
     preview = slots_preview(schema, values[0])
     assert preview is not None

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from engine.jit.kernel import Floats
 from engine.model import Model
 from engine.teaching.backpropagation import gradients
-from engine.teaching.probe_rows import TRAINING, Specimens
+from engine.teaching.probe_rows import TRAINING, ProbeRows
 from engine.training.recipe import LossName
 
 BARS = 31
@@ -40,11 +40,11 @@ class Health:
     saturated: int | None
 
 
-def layer_health(model: Model, specimens: Specimens, loss: LossName | None) -> dict[str, Health]:
+def layer_health(model: Model, probe_rows: ProbeRows, loss: LossName | None) -> dict[str, Health]:
     """For each block with neurons, on training rows."""
-    rows = np.flatnonzero(specimens.parts == TRAINING)
+    rows = np.flatnonzero(probe_rows.parts == TRAINING)
     rows = np.random.default_rng(0).permutation(rows)[:MOST_ROWS]
-    values, targets = specimens.values[rows], None if specimens.targets is None else specimens.targets[rows]
+    values, targets = probe_rows.values[rows], None if probe_rows.targets is None else probe_rows.targets[rows]
     sizes = {}
     if not model.schema.by_position:
         own = gradients(model, values, targets, loss)

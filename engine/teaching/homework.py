@@ -11,7 +11,8 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from engine.data.choices import DataSettings, Task
-from engine.data.dataset import Dataset, prepare_dataset
+from engine.data.dataset import Dataset
+from engine.data.prepare import prepare_dataset
 from engine.data.table import ReadOptions, Table
 from engine.errors import UserError
 from engine.files.container import Damaged, read_container, reading, write_container

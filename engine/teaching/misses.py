@@ -37,7 +37,7 @@ class Misses:
 def find_misses(scene: Scene, part: Part, report: ProgressCallback = ignore) -> Misses:
     """For a class, Y is 1 or 0 and y is its probability. Of two classes, the second tells all."""
     model, schema = scene.model, scene.model.schema
-    if not (scene.dataset and scene.specimens) or scene.specimens.targets is None or schema.task is Task.FORECAST:
+    if not (scene.dataset and scene.probe_rows) or scene.probe_rows.targets is None or schema.task is Task.FORECAST:
         raise UserError(_("This view needs a table with a column to predict. Open one, or choose points in Play."))
     dataset = with_earlier_split(scene.dataset, model.origin)
     count = len(getattr(dataset.split, part))
@@ -46,12 +46,12 @@ def find_misses(scene: Scene, part: Part, report: ProgressCallback = ignore) -> 
     if count * model.network.work_per_row > MOST_WORK:
         raise UserError(_("This network is too large to work Q out here. Results has the totals."))
     with np.errstate(all="ignore"):
-        outcome = predict_splits(model, dataset, report, [part])[part]
-        truth, answers, names = outcome.truth, outcome.answers.astype(np.float64), schema.target_names
+        predicted = predict_splits(model, dataset, report, [part])[part]
+        truth, answers, names = predicted.truth, predicted.answers.astype(np.float64), schema.target_names
         if not np.isfinite(answers).all():
             raise UserError(_("The weights have grown too large to work with. Train again with a lower learning rate."))
         if schema.classes:
             first = int(len(schema.classes) == 2 and (truth >= 0).all())
             truth = truth[:, None] == np.arange(first, len(schema.classes))
             answers, names = answers[:, first:], tuple(f"{names[0]} = {name}" for name in schema.classes[first:])
-        return Misses(outcome.rows, names, truth.astype(np.float64), answers, outcome.scores())
+        return Misses(predicted.rows, names, truth.astype(np.float64), answers, predicted.scores())

@@ -23,7 +23,7 @@ TRAINING, VALIDATION, CONTROL = range(3)
 
 
 @dataclass(frozen=True, eq=False)
-class Specimens:
+class ProbeRows:
     """`rows` are the table's, and `parts` their sides of the split. `targets` are as the network learns them."""
 
     rows: Rows
@@ -39,7 +39,7 @@ def affordable_rows(network: Network) -> int:
     return min(WORK_IN_A_PASS // network.work_per_row, VALUES_IN_A_PASS // values)
 
 
-def take_specimens(model: Model, dataset: Dataset) -> Specimens | None:
+def take_probe_rows(model: Model, dataset: Dataset) -> ProbeRows | None:
     """None if the table lacks the model's columns, or is split into windows for a forecast and not into rows."""
     if dataset.periods:
         return None
@@ -64,4 +64,4 @@ def take_specimens(model: Model, dataset: Dataset) -> Specimens | None:
     if not (usable & (parts == TRAINING)).any():
         return None
     targets = None if targets is None else targets[usable]
-    return Specimens(rows[usable], parts[usable], values[usable], targets, len(rows) == total)
+    return ProbeRows(rows[usable], parts[usable], values[usable], targets, len(rows) == total)

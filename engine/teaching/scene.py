@@ -15,7 +15,7 @@ from engine.teaching.changed_pictures import changed_pictures
 from engine.teaching.decision_surface import DecisionMap, Plane, Window, choose_plane, decision_map
 from engine.teaching.health import Health, layer_health
 from engine.teaching.layers import UnitLayer, folded, unit_layers
-from engine.teaching.probe_rows import TRAINING, VALIDATION, Specimens, take_specimens
+from engine.teaching.probe_rows import TRAINING, VALIDATION, ProbeRows, take_probe_rows
 from engine.teaching.steps import Steps, follow_steps, steppers
 from engine.training.recipe import LossName
 
@@ -36,7 +36,7 @@ class Focus:
 class Scene:
     """`outputs` is what each block puts out for the chosen row, whose slots are `values`.
 
-    Without data that suits the model there are no `specimens`, and the row is all zeros. `scores` holds the accuracy
+    Without data that suits the model there are no `probe_rows`, and the row is all zeros. `scores` holds the accuracy
     or R² of the training rows and then of any validation rows. Control rows are never scored here, because a score
     that can be watched is a score that chooses.
     """
@@ -45,7 +45,7 @@ class Scene:
     layers: dict[str, UnitLayer]
     shown: dict[str, UnitLayer]
     """Those of `layers` that a picture of the whole network has room for."""
-    specimens: Specimens | None
+    probe_rows: ProbeRows | None
     values: Floats
     outputs: dict[str, Floats]
     answers: Floats
@@ -62,14 +62,14 @@ class Scene:
     loss: LossName | None
 
 
-class Stage:
+class SceneBuilder:
     """Makes scenes, and keeps what the models of one run have in common. Use it from one thread at a time."""
 
     def __init__(self, model: Model, dataset: Dataset | None) -> None:
         self._schema, self._graph, self._origin, self._dataset = model.schema, model.graph, model.origin, dataset
         self._layers = unit_layers(model)
         self._shown = folded(self._layers, model.graph)
-        self._specimens = take_specimens(model, dataset) if dataset else None
+        self._probe_rows = take_probe_rows(model, dataset) if dataset else None
         self._focus: Focus | None = None
         self._plane: Plane | None = None
         self._row = 0
@@ -87,7 +87,7 @@ class Stage:
         if focus != self._focus:
             self._refocus(focus)
             self._changed = changed_pictures(model, self._values) if is_pictured(model.schema) else {}
-        specimens, values = self._specimens, self._values
+        probe_rows, values = self._probe_rows, self._values
         # Weights typed by hand, or about to diverge, may overflow. The views show that as it is.
         with np.errstate(all="ignore"):
             answers = model.answers(values)
@@ -96,15 +96,15 @@ class Stage:
                 model,
                 self._layers,
                 self._shown,
-                specimens,
+                probe_rows,
                 values[0],
                 outputs,
                 answers[0],
                 _answer(model, answers),
                 self._truth,
-                _scores(model, specimens) if specimens else (),
+                _scores(model, probe_rows) if probe_rows else (),
                 decision_map(model, self._plane) if self._plane else None,
-                layer_health(model, specimens, loss) if specimens and focus.health else {},
+                layer_health(model, probe_rows, loss) if probe_rows and focus.health else {},
                 _steps(model, outputs, focus.stepper),
                 self._changed,
                 self._dataset,
@@ -114,15 +114,15 @@ class Stage:
 
     def _refocus(self, focus: Focus) -> None:
         self._focus, schema = focus, self._schema
-        if self._specimens is None or self._dataset is None:
+        if self._probe_rows is None or self._dataset is None:
             return
         table = self._dataset.table
         row = np.array([min(focus.row, table.rows - 1)])
         if schema.media and table.files and table.files.paths[row[0]] is None:
             row = self._dataset.split.training[:1]
         self._row, self._values = int(row[0]), encode_inputs(schema, table, row).values
-        self._plane = choose_plane(schema, self._specimens, focus.axes, focus.window)
-        truth = np.nan if self._specimens.targets is None else true_answers(schema, table, row)[0, 0]
+        self._plane = choose_plane(schema, self._probe_rows, focus.axes, focus.window)
+        truth = np.nan if self._probe_rows.targets is None else true_answers(schema, table, row)[0, 0]
         if schema.classes:
             self._truth = schema.classes[int(truth)] if truth >= 0 else ""
         else:
@@ -150,12 +150,12 @@ def _answer(model: Model, answers: Floats) -> str:
     return answer_text(decode_numbers(model.schema, answers.reshape(1, -1))[0, 0])
 
 
-def _scores(model: Model, specimens: Specimens) -> tuple[float, ...]:
+def _scores(model: Model, probe_rows: ProbeRows) -> tuple[float, ...]:
     if model.schema.by_position:
         return ()
-    answers = model.answers(specimens.values)
-    wanted = model.features(specimens.values) if specimens.targets is None else specimens.targets
-    sides = [rows for part in (TRAINING, VALIDATION) if (rows := specimens.parts == part).any()]
+    answers = model.answers(probe_rows.values)
+    wanted = model.features(probe_rows.values) if probe_rows.targets is None else probe_rows.targets
+    sides = [rows for part in (TRAINING, VALIDATION) if (rows := probe_rows.parts == part).any()]
     if model.context.classifies:
         right = model.labels(answers) == wanted[:, 0]
         return tuple(float(right[rows].mean()) for rows in sides)

@@ -75,22 +75,22 @@ def encoding_once(plan: Plan) -> Encode:
 def _warmed_up(plan: Plan, threads: int | None) -> NetworkWeights:
     """The weights that do not start random."""
     if plan.warm_up is None:
-        return plan.lent_weights
+        return plan.reusable_weights
     with closing(Fit(plan.warm_up, threads)) as fit:
         while fit.ending == "running":
             fit.advance()
     return fit.model().weights
 
 
-def _starting_weights(plan: Plan, lent: NetworkWeights, values: Floats) -> dict[str, dict[str, Floats]]:
+def _starting_weights(plan: Plan, reused: NetworkWeights, values: Floats) -> dict[str, dict[str, Floats]]:
     """`values` are the training rows, on which each new Standardise block is measured."""
     network = plan.network
-    weights = initial_weights(network, plan.recipe.seed, lent)
+    weights = initial_weights(network, plan.recipe.seed, reused)
     for key in plan.graph.with_role("output") if plan.schema.history else ():
-        if key not in lent:  # So an untrained forecast is "as before".
+        if key not in reused:  # So an untrained forecast is "as before".
             weights[key]["weights"][:] = 0
     for key, node in network.nodes.items():
-        if is_measured(node) and key not in lent:
+        if is_measured(node) and key not in reused:
             affordable = min(MEASURED_VALUES / math.prod(node.inputs[0]), MEASURED_WORK / network.work_per_row)
             predictor = Predictor(network, expansions_of(plan.schema), weights)
             [x] = predictor.outputs(evenly(values, max(int(affordable), FEWEST_MEASURED)), node.sources, ignore)
@@ -115,7 +115,7 @@ class Fit:
         self.starting_weights = weights = _starting_weights(self._head, _warmed_up(plan, threads), training.values)
         # Every epoch and every model shares these arrays.
         self._frozen = {
-            key: own for key, own in {**plan.lent_weights, **weights}.items() if plan.graph.nodes[key].frozen
+            key: own for key, own in {**plan.reusable_weights, **weights}.items() if plan.graph.nodes[key].frozen
         }
         self._program = program = EpochProgram(self._head, training, validation, self._frozen)
         program.layout.fill(program.best, weights)

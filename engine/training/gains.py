@@ -1,7 +1,7 @@
-"""Feature gains, which make a column louder or quieter by how much it mattered in an earlier fit.
+"""Feature gains, which scale each input column by its importance in an earlier fit.
 
-Loud features are learned first, so columns of mere noise do less harm. The gains end up in the first layer's weights,
-so the network that is kept is the plain one on the canvas.
+Features with a larger scale are learned first, so columns of mere noise do less harm. The gains are folded into the
+first layer's weights, so the network that is kept is the plain one on the canvas.
 """
 
 from collections.abc import Sequence

@@ -39,7 +39,7 @@ from engine.training.without_target import finder_settings
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`start` is the model that lends its weights, if any does. Only a last fit or a trial has `feature_gains`."""
+    """`start` is the model of a warm start, if there is one. Only a last fit or a trial has `feature_gains`."""
 
     dataset: Dataset
     graph: Graph
@@ -68,15 +68,15 @@ class Plan:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     @cached_property
-    def lent_weights(self) -> NetworkWeights:
-        return warm_start.lent_weights(self.network, self.schema, self.start)
+    def reusable_weights(self) -> NetworkWeights:
+        return warm_start.reusable_weights(self.network, self.schema, self.start)
 
     @cached_property
     def split(self) -> SplitNetwork | None:
         """The frozen start and the rest, if the start is large enough for its outputs to be worth keeping."""
         if self.network.problem():
             return None
-        return SplitNetwork.of(self.network, self.context, self.schema, self.lent_weights)
+        return SplitNetwork.of(self.network, self.context, self.schema, self.reusable_weights)
 
     def head(self) -> "Plan":
         """The plan for what follows the frozen start, whose rows are that start's outputs."""
@@ -89,7 +89,7 @@ class Plan:
     @cached_property
     def warm_up(self) -> "Plan | None":
         """Before fine-tuning, a new head trains alone: its random start would disturb the pretrained weights."""
-        has_head = not self.lent_weights.keys().isdisjoint(self.graph.with_role("output"))
+        has_head = not self.reusable_weights.keys().isdisjoint(self.graph.with_role("output"))
         if self.recipe.recipe != "auto" or has_head or not transfer.fine_tunes(self.graph):
             return None
         graph = set_frozen(self.graph, [key for key, node in self.graph.nodes.items() if node.pretrained], True)

@@ -25,7 +25,7 @@ MOST_REHEARSALS, PATIENCE = 8, 2
 MOST_WORK = 4e10
 """In multiplications of forward passes, for all rehearsals together."""
 SMOOTH_STRETCH, SMOOTH_STRENGTH, SMOOTH_GAIN = 4, 0.5, 1.5
-"""One version turns the bins off. It learns more slowly, so it gets more epochs and louder features."""
+"""One version turns the bins off. It learns more slowly, so it gets more epochs and larger feature gains."""
 MARGIN = 0.5
 """In standard errors. Another version must beat the first by more than this."""
 TEMPERATURES, TEMPERATURE_DOUBT = np.geomspace(1, 4, 25), 0.3

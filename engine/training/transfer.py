@@ -80,7 +80,7 @@ def _wrong_data(network: Pretrained) -> str:
     return _("{network} needs pictures, and a target.").format(network=network.title)
 
 
-def frozen_borrowers(graph: Graph) -> set[str]:
+def frozen_from_trained_model(graph: Graph) -> set[str]:
     """The frozen nodes that take their weights from a trained model: all but those of a downloaded network."""
     stored = [network for network in networks_in(graph) if store.is_stored(network)]
     return {key for key, node in graph.nodes.items() if node.frozen and network_of(node) not in stored}
@@ -88,9 +88,9 @@ def frozen_borrowers(graph: Graph) -> set[str]:
 
 def missing_networks(graph: Graph, start: "Model | None") -> list[Pretrained]:
     """Those that must be fetched before this graph can train, since `start` does not have their weights."""
-    lent = {*start.lent_weights, *start.graph.nodes} if start else set()
+    reused = {*start.reusable_weights, *start.graph.nodes} if start else set()
     # The parts of an opened block have its id before their dot, and some of them have no weights.
-    nodes = [node for key, node in graph.nodes.items() if lent.isdisjoint((key, key.partition(".")[0]))]
+    nodes = [node for key, node in graph.nodes.items() if reused.isdisjoint((key, key.partition(".")[0]))]
     return [network for network in dict.fromkeys(map(network_of, nodes)) if network and not store.is_stored(network)]
 
 

@@ -6,7 +6,8 @@ import numpy as np
 from engine.blocks.output import Output
 from engine.blocks.standardise import Standardise
 from engine.data.choices import DataSettings, Task
-from engine.data.dataset import Dataset, prepare_dataset
+from engine.data.dataset import Dataset
+from engine.data.prepare import prepare_dataset
 from engine.data.split_order import Split
 from engine.data.table import Table
 from engine.encoders.schema import Schema
@@ -54,17 +55,17 @@ def is_measured(node: CheckedNode) -> bool:
 
 
 def lends_weights(start: Model | None, graph: Graph) -> bool:
-    return start is not None and any(key in graph.nodes for key in start.lent_weights)
+    return start is not None and any(key in graph.nodes for key in start.reusable_weights)
 
 
-def lent_weights(network: Network, schema: Schema, start: Model | None) -> dict[str, dict[str, Floats]]:
+def reusable_weights(network: Network, schema: Schema, start: Model | None) -> dict[str, dict[str, Floats]]:
     """The weights that do not start random: those of `start`, and then those of pretrained networks."""
     reused = reused_blocks(network, schema, start)
     weights = published_weights(network, [key for key in network.nodes if key not in reused])
     if start is None:
         return weights
     for key in reused:
-        weights[key] = dict(start.lent_weights[key])
+        weights[key] = dict(start.reusable_weights[key])
         if isinstance(network.nodes[key].block, Output) and schema.task is Task.REGRESSION:
             weights[key] = _in_new_units(weights[key], start.schema, schema, start.output.activation == "linear")
     return weights
@@ -79,8 +80,8 @@ def reused_blocks(network: Network, schema: Schema, start: Model | None) -> list
     return [
         key
         for key, node in network.nodes.items()
-        if key in start.lent_weights
-        and {name: array.shape for name, array in start.lent_weights[key].items()}
+        if key in start.reusable_weights
+        and {name: array.shape for name, array in start.reusable_weights[key].items()}
         == {name: parameter.shape for name, parameter in node.parameters.items()}
         and (same_answers or not isinstance(node.block, Output))
     ]
@@ -91,7 +92,7 @@ def goes_on_from_last_fit(graph: Graph, origin: Origin, start: Model | None) -> 
     return (
         start is not None
         and origin.saw_validation
-        and any(key in start.lent_weights for key in graph.with_role("output"))
+        and any(key in start.reusable_weights for key in graph.with_role("output"))
     )
 
 
@@ -102,7 +103,7 @@ def reuse_notices(network: Network, schema: Schema, origin: Origin, start: Model
         notices.append(_("The reused weights have learned from the validation rows, so go by the control score."))
     for key, node in network.nodes.items():
         if node.parameters and key not in reused and not (network.graph.nodes[key].pretrained or is_measured(node)):
-            if start and key in start.lent_weights:
+            if start and key in start.reusable_weights:
                 notices.append(
                     _("{block} has changed, so it starts from random weights.").format(block=node.block.name)
                 )
@@ -117,7 +118,7 @@ def reuse_notices(network: Network, schema: Schema, origin: Origin, start: Model
 
 def refuse_frozen_misfits(network: Network, schema: Schema, start: Model | None) -> None:
     reused = reused_blocks(network, schema, start)
-    for key in start.lent_weights if start else ():
+    for key in start.reusable_weights if start else ():
         if key in network.nodes and network.graph.nodes[key].frozen and key not in reused:
             message = _("{block} is frozen, but its trained weights do not fit here. Unfreeze it, or undo the change.")
             raise UserError(message.format(block=network.nodes[key].block.name))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engine.data.choices import Task
-from engine.data.dataset import Dataset, prepare_dataset
+from engine.data.dataset import Dataset
+from engine.data.prepare import prepare_dataset
 from engine.evaluation.assessment import Standing
 from engine.evaluation.evaluate import predict_splits
 from engine.evaluation.run import Run
@@ -87,13 +88,13 @@ def gaps_to(
         return [Gap(reason=incomparable(run, reference) or missing) for run in others]
     if dataset.settings != reference.data_settings:
         dataset = prepare_dataset(dataset.table, reference.data_settings, lambda done: report(0))
-    ours = _validation_outcome(reference, dataset)
+    ours = _validation_predictions(reference, dataset)
     gaps = []
     for done, run in enumerate(others):
         report(done / len(others))
         if reason := incomparable(run, reference):
             gaps.append(Gap(reason=reason))
-        elif ours is None or (theirs := _validation_outcome(run, dataset)) is None:
+        elif ours is None or (theirs := _validation_predictions(run, dataset)) is None:
             gaps.append(Gap(reason=_("There are no validation rows that are new to both runs.")))
         else:
             gaps.append(_gap(theirs, ours, reference.assessment.measure))
@@ -113,7 +114,7 @@ def _gap(run: SplitPredictions, reference: SplitPredictions, measure: str) -> Ga
     return Gap(found, difference, len(run.rows), score=score)
 
 
-def _validation_outcome(run: Run, dataset: Dataset) -> SplitPredictions | None:
+def _validation_predictions(run: Run, dataset: Dataset) -> SplitPredictions | None:
     origin = run.model.validated.origin
     if not len(dataset.split.validation) or (origin and origin.saw_validation):
         return None

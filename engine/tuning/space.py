@@ -200,7 +200,7 @@ def _kept_nodes(plan: Plan, network: Network) -> set[str]:
     kept = {
         key
         for key, node in network.graph.nodes.items()
-        if node.frozen or (plan.start and key in plan.start.lent_weights)
+        if node.frozen or (plan.start and key in plan.start.reusable_weights)
     }
     for key in reversed(list(network.nodes)):
         if key in kept:

@@ -14,10 +14,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from engine import api
-from engine.data.dataset import open_data, prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.encoders.fit_schema import fit_schema
 from engine.encoders.transform import encode_inputs
 from engine.prediction.predictions import RowPredictor
+from engine.readers.media_tables import open_data
 from tests.benchmarks.figures import Figure, best_seconds, show
 from tests.benchmarks.reading import ROWS, write_sample
 from tests.benchmarks.saving import growth_figures

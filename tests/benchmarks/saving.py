@@ -37,8 +37,8 @@ def small_plan(data, neurons):
 def jobs_on_rows(folder, times):
     data = write_table(folder / f"{times}.csv", ROWS * times)
     plan = small_plan(data, NEURONS)
-    outcome = evaluation_data(engine.fit(plan).model, plan.dataset).outcome
-    return {"Open a table": partial(engine.inspect, data), "Importance": partial(permutation_importance, outcome)}
+    predicted = evaluation_data(engine.fit(plan).model, plan.dataset).predicted
+    return {"Open a table": partial(engine.inspect, data), "Importance": partial(permutation_importance, predicted)}
 
 
 def jobs_on_weights(folder, times):

@@ -35,9 +35,9 @@ def in_pytorch(plan, tokens):
     from torch.nn import functional
 
     torch.set_num_threads(core_count())
-    nodes = [key for key in plan.network.nodes if key in plan.lent_weights]
+    nodes = [key for key in plan.network.nodes if key in plan.reusable_weights]
     words, places, first_norm, *layers = (
-        {name: torch.tensor(array) for name, array in plan.lent_weights[key].items()} for key in nodes
+        {name: torch.tensor(array) for name, array in plan.reusable_weights[key].items()} for key in nodes
     )
     layers = [{name: array.t().contiguous() for name, array in own.items()} for own in layers]
     block = plan.network.nodes[nodes[-1]].block

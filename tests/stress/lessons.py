@@ -58,8 +58,8 @@ def main():
     for lesson in find_lessons([FOLDER], "en")[0]:
         if options.lessons and lesson.name not in options.lessons:
             continue
-        for outcomes in zip(*(list(take(lesson, seed)) for seed in range(options.seeds)), strict=True):
-            numbers, solved, unsolved = zip(*outcomes, strict=True)
+        for splits in zip(*(list(take(lesson, seed)) for seed in range(options.seeds)), strict=True):
+            numbers, solved, unsolved = zip(*splits, strict=True)
             without = "" if unsolved[0] is None else f", and {sum(unsolved)} without it"
             print(f"{lesson.name}, step {numbers[0] + 1}: {sum(solved)} pass with the solution{without}", flush=True)
             failed |= max(solved.count(False), unsolved.count(True)) > SLACK * options.seeds

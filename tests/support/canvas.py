@@ -88,7 +88,9 @@ class Desk(QWidget):
     def offer_point(self, name):
         """Scrolls the palette to the first entry that starts with `name`."""
         entries = self.blocks.list
-        item = next(item for item in entries.findItems(name, Qt.MatchFlag.MatchStartsWith) if entries.offer_of(item))
+        item = next(
+            item for item in entries.findItems(name, Qt.MatchFlag.MatchStartsWith) if entries.palette_item_of(item)
+        )
         entries.scrollToItem(item)
         return entries.visualItemRect(item).center()
 

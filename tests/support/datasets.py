@@ -5,7 +5,7 @@ from PIL import Image
 from scipy.io import wavfile
 
 from engine.data.choices import DataSettings, SplitSettings
-from engine.data.dataset import prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.data.table import table_from_columns
 
 

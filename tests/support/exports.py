@@ -9,7 +9,7 @@ from msgspec import structs
 
 from engine import api
 from engine.data.choices import DataSettings, Encoding, Task
-from engine.data.dataset import prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.data.table import ReadOptions, table_from_rows
 from engine.decision import DecisionRule
 from engine.encoders.fit_schema import fit_schema

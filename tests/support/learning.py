@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.data.choices import DataSettings, SplitSettings, Task
-from engine.data.dataset import prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.data.table import table_from_columns
 from engine.graph.notation import parse_notation
 from engine.training.plan import plan_training

@@ -56,7 +56,7 @@ def expected_step(model, rows, targets, loss, seen):
             else:
                 y = _PREDICTIONS[node.block.name](node.block, own, *xs)
             if training and sources:
-                y = _disturbed(node.block, y, seen[f"training {sources[0]}"], seen[f"training {place}"])
+                y = _training_mode(node.block, y, seen[f"training {sources[0]}"], seen[f"training {place}"])
             masks.append(real if real is not None and y.shape[:-1] == real.shape[:-1] else None)
             values.append(y if masks[-1] is None else y * real)
         return values, statistics
@@ -100,7 +100,7 @@ def _loss(name, activation, y, wanted):
     return -jnp.mean(jnp.sum(wanted * jnp.log(y) + against, axis=1))
 
 
-def _disturbed(block, y, seen_x, seen_y):
+def _training_mode(block, y, seen_x, seen_y):
     sample = tuple(range(1, y.ndim))
     if block.name in ("Dropout", "Dense"):
         rate = block.rate if block.name == "Dropout" else block.dropout

@@ -24,10 +24,11 @@ def series(*cells):
 def values_in(cells, column):
     """Numbers or labels, with None for a gap."""
     if column.reads_as is Kind.CATEGORY:
-        labels = read_labels(cells, column.spelling)
+        labels = read_labels(cells, column.cell_format)
         return [labels.names[code] if code >= 0 else None for code in labels.codes]
     return [
-        None if math.isnan(value) else value for value in read_numbers(cells, column.reads_as, column.spelling).values
+        None if math.isnan(value) else value
+        for value in read_numbers(cells, column.reads_as, column.cell_format).values
     ]
 
 

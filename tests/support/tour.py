@@ -339,7 +339,7 @@ class Tour:
         self.document.set_selection(list(self.document.graph.nodes)[1:4])
         canvas.commands.group.trigger()
         yield "canvas-group"
-        canvas.bench.open(*self.document.graph.groups)
+        canvas.editor.open(*self.document.graph.groups)
         yield "canvas-in-group"
         self.draw('["Input", "Dense", "Conv2D", "Output"]')
         yield "canvas-problem"

@@ -165,15 +165,17 @@ class CellsModel(QAbstractTableModel):
         if profile is None:
             return [Cell(text) for text in texts]
         if profile.reads_as is Kind.CATEGORY:
-            return list(map(Cell, texts, gaps(cells, Kind.CATEGORY, profile.spelling).tolist()))
-        values, unreadable = read_numbers(cells, profile.reads_as, profile.spelling)
+            return list(map(Cell, texts, gaps(cells, Kind.CATEGORY, profile.cell_format).tolist()))
+        values, unreadable = read_numbers(cells, profile.reads_as, profile.cell_format)
         return list(map(Cell, texts, np.isnan(values).tolist(), unreadable.tolist()))
 
 
 def value_in_words(value: float, profile: Column) -> str:
     if profile.reads_as is Kind.DATE:
         return date_text(value)
-    return duration_text(value, profile.spelling.duration) if profile.spelling.duration else grouped(value, ".10g")
+    return (
+        duration_text(value, profile.cell_format.duration) if profile.cell_format.duration else grouped(value, ".10g")
+    )
 
 
 def _values_in_words(profile: Column) -> str:
@@ -182,7 +184,7 @@ def _values_in_words(profile: Column) -> str:
             f"{label[:40]} ({grouped(count)})" for label, count in zip(profile.labels, profile.histogram, strict=True)
         ]
         return ", ".join(counted[:5])
-    if profile.reads_as is Kind.DATE or profile.spelling.duration:
+    if profile.reads_as is Kind.DATE or profile.cell_format.duration:
         low, high = (value_in_words(end, profile) for end in (profile.low, profile.high))
         return _("From {low} to {high}.").format(low=low, high=high)
     words = _("From {low} to {high}, with a mean of {mean}.")

@@ -12,7 +12,7 @@ from designer.widgets.labels import set_role
 from designer.widgets.layouts import column
 from engine.data.choices import Task
 from engine.data.dataset import Dataset
-from engine.data.targets import label_spelling
+from engine.data.targets import label_format
 from engine.language import _, grouped, ngettext
 from engine.readers.cells.values import read_labels
 
@@ -24,7 +24,7 @@ def count_classes(dataset: Dataset) -> list[tuple[str, int]]:
     """The commonest classes with their rows, and the rest as one."""
     target = dataset.column(dataset.targets[0])
     cells = dataset.table.cells[target.name]
-    labels = read_labels(cells.clone().scatter(dataset.split.unlabelled, None), label_spelling(target))
+    labels = read_labels(cells.clone().scatter(dataset.split.unlabelled, None), label_format(target))
     counted = list(zip(labels.names, labels.counts, strict=True))
     if len(counted) < MOST_CLASSES:
         return counted
@@ -53,7 +53,7 @@ class TargetSpread(QWidget):
         if dataset.task is Task.REGRESSION:
             self._numbers.caption.setText(_("Spread of {name}").format(name=target.name))
             self._numbers.show_counts(target.histogram, target.low or 0, target.high or 0)
-            as_duration = partial(value_in_words, profile=target) if target.spelling.duration else None
+            as_duration = partial(value_in_words, profile=target) if target.cell_format.duration else None
             write_ticks(self._numbers, "bottom", as_duration)
         elif dataset is not self._counted:
             self._counted = dataset

@@ -153,7 +153,7 @@ class InsidePanel(Panel):
         if scene is None:
             return
         offered = {
-            LAYERS: scene.specimens is not None,
+            LAYERS: scene.probe_rows is not None,
             PICTURES: has_pictures(scene),
             STEPS: any(steppers(scene.model)),
         }
@@ -161,7 +161,7 @@ class InsidePanel(Panel):
             self.views.buttons[view].setVisible(usable)
         if not offered.get(self.views.index, True):
             self.views.buttons[NETWORK].setChecked(True)
-        self._row_choice.setVisible(scene.specimens is not None)
+        self._row_choice.setVisible(scene.probe_rows is not None)
         with QSignalBlocker(self.row):
             if table and table.rows != self.row.maximum():
                 self.row.setMaximum(table.rows)

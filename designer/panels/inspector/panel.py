@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from designer.document.document import Document
-from designer.document.graph_editor import GraphEditor, workbench
+from designer.document.graph_editor import GraphEditor, graph_editor
 from designer.look.theme import MEDIUM, SMALL
 from designer.panels.inspector.selection_page import SelectionPage
 from designer.widgets.buttons import button, tool_button
@@ -19,9 +19,9 @@ from engine.training.recipe import TrainingSettings
 
 
 class TrainingPage(QWidget):
-    def __init__(self, bench: GraphEditor) -> None:
+    def __init__(self, editor: GraphEditor) -> None:
         super().__init__()
-        self.bench, self.document = bench, bench.document
+        self.editor, self.document = editor, editor.document
         self.form = SettingsForm()
         self.form.edited.connect(self._change)
         self.reset = tool_button("mdi6.restore", _("Make all settings automatic"), self._reset)
@@ -34,7 +34,7 @@ class TrainingPage(QWidget):
     def refresh(self) -> None:
         plan = self.document.plan
         self.form.show_values(self.document.settings, plan.recipe if plan else None)
-        trained = self.bench.trained
+        trained = self.editor.trained
         self.start.say(_("Some blocks start from trained weights.") if trained else "")
         self.afresh.setVisible(bool(trained) and not any(node.frozen for node in self.document.graph.nodes.values()))
         self.reset.setEnabled(self.document.settings != TrainingSettings())
@@ -52,9 +52,9 @@ class TrainingPage(QWidget):
 class InspectorPanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.bench = workbench(document)
-        self.selection = SelectionPage(self.bench)
-        self.training = TrainingPage(self.bench)
+        self.editor = graph_editor(document)
+        self.selection = SelectionPage(self.editor)
+        self.training = TrainingPage(self.editor)
         scroller = QScrollArea()
         scroller.setWidgetResizable(True)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -66,11 +66,11 @@ class InspectorPanel(Panel):
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setLayout(column(scroller))
         self.watch(document.selection_changed, document.network_changed, document.settings_changed)
-        self.watch(self.bench.level_changed)
-        self.bench.settings_wanted.connect(self._focus_settings)
+        self.watch(self.editor.level_changed)
+        self.editor.settings_wanted.connect(self._focus_settings)
 
     def refresh(self) -> None:
-        units = self.bench.selected
+        units = self.editor.selected
         self.selection.setVisible(bool(units))
         self.training.setVisible(not units)
         if units:
@@ -82,10 +82,10 @@ class InspectorPanel(Panel):
         """These keys arrive from a field that has just taken its value."""
         if event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter):
             if event.key() == Qt.Key.Key_Escape or not self.selection.form.refusal.isVisible():
-                self.bench.canvas_wanted.emit()
+                self.editor.canvas_wanted.emit()
         else:
             super().keyPressEvent(event)
 
     def _focus_settings(self) -> None:
         self.refresh()
-        (self.selection if self.bench.selected else self.training).focus_first()
+        (self.selection if self.editor.selected else self.training).focus_first()

@@ -61,9 +61,9 @@ class ColumnPicker(QWidget):
 
 
 class SelectionPage(QWidget):
-    def __init__(self, bench: GraphEditor) -> None:
+    def __init__(self, editor: GraphEditor) -> None:
         super().__init__()
-        self.bench = bench
+        self.editor = editor
         self._unit = ""
         """The unit that the fields belong to. They may report an edit just after the selection has moved on."""
         self._faulty: str | None = None
@@ -71,7 +71,7 @@ class SelectionPage(QWidget):
         self.locks = tool_button("mdi6.lock-open-variant-outline", _("Lock settings against a search"), self._ask_locks)
         self.help = label(role="muted", wrap=True)
         self.fault = Banner()
-        self.fix = button("", lambda: bench.fix(self._faulty), "mdi6.auto-fix", primary=True)
+        self.fix = button("", lambda: editor.fix(self._faulty), "mdi6.auto-fix", primary=True)
         self.form = SettingsForm()
         self.form.edited.connect(self._change_block)
         self.name = QLineEdit(maxLength=MAX_NAME, placeholderText=_("Name"))
@@ -79,14 +79,14 @@ class SelectionPage(QWidget):
         self.name.editingFinished.connect(self._rename)
         self.frozen = QCheckBox(_("Frozen"))
         self.frozen.setToolTip(tooltip(_("Training leaves the weights of frozen blocks as they are.")))
-        self.frozen.clicked.connect(bench.freeze)
+        self.frozen.clicked.connect(editor.freeze)
         self.facts = label(role="muted", wrap=True)
-        self.make_group = button(_("Make a group"), bench.group, GROUP_ICON)
-        open_group = button(_("Open"), lambda: bench.open(self._unit), "mdi6.arrow-expand")
-        ungroup = button(_("Ungroup"), bench.ungroup, "mdi6.ungroup")
-        save = button(_("Save to the palette"), bench.save_group, "mdi6.bookmark-plus-outline")
+        self.make_group = button(_("Make a group"), editor.group, GROUP_ICON)
+        open_group = button(_("Open"), lambda: editor.open(self._unit), "mdi6.arrow-expand")
+        ungroup = button(_("Ungroup"), editor.ungroup, "mdi6.ungroup")
+        save = button(_("Save to the palette"), editor.save_group, "mdi6.bookmark-plus-outline")
         self.group_buttons = holding(column(open_group, ungroup, save, gap=TINY))
-        self.open_parts = button(_("Open as a group"), lambda: bench.open_composite(self._unit), "mdi6.arrow-expand")
+        self.open_parts = button(_("Open as a group"), lambda: editor.open_composite(self._unit), "mdi6.arrow-expand")
         self.columns = ColumnPicker()
         self.columns.edited.connect(self._change_columns)
 
@@ -104,7 +104,7 @@ class SelectionPage(QWidget):
         self.setLayout(column(heading, self.fault, self.fix, self.help, *fields))
 
     def show_units(self, units: list[str]) -> None:
-        network = self.bench.document.network
+        network = self.editor.document.network
         graph = network.graph
         unit = units[0] if len(units) == 1 else ""
         nodes = {key: network.nodes[key] for key in nodes_in(graph, units)}
@@ -121,11 +121,11 @@ class SelectionPage(QWidget):
         has_settings = bool(node and settings_of(type(node.block)))
         if node:
             self.form.show_values(node.block, nodes[unit].block)
-        block, dataset = node.block if node else None, self.bench.document.dataset
+        block, dataset = node.block if node else None, self.editor.document.dataset
         picks = isinstance(block, Input) and (len(network.inputs) > 1 or bool(block.columns))
         if picks and isinstance(block, Input):
             self.columns.show_columns(dataset.inputs if dataset else (), block.columns)
-        self.frozen.setChecked(self.bench.is_frozen())
+        self.frozen.setChecked(self.editor.is_frozen())
         self.facts.setText("\n".join(self._facts(nodes)))
         self._show_fault(nodes, named=node is None)
         shown: dict[QWidget, bool] = {
@@ -163,18 +163,18 @@ class SelectionPage(QWidget):
         lines += self._texts_made()
         if count := sum(node.parameter_count for node in checked):
             lines.append(_("Weights: {count:,}").format(count=count))
-            if not self.bench.trained.isdisjoint(nodes):
+            if not self.editor.trained.isdisjoint(nodes):
                 lines.append(_("Starts from trained weights."))
             elif self.frozen.isChecked():
                 lines.append(_("It has no trained weights, so it keeps random ones."))
-        if node := self.bench.document.graph.nodes.get(self._unit):
+        if node := self.editor.document.graph.nodes.get(self._unit):
             titles = [_(setting.title) for setting in settings_of(type(node.block)) if setting.name in node.locked]
             lines += [_("A search keeps: {settings}").format(settings=", ".join(titles))] if titles else []
         return lines
 
     def _texts_made(self) -> list[str]:
         """What an Input makes of each of its text columns."""
-        document = self.bench.document
+        document = self.editor.document
         shaped = document.plan or document.model
         taken = dict(zip(document.network.inputs, shaped.schema.input_blocks if shaped else (), strict=False))
         encoders = taken[self._unit].encoders if self._unit in taken else ()
@@ -193,22 +193,22 @@ class SelectionPage(QWidget):
             self.fix.setAccessibleName(fault.fix.label)
 
     def _change_block(self, block: Block, title: str) -> None:
-        graph = self.bench.document.graph
+        graph = self.editor.document.graph
         if self._unit in graph.nodes:
-            self.bench.commit(edits.set_block(graph, self._unit, block), _("Change {setting}").format(setting=title))
+            self.editor.commit(edits.set_block(graph, self._unit, block), _("Change {setting}").format(setting=title))
 
     def _change_columns(self, columns: tuple[str, ...]) -> None:
-        if node := self.bench.document.graph.nodes.get(self._unit):
+        if node := self.editor.document.graph.nodes.get(self._unit):
             self._change_block(replace(node.block, columns=columns), _("Columns"))
 
     def _rename(self) -> None:
-        graph = self.bench.document.graph
+        graph = self.editor.document.graph
         if self._unit in graph.groups and self.name.isModified():
             self.name.setModified(False)
-            self.bench.commit(rename_group(graph, self._unit, self.name.text()), _("Rename the group"))
+            self.editor.commit(rename_group(graph, self._unit, self.name.text()), _("Rename the group"))
 
     def _ask_locks(self) -> None:
-        node = self.bench.document.graph.nodes[self._unit]
+        node = self.editor.document.graph.nodes[self._unit]
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction(_("A search must keep:")).setEnabled(False)
@@ -219,9 +219,9 @@ class SelectionPage(QWidget):
         menu.popup(self.locks.mapToGlobal(self.locks.rect().bottomLeft()))
 
     def _toggle_lock(self, name: str) -> None:
-        graph = self.bench.document.graph
+        graph = self.editor.document.graph
         locked = tuple(sorted({name} ^ set(graph.nodes[self._unit].locked)))
-        self.bench.commit(edits.change_nodes(graph, [self._unit], locked=locked), _("Change a lock"))
+        self.editor.commit(edits.change_nodes(graph, [self._unit], locked=locked), _("Change a lock"))
 
 
 def _may_have_weights(node: CheckedNode) -> bool:

@@ -23,18 +23,18 @@ class LessonGuide(QFrame):
 
     def __init__(self, document: Document) -> None:
         super().__init__()
-        self._document, self._course = document, lesson_session(document)
+        self._document, self._session = document, lesson_session(document)
         self._asked: object = None
         self._measured: object = None
-        self._course.changed.connect(self._show)
+        self._session.changed.connect(self._show)
         self.hide()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if self._course.lesson and self.layout():
+        if self._session.lesson and self.layout():
             self._keep_height()
 
     def _build(self) -> None:
-        lessons = self._course
+        lessons = self._session
         self.title, self.place = label(role="heading", wrap=True), ElidedLabel(role="muted")
         self.title.setFixedWidth(TITLE_WIDTH)
         self.task, self.result, self._icon = label(wrap=True), label(wrap=True), IconLabel("mdi6.timer-sand")
@@ -48,9 +48,9 @@ class LessonGuide(QFrame):
         self.skip = tool_button("mdi6.chevron-right", _("Skip this step"), self._go_on)
         self.forward = button(_("Next"), self._go_on, primary=True)
         self.leave = tool_button("mdi6.close", _("Leave the lesson"), lessons.leave)
-        outcome = row(self.answers, self._icon, self.result, gap=GAP, grow=self.result)
-        outcome.addStrut(self.solve.sizeHint().height())
-        self._words = holding(column(None, self.task, outcome, None, gap=2))
+        feedback = row(self.answers, self._icon, self.result, gap=GAP, grow=self.result)
+        feedback.addStrut(self.solve.sizeHint().height())
+        self._words = holding(column(None, self.task, feedback, None, gap=2))
         controls = row(self.reset, self.solve, self.back, self.skip, self.forward, self.leave, gap=TINY)
         # The words get the same width at every step, so that their height can be known for all of them.
         self._controls = holding(controls)
@@ -63,7 +63,7 @@ class LessonGuide(QFrame):
         self.setStyleSheet("LessonGuide { border-radius: 0; }")
 
     def _show(self) -> None:
-        lessons, lesson = self._course, self._course.lesson
+        lessons, lesson = self._session, self._session.lesson
         if lesson is None:
             self._asked = None  # The next lesson may have an equal step with other answers.
             self.hide()
@@ -99,11 +99,11 @@ class LessonGuide(QFrame):
         self._keep_height()
 
     def _last_word(self) -> str:
-        return _("Hand in…") if self._course.homework else _("Finish")
+        return _("Hand in…") if self._session.homework else _("Finish")
 
     def _keep_height(self) -> None:
         """That of the lesson's tallest step, so that nothing below moves from one step to the next."""
-        lesson, layout, metrics = self._course.lesson, self.layout(), self.fontMetrics()
+        lesson, layout, metrics = self._session.lesson, self.layout(), self.fontMetrics()
         assert lesson and layout
         if self._measured == (lesson, self.width()):
             return
@@ -129,7 +129,7 @@ class LessonGuide(QFrame):
         )
 
     def _ask(self) -> None:
-        lessons = self._course
+        lessons = self._session
         for number, choice in enumerate(lessons.words.choices if lessons.step.choice else (), 1):
             self.answers.addWidget(button(choice, partial(lessons.choose, number)))
         if lessons.step.check and lessons.step.check.asks:
@@ -140,7 +140,7 @@ class LessonGuide(QFrame):
             self.answers.addWidget(button(_("Check"), typed.returnPressed.emit))
 
     def _go_on(self) -> None:
-        lessons = self._course
+        lessons = self._session
         if lessons.lesson and lessons.number + 1 < len(lessons.lesson.steps):
             lessons.go_to(lessons.number + 1)
         elif lessons.homework and not lessons.student:

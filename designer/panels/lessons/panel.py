@@ -49,7 +49,7 @@ class LessonCard(QPushButton):
 class LessonsPanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self._course = lesson_session(document)
+        self._session = lesson_session(document)
         self._shown: object = None
         self._lessons: list[Lesson] = []
         self.progress, self.problems = ElidedLabel(role="muted"), Banner()
@@ -64,7 +64,7 @@ class LessonsPanel(Panel):
         layout.addStretch(1)
         layout.setContentsMargins(MEDIUM, TINY, MEDIUM, SMALL)
         self.setLayout(layout)
-        self.watch(self._course.changed)
+        self.watch(self._session.changed)
 
     def showEvent(self, event: QShowEvent) -> None:
         """The files are read anew each time, so that a teacher sees an edit by coming back to this tab."""
@@ -74,7 +74,7 @@ class LessonsPanel(Panel):
         super().showEvent(event)
 
     def refresh(self) -> None:
-        lessons, current = self._lessons, self._course.lesson
+        lessons, current = self._lessons, self._session.lesson
         finished = [is_finished(lesson) for lesson in lessons]
         if self._shown == (lessons, finished, current):
             return
@@ -84,7 +84,7 @@ class LessonsPanel(Panel):
         clear(self._cards)
         for index, lesson in enumerate(lessons):
             card = LessonCard(index + 1, lesson, finished[index], lesson == current)
-            card.clicked.connect(lambda checked, lesson=lesson: self._course.begin(lesson))
+            card.clicked.connect(lambda checked, lesson=lesson: self._session.begin(lesson))
             self._cards.addWidget(card, *divmod(index, IN_A_LINE))
 
     def _open_folder(self) -> None:

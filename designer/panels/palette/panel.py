@@ -11,7 +11,7 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QMouseEven
 from PySide6.QtWidgets import QApplication, QMenu
 
 from designer.document.document import Document
-from designer.document.graph_editor import GraphEditor, workbench
+from designer.document.graph_editor import GraphEditor, graph_editor
 from designer.document.palette_items import SAVED, PaletteItem
 from designer.look.theme import SMALL, TINY
 from designer.widgets import file_dialogs
@@ -30,18 +30,18 @@ if TYPE_CHECKING:
 class PalettePanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.bench = workbench(document)
-        self.list = _DragList(self.bench)
+        self.editor = graph_editor(document)
+        self.list = _DragList(self.editor)
         self.list.chosen.connect(self._add)
         self.more = tool_button("mdi6.dots-vertical", _("Trained blocks"), self._show_sources)
         self.setProperty("role", "surface")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setLayout(column(row(self.list.search, self.more, gap=0), self.list, gap=TINY, margin=SMALL))
         QShortcut(QKeySequence("Ctrl+K"), self).activated.connect(self.list.search.setFocus)
-        self.watch(self.bench.offers_changed)
+        self.watch(self.editor.palette_changed)
 
     def refresh(self) -> None:
-        self.list.show_offers(self.bench.offers())
+        self.list.show_items(self.editor.palette_items())
 
     def borrow_model(self) -> None:
         title = _("Take trained blocks from a model")
@@ -50,21 +50,23 @@ class PalettePanel(Panel):
                 _("Opening the model"), partial(_load, path), partial(self._offer_model, path.stem)
             )
 
-    def _add(self, offer: PaletteItem) -> None:
+    def _add(self, palette_item: PaletteItem) -> None:
         self.list.search.clear()
-        self.bench.add(offer)
+        self.editor.add(palette_item)
 
     def _show_sources(self) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction(_("Take trained blocks from a model file…"), self.borrow_model)
-        current = menu.addAction(_("Take trained blocks from the current model"), lambda: self.bench.borrow(None))
-        current.setEnabled(self.bench.borrowed is not None)
+        current = menu.addAction(
+            _("Take trained blocks from the current model"), lambda: self.editor.set_source_model(None)
+        )
+        current.setEnabled(self.editor.source_model is not None)
         menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
 
     def _offer_model(self, name: str, model: Model) -> None:
         if cut_points(model.network):
-            self.bench.borrow((model, name))
+            self.editor.set_source_model((model, name))
             self.list.search.setText(_("Trained blocks"))
             self.document.tell(_("The trained blocks of {name} are in the palette.").format(name=name))
         else:
@@ -80,9 +82,9 @@ def _load(path: Path, _report: ProgressCallback) -> Model:
 class _DragList(PaletteList):
     """Drags by following the mouse itself. The system's drag and drop would stop the event loop until the drop."""
 
-    def __init__(self, bench: GraphEditor) -> None:
+    def __init__(self, editor: GraphEditor) -> None:
         super().__init__()
-        self._bench = bench
+        self._editor = editor
         self._held: PaletteItem | None = None
         self._pressed_at = QPoint()
         self._dragging = False
@@ -93,7 +95,7 @@ class _DragList(PaletteList):
         self._give_up()
         if event.button() == Qt.MouseButton.LeftButton:
             self._pressed_at = event.position().toPoint()
-            self._held = self.offer_of(self.itemAt(self._pressed_at))
+            self._held = self.palette_item_of(self.itemAt(self._pressed_at))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if not event.buttons():
@@ -103,12 +105,12 @@ class _DragList(PaletteList):
             self._dragging = self._dragging or moved >= QApplication.startDragDistance()
             if self._dragging:
                 self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
-                self._bench.dragged.emit(self._held, event.globalPosition().toPoint())
+                self._editor.dragged.emit(self._held, event.globalPosition().toPoint())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         if self._dragging:
-            self._bench.dropped.emit(event.globalPosition().toPoint())
+            self._editor.dropped.emit(event.globalPosition().toPoint())
         self._give_up()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -119,16 +121,16 @@ class _DragList(PaletteList):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
-        if offer := self.offer_of(self.itemAt(event.pos()) if by_mouse else self.currentItem()):
+        if palette_item := self.palette_item_of(self.itemAt(event.pos()) if by_mouse else self.currentItem()):
             menu = QMenu(self)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            menu.addAction(_("Add to the canvas"), lambda: self.chosen.emit(offer))
-            if offer.section == SAVED:
-                menu.addAction(_("Remove from the palette"), lambda: self._bench.forget_group(offer.name))
+            menu.addAction(_("Add to the canvas"), lambda: self.chosen.emit(palette_item))
+            if palette_item.section == SAVED:
+                menu.addAction(_("Remove from the palette"), lambda: self._editor.forget_group(palette_item.name))
             menu.popup(event.globalPos())
 
     def _give_up(self) -> None:
         if self._dragging:
-            self._bench.dragged.emit(None, QPoint())
+            self._editor.dragged.emit(None, QPoint())
         self._held, self._dragging = None, False
         self.viewport().unsetCursor()

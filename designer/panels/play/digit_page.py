@@ -20,7 +20,7 @@ from designer.widgets.teaching.observer import Observer
 from engine.encoders.previews import slots_preview
 from engine.language import _
 from engine.teaching.exercises import digits_exercise
-from engine.teaching.handwriting import Stroke, reads_pictures, study_hand
+from engine.teaching.handwriting import Stroke, measure_hand, reads_pictures
 from engine.teaching.scene import Scene
 
 PEN = 0.08
@@ -127,7 +127,7 @@ class DigitPage(QWidget):
 
     def show_scene(self) -> None:
         scene, jobs = self._observer.scene, self._document.jobs
-        usable = scene is not None and scene.specimens is not None and reads_pictures(scene.model.schema)
+        usable = scene is not None and scene.probe_rows is not None and reads_pictures(scene.model.schema)
         self._pages.setCurrentIndex(int(usable))
         self._again = jobs.running(self)
         if scene and usable and not self._again:
@@ -154,7 +154,7 @@ class DigitPage(QWidget):
 
 def _read(scene: Scene, strokes: Sequence[Stroke]) -> Reading:
     model, classes = scene.model, scene.model.schema.classes
-    if not strokes or scene.specimens is None:
+    if not strokes or scene.probe_rows is None:
         return Reading(None, classes, np.zeros(len(classes)))
-    values = study_hand(model.schema, scene.specimens.values).write(strokes)
+    values = measure_hand(model.schema, scene.probe_rows.values).write(strokes)
     return Reading(slots_preview(model.schema, values[0]), classes, model.answers(values)[0])

@@ -225,10 +225,10 @@ class PointsPage(QWidget):
     def _use(self, points: Points, text: str, gesture: object = None) -> None:
         """The user's network is kept if it can take the points, and so are the settings of earlier points."""
         draft = self._document.draft
-        had_points = draft.lent is not None and self.map.points is not None
+        had_points = draft.lesson_override is not None and self.map.points is not None
         if draft.source and self.map.points is None:
             self._document.tell(_("The points took the place of your data. Undo brings it back."))
-        graph = None if draft.untouched or (draft.lent and not had_points) else draft.graph
+        graph = None if draft.untouched or (draft.lesson_override and not had_points) else draft.graph
         exercise = points_exercise(points, graph, draft.settings if had_points else None, self.features.chosen)
         self._text = str(exercise.data or "")
         set_exercise(self._document, exercise, text, gesture)

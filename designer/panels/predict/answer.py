@@ -50,7 +50,7 @@ class AnswerCard(QFrame):
 
     def show_range(self, model: Model, target: int, share: float, low: float, high: float) -> None:
         own = model.schema.targets[target]
-        ends = {"low": amount_text(low, own.spelling), "high": amount_text(high, own.spelling)}
+        ends = {"low": amount_text(low, own.cell_format), "high": amount_text(high, own.cell_format)}
         self.range.setText(_("from {low} to {high}").format(**ends))
         self.held.setText(held_sentence(model.ranges[target], own.name, share))
 

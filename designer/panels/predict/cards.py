@@ -80,7 +80,7 @@ class NumberCard(Card):
         self.editor = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight, placeholderText=_("gap"))
         self.editor.setAccessibleName(source.name)
         self.editor.setFixedWidth(
-            _EDITOR_WIDTH * 3 // 2 if source.kind is Kind.DATE or source.spelling.duration else _EDITOR_WIDTH
+            _EDITOR_WIDTH * 3 // 2 if source.kind is Kind.DATE or source.cell_format.duration else _EDITOR_WIDTH
         )
         self.editor.editingFinished.connect(self._typed)
         self.slider = _Slider(Qt.Orientation.Horizontal)
@@ -131,7 +131,7 @@ class NumberCard(Card):
         if self.editor.isModified():
             text = self.editor.text()
             # The card writes a decimal point whatever the training file did, and must read its own text back.
-            own = text if "," in text else text.replace(".", self._source.spelling.decimal)
+            own = text if "," in text else text.replace(".", self._source.cell_format.decimal)
             cell, saved = own if self._source.kind is Kind.NUMBER else text, self._source.saved
             [value], problems = self._source.read_cell(cell, *adapt_to_row([cell], [saved.kind], [saved.format]))
             self.changed.emit(self.index, self._value if Problem.UNREADABLE in problems else value)
@@ -233,4 +233,4 @@ def _text(source: NumberEncoder, value: float) -> str:
         return ""
     if source.kind is Kind.DATE:
         return date_text(value)
-    return source.text(value) if source.spelling.duration else f"{value:.12g}"
+    return source.text(value) if source.cell_format.duration else f"{value:.12g}"

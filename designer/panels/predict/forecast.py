@@ -13,7 +13,6 @@ from designer.widgets.layouts import column, holding, row
 from designer.widgets.notices import Banner
 from designer.widgets.panel import Panel
 from designer.widgets.tables import TextTable
-from engine.data.dataset import open_data
 from engine.data.table import Table
 from engine.forecast.future import forecast_table
 from engine.forecast.review import Chart, Review
@@ -21,6 +20,7 @@ from engine.formatting import column_texts
 from engine.language import _
 from engine.model import Model
 from engine.progress import ProgressCallback
+from engine.readers.media_tables import open_data
 
 _MOST_NOTICES = 3
 
@@ -90,5 +90,7 @@ class ForecastPage(Panel):
         form, target = self._model.schema.history.format, self._model.schema.targets[0]
         columns = [chart.future.values, *(chart.bounds or ())]
         header = [form.time[0].name, _("Forecast"), _("Low"), _("High")][: 1 + len(columns)]
-        texts = [map(target.text, own) if target.spelling.duration else column_texts(own.tolist()) for own in columns]
+        texts = [
+            map(target.text, own) if target.cell_format.duration else column_texts(own.tolist()) for own in columns
+        ]
         self.rows.show_table([header, *map(list, zip(map(form.time_text, chart.future.moments), *texts, strict=True))])

@@ -10,13 +10,12 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 
 from designer.widgets.file_dialogs import dropped_paths
-from engine.data.dataset import open_data
 from engine.data.table import Table, table_from_columns
 from engine.errors import UserError
 from engine.language import _
 from engine.progress import ProgressCallback
 from engine.readers.file_names import FileFinder
-from engine.readers.media_tables import link_files
+from engine.readers.media_tables import link_files, open_data
 from engine.readers.suffixes import FILE_COLUMN, PICTURE_SUFFIXES
 
 Reader = Callable[[ProgressCallback], tuple[Table, None]]

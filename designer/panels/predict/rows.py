@@ -25,7 +25,6 @@ from designer.widgets.options import Choice, Options
 from designer.widgets.panel import Panel
 from designer.widgets.reading_form import ReadingForm
 from engine.arrays import Rows
-from engine.data.dataset import open_data
 from engine.data.table import ReadOptions, Table, list_some
 from engine.encoders.media import PictureEncoder
 from engine.encoders.schema import White
@@ -37,6 +36,7 @@ from engine.prediction.action_list import row_title, with_reasons
 from engine.prediction.predictions import Predictions, predict_table, save_predictions
 from engine.prediction.reasons import are_quick, score_of
 from engine.progress import ProgressCallback, part
+from engine.readers.media_tables import open_data
 from engine.readers.suffixes import PICTURE_SUFFIXES, SOUND_SUFFIXES, media_kind
 
 Source = Callable[[ProgressCallback], tuple[Table, Rows | None]]

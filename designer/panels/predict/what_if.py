@@ -69,7 +69,7 @@ class WhatIfPage(Panel):
         self.search = QLineEdit(placeholderText=_("Find a column"), clearButtonEnabled=True)
         self.search.setAccessibleName(_("Find a column"))
         self.search.setMaximumWidth(CARD_WIDTH)
-        self.search.textChanged.connect(self._deal_cards)
+        self.search.textChanged.connect(self._make_cards)
         reset = button(_("Typical row"), self._reset, "mdi6.restore")
         self._curves_choice = holding(row(label(_("Curves show"), "muted"), self.followed))
         self.bar = holding(row(self._curves_choice, None, self.search, reset))
@@ -133,7 +133,7 @@ class WhatIfPage(Panel):
         self._curves_choice.setVisible(has_curves or len(schema.targets) > 1)
         self.search.clear()
         self._stack.setCurrentWidget(self._content)
-        self._deal_cards()
+        self._make_cards()
 
     def _fail(self, message: str) -> None:
         self._stack.setCurrentWidget(self.empty)
@@ -143,7 +143,7 @@ class WhatIfPage(Panel):
         if self._model:
             self.start_from(_typical_row(self._model).tolist(), {}, _("Typical row"))
 
-    def _deal_cards(self) -> None:
+    def _make_cards(self) -> None:
         if self._responses is None:
             return
         wanted = self.search.text().strip().casefold()
@@ -155,14 +155,14 @@ class WhatIfPage(Panel):
         for card in self.cards:
             card.show_value(self.values[card.index])
             card.changed.connect(self._set_value)
-        self._deal_text_cards(wanted)
+        self._make_text_cards(wanted)
         hint = _("Find among {count:,} columns") if len(inputs) > MOST_CARDS else _("Find a column")
         self.search.setPlaceholderText(hint.format(count=len(inputs)))
         self._across = 0
         self._arrange()
         self._update()
 
-    def _deal_text_cards(self, wanted: str) -> None:
+    def _make_text_cards(self, wanted: str) -> None:
         clear(self._text_column)
         self.text_cards = [TextCard(name, text) for name, text in self.texts.items() if wanted in name.casefold()]
         for card in self.text_cards:
@@ -264,7 +264,7 @@ def _shared_axis(model: Model, output: int, answers: Numbers) -> AnswerAxis:
     if model.schema.classes:
         return AnswerAxis(max(first, 0) * step, max(last, 1) * step, "{:.0%}".format)
     target = model.schema.targets[output]
-    return AnswerAxis(first * step, last * step, target.text if target.spelling.duration else number_text)
+    return AnswerAxis(first * step, last * step, target.text if target.cell_format.duration else number_text)
 
 
 def _typical_row(model: Model) -> Numbers:

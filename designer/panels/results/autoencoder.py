@@ -42,17 +42,17 @@ class ReconstructionsPage(ListingPage):
         super().__init__(document, _("Reconstructions"), save)
         save.clicked.connect(self._save)
 
-    def work(self, study: EvaluationData) -> Work:
-        places = np.random.default_rng(0).permutation(len(study.outcome.rows))[:RECONSTRUCTIONS]
-        return self.listing(study, lambda: (places, _("A random sample ({rows}).").format(rows=rows_of(study))))
+    def work(self, eval_data: EvaluationData) -> Work:
+        places = np.random.default_rng(0).permutation(len(eval_data.predicted.rows))[:RECONSTRUCTIONS]
+        return self.listing(eval_data, lambda: (places, _("A random sample ({rows}).").format(rows=rows_of(eval_data))))
 
     def _save(self) -> None:
-        if not (study := self.study):
+        if not (eval_data := self.eval_data):
             return
-        if not is_pictured(study.model.schema):
+        if not is_pictured(eval_data.model.schema):
             save_table(self, _("Save the reconstructions"), "reconstructed", write_predictions)
         elif path := file_dialogs.ask_folder(self, _("Choose a folder for the reconstructions")):
-            save_file(self.document, path, partial(write_predictions, study, path), cancellable=True)
+            save_file(self.document, path, partial(write_predictions, eval_data, path), cancellable=True)
 
 
 class MapPage(Page):
@@ -69,31 +69,31 @@ class MapPage(Page):
         controls = row(label(_("Mark by"), "muted"), self.groups, about, save, grow=about)
         self.setLayout(column(controls, self.figure.frame, grow=self.figure.frame))
 
-    def work(self, study: EvaluationData) -> Work:
-        if self._listed is not study:
-            self._listed = study
+    def work(self, eval_data: EvaluationData) -> Work:
+        if self._listed is not eval_data:
+            self._listed = eval_data
             self.groups.clear()
-            for name in grouping_columns(study.dataset):
+            for name in grouping_columns(eval_data.dataset):
                 self.groups.addItem(name, name)
             self.groups.addItem(_("Nothing"), "")
         chosen = self.groups.currentData()
 
         def work(report: ProgressCallback) -> tuple[Any, Any]:
-            shown = study.outcome.only(some_places(len(study.outcome.rows)))
-            groups = groups_of(study.dataset, chosen, shown.rows) if chosen else {"": np.arange(len(shown.rows))}
+            shown = eval_data.predicted.only(some_places(len(eval_data.predicted.rows)))
+            groups = groups_of(eval_data.dataset, chosen, shown.rows) if chosen else {"": np.arange(len(shown.rows))}
             return feature_map(learned_features(shown.model, shown.values, report)), groups
 
         return work
 
-    def draw(self, study: EvaluationData, numbers: Any) -> None:
+    def draw(self, eval_data: EvaluationData, numbers: Any) -> None:
         points, groups = numbers
-        size = bottleneck_size(study.model)
+        size = bottleneck_size(eval_data.model)
         title = (
             _("The bottleneck's two main directions, of {size:,} ({rows})")
             if size > 2
             else _("The bottleneck ({rows})")
         )
-        self.figure.caption.setText(title.format(size=size, rows=rows_of(study)))
+        self.figure.caption.setText(title.format(size=size, rows=rows_of(eval_data)))
         self.figure.clear()
         self._legend.setColumnCount(1 + (len(groups) - 1) // _NAMES_IN_A_COLUMN)
         for series, (name, places) in enumerate(groups.items()):
@@ -103,10 +103,10 @@ class MapPage(Page):
         self.figure.setXRange(low, high + (high - low) * 0.2 * (len(groups) > 1))
 
     def _save(self) -> None:
-        def write(study: EvaluationData, path: Path, report: ProgressCallback) -> None:
+        def write(eval_data: EvaluationData, path: Path, report: ProgressCallback) -> None:
             from engine.data.writing import write_table
 
-            features = feature_table(study.model, study.dataset.table, part(report, 0, 0.5))
+            features = feature_table(eval_data.model, eval_data.dataset.table, part(report, 0, 0.5))
             write_table(features.frame, path, features.table, part(report, 0.5, 1))
 
         save_table(self, _("Save the learned features"), "features", write)
@@ -116,14 +116,14 @@ def save_table(
     page: Page, title: str, ending: str, write: Callable[[EvaluationData, Path, ProgressCallback], None]
 ) -> None:
     """Ask for a file named after the page's data, and write it in the background."""
-    if study := page.study:
-        name = f"{Path(study.dataset.table.name).stem}_{ending}.csv"
+    if eval_data := page.eval_data:
+        name = f"{Path(eval_data.dataset.table.name).stem}_{ending}.csv"
         if path := file_dialogs.ask_save(page, title, name, _TABLES):
-            save_file(page.document, path, partial(write, study, path), cancellable=True)
+            save_file(page.document, path, partial(write, eval_data, path), cancellable=True)
 
 
-def write_predictions(study: EvaluationData, path: Path, report: ProgressCallback) -> None:
+def write_predictions(eval_data: EvaluationData, path: Path, report: ProgressCallback) -> None:
     from engine.prediction.predictions import predict_table, save_predictions
 
-    predictions = predict_table(study.model, study.dataset.table, part(report, 0, 0.5))
+    predictions = predict_table(eval_data.model, eval_data.dataset.table, part(report, 0, 0.5))
     save_predictions(predictions, path, part(report, 0.5, 1))

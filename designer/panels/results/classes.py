@@ -167,15 +167,15 @@ class ClassesPage(Page):
         self._parts.addLayout(side, 4)
         self.setLayout(self._parts)
 
-    def work(self, study: EvaluationData) -> Work:
-        outcome, classes = study.outcome, len(study.model.schema.classes)
+    def work(self, eval_data: EvaluationData) -> Work:
+        predicted, classes = eval_data.predicted, len(eval_data.model.schema.classes)
         return lambda report: [
-            count(outcome.truth, outcome.labels, classes) for count in (confusion_matrix, class_scores)
+            count(predicted.truth, predicted.labels, classes) for count in (confusion_matrix, class_scores)
         ]
 
-    def draw(self, study: EvaluationData, numbers: Any) -> None:
-        classes = study.model.schema.classes
-        run, scorecard = self.document.run, study.model.scorecard
+    def draw(self, eval_data: EvaluationData, numbers: Any) -> None:
+        classes = eval_data.model.schema.classes
+        run, scorecard = self.document.run, eval_data.model.scorecard
         if scorecard:
             table = assessment_table(scorecard.assessment, bool(run and run.is_textbook))
             self.brief.show_table([cells[: 2 + (scorecard.assessment.judged != "training")] for cells in table])
@@ -187,7 +187,7 @@ class ClassesPage(Page):
         else:
             self._list_mix_ups(numbers[0], classes)
         self.table.show_table(class_table(numbers[1], classes))
-        self._title.setText(_("Each class, rarest first ({rows})").format(rows=rows_of(study)))
+        self._title.setText(_("Each class, rarest first ({rows})").format(rows=rows_of(eval_data)))
         self._offer_overall()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -20,11 +20,11 @@ class ForecastPage(Page):
             column(self.view, row(self._about, self.view.controls, grow=self._about), gap=TINY, grow=self.view)
         )
 
-    def work(self, study: EvaluationData) -> Work:
-        periods, share = study.dataset.periods, self.view.share
+    def work(self, eval_data: EvaluationData) -> Work:
+        periods, share = eval_data.dataset.periods, self.view.share
         assert periods
-        return lambda _report: review_run(study.model, periods, share)
+        return lambda _report: review_run(eval_data.model, periods, share)
 
-    def draw(self, study: EvaluationData, numbers: Review) -> None:
-        self._about.setText(encoder_of(study.model).description)
-        self.view.show_review(study.model, study.dataset.table, numbers)
+    def draw(self, eval_data: EvaluationData, numbers: Review) -> None:
+        self._about.setText(encoder_of(eval_data.model).description)
+        self.view.show_review(eval_data.model, eval_data.dataset.table, numbers)

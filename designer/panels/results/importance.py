@@ -55,14 +55,14 @@ class ImportancePage(Page):
         self._title = caption()
         self.setLayout(captioned(self._title, self.table))
 
-    def work(self, study: EvaluationData) -> Work:
+    def work(self, eval_data: EvaluationData) -> Work:
         self._title.setText(_(self.job_title))
         self.table.show_table([[]])
-        return lambda report: permutation_importance(study.outcome, report)
+        return lambda report: permutation_importance(eval_data.predicted, report)
 
-    def draw(self, study: EvaluationData, numbers: Any) -> None:
+    def draw(self, eval_data: EvaluationData, numbers: Any) -> None:
         title = _("The longer the bar, the more the answers suffer when that column is shuffled ({rows})")
-        title, columns = title.format(rows=rows_of(study)), len(study.model.schema.inputs)
+        title, columns = title.format(rows=rows_of(eval_data)), len(eval_data.model.schema.inputs)
         if len(numbers) < columns:
             title += ". " + _("Most needed columns shown: {shown} of {all}").format(shown=len(numbers), all=columns)
         self._title.setText(title)

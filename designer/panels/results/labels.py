@@ -38,22 +38,22 @@ class WrongLabelsPage(Page):
         self._views.addWidget(self._empty)
         self.setLayout(captioned(self.title, self._views, self.check_all, self.correct))
 
-    def present(self, study: EvaluationData | None) -> None:
-        if study is not self.study:
+    def present(self, eval_data: EvaluationData | None) -> None:
+        if eval_data is not self.eval_data:
             self._retrains = False
             self.files.show_rows(np.arange(0), _TILE, lambda row: None)
             self.title.setText("")
             self._views.setCurrentWidget(self.tiles)
             self.check_all.hide()
             self.correct.hide()
-        super().present(study)
+        super().present(eval_data)
 
-    def work(self, study: EvaluationData) -> Work:
+    def work(self, eval_data: EvaluationData) -> Work:
         run = self.document.run
         settings = (run.settings if run else TrainingSettings()) if self._retrains else None
-        return lambda report: check_labels(study.model, study.dataset, settings, report)
+        return lambda report: check_labels(eval_data.model, eval_data.dataset, settings, report)
 
-    def draw(self, study: EvaluationData, numbers: LabelCheck) -> None:
+    def draw(self, eval_data: EvaluationData, numbers: LabelCheck) -> None:
         suspects = numbers.suspects
         how = _("Under each: its label → the likely class.")
         self.title.setText(f"{numbers.sentence} {how}" if suspects else "")
@@ -61,7 +61,7 @@ class WrongLabelsPage(Page):
         self._empty.set_text(numbers.sentence, "" if numbers.is_whole else rest)
         self._views.setCurrentWidget(self.tiles if suspects else self._empty)
         rows = np.array([each.row for each in suspects], np.int64)
-        self.files.show_files(study.dataset.table, rows, lambda at: f"{suspects[at].label} → {suspects[at].answer}")
+        self.files.show_files(eval_data.dataset.table, rows, lambda at: f"{suspects[at].label} → {suspects[at].answer}")
         self.check_all.setVisible(not numbers.is_whole and not self._retrains)
         self.correct.setVisible(bool(suspects))
         self._offer_correction()

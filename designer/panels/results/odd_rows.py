@@ -80,13 +80,13 @@ class OddRowsPage(Page):
         self.setLayout(captioned(title, self.table, self.save))
         self.cells: OddRowsModel | None = None
 
-    def work(self, study: EvaluationData) -> Work:
-        return lambda report: OddRowList(study.model, study.dataset.table, report)
+    def work(self, eval_data: EvaluationData) -> Work:
+        return lambda report: OddRowList(eval_data.model, eval_data.dataset.table, report)
 
-    def draw(self, study: EvaluationData, numbers: Any) -> None:
-        assert isinstance(study.model.finder, OddRowFinder)
-        keys = [column.name for column in study.dataset.columns if column.kind is Kind.IDENTIFIER]
-        cells, selection = OddRowsModel(numbers, study.model.finder.bar, keys[:1]), self.table.selectionModel()
+    def draw(self, eval_data: EvaluationData, numbers: Any) -> None:
+        assert isinstance(eval_data.model.finder, OddRowFinder)
+        keys = [column.name for column in eval_data.dataset.columns if column.kind is Kind.IDENTIFIER]
+        cells, selection = OddRowsModel(numbers, eval_data.model.finder.bar, keys[:1]), self.table.selectionModel()
         self.table.setModel(cells)
         self.cells = cells
         if selection:
@@ -97,12 +97,12 @@ class OddRowsPage(Page):
             self.table.setColumnWidth(column, min(self.table.columnWidth(column) + MEDIUM, widest))
 
     def _save(self) -> None:
-        def write(study: EvaluationData, path: Path, report: ProgressCallback) -> None:
+        def write(eval_data: EvaluationData, path: Path, report: ProgressCallback) -> None:
             from engine.data.row_query import RowQuery
             from engine.prediction.action_list import action_list
             from engine.prediction.predictions import predict_table, save_predictions
 
-            predictions = predict_table(study.model, study.dataset.table, part(report, 0, 0.3))
+            predictions = predict_table(eval_data.model, eval_data.dataset.table, part(report, 0, 0.3))
             ranked = action_list(predictions, RowQuery(descending=True), 1, part(report, 0.3, 0.8))
             save_predictions(ranked, path, part(report, 0.8, 1))
 

@@ -22,27 +22,27 @@ class Page(Panel):
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.study: EvaluationData | None = None
+        self.eval_data: EvaluationData | None = None
         self.numbers: Any = None
         theme.changed.connect(self._redraw)
 
-    def present(self, study: EvaluationData | None) -> None:
-        if study is not self.study:
-            self.study, self.numbers = study, None
+    def present(self, eval_data: EvaluationData | None) -> None:
+        if eval_data is not self.eval_data:
+            self.eval_data, self.numbers = eval_data, None
             self.document.jobs.cancel(self)
             self.outdate()
 
-    def work(self, study: EvaluationData) -> Work:
+    def work(self, eval_data: EvaluationData) -> Work:
         """Read the page's controls, and give the function that works out the numbers."""
         raise NotImplementedError
 
-    def draw(self, study: EvaluationData, numbers: Any) -> None:
+    def draw(self, eval_data: EvaluationData, numbers: Any) -> None:
         raise NotImplementedError
 
     def refresh(self) -> None:
-        if self.study:
+        if self.eval_data:
             title = self.job_title and _(self.job_title)
-            self.document.jobs.start(title, self.work(self.study), self._take, key=self)
+            self.document.jobs.start(title, self.work(self.eval_data), self._take, key=self)
 
     def showEvent(self, event: QShowEvent) -> None:
         if self.numbers is None and not self.document.jobs.running(self):
@@ -54,9 +54,9 @@ class Page(Panel):
         self._redraw()
 
     def _redraw(self) -> None:
-        if self.study and self.numbers is not None:
-            self.draw(self.study, self.numbers)
+        if self.eval_data and self.numbers is not None:
+            self.draw(self.eval_data, self.numbers)
 
 
-def rows_of(study: EvaluationData) -> str:
-    return _(ROWS_OF[study.part])
+def rows_of(eval_data: EvaluationData) -> str:
+    return _(ROWS_OF[eval_data.part])

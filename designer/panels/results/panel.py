@@ -80,7 +80,7 @@ class ResultsPanel(Panel):
         self.menu.currentRowChanged.connect(self._choose)
         self._kinds: list[type[Page] | None] = []
         self._chosen: str | None = None
-        self._study: EvaluationData | None = None
+        self._eval_data: EvaluationData | None = None
         self._subject = _Subject(None, None)
         body = row(self.menu, self._stack, gap=MEDIUM, grow=self._stack)
         self._content = holding(column(self.verdict, body, margin=SMALL, grow=body))
@@ -104,7 +104,7 @@ class ResultsPanel(Panel):
     def _show_empty(self, model: Model | None) -> None:
         self._subject = _Subject(None, None)
         self.document.jobs.cancel(self)
-        self._set_study(None)
+        self._set_eval_data(None)
         if model:
             self.empty.set_text(_("This model has no scores"), _("Train it on your data to see how good it is."))
         else:
@@ -116,11 +116,11 @@ class ResultsPanel(Panel):
     def _follow(self, model: Model) -> None:
         document, table = self.document, self.document.table
         if self._subject.weights is model.weights and self._subject.table is table:
-            if self._study and self._study.model is not model:
-                self._set_study(self._study.of(model))
+            if self._eval_data and self._eval_data.model is not model:
+                self._set_eval_data(self._eval_data.of(model))
             return
         self._subject = _Subject(model.weights, table)
-        self._set_study(None)
+        self._set_eval_data(None)
         document.jobs.cancel(self)
         if table is not None:
             settings, known = document.run.data_settings if document.run else None, document.dataset
@@ -132,17 +132,17 @@ class ResultsPanel(Panel):
                 key=self,
             )
 
-    def _studied(self, study: EvaluationData | None) -> None:
-        self._set_study(study)
+    def _studied(self, eval_data: EvaluationData | None) -> None:
+        self._set_eval_data(eval_data)
         self.outdate()
 
-    def _set_study(self, study: EvaluationData | None) -> None:
-        self._study = study
+    def _set_eval_data(self, eval_data: EvaluationData | None) -> None:
+        self._eval_data = eval_data
         for kind, page in self.pages.items():
-            page.present(study if study and kind in self._kinds_for(study.model) else None)
+            page.present(eval_data if eval_data and kind in self._kinds_for(eval_data.model) else None)
 
     def _has_data(self) -> bool:
-        return self._study is not None or self.document.jobs.running(self)
+        return self._eval_data is not None or self.document.jobs.running(self)
 
     def _kinds_for(self, model: Model) -> list[type[Page] | None]:
         schema = model.schema
@@ -193,7 +193,7 @@ class ResultsPanel(Panel):
 
     def _show_page(self) -> None:
         kind = self._kinds[self.menu.currentRow()]
-        shown: QWidget = self.scores if kind is None else self._page(kind) if self._study else self._waiting
+        shown: QWidget = self.scores if kind is None else self._page(kind) if self._eval_data else self._waiting
         self._stack.setCurrentWidget(shown)
 
     def _page(self, kind: type[Page]) -> Page:
@@ -202,7 +202,7 @@ class ResultsPanel(Panel):
             self._stack.addWidget(page)
             if isinstance(page, ClassesPage):
                 page.cell_chosen.connect(self._show_cell)
-        self.pages[kind].present(self._study)
+        self.pages[kind].present(self._eval_data)
         return self.pages[kind]
 
     def _show_cell(self, true_class: int, answer: int) -> None:

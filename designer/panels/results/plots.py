@@ -57,19 +57,19 @@ class CurvesPage(Page):
             plots.setColumnStretch(place, 1)
         self.setLayout(column(row(label(_("Class"), "muted"), self.chosen, None), plots, grow=plots))
 
-    def work(self, study: EvaluationData) -> Work:
-        outcome = study.outcome
-        if self._listed is not study:
-            self._listed = study
+    def work(self, eval_data: EvaluationData) -> Work:
+        predicted = eval_data.predicted
+        if self._listed is not eval_data:
+            self._listed = eval_data
             self.chosen.clear()
-            self.chosen.addItems(study.model.schema.classes)
-            self.chosen.setCurrentIndex(rarest_class(outcome.truth))
+            self.chosen.addItems(eval_data.model.schema.classes)
+            self.chosen.setCurrentIndex(rarest_class(predicted.truth))
         chosen = self.chosen.currentIndex()
-        positive, probabilities = outcome.truth == chosen, outcome.answers[:, chosen]
+        positive, probabilities = predicted.truth == chosen, predicted.answers[:, chosen]
         makers = (roc_curve, precision_recall_curve, calibration_curve)
         return lambda report: ([make(positive, probabilities) for make in makers], float(positive.mean()))
 
-    def draw(self, study: EvaluationData, numbers: Any) -> None:
+    def draw(self, eval_data: EvaluationData, numbers: Any) -> None:
         curves, share = numbers
         roc, precision, calibration = self.figures
         for figure, curve, summary in zip(self.figures, curves, _SUMMARIES, strict=True):
@@ -96,18 +96,18 @@ class NumbersPage(Page):
         self._side.setFixedWidth(_RESIDUALS_WIDTH)
         self.setLayout(row(self._side, self.fit.frame, self.residuals.frame, gap=LARGE))
 
-    def work(self, study: EvaluationData) -> Work:
-        names, outcome = study.model.schema.target_names, study.outcome
+    def work(self, eval_data: EvaluationData) -> Work:
+        names, predicted = eval_data.model.schema.target_names, eval_data.predicted
         if names != tuple(map(self.target.itemText, range(self.target.count()))):
             self.target.clear()
             self.target.addItems(names)
         self._side.setVisible(len(names) > 1)
-        shown = some_places(len(outcome.rows)), self.target.currentIndex()
-        return lambda report: (outcome.truth[shown], outcome.answers[shown])
+        shown = some_places(len(predicted.rows)), self.target.currentIndex()
+        return lambda report: (predicted.truth[shown], predicted.answers[shown])
 
-    def draw(self, study: EvaluationData, numbers: Any) -> None:
+    def draw(self, eval_data: EvaluationData, numbers: Any) -> None:
         truth, answers = (values[np.isfinite(numbers).all(axis=0)] for values in numbers)
-        fields = {"name": self.target.currentText(), "rows": rows_of(study)}
+        fields = {"name": self.target.currentText(), "rows": rows_of(eval_data)}
         self.fit.caption.setText(_("{name}: predicted against actual ({rows})").format(**fields))
         self.residuals.caption.setText(_("{name}: the miss on each row ({rows})").format(**fields))
         # On even axes, a few huge amounts would press all others into one corner.

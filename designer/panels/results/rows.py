@@ -92,36 +92,36 @@ class ListingPage(Page):
         self.table.selectionModel().currentRowChanged.connect(self._show_words)
         self.setLayout(captioned(self.title, column(self._views, self.words, gap=TINY, grow=self._views), *controls))
 
-    def listing(self, study: EvaluationData, choose: Callable[[], tuple[Array, str]]) -> Work:
+    def listing(self, eval_data: EvaluationData, choose: Callable[[], tuple[Array, str]]) -> Work:
         """`choose` gives the places of the rows to list, and their title."""
 
         def work(report: ProgressCallback) -> tuple[str, Any, list[int]]:
             places, title = choose()
-            note, listed = _list(study, places)
+            note, listed = _list(eval_data, places)
             return f"{title} {note}", listed, places.tolist()
 
         return work
 
-    def draw(self, study: EvaluationData, numbers: Any) -> None:
+    def draw(self, eval_data: EvaluationData, numbers: Any) -> None:
         title, listed, self._places = numbers
         self.words.hide()
         self.title.setText(title)
-        if is_pictured(study.model.schema):
+        if is_pictured(eval_data.model.schema):
             self.gallery.show_pictures(*listed)
             self._views.setCurrentWidget(self.gallery)
         else:
-            texts = {place for place, name in enumerate(listed[0]) if name in study.model.schema.text_names}
+            texts = {place for place, name in enumerate(listed[0]) if name in eval_data.model.schema.text_names}
             columns = enumerate(zip(*listed[1:], strict=True))
             self.table.cells.text_columns = texts | {at for at, cells in columns if not holds_figures(cells)}
             self.table.show_table(listed)
             self.table.horizontalHeader().setStretchLastSection(len(listed[0]) - 1 in texts)
             self._views.setCurrentWidget(self.table)
-            if study.model.schema.text_names:
+            if eval_data.model.schema.text_names:
                 self.table.setCurrentIndex(self.table.cells.index(0, 0))
 
     def _show_words(self, index: QModelIndex) -> None:
-        if self.study and self.study.model.schema.text_names and index.isValid():
-            self.words.show_row(self.study, self._places[index.row()])
+        if self.eval_data and self.eval_data.model.schema.text_names and index.isValid():
+            self.words.show_row(self.eval_data, self._places[index.row()])
 
 
 class RowsPage(ListingPage):
@@ -133,54 +133,54 @@ class RowsPage(ListingPage):
         self._back.clicked.connect(lambda: self.show_cell(None))
         self._cell: tuple[int, int] | None = None
 
-    def present(self, study: EvaluationData | None) -> None:
-        if study is not self.study:
+    def present(self, eval_data: EvaluationData | None) -> None:
+        if eval_data is not self.eval_data:
             self._cell = None
-        super().present(study)
+        super().present(eval_data)
 
     def show_cell(self, cell: tuple[int, int] | None) -> None:
         self._cell = cell
         self.outdate()
 
-    def work(self, study: EvaluationData) -> Work:
-        outcome, classes, cell = study.outcome, study.model.schema.classes, self._cell
+    def work(self, eval_data: EvaluationData) -> Work:
+        predicted, classes, cell = eval_data.predicted, eval_data.model.schema.classes, self._cell
         self._back.setVisible(cell is not None)
 
         def choose() -> tuple[Array, str]:
             if cell is None:
-                count = RECONSTRUCTIONS if outcome.task is Task.AUTOENCODER else MOST_ROWS
-                return outcome.worst(count), _("The largest errors first ({rows}).").format(rows=rows_of(study))
-            places = outcome.confused(*cell)
+                count = RECONSTRUCTIONS if predicted.task is Task.AUTOENCODER else MOST_ROWS
+                return predicted.worst(count), _("The largest errors first ({rows}).").format(rows=rows_of(eval_data))
+            places = predicted.confused(*cell)
             title = cell_title(classes[cell[0]], classes[cell[1]], len(places))
             if len(places) > MOST_ROWS:
                 title += " " + _("These are the {count} surest.").format(count=MOST_ROWS)
             return places[:MOST_ROWS], title
 
-        return self.listing(study, choose)
+        return self.listing(eval_data, choose)
 
 
-def _inputs(study: EvaluationData, outcome: SplitPredictions) -> Array:
+def _inputs(eval_data: EvaluationData, predicted: SplitPredictions) -> Array:
     """Pictures that streamed through a frozen start were not kept, so they are read again."""
-    model = study.model
+    model = eval_data.model
     if model.split and model.split.streams:
-        return encode_inputs(model.schema, study.dataset.table, outcome.rows).values
-    return outcome.values
+        return encode_inputs(model.schema, eval_data.dataset.table, predicted.rows).values
+    return predicted.values
 
 
-def _list(study: EvaluationData, places: Array) -> tuple[str, Any]:
+def _list(eval_data: EvaluationData, places: Array) -> tuple[str, Any]:
     """A note on how to read the rows, and a table of text or the arguments of `Gallery.show_pictures`."""
-    outcome, table, schema = study.outcome.only(places), study.dataset.table, study.model.schema
-    made = reconstruct(outcome.model, outcome.values) if outcome.task is Task.AUTOENCODER else None
+    predicted, table, schema = eval_data.predicted.only(places), eval_data.dataset.table, eval_data.model.schema
+    made = reconstruct(predicted.model, predicted.values) if predicted.task is Task.AUTOENCODER else None
     if not is_pictured(schema):
-        return "", reconstruction_table(outcome, made, table) if made else row_table(outcome, table)
-    header, *answers = answer_table(outcome)
+        return "", reconstruction_table(predicted, made, table) if made else row_table(predicted, table)
+    header, *answers = answer_table(predicted)
     tips = [
         "\n".join([source, *(f"{name}: {cell}" for name, cell in zip(header, cells, strict=True))])
-        for source, cells in zip((name_rows(table, [row]) for row in outcome.rows), answers, strict=True)
+        for source, cells in zip((name_rows(table, [row]) for row in predicted.rows), answers, strict=True)
     ]
     captions = [" → ".join(cells[:2]) for cells in answers]
     if made is None:
-        return _("Under each: the truth → the answer."), (strips(schema, _inputs(study, outcome)), captions, tips)
+        return _("Under each: the truth → the answer."), (strips(schema, _inputs(eval_data, predicted)), captions, tips)
     if made.noisy is None:
         note, versions = _("Each input, then its reconstruction, above the error."), [made.inputs, made.rebuilt]
     else:

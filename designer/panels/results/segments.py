@@ -52,15 +52,17 @@ class SegmentsPage(Page):
         parts.setStretch(1, 3)
         self.setLayout(column(controls, parts, grow=parts))
 
-    def work(self, study: EvaluationData) -> Work:
-        table = study.dataset.table
-        return lambda report: segment_map(study.model, table, some_places(table.rows), report)
+    def work(self, eval_data: EvaluationData) -> Work:
+        table = eval_data.dataset.table
+        return lambda report: segment_map(eval_data.model, table, some_places(table.rows), report)
 
-    def draw(self, study: EvaluationData, numbers: Any) -> None:
+    def draw(self, eval_data: EvaluationData, numbers: Any) -> None:
         points, labels = numbers
-        segmenter = study.model.finder
+        segmenter = eval_data.model.finder
         assert isinstance(segmenter, Segmenter)
-        self.count.offer({None: _("auto")} | {count: str(count) for count in _OFFERED}, study.dataset.settings.segments)
+        self.count.offer(
+            {None: _("auto")} | {count: str(count) for count in _OFFERED}, eval_data.dataset.settings.segments
+        )
         self.lines.clear()
         self.figure.clear()
         for index, segment in enumerate(segmenter.segments):
@@ -81,8 +83,8 @@ class SegmentsPage(Page):
 
     def _choose_count(self, count: int | None) -> None:
         document = self.document
-        if self.study and count != self.study.dataset.settings.segments:
-            settings = replace(document.data_settings, task=self.study.model.named_task, segments=count)
+        if self.eval_data and count != self.eval_data.dataset.settings.segments:
+            settings = replace(document.data_settings, task=self.eval_data.model.named_task, segments=count)
             document.set_data_settings(settings, _("Change the number of segments"))
             document.training.train()
 

@@ -74,16 +74,16 @@ class ThresholdPage(Page):
         plots = column(self.gain.frame, self.worth.frame)
         self.setLayout(row(side, plots, gap=LARGE, grow=plots))
 
-    def work(self, study: EvaluationData) -> Work:
-        return lambda report: measure_tradeoff(study, report)
+    def work(self, eval_data: EvaluationData) -> Work:
+        return lambda report: measure_tradeoff(eval_data, report)
 
-    def draw(self, study: EvaluationData, tradeoff: Tradeoff) -> None:
-        classes, rule = study.model.schema.classes, tradeoff.rule
+    def draw(self, eval_data: EvaluationData, tradeoff: Tradeoff) -> None:
+        classes, rule = eval_data.model.schema.classes, tradeoff.rule
         names = tuple(classes[index] for index in rule.flagged)
         self.flagged.offer({(name,): name for name in classes} | {names: ", ".join(names)}, names)
-        self.form.show_settings(rule.settings, classes, names, study.dataset.table.rows)
+        self.form.show_settings(rule.settings, classes, names, eval_data.dataset.table.rows)
         self.reset.setEnabled(rule.settings != AUTOMATIC)
-        self._basis.setText(tradeoff_caption(study, self.form.rows))
+        self._basis.setText(tradeoff_caption(eval_data, self.form.rows))
         self._draw_curves(tradeoff)
         if self.slider.isSliderDown() or self._settled.isActive():
             self._preview()
@@ -132,9 +132,11 @@ class ThresholdPage(Page):
         self._settled.start()
 
     def _preview(self) -> None:
-        if self.study and (tradeoff := self.numbers):
+        if self.eval_data and (tradeoff := self.numbers):
             threshold = float(THRESHOLDS[self.slider.value()])
-            rule = tilted(DecisionRule(flagged=tradeoff.rule.flagged), threshold, len(self.study.model.schema.classes))
+            rule = tilted(
+                DecisionRule(flagged=tradeoff.rule.flagged), threshold, len(self.eval_data.model.schema.classes)
+            )
             self._read_out(threshold, tradeoff.at_rule(rule))
 
     def _flag(self, names: tuple[str, ...]) -> None:
@@ -145,7 +147,7 @@ class ThresholdPage(Page):
         self._apply(replace(self.form.settings, flagged=self.form.flagged, capacity=None, threshold=threshold))
 
     def _apply(self, decision: DecisionSettings) -> None:
-        run, study = self.document.run, self.study
-        if run and study and run.model.weights is study.model.weights:
+        run, eval_data = self.document.run, self.eval_data
+        if run and eval_data and run.model.weights is eval_data.model.weights:
             self.form.settings = decision
             apply_decision(self.document, decision)

@@ -40,14 +40,14 @@ class WordsPage(Page):
         self._views.addWidget(holding(self._grid))
         self.setLayout(captioned(self._title, self._views))
 
-    def work(self, study: EvaluationData) -> Work:
+    def work(self, eval_data: EvaluationData) -> Work:
         self._title.setText(_(self.job_title))
         self.table.show_table([[]])
         self._views.setCurrentWidget(self.table)
-        dataset = study.dataset
-        return lambda report: telling_words(study.model, dataset.table, dataset.split.training, report=report)
+        dataset = eval_data.dataset
+        return lambda report: telling_words(eval_data.model, dataset.table, dataset.split.training, report=report)
 
-    def draw(self, study: EvaluationData, numbers: Any) -> None:
+    def draw(self, eval_data: EvaluationData, numbers: Any) -> None:
         self._title.setText(_("The words that push toward each answer. Worst rows shows them in a row's own text."))
         if len(numbers) > _MOST_CHARTS:
             self.table.show_table(words_table(numbers))
@@ -79,20 +79,20 @@ class RowWords(QWidget):
         self.setLayout(column(self.legend, self._beside, gap=TINY))
         self.hide()
 
-    def show_row(self, study: EvaluationData, place: int) -> None:
+    def show_row(self, eval_data: EvaluationData, place: int) -> None:
         """`place` is among the study's judged rows."""
         self._jobs.cancel(self)
         self.show()
-        outcome, schema, table = study.outcome, study.model.schema, study.dataset.table
-        output = int(outcome.labels[place]) if schema.classes else 0
+        predicted, schema, table = eval_data.predicted, eval_data.model.schema, eval_data.dataset.table
+        output = int(predicted.labels[place]) if schema.classes else 0
         self.legend.setText(tint_legend((schema.classes or schema.target_names)[output], bool(schema.classes)))
-        self._show_texts(texts_of_row(schema, table, int(outcome.rows[place])))
+        self._show_texts(texts_of_row(schema, table, int(predicted.rows[place])))
         # Line ends may have changed on the way in, and the tints go by position.
         shown = {name: text.toPlainText() for name, text in self.texts.items()}
 
         def work(_report: ProgressCallback) -> list[list[WordEffect]]:
-            [slots] = encode_inputs(schema, table, outcome.rows[[place]]).values
-            return [word_effects(study.model, slots, name, text, output) for name, text in shown.items()]
+            [slots] = encode_inputs(schema, table, predicted.rows[[place]]).values
+            return [word_effects(eval_data.model, slots, name, text, output) for name, text in shown.items()]
 
         self._jobs.start("", work, self._tint, key=self)
 

@@ -14,7 +14,7 @@ from designer.widgets.teaching.drawing import LINE_HEIGHT, Drawing, Overlay, lin
 from designer.widgets.teaching.map_parts import LEFT_MARGIN, LEGEND_WIDTH, MapFrame
 from engine.language import _
 from engine.teaching.decision_surface import DecisionMap, axis_names, padded
-from engine.teaching.probe_rows import Specimens
+from engine.teaching.probe_rows import ProbeRows
 from engine.teaching.scene import Scene
 
 TOP_MARGIN, BOTTOM_MARGIN = 22, 36
@@ -51,22 +51,22 @@ class MapView(Drawing):
 
     def chart(self) -> MapFrame | None:
         scene = self.scene
-        if not (scene and scene.map and scene.specimens):
+        if not (scene and scene.map and scene.probe_rows):
             return None
         windows = [(axis.low, axis.high) for axis in scene.map.plane.axes]
         if len(windows) == 1:
-            windows.append(padded(map_parts.heights(scene, scene.map, scene.specimens)))
+            windows.append(padded(map_parts.heights(scene, scene.map, scene.probe_rows)))
         return MapFrame(self.plot_area(), *windows)
 
     def draw(self, painter: QPainter) -> None:
         scene, chart = self.scene, self.chart()
-        if not (scene and scene.map and scene.specimens and chart):
+        if not (scene and scene.map and scene.probe_rows and chart):
             return
         axes = scene.map.plane.axes
         if len(axes) == 2:
             map_parts.draw_field(painter, scene, scene.map, chart.area)
-        still = partial(self._draw_still, scene, scene.map, scene.specimens, chart)
-        self._still.draw(painter, (scene.specimens, chart, axes), still)
+        still = partial(self._draw_still, scene, scene.map, scene.probe_rows, chart)
+        self._still.draw(painter, (scene.probe_rows, chart, axes), still)
         painter.setClipRect(chart.area)
         if len(axes) == 1:
             map_parts.draw_fit(painter, scene, scene.map, chart)
@@ -80,17 +80,17 @@ class MapView(Drawing):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         scene, chart = self.scene, self.chart()
-        if scene and scene.map and scene.specimens and chart:
-            x, y = map_parts.places(scene, scene.map, scene.specimens, chart)
+        if scene and scene.map and scene.probe_rows and chart:
+            x, y = map_parts.places(scene, scene.map, scene.probe_rows, chart)
             distances = np.nan_to_num(np.hypot(x - event.position().x(), y - event.position().y()), nan=np.inf)
             if distances.min() <= REACH_OF_A_CLICK:
-                self.row_picked.emit(int(scene.specimens.rows[distances.argmin()]))
+                self.row_picked.emit(int(scene.probe_rows.rows[distances.argmin()]))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place_pickers()
 
     def _draw_still(
-        self, scene: Scene, found: DecisionMap, rows: Specimens, chart: MapFrame, painter: QPainter
+        self, scene: Scene, found: DecisionMap, rows: ProbeRows, chart: MapFrame, painter: QPainter
     ) -> None:
         axes = found.plane.axes
         chart.draw_axes(painter)

@@ -13,7 +13,7 @@ from designer.widgets.teaching.drawing import LINE_HEIGHT, Array, line_at, pen, 
 from engine.encoders.transform import decode_numbers
 from engine.language import _
 from engine.teaching.decision_surface import DecisionMap, Window
-from engine.teaching.probe_rows import TRAINING, Specimens
+from engine.teaching.probe_rows import TRAINING, ProbeRows
 from engine.teaching.scene import Scene
 
 LEGEND_WIDTH = 84
@@ -58,21 +58,21 @@ def dot_radius(count: int, area: QRectF) -> float:
     return float(np.clip(min(area.width(), area.height()) / 4 / np.sqrt(count + 1), 2.6, 7))
 
 
-def heights(scene: Scene, found: DecisionMap, specimens: Specimens) -> Array:
+def heights(scene: Scene, found: DecisionMap, probe_rows: ProbeRows) -> Array:
     """Each row's place upwards: its second column, its numeric target, or for classes 1 if it is of the last."""
-    schema, targets = scene.model.schema, specimens.targets
+    schema, targets = scene.model.schema, probe_rows.targets
     if len(found.plane.axes) == 2:
-        return found.plane.axes[1].numbers(specimens.values)
+        return found.plane.axes[1].numbers(probe_rows.values)
     if targets is None:
         return found.answers[0, :, 0]
     return targets[:, 0] / (len(schema.classes) - 1) if schema.classes else decode_numbers(schema, targets)[:, 0]
 
 
-def places(scene: Scene, found: DecisionMap, specimens: Specimens, chart: MapFrame) -> tuple[Array, Array]:
-    x = chart.across(found.plane.axes[0].numbers(specimens.values))
-    if specimens.targets is None and len(found.plane.axes) == 1:
+def places(scene: Scene, found: DecisionMap, probe_rows: ProbeRows, chart: MapFrame) -> tuple[Array, Array]:
+    x = chart.across(found.plane.axes[0].numbers(probe_rows.values))
+    if probe_rows.targets is None and len(found.plane.axes) == 1:
         return x, np.full(len(x), np.nan)
-    return x, chart.down(heights(scene, found, specimens))
+    return x, chart.down(heights(scene, found, probe_rows))
 
 
 def draw_field(painter: QPainter, scene: Scene, found: DecisionMap, area: QRectF) -> None:
@@ -101,13 +101,13 @@ def draw_fit(painter: QPainter, scene: Scene, found: DecisionMap, chart: MapFram
         drawing.draw_curve(painter, x, chart.down(answers[:, index]), pen(series_colour(style), 2.5))
 
 
-def draw_rows(painter: QPainter, scene: Scene, found: DecisionMap, specimens: Specimens, chart: MapFrame) -> None:
-    x, y = places(scene, found, specimens, chart)
+def draw_rows(painter: QPainter, scene: Scene, found: DecisionMap, probe_rows: ProbeRows, chart: MapFrame) -> None:
+    x, y = places(scene, found, probe_rows, chart)
     styles, radius = drawing.class_styles(scene.model.schema.classes), dot_radius(len(x), chart.area)
-    targets = np.zeros(len(x)) if specimens.targets is None else specimens.targets[:, 0]
+    targets = np.zeros(len(x)) if probe_rows.targets is None else probe_rows.targets[:, 0]
     fills = drawing.signed_colours(targets / TARGET_SPAN).tolist()
     for index in np.flatnonzero(np.isfinite(x + y) & ((targets >= 0) | (not styles))):
-        at, held_back = QPointF(x[index], y[index]), specimens.parts[index] != TRAINING
+        at, held_back = QPointF(x[index], y[index]), probe_rows.parts[index] != TRAINING
         if styles or len(found.plane.axes) == 1:
             drawing.draw_mark(painter, at, styles[int(targets[index])] if styles else 0, radius, held_back)
         else:
@@ -125,7 +125,7 @@ def mark_row(painter: QPainter, scene: Scene, found: DecisionMap, chart: MapFram
         painter.drawLine(QLineF(across, chart.area.top(), across, chart.area.bottom()))
 
 
-def draw_legend(painter: QPainter, scene: Scene, found: DecisionMap, specimens: Specimens, area: QRectF) -> None:
+def draw_legend(painter: QPainter, scene: Scene, found: DecisionMap, probe_rows: ProbeRows, area: QRectF) -> None:
     schema, by_value = scene.model.schema, not scene.model.schema.classes and len(found.plane.axes) == 2
     entries = [
         (name, style, "") for name, style in zip(schema.classes, drawing.class_styles(schema.classes), strict=True)
@@ -133,7 +133,7 @@ def draw_legend(painter: QPainter, scene: Scene, found: DecisionMap, specimens: 
     if by_value:
         entries = [(_("high"), 0, drawing.sign_colour(1)), (_("low"), 0, drawing.sign_colour(-1))]
     entries = entries[: max(int(area.height() // LINE_HEIGHT) - 2, 0)]
-    held_back = not by_value and (specimens.parts != TRAINING).any()
+    held_back = not by_value and (probe_rows.parts != TRAINING).any()
     left, width = area.right() + SMALL, LEGEND_WIDTH - SMALL
     write(painter, line_at(left, area.top() + SMALL, width), schema.target_names[0] if entries else "")
     for line, (name, style, fill) in enumerate([*entries, *[(_("held back"), 0, colours().muted)] * int(held_back)], 1):

@@ -12,7 +12,7 @@ from engine.data.dataset import Dataset
 from engine.language import _
 from engine.model import Model
 from engine.teaching.checks import starting_model
-from engine.teaching.scene import Focus, Scene, Stage
+from engine.teaching.scene import Focus, Scene, SceneBuilder
 from engine.training.plan import Plan
 from engine.training.recipe import LossName
 
@@ -29,7 +29,7 @@ class Observer(QObject):
         self.frame: Frame | None = None
         self.problem = ""
         self.focus = Focus()
-        self._stage: Stage | None = None
+        self._builder: SceneBuilder | None = None
         self._untrained: tuple[Plan, Model] | None = None
         self._model_is_news = self._again = False
         document, session = self._document, self._document.training
@@ -80,8 +80,8 @@ class Observer(QObject):
         if not (self._model_is_news or model.graph.design() == document.graph.design()):
             return False
         if table is None:
-            return document.draft.lent is None
-        if (document.run or document.draft.lent) and model.origin:
+            return document.draft.lesson_override is None
+        if (document.run or document.draft.lesson_override) and model.origin:
             return model.origin.digest == table.digest
         return model.schema.by_position or set(model.schema.input_names) <= set(table.names)
 
@@ -92,9 +92,9 @@ class Observer(QObject):
 
         def work(report: object) -> Scene:
             model = model_of()
-            if self._stage is None or not self._stage.suits(model, dataset):
-                self._stage = Stage(model, dataset)
-            return self._stage.scene(model, focus, loss)
+            if self._builder is None or not self._builder.suits(model, dataset):
+                self._builder = SceneBuilder(model, dataset)
+            return self._builder.scene(model, focus, loss)
 
         self._document.jobs.start(
             "", work, lambda scene: self._show(scene, frame), lambda text: self._show(None, None, text), key=self

@@ -135,6 +135,6 @@ def _epoch_text(epoch: int, epochs: int) -> str:
 
 
 def _scores_of(scene: Scene) -> list[str]:
-    sampled = "" if scene.specimens and scene.specimens.complete else "≈"
+    sampled = "" if scene.probe_rows and scene.probe_rows.complete else "≈"
     texts = (sampled + score_text(score, scene.model.context.classifies) for score in scene.scores)
     return [_(words).format(score=text) for words, text in zip(SCORE_WORDS, texts, strict=False)]

@@ -51,10 +51,10 @@ def duration_pattern(some: pl.Series, known: bool) -> str:
     return pattern
 
 
-def parse_durations(cells: pl.Series, spelling: CellFormat) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def parse_durations(cells: pl.Series, cell_format: CellFormat) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """Each cell's count of the pattern's last unit, NaN if it has none; and whether the cell fits the pattern."""
     distinct = cells.drop_nulls().unique()
-    read = np.array([*(read_duration(text, spelling) for text in distinct), (None, True)], np.float64)
+    read = np.array([*(read_duration(text, cell_format) for text in distinct), (None, True)], np.float64)
     values, fits = read[cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()].T
     return np.where(np.isinf(values), np.nan, values), fits > 0
 

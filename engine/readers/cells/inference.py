@@ -31,11 +31,11 @@ _SERIAL_DAYS = (20_000, 60_000)  # 1954 to 2064, as spreadsheets count
 
 class Reading(NamedTuple):
     kind: Kind
-    spelling: CellFormat
+    cell_format: CellFormat
     numbers: Numbers
 
 
-def base_spelling(table: Table) -> CellFormat:
+def base_format(table: Table) -> CellFormat:
     decimal = table.given.decimal or table.marks[:1] or "."
     return CellFormat(decimal=decimal, missing=missing_keys(table))
 
@@ -85,47 +85,47 @@ def guess_values(cells: pl.Series, table: Table) -> Reading | None:
 
 def read_as(cells: pl.Series, kind: Kind, table: Table) -> Reading:
     """Work out the spelling of a column that is known to hold numbers, or dates, and read it."""
-    spelling = base_spelling(table)
+    cell_format = base_format(table)
     if kind is Kind.DATE:
-        spelling = with_date_order(cells, spelling, table)
-        numbers = read_numbers(cells, kind, spelling)
-        return Reading(kind, replace(spelling, clock=bool((numbers.values % 1 > 0).any())), numbers)
+        cell_format = with_date_order(cells, cell_format, table)
+        numbers = read_numbers(cells, kind, cell_format)
+        return Reading(kind, replace(cell_format, clock=bool((numbers.values % 1 > 0).any())), numbers)
     if pattern := duration_pattern(sample(cells), known=True):
-        spelling = replace(spelling, duration=pattern)
-        return Reading(kind, spelling, read_numbers(cells, kind, spelling))
+        cell_format = replace(cell_format, duration=pattern)
+        return Reading(kind, cell_format, read_numbers(cells, kind, cell_format))
     return _read_plainly(cells, table)
 
 
 def _read_plainly(cells: pl.Series, table: Table) -> Reading:
-    spelling = _spell_numbers(cells, base_spelling(table), table)
-    return Reading(Kind.NUMBER, spelling, read_numbers(cells, Kind.NUMBER, spelling))
+    cell_format = _spell_numbers(cells, base_format(table), table)
+    return Reading(Kind.NUMBER, cell_format, read_numbers(cells, Kind.NUMBER, cell_format))
 
 
-def _spell_numbers(cells: pl.Series, spelling: CellFormat, table: Table) -> CellFormat:
+def _spell_numbers(cells: pl.Series, cell_format: CellFormat, table: Table) -> CellFormat:
     if cells.name in table.fractions:
-        spelling = replace(spelling, decimal=".")
+        cell_format = replace(cell_format, decimal=".")
     some = sample(cells)
     semicolons = table.options.separator == ";"
-    expects_point = spelling.decimal == "." and (bool(table.marks) or not semicolons)
+    expects_point = cell_format.decimal == "." and (bool(table.marks) or not semicolons)
     if not some.str.contains(r"[0-9][^0-9.eE]|[^0-9.eE+-].*[0-9]|\..*\." if expects_point else r"[^0-9-]").any():
-        return spelling
+        return cell_format
     parts = take_apart(some)
     scaled = has_multipliers(some, parts)
-    spelling = replace(spelling, unit=shared_unit(parts, scaled), scaled=scaled)
+    cell_format = replace(cell_format, unit=shared_unit(parts, scaled), scaled=scaled)
     if table.given.decimal:
-        return spelling
+        return cell_format
     if marks := "".join(mark for mark in decimal_marks(parts) if not _is_typo(some, parts, mark)):
-        return replace(spelling, decimal=marks[0], mixed=len(marks) > 1)
+        return replace(cell_format, decimal=marks[0], mixed=len(marks) > 1)
     if slips := decimal_marks(parts):
         # The typos are among the cells that the file's marks came from.
         table = dataclasses.replace(table, marks=table.marks.replace(slips[0], ""))
-        spelling = replace(spelling, decimal=table.marks[:1] or ".")
+        cell_format = replace(cell_format, decimal=table.marks[:1] or ".")
     if len(table.marks) == 1 or cells.name in table.fractions or not parts["two_ways"].any():
-        return spelling
+        return cell_format
     if semicolons and not table.marks:
         # Semicolons come from lands of the decimal comma, so a comma there does not group digits.
-        spelling = replace(spelling, decimal="," if some.str.contains(",", literal=True).any() else ".")
-    return replace(spelling, doubtful=True)
+        cell_format = replace(cell_format, decimal="," if some.str.contains(",", literal=True).any() else ".")
+    return replace(cell_format, doubtful=True)
 
 
 def _is_typo(cells: pl.Series, parts: pl.DataFrame, mark: str) -> bool:

@@ -22,13 +22,13 @@ _MOST_CHOICES = 200
 _FEWEST_TICKED = 10
 
 
-def spell_labels(cells: pl.Series, spelling: CellFormat) -> CellFormat:
+def spell_labels(cells: pl.Series, cell_format: CellFormat) -> CellFormat:
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for text, count in Counter(sample(cells).to_list()).items():
         spellings[label_key(text)][label_key(text, cased=True)] += count
     if _case_matters(spellings):
-        return replace(spelling, cased=True)
-    return replace(spelling, initials=_abbreviated_pair(set(spellings) - (NUMBER_GAP_WORDS - {"нет"})))
+        return replace(cell_format, cased=True)
+    return replace(cell_format, initials=_abbreviated_pair(set(spellings) - (NUMBER_GAP_WORDS - {"нет"})))
 
 
 def _abbreviated_pair(keys: set[str]) -> tuple[str, ...]:
@@ -74,11 +74,13 @@ def likeliest_separator(cells: pl.Series) -> str:
     return max(_SEPARATORS, key=lambda separator: sample(cells).str.contains(separator, literal=True).sum())
 
 
-def count_choices(cells: pl.Series, spelling: CellFormat) -> tuple[tuple[str, ...], NDArray[np.int64]]:
+def count_choices(cells: pl.Series, cell_format: CellFormat) -> tuple[tuple[str, ...], NDArray[np.int64]]:
     """The choices, in the order of labels, and how often each is ticked."""
     answers = Counter(cells.drop_nulls().to_list())
-    ticks = [(choice, count) for text, count in answers.items() for choice in split_choices(text, spelling.separator)]
-    choices = read_labels(pl.Series([choice for choice, _count in ticks], dtype=pl.String), spelling)
+    ticks = [
+        (choice, count) for text, count in answers.items() for choice in split_choices(text, cell_format.separator)
+    ]
+    choices = read_labels(pl.Series([choice for choice, _count in ticks], dtype=pl.String), cell_format)
     counts = np.bincount(choices.codes + 1, [count for _choice, count in ticks], len(choices.names) + 1)
     return choices.names, counts[1:].astype(np.int64)
 

@@ -74,27 +74,27 @@ def has_multipliers(cells: pl.Series, parts: pl.DataFrame) -> bool:
     return several or bool(cells.str.contains(r"[0-9](?: ?[kKкК]|M)\b").any())
 
 
-def parse_numbers(cells: pl.Series, spelling: CellFormat) -> NDArray[np.float64]:
+def parse_numbers(cells: pl.Series, cell_format: CellFormat) -> NDArray[np.float64]:
     """NaN where a cell is not a finite number. The result may be read-only."""
     plain = cells
-    if spelling.decimal == ",":
+    if cell_format.decimal == ",":
         plain = cells.str.replace_many([",", "."], [".", "?"])
     numbers = plain.cast(pl.Float64, strict=False)
     if numbers.null_count() > cells.null_count():
         rest = (numbers.is_null() & cells.is_not_null()).arg_true()
-        numbers = numbers.scatter(rest, _parse_decorated(cells.gather(rest), spelling))
+        numbers = numbers.scatter(rest, _parse_decorated(cells.gather(rest), cell_format))
     values = numbers.to_numpy()
     infinite = np.isinf(values)
     return np.where(infinite, np.nan, values) if infinite.any() else values
 
 
-def _parse_decorated(cells: pl.Series, spelling: CellFormat) -> pl.Series:
+def _parse_decorated(cells: pl.Series, cell_format: CellFormat) -> pl.Series:
     distinct = cells.unique()
     # Most leftovers are a few words for a gap, which need no taking apart.
     if not distinct.str.contains(r"\d").any():
         return pl.Series([None], dtype=pl.Float64).new_from_index(0, len(cells))
     parts = take_apart(distinct)
-    factors = {unit: unit_factor(unit, spelling) for unit in parts["unit"].unique()}
+    factors = {unit: unit_factor(unit, cell_format) for unit in parts["unit"].unique()}
     factor = pl.col("unit").replace_strict(factors, return_dtype=pl.Float64)
-    values = parts.select(pl.coalesce(spelling.decimal, OTHER_MARK[spelling.decimal]) * factor).to_series()
+    values = parts.select(pl.coalesce(cell_format.decimal, OTHER_MARK[cell_format.decimal]) * factor).to_series()
     return cells.replace_strict(distinct, values, return_dtype=pl.Float64)

@@ -71,31 +71,33 @@ def cell_text(value: object) -> str:
 # ---- One cell ----
 
 
-def read_value(cell: object, kind: str, spelling: Format) -> tuple[float, Fault | None]:
+def read_value(cell: object, kind: str, cell_format: Format) -> tuple[float, Fault | None]:
     """A number, or for the kind "date" days since 1970. NaN for a gap or an unreadable cell."""
     text = cell_text(cell)
     if is_fraction(cell):
-        text = text.replace(".", spelling.decimal)
-    is_bare = kind != "date" and not (spelling.missing or spelling.duration or spelling.unit)
-    if is_bare and _PLAIN[spelling.decimal].fullmatch(text):
+        text = text.replace(".", cell_format.decimal)
+    is_bare = kind != "date" and not (cell_format.missing or cell_format.duration or cell_format.unit)
+    if is_bare and _PLAIN[cell_format.decimal].fullmatch(text):
         return float(text.replace(",", ".")), None
-    read = _read_date if kind == "date" else read_duration if spelling.duration else _read_number
-    value, fits = read(text, spelling)
+    read = _read_date if kind == "date" else read_duration if cell_format.duration else _read_number
+    value, fits = read(text, cell_format)
     if value is None or not math.isfinite(value):
         key = _key(text)
-        return math.nan, "gap" if key in NUMBER_GAP_WORDS or key in spelling.missing else "unreadable"
-    if spelling.missing and (_key(text) in spelling.missing or (kind != "date" and value in gap_codes(spelling))):
+        return math.nan, "gap" if key in NUMBER_GAP_WORDS or key in cell_format.missing else "unreadable"
+    if cell_format.missing and (
+        _key(text) in cell_format.missing or (kind != "date" and value in gap_codes(cell_format))
+    ):
         return math.nan, "gap"
     return value, None if fits else "misfit"
 
 
-def read_label(cell: object, indices: dict[str, int], spelling: Format) -> int | None:
+def read_label(cell: object, indices: dict[str, int], cell_format: Format) -> int | None:
     """The cell's index by `label_indices`, UNKNOWN for another label, or None for a gap."""
     text = cell_text(cell)
     key = _key(text)
-    if key in GAP_WORDS or key in spelling.missing:
+    if key in GAP_WORDS or key in cell_format.missing:
         return None
-    return indices.get(key_in(text, spelling), UNKNOWN)
+    return indices.get(key_in(text, cell_format), UNKNOWN)
 
 
 def split_choices(cell: object, separator: str) -> list[str]:
@@ -106,27 +108,27 @@ def split_choices(cell: object, separator: str) -> list[str]:
     return [choice.strip() for choice in text.split(separator) if choice.strip()]
 
 
-def read_choices(cell: object, indices: dict[str, int], spelling: Format) -> set[int]:
+def read_choices(cell: object, indices: dict[str, int], cell_format: Format) -> set[int]:
     """The indices of the ticked choices, with UNKNOWN for any other. A gap ticks none."""
-    found = (read_label(choice, indices, spelling) for choice in split_choices(cell, spelling.separator))
+    found = (read_label(choice, indices, cell_format) for choice in split_choices(cell, cell_format.separator))
     return {index for index in found if index is not None}
 
 
-def key_in(text: str, spelling: Format) -> str:
+def key_in(text: str, cell_format: Format) -> str:
     """What the cells of one label have in common, in a column of this format."""
-    key = _key(text, spelling.cased)
-    return next((word for word in spelling.initials if word[:1] == key), key) if len(key) == 1 else key
+    key = _key(text, cell_format.cased)
+    return next((word for word in cell_format.initials if word[:1] == key), key) if len(key) == 1 else key
 
 
-def label_indices(labels: Sequence[str], spelling: Format) -> dict[str, int]:
+def label_indices(labels: Sequence[str], cell_format: Format) -> dict[str, int]:
     """Each label's index, by its key. A code is also found without the leading zeros that a spreadsheet drops."""
-    indices = {key_in(label, spelling): index for index, label in enumerate(labels)}
+    indices = {key_in(label, cell_format): index for index, label in enumerate(labels)}
     return {key.lstrip("0") or "0": index for key, index in indices.items() if key.isdecimal()} | indices
 
 
-def gap_codes(spelling: Format) -> list[float]:
+def gap_codes(cell_format: Format) -> list[float]:
     """The numbers, such as -200, that stand for a gap however they are written: -200,0 too."""
-    readings = (take_number_apart(word) for word in spelling.missing)
+    readings = (take_number_apart(word) for word in cell_format.missing)
     return [next(iter(values.values())) for values, unit in readings if values and not unit]
 
 
@@ -253,29 +255,29 @@ def take_number_apart(text: str) -> tuple[dict[str, float], str]:
     return values, ((parts["currency"] or "") + (parts["unit"] or "")).strip(" .")
 
 
-def _read_number(text: str, spelling: Format) -> tuple[float | None, bool]:
+def _read_number(text: str, cell_format: Format) -> tuple[float | None, bool]:
     values, unit = take_number_apart(text)
     if not values:
         return None, False
-    value = values.get(spelling.decimal, next(iter(values.values())))
-    fits = spelling.mixed or spelling.decimal in values
-    if spelling.percent == 1 and spelling.unit in ("", "%") and unit != spelling.unit:
+    value = values.get(cell_format.decimal, next(iter(values.values())))
+    fits = cell_format.mixed or cell_format.decimal in values
+    if cell_format.percent == 1 and cell_format.unit in ("", "%") and unit != cell_format.unit:
         # Either may be a hundred times off: 5% among bare numbers such as 40, and a bare 0.05 among percentages.
-        fits = fits and not (unit == "%" or (spelling.unit and 0 < abs(value) < 1))
-    factor = unit_factor(unit, spelling)
+        fits = fits and not (unit == "%" or (cell_format.unit and 0 < abs(value) < 1))
+    factor = unit_factor(unit, cell_format)
     return None if factor is None else value * factor, fits
 
 
-def unit_factor(unit: str, spelling: Format) -> float | None:
+def unit_factor(unit: str, cell_format: Format) -> float | None:
     """What to multiply a number that has this unit by. None if the unit is foreign to the column."""
-    if unit in ("", spelling.unit):
+    if unit in ("", cell_format.unit):
         return 1.0
     multiplier, rest = split_multiplier(unit)
-    if multiplier and not spelling.scaled:
+    if multiplier and not cell_format.scaled:
         return None
-    if rest in ("", spelling.unit) or (not spelling.unit and re.fullmatch(CURRENCY, rest)):
+    if rest in ("", cell_format.unit) or (not cell_format.unit and re.fullmatch(CURRENCY, rest)):
         return MULTIPLIERS.get(multiplier, 1.0)
-    return spelling.percent or None if unit == "%" and not spelling.unit else None
+    return cell_format.percent or None if unit == "%" and not cell_format.unit else None
 
 
 def split_multiplier(unit: str) -> tuple[str, str]:
@@ -350,14 +352,14 @@ def duration_units(pattern: str) -> str:
     return "".join(re.findall("%([yowdhmsHMS])", pattern)).lower() or "s"
 
 
-def read_duration(text: str, spelling: Format) -> tuple[float | None, bool]:
+def read_duration(text: str, cell_format: Format) -> tuple[float | None, bool]:
     """A count of the format's last unit, and whether the cell fits. A bare number is taken for such a count."""
-    units, hours_optional = duration_units(spelling.duration), spelling.duration.startswith("[")
+    units, hours_optional = duration_units(cell_format.duration), cell_format.duration.startswith("[")
     pair = "yo" if units[0] == "y" else "ms" if units == "ms" or hours_optional else "hm"
     found = take_duration_apart(text, pair)
     if found is None:
         values, unit = take_number_apart(text)
-        return None if unit else values.get(spelling.decimal), False
+        return None if unit else values.get(cell_format.decimal), False
     # 5:30 may be hours or minutes, unless training had such cells too.
     unsure = re.fullmatch("%.:%.", found[1]) and len(units) != 2 and not hours_optional
     return found[0] / SECONDS[units[-1]], not unsure
@@ -436,10 +438,10 @@ def date_text(days: float) -> str:
     return str(moment).replace("T", " ").removeprefix("1970-01-01 ").removesuffix(" 00:00:00")
 
 
-def _read_date(text: str, spelling: Format) -> tuple[float | None, bool]:
-    days = _parse_date(text, spelling.order)
-    if days is None and spelling.order in OTHER_ORDER:
-        return _parse_date(text, OTHER_ORDER[spelling.order]), False
+def _read_date(text: str, cell_format: Format) -> tuple[float | None, bool]:
+    days = _parse_date(text, cell_format.order)
+    if days is None and cell_format.order in OTHER_ORDER:
+        return _parse_date(text, OTHER_ORDER[cell_format.order]), False
     return days, True
 
 

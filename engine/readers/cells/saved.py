@@ -37,7 +37,7 @@ class Saved(NamedTuple):
     """What training knew of a column. `kind` is NUMBER, DATE or CATEGORY."""
 
     kind: Kind
-    spelling: CellFormat
+    cell_format: CellFormat
     largest: float = math.inf
     """The largest size of its numbers, which tells whether 5% is 0.05 or 5 among them."""
 
@@ -45,7 +45,7 @@ class Saved(NamedTuple):
     def format(self) -> CellFormat:
         """The format for new cells, unless their file is in another."""
         percent = 1.0 if _LARGEST_SHARE < self.largest < math.inf else 0.01
-        return replace(self.spelling, doubtful=False, percent=percent)
+        return replace(self.cell_format, doubtful=False, percent=percent)
 
 
 class NewValues(NamedTuple):
@@ -91,34 +91,34 @@ def adapt_to_row(cells: Sequence[object], kinds: Sequence[Kind], formats: Sequen
     return _with_marks(adapted, written)
 
 
-def with_date_order(cells: pl.Series, spelling: CellFormat, table: Table) -> CellFormat:
-    """The order that prevails in the cells; failing that the user's, the one in `spelling`, or the customary one."""
+def with_date_order(cells: pl.Series, cell_format: CellFormat, table: Table) -> CellFormat:
+    """The order that prevails in the cells; failing that the user's, the one in `cell_format`, or the customary one."""
     short = cells.filter(cells.str.contains(_DAY_FIRST))
     # Rows from all over, since a file that is sorted by date may show its order late.
     some = short.gather_every(1 + len(short) // 1000).to_list()
-    order, doubtful = date_order_of(some, spelling.order and (table.given.dates or spelling.order))
+    order, doubtful = date_order_of(some, cell_format.order and (table.given.dates or cell_format.order))
     if doubtful and table.given.dates:
         order, doubtful = table.given.dates, False
-    return replace(spelling, order=cast(DateOrder | None, order), doubtful=doubtful)
+    return replace(cell_format, order=cast(DateOrder | None, order), doubtful=doubtful)
 
 
-def read_column(cells: pl.Series, kind: Kind, spelling: CellFormat) -> NewValues:
+def read_column(cells: pl.Series, kind: Kind, cell_format: CellFormat) -> NewValues:
     """Numbers or dates. A cell that only another spelling can read gets that value, and is a misfit."""
-    values, unreadable = read_numbers(cells, kind, spelling)
+    values, unreadable = read_numbers(cells, kind, cell_format)
     if kind is not Kind.DATE:
-        return NewValues(values, unreadable, _misfit_numbers(cells, values, spelling))
-    if not unreadable.any() or spelling.order not in OTHER_ORDER:
+        return NewValues(values, unreadable, _misfit_numbers(cells, values, cell_format))
+    if not unreadable.any() or cell_format.order not in OTHER_ORDER:
         return NewValues(values, unreadable, np.zeros(len(cells), bool))
     values = values.copy()
-    values[unreadable] = parse_dates(cells.filter(unreadable), cast(DateOrder, OTHER_ORDER[spelling.order]))
+    values[unreadable] = parse_dates(cells.filter(unreadable), cast(DateOrder, OTHER_ORDER[cell_format.order]))
     return NewValues(values, unreadable & np.isnan(values), unreadable & ~np.isnan(values))
 
 
-def label_column(cells: pl.Series, known: Sequence[str], spelling: CellFormat, gap: float) -> NDArray[np.float32]:
+def label_column(cells: pl.Series, known: Sequence[str], cell_format: CellFormat, gap: float) -> NDArray[np.float32]:
     """Each cell's index among the `known` labels, UNKNOWN for another label, or `gap`."""
-    labels, indices = read_labels(cells, spelling), label_indices(known, spelling)
+    labels, indices = read_labels(cells, cell_format), label_indices(known, cell_format)
     # The code of a gap is -1, which picks the last entry.
-    return np.array([*(read_label(name, indices, spelling) for name in labels.names), gap], np.float32)[labels.codes]
+    return np.array([*(read_label(name, indices, cell_format) for name in labels.names), gap], np.float32)[labels.codes]
 
 
 def _is_plain(cell: str, decimal: str) -> bool:
@@ -133,21 +133,21 @@ def _with_marks(formats: list[CellFormat], cells: dict[int, list[str]]) -> list[
     return formats
 
 
-def _misfit_numbers(cells: pl.Series, values: NDArray[np.float64], spelling: CellFormat) -> NDArray[np.bool_]:
-    if spelling.duration:
-        return ~parse_durations(cells, spelling)[1] & ~np.isnan(values)
+def _misfit_numbers(cells: pl.Series, values: NDArray[np.float64], cell_format: CellFormat) -> NDArray[np.bool_]:
+    if cell_format.duration:
+        return ~parse_durations(cells, cell_format)[1] & ~np.isnan(values)
     misfit = np.zeros(len(cells), bool)
-    mark, other = spelling.decimal, OTHER_MARK[spelling.decimal]
+    mark, other = cell_format.decimal, OTHER_MARK[cell_format.decimal]
     # Plain numbers, which most columns hold, are quicker to cast than to search.
-    if mark == "." and not spelling.unit and cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
+    if mark == "." and not cell_format.unit and cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
         return misfit
     suspects = cells.filter(cells.str.contains(f"[{other}]|[{mark}].*[{mark}]"))
-    if len(suspects) and not spelling.mixed:
+    if len(suspects) and not cell_format.mixed:
         distinct = suspects.unique()
         misfit |= (
             cells.is_in(distinct.filter(take_apart(distinct)[mark].is_null()).implode()).fill_null(False).to_numpy()
         )
-    if spelling.percent == 1 and spelling.unit in ("", "%"):
+    if cell_format.percent == 1 and cell_format.unit in ("", "%"):
         signed = cells.str.contains("%", literal=True).fill_null(False).to_numpy()
-        misfit |= ~signed & (values != 0) & (np.abs(values) < 1) if spelling.unit else signed
+        misfit |= ~signed & (values != 0) & (np.abs(values) < 1) if cell_format.unit else signed
     return misfit & ~np.isnan(values)

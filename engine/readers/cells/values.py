@@ -35,32 +35,32 @@ class Labels(NamedTuple):
     counts: tuple[int, ...]
 
 
-def read_numbers(cells: pl.Series, kind: Kind, spelling: CellFormat) -> Numbers:
+def read_numbers(cells: pl.Series, kind: Kind, cell_format: CellFormat) -> Numbers:
     """Read dates if `kind` is DATE, and otherwise numbers."""
     if kind is Kind.DATE:
-        values = parse_dates(cells, spelling.order)
+        values = parse_dates(cells, cell_format.order)
     else:
-        values = parse_durations(cells, spelling)[0] if spelling.duration else parse_numbers(cells, spelling)
+        values = parse_durations(cells, cell_format)[0] if cell_format.duration else parse_numbers(cells, cell_format)
     unreadable = np.isnan(values)
     if np.count_nonzero(unreadable) == cells.null_count():
         unreadable[:] = False
     else:
         rows = np.flatnonzero(unreadable)
-        unreadable[rows] = ~_among(cells.gather(rows), NUMBER_GAP_WORDS.union(spelling.missing))
-    if spelling.missing and kind is Kind.DATE:
-        values = np.where(_among(cells, spelling.missing), np.nan, values)
-    elif spelling.missing:
-        values = np.where(np.isin(values, gap_codes(spelling)), np.nan, values)
+        unreadable[rows] = ~_among(cells.gather(rows), NUMBER_GAP_WORDS.union(cell_format.missing))
+    if cell_format.missing and kind is Kind.DATE:
+        values = np.where(_among(cells, cell_format.missing), np.nan, values)
+    elif cell_format.missing:
+        values = np.where(np.isin(values, gap_codes(cell_format)), np.nan, values)
     return Numbers(values, unreadable)
 
 
-def read_labels(cells: pl.Series, spelling: CellFormat) -> Labels:
+def read_labels(cells: pl.Series, cell_format: CellFormat) -> Labels:
     """Cells with the same key are one label."""
     distinct, found = number_cells(cells)
     tallies = np.bincount(found, minlength=len(distinct))[: len(distinct)].tolist()
     texts = distinct.to_list()
-    keys = [key_in(text, spelling) for text in texts]
-    gap_words = GAP_WORDS.union(spelling.missing)
+    keys = [key_in(text, cell_format) for text in texts]
+    gap_words = GAP_WORDS.union(cell_format.missing)
     totals: Counter[str] = Counter()
     commonest: dict[str, tuple[int, str]] = {}
     for text, key, tally in zip(texts, keys, tallies, strict=True):
@@ -74,24 +74,24 @@ def read_labels(cells: pl.Series, spelling: CellFormat) -> Labels:
     return Labels(codes[found], tuple(commonest[key][1] for key in order), tuple(totals[key] for key in order))
 
 
-def gaps(cells: pl.Series, kind: Kind, spelling: CellFormat) -> NDArray[np.bool_]:
+def gaps(cells: pl.Series, kind: Kind, cell_format: CellFormat) -> NDArray[np.bool_]:
     """True where a cell gives no value, whether it is blank, a word for a gap, or unreadable."""
     if kind in (Kind.NUMBER, Kind.DATE):
-        return np.isnan(read_numbers(cells, kind, spelling).values)
-    return _among(cells, GAP_WORDS.union(spelling.missing))
+        return np.isnan(read_numbers(cells, kind, cell_format).values)
+    return _among(cells, GAP_WORDS.union(cell_format.missing))
 
 
-def doubt_notice(name: str, kind: Kind, spelling: CellFormat) -> str | None:
+def doubt_notice(name: str, kind: Kind, cell_format: CellFormat) -> str | None:
     """The sentence that names the guess in a doubtful spelling."""
-    if not spelling.doubtful:
+    if not cell_format.doubtful:
         return None
-    if kind is Kind.DATE and spelling.order == "mdy":
+    if kind is Kind.DATE and cell_format.order == "mdy":
         message = _("Dates in {name} could be read either way, and were read month first: 01/02 is January 2.")
     elif kind is Kind.DATE:
         message = _("Dates in {name} could be read either way, and were read day first: 01/02 is 1 February.")
     else:
         message = _("Numbers in {name} could be read either way, and “{mark}” was taken for the decimal mark.")
-    return message.format(name=name, mark=spelling.decimal)
+    return message.format(name=name, mark=cell_format.decimal)
 
 
 def missing_keys(table: Table) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ def test_a_branched_grouped_network_is_built_without_the_mouse(desk):
     branches = '{"Concat": [["Dense"], ["frozen Dense(7)"]]}'
     assert desk.notation == f'["Input", {{"group": "Group 1", "blocks": [{branches}]}}, "Output"]'
     desk.press("Return")
-    assert len(desk.canvas.sheet.units()) == 3 and desk.canvas.bench.level
+    assert len(desk.canvas.sheet.units()) == 3 and desk.canvas.editor.level
     desk.press("Esc")
     assert desk.card("Group 1").chosen
 

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
-from designer.document.graph_editor import workbench
+from designer.document.graph_editor import graph_editor
 from designer.document.recovery import Copy
 from designer.window.download import DownloadDialog
 from designer.window.main_window import MainWindow
@@ -62,12 +62,12 @@ def test_after_a_failure_the_user_can_do_without(qtbot, asked):
 
 def test_cancel_changes_nothing_and_the_palette_can_use_a_folder(qtbot, asked, files, tmp_path):
     window, dialog, server = asked
-    document, bench = window.document, workbench(window.document)
+    document, editor = window.document, graph_editor(window.document)
     press(qtbot, window, dialog.cancel)
     assert uses_pretrained(document.graph) and document.run is None
 
     (tmp_path / "model.safetensors").write_bytes(CONTENT)
     files.append(tmp_path)
-    bench.add(next(offer for offer in bench.offers() if offer.name == "Tiny"))
+    editor.add(next(item for item in editor.palette_items() if item.name == "Tiny"))
     press(qtbot, window, window.findChildren(DownloadDialog)[-1].from_folder)
     assert store.is_stored(server.network) and not server.requests and document.run is None

@@ -26,7 +26,7 @@ def drag(window, start, end):
 def drag_from_palette(window, name, place):
     offers = window.workspace.block_palette.list
     items = (offers.item(index) for index in range(offers.count()))
-    item = next(item for item in items if (offer := offers.offer_of(item)) and offer.name == name)
+    item = next(item for item in items if (offer := offers.palette_item_of(item)) and offer.name == name)
     start = offers.viewport().mapTo(window, offers.visualItemRect(item).center())
     drag(window, start, window.workspace.canvas.mapTo(window, place))
 

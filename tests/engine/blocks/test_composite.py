@@ -29,7 +29,7 @@ def test_values_and_gradients_are_those_of_the_opened_group():
     _input, first, key, _output = plain.graph.in_order()
     network = check_network(set_block(plain.graph, key, Residual()), plain.context)
     closed = replace(plain, graph=network.graph, weights=initial_weights(network, 0))
-    opened = replace(closed, graph=open_composite(network, key), weights=closed.lent_weights)
+    opened = replace(closed, graph=open_composite(network, key), weights=closed.reusable_weights)
     validate_graph(opened.graph)
     assert opened.network.parameter_count == network.parameter_count
     assert opened.network.work_per_row == network.work_per_row

@@ -96,7 +96,7 @@ def test_a_shape_fault_says_what_arrived_and_its_fix_works(block, shape, cure):
 
 def disturbed_ones(block):
     model = random_model(f'["Input", "{block}", "Output"]', (100,))
-    return list(model.activations(np.ones((2000, 100), np.float32), disturbed=True).values())[1]
+    return list(model.activations(np.ones((2000, 100), np.float32), training_mode=True).values())[1]
 
 
 def test_dropout_silences_its_share_anew_in_each_row():

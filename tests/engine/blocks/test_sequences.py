@@ -15,7 +15,7 @@ from tests.support.networks import on_words, random_model, random_rows
 def test_equal_transformers_that_share_scratch_answer_as_their_opened_parts():
     closed = random_model(*on_words("Transformer(2, 7)", {"Add": [[], ["Transformer(2, 7)"]]}))
     opened = replace(
-        closed, graph=open_composite(closed.network, list(closed.network.nodes)[2]), weights=closed.lent_weights
+        closed, graph=open_composite(closed.network, list(closed.network.nodes)[2]), weights=closed.reusable_weights
     )
     rows = random_rows(closed, 5)
     np.testing.assert_array_equal(closed.answers(rows), opened.answers(rows))

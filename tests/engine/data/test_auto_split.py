@@ -7,11 +7,12 @@ from scipy.io import wavfile
 
 import engine
 from engine.data.choices import SplitSettings, Task
-from engine.data.dataset import open_data, prepare_dataset
 from engine.data.held_out import HeldOut
+from engine.data.prepare import prepare_dataset
 from engine.data.split_order import connected_units
 from engine.errors import UserError
 from engine.model import Origin
+from engine.readers.media_tables import open_data
 from engine.training.warm_start import origin_of, with_earlier_split
 from engine.tuning.cross_validation import cross_validation_folds, search_folds
 from tests.support.datasets import dataset_of, tone, write_pictures

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from engine.data.choices import Task
-from engine.data.dataset import open_data, prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.errors import UserError
 from engine.readers.cells.cell_format import Kind
+from engine.readers.media_tables import open_data
 from engine.samples import FOLDER, SAMPLES, find_sample
 from tests.support.datasets import customers, dataset_of
 from tests.support.languages import speaking

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from engine import api
 from engine.data import split_order
 from engine.data.choices import DataSettings, SplitSettings
-from engine.data.dataset import prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.data.table import table_from_columns
 from engine.encoders.fit_schema import fit_schema
 from engine.encoders.transform import encode_inputs

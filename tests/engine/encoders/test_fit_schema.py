@@ -7,13 +7,14 @@ from sklearn.preprocessing import RobustScaler, StandardScaler
 
 from engine.blocks.input import Input
 from engine.data.choices import DataSettings, Encoding, Task
-from engine.data.dataset import open_data, prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.data.table import table_from_columns, table_from_rows
 from engine.encoders.features import Rule
 from engine.encoders.fit_schema import fit_schema
 from engine.encoders.schema import InputSchema, Schema, positional_schema
 from engine.encoders.transform import RowEncoder, decode_numbers, encode_inputs, encode_targets, true_answers
 from engine.errors import UserError
+from engine.readers.media_tables import open_data
 from engine.samples import find_sample
 from tests.support.datasets import customers, dataset_of
 

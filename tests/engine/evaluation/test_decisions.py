@@ -48,13 +48,13 @@ def test_the_verdict_leads_with_the_rare_rows_that_a_saved_model_catches(rare, t
 
 def test_the_verdict_is_not_green_while_a_linear_model_ranks_better():
     run, dataset = fitted("fraud")
-    outcomes = predict_splits(run.model, dataset)
-    control = outcomes["control"]
+    splits = predict_splits(run.model, dataset)
+    control = splits["control"]
     # The labels stay as they are, and the rows that are not flagged lose their order.
     second = np.where(control.labels == 1, control.answers[:, 1], run.model.threshold - control.answers[:, 1])
     blunt = replace(control, answers=np.column_stack([1 - second, second]))
     assert (ranking_standing(control, blunt), ranking_standing(control, control)) == ("better", "level")
-    assessment = assess(outcomes | {"control": blunt}, run.history)
+    assessment = assess(splits | {"control": blunt}, run.history)
     assert assessment.linear.standing == "level" and Finding.BEHIND_LINEAR in assessment.findings
     assert verdict_of(assessment).tone == "warning" and "ranks the rows worse" in verdict_of(assessment).text
 
@@ -82,10 +82,10 @@ def test_costs_lead_the_verdict_and_are_lower_than_under_the_automatic_rule(rare
 
 def test_the_curves_agree_with_scikit_learn_on_the_validation_rows():
     plain, dataset = fitted("fraud")
-    study = evaluation_data(with_decision(plain, dataset, DecisionSettings(costs=(("fraud", 9),))).model, dataset)
-    tradeoff, truth = measure_tradeoff(study), study.tuning.truth
-    assert np.array_equal(study.tuning.rows, dataset.split.validation)
-    alarm_rates, recalls, _cuts = metrics.roc_curve(truth, study.tuning.answers[:, 1])
+    eval_data = evaluation_data(with_decision(plain, dataset, DecisionSettings(costs=(("fraud", 9),))).model, dataset)
+    tradeoff, truth = measure_tradeoff(eval_data), eval_data.tuning.truth
+    assert np.array_equal(eval_data.tuning.rows, dataset.split.validation)
+    alarm_rates, recalls, _cuts = metrics.roc_curve(truth, eval_data.tuning.answers[:, 1])
     for false_alarms, caught in zip(alarm_rates * np.mean(truth == 0), recalls * truth.mean(), strict=True):
         point = tradeoff.at_share(false_alarms + caught)
         assert (point.caught, point.cost) == approx((caught, false_alarms + 9 * (truth.mean() - caught)))

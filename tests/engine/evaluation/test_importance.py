@@ -12,9 +12,9 @@ def test_a_wide_table_is_screened_for_its_needed_columns_in_few_passes(monkeypat
     weights[[777, 3, 999], 0] = 4, 2, 1
     model = assemble(layers.dense(layers.entrance([width]), weights))
     values = np.random.default_rng(0).standard_normal((100, width), np.float32)
-    outcome = answer_rows(model, np.arange(100), values, values @ weights.astype(float))
+    predicted = answer_rows(model, np.arange(100), values, values @ weights.astype(float))
     monkeypatch.setattr(importance, "MOST_COLUMNS", 20)
     monkeypatch.setattr(importance, "answers_for", lambda *arguments: passes.append(1) or answers_for(*arguments))
-    found = importance.permutation_importance(outcome)
+    found = importance.permutation_importance(predicted)
     assert [one.column for one in found[:3]] == ["778", "4", "1000"]
     assert len(found) == 20 and len(passes) < width / 5

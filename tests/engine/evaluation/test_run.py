@@ -16,7 +16,7 @@ from engine.training.recipe import TrainingSettings
 from tests.support.runs import SMALL_NET, customers, trained
 
 
-def study_of(run):
+def eval_data_of(run):
     return rebuild_evaluation_data(run.model, run.data_settings, engine.read(customers()))
 
 
@@ -118,23 +118,25 @@ def test_scores_that_prove_little_say_so():
 
 def test_a_study_finds_the_rows_that_were_scored_but_only_in_the_same_data():
     run = trained()
-    assert study_of(run).outcome.scores() == run.assessment.control
-    assert rebuild_evaluation_data(run.model, None, engine.read(customers())).outcome.scores() == run.assessment.control
+    assert eval_data_of(run).predicted.scores() == run.assessment.control
+    assert (
+        rebuild_evaluation_data(run.model, None, engine.read(customers())).predicted.scores() == run.assessment.control
+    )
     assert rebuild_evaluation_data(run.model, run.data_settings, engine.read(customers(seed=1))) is None
 
 
 @pytest.mark.parametrize(("task", "needed"), [("classification", ["months", "plan"]), ("regression", ["months"])])
 def test_importance_finds_the_columns_that_matter(task, needed):
-    found = permutation_importance(study_of(trained(task)).outcome)
+    found = permutation_importance(eval_data_of(trained(task)).predicted)
     assert sorted(one.column for one in found) == ["months", "noise", "plan"]
     assert [one.column for one in found if one.drop > 0.1] == needed
     assert 0 < found[0].spread < found[0].drop / 2
 
 
 def test_the_worst_rows_have_the_largest_errors():
-    outcome = study_of(trained("regression")).outcome
-    errors = np.abs(outcome.answers - outcome.truth)[:, 0]
-    assert errors[outcome.worst(5)] == approx(np.sort(errors)[::-1][:5])
+    predicted = eval_data_of(trained("regression")).predicted
+    errors = np.abs(predicted.answers - predicted.truth)[:, 0]
+    assert errors[predicted.worst(5)] == approx(np.sort(errors)[::-1][:5])
 
 
 def test_an_autoencoder_is_compared_with_as_many_principal_components():
@@ -144,9 +146,9 @@ def test_an_autoencoder_is_compared_with_as_many_principal_components():
 
 def test_validation_rows_are_never_judged_by_weights_that_learned_them(tmp_path):
     run = engine.train(customers(), "left", net=SMALL_NET, control=0, last_fit=True)
-    study = study_of(run).of(run.model)
-    assert run.model.origin.saw_validation and not study.outcome.model.origin.saw_validation
-    assert study.outcome.scores() == run.assessment.validation and run.assessment.linear.fitted_rows == 510
+    eval_data = eval_data_of(run).of(run.model)
+    assert run.model.origin.saw_validation and not eval_data.predicted.model.origin.saw_validation
+    assert eval_data.predicted.scores() == run.assessment.validation and run.assessment.linear.fitted_rows == 510
     engine.save(run, path := tmp_path / "m.nbmodel")
     assert rebuild_evaluation_data(engine.load(path), None, engine.read(customers())) is None
     assert "seen before" in engine.train(customers(), "left", start=path, control=0, epochs=2).verdict.text

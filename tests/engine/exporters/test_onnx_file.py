@@ -26,7 +26,7 @@ def raw_inputs(case):
         if isinstance(column, CategoryEncoder):
             inputs[column.name] = np.array([[row[column.name]] for row in case.rows], object)
         else:
-            numbers = read_numbers(cells[column.name], column.kind, replace(column.spelling, missing=()))
+            numbers = read_numbers(cells[column.name], column.kind, replace(column.cell_format, missing=()))
             inputs[column.name] = numbers.values.reshape(-1, 1).copy()
     return inputs
 

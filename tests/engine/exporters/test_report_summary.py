@@ -43,9 +43,9 @@ def test_rows_are_listed_only_on_request(tmp_path):
 
 def test_an_effect_follows_the_true_curve_and_one_that_turns_has_no_direction():
     run = trained("regression")
-    study = rebuild_evaluation_data(run.model, run.data_settings, engine.read(customers()))
-    effect = column_effect(study.training_sample(1000), study.dataset, "months", [0])
-    fifths = np.array_split(np.sort(customers()["months"][study.dataset.split.training]), 5)
+    eval_data = rebuild_evaluation_data(run.model, run.data_settings, engine.read(customers()))
+    effect = column_effect(eval_data.training_sample(1000), eval_data.dataset, "months", [0])
+    fifths = np.array_split(np.sort(customers()["months"][eval_data.dataset.split.training]), 5)
     assert effect.answers == pytest.approx([1000 + np.mean((fifth - 30) ** 2) for fifth in fifths], abs=50)
     assert effect.direction is None
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import engine
-from engine.data.dataset import prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.decision import DecisionRule, DecisionSettings
 from engine.files.project_file import load_project
 from engine.graph.notation import write_notation

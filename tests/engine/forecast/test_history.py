@@ -3,7 +3,7 @@ import pytest
 
 import engine
 from engine.data.choices import DataSettings, ForecastSettings, Task
-from engine.data.dataset import prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.errors import UserError
 from engine.forecast.fit_encoder import forecast_schema
 from tests.support.histories import dates, shop_sales

@@ -93,7 +93,7 @@ def test_photos_beside_a_column_both_count(hub, photos, tmp_path):
 def test_the_notation_says_where_the_weights_come_from(hub, photos):
     graph = engine.plan(photos).graph
     plan = engine.plan(photos, net=write_notation(graph))
-    np.testing.assert_array_equal(plan.lent_weights[key_of(plan.graph, "first")]["bias"], TENSORS["a.b"])
+    np.testing.assert_array_equal(plan.reusable_weights[key_of(plan.graph, "first")]["bias"], TENSORS["a.b"])
     with pytest.raises(UserError, match="pretrained network huge"):
         engine.train(photos, net=write_notation(graph).replace("tiny/", "huge/"))
 

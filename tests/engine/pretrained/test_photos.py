@@ -13,7 +13,7 @@ import engine
 from engine.api import plan
 from engine.blocks.input import Input
 from engine.blocks.output import Output
-from engine.data.dataset import prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.exporters.formats import export_model
 from engine.files.model_file import load_model
 from engine.graph.edits import keep_only, set_frozen

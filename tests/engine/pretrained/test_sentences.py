@@ -6,7 +6,7 @@ import pytest
 
 import engine
 from engine.data.choices import DataSettings
-from engine.data.dataset import prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.errors import UserError
 from engine.evaluation.importance import permutation_importance
 from engine.evaluation.words import telling_words
@@ -71,7 +71,7 @@ def test_a_saved_project_knows_words_that_training_never_saw(run, tmp_path, monk
 
 
 def test_a_column_that_feeds_both_inputs_has_one_importance(run):
-    [only] = permutation_importance(engine.evaluate(run, table()).outcome)
+    [only] = permutation_importance(engine.evaluate(run, table()).predicted)
     assert only.column == "text" and only.drop > 1
 
 

@@ -8,11 +8,12 @@ from scipy.io import wavfile
 from engine import api
 from engine.blocks.input import Input
 from engine.data.choices import DataSettings, SplitSettings, Task
-from engine.data.dataset import open_data, prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.encoders.fit_schema import fit_schema
 from engine.encoders.previews import row_preview, slots_preview
 from engine.encoders.transform import encode_inputs
 from engine.errors import UserError
+from engine.readers.media_tables import open_data
 from engine.readers.pictures import load_picture
 from engine.readers.sounds import load_sound
 from tests.support.datasets import tone, write_pictures, write_sounds

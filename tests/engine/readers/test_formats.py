@@ -15,7 +15,7 @@ import pytest
 
 import engine
 from engine.data.choices import DataSettings, Task
-from engine.data.dataset import prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.data.profile import profile_columns
 from engine.data.writing import write_table
 from engine.errors import UserError

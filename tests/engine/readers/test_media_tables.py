@@ -7,9 +7,10 @@ from PIL import Image
 
 from engine import api
 from engine.data.choices import DataSettings, SplitSettings, Task
-from engine.data.dataset import open_data, prepare_dataset
 from engine.data.media_writing import write_rows_with_files
+from engine.data.prepare import prepare_dataset
 from engine.errors import UserError
+from engine.readers.media_tables import open_data
 from tests.support.datasets import tone
 
 FLAT = ["Input", "Flatten", "Dense(8)", "Output"]

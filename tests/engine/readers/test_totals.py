@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 from engine.data.choices import DataSettings
-from engine.data.dataset import open_data, prepare_dataset
+from engine.data.prepare import prepare_dataset
+from engine.readers.media_tables import open_data
 from engine.readers.totals import find_totals
 from tests.support.tables import read
 

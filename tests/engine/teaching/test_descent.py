@@ -13,7 +13,7 @@ from engine.teaching.exercises import CLEAR_SETTINGS, Exercise
 from engine.teaching.misses import find_misses
 from engine.teaching.neuron import Neuron, slope_at
 from engine.teaching.probe_rows import TRAINING
-from engine.teaching.scene import Focus, Stage
+from engine.teaching.scene import Focus, SceneBuilder
 from engine.teaching.sliding_filter import filter_stop
 from tests.support.teaching import toy_exercise
 
@@ -27,7 +27,7 @@ def scene_of(data, network=SMALL):
     else:
         plan = plan_of(Exercise(find_sample(data).path, DataSettings(), parse_notation(network), CLEAR_SETTINGS))
     model = starting_model(plan)
-    return Stage(model, plan.dataset).scene(model, Focus(row=7), plan.recipe.loss)
+    return SceneBuilder(model, plan.dataset).scene(model, Focus(row=7), plan.recipe.loss)
 
 
 def textbook_error(weights, inputs, wanted, activation):
@@ -71,11 +71,11 @@ def test_an_update_steps_against_the_gradient_that_finite_differences_give(data)
 
 def test_the_surface_is_the_mean_error_and_only_too_large_a_rate_climbs_it():
     scene = scene_of("sine")
-    last, weights, specimens = list(scene.layers)[-1], in_doubles(scene.model), scene.specimens
+    last, weights, probe_rows = list(scene.layers)[-1], in_doubles(scene.model), scene.probe_rows
     surface = ErrorSurface(scene, (Weight(Neuron(last, 0), 2), Weight(Neuron(last, 0), 0)))
     weights[last]["weights"][1, 0], weights[last]["bias"][0] = surface.axes[0][3], surface.axes[1][30]
-    rows = specimens.parts == TRAINING
-    wanted = textbook_error(weights, scene.model.features(specimens.values[rows]), specimens.targets[rows], "linear")
+    rows = probe_rows.parts == TRAINING
+    wanted = textbook_error(weights, scene.model.features(probe_rows.values[rows]), probe_rows.targets[rows], "linear")
     assert surface.errors[30, 3] == pytest.approx(wanted, rel=1e-4)
     # The squared error bends by 2 along a bias, so a rate over 1 overshoots.
     gentle, rash, wild = map(surface.descend, (0.3, 1.5, 100))

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from engine.teaching.exercises import digits_exercise
-from engine.teaching.handwriting import study_hand
-from engine.teaching.probe_rows import take_specimens
+from engine.teaching.handwriting import measure_hand
+from engine.teaching.probe_rows import take_probe_rows
 from tests.support.teaching import DIGITS, trained
 
 
 @pytest.fixture(scope="module")
 def reader():
     model, dataset = trained(digits_exercise())
-    return model, study_hand(model.schema, take_specimens(model, dataset).values)
+    return model, measure_hand(model.schema, take_probe_rows(model, dataset).values)
 
 
 def test_a_network_trained_on_the_sample_reads_drawn_digits(reader):

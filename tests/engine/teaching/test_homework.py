@@ -11,7 +11,7 @@ from msgspec.structs import replace
 import engine
 from engine.cli.app import main
 from engine.data.choices import DataSettings, SplitSettings
-from engine.data.dataset import prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.errors import UserError
 from engine.files.project_file import Project, save_project
 from engine.graph.notation import parse_notation

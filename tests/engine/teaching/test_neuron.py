@@ -6,7 +6,7 @@ from scipy.special import expit, ndtr, softmax
 
 from engine.kernels.activations import ActivationName
 from engine.teaching.neuron import SLOPE_FORMULAS, Neuron, with_weight, work_out
-from engine.teaching.scene import Focus, Stage
+from engine.teaching.scene import Focus, SceneBuilder
 from tests.support.teaching import toy_exercise, trained
 
 TEXTBOOK = {
@@ -30,7 +30,7 @@ def scene_with(activation, row=7):
     model, dataset = trained(
         toy_exercise(network=f'["Input", "Dense(40)", "Dense(5, {activation})", "Output"]', epochs=2)
     )
-    scene = Stage(model, dataset).scene(model, Focus(row=row))
+    scene = SceneBuilder(model, dataset).scene(model, Focus(row=row))
     return scene, list(scene.layers)[2]
 
 

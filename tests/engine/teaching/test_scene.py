@@ -12,8 +12,8 @@ from engine.teaching.backpropagation import gradients
 from engine.teaching.checks import model_by_hand, plan_of
 from engine.teaching.exercises import Exercise
 from engine.teaching.neuron import Neuron, with_weight
-from engine.teaching.probe_rows import CONTROL, VALIDATION, take_specimens
-from engine.teaching.scene import Focus, Stage
+from engine.teaching.probe_rows import CONTROL, VALIDATION, take_probe_rows
+from engine.teaching.scene import Focus, SceneBuilder
 from engine.training.recipe import TrainingSettings
 from tests.support.histories import rows_where, shop_sales
 from tests.support.networks import random_model
@@ -22,7 +22,7 @@ from tests.support.teaching import toy_exercise, trained
 
 
 def scene_of(model, dataset, **focus):
-    return Stage(model, dataset).scene(model, Focus(**focus))
+    return SceneBuilder(model, dataset).scene(model, Focus(**focus))
 
 
 @pytest.mark.parametrize("activation", ["sigmoid", "sign"])
@@ -58,16 +58,16 @@ def test_one_input_gives_a_curve():
 
 def test_control_rows_do_not_sway_the_live_scores():
     model, dataset = trained(toy_exercise())
-    stage = Stage(model, dataset)
+    stage = SceneBuilder(model, dataset)
     scene = stage.scene(model, Focus())
-    scene.specimens.targets[scene.specimens.parts == CONTROL] = 0
+    scene.probe_rows.targets[scene.probe_rows.parts == CONTROL] = 0
     assert stage.scene(model, Focus()).scores == scene.scores
     assert len(scene.scores) == 2
 
 
 def test_gradients_agree_with_finite_differences():
     model, dataset = trained(toy_exercise(epochs=1))
-    rows = take_specimens(model, dataset)
+    rows = take_probe_rows(model, dataset)
     found = gradients(model, rows.values, rows.targets, "cross_entropy")
 
     def loss(block, change):
@@ -96,7 +96,7 @@ def test_examining_layers_leaves_batch_statistics_alone():
 
 def test_rows_that_a_last_fit_learned_from_are_not_shown_as_held_back():
     scene = scene_of(*trained(toy_exercise(epochs=3, keep="best", last_fit=True)))
-    assert len(scene.scores) == 1 and VALIDATION not in scene.specimens.parts
+    assert len(scene.scores) == 1 and VALIDATION not in scene.probe_rows.parts
 
 
 def test_a_large_network_is_shown_by_its_largest_groups_that_fit():
@@ -124,4 +124,4 @@ def test_a_model_of_rows_gets_no_rows_from_a_forecast_whose_split_counts_windows
     exercise = Exercise(path, settings, parse_notation('["Input", "Output"]'), TrainingSettings(epochs=1))
     model, _rows = trained(exercise)
     forecast = plan_of(replace(exercise, data_settings=DataSettings(targets=("sales",), task=Task.FORECAST))).dataset
-    assert scene_of(model, forecast).specimens is None
+    assert scene_of(model, forecast).probe_rows is None

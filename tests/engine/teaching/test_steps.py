@@ -4,10 +4,10 @@ from scipy.special import softmax
 
 import engine
 from engine.data.choices import DataSettings
-from engine.data.dataset import prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.graph.notation import write_notation
 from engine.graph.templates import TEMPLATES
-from engine.teaching.scene import Focus, Stage
+from engine.teaching.scene import Focus, SceneBuilder
 from engine.teaching.steps import follow_steps, steppers
 from tests.support.networks import on_words, random_model
 
@@ -47,4 +47,4 @@ def test_a_template_reads_a_text_beside_a_number_and_its_steps_are_the_words(tem
     dataset = prepare_dataset(table, DataSettings(targets=("late",)))
     model = engine.train(table, "late", net=write_notation(template.graph(dataset)), epochs=1).model
     assert set(model.schema.input_names) == {"note", "price"}
-    assert Stage(model, dataset).scene(model, Focus(stepper=0)).steps.words == ("my", "parcel", "came", "…")
+    assert SceneBuilder(model, dataset).scene(model, Focus(stepper=0)).steps.words == ("my", "parcel", "came", "…")

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from engine.blocks.dense import Dense
 from engine.data.choices import DataSettings, SplitSettings, Task
-from engine.data.dataset import prepare_dataset
+from engine.data.prepare import prepare_dataset
 from engine.encoders.transform import decode_numbers, encode_inputs
 from engine.errors import UserError
 from engine.training.trainer import Trainer

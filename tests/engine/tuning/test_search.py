@@ -92,10 +92,10 @@ def test_control_rows_play_no_part():
 def test_poor_trials_are_pruned_and_a_failing_one_does_not_end_the_search(monkeypatch):
     run_job = searching.run_job
 
-    def failing_once(bench, job, halted):
+    def failing_once(editor, job, halted):
         if job.candidate.recipe.seed == 2:
             raise MemoryError
-        return run_job(bench, job, halted)
+        return run_job(editor, job, halted)
 
     monkeypatch.setattr(searching, "run_job", failing_once)
     found = engine.search(small_plan("spend"), trials=20, members=2, cores=1)

@@ -62,17 +62,17 @@ def make_format(chance, kind):
     )
 
 
-def compare_readers(cells, kind, spelling):
+def compare_readers(cells, kind, cell_format):
     column = pl.Series(cells, dtype=pl.String)
     if kind is Kind.CATEGORY:
-        indices = label_indices(LABELS, spelling)
-        for cell, index in zip(cells, label_column(column, LABELS, spelling, gap=np.nan), strict=True):
-            assert read_label(cell, indices, spelling) == (None if np.isnan(index) else index), (cell, spelling)
+        indices = label_indices(LABELS, cell_format)
+        for cell, index in zip(cells, label_column(column, LABELS, cell_format, gap=np.nan), strict=True):
+            assert read_label(cell, indices, cell_format) == (None if np.isnan(index) else index), (cell, cell_format)
         return
-    for cell, value, unreadable, misfit in zip(cells, *read_column(column, kind, spelling), strict=True):
-        alone, fault = read_value(cell, kind, spelling)
-        assert np.isclose(alone, value, rtol=1e-12, atol=0, equal_nan=True), (cell, alone, value, spelling)
-        assert (fault == "unreadable", fault == "misfit") == (unreadable, misfit), (cell, fault, spelling)
+    for cell, value, unreadable, misfit in zip(cells, *read_column(column, kind, cell_format), strict=True):
+        alone, fault = read_value(cell, kind, cell_format)
+        assert np.isclose(alone, value, rtol=1e-12, atol=0, equal_nan=True), (cell, alone, value, cell_format)
+        assert (fault == "unreadable", fault == "misfit") == (unreadable, misfit), (cell, fault, cell_format)
 
 
 def _damaged(chance, text):

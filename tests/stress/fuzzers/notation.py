@@ -50,7 +50,7 @@ def _answer(chance, graph, text, shape):
         model, rows = random_model(text, shape), chance.choice((1, 3, 9))
         values = np.ones((rows, model.schema.slot_count), np.float32)
         assert len(model.answers(values)) == rows
-        model.activations(values, disturbed=True)
+        model.activations(values, training_mode=True)
 
 
 def _swap_tokens(chance, text):

@@ -201,7 +201,7 @@ def test_every_view_draws_for_every_kind_of_network(qtbot, panel, exercise):
 
 def test_a_model_without_data_is_shown_for_a_row_of_zeros(qtbot, document, panel):
     model = learn(qtbot, panel, toy_exercise(epochs=1)).model
-    document.reset(replace(document.draft, source=None, lent=None))
+    document.reset(replace(document.draft, source=None, lesson_override=None))
     document.set_model(model)
     scene = seen(qtbot, panel)
     assert scene.model is model and scene.map is None and not scene.values.any()

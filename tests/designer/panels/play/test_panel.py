@@ -34,10 +34,10 @@ def test_noise_and_count_make_new_points_and_keep_the_network(qtbot, document, p
     document.set_graph(parse_notation('["Input", "Dense(3, sigmoid)", "Output"]'), "Network")
     graph = document.graph
     click(find(panel, "XOR"))
-    assert len(np.unique(seen(qtbot, panel).specimens.values)) == 2
+    assert len(np.unique(seen(qtbot, panel).probe_rows.values)) == 2
     QTest.keyClick(find(panel, "Count"), Qt.Key.Key_End)
     QTest.keyClick(find(panel, "Noise"), Qt.Key.Key_PageUp)
-    assert len(np.unique(seen(qtbot, panel).specimens.values)) > 100
+    assert len(np.unique(seen(qtbot, panel).probe_rows.values)) > 100
     assert document.table.rows == 1000 and document.graph is graph
 
 

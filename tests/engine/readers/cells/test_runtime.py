@@ -39,7 +39,7 @@ def test_durations_count_their_last_unit_and_are_written_back_alike(name, cells,
     column, found = profiled(*cells, name=name)
     assert (column.kind, column.notices) == (Kind.NUMBER, ())
     np.testing.assert_allclose(found, values)
-    assert duration_text(found[0], column.spelling.duration) == written
+    assert duration_text(found[0], column.cell_format.duration) == written
 
 
 def test_rounding_a_duration_carries_over():

@@ -17,8 +17,8 @@ POINT, COMMA = Saved(Kind.NUMBER, CellFormat()), Saved(Kind.NUMBER, CellFormat(d
 def first_column(saved, used, **unused):
     """The values of the first used column, and its rows that do not fit."""
     table = table_from_columns(dict(enumerate(used)) | unused)
-    spelling = adapt_formats(table, table.names[: len(used)], [saved] * len(used))[0]
-    values, unreadable, misfit = read_column(table.cells["0"], saved.kind, spelling)
+    cell_format = adapt_formats(table, table.names[: len(used)], [saved] * len(used))[0]
+    values, unreadable, misfit = read_column(table.cells["0"], saved.kind, cell_format)
     return values.tolist(), np.flatnonzero(unreadable | misfit).tolist()
 
 

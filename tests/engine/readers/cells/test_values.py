@@ -89,7 +89,7 @@ def test_dates(cell, moment):
     column, values = profiled(cell, cell, "")
     assert (column.reads_as, column.notices) == (Kind.DATE, ())
     assert values[0] == pytest.approx(days(*moment), abs=1e-8)
-    assert column.spelling.clock == (len(moment) > 3)
+    assert column.cell_format.clock == (len(moment) > 3)
 
 
 def test_the_order_of_day_and_month_is_decided_for_each_column(tmp_path):
