@@ -58,10 +58,10 @@ def test_one_input_gives_a_curve():
 
 def test_control_rows_do_not_sway_the_live_scores():
     model, dataset = trained(toy_exercise())
-    stage = SceneBuilder(model, dataset)
-    scene = stage.scene(model, Focus())
+    builder = SceneBuilder(model, dataset)
+    scene = builder.scene(model, Focus())
     scene.probe_rows.targets[scene.probe_rows.parts == CONTROL] = 0
-    assert stage.scene(model, Focus()).scores == scene.scores
+    assert builder.scene(model, Focus()).scores == scene.scores
     assert len(scene.scores) == 2
 
 
