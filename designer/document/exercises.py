@@ -49,7 +49,10 @@ def reusing_earlier_run(document: Document, exercise: Exercise) -> Exercise:
 def as_reopened(draft: Draft) -> Draft:
     """A saved project of unscaled points is still an exercise, whose settings must not reach a real table."""
     points = from_text(draft.source.pasted) if draft.source and draft.settings.scaling == "none" else None
-    return draft if points is None else replace(draft, lesson_override=LessonOverride(TrainingSettings(), draft.graph))
+    if points is None or draft.source is None:
+        return draft
+    override = LessonOverride(TrainingSettings(), draft.graph)
+    return replace(draft, source=source_of(draft.source.pasted), lesson_override=override)
 
 
 def train_anew(document: Document) -> None:

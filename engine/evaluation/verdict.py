@@ -232,7 +232,7 @@ def score_table(columns: dict[str, Scores], textbook: bool = False) -> list[list
     for target in (name for name in first.targets if all(name in other.targets for other in others)):
         alone = score_table({title: scores.targets[target] for title, scores in columns.items()}, textbook)
         table += [[f"{row[0]} ({target})", *row[1:]] for row in alone[1:-1]]
-    return [*table, [_("Rows"), *(grouped(scores.rows) for scores in columns.values())]]
+    return [*table, [_("Examples"), *(grouped(scores.rows) for scores in columns.values())]]
 
 
 def assessment_table(assessment: Assessment, textbook: bool = False) -> list[list[str]]:
@@ -250,7 +250,7 @@ def score_columns(assessment: Assessment) -> dict[str, Scores]:
 
 
 def class_table(each: Sequence[ClassScores], classes: Sequence[str]) -> list[list[str]]:
-    header = [_("Class"), _("Rows"), _("Precision"), _("Recall"), _("F1")]
+    header = [_("Class"), _("Examples"), _("Precision"), _("Recall"), _("F1")]
     return [header] + [
         [classes[one.index], grouped(one.rows), share_text(one.precision), share_text(one.recall), f"{one.f1:.3f}"]
         for one in each

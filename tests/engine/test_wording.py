@@ -45,7 +45,7 @@ def test_amounts_have_few_decimals():
 
 def test_only_a_textbook_run_lists_the_forms_of_q():
     scores = {"Control": Scores(rows=9, mae=2.0, mse=4.0, root_sum=0.5, r2=0.9)}
-    assert [row[0] for row in score_table(scores)] == ["", "R²", "Usual miss", "Rows"]
+    assert [row[0] for row in score_table(scores)] == ["", "R²", "Usual miss", "Examples"]
     assert [row[0] for row in score_table(scores, textbook=True)][2:-1] == ["Q: MAE", "Q: MSE", "Q: √Σe² / m"]
 
 

@@ -204,7 +204,7 @@ class ClassesPage(Page):
         commonest = np.argsort(-counts[tuple(wrong.T)], kind="stable")[:_MOST_MIX_UPS]
         self._pairs = [(truth, answer) for truth, answer in wrong[commonest].tolist()]
         listed = [[classes[truth], classes[answer], grouped(counts[truth, answer])] for truth, answer in self._pairs]
-        self.mix_ups.show_table([[_("True class"), _("Answer"), _("Rows")], *listed])
+        self.mix_ups.show_table([[_("True class"), _("Answer"), _("Examples")], *listed])
         hint = (
             _("Most often confused. Click a pair to see its rows.") if listed else _("No class is taken for another.")
         )
