@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 from designer.canvas.commands import Commands
 from designer.canvas.faces import blocks_text, weights_text
 from designer.canvas.gestures import GestureView
-from designer.look.theme import HUGE, SMALL, TINY
+from designer.look.theme import SMALL
 from designer.widgets.buttons import tool_button
 from designer.widgets.labels import ElidedLabel, IconLabel, set_role, tooltip
 from designer.widgets.layouts import clear, row
@@ -30,7 +30,8 @@ class Overlays:
         self.breadcrumb.setLayout(self._crumbs)
         self.zoom = _button(commands.actual_size)
         self.zoom.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
-        self.zoom.setFixedWidth(self.zoom.fontMetrics().horizontalAdvance("000%") + HUGE + TINY)
+        self.zoom.setText("000%")
+        self.zoom.setFixedWidth(self.zoom.sizeHint().width())
         self.tools = QFrame(view)
         buttons = [_button(command) for command in (commands.zoom_in, commands.fit, commands.tidy)]
         self.tools.setLayout(row(_button(commands.zoom_out), self.zoom, *buttons, gap=0, margin=1))

@@ -1,10 +1,7 @@
 """Dresses the application in the current theme."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from string import Template
-from typing import cast
 
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
@@ -47,21 +44,6 @@ def dress(application: QApplication) -> None:
     _paint(application)
     theme.changed.connect(lambda: _paint(application))
     application.styleHints().colorSchemeChanged.connect(theme.follow_system)
-
-
-@contextmanager
-def styling_deferred() -> Iterator[None]:
-    """Qt restyles a widget each time it gets a new parent, so a deep tree is built sooner with no style sheet.
-
-    Sizes that are measured meanwhile lack the sheet's padding.
-    """
-    application = cast(QApplication, QApplication.instance())
-    sheet = application.styleSheet()
-    application.setStyleSheet("")
-    try:
-        yield
-    finally:
-        application.setStyleSheet(sheet)
 
 
 def _paint(application: QApplication) -> None:

@@ -10,7 +10,6 @@ from designer.document.document import Document
 from designer.document.preferences import preferences
 from designer.document.recovery import Recovery
 from designer.document.storage import Storage
-from designer.look.style import styling_deferred
 from designer.panels.lessons.guide import LessonGuide
 from designer.widgets.file_dialogs import dropped_paths
 from designer.widgets.layouts import column, holding
@@ -36,8 +35,7 @@ class MainWindow(QMainWindow):
         document = self.document = Document(self)
         self.storage = Storage(document)
         self.recovery = Recovery(document, self.storage)
-        with styling_deferred():
-            self.workspace = Workspace(document)
+        self.workspace = Workspace(document)
         self.files = FileCommands(self, document, self.storage, self.workspace.tabs)
         self.notices = Notices(document, self.storage, self.recovery, self.files)
         self.guide = LessonGuide(document)
