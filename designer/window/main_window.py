@@ -4,7 +4,7 @@ import sys
 
 from PySide6.QtCore import QByteArray, QProcess, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from designer.document.document import Document
 from designer.document.preferences import preferences
@@ -12,7 +12,7 @@ from designer.document.recovery import Recovery
 from designer.document.storage import Storage
 from designer.panels.lessons.guide import LessonGuide
 from designer.widgets.file_dialogs import dropped_paths
-from designer.widgets.layouts import column, holding
+from designer.widgets.layouts import column
 from designer.window.commands import Commands, finish_typing
 from designer.window.download import DownloadDialog
 from designer.window.files import FileCommands
@@ -45,7 +45,9 @@ class MainWindow(QMainWindow):
         self.toolbar = add_toolbar(self.commands)
         self.notices.restart.clicked.connect(self._restart)
         parts = column(self.notices, self.guide, self.workspace, self.status, gap=0, grow=self.workspace)
-        self.setCentralWidget(holding(parts))
+        # In this order the parts get a new parent, and so are restyled, only once.
+        self.setCentralWidget(central := QWidget())
+        central.setLayout(parts)
         self.setAcceptDrops(True)
         self.storage.changed.connect(self._show_title)
         document.download_wanted.connect(lambda network, then: DownloadDialog(self, document, network, then).open())

@@ -10,13 +10,15 @@ from engine.errors import UserError
 from engine.evaluation.assessment import Part
 from engine.evaluation.evaluate import predict_splits
 from engine.evaluation.scores import Scores
-from engine.language import _
+from engine.language import N_, _
 from engine.progress import ProgressCallback, ignore
 from engine.teaching.neuron import Numbers
 from engine.teaching.scene import Scene
 from engine.training.warm_start import with_earlier_split
 
 MOST_WORK = 2e10
+
+_NO_TARGET = N_("This view needs a table with a column to predict. Open one, or choose points in Play.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ def find_misses(scene: Scene, part: Part, report: ProgressCallback = ignore) -> 
     """For a class, Y is 1 or 0 and y is its probability. Of two classes, the second tells all."""
     model, schema = scene.model, scene.model.schema
     if not (scene.dataset and scene.probe_rows) or scene.probe_rows.targets is None or schema.task is Task.FORECAST:
-        raise UserError(_("This view needs a table with a column to predict. Open one, or choose points in Play."))
+        raise UserError(_(_NO_TARGET))
     dataset = with_earlier_split(scene.dataset, model.origin)
     count = len(getattr(dataset.split, part))
     if not count:
@@ -47,6 +49,11 @@ def find_misses(scene: Scene, part: Part, report: ProgressCallback = ignore) -> 
         raise UserError(_("This network is too large to work Q out here. Results has the totals."))
     with np.errstate(all="ignore"):
         predicted = predict_splits(model, dataset, report, [part])[part]
+        if not schema.classes:
+            # The split may be that of another target, whose rows can have gaps in this one.
+            predicted = predicted.only(np.flatnonzero(np.isfinite(predicted.truth).all(axis=1)))
+            if not len(predicted.rows):
+                raise UserError(_(_NO_TARGET))
         truth, answers, names = predicted.truth, predicted.answers.astype(np.float64), schema.target_names
         if not np.isfinite(answers).all():
             raise UserError(_("The weights have grown too large to work with. Train again with a lower learning rate."))

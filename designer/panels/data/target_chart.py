@@ -45,7 +45,8 @@ class TargetChart(Figure):
 
     def show_column(self, name: str) -> None:
         dataset, rows, self._name = self._dataset, self._rows, name
-        if dataset:
+        # The grid may show a new table before its dataset is ready.
+        if dataset and name in dataset.table.names:
             self.choice.offer({own: own for own in dataset.table.names}, name)
             self._document.jobs.start("", lambda _report: group_target(dataset, name, rows), self._take, key=self)
 

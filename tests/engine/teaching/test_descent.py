@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
@@ -98,6 +100,15 @@ def test_the_misses_add_up_to_the_scores_in_results(data):
     assert (rows, outputs) == (scores.rows, 3 if data == "iris" else 1)
     assert np.abs(misses).mean() == pytest.approx(scores.mae, rel=1e-5)
     assert np.sqrt((misses**2).sum() / outputs) / rows == pytest.approx(scores.root_sum, rel=1e-5)
+
+
+def test_rows_without_the_models_target_have_no_miss():
+    scene = scene_of("sine")
+    dataset, [target] = scene.dataset, scene.model.schema.target_names
+    gap, *rest = dataset.split.training.tolist()
+    cells = dataset.table.cells.with_columns(dataset.table.cells[target].clone().scatter(gap, None))
+    found = find_misses(replace(scene, dataset=replace(dataset, table=replace(dataset.table, cells=cells))), "training")
+    assert found.rows.tolist() == rest and np.isfinite(found.scores.mae)
 
 
 def test_a_filters_sum_is_the_engines_output_at_every_place():

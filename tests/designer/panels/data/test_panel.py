@@ -317,3 +317,7 @@ def test_the_target_is_charted_against_any_column(qtbot, document, panel, source
     settle(qtbot, document)
     assert panel.chart.groups.centres.tolist() == [size + 0.5 for size in range(11)]
     assert panel.chart.groups.means[0, 0] == pytest.approx((rows[rows % 11 == 0] % 3 == 0).mean())
+    before = panel.chart.groups
+    panel.chart.show_column("a column of a table that is still being prepared")
+    settle(qtbot, document)
+    assert panel.chart.groups is before
