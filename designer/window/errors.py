@@ -1,11 +1,9 @@
 """An unexpected error is logged and shown with details to copy, and the program carries on."""
 
-import logging
 import platform
 import sys
 import traceback
 from contextlib import suppress
-from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
 
@@ -82,7 +80,9 @@ class ErrorReporter(QObject):
 
 def _log(details: str) -> None:
     home().mkdir(parents=True, exist_ok=True)
-    log = RotatingFileHandler(log_path(), maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8")
+    import logging.handlers  # Late, since the launch has no other use for it.
+
+    log = logging.handlers.RotatingFileHandler(log_path(), maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8")
     log.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     log.handle(logging.makeLogRecord({"msg": details}))
     log.close()

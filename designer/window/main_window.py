@@ -35,7 +35,9 @@ class MainWindow(QMainWindow):
         document = self.document = Document(self)
         self.storage = Storage(document)
         self.recovery = Recovery(document, self.storage)
-        self.workspace = Workspace(document)
+        # Qt restyles a whole tree of widgets whenever it gets a new parent, so the largest is built in its place.
+        self.setCentralWidget(central := QWidget())
+        self.workspace = Workspace(document, central)
         self.files = FileCommands(self, document, self.storage, self.workspace.tabs)
         self.notices = Notices(document, self.storage, self.recovery, self.files)
         self.guide = LessonGuide(document)
@@ -45,8 +47,6 @@ class MainWindow(QMainWindow):
         self.toolbar = add_toolbar(self.commands)
         self.notices.restart.clicked.connect(self._restart)
         parts = column(self.notices, self.guide, self.workspace, self.status, gap=0, grow=self.workspace)
-        # In this order the parts get a new parent, and so are restyled, only once.
-        self.setCentralWidget(central := QWidget())
         central.setLayout(parts)
         self.setAcceptDrops(True)
         self.storage.changed.connect(self._show_title)

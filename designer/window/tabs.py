@@ -98,8 +98,8 @@ class DataPage(Page):
 
 
 class Tabs(QTabWidget):
-    def __init__(self, document: Document) -> None:
-        super().__init__()
+    def __init__(self, document: Document, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
         # At the bottom, the tabs stay under the mouse while the canvas above them comes and goes.
         self.setTabPosition(QTabWidget.TabPosition.South)
         self.tabBar().setAccessibleName(_("Panels"))

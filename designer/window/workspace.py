@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, Qt, Signal
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from designer.canvas.view import CanvasView
 from designer.document.document import Document
@@ -29,8 +29,8 @@ class Workspace(QSplitter):
 
     collapsed_changed = Signal()
 
-    def __init__(self, document: Document) -> None:
-        super().__init__(Qt.Orientation.Vertical)
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        super().__init__(Qt.Orientation.Vertical, parent)
         self._document = document
         self._chosen: dict[str, bool] = {}
         self._step: Step | None = None
@@ -39,14 +39,14 @@ class Workspace(QSplitter):
         self.canvas = CanvasView(document)
         self.block_palette = PalettePanel(document)
         self.inspector = InspectorPanel(document)
-        self.tabs = Tabs(document)
+        self.tabs = Tabs(document, self)
         self.design = QSplitter()
+        for part in (self.strip, self.design, self.tabs):
+            self.addWidget(part)
         for view in (self.block_palette, self.canvas, self.inspector):
             self.design.addWidget(view)
         self.design.setStretchFactor(1, 1)
         self.design.setSizes([200, 800, 320])
-        for part in (self.strip, self.design, self.tabs):
-            self.addWidget(part)
         self.strip.hide()
         self.setSizes([self.strip.height(), 450, 550])
         self._remembered = {"canvas": self, "columns": self.design}
