@@ -102,8 +102,9 @@ def test_a_stopped_search_puts_its_winner_on_the_canvas(qtbot, document, panel):
     qtbot.waitUntil(lambda: len(page.leaderboard.keys) > 8, timeout=PATIENCE)
     click(page.stop)
     settle(qtbot, document)
-    # Which network wins depends on the moment of stopping, and it may be the user's own.
     assert document.graph == document.model.graph and not document.stale
+    # Depending on the moment of stopping, trial 1, which is the user's own network, may win alone.
+    assert document.graph != own or page.standings.members == (1,)
     assert len(member_groups(document.graph)) in (0, len(page.standings.members))
     assert any("in the winner" in note for note in column(page.leaderboard, 2)) and page.start.isVisible()
     document.undo_stack.undo()
